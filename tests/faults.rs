@@ -2,15 +2,17 @@
 //!
 //! `cargo xtask test` runs these last, one at a time, as an sm_90, an sm_90 with 8 MiB, and an sm_61.
 
-use ironwarp::{Device, ErrorKind, Filter, Image, ImageMut, Layout, Result};
+use ironwarp::{Border, DType, Device, ErrorKind, Filter, Image, ImageMut, Layout, Result};
 use libloading::{Library, Symbol};
 use std::{
     alloc::{GlobalAlloc, Layout as Request, System},
     cell::Cell,
     env,
-    ffi::CStr,
+    ffi::{CStr, CString, c_char},
     fs,
-    sync::LazyLock,
+    sync::{LazyLock, mpsc},
+    thread,
+    time::Duration,
 };
 
 static SIMULATOR: LazyLock<Library> = LazyLock::new(|| unsafe { Library::new("libcuda.so.1") }.unwrap());
@@ -26,6 +28,15 @@ fn fail_at(nth: u64, code: u32) -> u64 {
 
 fn live() -> usize {
     control::<extern "C" fn() -> usize>(c"simLive")()
+}
+
+/// Runs `test` with the simulator posing as other cards.
+fn with_cards<T>(list: &CStr, test: impl FnOnce() -> T) -> T {
+    let pose = control::<extern "C" fn(*const c_char)>(c"simCards");
+    pose(list.as_ptr());
+    let outcome = test();
+    pose(CString::new(env::var("IRONWARP_SIM_CARDS").unwrap()).unwrap().as_ptr());
+    outcome
 }
 
 /// Counts each thread's allocations. The simulator has an allocator of its own.
@@ -138,6 +149,105 @@ fn cards_are_listed_and_kept_apart() {
 
 #[test]
 #[ignore = "needs the simulator: run `cargo xtask test`"]
+fn calls_and_drops_leave_the_callers_context_current() {
+    let current = || {
+        let mut context = 0;
+        control::<extern "C" fn(*mut usize) -> u32>(c"cuCtxGetCurrent")(&mut context);
+        context
+    };
+    let on_a_new_thread = move || {
+        let callers = Device::gpu(1).unwrap();
+        let theirs = current();
+        assert_ne!(theirs, 0);
+        let device = Device::gpu(0).unwrap();
+        assert_eq!(current(), theirs);
+        let buffer = device.upload(&[1_u8, 2]).unwrap();
+        assert_eq!((device.sum(&buffer).unwrap(), current()), (3, theirs));
+        drop((buffer, device));
+        assert_eq!(current(), theirs);
+        drop(callers);
+    };
+    thread::spawn(on_a_new_thread).join().unwrap();
+}
+
+#[test]
+#[ignore = "needs the simulator: run `cargo xtask test`"]
+fn auto_passes_over_a_gpu_whose_driver_cannot_compile() {
+    let alone = with_cards(c"sm_90+no-compiler", || Device::auto().unwrap());
+    let why = alone.fallback_reason().unwrap();
+    assert!(
+        why.kind() == ErrorKind::Unsupported && why.to_string().contains("compiler library not found"),
+        "{why}"
+    );
+    assert_eq!(alone.sum(&[1_u8, 2]).unwrap(), 3);
+    assert_eq!(with_cards(c"sm_75+no-compiler,sm_80", || Device::auto().unwrap().to_string()), "gpu:1");
+}
+
+#[test]
+#[ignore = "needs the simulator: run `cargo xtask test`"]
+fn tensor_cores_that_flush_subnormals_are_not_used() {
+    let blur = |sigma: f64| Device::gpu(0)?.tensor((&[200_u8; 600], [4, 150]))?.blur(sigma)?.to_vec::<u8>();
+    with_cards(c"sm_90+flushes", || [2.0, 30.0].map(|sigma| assert_eq!(blur(sigma).unwrap(), [200; 600])));
+}
+
+#[test]
+#[ignore = "needs the simulator: run `cargo xtask test`"]
+fn a_slow_card_gets_short_launches_and_the_same_bits() {
+    let largest_grid = control::<extern "C" fn() -> u64>(c"simLargestGrid");
+    let mut rng = fastrand::Rng::with_seed(1);
+    let dense =
+        Filter::correlation(21, 19, &(0..399).map(|_| rng.f64() / 200.0).collect::<Vec<_>>()).unwrap();
+    let long = Filter::separable(&[0.001; 801], &[0.125; 7]).unwrap().with_border(Border::Wrap);
+    let samples: Vec<u8> = (0..60_000).map(|_| rng.u8(..)).collect();
+    // Each is too much for one launch in another way: by its rows, its images or the length of one row.
+    for (filter, shape, dtype) in [
+        (&dense, [1, 200, 100, 1], DType::U8),
+        (&dense, [12, 16, 100, 1], DType::U8),
+        (&dense, [1, 10, 3000, 1], DType::U8),
+        (&long, [1, 10, 3000, 2], DType::U8),
+        (&long, [1, 10, 1500, 1], DType::F64),
+        (&Filter::box_blur(61, 5).unwrap(), [1, 3, 20_000, 1], DType::F64),
+    ] {
+        let run = || {
+            let image =
+                Device::gpu(0)?.tensor((&samples[..shape.iter().product()], shape))?.convert(dtype)?;
+            largest_grid();
+            let (filtered, grid) = (image.filter(filter)?, largest_grid());
+            Result::<_>::Ok((filtered.convert(DType::F64)?.to_vec::<f64>()?, grid))
+        };
+        let [(whole, all_blocks), (parts, most_blocks)] =
+            [c"sm_90", c"sm_90+slow"].map(|card| with_cards(card, run).unwrap());
+        assert!(2 * most_blocks <= all_blocks && parts == whole, "{shape:?}: {most_blocks} of {all_blocks}");
+    }
+
+    let counts = with_cards(c"sm_90+slow", || Device::gpu(0)?.histogram(&vec![7_u16; 40_000])).unwrap();
+    assert_eq!((counts[7], counts.iter().sum()), (40_000, 40_000));
+}
+
+#[test]
+#[ignore = "needs the simulator: run `cargo xtask test`"]
+fn a_compilation_holds_up_no_other_kernel() {
+    let hold = *control::<extern "C" fn(bool) -> bool>(c"simHoldCompiler");
+    let device = Device::gpu(0).unwrap();
+    device.sum(&[1_u8]).unwrap();
+    hold(true);
+    let (done, sum) = mpsc::channel();
+    let meanwhile = thread::scope(|scope| {
+        scope.spawn(|| device.max(&[1_u8]).unwrap());
+        while !hold(true) {
+            thread::yield_now();
+        }
+        scope.spawn(|| done.send(device.sum(&[1_u8, 2]).unwrap()));
+        // The limit only turns a deadlock into a failure.
+        let meanwhile = sum.recv_timeout(Duration::from_secs(60));
+        hold(false);
+        meanwhile
+    });
+    assert_eq!(meanwhile, Ok(3));
+}
+
+#[test]
+#[ignore = "needs the simulator: run `cargo xtask test`"]
 fn data_larger_than_the_free_memory_works() {
     let device = Device::gpu(1).unwrap();
     assert_eq!(device.zeros::<u8>(9 << 20).unwrap_err().kind(), ErrorKind::OutOfMemory);
@@ -166,6 +276,7 @@ fn a_repeated_call_on_device_data_allocates_nothing() {
         (Layout::new(70, 1, 1), [1.0, 30.0].map(|sigma| Filter::gaussian(sigma).unwrap()));
     let (x, mut y, mut total) =
         (device.zeros::<u8>(70).unwrap(), device.zeros::<u8>(70).unwrap(), device.zeros::<u64>(1).unwrap());
+    let (from, mut to) = (device.tensor(&x).unwrap().flip(0).unwrap(), device.tensor(&x).unwrap());
     let mut round = || {
         for filter in &filters {
             device
@@ -174,6 +285,7 @@ fn a_repeated_call_on_device_data_allocates_nothing() {
         }
         device.add_assign(&mut y, &x).and(device.sum_into(&y, &mut total)).unwrap();
         assert_eq!(device.max(&y).unwrap(), 0);
+        from.filter_into(&filters[0], &mut to).and(from.add_into(&from, &mut to)).unwrap();
         (ALLOCATIONS.get(), live())
     };
     let warm = (round(), round()).1;
@@ -185,8 +297,8 @@ fn a_repeated_call_on_device_data_allocates_nothing() {
 fn the_suite_has_launched_every_kernel_in_the_ptx() {
     let launched = fs::read_to_string(env::var("IRONWARP_SIM_LOG").unwrap()).unwrap();
     let mut entries = Vec::new();
-    for file in fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/ptx")).unwrap() {
-        let text = fs::read_to_string(file.unwrap().path()).unwrap();
+    for file in fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/generated")).unwrap() {
+        let text = fs::read_to_string(file.unwrap().path()).unwrap_or_default();
         entries.extend(text.lines().filter_map(|line| {
             Some(line.strip_prefix(".visible .entry ")?.trim_end_matches('(').to_owned())
         }));

@@ -5,19 +5,29 @@ use crate::{
     table::{Table, verdict},
 };
 use anyhow::{Context, Result, ensure};
-use std::{env, fs, path::Path, process::Command, thread, time::Instant};
+use std::{
+    env, fs,
+    path::{Path, PathBuf},
+    process::Command,
+    thread,
+    time::Instant,
+};
 
 /// Megabytes in a decoded 3840x2160 RGB image.
 const DECODED: f64 = 3840.0 * 2160.0 * 3.0 / 1e6;
 
+/// The command: beside this program, as in a bundle, or else where cargo built it.
+pub fn program() -> Result<PathBuf> {
+    let bundled = env::current_exe()?.with_file_name("ironwarp");
+    Ok(if bundled.is_file() { bundled } else { env!("CARGO_BIN_EXE_ironwarp").into() })
+}
+
 /// The seconds that a shell `script` takes in `folder`, and the megabytes of its largest process, by GNU time.
 fn run(folder: &Path, script: &str) -> Result<(f64, f64)> {
-    let bundled = env::current_exe()?.with_file_name("ironwarp");
-    let program = if bundled.is_file() { bundled } else { env!("CARGO_BIN_EXE_ironwarp").into() };
     let start = Instant::now();
     let output = Command::new("time")
         .args(["--format=%M", "sh", "-c", script])
-        .env("IRONWARP", program)
+        .env("IRONWARP", program()?)
         .current_dir(folder)
         .output()
         .context("cannot start GNU time")?;

@@ -3,6 +3,7 @@
 //! `cargo bench --bench report -- [SECTION...] [--write DOCS]`. With no section it runs all that need a GPU.
 
 mod arrays;
+mod auto;
 mod blur;
 mod chart;
 mod cpu;
@@ -17,7 +18,7 @@ mod transfers;
 
 use anyhow::{Context, Result, bail, ensure};
 use ironwarp::Device;
-use std::{env, path::PathBuf, time::Instant};
+use std::{cell::OnceCell, env, path::PathBuf, time::Instant};
 
 /// The median of `runs` timings in microseconds, after one run to warm up.
 fn wall_time(runs: usize, mut run: impl FnMut() -> Result<()>) -> Result<f64> {
@@ -62,14 +63,20 @@ fn main() -> Result<()> {
         }
     }
     if sections.is_empty() {
-        // Transfers come first: once the profiler is attached, calls take longer.
-        sections = ["transfers", "blur", "variants", "radius", "others", "arrays"].map(String::from).into();
+        // Wall times come first: once the profiler is attached, calls take longer.
+        sections =
+            ["auto", "transfers", "blur", "variants", "radius", "others", "arrays"].map(String::from).into();
     }
-    let gpu = gpu();
+    let opened = OnceCell::new();
     for section in sections {
-        let gpu =
-            || gpu.as_ref().map_err(|why| anyhow::anyhow!("the `{section}` section needs a GPU: {why}"));
+        let gpu = || {
+            opened
+                .get_or_init(gpu)
+                .as_ref()
+                .map_err(|why| anyhow::anyhow!("the `{section}` section needs a GPU: {why}"))
+        };
         let table = match section.as_str() {
+            "auto" => auto::table(crate::gpu()?)?,
             "transfers" => transfers::table(gpu()?)?,
             "blur" => blur::headline(gpu()?)?,
             "variants" => blur::variants(gpu()?)?,
@@ -79,7 +86,7 @@ fn main() -> Result<()> {
             "cpu" => cpu::table()?,
             "files" => files::table()?,
             _ => bail!(
-                "there is no section `{section}`: use transfers, blur, variants, radius, others, arrays, cpu or files"
+                "there is no section `{section}`: use auto, transfers, blur, variants, radius, others, arrays, cpu or files"
             ),
         };
         println!("## {section}\n\n{table}");

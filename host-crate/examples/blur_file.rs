@@ -7,8 +7,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     let [_, input, output] = &env::args().collect::<Vec<String>>()[..] else {
         return Err("usage: blur_file INPUT OUTPUT.png".into());
     };
-    let photo = image::open(input)?.into_rgba8();
-    let mut blurred = image::RgbaImage::new(photo.width(), photo.height());
-    Device::auto()?.filter(&photo, &mut blurred, &Filter::gaussian(4.0)?.with_alpha(Alpha::Weighted))?;
-    Ok(blurred.save(output)?)
+    let photo = Device::auto()?.tensor(&image::open(input)?)?;
+    let blurred = photo.filter(&Filter::gaussian(4.0)?.with_alpha(Alpha::Weighted))?;
+    Ok(blurred.to_image()?.save(output)?)
 }

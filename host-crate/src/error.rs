@@ -64,7 +64,7 @@ impl std::error::Error for Error {}
 /// An [`Error`] of some kind, with a formatted message.
 macro_rules! error {
     ($kind:ident, $($message:tt)+) => {
-        $crate::Error::new($crate::ErrorKind::$kind, format!($($message)+))
+        $crate::error::Error::new($crate::error::ErrorKind::$kind, format!($($message)+))
     };
 }
 

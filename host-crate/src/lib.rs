@@ -1,7 +1,21 @@
 //! Blur, convolution and array maths on NVIDIA GPUs, with kernels written in Rust, and on the CPU
 //! where there is no GPU.
 //!
-//! Every operation is a method of [`Device`]. It takes ordinary slices, and is done when it returns:
+//! A [`Tensor`] owns its elements and knows its device. Its methods chain, and the data stays on the GPU between them:
+//!
+//! ```
+//! use ironwarp::{DType, Device};
+//!
+//! let device = Device::auto()?;
+//! let photo = device.tensor((&[0_u8, 100, 0], [1, 3]))?.convert(DType::F32)?;
+//! let detail = photo.subtract(&photo.blur(0.5)?)?;
+//! let sharp = detail.axpy(1.5_f32, &photo)?.saturating_convert(DType::U8)?;
+//! assert_eq!(sharp.to_vec::<u8>()?, [0, 132, 0]);
+//! # Ok::<(), ironwarp::Error>(())
+//! ```
+//!
+//! Every operation is also a method of [`Device`]. It takes ordinary slices where they lie, even if they are larger than
+//! the GPU's memory, and is done when it returns:
 //!
 //! ```
 //! use ironwarp::{Border, Device, Filter, Image, ImageMut, Layout};
@@ -29,39 +43,41 @@
 //! # Features
 //!
 //! - `cuda`: GPUs. Without it, [`Device::auto`] is always the CPU.
-//! - `image`: an `image::ImageBuffer` converts to an [`Image`] or [`ImageMut`].
+//! - `image`: an `image::ImageBuffer` or `DynamicImage` goes in and out of a [`Tensor`], and the first is an [`Image`] too.
+//! - `ndarray`: so does an `ndarray` array or view.
 //! - `cli`: the `ironwarp` command.
 //!
-//! All are on by default.
+//! All but `ndarray` are on by default.
 #![warn(missing_docs, clippy::undocumented_unsafe_blocks)]
 
-mod array;
-mod buffer;
-mod cpu;
-mod cuda;
-mod custom;
-mod device;
-mod element;
+// Each module uses only those before it. docs/architecture.md has the picture.
 mod error;
-mod filter;
 mod float16;
-mod image;
-mod plan;
-mod slice;
 #[allow(dead_code, reason = "the kernels use the rest")]
 mod spec;
 
+#[macro_use]
+mod runtime;
+
+mod tensor;
+
+mod exec;
+
+mod ops;
+
 pub use {
-    self::image::{Image, ImageMut, Layout},
-    buffer::{Buffer, Pinned},
     bytemuck::Pod,
-    cpu::InstructionSet,
-    cuda::GpuInfo,
-    custom::{Args, Grid, Kernel, Module},
-    device::{Device, Event, Stream},
-    element::{Bin, Element, Sample},
     error::{Error, ErrorKind, Result},
-    filter::{Alpha, Border, Filter, Gaussian, Like},
     half::f16,
-    slice::{Slice, SliceMut},
+    ops::{
+        custom::{Args, Grid, Kernel, Module},
+        filter::{Alpha, Border, Filter, Gaussian, Like},
+        reduce::Axes,
+    },
+    runtime::{Device, Event, GpuInfo, InstructionSet, Stream},
+    spec::number::DType,
+    tensor::{
+        Bin, Buffer, Element, Image, ImageMut, IntoView, IntoViewMut, Layout, Pinned, Sample, Slice,
+        SliceMut, Tensor, View, ViewMut,
+    },
 };

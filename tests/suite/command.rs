@@ -1,5 +1,6 @@
 //! Runs the `ironwarp` binary in a scratch folder.
 
+use crate::support::gpus;
 use std::{
     env, fs,
     io::Write,
@@ -91,9 +92,10 @@ impl Scratch {
         }
     }
 
-    /// On the default device.
+    /// On the GPU, if there is one and `args` names no device. `auto` would leave work this small to the CPU.
     pub fn run(&self, args: &str) -> Ran {
-        self.shell(&format!("ironwarp {args}"), b"")
+        let device = if gpus().is_empty() || args.contains("--device") { "" } else { "--device gpu" };
+        self.shell(&format!("ironwarp {device} {args}"), b"")
     }
 
     /// For what does not depend on the device, which a real GPU takes a while to open.

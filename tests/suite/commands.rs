@@ -91,24 +91,48 @@ fn a_wrong_command_line_is_status_2_and_writes_nothing() {
 fn devices_are_listed_and_gpu_never_falls_back() {
     let dir = Scratch::new();
     dir.write("a.txt", "1 2");
-    let (listed, auto) = (dir.run("devices"), dir.run("reduce a.txt"));
-    assert!(listed.out().starts_with("cpu") && auto.out() == "3\n");
+    let listed = dir.run("devices");
+    assert!(listed.out().starts_with("cpu"));
     if let Some(gpu) = gpus().first() {
         assert!(
-            listed.out().contains(gpu.gpu_info().unwrap().name())
-                && listed.out().contains("multiprocessors")
-                && auto.err.is_empty()
+            listed.out().contains(gpu.gpu_info().unwrap().name()) && listed.out().contains("multiprocessors")
         );
     } else {
-        assert!(
-            listed.out().contains("no GPU: ")
-                && auto.err.starts_with("using the CPU: ")
-                && auto.err.lines().count() == 1
-        );
+        assert!(listed.out().contains("no GPU: "));
         dir.run("blur a.txt --device gpu").fails(1, &["cannot use the GPU"]);
     }
     dir.run("blur a.txt --device gpu:99").fails(1, &["cannot use the GPU"]);
     assert_eq!(dir.list(""), ["a.txt"]);
+}
+
+#[test]
+fn auto_starts_cuda_only_for_work_that_pays_for_it() {
+    let dir = Scratch::new();
+    dir.write("a.txt", "1 2");
+    // The loader names each library that it looks for.
+    for (args, printed) in
+        [("reduce a.txt", "3\n"), ("add a.txt a.txt", "2 4\n"), ("convolve a.txt --kernel 3 -o -", "3 6\n")]
+    {
+        let ran = dir.shell(&format!("LD_DEBUG=libs ironwarp {args}"), b"");
+        assert!(
+            ran.out() == printed && ran.err.contains("libc.so") && !ran.err.contains("libcuda"),
+            "{ran:?}"
+        );
+        assert_eq!(dir.shell(&format!("ironwarp {args}"), b"").err, "");
+    }
+
+    // Heavy work looks for a GPU, and says so once if there is none.
+    let kernel: String =
+        (0..201 * 201).map(|i| format!("{}{}", i % 7, if i % 201 == 200 { '\n' } else { ' ' })).collect();
+    dir.write("kernel.txt", kernel);
+    image::GrayImage::from_pixel(700, 500, image::Luma([9])).save(dir.path("flat.png")).unwrap();
+    let hidden = "export CUDA_VISIBLE_DEVICES= IRONWARP_SIM_CARDS=none";
+    let ran = dir.shell(
+        &format!("{hidden}; ironwarp convolve flat.png --kernel kernel.txt --normalize --threads 1"),
+        b"",
+    );
+    assert!(ran.err.starts_with("using the CPU: ") && ran.err.lines().count() == 1, "{ran:?}");
+    assert_eq!(dir.run("reduce flat.convolve.png --op mean").out(), "9\n");
 }
 
 #[test]
@@ -125,7 +149,7 @@ fn a_failing_or_old_gpu_leaves_no_partial_output() {
         "10\n"
     );
     let mut failures = 0;
-    for nth in 1..90 {
+    for nth in 1..120 {
         let run = |device: &str| {
             dir.shell(&format!("export IRONWARP_SIM_FAIL={nth}; ironwarp convolve a.txt --kernel 2 -o b.txt --device {device}"), b"")
         };
@@ -134,7 +158,7 @@ fn a_failing_or_old_gpu_leaves_no_partial_output() {
         if ran.status != Some(0) {
             ran.fails(1, &["CUDA error 999"]);
             assert_eq!(dir.read("b.txt"), b"earlier");
-            run("auto").warns("using the CPU");
+            run("auto").out();
             failures += 1;
         }
         assert_eq!(dir.read("b.txt"), b"10 10\n");
@@ -146,7 +170,7 @@ fn a_failing_or_old_gpu_leaves_no_partial_output() {
 fn with_no_input_each_device_is_timed() {
     let dir = Scratch::new();
     for args in ["blur --size 64,40", "add --len 1000", "reduce --len 1000 --op argmax"] {
-        let ran = dir.run(&format!("{args} --json"));
+        let ran = dir.run(&format!("{args} --json --device auto"));
         assert_eq!(ran.out().lines().count(), 1 + gpus().len());
         assert!(
             ran.out().starts_with("{\"device\": \"cpu\", \"compute_us\": ")

@@ -6,7 +6,10 @@ mod examples;
 mod maths;
 mod output;
 
-use crate::support::{assert_fails, gpus, is_simulated, skip};
+use crate::{
+    support::{assert_fails, gpus, is_simulated, skip},
+    test_ptx,
+};
 use ironwarp::{Args, Device, ErrorKind, Grid, Module};
 
 /// A module on a real GPU.
@@ -30,9 +33,13 @@ fn real_gpus() -> Vec<Device> {
     real
 }
 
-/// `ptx` on each real GPU.
-fn load(ptx: &str) -> Vec<Loaded> {
-    real_gpus().into_iter().map(|gpu| Loaded { module: gpu.load_ptx(ptx).unwrap(), gpu }).collect()
+/// The examples' PTX, or a module of `tests/kernels`, on each real GPU.
+fn load(name: &'static str) -> Vec<Loaded> {
+    let ptx = || match name {
+        "examples" => include_str!("../../host-crate/examples/kernels.ptx").to_owned(),
+        _ => test_ptx::get(name),
+    };
+    real_gpus().into_iter().map(|gpu| Loaded { module: gpu.load_ptx(&ptx()).unwrap(), gpu }).collect()
 }
 
 const STORE: &str = ".version 7.0\n.target sm_75\n.address_size 64\n.visible .entry store(.param .u64 to, .param .u32 value) {

@@ -6,8 +6,12 @@ mod commands;
 mod custom;
 mod files;
 mod filters;
+mod interop;
 mod known_answers;
 mod memory;
 mod oracle;
 mod reductions;
 mod support;
+mod tensors;
+#[path = "../test_ptx.rs"]
+mod test_ptx;

@@ -1,7 +1,10 @@
 //! Buffers, pinned memory, streams and threads.
 
-use crate::support::{assert_fails, devices, gpus};
-use ironwarp::{Buffer, Device, ErrorKind, Event, Filter, Pinned, Slice, SliceMut, Stream};
+use crate::support::{assert_fails, devices, gpus, is_slow};
+use ironwarp::{
+    Buffer, Device, ErrorKind, Event, Filter, Image, ImageMut, Layout, Pinned, Slice, SliceMut, Stream,
+    Tensor, View, ViewMut,
+};
 use std::{mem, thread};
 
 const _: fn() = || {
@@ -15,6 +18,9 @@ const _: fn() = || {
         Filter,
         Slice<u8>,
         SliceMut<u8>,
+        Tensor,
+        View,
+        ViewMut,
         ironwarp::Error,
     )>();
 };
@@ -105,10 +111,65 @@ fn pinned_memory_waits_for_copies_in_flight() {
 #[test]
 fn events_are_in_order() {
     for device in devices() {
-        let (other, start) = (device.stream().unwrap(), device.record().unwrap());
-        other.wait(&start).unwrap();
-        let end = other.record().unwrap();
+        let (start, end) = (device.record().unwrap(), device.record().unwrap());
         assert!(end.since(&start).is_ok() && start.since(&end).unwrap().is_zero());
+    }
+}
+
+/// Foreign memory is not tracked, so nothing but the wait orders these streams.
+#[test]
+fn a_wait_holds_back_a_stream() {
+    for gpu in gpus() {
+        let len = if is_slow(&gpu) { 100 } else { 1 << 26 };
+        let mut buffer = gpu.upload(&vec![1_u32; len]).unwrap();
+        let (address, other) = (gpu.device_ptr(&mut buffer).unwrap(), gpu.stream().unwrap());
+        let foreign = || unsafe { SliceMut::<u32>::from_device_ptr(&gpu, address, len) }.unwrap();
+        assert_eq!(other.min(&foreign()).unwrap(), 1);
+        (0..10).for_each(|_| gpu.scale_assign(2, foreign()).unwrap());
+        other.wait(&gpu.record().unwrap()).unwrap();
+        assert_eq!(other.min(&foreign()).unwrap(), 1024);
+    }
+}
+
+#[test]
+fn memory_is_aligned_for_any_element() {
+    #[derive(Clone, Copy)]
+    #[repr(C, align(8192))]
+    struct Page([u8; 8192]);
+    unsafe impl bytemuck::Zeroable for Page {}
+    unsafe impl bytemuck::Pod for Page {}
+    for device in devices() {
+        // The small ones push the next page off any boundary.
+        let _held: Vec<_> = (0..8)
+            .map(|_| {
+                let (small, mut pages) = (device.pinned::<u8>(1).unwrap(), device.pinned::<Page>(2).unwrap());
+                assert!(std::hint::black_box(pages.read().unwrap().as_ptr()).is_aligned());
+                pages.write().unwrap()[1].0[8191] = 5;
+                let back = device.upload(&pages).unwrap().to_vec().unwrap();
+                assert_eq!(
+                    bytemuck::cast_slice::<Page, u8>(&back).iter().position(|&byte| byte != 0),
+                    Some(16383)
+                );
+                (small, pages)
+            })
+            .collect();
+    }
+}
+
+#[test]
+fn foreign_operands_that_overlap_are_refused() {
+    for gpu in gpus() {
+        let mut buffer = gpu.upload(&[1_u8; 8]).unwrap();
+        let address = gpu.device_ptr(&mut buffer).unwrap();
+        let from = |offset: u64| unsafe { Slice::<u8>::from_device_ptr(&gpu, address + offset, 4) }.unwrap();
+        let to = |offset: u64| unsafe { SliceMut::<u8>::from_device_ptr(&gpu, address + offset, 4) }.unwrap();
+        assert_fails(gpu.scale(2, from(0), to(3)), ErrorKind::InvalidArgument, "overlaps");
+        let (layout, blur) = (Layout::new(2, 2, 1), Filter::gaussian(1.0).unwrap());
+        let in_place =
+            gpu.filter(Image::new(from(0), layout).unwrap(), ImageMut::new(to(0), layout).unwrap(), &blur);
+        assert_fails(in_place, ErrorKind::InvalidArgument, "overlaps");
+        gpu.scale(2, from(0), to(0)).and(gpu.scale(3, from(0), to(4))).unwrap();
+        assert_eq!(buffer.to_vec().unwrap(), [2, 2, 2, 2, 6, 6, 6, 6]);
     }
 }
 

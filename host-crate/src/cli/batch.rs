@@ -1,12 +1,12 @@
 //! Filters files, one on each core. Each worker holds one file at a time, which bounds the memory.
 
-use crate::{
-    args::{Filtering, Reading},
-    devices::Chooser,
-    filter::Recipe,
-    formats, io,
+use super::{
+    chooser::{Backlog, Chooser},
     jobs::{self, Job},
+    options::{Reading, Writing},
+    recipe::Recipe,
 };
+use crate::formats::{self, io};
 use anyhow::{Context, Result, ensure};
 use indicatif::{ProgressBar, ProgressStyle};
 use std::{
@@ -20,29 +20,34 @@ pub fn run(
     devices: &Chooser,
     inputs: &[PathBuf],
     reading: &Reading,
-    common: &Filtering,
+    writing: &Writing,
     tag: &str,
     recipe: &Recipe,
 ) -> Result<()> {
-    let (jobs, folder) = jobs::plan(inputs, &common.writing, tag)?;
+    let (jobs, folder) = jobs::plan(inputs, writing, tag)?;
     // It draws only on a terminal.
     let bar = if jobs.len() > 1 { ProgressBar::new(jobs.len() as u64) } else { ProgressBar::hidden() };
     bar.set_style(ProgressStyle::with_template("{wide_bar} {pos}/{len} files, {eta} left")?);
+    let workers = devices.threads().min(jobs.len());
+    let next = AtomicUsize::new(0);
     let process = |job: &Job, notes: &mut Vec<String>| -> Result<()> {
-        let mut document = formats::read(&job.input, reading, notes)?;
-        for page in &mut document.pages {
-            recipe.apply(
-                devices,
-                &mut page.array,
-                document.format.is_image() && page.alpha == formats::Alpha::Straight,
-            )?;
+        let files_left = jobs.len().saturating_sub(next.load(Relaxed).max(1));
+        let files = Backlog { at_once: workers.min(1 + files_left), in_all: 1 + files_left };
+        let announce = |pixels: u64| devices.expect(recipe.guess_cost(pixels), files);
+        let mut document =
+            formats::read(&job.input, formats::Reading { announce: &announce, ..reading.settings() }, notes)?;
+        let pages = document.pages.len();
+        for (done, page) in document.pages.iter_mut().enumerate() {
+            let backlog = Backlog { in_all: files.in_all * pages - done, ..files };
+            let has_alpha = document.format.is_image() && page.alpha == formats::Alpha::Straight;
+            recipe.apply(devices, backlog, &mut page.array, has_alpha)?;
         }
         folder.iter().try_for_each(|folder| {
             fs::create_dir_all(folder)
                 .with_context(|| format!("cannot create the folder {}", folder.display()))
         })?;
         let format = job.format.unwrap_or(document.format);
-        formats::write(&job.output, document, format, common.writing.quality, notes)
+        formats::write(&job.output, document, format, writing.quality, notes)
     };
     let attempt = |job: &Job| {
         let mut notes: Vec<String> = Vec::new();
@@ -53,11 +58,11 @@ pub fn run(
         outcome
     };
 
-    let (next, failures) = (AtomicUsize::new(0), AtomicUsize::new(0));
+    let failures = AtomicUsize::new(0);
     let work = || {
         while let Some(job) = jobs.get(next.fetch_add(1, Relaxed)) {
             if let Err(error) = attempt(job) {
-                if devices.open().is_err() {
+                if devices.check().is_err() {
                     return;
                 }
                 failures.fetch_add(1, Relaxed);
@@ -66,19 +71,18 @@ pub fn run(
             bar.inc(1);
         }
     };
+    devices.prepare();
     thread::scope(|scope| {
-        // The GPU starts while the first files decode. Threads that cannot start leave more to the others.
-        let _ = thread::Builder::new().spawn_scoped(scope, || drop(devices.open()));
         if let [only] = &jobs[..] {
             return attempt(only);
         }
-        (1..devices.threads().min(jobs.len()))
-            .for_each(|_| drop(thread::Builder::new().spawn_scoped(scope, work)));
+        // Threads that cannot start leave more to the others.
+        (1..workers).for_each(|_| drop(thread::Builder::new().spawn_scoped(scope, work)));
         work();
         Ok(())
     })?;
     bar.finish_and_clear();
-    devices.open()?;
+    devices.check()?;
     let failures = failures.into_inner();
     ensure!(failures == 0, "{failures} of {} files failed", jobs.len());
     Ok(())

@@ -1,6 +1,7 @@
 //! Turns inputs and `-o` into pairs of files, and refuses any that would collide.
 
-use crate::{args::Writing, formats::Format, io, usage};
+use super::{options::Writing, usage::usage};
+use crate::formats::{Format, io};
 use anyhow::{Context, Result, ensure};
 use std::{
     collections::{HashMap, HashSet},
@@ -84,11 +85,7 @@ pub fn plan(inputs: &[PathBuf], writing: &Writing, tag: &str) -> Result<(Vec<Job
         let output = match (&folder, &writing.output) {
             (Some(folder), _) => folder.join(renamed(&input, None, writing.format)),
             (None, Some(output)) => {
-                return Ok(Job {
-                    input,
-                    output: output.clone(),
-                    format: Format::for_output(output, writing.format)?,
-                });
+                return Ok(Job { input, output: output.clone(), format: writing.format_for(output)? });
             }
             (None, None) if io::is_standard(&input) => input.clone(),
             (None, None) => input.with_file_name(renamed(&input, Some(tag), writing.format)),

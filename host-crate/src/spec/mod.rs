@@ -1,13 +1,10 @@
-//! What the host and the kernels must agree on: the definition of each result, the kernels'
-//! arguments, and their tile shapes.
+//! What the host and all kernels must agree on: element types, samples and borders.
 //!
-//! The `kernels` crate compiles this folder too, so it uses only `core` and `crate::float16`.
-//! It lies here because a packaged crate can have no path dependency.
+//! An operation's own agreements, such as its kernels' arguments and tile shapes, are in a `spec` module beside it.
+//! The `kernels` crate compiles every `spec` too, so they use only `core`, each other and `crate::float16`.
+//! They lie in this crate because a packaged crate can have no path dependency.
 
-pub mod args;
 pub mod axis;
-pub mod map;
 pub mod number;
-pub mod reduce;
 pub mod sample;
-pub mod tuning;
+pub mod traversal;

@@ -1,20 +1,45 @@
-//! The element types of arrays, and arithmetic and conversion on one element.
+//! The element types of arrays, and conversion and comparison of one element.
 
-use super::map::Op;
 use crate::float16::{f16, narrow, widen};
 
 /// An element type, as a value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[repr(u32)]
-pub enum Type {
+#[non_exhaustive]
+pub enum DType {
+    /// `u8`
     U8,
+    /// `u16`
     U16,
+    /// `i32`
     I32,
+    /// `u32`
     U32,
+    /// `i64`
     I64,
+    /// `f16`
     F16,
+    /// `f32`
     F32,
+    /// `f64`
     F64,
+}
+
+impl DType {
+    /// The bytes of one element.
+    pub const fn size(self) -> usize {
+        match self {
+            Self::U8 => 1,
+            Self::U16 | Self::F16 => 2,
+            Self::I32 | Self::U32 | Self::F32 => 4,
+            Self::I64 | Self::F64 => 8,
+        }
+    }
+
+    /// Whether it is `f16`, `f32` or `f64`.
+    pub const fn is_float(self) -> bool {
+        matches!(self, Self::F16 | Self::F32 | Self::F64)
+    }
 }
 
 /// Any element, without loss. Conversions pass through it, and it vanishes when they are inlined.
@@ -39,13 +64,11 @@ impl Value {
 
 /// An element of an array.
 pub trait Number: Copy + Send + Sync + 'static {
-    const TYPE: Type;
+    const TYPE: DType;
     const ZERO: Self;
     /// An integer that sorts as the elements do.
     type Key: Copy + Ord + Into<i64>;
 
-    /// `op` on one pair of elements. `factor` belongs to `Scale` and `Axpy`.
-    fn apply(op: Op, a: Self, b: Self, factor: Self) -> Self;
     fn to_value(self) -> Value;
     /// Without `saturate`, integers wrap and fractions are cut off, as in NumPy's `astype`.
     /// With it, an integer type takes the nearest value that it has. NaN becomes the integer 0.
@@ -68,23 +91,9 @@ macro_rules! round {
 macro_rules! integers {
     ($($ty:ty: $tag:ident;)*) => {$(
         impl Number for $ty {
-            const TYPE: Type = Type::$tag;
+            const TYPE: DType = DType::$tag;
             const ZERO: Self = 0;
             type Key = Self;
-
-            #[inline(always)]
-            fn apply(op: Op, a: Self, b: Self, factor: Self) -> Self {
-                match op {
-                    Op::Add => a.wrapping_add(b),
-                    Op::Subtract => a.wrapping_sub(b),
-                    Op::Multiply => a.wrapping_mul(b),
-                    Op::SaturatingAdd => a.saturating_add(b),
-                    Op::SaturatingSubtract => a.saturating_sub(b),
-                    Op::SaturatingMultiply => a.saturating_mul(b),
-                    Op::Scale => a.wrapping_mul(factor),
-                    Op::Axpy => a.wrapping_mul(factor).wrapping_add(b),
-                }
-            }
 
             #[inline(always)]
             fn to_value(self) -> Value {
@@ -132,21 +141,9 @@ integers! {
 macro_rules! floats {
     ($($ty:ty: $tag:ident, bits $bits:ty, key $key:ty, in $wide:ty as $variant:ident, $widen:expr, $narrow:expr;)*) => {$(
         impl Number for $ty {
-            const TYPE: Type = Type::$tag;
+            const TYPE: DType = DType::$tag;
             const ZERO: Self = <$ty>::from_bits(0);
             type Key = $key;
-
-            #[inline(always)]
-            fn apply(op: Op, a: Self, b: Self, factor: Self) -> Self {
-                let (a, b, factor): ($wide, $wide, $wide) = ($widen(a), $widen(b), $widen(factor));
-                $narrow(match op {
-                    Op::Add | Op::SaturatingAdd => a + b,
-                    Op::Subtract | Op::SaturatingSubtract => a - b,
-                    Op::Multiply | Op::SaturatingMultiply => a * b,
-                    Op::Scale => a * factor,
-                    Op::Axpy => a * factor + b,
-                })
-            }
 
             #[inline(always)]
             fn to_value(self) -> Value {

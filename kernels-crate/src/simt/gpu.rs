@@ -94,12 +94,12 @@ pub unsafe fn load_once(from: *const [u32; 4]) -> [u32; 4] {
 
 pub use {load as load_shared, load as load_shared_any, store as store_shared};
 
-/// The address, among the launch's parameters, of `$value`, which is the fourth of `$kernel`.
+/// The address, among the launch's parameters, of `$value`, which is number `$index` of `$kernel`, counted from 0.
 macro_rules! argument_address {
-    ($kernel:ident, $value:expr) => {{
+    ($kernel:ident, $index:literal, $value:expr) => {{
         let address: usize;
         let _ = $value;
-        core::arch::asm!(concat!("mov.u64 {}, ", stringify!($kernel), "_param_3;"), out(reg64) address, options(pure, nomem, nostack));
+        core::arch::asm!(concat!("mov.u64 {}, ", stringify!($kernel), "_param_", $index, ";"), out(reg64) address, options(pure, nomem, nostack));
         address
     }};
 }

@@ -1,6 +1,11 @@
 //! Pointers to the kinds of memory. All loads and stores go through them.
 //!
 //! An access is of 1, 2, 4, 8 or 16 bytes, and must be aligned to its size: `[u32; 4]` moves as one vector.
+//!
+//! # Safety
+//!
+//! Each read or write needs a place that is so aligned and lies within its memory, and that no other thread
+//! writes without a barrier between the two. A read needs bytes that have been written.
 
 use super::machine;
 use core::marker::PhantomData;

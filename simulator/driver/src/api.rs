@@ -2,83 +2,20 @@
 #![allow(non_snake_case, clippy::too_many_arguments)]
 
 use crate::{
-    Failure, INVALID_VALUE, NO_DEVICE, NOT_FOUND, NOT_INITIALISED, Result,
-    card::Card,
-    driver::{CURRENT, Driver, Object},
+    controls::{self, call},
+    driver::{CURRENT, Object},
+    failure::{Failure, INVALID_VALUE, NO_DEVICE, NOT_FOUND, Result},
     module::Module,
 };
 use simt_model::Launch;
 use std::{
-    env,
     ffi::{CStr, c_char, c_void},
-    fs::OpenOptions,
-    io::{self, Write},
-    process, ptr,
-    sync::{
-        Mutex, PoisonError,
-        atomic::{AtomicU32, AtomicU64, Ordering::Relaxed},
-    },
+    ptr,
 };
-
-static DRIVER: Mutex<Option<Driver>> = Mutex::new(None);
-/// The calls so far, the one that is to fail, and its code.
-static CALLS: AtomicU64 = AtomicU64::new(0);
-static FAIL_AT: AtomicU64 = AtomicU64::new(0);
-static FAIL_WITH: AtomicU32 = AtomicU32::new(999);
-
-fn stop(name: &str, message: &str) -> ! {
-    let _ = writeln!(io::stderr(), "simulator: in {name}: {message}");
-    process::abort()
-}
-
-fn report(name: &str, result: Result<()>) -> u32 {
-    match result {
-        Ok(()) => 0,
-        Err(Failure::Code(code)) => code,
-        Err(Failure::Misuse(message)) => stop(name, &message),
-    }
-}
-
-/// Runs one call. One that is made to fail has no effect, unless it `always` does its work: a caller
-/// can do nothing about a release that fails, and a failed wait means that the stream has stopped.
-fn call(name: &str, always: bool, body: impl FnOnce(&mut Driver) -> Result<()>) -> u32 {
-    let mut driver = DRIVER.lock().unwrap_or_else(PoisonError::into_inner);
-    let fails = CALLS.fetch_add(1, Relaxed) + 1 == FAIL_AT.load(Relaxed);
-    let code = if fails && !always {
-        0
-    } else {
-        report(name, driver.as_mut().ok_or(NOT_INITIALISED).and_then(body))
-    };
-    if fails { FAIL_WITH.load(Relaxed) } else { code }
-}
-
-/// Makes the `nth` call from now fail with `code`; 0 makes none fail. Returns the calls so far.
-#[unsafe(no_mangle)]
-extern "C" fn simFailAt(nth: u64, code: u32) -> u64 {
-    let calls = CALLS.load(Relaxed);
-    FAIL_AT.store(if nth == 0 { 0 } else { calls + nth }, Relaxed);
-    FAIL_WITH.store(code, Relaxed);
-    calls
-}
-
-/// How many contexts and objects are alive.
-#[unsafe(no_mangle)]
-extern "C" fn simLive() -> usize {
-    DRIVER.lock().unwrap_or_else(PoisonError::into_inner).as_ref().map_or(0, Driver::live)
-}
 
 #[unsafe(no_mangle)]
 extern "C" fn cuInit(_flags: u32) -> u32 {
-    DRIVER.lock().unwrap_or_else(PoisonError::into_inner).get_or_insert_with(|| {
-        if let Ok(nth) = env::var("IRONWARP_SIM_FAIL") {
-            FAIL_AT.store(
-                nth.parse().unwrap_or_else(|_| stop("cuInit", "IRONWARP_SIM_FAIL must be a number")),
-                Relaxed,
-            );
-        }
-        let list = env::var("IRONWARP_SIM_CARDS").unwrap_or_else(|_| "sm_90".to_owned());
-        Driver::new(Card::parse_all(&list).unwrap_or_else(|why| stop("cuInit", &why)))
-    });
+    controls::start();
     call("cuInit", false, |driver| if driver.cards() == 0 { Err(NO_DEVICE) } else { Ok(()) })
 }
 
@@ -89,6 +26,7 @@ unsafe extern "C" fn cuGetErrorString(code: u32, text: *mut *const c_char) -> u3
         2 => c"out of memory",
         100 => c"no CUDA-capable device is detected",
         218 => c"the simulator runs only ironwarp's own kernels, on a card that has their instructions",
+        221 => c"PTX JIT compiler library not found",
         _ => c"a simulated failure",
     };
     // SAFETY: the caller gives a place for the pointer.
@@ -96,28 +34,26 @@ unsafe extern "C" fn cuGetErrorString(code: u32, text: *mut *const c_char) -> u3
     0
 }
 
+#[unsafe(no_mangle)]
+unsafe extern "C" fn cuModuleLoadDataEx(
+    module: *mut u64,
+    ptx: *const c_char,
+    _count: u32,
+    _options: *mut c_void,
+    _values: *mut c_void,
+) -> u32 {
+    controls::await_compiler();
+    call("cuModuleLoadDataEx", false, |driver| {
+        // SAFETY: PTX is a C string.
+        let loaded =
+            Module::load(&unsafe { CStr::from_ptr(ptx) }.to_string_lossy(), &driver.current_card()?)?;
+        put(module, driver.add(Object::Module(loaded))?)
+    })
+}
+
 fn put<T>(place: *mut T, value: T) -> Result<()> {
     // SAFETY: the caller of the driver gives a valid place, or null.
     unsafe { place.as_mut() }.map(|place| *place = value).ok_or(INVALID_VALUE)
-}
-
-/// Appends to the list of kernels that have been launched, if one is kept.
-fn note_launch(name: &'static str) {
-    static SEEN: Mutex<Vec<&str>> = Mutex::new(Vec::new());
-    let mut seen = SEEN.lock().unwrap_or_else(PoisonError::into_inner);
-    if !seen.contains(&name) {
-        seen.push(name);
-        if let Some(path) = env::var_os("IRONWARP_SIM_LOG") {
-            let written = OpenOptions::new()
-                .append(true)
-                .create(true)
-                .open(path)
-                .and_then(|mut log| log.write_all(format!("{name}\n").as_bytes()));
-            written.unwrap_or_else(|why| {
-                stop("cuLaunchKernel", &format!("cannot write IRONWARP_SIM_LOG: {why}"))
-            });
-        }
-    }
 }
 
 macro_rules! export {
@@ -131,6 +67,7 @@ macro_rules! export {
 
 export! {
     driver, always true;
+    fn cuCtxGetCurrent(context: *mut usize) { put(context, CURRENT.get().map_or(0, |card| card + 1)) }
     fn cuCtxSetCurrent(context: usize) { CURRENT.set(context.checked_sub(1)); Ok(()) }
     fn cuDevicePrimaryCtxRelease_v2(card: i32) { driver.release(card) }
     fn cuMemFree_v2(address: u64) { driver.remove(address) }
@@ -174,11 +111,6 @@ export! {
     // Simulated work takes no time, so that no figure from here passes for a measurement.
     fn cuEventElapsedTime(milliseconds: *mut f32, _start: u64, _end: u64) { put(milliseconds, 0.0) }
 
-    fn cuModuleLoadDataEx(module: *mut u64, ptx: *const c_char, _count: u32, _options: *mut c_void, _values: *mut c_void) {
-        // SAFETY: PTX is a C string.
-        let loaded = Module::load(&unsafe { CStr::from_ptr(ptx) }.to_string_lossy(), &driver.current_card()?)?;
-        put(module, driver.add(Object::Module(loaded))?)
-    }
     // A module has one kernel, so one handle serves for both.
     fn cuModuleGetFunction(function: *mut u64, module: u64, name: *const c_char) {
         // SAFETY: the name is a C string.
@@ -204,14 +136,14 @@ export! {
         if (threads_y, threads_z) != (1, 1) {
             return Err(Failure::Misuse(format!("kernel {}: only blocks along x are modelled", entry.name)));
         }
-        note_launch(entry.name);
+        controls::note_launch(entry.name, [x, y, z]);
         let mut args = vec![0_u64; entry.args_size.div_ceil(8)];
-        // SAFETY: every kernel takes three pointers, and a last argument of the size that its PTX states.
+        // SAFETY: every kernel takes its pointers, and a last argument of the size that its PTX states.
         let pointers = unsafe {
-            ptr::copy_nonoverlapping((*params.add(3)).cast::<u8>(), args.as_mut_ptr().cast(), entry.args_size);
-            [0, 1, 2].map(|i| (*params.add(i)).read_unaligned())
+            ptr::copy_nonoverlapping((*params.add(entry.pointers)).cast::<u8>(), args.as_mut_ptr().cast(), entry.args_size);
+            (0..entry.pointers).map(|i| (*params.add(i)).read_unaligned()).collect()
         };
-        let launch = Launch { grid: [x, y, z], threads, dynamic_shared: shared as usize, sm: 0, shared_limit: 0 };
+        let launch = Launch { grid: [x, y, z], threads, dynamic_shared: shared as usize, sm: 0, shared_limit: 0, flushes_subnormals: false };
         driver.launch(stream, function, launch, pointers, args)
     }
 }

@@ -1,13 +1,17 @@
 //! The driver's state: contexts, and the objects that belong to them.
 
 use crate::{
-    Failure, INVALID_DEVICE, INVALID_VALUE, OUT_OF_MEMORY, Result,
-    card::Card,
+    card::{Card, Quirk},
+    failure::{Failure, INVALID_DEVICE, INVALID_VALUE, OUT_OF_MEMORY, Result},
     module::Module,
     stream::{Point, Step, Streams, Work},
 };
 use simt_model::{Launch, Memory};
-use std::{cell::Cell, collections::HashMap};
+use std::{
+    cell::Cell,
+    collections::HashMap,
+    thread::{self, ThreadId},
+};
 
 pub enum Object {
     /// Its bytes of device memory, which are 0 if it is pinned.
@@ -21,6 +25,8 @@ struct Context {
     card: Card,
     retained: usize,
     default_stream: usize,
+    /// What the handle 2 means on each thread.
+    per_thread_streams: HashMap<ThreadId, usize>,
     /// By handle or address.
     objects: HashMap<u64, Object>,
 }
@@ -48,6 +54,7 @@ impl Driver {
             card,
             retained: 0,
             default_stream: streams.create(),
+            per_thread_streams: HashMap::new(),
             objects: HashMap::new(),
         });
         Self { contexts: contexts.collect(), memory: Memory::default(), streams, handles: 0 }
@@ -148,6 +155,13 @@ impl Driver {
         if handle == 0 {
             return Ok(self.context()?.default_stream);
         }
+        if handle == 2 {
+            let thread = thread::current().id();
+            let stream = self.context()?.per_thread_streams.get(&thread).copied();
+            let stream = stream.unwrap_or_else(|| self.streams.create());
+            self.context()?.per_thread_streams.insert(thread, stream);
+            return Ok(stream);
+        }
         if let Object::Stream(stream) = self.object(handle)? {
             Ok(*stream)
         } else {
@@ -214,7 +228,7 @@ impl Driver {
         stream: u64,
         function: u64,
         mut launch: Launch,
-        pointers: [u64; 3],
+        pointers: Vec<u64>,
         args: Vec<u64>,
     ) -> Result<()> {
         let card = self.current_card()?;
@@ -227,10 +241,9 @@ impl Driver {
             ));
         }
         (launch.sm, launch.shared_limit) = (card.sm, card.shared());
+        launch.flushes_subnormals = card.quirk == Some(Quirk::Flushes);
         // SAFETY: the arguments have the kernel's size, and all its accesses are checked.
-        let thread = move || unsafe {
-            (entry.run)(pointers.map(|address| address as *const u8), args.as_ptr().cast())
-        };
+        let thread = move || unsafe { (entry.run)(&pointers, args.as_ptr().cast()) };
         self.enqueue(stream, Box::new(move |memory| simt_model::run(memory, entry.name, launch, &thread)))
     }
 }

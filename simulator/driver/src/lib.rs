@@ -5,29 +5,8 @@
 
 mod api;
 mod card;
+mod controls;
 mod driver;
+mod failure;
 mod module;
 mod stream;
-
-/// Why a call did not succeed.
-#[derive(Debug, PartialEq, Eq)]
-enum Failure {
-    Code(u32),
-    Misuse(String),
-}
-
-impl From<String> for Failure {
-    fn from(message: String) -> Self {
-        Failure::Misuse(message)
-    }
-}
-
-type Result<T> = std::result::Result<T, Failure>;
-
-const INVALID_VALUE: Failure = Failure::Code(1);
-const OUT_OF_MEMORY: Failure = Failure::Code(2);
-const NOT_INITIALISED: Failure = Failure::Code(3);
-const NO_DEVICE: Failure = Failure::Code(100);
-const INVALID_DEVICE: Failure = Failure::Code(101);
-const INVALID_PTX: Failure = Failure::Code(218);
-const NOT_FOUND: Failure = Failure::Code(500);

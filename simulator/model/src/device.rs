@@ -148,10 +148,10 @@ pub unsafe fn prefetch<T: Copy>(from: *const T) {
     let _ = unsafe { load(from) };
 }
 
-/// Where a kernel's fourth parameter lies.
+/// Where a kernel's last parameter lies.
 #[macro_export]
 macro_rules! argument_address {
-    ($kernel:ident, $value:expr) => {
+    ($kernel:ident, $index:literal, $value:expr) => {
         core::ptr::from_ref($value) as usize
     };
 }
@@ -240,7 +240,14 @@ pub unsafe fn shuffle(value: u32, lane: u32) -> u32 {
 
 #[track_caller]
 pub unsafe fn mma(a: [u32; 4], b: [u32; 2], c: [f32; 4]) -> [f32; 4] {
-    checked(|machine, _| needs_sm_80(machine, "mma.m16n8k16"));
+    let flushes = checked(|machine, _| {
+        needs_sm_80(machine, "mma.m16n8k16").map(|()| machine.launch.flushes_subnormals)
+    });
+    let flush = |pair: u32| {
+        let kept = |exponent: u32, half: u32| if flushes && pair & exponent == 0 { 0 } else { pair & half };
+        kept(0x7c00, 0xffff) | kept(0x7c00_0000, 0xffff_0000)
+    };
+    let (a, b) = (a.map(flush), b.map(flush));
     suspend(Ok(Stop::Warp(Location::caller(), Request::Mma { a, b, c }))).map(f32::from_bits)
 }
 

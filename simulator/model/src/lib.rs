@@ -14,10 +14,14 @@ pub use {machine::run, memory::Memory};
 /// A kernel of the product.
 pub struct Entry {
     pub name: &'static str,
-    /// The bytes of its last argument.
+    /// How many pointers come before its last parameter.
+    pub pointers: usize,
+    /// The bytes of its last parameter.
     pub args_size: usize,
-    /// Runs one thread, given the three pointers and the last argument.
-    pub run: unsafe fn([*const u8; 3], *const u8),
+    /// The barriers in its source, with every function inlined.
+    pub barriers: usize,
+    /// Runs one thread, given the pointers and the last parameter.
+    pub run: unsafe fn(&[u64], *const u8),
 }
 
 /// The shape of a launch, and the GPU that it is on.
@@ -30,6 +34,8 @@ pub struct Launch {
     pub sm: u32,
     /// The most shared memory that a block may have.
     pub shared_limit: usize,
+    /// Whether its tensor cores take `f16` subnormals as zero, which the PTX ISA allows.
+    pub flushes_subnormals: bool,
 }
 
 /// What memory holds before it is written. As any kind of float it is NaN or huge.

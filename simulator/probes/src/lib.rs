@@ -119,7 +119,7 @@ pub unsafe fn run(input: Global<u32>, scratch: Global<u64>, output: Global<u32>,
         vectors.at(thread ^ 33).read()[3],
         singles.at(thread ^ 34).read(),
         counts.at(thread % 8).read(),
-        Constants::<8>::new(argument_address!(probe, numbers)).at(block as i32).read().to_bits(),
+        Constants::<8>::new(argument_address!(probe, 3, numbers)).at(block as i32).read().to_bits(),
     ];
     for (i, result) in results.into_iter().enumerate() {
         output.at(index * results.len() + i).write(result);

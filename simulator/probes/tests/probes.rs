@@ -1,5 +1,8 @@
 //! The simulator agrees with a real GPU, and catches each kind of broken kernel.
 
+#[path = "../../../tests/test_ptx.rs"]
+mod test_ptx;
+
 use ironwarp::{Args, Device, Grid, f16};
 use probes::{
     BLOCKS, DYNAMIC_SHARED, INPUTS, OUTPUTS, SCRATCH, THREADS,
@@ -9,8 +12,14 @@ use simt_model::{Launch, Memory};
 use std::io::Write;
 
 const NUMBERS: probes::Numbers = [1.0, 2.0, 3.0, 5.0, 8.0, 13.0, 21.0, 34.0];
-const LAUNCH: Launch =
-    Launch { grid: [2, 1, 1], threads: 64, dynamic_shared: 256, sm: 90, shared_limit: 48 << 10 };
+const LAUNCH: Launch = Launch {
+    grid: [2, 1, 1],
+    threads: 64,
+    dynamic_shared: 256,
+    sm: 90,
+    shared_limit: 48 << 10,
+    flushes_subnormals: false,
+};
 
 #[test]
 fn each_modelled_instruction_matches_a_real_gpu() {
@@ -46,7 +55,7 @@ fn each_modelled_instruction_matches_a_real_gpu() {
         return writeln!(std::io::stderr(), "skipped: comparing instructions needs a real sm_80 GPU")
             .unwrap();
     };
-    let kernel = gpu.load_ptx(include_str!("../probe.ptx")).unwrap().kernel("probe").unwrap();
+    let kernel = gpu.load_ptx(&test_ptx::get("probe")).unwrap().kernel("probe").unwrap();
     let (input, mut scratch, mut output) =
         (gpu.upload(&input).unwrap(), gpu.zeros::<u64>(SCRATCH).unwrap(), gpu.zeros::<u32>(outputs).unwrap());
     let grid = Grid::covering(BLOCKS * THREADS, THREADS).with_shared_bytes(DYNAMIC_SHARED);

@@ -1,6 +1,6 @@
 //! The atomics of `cuda_std` and `core` in a user's kernels.
 
-use super::{basics::PTX, load};
+use super::load;
 use ironwarp::{Args, Grid};
 
 /// The bits of `value` as the type called `ty`.
@@ -44,7 +44,7 @@ fn every_atomic_instruction_changes_its_cell_and_returns_the_old_value() {
         expected.extend(ops.split(' ').flat_map(|op| types.split(' ').flat_map(move |ty| [(op, ty); 15])));
     }
     expected.extend([("store", "u64"); 18]);
-    for on in load(PTX) {
+    for on in load("basics") {
         let mut rows = on.gpu.zeros::<[u64; 2]>(2 * expected.len()).unwrap();
         on.launch("every_atomic", Grid::covering(1, 1), Args::new().pointer_mut(&mut rows));
         let rows = rows.to_vec().unwrap();
@@ -57,7 +57,7 @@ fn every_atomic_instruction_changes_its_cell_and_returns_the_old_value() {
 
 #[test]
 fn no_update_is_lost_under_contention() {
-    for on in load(PTX) {
+    for on in load("basics") {
         let (mut counters, mut per_block) =
             (on.gpu.zeros::<u64>(5).unwrap(), on.gpu.zeros::<[f64; 2]>(10).unwrap());
         let args = Args::new().pointer_mut(&mut counters).pointer_mut(&mut per_block);

@@ -4,11 +4,9 @@ use super::load;
 use half::bf16;
 use ironwarp::{Args, Grid, f16};
 
-pub const PTX: &str = include_str!("../../kernels/ptx/basics.ptx");
-
 #[test]
 fn every_kind_of_parameter_arrives() {
-    for on in load(PTX) {
+    for on in load("basics") {
         let (bytes, reals) =
             (on.gpu.upload(&[9_u8, 1, 2, 250]).unwrap(), on.gpu.upload(&[0.5, 7.5]).unwrap());
         let (text, single) = (on.gpu.upload("größe".as_bytes()).unwrap(), on.gpu.upload(&[77_u32]).unwrap());
@@ -27,7 +25,7 @@ fn every_kind_of_parameter_arrives() {
 fn each_thread_knows_its_place_in_three_dimensions() {
     let (grid, block) = ([3, 2, 4], [5, 7, 2]);
     let place = |i: usize, [x, y, _]: [usize; 3]| [i % x, i / x % y, i / x / y];
-    for on in load(PTX) {
+    for on in load("basics") {
         let mut out = on.gpu.zeros::<[[u32; 3]; 8]>(24 * 70).unwrap();
         on.launch("indices", Grid::new(grid, block), Args::new().pointer_mut(&mut out));
         for (i, got) in out.to_vec().unwrap().into_iter().enumerate() {
@@ -42,7 +40,7 @@ fn each_thread_knows_its_place_in_three_dimensions() {
 
 #[test]
 fn static_and_dynamic_shared_memory_stay_apart() {
-    for on in load(PTX) {
+    for on in load("basics") {
         // The second is more than a kernel gets without asking the driver.
         for bytes in [256, 60 << 10] {
             let mut out = on.gpu.zeros::<[u32; 6]>(192).unwrap();
@@ -58,7 +56,7 @@ fn static_and_dynamic_shared_memory_stay_apart() {
 
 #[test]
 fn statics_lie_in_their_address_spaces() {
-    for on in load(PTX) {
+    for on in load("basics") {
         let mut out = on.gpu.zeros::<[u32; 2]>(4).unwrap();
         for (index, launches, prime, local) in [(3_usize, 41, 7, 13), (1, 42, 3, 11)] {
             on.launch("address_spaces", Grid::covering(1, 1), Args::new().value(index).pointer_mut(&mut out));
@@ -72,7 +70,7 @@ fn statics_lie_in_their_address_spaces() {
 
 #[test]
 fn barriers_count_and_combine() {
-    for on in load(PTX) {
+    for on in load("basics") {
         let mut out = on.gpu.zeros::<[u32; 6]>(96).unwrap();
         on.launch("barriers", Grid::covering(96, 96), Args::new().pointer_mut(&mut out));
         let expected: Vec<_> = (0..96).map(|own| [7 * (own ^ 31), 64, 1, 0, 1, 0]).collect();
@@ -82,7 +80,7 @@ fn barriers_count_and_combine() {
 
 #[test]
 fn each_fence_publishes_a_blocks_writes() {
-    for on in load(PTX) {
+    for on in load("basics") {
         for which in 0..10_u32 {
             let [mut slots, mut finished, mut total] =
                 [2000, 1, 1].map(|len| on.gpu.zeros::<u32>(len).unwrap());
@@ -95,7 +93,7 @@ fn each_fence_publishes_a_blocks_writes() {
 
 #[test]
 fn the_clock_runs_while_a_thread_sleeps() {
-    for on in load(PTX) {
+    for on in load("basics") {
         let mut out = on.gpu.zeros::<u64>(2).unwrap();
         on.launch("timing", Grid::covering(1, 1), Args::new().value(5_u32).pointer_mut(&mut out));
         // It asks for a millisecond in all, which is about a million cycles.
@@ -110,7 +108,7 @@ fn every_finite_f16_computes_as_on_the_host() {
     let scale = f16::from_f32(1.7);
     let answer =
         |&value: &f16| [(value * scale + f16::ONE).to_bits(), bf16::from_f32(value.to_f32()).to_bits()];
-    for on in load(PTX) {
+    for on in load("basics") {
         let (input, mut out) =
             (on.gpu.upload(&values).unwrap(), on.gpu.zeros::<[u16; 2]>(values.len()).unwrap());
         let args = Args::new().slice(&input).value(scale).pointer_mut(&mut out);
@@ -122,7 +120,7 @@ fn every_finite_f16_computes_as_on_the_host() {
 #[test]
 fn wide_integers_and_slice_comparisons_need_no_runtime() {
     let (a, b) = (u128::MAX / 7, 12345 << 70 | 99_u128);
-    for on in load(PTX) {
+    for on in load("basics") {
         let [left, right] = [b"abcz", b"abda"].map(|text| on.gpu.upload(text).unwrap());
         let mut out = on.gpu.zeros::<u128>(6).unwrap();
         let args = Args::new().value(a).value(b).slice(&left).slice(&right).pointer_mut(&mut out);

@@ -5,11 +5,9 @@ use crate::support::noise;
 use fastrand::Rng;
 use ironwarp::{Args, Border, Device, Filter, Grid, Image, ImageMut, Layout};
 
-pub const PTX: &str = include_str!("../../../host-crate/examples/kernels.ptx");
-
 #[test]
 fn vector_add_follows_the_librarys_work_on_another_stream() {
-    for on in load(PTX) {
+    for on in load("examples") {
         let (kernel, stream) = (on.module.kernel("vector_add").unwrap(), on.gpu.stream().unwrap());
         for len in [0, 1, 1025, 1_000_003] {
             let values = noise::<f32>(&mut Rng::with_seed(1), len);
@@ -26,7 +24,7 @@ fn vector_add_follows_the_librarys_work_on_another_stream() {
 
 #[test]
 fn the_blur_agrees_with_the_librarys() {
-    for on in load(PTX) {
+    for on in load("examples") {
         for (width, height) in [(1, 1), (16, 16), (17, 3), (333, 47)] {
             let (image, layout) =
                 (noise::<u8>(&mut Rng::with_seed(2), width * height), Layout::new(width, height, 1));
@@ -50,7 +48,7 @@ fn the_blur_agrees_with_the_librarys() {
 
 #[test]
 fn no_kmer_spans_two_reads_or_an_unknown_base() {
-    for on in load(PTX) {
+    for on in load("examples") {
         let (reads, mut counts) = (on.gpu.upload(b"ACACNGT\nTTT").unwrap(), on.gpu.zeros::<u32>(16).unwrap());
         on.launch(
             "count_kmers",

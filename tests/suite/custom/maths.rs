@@ -12,7 +12,6 @@ use std::{
     f64::consts::{PI, SQRT_2},
 };
 
-const PTX: &str = include_str!("../../kernels/ptx/maths.ptx");
 /// More than the words that the kernel writes for one input.
 const ROW: usize = 512;
 
@@ -145,7 +144,7 @@ fn inputs() -> Vec<[u64; 8]> {
 
 #[test]
 fn every_function_agrees_with_the_hosts() {
-    for on in load(PTX) {
+    for on in load("maths") {
         let inputs = inputs();
         let (input, mut out) =
             (on.gpu.upload(&inputs).unwrap(), on.gpu.zeros::<u64>(inputs.len() * ROW).unwrap());

@@ -1,18 +1,15 @@
 //! Printing, the heap, assertions and panics in a user's kernels.
 
-use super::{Loaded, examples, load, real_gpus};
+use super::{Loaded, load, real_gpus};
 use ironwarp::{Args, ErrorKind, Grid};
 use std::{collections::BTreeSet, env, process::Command, thread};
 
-const PTX: &str = include_str!("../../kernels/ptx/output.ptx");
-const WITH_MESSAGES: &str = include_str!("../../kernels/ptx/panics.ptx");
-
 /// Runs `work` in a process of its own, since the driver prints past the harness and a fault ruins
 /// the context. Returns that process's standard output and error, if this is not it and there is a GPU.
-fn alone(ptx: &str, work: impl FnOnce(&Loaded)) -> Option<(String, String)> {
+fn alone(module: &'static str, work: impl FnOnce(&Loaded)) -> Option<(String, String)> {
     const CHILD: &str = "IRONWARP_TEST_CHILD";
     if env::var_os(CHILD).is_some() {
-        work(&load(ptx)[0]);
+        work(&load(module)[0]);
         return None;
     }
     real_gpus().first()?;
@@ -44,7 +41,7 @@ fn a_kernel_formats_as_the_host_does() {
         values: Option<[f32; 2]>,
     }
     let (real, whole, text) = (0.1_f64, -42_i64, "größe %n");
-    let Some((out, _)) = alone(include_str!("../../kernels/ptx/formats.ptx"), |on| {
+    let Some((out, _)) = alone("formats", |on| {
         let text = on.gpu.upload(text.as_bytes()).unwrap();
         on.launch("formats", Grid::covering(1, 1), Args::new().value(real).value(whole).slice(&text));
         on.gpu.synchronize().unwrap();
@@ -62,7 +59,7 @@ fn a_kernel_formats_as_the_host_does() {
 
 #[test]
 fn lines_from_many_threads_stay_whole() {
-    let Some((out, _)) = alone(PTX, |on| {
+    let Some((out, _)) = alone("output", |on| {
         on.launch("chorus", Grid::covering(2048, 256), Args::new());
         on.gpu.synchronize().unwrap();
     }) else {
@@ -74,7 +71,7 @@ fn lines_from_many_threads_stay_whole() {
 
 #[test]
 fn the_tutorials_hello_greets_from_each_thread() {
-    let Some((out, _)) = alone(examples::PTX, |on| {
+    let Some((out, _)) = alone("examples", |on| {
         on.launch("hello", Grid::covering(6, 3), Args::new());
         on.gpu.synchronize().unwrap();
     }) else {
@@ -89,7 +86,7 @@ fn the_tutorials_hello_greets_from_each_thread() {
 // A larger stack takes memory from the other tests.
 #[test]
 fn kernels_can_allocate_and_recurse() {
-    alone(include_str!("../../kernels/ptx/heap.ptx"), |on| {
+    alone("heap", |on| {
         let mut out = on.gpu.zeros::<[usize; 4]>(128).unwrap();
         on.launch("heap", Grid::covering(128, 64), Args::new().pointer_mut(&mut out));
         for (own, got) in out.to_vec().unwrap().into_iter().enumerate() {
@@ -104,7 +101,7 @@ fn kernels_can_allocate_and_recurse() {
 
 /// Compares numbers that pass, and then `a` and `b`.
 fn compare(a: u32, b: u32) -> Option<(String, String)> {
-    alone(PTX, |on| {
+    alone("output", |on| {
         on.launch("compare", Grid::covering(1, 1), Args::new().value(1_u32).value(2_u32));
         on.gpu.synchronize().unwrap();
         on.launch("compare", Grid::covering(1, 1), Args::new().value(a).value(b));
@@ -125,8 +122,8 @@ fn assert_ne_is_an_error_that_shows_both_values() {
 }
 
 /// Indexes within a slice, and then past it.
-fn index_too_far(ptx: &str, words: &str) -> Option<(String, String)> {
-    alone(ptx, |on| {
+fn index_too_far(module: &'static str, words: &str) -> Option<(String, String)> {
+    alone(module, |on| {
         let (values, mut out) = (on.gpu.upload(&[5_u32, 6, 7]).unwrap(), on.gpu.zeros::<u32>(1).unwrap());
         on.launch(
             "pick",
@@ -145,11 +142,11 @@ fn index_too_far(ptx: &str, words: &str) -> Option<(String, String)> {
 
 #[test]
 fn a_panic_is_an_error() {
-    index_too_far(PTX, "--panic-messages");
+    index_too_far("output", "--panic-messages");
 }
 
 #[test]
 fn a_panic_can_say_why_and_where() {
-    let Some((_, error)) = index_too_far(WITH_MESSAGES, "standard error") else { return };
+    let Some((_, error)) = index_too_far("panics", "standard error") else { return };
     assert!(error.contains("src/output.rs:") && error.contains("the len is 3 but the index is 9"), "{error}");
 }

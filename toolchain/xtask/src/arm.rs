@@ -1,7 +1,7 @@
 //! Checks that the library and the C interface compile for 64-bit Arm. The command has no code for one
 //! processor, and a crate that it depends on would need a C cross-compiler.
 
-use crate::{cargo, target};
+use crate::{cargo, workspace::target};
 use anyhow::Result;
 use ptx_build::{process, tools};
 

@@ -1,6 +1,9 @@
-//! Checks the committed PTX with NVIDIA's assembler.
+//! Checks the committed PTX, and the tests', with NVIDIA's assembler.
 
-use crate::{files, ptx, root, target};
+use crate::{
+    files, ptx, test_ptx,
+    workspace::{root, target},
+};
 use anyhow::{Context, Result, ensure};
 use ptx_build::{process, tools};
 use std::{fs, path::Path, process::Command, thread};
@@ -24,13 +27,9 @@ pub fn run() -> Result<()> {
     let mut spilling: Vec<String> = Vec::new();
     for module in &files::with_extension(&ptx::folder(), "ptx")? {
         let name = module.file_stem().unwrap_or_default().to_string_lossy();
-        let text = fs::read_to_string(module)?;
-        let oldest = text
-            .lines()
-            .find_map(|line| line.strip_prefix(".target "))
-            .with_context(|| format!("{name} has no .target"))?;
+        let oldest = oldest_gpu(module)?;
         let (accepted, report) = thread::scope(|scope| {
-            let accepted = scope.spawn(|| assemble(module, &name, oldest));
+            let accepted = scope.spawn(|| assemble(module, &name, &oldest));
             let report = assemble(module, &name, TUNED);
             (accepted.join(), report)
         });
@@ -43,10 +42,12 @@ pub fn run() -> Result<()> {
             spilling.push(name.into_owned());
         }
     }
-    for (file, ..) in ptx::AS_A_USER {
-        let module = root().join(file);
-        assemble(&module, &module.file_stem().unwrap_or_default().to_string_lossy(), "sm_75")?;
-        println!("{file} assembles");
+    for module in
+        test_ptx::write_all(&target().join("test-ptx"))?.into_iter().chain([root().join(ptx::EXAMPLES)])
+    {
+        let name = module.file_stem().unwrap_or_default().to_string_lossy();
+        assemble(&module, &name, &oldest_gpu(&module)?)?;
+        println!("{name} assembles");
     }
     ensure!(
         spilling.is_empty(),
@@ -54,6 +55,13 @@ pub fn run() -> Result<()> {
         spilling.join(", ")
     );
     Ok(())
+}
+
+/// The oldest architecture that can run `module`, such as `sm_75`.
+fn oldest_gpu(module: &Path) -> Result<String> {
+    let text = fs::read_to_string(module)?;
+    let target = text.lines().find_map(|line| line.strip_prefix(".target "));
+    target.map(str::to_owned).with_context(|| format!("{} has no .target", module.display()))
 }
 
 fn number_before(report: &str, words: &str) -> Result<u32> {

@@ -1,6 +1,6 @@
 //! Gathers programs that run with no cargo and no checkout.
 
-use crate::{c, cargo};
+use crate::{c, cargo, sim, test_ptx};
 use anyhow::{Context, Result};
 use std::{fs, path::Path};
 
@@ -9,8 +9,11 @@ pub fn run(folder: &Path) -> Result<()> {
     let targets =
         ["--bins", "--examples", "--test=suite", "--test=probes", "--bench=compare", "--bench=report"];
     let built = cargo::build(
-        &[&["build", "--release", "--config", strip, "--package=host", "--package=probes"], &targets[..]]
-            .concat(),
+        &[
+            &["build", "--release", "--config", strip, sim::FEATURES, "--package=host", "--package=probes"],
+            &targets[..],
+        ]
+        .concat(),
     )?;
     fs::create_dir_all(folder).with_context(|| format!("cannot create {}", folder.display()))?;
     for artifact in
@@ -20,6 +23,7 @@ pub fn run(folder: &Path) -> Result<()> {
         fs::copy(&artifact.path, &copy).with_context(|| format!("cannot write {}", copy.display()))?;
         println!("{}", copy.display());
     }
+    test_ptx::write_all(&folder.join("ptx"))?;
     c_programs(folder)
 }
 

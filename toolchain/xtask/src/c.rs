@@ -1,6 +1,9 @@
 //! Builds the C library and the programs that use it, and tests them.
 
-use crate::{cargo, files, root, sim, target};
+use crate::{
+    cargo, files, sim,
+    workspace::{root, target},
+};
 use anyhow::{Context, Result, ensure};
 use ptx_build::process;
 use std::{

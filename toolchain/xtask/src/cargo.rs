@@ -1,6 +1,6 @@
 //! Runs cargo, and finds what it has built.
 
-use crate::root;
+use crate::workspace::root;
 use anyhow::{Context, Result};
 use ptx_build::process;
 use serde_json::Value;

@@ -9,21 +9,21 @@ mod files;
 mod mex;
 mod ptx;
 mod sim;
+mod stamps;
+mod test_ptx;
+mod workspace;
 
 use clap::{Parser, ValueEnum};
-use std::{
-    env,
-    ffi::OsString,
-    path::{Path, PathBuf},
-    process::ExitCode,
-};
+use std::{ffi::OsString, path::PathBuf, process::ExitCode};
 
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask", about = "ironwarp's development commands")]
 enum Task {
     /// Compile the kernels to the PTX that the library embeds
     Ptx(ptx::Options),
-    /// Have ptxas assemble the committed PTX, and fail if a tuned kernel spills registers
+    /// Build and print PTX that the tests load on a real GPU
+    TestPtx { module: test_ptx::Module },
+    /// Have ptxas assemble all PTX, and fail if a tuned kernel spills registers
     Ptxas,
     /// Run a command with the simulator as its CUDA driver
     Sim {
@@ -74,26 +74,18 @@ fn test(only: Option<Part>) -> anyhow::Result<()> {
     )
 }
 
-/// The workspace's folder.
-fn root() -> &'static Path {
-    Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).expect("xtask lies two folders down")
-}
-
-fn target() -> PathBuf {
-    root().join(env::var_os("CARGO_TARGET_DIR").unwrap_or_else(|| "target".into()))
-}
-
 fn main() -> ExitCode {
     ptx_build::play_role();
     let outcome = match Task::parse() {
         Task::Ptx(options) => ptx::run(options),
+        Task::TestPtx { module } => module.build().map(|ptx| print!("{ptx}")),
         Task::Ptxas => assemble::run(),
         Task::Sim { cards, fail, command } => sim::exec(&cards, fail, &command),
         Task::Test { part } => test(part),
         Task::Arm => arm::check(),
         Task::Header => c::write_header(),
         Task::Mex { interpreter } => mex::build(interpreter),
-        Task::Bundle { folder } => bundle::run(&folder.unwrap_or_else(|| target().join("bundle"))),
+        Task::Bundle { folder } => bundle::run(&folder.unwrap_or_else(|| workspace::target().join("bundle"))),
     };
     match outcome {
         Ok(()) => ExitCode::SUCCESS,

@@ -1,6 +1,9 @@
 //! Builds the folder that MATLAB or Octave puts on its path, and tests it in Octave.
 
-use crate::{c, files, root, sim, target};
+use crate::{
+    c, files, sim,
+    workspace::{root, target},
+};
 use anyhow::{Context, Result, ensure};
 use clap::ValueEnum;
 use ptx_build::process;

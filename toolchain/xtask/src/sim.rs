@@ -1,6 +1,6 @@
 //! Runs commands, and the test suite, on the simulator.
 
-use crate::{cargo, target};
+use crate::{cargo, workspace::target};
 use anyhow::{Context, Result};
 use ptx_build::process;
 use std::{
@@ -48,23 +48,36 @@ pub fn exec(cards: &str, fail: Option<u64>, command: &[OsString]) -> Result<()> 
         .with_context(|| format!("cannot start `{}`", program.display()))
 }
 
+/// Those that are not on by default.
+pub const FEATURES: &str = "--features=host/ndarray";
+
 pub fn test() -> Result<()> {
     eprintln!("== this machine's devices");
-    process::run(&mut cargo::command(&["test", "--workspace"]))?;
-    let built = cargo::build(&["test", "--quiet", "--workspace", "--no-run"])?;
-    process::run(Command::new(cargo::find(&built, "test", "suite")?).args(["--quiet", "--ignored"]))?;
+    process::run(&mut cargo::command(&["test", "--workspace", FEATURES]))?;
+    let built = cargo::build(&["test", "--quiet", "--workspace", FEATURES, "--no-run"])?;
+    let suite = cargo::find(&built, "test", "suite")?;
+    process::run(Command::new(suite).args(["--quiet", "--ignored"]))?;
     let (folder, log) = (install()?, target().join("simulator/launched"));
     fs::write(&log, "").with_context(|| format!("cannot write {}", log.display()))?;
-    let run = |name: &str, cards: &str, args: &[&str]| -> Result<()> {
-        eprintln!("== {name} on the simulator as {cards}");
-        let mut command = Command::new(cargo::find(&built, "test", name)?);
+    let run = |program: &Path, cards: &str, args: &[&str]| -> Result<()> {
+        eprintln!("== {} on the simulator as {cards}", program.file_name().unwrap_or_default().display());
+        let mut command = Command::new(program);
         command.args(args).arg("--quiet").env("IRONWARP_REQUIRE_GPU", "1").env("IRONWARP_SIM_LOG", &log);
         process::run(simulate(&mut command, &folder, cards)?)
     };
     for cards in ["sm_75", "sm_90"] {
-        run("suite", cards, &[])?;
+        run(suite, cards, &[])?;
     }
-    run("suite", "sm_90", &["--ignored"])?;
+    run(suite, "sm_90", &["--ignored"])?;
+    let is_hosts =
+        |built: &&cargo::Artifact| built.is_harness && built.name == "ironwarp" && built.kind != "cdylib";
+    for unit_tests in built.iter().filter(is_hosts) {
+        run(&unit_tests.path, "sm_90", &["--ignored"])?;
+    }
     // These make calls fail, and count them, so they run one at a time.
-    run("faults", "sm_90,sm_90:8,sm_61", &["--include-ignored", "--test-threads=1"])
+    run(
+        cargo::find(&built, "test", "faults")?,
+        "sm_90,sm_90:8,sm_61",
+        &["--include-ignored", "--test-threads=1"],
+    )
 }

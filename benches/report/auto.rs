@@ -1,0 +1,78 @@
+//! The command's wall time on each device, and with `--device auto`.
+
+use crate::{
+    files::program,
+    median,
+    table::{Table, verdict},
+};
+use anyhow::{Result, ensure};
+use ironwarp::Device;
+use std::{fs, path::Path, process::Command, time::Instant};
+
+/// Each case's name, arguments and rounds.
+const CASES: [(&str, &str, usize); 6] = [
+    ("`reduce`, 1,000 numbers", "reduce numbers.txt", 51),
+    ("`blur --sigma 4`, one JPEG", "blur in.jpg -o out.jpg --sigma 4", 15),
+    ("`convolve`, a disc of 31x31, one JPEG", "convolve in.jpg -o out.jpg --normalize --kernel 31.txt", 5),
+    ("`convolve`, a disc of 151x151, one JPEG", "convolve in.jpg -o out.jpg --normalize --kernel 151.txt", 3),
+    ("`blur --sigma 4`, a folder of 400", "blur folder -o out --sigma 4", 1),
+    ("`blur --sigma 40`, a folder of 400", "blur folder -o out --sigma 40", 1),
+];
+
+fn seconds(folder: &Path, args: &str, device: &str) -> Result<f64> {
+    let mut command = Command::new(program()?);
+    command.args(args.split(' ')).args(["--device", device]).current_dir(folder);
+    let start = Instant::now();
+    let output = command.output()?;
+    ensure!(output.status.success(), "`{args}` failed: {}", String::from_utf8_lossy(&output.stderr));
+    Ok(start.elapsed().as_secs_f64())
+}
+
+fn make_inputs(folder: &Path) -> Result<()> {
+    seconds(folder, "blur --sigma 0.7 -o in.jpg", "cpu")?;
+    fs::write(folder.join("numbers.txt"), "1.5\n".repeat(1000))?;
+    for radius in [15_i32, 75] {
+        let weight = |x: i32, y: i32| if x * x + y * y <= radius * radius { "1 " } else { "0 " };
+        let row = |y: i32| (-radius..=radius).map(|x| weight(x, y)).collect::<String>() + "\n";
+        fs::write(
+            folder.join(format!("{}.txt", 2 * radius + 1)),
+            (-radius..=radius).map(row).collect::<String>(),
+        )?;
+    }
+    fs::create_dir(folder.join("folder"))?;
+    Ok((0..400)
+        .try_for_each(|i| fs::hard_link(folder.join("in.jpg"), folder.join(format!("folder/{i}.jpg"))))?)
+}
+
+/// A GPU that another process holds starts faster, so this one only reads its name, and lets go of it.
+pub fn table(gpu: Device) -> Result<Table> {
+    let scratch = tempfile::tempdir()?;
+    let folder = scratch.path();
+    make_inputs(folder)?;
+    let caption = format!(
+        "Seconds of wall time for 3840x2160 files, with {} CPU threads and a warm JIT cache",
+        gpu.threads()
+    );
+    let mut table =
+        Table::on_gpu(&gpu, &caption, "Case | `cpu` | `gpu` | `auto` (goal: within 10% of the faster)");
+    drop(gpu);
+    for (case, args, rounds) in CASES {
+        // One file of a folder fills the JIT cache as well as all would.
+        seconds(folder, &args.replace("folder", "folder/0.jpg").replace("-o out ", "-o out/ "), "gpu")?;
+        let time = |device: &str, rounds: usize| {
+            (0..rounds).map(|_| seconds(folder, args, device)).collect::<Result<Vec<f64>>>()
+        };
+        // In turn, so that both see the same machine.
+        let pairs = (0..rounds).map(|_| Ok((seconds(folder, args, "cpu")?, seconds(folder, args, "auto")?)));
+        let (on_cpu, auto): (Vec<f64>, Vec<f64>) = pairs.collect::<Result<_>>()?;
+        let [on_cpu, on_gpu, auto] = [on_cpu, time("gpu", rounds.min(5))?, auto].map(median);
+        let text = |seconds: f64| format!("{seconds:.*}", if seconds < 0.01 { 4 } else { 2 });
+        table.row(&[
+            &case,
+            &text(on_cpu),
+            &text(on_gpu),
+            &verdict(text(auto), auto <= 1.1 * on_cpu.min(on_gpu)),
+        ]);
+    }
+    Ok(table)
+}

@@ -1,0 +1,233 @@
+//! Gives each piece of work to a device.
+//!
+//! A device that the command line names gets all of it. `auto` weighs what a GPU would save against the time that CUDA
+//! takes to start:
+//!
+//! | What a GPU would save                         | Then                                            |
+//! |-----------------------------------------------|-------------------------------------------------|
+//! | Nothing, or over all the work less than that  | The CPU does it, and CUDA is not started.       |
+//! | More over all the work, but not on this piece | The CPU does it, while the GPU wakes for others.|
+//! | More on this piece, or the GPU is awake       | The GPU does it.                                |
+
+use super::{
+    cost::{Cost, GPU_START},
+    options::Choice,
+};
+use crate::formats::io;
+use anyhow::{Result, anyhow};
+use ironwarp::{Device, Error, ErrorKind};
+use std::{
+    sync::{Arc, Once, OnceLock},
+    thread,
+};
+
+/// How many pieces of work like the one in hand there are, counting that one.
+#[derive(Clone, Copy)]
+pub struct Backlog {
+    /// Those that are in progress at the same time, and share the CPU.
+    pub at_once: usize,
+    /// Those and the ones to come.
+    pub in_all: usize,
+}
+
+impl Backlog {
+    pub const SINGLE: Self = Self { at_once: 1, in_all: 1 };
+}
+
+pub struct Chooser {
+    choice: Choice,
+    /// As the command line gave it.
+    thread_limit: Option<usize>,
+    threads: usize,
+    cpu: OnceLock<Result<Device, Error>>,
+    /// Shared with the thread that wakes it.
+    gpu: Arc<OnceLock<Result<Device, Error>>>,
+    wake: Once,
+    fallback_notice: Once,
+}
+
+impl Chooser {
+    pub fn new(choice: Choice, threads: Option<u16>) -> Self {
+        let thread_limit = threads.map(usize::from);
+        Self {
+            choice,
+            thread_limit,
+            threads: thread_limit.unwrap_or_else(|| thread::available_parallelism().map_or(1, usize::from)),
+            cpu: OnceLock::new(),
+            gpu: Arc::default(),
+            wake: Once::new(),
+            fallback_notice: Once::new(),
+        }
+    }
+
+    pub fn threads(&self) -> usize {
+        self.threads
+    }
+
+    /// Starts a GPU that the command line names, so that it wakes while files are read.
+    pub fn prepare(&self) {
+        if let Choice::Gpu(_) = self.choice {
+            self.wake();
+        }
+    }
+
+    /// Fails if the command line names a GPU that cannot be used.
+    pub fn check(&self) -> Result<()> {
+        if let Choice::Gpu(_) = self.choice { self.named_gpu().map(drop) } else { Ok(()) }
+    }
+
+    /// Starts the GPU in the background if work that is coming will pay for that.
+    pub fn expect(&self, cost: Cost, backlog: Backlog) {
+        if self.choice == Choice::Auto && cost.saving(self.threads) * backlog.in_all as f64 > GPU_START {
+            self.wake();
+        }
+    }
+
+    /// Whether a thread is in the middle of starting the GPU.
+    pub fn is_waking(&self) -> bool {
+        Arc::strong_count(&self.gpu) > 1 && self.gpu.get().is_none()
+    }
+
+    /// Runs `work`. With `auto`, work that the GPU fails at is done on the CPU.
+    pub fn run<T>(
+        &self,
+        cost: Cost,
+        backlog: Backlog,
+        mut work: impl FnMut(&Device) -> Result<T, Error>,
+    ) -> Result<T> {
+        use ErrorKind::{Driver, InvalidPtx, KernelFault, NoGpu, OutOfMemory, Unsupported};
+        match self.choice {
+            Choice::Gpu(_) => return Ok(work(self.named_gpu()?)?),
+            Choice::Auto if self.gpu_finishes_first(cost, backlog) => {
+                match self.gpu().map_err(Error::clone).and_then(&mut work) {
+                    Err(why)
+                        if matches!(
+                            why.kind(),
+                            Driver | InvalidPtx | KernelFault | NoGpu | OutOfMemory | Unsupported
+                        ) =>
+                    {
+                        self.note_fallback(&why)
+                    }
+                    outcome => return Ok(outcome?),
+                }
+            }
+            Choice::Auto | Choice::Cpu => {}
+        }
+        Ok(work(self.cpu()?)?)
+    }
+
+    /// The device that was named, or else the CPU and every GPU that works.
+    pub fn all(&self) -> Result<Vec<Device>> {
+        if let Choice::Gpu(_) = self.choice {
+            return Ok(vec![self.named_gpu()?.clone()]);
+        }
+        let mut devices = vec![self.cpu()?.clone()];
+        if self.choice == Choice::Auto && self.gpu().inspect_err(|why| self.note_fallback(why)).is_ok() {
+            let indices = 0..Device::gpus().map_or(0, |gpus| gpus.len());
+            devices
+                .extend(indices.filter_map(|index| open(Choice::Gpu(Some(index)), self.thread_limit).ok()));
+        }
+        Ok(devices)
+    }
+
+    fn gpu_finishes_first(&self, cost: Cost, backlog: Backlog) -> bool {
+        self.expect(cost, backlog);
+        let wait = if self.gpu.get().is_some() { 0.0 } else { GPU_START };
+        cost.saving(self.threads) * backlog.at_once as f64 > wait
+    }
+
+    fn wake(&self) {
+        self.wake.call_once(|| {
+            let (gpu, choice, threads) = (self.gpu.clone(), self.choice, self.thread_limit);
+            // If the thread cannot start, whoever needs the GPU opens it.
+            let _ = thread::Builder::new().spawn(move || {
+                gpu.get_or_init(|| open(choice, threads));
+            });
+        });
+    }
+
+    fn cpu(&self) -> Result<&Device, Error> {
+        self.cpu.get_or_init(|| open(Choice::Cpu, self.thread_limit)).as_ref().map_err(Error::clone)
+    }
+
+    /// The GPU, which the first caller opens while others wait.
+    fn gpu(&self) -> Result<&Device, &Error> {
+        self.gpu.get_or_init(|| open(self.choice, self.thread_limit)).as_ref()
+    }
+
+    fn named_gpu(&self) -> Result<&Device> {
+        self.gpu().map_err(|why| anyhow!("cannot use the GPU: {why}; try --device cpu"))
+    }
+
+    fn note_fallback(&self, why: &Error) {
+        self.fallback_notice.call_once(|| io::tell(format_args!("using the CPU: {why}")));
+    }
+}
+
+/// The CPU for [`Choice::Cpu`], and otherwise a GPU.
+fn open(choice: Choice, threads: Option<usize>) -> Result<Device, Error> {
+    let device = match choice {
+        Choice::Cpu => Device::cpu(),
+        Choice::Gpu(Some(index)) => Device::gpu(index)?,
+        Choice::Gpu(None) | Choice::Auto => Device::auto()?,
+    };
+    match (device.fallback_reason(), threads) {
+        (Some(why), _) => Err(why.clone()),
+        (None, Some(threads)) => device.with_threads(threads),
+        (None, None) => Ok(device),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Work on which a GPU saves about `share` of its start.
+    fn work(share: f64) -> Cost {
+        let unit = Cost { multiply_adds: 1e12, is_f64: false, bytes: 0.0 };
+        Cost { multiply_adds: unit.multiply_adds * share * GPU_START / unit.saving(1), ..unit }
+    }
+
+    fn device_for(chooser: &Chooser, cost: Cost, in_all: usize) -> String {
+        chooser.run(cost, Backlog { at_once: 1, in_all }, |device| Ok(device.to_string())).unwrap()
+    }
+
+    #[test]
+    fn small_work_does_not_start_cuda() {
+        let chooser = Chooser::new(Choice::Auto, Some(1));
+        for (cost, in_all) in [(Cost::ONE_PASS, 1_000_000), (work(0.9), 1), (work(0.1), 9)] {
+            assert_eq!(device_for(&chooser, cost, in_all), "cpu");
+        }
+        assert!(!chooser.wake.is_completed() && chooser.gpu.get().is_none());
+    }
+
+    #[test]
+    #[ignore = "needs the simulator: run `cargo xtask test`"]
+    fn a_long_batch_starts_on_the_cpu_and_moves_to_the_gpu() {
+        let chooser = Chooser::new(Choice::Auto, Some(1));
+        // The GPU wakes only once the first piece is done.
+        let slow_start = || {
+            assert_eq!(device_for(&chooser, work(0.1), 100), "cpu");
+            assert!(chooser.is_waking());
+            Device::gpu(0)
+        };
+        chooser.gpu.get_or_init(slow_start);
+        assert_eq!(device_for(&chooser, work(0.1), 99), "gpu:0");
+        assert_eq!(device_for(&chooser, Cost::ONE_PASS, 98), "cpu");
+    }
+
+    #[test]
+    #[ignore = "needs the simulator: run `cargo xtask test`"]
+    fn heavy_work_waits_for_the_gpu_and_falls_back_if_that_fails() {
+        let chooser = Chooser::new(Choice::Auto, Some(1));
+        assert_eq!(device_for(&chooser, work(1.1), 1), "gpu:0");
+        let too_large_for_the_gpu = |device: &Device| {
+            device
+                .gpu_info()
+                .map_or(Ok(()), |info| device.zeros::<u8>(info.memory() + 1).map(drop))
+                .map(|()| device.to_string())
+        };
+        assert_eq!(chooser.run(work(1.1), Backlog::SINGLE, too_large_for_the_gpu).unwrap(), "cpu");
+        assert!(chooser.fallback_notice.is_completed());
+    }
+}

@@ -1,0 +1,111 @@
+//! `ironwarp blur`.
+
+use crate::{
+    cli::{
+        batch,
+        chooser::Chooser,
+        options::{AlphaMode, Filtering, Pair, Reading},
+        race::{compare, picture, race},
+        recipe::Recipe,
+        usage::usage,
+    },
+    formats::{
+        self, Document, Format,
+        array::{Array, Elements},
+        io,
+    },
+};
+use anyhow::Result;
+use clap::{Args, ValueEnum};
+use ironwarp::{Alpha, Gaussian, Image, ImageMut, Layout, Like};
+use std::path::{Path, PathBuf};
+
+#[derive(Args)]
+pub struct Blur {
+    /// Files, folders, or - for standard input. With none, time each device on a test picture
+    #[arg(value_name = "INPUT")]
+    inputs: Vec<PathBuf>,
+    /// The standard deviation in pixels; 0 leaves an axis alone [default: 2, or 0.5 like matlab]
+    #[arg(long, value_name = "S|SX,SY", allow_hyphen_values = true)]
+    sigma: Option<Pair<f64>>,
+    /// [default: ceil(3 sigma)]
+    #[arg(long, value_name = "R|RX,RY", allow_hyphen_values = true)]
+    radius: Option<Pair<usize>>,
+    /// Take the radius and border from another library
+    #[arg(long)]
+    like: Option<Peer>,
+    #[command(flatten)]
+    common: Filtering,
+    /// The test picture's size
+    #[arg(long, value_name = "W,H", default_value = "3840,2160", conflicts_with = "inputs")]
+    size: Pair<std::num::NonZeroU16>,
+    /// Print the times as one JSON object a line
+    #[arg(long, conflicts_with = "inputs")]
+    json: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum Peer {
+    Matlab,
+    Opencv,
+    Scipy,
+}
+
+impl Blur {
+    pub fn run(&self, devices: &Chooser, reading: &Reading) -> Result<()> {
+        if self.inputs.is_empty() {
+            return self.time_devices(devices);
+        }
+        batch::run(devices, &self.inputs, reading, &self.common.writing, "blur", &self.recipe()?)
+    }
+
+    fn recipe(&self) -> Result<Recipe> {
+        let usual = if self.like == Some(Peer::Matlab) { 0.5 } else { 2.0 };
+        let Pair(sigma_x, sigma_y) = self.sigma.unwrap_or(Pair(usual, usual));
+        let mut gaussian = Gaussian::per_axis(sigma_x, sigma_y);
+        if let Some(Pair(x, y)) = self.radius {
+            gaussian = gaussian.with_radii(x, y);
+        }
+        gaussian = match self.like {
+            None => gaussian,
+            Some(Peer::Matlab) => gaussian.like(Like::Matlab),
+            Some(Peer::Opencv) => gaussian.like(Like::OpenCv),
+            Some(Peer::Scipy) => gaussian.like(Like::SciPy),
+        };
+        Ok(Recipe::new(gaussian.build::<u8>().map_err(usage)?, gaussian.build::<f32>(), &self.common))
+    }
+
+    fn time_devices(&self, devices: &Chooser) -> Result<()> {
+        let writing = &self.common.writing;
+        let output = writing.output.as_deref().unwrap_or(Path::new("blurred.png"));
+        if io::is_standard(output) {
+            return Err(usage("with no input the times go to standard output, so -o must name a file"));
+        }
+        let format = writing.format_for(output)?.unwrap_or(Format::Png);
+        let alpha =
+            if self.common.alpha == Some(AlphaMode::Weighted) { Alpha::Weighted } else { Alpha::Independent };
+        let filter = self.recipe()?.for_u8.with_alpha(alpha);
+        let (width, height) = (self.size.0.get().into(), self.size.1.get().into());
+        let layout = Layout::new(width, height, 4);
+        let (taps_x, taps_y) = filter.size();
+
+        let title = format!("blur of {width}x{height} RGBA8, {taps_x}x{taps_y} taps");
+        let (mut results, report) = race(
+            devices,
+            &title,
+            self.json,
+            &picture(width, height)?,
+            layout.samples(),
+            |device, from, to| device.filter(Image::new(from, layout)?, ImageMut::new(to, layout)?, &filter),
+        )?;
+        compare(&results, |a, b| a.iter().zip(b).all(|(a, b)| a.abs_diff(*b) <= 1))?;
+
+        let samples = results.pop().map(|(_, samples)| samples).unwrap_or_default();
+        let document = Document::single(Format::Png, Array::image([width, height, 4], Elements::U8(samples)));
+        let mut notes: Vec<String> = Vec::new();
+        formats::write(output, document, format, writing.quality, &mut notes)?;
+        notes.iter().for_each(|note| io::tell(format_args!("warning: {note}")));
+        io::tell(format_args!("wrote {}", output.display()));
+        io::print(report)
+    }
+}

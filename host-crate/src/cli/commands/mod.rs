@@ -1,0 +1,7 @@
+//! A file for each command, with its arguments and a `run`.
+
+pub mod add;
+pub mod blur;
+pub mod convolve;
+pub mod devices;
+pub mod reduce;

@@ -1,0 +1,15 @@
+//! The command line. `commands` has a file for each command, and the rest is what they share.
+
+mod batch;
+mod chooser;
+mod commands;
+mod cost;
+mod inputs;
+mod jobs;
+mod options;
+mod race;
+mod recipe;
+mod run;
+mod usage;
+
+pub use run::run;

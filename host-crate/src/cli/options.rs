@@ -1,0 +1,141 @@
+//! The options that several commands share.
+
+use super::usage::usage;
+use crate::formats::{self, Decimal, Format};
+use anyhow::Result;
+use clap::{Args, ValueEnum, value_parser};
+use ironwarp::Border;
+use std::{
+    path::{Path, PathBuf},
+    str::FromStr,
+};
+
+#[derive(Args)]
+#[command(next_help_heading = "Options of every command")]
+pub struct Options {
+    /// auto, cpu, gpu or gpu:N. auto takes whichever will finish first, and only it falls back to the CPU
+    #[arg(long, global = true, default_value = "auto")]
+    pub device: Choice,
+    /// The most threads to use [default: one a core]
+    #[arg(long, global = true, value_name = "N", value_parser = value_parser!(u16).range(1..=1024))]
+    pub threads: Option<u16>,
+    #[command(flatten)]
+    pub reading: Reading,
+}
+
+#[derive(Args)]
+pub struct Reading {
+    /// The most pixels, or array elements, in one file
+    #[arg(long, global = true, value_name = "N", default_value_t = 1 << 30)]
+    pub max_pixels: u64,
+    /// The decimal mark of text files [default: found from the file]
+    #[arg(long, global = true, value_name = "MARK")]
+    pub decimal: Option<Decimal>,
+}
+
+impl Reading {
+    pub fn settings(&self) -> formats::Reading<'static> {
+        formats::Reading { max_pixels: self.max_pixels, decimal: self.decimal, announce: &|_| {} }
+    }
+}
+
+#[derive(Args)]
+pub struct Writing {
+    /// The output: a file, a folder for several inputs, or - for standard output
+    #[arg(short, long, value_name = "PATH")]
+    pub output: Option<PathBuf>,
+    /// The output's format [default: that of its extension, or else of the input]
+    #[arg(long)]
+    pub format: Option<Format>,
+    /// JPEG quality
+    #[arg(long, default_value_t = 90, value_parser = value_parser!(u8).range(1..=100))]
+    pub quality: u8,
+}
+
+impl Writing {
+    /// The format for an output that the user named. `None` leaves it to the input.
+    pub fn format_for(&self, path: &Path) -> Result<Option<Format>> {
+        let format = self.format.or(Format::of_extension(path));
+        if format.is_none() && path.extension().is_some() {
+            let known: Vec<String> =
+                Format::value_variants().iter().map(|format| format.extension()).collect();
+            return Err(usage(format!(
+                "the extension of {} names no format; use one of {}, or --format",
+                path.display(),
+                known.join(", ")
+            )));
+        }
+        Ok(format)
+    }
+}
+
+#[derive(Args)]
+pub struct Filtering {
+    /// replicate, symmetric, reflect101, wrap, constant or constant=V [default: replicate]
+    #[arg(long, value_name = "MODE")]
+    pub border: Option<Border>,
+    /// [default: weighted for images, independent for arrays]
+    #[arg(long)]
+    pub alpha: Option<AlphaMode>,
+    #[command(flatten)]
+    pub writing: Writing,
+}
+
+#[derive(Args)]
+pub struct ArrayDemo {
+    /// The test array's length
+    #[arg(long, value_name = "N", default_value_t = 1 << 25, value_parser = value_parser!(u32).range(1..=1 << 30), conflicts_with = "given")]
+    pub len: u32,
+    /// Print the times as one JSON object a line
+    #[arg(long, conflicts_with = "given")]
+    pub json: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum AlphaMode {
+    /// An invisible pixel lends no colour to its neighbours
+    Weighted,
+    /// Alpha is one more channel
+    Independent,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Choice {
+    Auto,
+    Cpu,
+    /// With no number, the first that works.
+    Gpu(Option<usize>),
+}
+
+impl FromStr for Choice {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        match text {
+            "auto" => Ok(Self::Auto),
+            "cpu" => Ok(Self::Cpu),
+            "gpu" => Ok(Self::Gpu(None)),
+            _ => text
+                .strip_prefix("gpu:")
+                .and_then(|index| index.parse().ok())
+                .map(|index| Self::Gpu(Some(index)))
+                .ok_or("use auto, cpu, gpu or gpu:N"),
+        }
+    }
+}
+
+/// One value for both axes, or one for x and one for y.
+#[derive(Clone, Copy)]
+pub struct Pair<T>(pub T, pub T);
+
+impl<T: FromStr<Err: std::fmt::Display>> FromStr for Pair<T> {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let (x, y) = text.split_once(',').unwrap_or((text, text));
+        let parse = |part: &str| {
+            part.trim().parse().map_err(|why| format!("{why}; give one number, or two with a comma between"))
+        };
+        Ok(Self(parse(x)?, parse(y)?))
+    }
+}

@@ -1,0 +1,90 @@
+//! The list of commands, and the exit status.
+
+use super::{
+    chooser::Chooser,
+    commands::{add::Add, blur::Blur, convolve::Convolve, devices, reduce::Reduce},
+    options::Options,
+    usage::Usage,
+};
+use crate::formats::io;
+use anyhow::Result;
+use clap::{CommandFactory, Parser, Subcommand};
+use std::process::ExitCode;
+
+const EXAMPLES: &str = "\
+Examples:
+  ironwarp blur photo.jpg -o out.png --sigma 4
+  ironwarp blur photos/ -o blurred/ --sigma 8,2 --border wrap
+  ironwarp convolve scan.tif --kernel \"1 2 1; 2 4 2; 1 2 1\" --normalize
+  ironwarp add a.npy b.npy -o sum.npy
+  ironwarp reduce data.csv --op mean
+  ironwarp blur                  time each device on a 4K test picture
+
+Exit status: 0 done, 1 the work failed, 2 the command line is wrong.";
+
+/// Blur, convolution and array maths on the GPU, or on the CPU where there is none
+#[derive(Parser)]
+#[command(name = "ironwarp", version, after_help = EXAMPLES)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    options: Options,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Gaussian blur of images or arrays
+    #[command(after_help = "Examples:\n  ironwarp blur photo.jpg --sigma 4        writes photo.blur.jpg\n  \
+        ironwarp blur photos/ -o blurred/\n  ironwarp blur - --like opencv < in.png > out.png")]
+    Blur(Blur),
+    /// Convolve images or arrays with any kernel
+    #[command(
+        after_help = "Example:\n  ironwarp convolve photo.png --kernel \"0 -1 0; -1 5 -1; 0 -1 0\" -o sharp.png"
+    )]
+    Convolve(Convolve),
+    /// Add two arrays of one shape
+    #[command(after_help = "Example:\n  ironwarp add a.csv b.csv -o sum.npy")]
+    Add(Add),
+    /// Reduce an array or image to one number
+    #[command(after_help = "Example:\n  ironwarp reduce data.npy --op argmax")]
+    Reduce(Reduce),
+    /// List the CPU and the GPUs, or say why there is no GPU
+    Devices,
+    /// Print a shell's completion script
+    Completions { shell: clap_complete::Shell },
+}
+
+fn dispatch(cli: &Cli, devices: &Chooser) -> Result<()> {
+    let reading = &cli.options.reading;
+    match &cli.command {
+        Command::Blur(blur) => blur.run(devices, reading),
+        Command::Convolve(convolve) => convolve.run(devices, reading),
+        Command::Add(add) => add.run(devices, reading),
+        Command::Reduce(reduce) => reduce.run(devices, reading),
+        Command::Devices => devices::run(devices),
+        Command::Completions { shell } => {
+            let mut script: Vec<u8> = Vec::new();
+            clap_complete::generate(*shell, &mut Cli::command(), "ironwarp", &mut script);
+            io::print(&script)
+        }
+    }
+}
+
+pub fn run() -> ExitCode {
+    let cli = Cli::parse();
+    let devices = Chooser::new(cli.options.device, cli.options.threads);
+    let status: u8 = match dispatch(&cli, &devices) {
+        Ok(()) => 0,
+        Err(error) => {
+            io::tell(format_args!("error: {error:#}"));
+            if error.is::<Usage>() { 2 } else { 1 }
+        }
+    };
+    if devices.is_waking() {
+        // SAFETY: all output has been flushed. This neither waits for a GPU that is no longer wanted, nor runs the
+        // driver's exit handlers under the thread that is starting it.
+        unsafe { libc::_exit(status.into()) }
+    }
+    ExitCode::from(status)
+}

@@ -1,0 +1,39 @@
+//! Runs a job on the CPU's threads.
+
+use super::{
+    bands::{BandSize, Cut, Rows},
+    operation::{CpuPlan, Summary, Writes},
+    stack::{Job, Stack},
+};
+use crate::{
+    error::Result,
+    runtime::{Cpu, zeroed},
+    tensor::SliceMut,
+};
+
+/// Returns the bits of the output's element, if they come from summaries and are still to be stored.
+///
+/// # Safety
+///
+/// The operands are idle host memory, and the output is borrowed exclusively.
+pub unsafe fn run<const N: usize>(
+    cpu: &Cpu,
+    plan: &dyn CpuPlan<N>,
+    job: &Job<N>,
+    writes: Writes,
+) -> Result<Option<u64>> {
+    let split = plan.split();
+    let leader = if let Writes::OwnRows = writes { &job.output } else { &job.inputs[0] };
+    let cut = Cut::new(leader, BandSize { images: 1, rows: split.rows });
+    let inputs = job.inputs.each_ref().map(Rows::in_place);
+    let compute = |output: &Stack| -> Result<()> {
+        let output = Rows::in_place(output);
+        // SAFETY: as the caller says, and bands do not overlap.
+        let task = |index: usize| unsafe { plan.compute(&cut.band(index, inputs, output)) };
+        cpu.tasks(cut.count(), split.is_parallel, &task).into_iter().collect()
+    };
+    let Writes::Summary(merge) = writes else { return compute(&job.output).map(|()| None) };
+    let mut summaries = zeroed::<Summary>(cut.count())?;
+    compute(&Stack::line(SliceMut::from(&mut summaries).region, size_of::<Summary>()))?;
+    merge.merge(&summaries, job.form.shape.elements()).map(Some)
+}

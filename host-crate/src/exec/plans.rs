@@ -1,0 +1,59 @@
+//! Keeps the plans that take a while to make, with their constants on the GPU, so that a repeated call allocates nothing.
+
+use crate::{
+    error::Result,
+    runtime::{Access, Allocation, Launcher},
+};
+use std::sync::Arc;
+
+/// How many plans a GPU keeps.
+const MOST_PLANS: usize = 32;
+
+/// The plan for all that `K` describes.
+pub struct Prepared<K, P> {
+    key: K,
+    pub plan: P,
+    constants: Option<Allocation>,
+}
+
+impl<K, P> Prepared<K, P> {
+    /// The address of the plan's constants, such as weights, for a launch on `gpu`. It is 0 if there are none.
+    pub fn constants(&self, gpu: Launcher) -> Result<u64> {
+        let claimed = |constants: &Allocation| {
+            gpu.claim_allocation(constants, Access::Read).map(|()| constants.address())
+        };
+        self.constants.as_ref().map_or(Ok(0), claimed)
+    }
+}
+
+/// The plan for `key`: a recent one, or else what `make` gives, along with the bytes of its constants.
+pub fn prepare<K, P>(
+    gpu: Launcher,
+    key: K,
+    make: impl FnOnce() -> (P, Vec<u8>),
+) -> Result<Arc<Prepared<K, P>>>
+where
+    K: PartialEq + Send + Sync + 'static,
+    P: Send + Sync + 'static,
+{
+    let mut recent = gpu.gpu.plans.lock();
+    let found = recent
+        .iter()
+        .rposition(|any| any.downcast_ref::<Prepared<K, P>>().is_some_and(|found| found.key == key));
+    if let Some(index) = found {
+        let prepared = recent[index].clone();
+        recent[index..].rotate_left(1);
+        return Ok(prepared.downcast().expect("the type has just been checked"));
+    }
+    drop(recent);
+
+    let (plan, bytes) = make();
+    let constants = (!bytes.is_empty()).then(|| gpu.constants(&bytes)).transpose()?;
+    let prepared = Arc::new(Prepared { key, plan, constants });
+    let mut recent = gpu.gpu.plans.lock();
+    if recent.len() == MOST_PLANS {
+        recent.remove(0);
+    }
+    recent.push(prepared.clone());
+    Ok(prepared)
+}

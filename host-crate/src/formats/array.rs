@@ -1,0 +1,183 @@
+//! Arrays whose element type is known only at run time.
+
+use anyhow::{Result, anyhow, bail};
+use ironwarp::{Device, Element, f16};
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Elements {
+    U8(Vec<u8>),
+    U16(Vec<u16>),
+    I32(Vec<i32>),
+    U32(Vec<u32>),
+    I64(Vec<i64>),
+    F16(Vec<f16>),
+    F32(Vec<f32>),
+    F64(Vec<f64>),
+}
+
+/// Evaluates `$body` with `$values` bound to the vector, whatever its type.
+macro_rules! typed {
+    ($elements:expr, $values:ident => $body:expr) => {
+        $crate::formats::array::typed!(@ $elements, $values, $body, U8 U16 I32 U32 I64 F16 F32 F64)
+    };
+    (@ $elements:expr, $values:ident, $body:expr, $($variant:ident)*) => {
+        match $elements {
+            $($crate::formats::array::Elements::$variant($values) => $body,)*
+        }
+    };
+}
+pub(crate) use typed;
+
+/// An element type of [`Elements`].
+pub trait Stored: Element {
+    const NAME: &str;
+    fn wrap(values: Vec<Self>) -> Elements;
+    fn peek(elements: &Elements) -> Option<&[Self]>;
+}
+
+/// A number that prints with enough digits to be read back exactly.
+pub trait Printed: Copy {
+    fn text(self) -> String;
+}
+
+macro_rules! stored {
+    ($($variant:ident $ty:ident),*) => {$(
+        impl Stored for $ty {
+            const NAME: &str = stringify!($ty);
+
+            fn wrap(values: Vec<Self>) -> Elements {
+                Elements::$variant(values)
+            }
+
+            fn peek(elements: &Elements) -> Option<&[Self]> {
+                if let Elements::$variant(values) = elements { Some(values) } else { None }
+            }
+        }
+    )*};
+}
+stored!(U8 u8, U16 u16, I32 i32, U32 u32, I64 i64, F16 f16, F32 f32, F64 f64);
+
+macro_rules! printed {
+    (|$value:ident| $text:expr; $($ty:ty),*) => {$(
+        impl Printed for $ty {
+            fn text(self) -> String {
+                let $value = self;
+                $text
+            }
+        }
+    )*};
+}
+printed!(|value| value.to_string(); u8, u16, i32, u32, i64, u64, usize);
+printed!(|value| f64::from(value).text(); f16, f32);
+printed!(|value| if value == 0.0 || (1e-5..1e16).contains(&value.abs()) { value.to_string() } else { format!("{value:e}") }; f64);
+
+/// `len` zeros, or an error where a plain `Vec` would end the program.
+pub fn zeroed<T: bytemuck::Pod>(len: usize) -> Result<Vec<T>> {
+    let mut values: Vec<T> = bytemuck::try_zeroed_vec(len)
+        .map_err(|()| anyhow!("there is not enough memory for {len} samples"))?;
+    prefer_huge_pages(bytemuck::cast_slice_mut(&mut values));
+    Ok(values)
+}
+
+/// Faulting in small pages would take a fifth of the time of a JPEG file.
+fn prefer_huge_pages(bytes: &mut [u8]) {
+    const HUGE_PAGE: usize = 2 << 20;
+    let aligned = bytes.get_mut(bytes.as_ptr().align_offset(HUGE_PAGE)..).unwrap_or_default();
+    #[cfg(target_os = "linux")]
+    if aligned.len() >= HUGE_PAGE {
+        // SAFETY: the range is ours, and the advice changes no contents. A refusal costs only speed.
+        unsafe {
+            libc::madvise(
+                aligned.as_mut_ptr().cast(),
+                aligned.len() / HUGE_PAGE * HUGE_PAGE,
+                libc::MADV_HUGEPAGE,
+            )
+        };
+    }
+}
+
+impl Elements {
+    pub fn type_name(&self) -> &'static str {
+        fn of<T: Stored>(_: &[T]) -> &'static str {
+            T::NAME
+        }
+        typed!(self, values => of(values))
+    }
+
+    pub fn is_float(&self) -> bool {
+        matches!(self, Self::F16(_) | Self::F32(_) | Self::F64(_))
+    }
+
+    pub fn len(&self) -> usize {
+        typed!(self, values => values.len())
+    }
+
+    pub fn bytes(&self) -> &[u8] {
+        typed!(self, values => bytemuck::cast_slice(values))
+    }
+
+    pub fn bytes_mut(&mut self) -> &mut [u8] {
+        typed!(self, values => bytemuck::cast_slice_mut(values))
+    }
+
+    /// Each element as the nearest `T`.
+    pub fn to<T: Stored>(&self) -> Result<Vec<T>> {
+        let mut out = zeroed::<T>(self.len())?;
+        typed!(self, values => Device::cpu().saturating_convert(values, &mut out))?;
+        Ok(out)
+    }
+
+    /// Each element as the nearest one of `other`'s type.
+    pub fn to_type_of(&self, other: &Self) -> Result<Self> {
+        fn like<T: Stored>(elements: &Elements, _: &[T]) -> Result<Elements> {
+            elements.to::<T>().map(T::wrap)
+        }
+        typed!(other, values => like(self, values))
+    }
+
+    /// `len` elements, of which the `i`th is this one's `source(i)`th.
+    pub fn gather(&self, len: usize, source: impl Fn(usize) -> usize) -> Result<Self> {
+        typed!(self, values => {
+            let mut out = zeroed(len)?;
+            out.iter_mut().enumerate().for_each(|(i, out)| *out = values[source(i)]);
+            Ok(Stored::wrap(out))
+        })
+    }
+}
+
+/// Elements in row-major order. An image is rows by columns, and by channels if it has several.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Array {
+    pub shape: Vec<usize>,
+    pub elements: Elements,
+}
+
+impl Array {
+    pub fn image([width, height, channels]: [usize; 3], elements: Elements) -> Self {
+        Self {
+            shape: if channels == 1 { vec![height, width] } else { vec![height, width, channels] },
+            elements,
+        }
+    }
+
+    /// Its width, height and channels as an image.
+    pub fn extent(&self) -> Result<[usize; 3]> {
+        match self.shape[..] {
+            [width] => Ok([width, 1, 1]),
+            [height, width] => Ok([width, height, 1]),
+            [height, width, channels @ 1..=4] => Ok([width, height, channels]),
+            _ => bail!(
+                "an array of shape {} is no image; that needs rows, columns and at most 4 channels",
+                self.shape_text()
+            ),
+        }
+    }
+
+    pub fn shape_text(&self) -> String {
+        if self.shape.is_empty() {
+            "()".to_owned()
+        } else {
+            self.shape.iter().map(usize::to_string).collect::<Vec<String>>().join("x")
+        }
+    }
+}

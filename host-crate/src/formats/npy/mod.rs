@@ -1,0 +1,6 @@
+//! NumPy's `.npy` files.
+
+mod array;
+mod header;
+
+pub use array::{read, write};

@@ -1,0 +1,7 @@
+//! Moves tensors onto a device and off it. The copying itself is the executor's.
+
+mod tensors;
+#[cfg(feature = "image")]
+mod to_image;
+#[cfg(feature = "ndarray")]
+mod to_ndarray;

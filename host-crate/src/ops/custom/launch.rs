@@ -1,0 +1,249 @@
+//! Loads and launches a user's own kernels.
+
+use super::signature::{self, Signature};
+use crate::{
+    error::{Result, ensure, error},
+    runtime::{Access, Device, Dims, Function, Program, Region},
+    tensor::{Slice, SliceMut},
+};
+use bytemuck::Pod;
+use std::{ffi::c_void, fmt, sync::Arc};
+
+/// Compiled PTX, from [`Device::load_ptx`].
+#[derive(Clone)]
+pub struct Module {
+    program: Arc<dyn Program>,
+    signatures: Arc<[Signature]>,
+    device: Device,
+}
+
+/// A kernel of a [`Module`], which it keeps loaded.
+#[derive(Clone)]
+pub struct Kernel {
+    function: Arc<dyn Function>,
+    signature: Signature,
+    most_threads: usize,
+    most_shared: usize,
+    device: Device,
+}
+
+/// The shape of a launch: CUDA C's `<<<blocks, threads, shared>>>`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Grid {
+    blocks: [usize; 3],
+    threads: [usize; 3],
+    shared: usize,
+}
+
+/// A kernel's arguments, in order.
+#[derive(Default)]
+pub struct Args<'a> {
+    values: Vec<Vec<u8>>,
+    regions: Vec<(Region<'a>, Access)>,
+}
+
+impl Module {
+    /// The names of its kernels.
+    pub fn kernels(&self) -> impl Iterator<Item = &str> {
+        self.signatures.iter().map(|signature| signature.name.as_str())
+    }
+
+    /// The kernel called `name`.
+    ///
+    /// If it prints or recurses, this may enlarge the stack of every thread of the GPU, which waits for
+    /// the GPU's work and takes memory.
+    pub fn kernel(&self, name: &str) -> Result<Kernel> {
+        let missing = || {
+            error!(
+                InvalidArgument,
+                "the PTX has no kernel `{name}`; it has: {}",
+                self.kernels().collect::<Vec<&str>>().join(", ")
+            )
+        };
+        let signature =
+            self.signatures.iter().find(|signature| signature.name == name).ok_or_else(missing)?.clone();
+        let function = self.program.clone().function(name, &self.device.needs_gpu()?.info.facts)?;
+        let (most_threads, most_shared) = function.limits()?;
+        Ok(Kernel { function, signature, most_threads, most_shared, device: self.device.clone() })
+    }
+}
+
+impl Kernel {
+    /// The number of threads in a block that keeps most of them resident, if each block has `shared_bytes` of dynamic shared memory.
+    pub fn block_size(&self, shared_bytes: usize) -> Result<usize> {
+        self.check_shared(shared_bytes)?;
+        Ok(self.function.best_block(shared_bytes)? as usize)
+    }
+
+    fn check_shared(&self, bytes: usize) -> Result<()> {
+        let (name, most) = (&self.signature.name, self.most_shared);
+        ensure!(
+            bytes <= most,
+            TooLarge,
+            "`{name}` can have {most} bytes of dynamic shared memory on this GPU, not {bytes}"
+        );
+        Ok(())
+    }
+
+    fn check(&self, grid: &Grid, args: &Args) -> Result<Dims> {
+        let (name, sizes) = (&self.signature.name, &self.signature.sizes);
+        let given = args.values.len();
+        ensure!(
+            given == sizes.len(),
+            Mismatch,
+            "`{name}` takes {} arguments but got {given}; a slice counts as two",
+            sizes.len()
+        );
+        for (i, (value, size)) in args.values.iter().zip(sizes).enumerate() {
+            ensure!(
+                value.len() == *size,
+                Mismatch,
+                "argument {} of `{name}` has {size} bytes, not {}; a slice counts as two",
+                i + 1,
+                value.len()
+            );
+        }
+        for (what, shape, limits) in [
+            ("grid", grid.blocks, [i32::MAX as usize, 65535, 65535]),
+            ("block", grid.threads, [1024, 1024, 64]),
+        ] {
+            ensure!(!shape.contains(&0), InvalidArgument, "the {what} {shape:?} is empty");
+            ensure!(
+                shape.iter().zip(limits).all(|(&size, limit)| size <= limit),
+                TooLarge,
+                "the {what} {shape:?} is past the limit of {limits:?}"
+            );
+        }
+        let threads: usize = grid.threads.iter().product();
+        ensure!(
+            threads <= self.most_threads,
+            TooLarge,
+            "a block of `{name}` can have {} threads, not {threads}",
+            self.most_threads
+        );
+        self.check_shared(grid.shared)?;
+        Ok(Dims {
+            grid: grid.blocks.map(|size| size as u32),
+            block: grid.threads.map(|size| size as u32),
+            shared: grid.shared as u32,
+        })
+    }
+}
+
+impl Grid {
+    /// `blocks` blocks of `threads` threads, along x, y and z.
+    pub fn new(blocks: [usize; 3], threads: [usize; 3]) -> Self {
+        Self { blocks, threads, shared: 0 }
+    }
+
+    /// Enough blocks of `threads` threads along x to have one thread for each of `len` elements, and at least one block.
+    pub fn covering(len: usize, threads: usize) -> Self {
+        Self::new([len.div_ceil(threads.max(1)).max(1), 1, 1], [threads, 1, 1])
+    }
+
+    /// Gives each block this much dynamic shared memory.
+    pub fn with_shared_bytes(self, bytes: usize) -> Self {
+        Self { shared: bytes, ..self }
+    }
+}
+
+impl<'a> Args<'a> {
+    /// No arguments yet.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// A number, or a `#[repr(C)]` struct.
+    pub fn value<T: Pod>(mut self, value: T) -> Self {
+        self.values.push(bytemuck::bytes_of(&value).to_vec());
+        self
+    }
+
+    /// For a parameter `*const T`.
+    pub fn pointer<T: Pod>(self, elements: impl Into<Slice<'a, T>>) -> Self {
+        self.region(elements.into().region, Access::Read)
+    }
+
+    /// For a parameter `*mut T`.
+    pub fn pointer_mut<T: Pod>(self, elements: impl Into<SliceMut<'a, T>>) -> Self {
+        self.region(elements.into().region, Access::Write)
+    }
+
+    /// For a parameter `&[T]`, which is a pointer and a length.
+    pub fn slice<T: Pod>(self, elements: impl Into<Slice<'a, T>>) -> Self {
+        let elements: Slice<T> = elements.into();
+        self.pointer(elements).value(elements.len())
+    }
+
+    /// For a parameter `*mut [T]`, or a slice of atomics such as `&[AtomicU32]`: a pointer and a length.
+    pub fn slice_mut<T: Pod>(self, elements: impl Into<SliceMut<'a, T>>) -> Self {
+        let elements: SliceMut<T> = elements.into();
+        let len = elements.len();
+        self.pointer_mut(elements).value(len)
+    }
+
+    fn region(mut self, region: Region<'a>, access: Access) -> Self {
+        self.regions.push((region, access));
+        self.value(region.address())
+    }
+}
+
+/// # Your own kernels
+impl Device {
+    /// Compiles PTX for this GPU. If the driver refuses it, the error holds the compiler's log.
+    pub fn load_ptx(&self, ptx: &str) -> Result<Module> {
+        let program = self.needs_gpu()?.driver.clone().load(ptx)?;
+        Ok(Module { program, signatures: signature::parse(ptx)?.into(), device: self.clone() })
+    }
+
+    /// Enqueues `kernel` on this stream, after checking the arguments against its PTX and the grid against the GPU.
+    /// A panic in the kernel is the error of the next call that waits.
+    ///
+    /// # Safety
+    ///
+    /// The arguments must have the types that the kernel takes. It must stay within the memory that
+    /// they give it, write only through [`Args::pointer_mut`] and [`Args::slice_mut`], and be free of data races.
+    pub unsafe fn launch(&self, kernel: &Kernel, grid: Grid, args: Args) -> Result<()> {
+        self.needs_gpu()?;
+        ensure!(
+            self.gpu_info() == kernel.device.gpu_info(),
+            WrongDevice,
+            "a kernel of {} cannot run on {self}",
+            kernel.device
+        );
+        let dims = kernel.check(&grid, &args)?;
+        for (region, access) in &args.regions {
+            let region = self.admit(*region, *access)?;
+            ensure!(
+                !region.is_ordinary(),
+                WrongDevice,
+                "a kernel cannot reach ordinary host memory; upload it to a buffer first"
+            );
+        }
+        let pointers: Vec<*mut c_void> =
+            args.values.iter().map(|value| value.as_ptr().cast_mut().cast()).collect();
+        self.on_gpu(|gpu| {
+            args.regions.iter().try_for_each(|(region, access)| gpu.claim(region, *access))?;
+            // SAFETY: the arguments have the PTX's sizes, their memory is claimed, and the caller vouches for the kernel.
+            unsafe { kernel.function.launch(gpu.stream_handle(), &dims, &pointers) }
+        })
+    }
+}
+
+impl fmt::Debug for Module {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Module").field(&self.signatures).finish()
+    }
+}
+
+impl fmt::Debug for Kernel {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Kernel").field(&self.signature).finish()
+    }
+}
+
+impl fmt::Debug for Args<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Args").field(&self.values).finish()
+    }
+}

@@ -1,0 +1,140 @@
+//! Element-wise operations on the CPU.
+
+use super::{
+    bypass,
+    spec::op::{Arithmetic, Op, with_constant_op},
+};
+use crate::{
+    error::Result,
+    exec::{Band, CpuPlan, Split, Stack},
+    spec::number::{DType, Number},
+    tensor::{Element, with_type},
+};
+use pulp::{Arch, Simd, WithSimd};
+use std::slice;
+
+/// The elements of an input that are copied aside at a time, when the output is that input.
+const SAVED: usize = 1024;
+
+/// What the two operations share.
+pub struct Loop {
+    arch: Arch,
+    split: Split,
+    bypasses_cache: bool,
+}
+
+impl Loop {
+    pub fn new(arch: Arch, output: &Stack) -> Self {
+        Self { arch, split: Split::of_elements(output), bypasses_cache: bypass::pays(output.bytes()) }
+    }
+
+    /// Calls `zip` on matching parts of two inputs and an output, which then never overlap.
+    ///
+    /// # Safety
+    ///
+    /// Each holds `len` elements, and the output is this thread's alone. Each input is apart from it, or is it.
+    unsafe fn transform<T: Element, U: Element>(
+        &self,
+        [a, b]: [*mut u8; 2],
+        out: *mut u8,
+        len: usize,
+        zip: &Zipper<T, U>,
+    ) {
+        let is_in_place = a == out || b == out;
+        let step = if is_in_place { SAVED } else { len };
+        let mut saved = [T::ZERO; SAVED];
+        for start in (0..len).step_by(step) {
+            let count = step.min(len - start);
+            // SAFETY: as the caller says. An input that is the output is read from a copy.
+            unsafe {
+                let part = |array: *mut u8| slice::from_raw_parts(array.cast::<T>().add(start), count);
+                if is_in_place {
+                    saved[..count].copy_from_slice(part(out));
+                }
+                let [a, b] = [a, b].map(|input| if input == out { &saved[..count] } else { part(input) });
+                let out = slice::from_raw_parts_mut(out.cast::<U>().add(start), count);
+                if self.bypasses_cache && !is_in_place {
+                    bypass::fill(out, |range, out| zip(&a[range.clone()], &b[range], out))
+                } else {
+                    zip(a, b, out)
+                }
+            }
+        }
+    }
+}
+
+pub struct MapPlan {
+    pub common: Loop,
+    pub dtype: DType,
+    pub op: Op,
+    pub factor: u64,
+}
+
+impl CpuPlan<2> for MapPlan {
+    fn split(&self) -> Split {
+        self.common.split
+    }
+
+    unsafe fn compute(&self, band: &Band<2>) -> Result<()> {
+        let arch = self.common.arch;
+        with_type!(self.dtype, T => {
+            let factor = T::from_word(self.factor);
+            let zip = |a: &[T], b: &[T], out: &mut [T]| {
+                with_constant_op!(self.op, OP => arch.dispatch(Zip { a, b, out, f: |a: T, b: T| T::apply(OP, a, b, factor) }))
+            };
+            // SAFETY: the band's rows are elements of this type.
+            unsafe { self.common.transform(band.input_starts(), band.output_start(), band.rows.len(), &zip) }
+        });
+        Ok(())
+    }
+}
+
+pub struct ConvertPlan {
+    pub common: Loop,
+    pub from: DType,
+    pub to: DType,
+    pub saturate: bool,
+}
+
+impl CpuPlan<1> for ConvertPlan {
+    fn split(&self) -> Split {
+        self.common.split
+    }
+
+    unsafe fn compute(&self, band: &Band<1>) -> Result<()> {
+        let (arch, [x]) = (self.common.arch, band.input_starts());
+        with_type!(self.from, T => with_type!(self.to, U => {
+            let zip = |a: &[T], b: &[T], out: &mut [U]| {
+                if const { !U::TYPE.is_float() } && self.saturate {
+                    arch.dispatch(Zip { a, b, out, f: |x: T, _: T| U::from_value(x.to_value(), true) })
+                } else {
+                    arch.dispatch(Zip { a, b, out, f: |x: T, _: T| U::from_value(x.to_value(), false) })
+                }
+            };
+            // SAFETY: the band's rows are elements of these types.
+            unsafe { self.common.transform([x, x], band.output_start(), band.rows.len(), &zip) }
+        }));
+        Ok(())
+    }
+}
+
+type Zipper<'a, T, U> = dyn Fn(&[T], &[T], &mut [U]) + 'a;
+
+/// The inner loop, which pulp compiles for each instruction set.
+struct Zip<'a, T, U, F> {
+    a: &'a [T],
+    b: &'a [T],
+    out: &'a mut [U],
+    f: F,
+}
+
+impl<T: Copy, U, F: Fn(T, T) -> U> WithSimd for Zip<'_, T, U, F> {
+    type Output = ();
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, _: S) {
+        for ((out, a), b) in self.out.iter_mut().zip(self.a).zip(self.b) {
+            *out = (self.f)(*a, *b);
+        }
+    }
+}

@@ -1,0 +1,46 @@
+//! The element-wise kernels, their arguments and their shape.
+
+use super::op::Op;
+use crate::spec::number;
+
+/// Threads in a block.
+pub const THREADS: usize = 256;
+/// 16-byte vectors that each thread reads from each input.
+pub const VECTORS: usize = 2;
+
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct MapArgs {
+    pub len: u64,
+    /// The bits of an element.
+    pub factor: u64,
+    pub op: Op,
+}
+
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct ConvertArgs {
+    pub len: u64,
+    pub to: number::DType,
+    pub saturate: u32,
+}
+
+kernel_table! {
+    /// `out[i] = op(a[i], b[i])`. The output may be one of the inputs.
+    MapCall(a, b, out; MapArgs) {
+        /// By element type.
+        MAP: DType = map, for "sm_75", barriers 0 {
+            map_u8(U8) map_u16(U16) map_i32(I32) map_u32(U32) map_i64(I64) map_f16(F16) map_f32(F32)
+            map_f64(F64)
+        }
+    }
+
+    /// `out[i] = x[i]`, as another type.
+    ConvertCall(x, out; ConvertArgs) {
+        /// By the type of `x`.
+        CONVERT: DType = convert, for "sm_75", barriers 0 {
+            convert_u8(U8) convert_u16(U16) convert_i32(I32) convert_u32(U32) convert_i64(I64)
+            convert_f16(F16) convert_f32(F32) convert_f64(F64)
+        }
+    }
+}

@@ -1,0 +1,91 @@
+//! The element-wise operations, each written once for every device.
+
+use crate::{
+    float16::{f16, narrow, widen},
+    spec::number::Number,
+};
+use core::convert::identity;
+
+/// An operation on elements `a` and `b`, and a factor.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u32)]
+pub enum Op {
+    Add,
+    Subtract,
+    Multiply,
+    SaturatingAdd,
+    SaturatingSubtract,
+    SaturatingMultiply,
+    /// `factor * a`, the only one that ignores `b`.
+    Scale,
+    /// `factor * a + b`, rounded twice.
+    Axpy,
+}
+
+/// Evaluates `$body` with `$name` a constant equal to `$op`, so that the choice is made outside its loops.
+macro_rules! with_constant_op {
+    ($op:expr, $name:ident => $body:expr) => {
+        $crate::ops::elementwise::spec::op::with_constant_op!(@ $op, $name, $body, Add Subtract Multiply SaturatingAdd SaturatingSubtract SaturatingMultiply Scale Axpy)
+    };
+    (@ $op:expr, $name:ident, $body:expr, $($variant:ident)*) => {
+        match $op {$(
+            $crate::ops::elementwise::spec::op::Op::$variant => {
+                const $name: $crate::ops::elementwise::spec::op::Op = $crate::ops::elementwise::spec::op::Op::$variant;
+                $body
+            }
+        )*}
+    };
+}
+pub(crate) use with_constant_op;
+
+/// An element on which the operations are defined.
+pub trait Arithmetic: Number {
+    /// `op` on one pair of elements. `factor` belongs to `Scale` and `Axpy`.
+    fn apply(op: Op, a: Self, b: Self, factor: Self) -> Self;
+}
+
+macro_rules! integers {
+    ($($ty:ty),*) => {$(
+        impl Arithmetic for $ty {
+            #[inline(always)]
+            fn apply(op: Op, a: Self, b: Self, factor: Self) -> Self {
+                match op {
+                    Op::Add => a.wrapping_add(b),
+                    Op::Subtract => a.wrapping_sub(b),
+                    Op::Multiply => a.wrapping_mul(b),
+                    Op::SaturatingAdd => a.saturating_add(b),
+                    Op::SaturatingSubtract => a.saturating_sub(b),
+                    Op::SaturatingMultiply => a.saturating_mul(b),
+                    Op::Scale => a.wrapping_mul(factor),
+                    Op::Axpy => a.wrapping_mul(factor).wrapping_add(b),
+                }
+            }
+        }
+    )*};
+}
+integers!(u8, u16, i32, u32, i64);
+
+/// Each row gives a type, the type in which it computes, and the conversions to and from that.
+macro_rules! floats {
+    ($($ty:ty: $wide:ty, $widen:ident, $narrow:ident;)*) => {$(
+        impl Arithmetic for $ty {
+            #[inline(always)]
+            fn apply(op: Op, a: Self, b: Self, factor: Self) -> Self {
+                let (a, b, factor): ($wide, $wide, $wide) = ($widen(a), $widen(b), $widen(factor));
+                $narrow(match op {
+                    Op::Add | Op::SaturatingAdd => a + b,
+                    Op::Subtract | Op::SaturatingSubtract => a - b,
+                    Op::Multiply | Op::SaturatingMultiply => a * b,
+                    Op::Scale => a * factor,
+                    Op::Axpy => a * factor + b,
+                })
+            }
+        }
+    )*};
+}
+
+floats! {
+    f16: f32, widen, narrow;
+    f32: f32, identity, identity;
+    f64: f64, identity, identity;
+}

@@ -1,0 +1,154 @@
+//! Fits a filter to an image's size, for the CPU and the GPU alike.
+
+use super::{
+    border::Border,
+    description::{Alpha, Filter},
+    weights::{Span, Weights, Window},
+};
+use crate::spec::{axis::Axis, number::DType};
+
+/// The images that a filter is planned for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct ImageShape {
+    pub width: usize,
+    pub height: usize,
+    pub channels: usize,
+    pub sample: DType,
+}
+
+impl ImageShape {
+    pub fn row_len(&self) -> usize {
+        self.width * self.channels
+    }
+
+    pub fn row_bytes(&self) -> usize {
+        self.row_len() * self.sample.size()
+    }
+}
+
+/// A filter none of whose taps is more than one reflection or period away from the image.
+#[derive(Clone, Debug)]
+pub struct Fitted {
+    pub window: Window,
+    pub border: Border,
+    pub weighted: bool,
+    pub shape: ImageShape,
+}
+
+/// With weighted alpha, no positive tap is less than this, so that the product of two is a normal
+/// `f32` and a visible pixel's colour reaches its whole window.
+const FAINTEST: f64 = 1e-18;
+
+impl Fitted {
+    pub fn new(filter: &Filter, shape: ImageShape) -> Self {
+        let (border, window) = (filter.border(), &*filter.window);
+        let weighted =
+            filter.alpha() == Alpha::Weighted && shape.channels.is_multiple_of(2) && filter.size() != (1, 1);
+        let ((x, x_to), (y, y_to)) =
+            (fold(window.x, shape.width, border), fold(window.y, shape.height, border));
+        let line = |taps: &[f64], span: Span, to: &[usize]| {
+            let floor = if weighted { FAINTEST * taps.iter().sum::<f64>().min(1.0) } else { 0.0 };
+            gather(
+                span.taps,
+                taps.iter().zip(to).map(|(&tap, &to)| (to, if tap > 0.0 { tap.max(floor) } else { tap })),
+            )
+        };
+        let weights = match &window.weights {
+            Weights::Separable { x: across, y: down } => {
+                Weights::Separable { x: line(across, x, &x_to), y: line(down, y, &y_to) }
+            }
+            Weights::Dense(weights) => {
+                let places = y_to.iter().flat_map(|row| x_to.iter().map(move |column| row * x.taps + column));
+                Weights::Dense(gather(x.taps * y.taps, places.zip(weights.iter().copied())))
+            }
+        };
+        Self { window: Window { x, y, weights }, border, weighted, shape }
+    }
+
+    pub fn is_separable(&self) -> bool {
+        matches!(self.window.weights, Weights::Separable { .. })
+    }
+
+    /// The multiply-adds for one sample of output.
+    pub fn taps(&self) -> usize {
+        let Window { x, y, .. } = self.window;
+        if self.is_separable() { x.taps + y.taps } else { x.taps * y.taps }
+    }
+
+    /// The horizontal taps, scaled to sum to one, and the vertical ones, if no sum can leave the range of `u8`.
+    pub fn blur_taps(&self) -> Option<[Vec<f64>; 2]> {
+        let Weights::Separable { x, y } = &self.window.weights else { return None };
+        let (x_gain, y_gain): (f64, f64) = (x.iter().sum(), y.iter().sum());
+        let suits = self.shape.sample == DType::U8
+            && x.iter().chain(y).all(|&tap| tap >= 0.0)
+            && (if self.weighted { 0.999 } else { 0.001 }..=1.000_001).contains(&(x_gain * y_gain))
+            && self.fill_is_a_sample();
+        suits
+            .then(|| [x.iter().map(|tap| tap / x_gain).collect(), y.iter().map(|tap| tap * x_gain).collect()])
+    }
+
+    /// The value of a constant border.
+    pub fn fill(&self) -> Option<f64> {
+        if let Border::Constant(value) = self.border { Some(value) } else { None }
+    }
+
+    /// Whether a constant border's value, if there is one, can stand in for a sample: for integers, it is a level.
+    pub fn fill_is_a_sample(&self) -> bool {
+        self.fill().is_none_or(|fill| match self.shape.sample {
+            DType::U8 => f64::from(fill as u8) == fill,
+            DType::U16 => f64::from(fill as u16) == fill,
+            _ => true,
+        })
+    }
+
+    pub fn x_axis(&self) -> Axis {
+        self.axis(self.window.x, self.shape.width)
+    }
+
+    /// For `height` rows, which may be a band of the image with the rows that it reaches.
+    pub fn y_axis(&self, height: usize) -> Axis {
+        self.axis(self.window.y, height)
+    }
+
+    fn axis(&self, span: Span, len: usize) -> Axis {
+        let len = len as i32;
+        let (before, after, slope) = match self.border {
+            Border::Replicate | Border::Constant(_) => (0, len - 1, 0),
+            Border::Symmetric => (-1, len - 1 + len, -1),
+            Border::Reflect101 => (0, 2 * (len - 1), -1),
+            Border::Wrap => (len, -len, 1),
+        };
+        Axis { len, taps: span.taps as i32, lead: span.lead as i32, before, after, slope }
+    }
+}
+
+fn gather(len: usize, weights: impl Iterator<Item = (usize, f64)>) -> Vec<f64> {
+    let mut sums = vec![0.0; len];
+    weights.for_each(|(to, weight)| sums[to] += weight);
+    sums
+}
+
+/// Merges the taps that read the same sample wherever the output is. Returns the span that is left,
+/// and each old tap's place in it.
+fn fold(span: Span, len: usize, border: Border) -> (Span, Vec<usize>) {
+    let len = len as i64;
+    let (limit, period) = match border {
+        Border::Replicate => (len - 1, 0),
+        Border::Constant(_) => (len, 0),
+        Border::Symmetric => (len, 2 * len),
+        Border::Reflect101 => (len - 1, 2 * len - 2),
+        Border::Wrap => (len, len),
+    };
+    let nearer = |offset: i64| match offset.abs() - limit {
+        ..=0 => offset,
+        _ if period == 0 => offset.signum() * limit,
+        excess => offset - offset.signum() * ((excess + period - 1) / period * period),
+    };
+    let offsets: Vec<i64> = (0..span.taps as i64).map(|tap| nearer(tap - span.lead as i64)).collect();
+    let (first, last) =
+        offsets.iter().fold((0, 0), |(first, last), &offset| (offset.min(first), offset.max(last)));
+    (
+        Span { taps: (last - first + 1) as usize, lead: -first as usize },
+        offsets.iter().map(|offset| (offset - first) as usize).collect(),
+    )
+}

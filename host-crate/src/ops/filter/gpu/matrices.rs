@@ -1,0 +1,94 @@
+//! The weights of the tensor-core kernels: rounded to `f16`, and laid out as band matrices.
+
+use crate::{
+    float16::f16,
+    ops::filter::{fit::Fitted, spec::tuning::WEIGHT_SCALES},
+};
+
+/// Of the 0.25 levels that the bound leaves after rounding, what the weights may use. The `f16`
+/// intermediate takes 1/16, and the sums' own rounding less than 0.02.
+const ALLOWED_ERROR: f64 = 0.165;
+/// How far, in levels, a white image may move. This is what biases the mean.
+const ALLOWED_BIAS: f64 = 0.02;
+/// With weighted alpha, a tap above this leaves its neighbours too faint for `f16`.
+const SHARPEST: f64 = 0.998;
+
+/// The horizontal and the vertical taps, scaled.
+pub struct BandMatrices([Vec<f16>; 2]);
+
+impl BandMatrices {
+    /// `None` unless the tensor cores can run this filter within the bound.
+    pub fn new(fitted: &Fitted) -> Option<Self> {
+        let taps = fitted.blur_taps()?;
+        let rounded = [0, 1].map(|axis| round(&taps[axis], WEIGHT_SCALES[axis]));
+        let (mut error, mut bias) = (0.0, 0.0);
+        for axis in 0..2 {
+            let errors = taps[axis]
+                .iter()
+                .zip(&rounded[axis])
+                .map(|(tap, rounded)| 255.0 * (rounded.to_f64() / WEIGHT_SCALES[axis] - tap));
+            let (up, down) = errors.fold((0.0, 0.0), |(up, down): (f64, f64), error| {
+                (up + error.max(0.0), down - error.min(0.0))
+            });
+            error += up.max(down);
+            bias += (up - down).abs();
+        }
+        let too_sharp = fitted.weighted
+            && taps.iter().any(|taps| taps.len() > 1 && taps.iter().any(|&tap| tap > SHARPEST));
+        (error <= ALLOWED_ERROR && bias <= ALLOWED_BIAS && !too_sharp).then_some(Self(rounded))
+    }
+
+    /// Appends `blocks` horizontal bands, whose window starts `skip` pixels before the first tap.
+    pub fn horizontal(&self, blocks: usize, skip: usize, out: &mut Vec<u8>) {
+        // A lane holds matrix indices 2q, 2q + 1, 2q + 8 and 2q + 9, which stand for four adjacent pixels.
+        let pixel = |index: usize| index % 8 / 2 * 4 + index / 8 * 2 + index % 2;
+        lay_out(blocks, out, |block, output, input| {
+            self.0[0].get((16 * block + pixel(input)).checked_sub(pixel(output) + skip)?)
+        });
+    }
+
+    /// Appends `blocks` vertical bands, whose window starts at the first tap or, `upwards`, at the last.
+    pub fn vertical(&self, blocks: usize, upwards: bool, out: &mut Vec<u8>) {
+        let taps = &self.0[1];
+        lay_out(blocks, out, |block, output, input| {
+            let tap = (16 * block + input).checked_sub(output)?;
+            taps.get(if upwards { (taps.len() - 1).checked_sub(tap)? } else { tap })
+        });
+    }
+}
+
+/// Rounds from the greatest tap to the least. Each passes its error to the next, which is finer, so the sum is kept.
+fn round(taps: &[f64], scale: f64) -> Vec<f16> {
+    let mut order: Vec<usize> = (0..taps.len()).collect();
+    order.sort_by(|&a, &b| taps[b].total_cmp(&taps[a]));
+    let (mut rounded, mut carry) = (vec![f16::ZERO; taps.len()], 0.0);
+    for i in order.into_iter().filter(|&i| taps[i] > 0.0) {
+        let wanted = taps[i] * scale + carry;
+        rounded[i] = f16::from_f64(wanted.max(0.0));
+        carry = wanted - rounded[i].to_f64();
+    }
+    rounded
+}
+
+/// Writes 16 by 16 matrices in the order in which the lanes of a warp hold the first operand of `mma`.
+fn lay_out<'a>(blocks: usize, out: &mut Vec<u8>, weight: impl Fn(usize, usize, usize) -> Option<&'a f16>) {
+    for i in 0..blocks * 256 {
+        let (block, lane, register, half) = (i / 256, i / 8 % 32, i / 2 % 4, i % 2);
+        let (row, column) = (lane / 4 + register % 2 * 8, lane % 4 * 2 + register / 2 * 8 + half);
+        out.extend(weight(block, row, column).unwrap_or(&f16::ZERO).to_le_bytes());
+    }
+}
+
+#[test]
+fn every_ordinary_blur_can_use_the_tensor_cores() {
+    use crate::{Filter, ops::filter::fit::ImageShape, spec::number::DType};
+    let shape = ImageShape { width: 9000, height: 9000, channels: 4, sample: DType::U8 };
+    let gaussians = (1..400)
+        .map(|i| f64::from(i) * 0.025)
+        .chain((10..1365).step_by(7).map(f64::from))
+        .map(Filter::gaussian);
+    for filter in gaussians.chain((1..300).map(|size| Filter::box_blur(size, size))) {
+        let filter = filter.unwrap();
+        assert!(BandMatrices::new(&Fitted::new(&filter, shape)).is_some(), "{:?}", filter.size());
+    }
+}

@@ -1,0 +1,23 @@
+//! Blur and convolution.
+//!
+//! A [`Filter`] describes one. It is fitted to the size of the images, its `accuracy` decides the arithmetic, and
+//! `cpu` or `gpu` runs it.
+
+mod accuracy;
+mod border;
+mod cpu;
+mod description;
+mod fit;
+mod gaussian;
+mod gpu;
+mod methods;
+mod operation;
+#[allow(dead_code, reason = "the kernels use the rest")]
+mod spec;
+mod weights;
+
+pub use {
+    border::Border,
+    description::{Alpha, Filter},
+    gaussian::{Gaussian, Like},
+};

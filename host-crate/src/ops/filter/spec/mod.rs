@@ -1,0 +1,5 @@
+//! What the host and the filter kernels must agree on.
+
+pub mod args;
+pub mod kernels;
+pub mod tuning;

@@ -1,0 +1,88 @@
+//! A filter's weights, in the order of a correlation.
+
+/// The taps along one axis, of which `lead` lie before the anchor.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Span {
+    pub taps: usize,
+    pub lead: usize,
+}
+
+impl Span {
+    pub fn centred(taps: usize) -> Self {
+        Self { taps, lead: taps / 2 }
+    }
+
+    pub fn trail(&self) -> usize {
+        self.taps - 1 - self.lead
+    }
+
+    /// The longer of the two sides.
+    pub fn radius(&self) -> usize {
+        self.lead.max(self.trail())
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Weights {
+    Separable {
+        x: Vec<f64>,
+        y: Vec<f64>,
+    },
+    /// Row by row.
+    Dense(Vec<f64>),
+}
+
+/// The columns of dense `weights` that are `width` wide, each from the top down.
+pub fn columns(weights: &[f64], width: usize) -> impl Iterator<Item = Vec<f64>> {
+    (0..width).map(move |column| weights[column..].iter().step_by(width).copied().collect())
+}
+
+impl Weights {
+    /// `weights`, as a row times a column if they are that to within rounding.
+    pub fn factored(width: usize, weights: &[f64]) -> Self {
+        let by_size = |a: &usize, b: &usize| weights[*a].abs().total_cmp(&weights[*b].abs());
+        let nonzero = || (0..weights.len()).filter(|&i| weights[i] != 0.0);
+        let (Some(least), Some(greatest)) = (nonzero().min_by(by_size), nonzero().max_by(by_size)) else {
+            return Self::Dense(weights.to_vec());
+        };
+        // Dividing by the least weight keeps a kernel of whole numbers whole.
+        let pivot = if weights[greatest].abs() < 1e6 * weights[least].abs() { least } else { greatest };
+        let x = weights[pivot - pivot % width..][..width].to_vec();
+        let y: Vec<f64> = weights.chunks(width).map(|row| row[pivot % width] / weights[pivot]).collect();
+        let fits =
+            |(i, weight): (usize, &f64)| (x[i % width] * y[i / width] - weight).abs() <= 2e-14 * weight.abs();
+        if weights.iter().enumerate().all(fits) {
+            Self::Separable { x, y }
+        } else {
+            Self::Dense(weights.to_vec())
+        }
+    }
+}
+
+/// The weights, and where they lie around an output. Users call it the kernel, which here means a GPU's.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Window {
+    pub x: Span,
+    pub y: Span,
+    pub weights: Weights,
+}
+
+// Weights are finite. `Eq` lets `Arc` compare pointers first.
+impl Eq for Window {}
+
+impl Window {
+    pub fn flip(&mut self) {
+        (self.x.lead, self.y.lead) = (self.x.trail(), self.y.trail());
+        match &mut self.weights {
+            Weights::Separable { x, y } => [x, y].into_iter().for_each(|taps| taps.reverse()),
+            Weights::Dense(weights) => weights.reverse(),
+        }
+    }
+}
+
+#[test]
+fn products_are_recognised_and_stay_whole() {
+    let sobel = Weights::factored(3, &[3.0, 0.0, -3.0, 9.0, 0.0, -9.0, 3.0, 0.0, -3.0]);
+    assert_eq!(sobel, Weights::Separable { x: vec![3.0, 0.0, -3.0], y: vec![1.0, 3.0, 1.0] });
+    assert!(matches!(Weights::factored(2, &[1.0, 2.0, 2.0, 4.000001]), Weights::Dense(_)));
+}

@@ -1,0 +1,47 @@
+//! Histograms on a GPU.
+
+use super::spec::{BYTES, HistogramArgs, HistogramCall, WORDS};
+use crate::{
+    error::Result,
+    exec::{Band, BandSize, GpuPlan},
+    runtime::{Dims, Facts, Launcher},
+    spec::{
+        number::DType,
+        traversal::{self, THREADS},
+    },
+};
+
+/// Blocks for each multiprocessor, at most.
+const BLOCKS: usize = 4;
+
+pub struct Plan {
+    pub dtype: DType,
+    pub facts: Facts,
+}
+
+impl GpuPlan<1> for Plan {
+    fn largest_launch(&self, _: usize) -> BandSize {
+        // At worst every `u16` is an atomic addition to the same few counts, and those go one a clock.
+        let rows = if self.dtype == DType::U16 {
+            self.facts.clocks_a_launch().next_multiple_of(4096)
+        } else {
+            usize::MAX
+        };
+        BandSize { images: 1, rows }
+    }
+
+    unsafe fn launch(&self, gpu: Launcher, band: &Band<1>) -> Result<()> {
+        let (len, [x]) = (band.rows.len(), band.input_starts());
+        let kernel = if self.dtype == DType::U8 { BYTES.get(()) } else { WORDS.get(()) };
+        // A block's own counts are 32-bit.
+        let blocks =
+            traversal::blocks(len * self.dtype.size(), BLOCKS * self.facts.multiprocessors).max(len >> 30);
+        let call = HistogramCall {
+            x: x as u64,
+            counts: band.totals() as u64,
+            args: HistogramArgs { len: len as u64 },
+        };
+        // SAFETY: the band's rows are `len` elements of this type, and the output has a count for each value.
+        unsafe { gpu.launch(kernel, Dims::new([blocks, 1, 1], THREADS), &call) }
+    }
+}

@@ -1,0 +1,77 @@
+//! Reductions on a GPU: one launch a band.
+
+use super::{
+    fold::Fold,
+    spec::{
+        Ask, State,
+        kernels::{DOT, MAX, MIN, ReduceArgs, ReduceCall, STATES_OFFSET, SUM, VAR},
+    },
+};
+use crate::{
+    error::Result,
+    exec::{Band, GpuPlan},
+    runtime::{Dims, Facts, Launcher},
+    spec::{
+        number::DType,
+        traversal::{self, THREADS, TILE_BYTES},
+    },
+};
+
+/// What is tuned for a card.
+struct Card {
+    /// Blocks for each multiprocessor, at most. The stream's scratch has room for 15.
+    blocks: usize,
+    /// A variance's blocks are slow to finish, so each takes at least this many tiles unless it has a
+    /// multiprocessor's half to itself.
+    variance_tiles: usize,
+}
+
+/// By the oldest architecture that a row is for. The first row also serves older ones.
+const CARDS: [(u32, Card); 1] = [
+    // H100 80GB HBM3. An f32 sum of 1 GiB takes 344.8 us with 2 blocks, 343.4 with 4 and 342.3 with 8. With 16
+    // tiles, a variance of 2^24 elements takes 27.8 us, against 32.8 with no such rule.
+    (90, Card { blocks: 8, variance_tiles: 16 }),
+];
+
+pub struct Plan {
+    pub fold: Fold,
+    pub dtype: DType,
+    pub ask: Ask,
+}
+
+impl Plan {
+    fn blocks(&self, facts: &Facts, bytes: usize) -> usize {
+        let card = facts.tuning(&CARDS);
+        let each = match self.fold {
+            Fold::Var => {
+                (bytes / (TILE_BYTES * card.variance_tiles * facts.multiprocessors)).clamp(2, card.blocks)
+            }
+            _ => card.blocks,
+        };
+        traversal::blocks(bytes, each * facts.multiprocessors)
+    }
+}
+
+impl GpuPlan<2> for Plan {
+    unsafe fn launch(&self, gpu: Launcher, band: &Band<2>) -> Result<()> {
+        let family = match self.fold {
+            Fold::Sum => &SUM,
+            Fold::Dot => &DOT,
+            Fold::Var => &VAR,
+            Fold::Min => &MIN,
+            Fold::Max => &MAX,
+        };
+        let (len, [a, b]) = (band.rows.len(), band.input_starts());
+        let blocks = self.blocks(gpu.facts(), len * self.dtype.size());
+        let args = ReduceArgs {
+            len: len as u64,
+            first: band.rows.start as u64,
+            scratch: gpu.scratch(STATES_OFFSET + blocks * 2 * size_of::<State>())?,
+            overflow: if self.ask == Ask::State { 0 } else { gpu.overflow_flag()? },
+            ask: self.ask,
+        };
+        let call = ReduceCall { a: a as u64, b: b as u64, out: band.summary() as u64, args };
+        // SAFETY: the band's rows are `len` elements of this type, and its summary has room for what is asked.
+        unsafe { gpu.launch(family.get(self.dtype), Dims::new([blocks, 1, 1], THREADS), &call) }
+    }
+}

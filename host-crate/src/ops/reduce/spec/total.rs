@@ -1,0 +1,213 @@
+//! Sums and dot products.
+
+use super::reduction::{Ask, Reduction, State, tree, wide_to_f64};
+use crate::float16::{f16, widen};
+
+/// The sum of the elements.
+pub struct Sum;
+/// The sum of the products of two arrays.
+pub struct Dot;
+
+/// A running total that loses next to nothing at any length.
+pub trait Total: Copy {
+    const WORDS: usize;
+    fn plus(self, other: Self) -> Self;
+    fn to_state(self) -> State;
+    fn from_state(state: State) -> Self;
+    fn to_f64(self) -> f64;
+
+    #[inline(always)]
+    fn to_bits(self) -> Option<u64> {
+        Some(self.to_f64().to_bits())
+    }
+}
+
+impl Total for f64 {
+    const WORDS: usize = 1;
+
+    #[inline(always)]
+    fn plus(self, other: Self) -> Self {
+        self + other
+    }
+
+    #[inline(always)]
+    fn to_state(self) -> State {
+        [f64::to_bits(self), 0, 0, 0]
+    }
+
+    #[inline(always)]
+    fn from_state(state: State) -> Self {
+        f64::from_bits(state[0])
+    }
+
+    #[inline(always)]
+    fn to_f64(self) -> f64 {
+        self
+    }
+}
+
+/// A sum, and what rounding has taken from it.
+#[derive(Clone, Copy)]
+pub struct Compensated(f64, f64);
+
+impl Total for Compensated {
+    const WORDS: usize = 2;
+
+    #[inline(always)]
+    fn plus(self, other: Self) -> Self {
+        // Knuth's two-sum.
+        let sum = self.0 + other.0;
+        let taken = sum - self.0;
+        Self(sum, self.1 + other.1 + ((self.0 - (sum - taken)) + (other.0 - taken)))
+    }
+
+    #[inline(always)]
+    fn to_state(self) -> State {
+        [self.0.to_bits(), self.1.to_bits(), 0, 0]
+    }
+
+    #[inline(always)]
+    fn from_state(state: State) -> Self {
+        Self(f64::from_bits(state[0]), f64::from_bits(state[1]))
+    }
+
+    #[inline(always)]
+    fn to_f64(self) -> f64 {
+        if self.0.is_finite() { self.0 + self.1 } else { self.0 }
+    }
+}
+
+/// An exact total, and how often it has wrapped, which only products of `i64` can make it do.
+/// The answer is an `i64` if `SIGNED`, else a `u64`.
+#[derive(Clone, Copy)]
+pub struct Exact<const SIGNED: bool, const WRAPS: bool = false>(i128, i64);
+
+impl<const SIGNED: bool, const WRAPS: bool> Total for Exact<SIGNED, WRAPS> {
+    const WORDS: usize = 2 + WRAPS as usize;
+
+    #[inline(always)]
+    fn plus(self, other: Self) -> Self {
+        let (sum, wrapped) = self.0.overflowing_add(other.0);
+        let carry = if other.0 < 0 { -i64::from(wrapped) } else { i64::from(wrapped) };
+        Self(sum, if WRAPS { self.1 + other.1 + carry } else { 0 })
+    }
+
+    #[inline(always)]
+    fn to_state(self) -> State {
+        [self.0 as u64, (self.0 >> 64) as u64, self.1 as u64, 0]
+    }
+
+    #[inline(always)]
+    fn from_state(state: State) -> Self {
+        Self(i128::from(state[1]) << 64 | i128::from(state[0]), state[2] as i64)
+    }
+
+    #[inline(always)]
+    fn to_f64(self) -> f64 {
+        let magnitude = wide_to_f64(self.0.unsigned_abs());
+        if self.0 < 0 { -magnitude } else { magnitude }
+    }
+
+    #[inline(always)]
+    fn to_bits(self) -> Option<u64> {
+        let fits = if SIGNED { i64::try_from(self.0).is_ok() } else { u64::try_from(self.0).is_ok() };
+        (fits && self.1 == 0).then_some(self.0 as u64)
+    }
+}
+
+#[inline(always)]
+fn add<A: Copy + core::ops::Add<Output = A>, const N: usize>(term: impl Fn(usize) -> A) -> A {
+    tree::<A, N>(term, |a, b| a + b)
+}
+
+/// Adds `term(0..N)` in an integer type `A` that holds the result.
+#[inline(always)]
+fn exact<A: Copy + Default + core::ops::Add<Output = A> + Into<i128>, const N: usize, const SIGNED: bool>(
+    term: impl Fn(usize) -> A,
+) -> Exact<SIGNED> {
+    let mut sum = A::default();
+    for i in 0..N {
+        sum = sum + term(i);
+    }
+    Exact(sum.into(), 0)
+}
+
+/// Most GPUs are slow in `f64`, so a run is added in `f32` unless that overflows.
+#[inline(always)]
+fn add_singles<const N: usize>(a: &[f32; N]) -> f64 {
+    let sum = add::<f32, N>(|i| a[i]);
+    if sum.is_finite() { sum.into() } else { add::<f64, N>(|i| a[i].into()) }
+}
+
+#[inline(always)]
+fn dot_longs<const N: usize>(a: &[i64; N], b: &[i64; N]) -> Exact<true, true> {
+    let mut sum = Exact(0, 0);
+    for i in 0..N {
+        sum = sum.plus(Exact(i128::from(a[i]) * i128::from(b[i]), 0));
+    }
+    sum
+}
+
+/// Each row gives the total's type, and the total of one run.
+macro_rules! totals {
+    ($reduction:ident, paired $paired:literal, $a:ident, $b:ident; $($ty:ty => $total:ty = $run:expr;)*) => {$(
+        impl Reduction<$ty> for $reduction {
+            const PAIRED: bool = $paired;
+            const WORDS: usize = <$total>::WORDS;
+            type Tally = $total;
+
+            #[inline(always)]
+            fn open(_: $ty) -> $total {
+                Total::from_state([0; 4])
+            }
+
+            #[inline(always)]
+            fn push<const N: usize>(tally: &mut $total, $a: &[$ty; N], $b: &[$ty; N], _: u64) {
+                *tally = tally.plus($run);
+            }
+
+            #[inline(always)]
+            fn close(tally: $total) -> State {
+                tally.to_state()
+            }
+
+            #[inline(always)]
+            fn merge(a: State, b: State) -> State {
+                <$total>::from_state(a).plus(Total::from_state(b)).to_state()
+            }
+
+            #[inline(always)]
+            fn answer(state: State, ask: Ask, len: u64) -> Option<u64> {
+                let total = <$total>::from_state(state);
+                if ask == Ask::Mean { Some((total.to_f64() / len as f64).to_bits()) } else { Total::to_bits(total) }
+            }
+        }
+    )*};
+}
+
+totals! {
+    Sum, paired false, a, _b;
+    u8 => Exact<false> = exact::<u32, N, false>(|i| a[i].into());
+    u16 => Exact<false> = exact::<u32, N, false>(|i| a[i].into());
+    u32 => Exact<false> = exact::<u64, N, false>(|i| a[i].into());
+    i32 => Exact<true> = exact::<i64, N, true>(|i| a[i].into());
+    i64 => Exact<true> = {
+        let (high, low) = (exact::<i64, N, true>(|i| a[i] >> 32), exact::<i64, N, true>(|i| a[i] & 0xffff_ffff));
+        Exact((high.0 << 32) + low.0, 0)
+    };
+    f16 => f64 = add::<f32, N>(|i| widen(a[i])).into();
+    f32 => f64 = add_singles(a);
+    f64 => Compensated = Compensated(add::<f64, N>(|i| a[i]), 0.0);
+}
+
+totals! {
+    Dot, paired true, a, b;
+    u8 => Exact<false> = exact::<u32, N, false>(|i| u32::from(a[i]) * u32::from(b[i]));
+    u16 => Exact<false> = exact::<u64, N, false>(|i| u64::from(a[i]) * u64::from(b[i]));
+    u32 => Exact<false> = exact::<i128, N, false>(|i| (u64::from(a[i]) * u64::from(b[i])).into());
+    i32 => Exact<true> = exact::<i128, N, true>(|i| (i64::from(a[i]) * i64::from(b[i])).into());
+    i64 => Exact<true, true> = dot_longs(a, b);
+    f16 => f64 = add::<f32, N>(|i| widen(a[i]) * widen(b[i])).into();
+    f32 => f64 = add::<f64, N>(|i| f64::from(a[i]) * f64::from(b[i]));
+    f64 => Compensated = Compensated(add::<f64, N>(|i| a[i] * b[i]), 0.0);
+}

@@ -1,0 +1,252 @@
+//! Devices and their streams.
+
+use super::{
+    cpu::{Cpu, InstructionSet},
+    driver::{self, GpuInfo},
+    event::{Event, Mark},
+    gpu::Gpu,
+    launcher::Launcher,
+    memory::Access,
+    probe,
+    queue::Queue,
+    region::{Home, Region},
+};
+use crate::error::{Error, Result, ensure, error};
+use std::{ffi::c_void, fmt, ops::Deref, sync::Arc, time::Instant};
+
+/// The CPU, or a GPU and a stream of work on it.
+///
+/// Like an `Arc`, it is cheap to clone, and threads may share it. Clones share the stream.
+#[derive(Clone)]
+pub struct Device {
+    cpu: Cpu,
+    on: Option<Arc<OnGpu>>,
+    fallback: Option<Arc<Error>>,
+}
+
+/// A GPU, and a device's own stream on it.
+struct OnGpu {
+    queue: Queue,
+    gpu: Arc<Gpu>,
+}
+
+impl OnGpu {
+    fn new(gpu: Arc<Gpu>, foreign: Option<usize>) -> Result<Arc<Self>> {
+        Ok(Arc::new(Self { queue: Queue::new(&gpu.driver, foreign)?, gpu }))
+    }
+}
+
+/// # Choosing and setting up
+impl Device {
+    /// The first GPU that works, or else the CPU. [`fallback_reason`](Self::fallback_reason) then says why.
+    ///
+    /// A GPU works if it is new enough, and its driver compiles and runs a small kernel.
+    pub fn auto() -> Result<Self> {
+        let mut attempt = Self::gpu(0);
+        if attempt.is_err() {
+            attempt =
+                (1..driver::count().unwrap_or(0)).find_map(|index| Self::gpu(index).ok()).map_or(attempt, Ok);
+        }
+        Ok(attempt.unwrap_or_else(|why| Self { fallback: Some(Arc::new(why)), ..Self::cpu() }))
+    }
+
+    /// The CPU, with rayon's global pool and the widest instruction set that it has.
+    pub fn cpu() -> Self {
+        Self { cpu: Cpu::new(), on: None, fallback: None }
+    }
+
+    /// GPU number `index`, counted from 0. It never falls back.
+    pub fn gpu(index: usize) -> Result<Self> {
+        Ok(Self { on: Some(OnGpu::new(probe::open(index)?, None)?), ..Self::cpu() })
+    }
+
+    /// Describes the GPUs, including any that are too old, without opening them. The error says why there is none.
+    pub fn gpus() -> Result<Vec<GpuInfo>> {
+        (0..driver::count()?).map(driver::describe).collect()
+    }
+
+    /// Uses a pool of its own with `threads` threads: for the work on the CPU, or to feed a GPU.
+    pub fn with_threads(self, threads: usize) -> Result<Self> {
+        Ok(Self { cpu: self.cpu.with_threads(threads)?, ..self })
+    }
+
+    /// Uses `set` for work on the CPU. Fails if the CPU lacks it.
+    pub fn with_instruction_set(self, set: InstructionSet) -> Result<Self> {
+        Ok(Self { cpu: self.cpu.with_instruction_set(set)?, ..self })
+    }
+
+    /// The number of threads for work on the CPU.
+    pub fn threads(&self) -> usize {
+        self.cpu.threads()
+    }
+
+    /// The instruction set for work on the CPU.
+    pub fn instruction_set(&self) -> InstructionSet {
+        self.cpu.instruction_set()
+    }
+
+    /// Why [`auto`](Self::auto) chose the CPU.
+    pub fn fallback_reason(&self) -> Option<&Error> {
+        self.fallback.as_deref()
+    }
+
+    /// The GPU's description, or `None` for the CPU.
+    pub fn gpu_info(&self) -> Option<&GpuInfo> {
+        self.gpu_side().map(|gpu| &gpu.info)
+    }
+
+    /// The bytes of GPU memory that no program holds, or `None` for the CPU.
+    pub fn free_memory(&self) -> Result<Option<usize>> {
+        self.gpu_side().map(|gpu| gpu.driver.free_memory()).transpose()
+    }
+
+    /// Hands the memory that the pool keeps for reuse back to the driver.
+    pub fn trim(&self) {
+        if let Some(gpu) = self.gpu_side() {
+            gpu.pool.trim();
+        }
+    }
+
+    /// The GPU and what all its streams share, or `None` for the CPU.
+    pub(crate) fn gpu_side(&self) -> Option<&Gpu> {
+        self.on.as_ref().map(|on| &*on.gpu)
+    }
+
+    fn require_gpu(&self) -> Result<&OnGpu> {
+        let why = || self.fallback_reason().map_or(String::new(), |why| format!(", because {why}"));
+        self.on
+            .as_deref()
+            .ok_or_else(|| error!(WrongDevice, "this needs a GPU, but the device is the CPU{}", why()))
+    }
+
+    /// The GPU, for what only a GPU can do.
+    pub(crate) fn needs_gpu(&self) -> Result<&Gpu> {
+        self.require_gpu().map(|on| &*on.gpu)
+    }
+
+    /// The one way to put work on this device's stream. It fails on the CPU.
+    pub(crate) fn on_gpu<T>(&self, work: impl FnOnce(Launcher) -> Result<T>) -> Result<T> {
+        let OnGpu { queue, gpu } = self.require_gpu()?;
+        queue.stream.in_callers_order(|| work(Launcher { gpu, queue }))
+    }
+
+    pub(crate) fn cpu_side(&self) -> &Cpu {
+        &self.cpu
+    }
+
+    /// Checks that this device may use `region`. On the CPU, the result is idle host memory.
+    pub(crate) fn admit<'a>(&self, region: Region<'a>, access: Access) -> Result<Region<'a>> {
+        let own = self.gpu_info().map(GpuInfo::index);
+        let owner = match region.home {
+            Home::Host => own,
+            Home::Cpu => None,
+            Home::Pinned(allocation) if Some(allocation.gpu_index()) == own => own,
+            Home::Pinned(_) => return region.settled(access),
+            Home::Device(allocation) => Some(allocation.gpu_index()),
+            Home::Foreign(index) => Some(index),
+        };
+        ensure!(
+            owner == own,
+            WrongDevice,
+            "a buffer of {} cannot be used on {}; copy it through host memory",
+            Name(owner),
+            Name(own)
+        );
+        Ok(region)
+    }
+}
+
+/// # Streams and time
+impl Device {
+    /// A new stream on the same GPU, whose work may overlap this one's. On the CPU all work is done on return.
+    pub fn stream(&self) -> Result<Stream> {
+        let on = self.on.as_ref().map(|on| OnGpu::new(on.gpu.clone(), None)).transpose()?;
+        Ok(Stream(Self { on, ..self.clone() }))
+    }
+
+    /// Works on a `CUstream` that another library owns. Null is the default stream.
+    ///
+    /// The per-thread handle, `0x2`, means the stream of whichever thread makes a call. The work then runs on a
+    /// stream of ironwarp's own, and events order it with that thread's before and after each call.
+    ///
+    /// # Safety
+    ///
+    /// The stream must be of this GPU's primary context, and stay valid until every handle and
+    /// buffer of that GPU is dropped: pooled memory remembers the stream that last used it.
+    pub unsafe fn stream_from_raw(&self, stream: *mut c_void) -> Result<Stream> {
+        let on = OnGpu::new(self.require_gpu()?.gpu.clone(), Some(stream as usize))?;
+        Ok(Stream(Self { on: Some(on), ..self.clone() }))
+    }
+
+    /// The `CUstream` on which this device enqueues, or `None` for the CPU.
+    pub fn raw_stream(&self) -> Option<*mut c_void> {
+        self.on.as_ref().map(|on| on.queue.stream.public_handle() as *mut c_void)
+    }
+
+    /// Waits for this stream's work, and reports a failure in it.
+    pub fn synchronize(&self) -> Result<()> {
+        self.on.as_ref().map_or(Ok(()), |on| on.queue.synchronize())
+    }
+
+    /// Marks the point that this stream's work has been enqueued to.
+    ///
+    /// ```
+    /// let device = ironwarp::Device::auto()?;
+    /// let mut x = device.zeros::<f32>(1000)?;
+    /// let start = device.record()?;
+    /// device.scale_assign(2.0, &mut x)?;
+    /// println!("{:?}", device.record()?.since(&start)?);
+    /// # Ok::<(), ironwarp::Error>(())
+    /// ```
+    pub fn record(&self) -> Result<Event> {
+        if self.on.is_none() {
+            return Ok(Event(Mark::Cpu(Instant::now())));
+        }
+        self.on_gpu(|on| Ok(Event(Mark::Gpu(on.gpu.info.index(), on.queue.stream.mark()?))))
+    }
+
+    /// Holds back later work on this stream until `event`. Buffers need none of this; foreign memory may.
+    pub fn wait(&self, event: &Event) -> Result<()> {
+        match &event.0 {
+            Mark::Gpu(_, event) if self.on.is_some() => self.on_gpu(|on| on.queue.stream.wait(event)),
+            _ => event.synchronize(),
+        }
+    }
+}
+
+/// A device as the command line names it.
+struct Name(Option<usize>);
+
+impl fmt::Display for Name {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.0 {
+            Some(index) => write!(f, "gpu:{index}"),
+            None => f.write_str("cpu"),
+        }
+    }
+}
+
+/// `cpu` or `gpu:N`.
+impl fmt::Display for Device {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&Name(self.gpu_info().map(GpuInfo::index)).to_string())
+    }
+}
+
+impl fmt::Debug for Device {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Device({self})")
+    }
+}
+
+/// A further stream of work, from [`Device::stream`]. It has all the methods of [`Device`].
+#[derive(Clone, Debug)]
+pub struct Stream(Device);
+
+impl Deref for Stream {
+    type Target = Device;
+
+    fn deref(&self) -> &Device {
+        &self.0
+    }
+}

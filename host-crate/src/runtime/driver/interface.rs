@@ -1,0 +1,90 @@
+//! What the library asks of the CUDA driver.
+
+use super::info::Facts;
+use crate::error::Result;
+use std::{ffi::c_void, sync::Arc};
+
+/// The size of a launch.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Dims {
+    pub grid: [u32; 3],
+    pub block: [u32; 3],
+    /// Bytes of dynamic shared memory.
+    pub shared: u32,
+}
+
+impl Dims {
+    /// Blocks of `threads` threads along x.
+    pub fn new(grid: [usize; 3], threads: usize) -> Self {
+        Self { grid: grid.map(|blocks| blocks as u32), block: [threads as u32, 1, 1], shared: 0 }
+    }
+
+    pub fn with_shared(self, bytes: usize) -> Self {
+        Self { shared: bytes as u32, ..self }
+    }
+}
+
+/// A kind of memory that the driver allocates.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Space {
+    Device,
+    /// Page-locked host memory, which kernels reach at the same address.
+    Pinned,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Direction {
+    Up,
+    Down,
+    Within,
+}
+
+/// One GPU's primary context. Each method makes it current on the calling thread, and afterwards puts back any
+/// other that was.
+///
+/// Streams and events are the driver's handles, which only `stream` holds. The unsafe methods need
+/// addresses that stay valid, and free of other use, until the stream has done the work.
+pub trait Driver: Send + Sync {
+    fn free_memory(&self) -> Result<usize>;
+    fn allocate(&self, space: Space, bytes: usize) -> Result<u64>;
+    unsafe fn free(&self, space: Space, address: u64);
+    unsafe fn copy(
+        &self,
+        stream: usize,
+        direction: Direction,
+        from: u64,
+        to: u64,
+        bytes: usize,
+    ) -> Result<()>;
+    unsafe fn clear(&self, stream: usize, address: u64, bytes: usize) -> Result<()>;
+
+    fn create_stream(&self) -> Result<usize>;
+    fn destroy_stream(&self, stream: usize);
+    fn synchronize(&self, stream: usize) -> Result<()>;
+    fn wait(&self, stream: usize, event: usize) -> Result<()>;
+
+    fn create_event(&self, timed: bool) -> Result<usize>;
+    fn destroy_event(&self, event: usize);
+    fn record(&self, event: usize, stream: usize) -> Result<()>;
+    fn await_event(&self, event: usize) -> Result<()>;
+    fn milliseconds(&self, start: usize, end: usize) -> Result<f32>;
+
+    /// Compiles PTX.
+    fn load(self: Arc<Self>, ptx: &str) -> Result<Arc<dyn Program>>;
+}
+
+/// A compiled module.
+pub trait Program: Send + Sync {
+    /// The kernel `name`, allowed as much shared memory as the GPU can give a block.
+    fn function(self: Arc<Self>, name: &str, facts: &Facts) -> Result<Arc<dyn Function>>;
+}
+
+/// A kernel of a [`Program`].
+pub trait Function: Send + Sync {
+    /// `args` points to each argument's bytes.
+    unsafe fn launch(&self, stream: usize, dims: &Dims, args: &[*mut c_void]) -> Result<()>;
+    /// The most threads in a block, and the most bytes of dynamic shared memory.
+    fn limits(&self) -> Result<(usize, usize)>;
+    /// The block size that keeps most threads resident.
+    fn best_block(&self, shared: usize) -> Result<u32>;
+}

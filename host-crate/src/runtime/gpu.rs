@@ -1,0 +1,58 @@
+//! What all the streams of one GPU share.
+
+use super::{
+    driver::{self, Driver, GpuInfo},
+    memory::Pool,
+    modules::Modules,
+    queue::Queue,
+};
+use crate::error::{Result, ensure};
+use parking_lot::Mutex;
+use std::{any::Any, sync::Arc};
+
+pub struct Gpu {
+    pub info: GpuInfo,
+    pub driver: Arc<dyn Driver>,
+    pub pool: Arc<Pool>,
+    /// Whether its tensor cores keep `f16` subnormals. `probe` finds out before the GPU is shared.
+    pub mma_keeps_subnormals: bool,
+    /// The executor's recent plans, the latest last. They are here because they hold this GPU's memory.
+    pub plans: Mutex<Vec<Arc<dyn Any + Send + Sync>>>,
+    /// Queues that wait for chunks of host data.
+    pub(super) idle_queues: Mutex<Vec<Queue>>,
+    /// Dropped after the pool, which awaits the work that may still run them.
+    pub(super) modules: Modules,
+}
+
+impl Gpu {
+    pub(super) fn new(index: usize) -> Result<Self> {
+        let info = driver::describe(index)?;
+        let (found, required) = (info.compute_capability(), GpuInfo::REQUIRED_CAPABILITY);
+        ensure!(
+            found >= required,
+            Unsupported,
+            "gpu:{index} ({}) has compute capability {}.{}, and ironwarp needs {}.{} or later",
+            info.name,
+            found.0,
+            found.1,
+            required.0,
+            required.1
+        );
+        let driver = driver::open(index)?;
+        Ok(Self {
+            pool: Arc::new(Pool::new(driver.clone(), index, info.memory)),
+            info,
+            driver,
+            mma_keeps_subnormals: false,
+            plans: Mutex::default(),
+            idle_queues: Mutex::default(),
+            modules: Modules::default(),
+        })
+    }
+
+    /// A queue that nobody else is using. The caller gives it back to `idle_queues`.
+    pub(super) fn spare_queue(&self) -> Result<Queue> {
+        let idle = self.idle_queues.lock().pop();
+        idle.map_or_else(|| Queue::new(&self.driver, None), Ok)
+    }
+}

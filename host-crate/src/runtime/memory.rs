@@ -1,0 +1,206 @@
+//! Pooled memory that remembers which streams use it.
+//!
+//! Before work on an allocation is enqueued, it is claimed for the stream, which then waits for any
+//! conflicting work on other streams. The record travels with the memory through the pool, so neither
+//! a new owner, nor the host, nor the driver gets it while a stream still needs it. None of this
+//! depends on a destructor running: memory that is forgotten is merely never reused.
+
+use super::{
+    driver::{Driver, Space},
+    stream::RawStream,
+};
+use crate::error::{ErrorKind, Result, error};
+use bytemuck::Pod;
+use parking_lot::Mutex;
+use std::{mem, sync::Arc};
+
+/// Addresses and sizes are multiples of this, so that an aligned vector that holds one byte of an array is inside its allocation.
+pub const GRAIN: usize = 256;
+/// The pool keeps no more idle allocations than this.
+const MOST_IDLE: usize = 256;
+/// With this many readers, an allocation looks for ones that it can forget.
+const MOST_READERS: usize = 32;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Access {
+    Read,
+    Write,
+}
+
+/// The streams whose work on some memory may not be done. Each reader follows the writer.
+#[derive(Default)]
+struct Users {
+    writer: Option<Arc<RawStream>>,
+    readers: Vec<Arc<RawStream>>,
+}
+
+/// What the driver has allocated.
+struct Memory {
+    driver: Arc<dyn Driver>,
+    space: Space,
+    address: u64,
+    bytes: usize,
+    users: Mutex<Users>,
+}
+
+impl Memory {
+    fn settle(&self, access: Access) -> Result<()> {
+        let mut users = self.users.lock();
+        users.writer.iter().try_for_each(|stream| stream.synchronize())?;
+        users.writer = None;
+        if access == Access::Write {
+            users.readers.iter().try_for_each(|stream| stream.synchronize())?;
+            users.readers.clear();
+        }
+        Ok(())
+    }
+}
+
+impl Drop for Memory {
+    fn drop(&mut self) {
+        // A stream that cannot be awaited has failed, and runs nothing more.
+        let _ = self.settle(Access::Write);
+        // SAFETY: nothing else refers to the memory.
+        unsafe { self.driver.free(self.space, self.address) }
+    }
+}
+
+/// Memory on loan from a [`Pool`].
+pub struct Allocation {
+    /// `None` only while it is dropped.
+    memory: Option<Memory>,
+    pool: Arc<Pool>,
+}
+
+impl Allocation {
+    fn memory(&self) -> &Memory {
+        self.memory.as_ref().expect("the allocation holds its memory")
+    }
+
+    pub fn address(&self) -> u64 {
+        self.memory().address
+    }
+
+    pub fn gpu_index(&self) -> usize {
+        self.pool.gpu_index
+    }
+
+    /// Orders what `stream` is given next after conflicting work on this allocation.
+    pub fn claim(&self, stream: &Arc<RawStream>, access: Access) -> Result<()> {
+        let mut users = self.memory().users.lock();
+        let known = users.readers.iter().any(|user| Arc::ptr_eq(user, stream));
+        if access == Access::Read && known {
+            return Ok(());
+        }
+        users.writer.iter().try_for_each(|writer| stream.follow(writer))?;
+        if access == Access::Read {
+            if users.readers.len() >= MOST_READERS {
+                // Only retired streams are sure to get no more work.
+                let idle = |reader: &Arc<RawStream>| reader.is_retired() && reader.synchronize().is_ok();
+                users.readers.retain(|reader| !idle(reader));
+            }
+            users.readers.push(stream.clone());
+        } else {
+            users.readers.iter().try_for_each(|reader| stream.follow(reader))?;
+            users.readers.clear();
+            users.writer = Some(stream.clone());
+        }
+        Ok(())
+    }
+
+    /// Waits until the host may use the allocation.
+    pub fn settle(&self, access: Access) -> Result<()> {
+        self.memory().settle(access)
+    }
+
+    /// Forgets the streams, which the caller has seen finish with the allocation.
+    pub fn mark_idle(&mut self) {
+        let mut users = self.memory().users.lock();
+        users.writer = None;
+        users.readers.clear();
+    }
+}
+
+impl Drop for Allocation {
+    fn drop(&mut self) {
+        self.memory.take().into_iter().for_each(|memory| self.pool.put(memory));
+    }
+}
+
+/// One GPU's idle memory, oldest first.
+pub struct Pool {
+    driver: Arc<dyn Driver>,
+    gpu_index: usize,
+    /// The most idle bytes, of device and of pinned memory.
+    limits: [usize; 2],
+    idle: Mutex<Vec<Memory>>,
+}
+
+impl Pool {
+    pub fn new(driver: Arc<dyn Driver>, gpu_index: usize, device_memory: usize) -> Self {
+        Self {
+            driver,
+            gpu_index,
+            limits: [device_memory / 4, 512 << 20],
+            idle: Mutex::new(Vec::with_capacity(MOST_IDLE + 1)),
+        }
+    }
+
+    /// An allocation of at least `bytes` bytes, which hold anything.
+    pub fn take(self: &Arc<Self>, space: Space, bytes: usize) -> Result<Allocation> {
+        let bytes = bytes.max(1).next_multiple_of(GRAIN);
+        let reused = {
+            let mut idle = self.idle.lock();
+            let fits =
+                |found: &Memory| found.space == space && (bytes..=bytes + bytes / 4).contains(&found.bytes);
+            idle.iter().rposition(fits).map(|index| idle.remove(index))
+        };
+        let memory = match reused {
+            Some(memory) => memory,
+            None => {
+                let address = self.driver.allocate(space, bytes).or_else(|error| {
+                    if error.kind() == ErrorKind::OutOfMemory && self.trim() {
+                        self.driver.allocate(space, bytes)
+                    } else {
+                        Err(error)
+                    }
+                })?;
+                Memory { driver: self.driver.clone(), space, address, bytes, users: Mutex::default() }
+            }
+        };
+        Ok(Allocation { memory: Some(memory), pool: self.clone() })
+    }
+
+    fn put(&self, memory: Memory) {
+        let space = memory.space;
+        if memory.bytes > self.limits[space as usize] {
+            return;
+        }
+        // Freed after the lock is released, since freeing waits.
+        let mut evicted: Vec<Memory> = Vec::new();
+        let mut idle = self.idle.lock();
+        idle.push(memory);
+        let mut held: usize = idle.iter().filter(|found| found.space == space).map(|found| found.bytes).sum();
+        while held > self.limits[space as usize] {
+            let oldest = idle.iter().position(|found| found.space == space).expect("something is held");
+            held -= idle[oldest].bytes;
+            evicted.push(idle.remove(oldest));
+        }
+        if idle.len() > MOST_IDLE {
+            evicted.push(idle.remove(0));
+        }
+        drop(idle);
+    }
+
+    /// Frees all idle memory, and says whether there was any.
+    pub fn trim(&self) -> bool {
+        let idle = mem::take(&mut *self.idle.lock());
+        !idle.is_empty()
+    }
+}
+
+/// `len` zeros in ordinary memory, or an error where a plain `Vec` would end the program.
+pub fn zeroed<T: Pod>(len: usize) -> Result<Vec<T>> {
+    bytemuck::try_zeroed_vec(len)
+        .map_err(|()| error!(OutOfMemory, "the host has no memory for {len} elements"))
+}

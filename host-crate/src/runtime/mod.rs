@@ -1,0 +1,39 @@
+//! Devices: the driver, memory, streams, transfers and the CPU's threads. Nothing here knows an operation.
+//!
+//! Ownership runs one way: a [`Device`] holds its GPU, which holds a pool, whose memory holds the streams that
+//! last used it, which hold the driver's context.
+
+#[macro_use]
+mod kernel;
+
+mod cpu;
+mod device;
+mod driver;
+mod event;
+mod gpu;
+mod launcher;
+mod memory;
+mod modules;
+mod pipeline;
+mod probe;
+mod queue;
+mod region;
+mod stream;
+mod transfer;
+
+pub use {
+    cpu::InstructionSet,
+    device::{Device, Stream},
+    driver::GpuInfo,
+    event::Event,
+};
+pub(crate) use {
+    cpu::{Cpu, PARALLEL_BYTES, prefetch},
+    driver::{Dims, Facts, Function, Program, Space},
+    kernel::{Call, Family, Kernel, parameter},
+    launcher::Launcher,
+    memory::{Access, Allocation, GRAIN, zeroed},
+    pipeline::{Outcome, Piece, Port, chunk_bytes, shrinking},
+    queue::overflow,
+    region::{Home, Region},
+};

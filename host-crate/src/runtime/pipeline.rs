@@ -1,0 +1,300 @@
+//! Runs a job on host memory chunk by chunk, over several streams, so that one chunk's upload overlaps
+//! another's kernel and a third's download.
+//!
+//! ```text
+//! worker 0:  up 0 | kernel 0 | down 0 | up 3 | ...
+//! worker 1:         up 1     | kernel 1 | down 1 | ...
+//! worker 2:                    up 2     | kernel 2 | ...
+//! ```
+//!
+//! Each worker has a stream and room for one chunk of each operand. Ordinary host memory passes through
+//! pinned staging, which the workers fill and empty on threads of their own. The device never sees the
+//! caller's ordinary memory, and all work is done before a run returns or unwinds.
+
+use super::{
+    cpu::Cpu,
+    driver::Direction,
+    launcher::Launcher,
+    memory::{Access, Allocation},
+    queue::Queue,
+    region::Region,
+};
+use crate::error::{Error, ErrorKind, Result};
+use rayon::prelude::*;
+use std::{
+    ptr,
+    sync::atomic::{AtomicBool, AtomicUsize, Ordering},
+    thread,
+};
+
+/// The most workers when threads must copy, and when all host memory is pinned.
+const STAGING_WORKERS: usize = 16;
+const PINNED_WORKERS: usize = 4;
+
+/// The bytes that a chunk of a job of `total` bytes should hold. It depends on nothing else, so results repeat.
+pub fn chunk_bytes(total: usize) -> usize {
+    (total / 32).next_multiple_of(4096).clamp(512 << 10, 4 << 20)
+}
+
+/// An operand of a job.
+#[derive(Clone, Copy)]
+pub struct Port<'a> {
+    pub region: Region<'a>,
+    pub access: Access,
+    /// The most bytes of it in a chunk.
+    pub bytes: usize,
+    /// Whether a chunk of it needs device memory of its own.
+    pub needs_room: bool,
+}
+
+impl Port<'_> {
+    fn is_staged(&self) -> bool {
+        self.region.is_ordinary()
+    }
+}
+
+/// Some bytes of an operand. A chunk is such pieces, one after another.
+#[derive(Clone, Copy)]
+pub struct Piece {
+    pub offset: usize,
+    pub bytes: usize,
+}
+
+/// A worker's memory for one chunk of one port.
+struct Room {
+    device: Option<Allocation>,
+    staging: Option<Allocation>,
+}
+
+pub struct Worker<'a> {
+    pub gpu: Launcher<'a>,
+    ports: &'a [Port<'a>],
+    rooms: Vec<Room>,
+    /// Whether it has waited for a chunk's output and handed it over.
+    delivered: AtomicBool,
+}
+
+impl<'a> Worker<'a> {
+    fn new(gpu: Launcher<'a>, ports: &'a [Port<'a>]) -> Result<Self> {
+        let room = |port: &Port| {
+            Ok(Room {
+                device: port.needs_room.then(|| gpu.temporary(port.bytes)).transpose()?,
+                staging: port.is_staged().then(|| gpu.staging(port.bytes)).transpose()?,
+            })
+        };
+        Ok(Self {
+            gpu,
+            ports,
+            rooms: ports.iter().map(room).collect::<Result<_>>()?,
+            delivered: false.into(),
+        })
+    }
+
+    /// The device memory for a chunk of `port`, if it needs room.
+    pub fn room(&self, port: usize) -> Option<u64> {
+        self.rooms[port].device.as_ref().map(Allocation::address)
+    }
+
+    /// Calls `each` with the host address, the offset in the chunk, and the length of each piece. Returns their total length.
+    fn each_piece(
+        &self,
+        port: usize,
+        pieces: impl IntoIterator<Item = Piece>,
+        mut each: impl FnMut(*mut u8, usize, usize) -> Result<()>,
+    ) -> Result<usize> {
+        let port = &self.ports[port];
+        let mut done = 0;
+        for Piece { offset, bytes } in pieces {
+            assert!(done + bytes <= port.bytes, "a chunk fits in its room");
+            each(port.region.part(offset, bytes).pointer, done, bytes)?;
+            done += bytes;
+        }
+        Ok(done)
+    }
+
+    /// Copies `pieces` of `port`, which is on the host, to `to`. Once for each port and chunk.
+    ///
+    /// # Safety
+    ///
+    /// `to` is device memory of this job, with room for them.
+    pub unsafe fn upload(&self, port: usize, pieces: impl IntoIterator<Item = Piece>, to: u64) -> Result<()> {
+        // SAFETY: the source is pinned memory that this job holds, and the caller vouches for `to`.
+        let send = |from: u64, at: usize, bytes: usize| unsafe {
+            self.gpu.copy(Direction::Up, from, to + at as u64, bytes)
+        };
+        let Some(staging) = &self.rooms[port].staging else {
+            return self.each_piece(port, pieces, |from, at, bytes| send(from as u64, at, bytes)).map(drop);
+        };
+        let staged = self.each_piece(port, pieces, |from, at, bytes| {
+            // SAFETY: `each_piece` checks both ranges, and the stream has finished this worker's last chunk.
+            unsafe { ptr::copy_nonoverlapping(from, (staging.address() as *mut u8).add(at), bytes) };
+            Ok(())
+        })?;
+        send(staging.address(), 0, staged)
+    }
+
+    /// Copies from `from` to `pieces` of `port`, which is on the host. A chunk's last step.
+    ///
+    /// # Safety
+    ///
+    /// `from` is device memory of this job that holds them, and no other chunk has these pieces.
+    pub unsafe fn download(
+        &self,
+        port: usize,
+        from: u64,
+        pieces: impl IntoIterator<Item = Piece> + Clone,
+    ) -> Result<()> {
+        // SAFETY: the destination is pinned memory that this job holds, and the caller vouches for `from`.
+        let fetch = |to: u64, at: usize, bytes: usize| unsafe {
+            self.gpu.copy(Direction::Down, from + at as u64, to, bytes)
+        };
+        let Some(staging) = &self.rooms[port].staging else {
+            return self.each_piece(port, pieces, |to, at, bytes| fetch(to as u64, at, bytes)).map(drop);
+        };
+        let total = self.each_piece(port, pieces.clone(), |_, _, _| Ok(()))?;
+        fetch(staging.address(), 0, total)?;
+        self.gpu.wait()?;
+        self.delivered.store(true, Ordering::Relaxed);
+        let deliver = |to: *mut u8, at: usize, bytes: usize| {
+            // SAFETY: `each_piece` checks both ranges, and the copy to the staging is done.
+            unsafe { ptr::copy_nonoverlapping((staging.address() as *const u8).add(at), to, bytes) };
+            Ok(())
+        };
+        self.each_piece(port, pieces, deliver).map(drop)
+    }
+
+    /// Notes that its stream has finished with its rooms, so that their next user need not wait for it.
+    fn mark_idle(&mut self) {
+        let rooms = self.rooms.iter_mut().flat_map(|room| [&mut room.device, &mut room.staging]);
+        rooms.flatten().for_each(Allocation::mark_idle);
+    }
+}
+
+/// Only the job's own stream has claimed the operands, so nothing else would make their next user wait for this one.
+impl Drop for Worker<'_> {
+    fn drop(&mut self) {
+        if thread::panicking() {
+            // A stream that cannot be awaited has failed, and runs nothing more.
+            let _ = self.gpu.wait();
+        }
+    }
+}
+
+/// Whether a job has run.
+pub enum Outcome {
+    Done,
+    /// Not one chunk fits in the memory that is free. Nothing has been written.
+    NoRoom(Error),
+}
+
+/// What a job does with the chunk of some index, on some worker.
+type Work<'a> = dyn Fn(&Worker, usize) -> Result<()> + Sync + 'a;
+
+impl Launcher<'_> {
+    /// Calls `work` for each of `chunks` chunks.
+    pub fn pipeline(&self, cpu: &Cpu, ports: &[Port], chunks: usize, work: &Work) -> Result<Outcome> {
+        ports.iter().try_for_each(|port| self.claim(&port.region, port.access))?;
+        let is_staged = ports.iter().any(Port::is_staged);
+        let most = if is_staged { STAGING_WORKERS.min(cpu.threads()) } else { PINNED_WORKERS };
+        let mut helpers: Vec<Queue> =
+            (1..chunks.min(most)).map(|_| self.gpu.spare_queue()).collect::<Result<_>>()?;
+
+        let mut workers: Vec<Worker> = Vec::new();
+        for queue in [self.queue].into_iter().chain(&helpers) {
+            match Worker::new(Launcher { gpu: self.gpu, queue }, ports) {
+                Ok(worker) => workers.push(worker),
+                Err(error) if error.kind() != ErrorKind::OutOfMemory => return Err(error),
+                Err(error) if workers.is_empty() => return Ok(Outcome::NoRoom(error)),
+                Err(_) => break,
+            }
+            if !ports.iter().all(Port::is_staged) {
+                queue.stream.follow(&self.queue.stream)?;
+            }
+        }
+        let outcome = if is_staged {
+            on_threads(cpu, &workers, chunks, work)
+        } else {
+            (0..chunks).try_for_each(|chunk| work(&workers[chunk % workers.len()], chunk))
+        };
+        let outcome = finish(workers, outcome);
+        self.gpu.idle_queues.lock().append(&mut helpers);
+        outcome.map(|()| Outcome::Done)
+    }
+}
+
+fn stages(ports: &[Port], access: Access) -> bool {
+    ports.iter().any(|port| port.is_staged() && port.access == access)
+}
+
+/// Gives each worker a thread, which takes the next chunk whenever its staging is free.
+fn on_threads(cpu: &Cpu, workers: &[Worker], chunks: usize, work: &Work) -> Result<()> {
+    let next = AtomicUsize::new(0);
+    let drain = |worker: &Worker| loop {
+        let chunk = next.fetch_add(1, Ordering::Relaxed);
+        if chunk >= chunks {
+            return Ok(());
+        }
+        // A staged download has waited already.
+        let free_staging = |()| if stages(worker.ports, Access::Write) { Ok(()) } else { worker.gpu.wait() };
+        work(worker, chunk).and_then(free_staging).inspect_err(|_| next.store(chunks, Ordering::Relaxed))?;
+    };
+    match workers {
+        [only] => drain(only),
+        _ => cpu.install(|| workers.par_iter().with_max_len(1).try_for_each(drain)),
+    }
+}
+
+/// Waits for the workers' streams, whatever the `outcome` of their work.
+fn finish(workers: Vec<Worker>, mut outcome: Result<()>) -> Result<()> {
+    // Once the whole output is in place, no further call may turn that into a failure.
+    let is_delivered = outcome.is_ok() && stages(workers[0].ports, Access::Write);
+    for mut worker in workers {
+        if !is_delivered {
+            outcome = outcome.and(worker.gpu.wait());
+        }
+        if outcome.is_ok() && (!is_delivered || *worker.delivered.get_mut()) {
+            worker.mark_idle();
+        }
+    }
+    outcome
+}
+
+/// Runs `attempt` with chunks of `bytes` bytes, and with smaller ones for as long as none fits.
+pub fn shrinking(mut bytes: usize, mut attempt: impl FnMut(usize) -> Result<Outcome>) -> Result<()> {
+    loop {
+        match attempt(bytes)? {
+            Outcome::Done => return Ok(()),
+            Outcome::NoRoom(error) if bytes <= 4096 => return Err(error),
+            Outcome::NoRoom(_) => bytes = (bytes / 4).next_multiple_of(4096),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Device, Slice, SliceMut};
+    use std::panic::{AssertUnwindSafe, catch_unwind};
+
+    #[test]
+    #[ignore = "needs the simulator: run `cargo xtask test`"]
+    fn a_panic_waits_for_the_other_streams() {
+        let device = Device::gpu(0).unwrap();
+        let (mut from, mut to) = (device.pinned::<u8>(4).unwrap(), device.zeros::<u8>(4).unwrap());
+        from.write().unwrap().fill(7);
+        let ports =
+            [(Slice::from(&from).region, Access::Read), (SliceMut::from(&mut to).region, Access::Write)]
+                .map(|(region, access)| Port { region, access, bytes: 1, needs_room: false });
+        let run = |gpu: Launcher| {
+            gpu.pipeline(device.cpu_side(), &ports, 4, &|worker, offset| {
+                assert!(offset < 3, "on purpose");
+                // SAFETY: the byte is within the buffer.
+                unsafe {
+                    worker.upload(0, [Piece { offset, bytes: 1 }], ports[1].region.address() + offset as u64)
+                }
+            })
+        };
+        assert!(catch_unwind(AssertUnwindSafe(|| device.on_gpu(run).map(drop))).is_err());
+        assert_eq!(to.to_vec().unwrap(), [7, 7, 7, 0]);
+    }
+}

@@ -1,0 +1,68 @@
+//! Borrowed bytes, wherever they lie.
+
+use super::memory::{Access, Allocation};
+use crate::error::Result;
+
+/// Where some bytes lie.
+#[derive(Clone, Copy)]
+pub enum Home<'a> {
+    Host,
+    /// In a buffer of the CPU device.
+    Cpu,
+    Pinned(&'a Allocation),
+    Device(&'a Allocation),
+    /// In memory that another library owns, on the GPU of this number.
+    Foreign(usize),
+}
+
+/// Stands for a borrow of some bytes. Whoever holds one knows whether it is shared or exclusive.
+#[derive(Clone, Copy)]
+pub struct Region<'a> {
+    /// A device address for device memory, and then never read through.
+    pub pointer: *mut u8,
+    pub bytes: usize,
+    pub home: Home<'a>,
+}
+
+// SAFETY: a region stands for a borrow of plain bytes.
+unsafe impl Send for Region<'_> {}
+// SAFETY: as above.
+unsafe impl Sync for Region<'_> {}
+
+impl<'a> Region<'a> {
+    /// `len` elements at `pointer`.
+    pub fn new<T>(pointer: *const T, len: usize, home: Home<'a>) -> Self {
+        Self { pointer: pointer.cast_mut().cast(), bytes: len * size_of::<T>(), home }
+    }
+
+    pub fn address(&self) -> u64 {
+        self.pointer as u64
+    }
+
+    pub fn is_on_gpu(&self) -> bool {
+        matches!(self.home, Home::Device(_) | Home::Foreign(_))
+    }
+
+    pub fn is_foreign(&self) -> bool {
+        matches!(self.home, Home::Foreign(_))
+    }
+
+    /// Whether it is host memory that a GPU cannot reach.
+    pub fn is_ordinary(&self) -> bool {
+        matches!(self.home, Home::Host)
+    }
+
+    /// The `bytes` bytes that start `offset` bytes in.
+    pub fn part(self, offset: usize, bytes: usize) -> Self {
+        assert!(offset + bytes <= self.bytes, "a part lies within its region");
+        Self { pointer: self.pointer.wrapping_add(offset), bytes, ..self }
+    }
+
+    /// A pinned region as ordinary host memory, once the host may use it. Others are unchanged.
+    pub fn settled(self, access: Access) -> Result<Self> {
+        match self.home {
+            Home::Pinned(allocation) => allocation.settle(access).map(|()| Self { home: Home::Host, ..self }),
+            _ => Ok(self),
+        }
+    }
+}

@@ -1,0 +1,63 @@
+//! Shares out an array among all the threads of a launch, a tile of vectors to a block at a time.
+
+use super::vectors::Cut;
+use crate::{
+    simt::{self, Global},
+    spec::{
+        number::Number,
+        traversal::{STREAMING_BYTES, THREADS, VECTORS},
+    },
+};
+
+/// Calls `vector` and `single` with every element that falls to this thread, and its index, in rising order.
+///
+/// # Safety
+///
+/// Blocks have [`THREADS`] threads, both arrays hold `len` elements, and `N` elements fill 16 bytes.
+#[inline(always)]
+pub unsafe fn visit<T: Number, S, const N: usize>(
+    (a, b): (Global<T>, Option<Global<T>>),
+    len: usize,
+    state: &mut S,
+    vector: impl Fn(&mut S, &[T; N], &[T; N], usize),
+    single: impl Fn(&mut S, T, T, usize),
+) {
+    const TILE: usize = THREADS * VECTORS;
+    let (thread, block) = (simt::thread_index() as usize, simt::block_index()[0] as usize);
+    let cut = Cut::new::<T, N>(a, len);
+    let one =
+        |state: &mut S, i: usize| single(state, a.at(i).read(), b.map_or(T::ZERO, |b| b.at(i).read()), i);
+    let read =
+        |i: usize, aligned: bool| (cut.read(a, i, true), b.map_or([T::ZERO; N], |b| cut.read(b, i, aligned)));
+    if block == 0 && thread < cut.head {
+        one(state, thread);
+    }
+    let aligned = b.is_none_or(|b| cut.suits::<T, N>(b));
+    let mut tile = block * TILE;
+    while tile < cut.vectors {
+        if aligned && tile + TILE <= cut.vectors {
+            let index = |v: usize| tile + v * THREADS + thread;
+            let mut loaded = [([T::ZERO; N], [T::ZERO; N]); VECTORS];
+            if b.is_none() && cut.vectors >= STREAMING_BYTES / 16 {
+                (0..VECTORS)
+                    .for_each(|v| loaded[v].0 = a.at(cut.head).cast::<[T; N]>().at(index(v)).read_once());
+            } else {
+                (0..VECTORS).for_each(|v| loaded[v] = read(index(v), true));
+            }
+            for v in 0..VECTORS {
+                vector(state, &loaded[v].0, &loaded[v].1, cut.head + index(v) * N);
+            }
+        } else {
+            let mut i = tile + thread;
+            while i < cut.vectors.min(tile + TILE) {
+                let (a, b) = read(i, aligned);
+                vector(state, &a, &b, cut.head + i * N);
+                i += THREADS;
+            }
+        }
+        tile += simt::grid_size() as usize * TILE;
+    }
+    if block == 0 && cut.tail + thread < len {
+        one(state, cut.tail + thread);
+    }
+}

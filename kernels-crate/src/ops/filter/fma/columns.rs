@@ -1,0 +1,71 @@
+//! The kernels in which a thread owns one column of samples and nothing is shared.
+
+use super::{
+    float::Float,
+    samples::{locate, store},
+    sweep::{add, down, look_ahead},
+};
+use crate::{
+    ops::filter::{
+        place::{block_column, image},
+        spec::{
+            args::FilterArgs,
+            tuning::{COLUMN_THREADS, RUN, TAP_GROUP},
+        },
+    },
+    simt::{self, Global},
+    spec::sample::Level,
+};
+
+#[inline(always)]
+fn own_sample(args: &FilterArgs) -> u32 {
+    block_column(args) * COLUMN_THREADS as u32 + simt::thread_index()
+}
+
+/// The first launch of a long separable filter. Its output, for `tile::across`, holds the [`RUN`]
+/// rows of each column together; `dst_row` is the distance between such groups of rows.
+///
+/// # Safety
+///
+/// `dst` is aligned to 16 bytes, and has a whole group of rows for each row of blocks.
+#[inline(always)]
+pub unsafe fn vertical<T: Level, A: Float, const RESIDENT: usize>(
+    src: Global<u8>,
+    weights: Global<u8>,
+    dst: Global<u8>,
+    args: &FilterArgs,
+) {
+    simt::launch_bounds::<COLUMN_THREADS, RESIDENT>();
+    let sample = own_sample(args);
+    if sample < (args.x.len * args.channels) as u32 {
+        look_ahead::<T>(src, args, locate(sample, args.channels));
+        let sums = down::<T, A, true>(src, weights.cast(), args, locate(sample, args.channels));
+        let rows = image(dst, args.dst_image).skip(i64::from(simt::block_index()[1]) * args.dst_row);
+        A::write_all(rows.cast::<A>().at(sample as usize * RUN), &sums);
+    }
+}
+
+/// A general 2-D filter, as the sum of its columns. The weights lie column by column.
+///
+/// # Safety
+///
+/// Each column of weights is padded to a multiple of [`TAP_GROUP`].
+#[inline(always)]
+pub unsafe fn dense<T: Level, A: Float, const RESIDENT: usize>(
+    src: Global<u8>,
+    weights: Global<u8>,
+    dst: Global<u8>,
+    args: &FilterArgs,
+) {
+    simt::launch_bounds::<COLUMN_THREADS, RESIDENT>();
+    let sample = own_sample(args);
+    let (x, channel) = locate(sample, args.channels);
+    look_ahead::<T>(src, args, (x, channel));
+    let mut total = [A::ZERO; RUN];
+    for column in 0..args.x.taps {
+        let weights =
+            weights.cast::<A>().at(column as usize * (args.y.taps as usize).next_multiple_of(TAP_GROUP));
+        add(&mut total, &down::<T, A, true>(src, weights, args, (x - args.x.lead + column, channel)));
+    }
+    store::<T, A>(dst, args, sample, x < args.x.len, total);
+}

@@ -1,0 +1,13 @@
+//! Filters by multiply-adds, for any sample type, any weights and any GPU.
+//!
+//! A thread sums `RUN` adjacent outputs at once, so it reads each input once for all of them.
+//! Source coordinates all pass through `Axis::source` or a test that they are inside the image.
+
+pub mod columns;
+mod float;
+pub mod panel;
+mod samples;
+mod slide;
+pub mod small;
+mod sweep;
+pub mod tile;

@@ -1,0 +1,57 @@
+//! Where a thread's sample lies in a row, and how its sums are stored.
+
+use super::float::Float;
+use crate::{
+    ops::filter::{
+        place::image,
+        spec::{args::FilterArgs, tuning::RUN},
+    },
+    simt::{self, Global},
+    spec::sample::{Level, unweigh},
+};
+
+/// The pixel and channel of a row's `sample`th sample.
+#[inline(always)]
+pub fn locate(sample: u32, channels: i32) -> (i32, i32) {
+    let pixel = if channels == 3 { sample / 3 } else { sample >> (channels >> 1) } as i32;
+    (pixel, sample as i32 - pixel * channels)
+}
+
+/// Stores `sums` in the block's rows, at the `sample`th sample of each, if that is `wanted`.
+///
+/// # Safety
+///
+/// The whole warp calls this, with a pixel's channels in adjacent lanes. A sample that is wanted is within the row.
+#[inline(always)]
+pub unsafe fn store<T: Level, A: Float>(
+    dst: Global<u8>,
+    args: &FilterArgs,
+    sample: u32,
+    wanted: bool,
+    mut sums: [A; RUN],
+) {
+    if args.weighted != 0 {
+        let lane = simt::thread_index() % simt::WARP as u32;
+        let alpha_lane = lane | (args.channels as u32 - 1);
+        for row in 0..RUN {
+            let alpha = sums[row].shuffle(alpha_lane);
+            sums[row] = if lane == alpha_lane { alpha } else { unweigh::<T, A>(sums[row], alpha) };
+        }
+    }
+    let first = (simt::block_index()[1] as usize * RUN) as i32;
+    let rows = if wanted { args.rows - first } else { 0 };
+    let mut to =
+        image(dst, args.dst_image).skip(i64::from(first) * args.dst_row).cast::<T>().at(sample as usize);
+    if rows >= RUN as i32 {
+        for row in 0..RUN {
+            to.write(T::from_real(sums[row]));
+            to = to.skip(args.dst_row);
+        }
+    } else {
+        for row in 0..RUN {
+            if (row as i32) < rows {
+                to.skip(row as i64 * args.dst_row).write(T::from_real(sums[row]));
+            }
+        }
+    }
+}

@@ -1,0 +1,58 @@
+//! The inner loop of the panel kernels: slides a list of taps over four lines of inputs at once.
+
+use crate::{
+    ops::filter::spec::{args::PANEL_TAPS, tuning::TAP_GROUP},
+    simt::{self, Constants},
+};
+use core::ops::Range;
+
+pub type Vector = [f32; 4];
+pub type Taps = Constants<PANEL_TAPS>;
+
+/// Sum `i` is that of `weights[t] * input(i + t)` over the `taps` taps, which are at least `R - 1`.
+///
+/// Each input is read once and meets only its own taps, so NaN stays within its window. The inputs at the
+/// two ends, which reach only some of the sums, come first.
+///
+/// # Safety
+///
+/// `weights` has the taps, and `input` takes 0 to `taps + R - 2`.
+#[inline(always)]
+pub unsafe fn slide<const R: usize>(weights: Taps, taps: i32, input: impl Fn(i32) -> Vector) -> [Vector; R] {
+    let mut sums = [[0.0; 4]; R];
+    let mut apply = |reached: Range<usize>, (weights, k): (Taps, usize), input: Vector| {
+        for v in 0..4 {
+            for i in reached.clone() {
+                sums[i][v] = simt::fma_f32(weights.at(k as i32 - i as i32).read(), input[v], sums[i][v]);
+            }
+        }
+    };
+    let (mut head, mut tail) = ([[0.0; 4]; R], [[0.0; 4]; R]);
+    (0..R - 1).for_each(|k| head[k] = input(k as i32));
+    (0..R - 1).for_each(|k| tail[k] = input(taps + k as i32));
+    (0..R - 1).for_each(|k| apply(0..k + 1, (weights, k), head[k]));
+    (0..R - 1).for_each(|k| apply(k + 1..R, (weights.at(taps), k), tail[k]));
+
+    let mut group = |at: i32, most: usize, wanted: &dyn Fn(i32) -> bool| {
+        let mut inputs = [[0.0; 4]; TAP_GROUP];
+        for k in 0..most {
+            if wanted(k as i32) {
+                inputs[k] = input(at + k as i32);
+            }
+        }
+        for k in 0..most {
+            if wanted(k as i32) {
+                apply(0..R, (weights.at(at), k), inputs[k]);
+            }
+        }
+    };
+    let mut at = R as i32 - 1;
+    while taps - at >= TAP_GROUP as i32 {
+        group(at, TAP_GROUP, &|_| true);
+        at += TAP_GROUP as i32;
+    }
+    if at < taps {
+        group(at, TAP_GROUP - 1, &|k| k < taps - at);
+    }
+    sums
+}

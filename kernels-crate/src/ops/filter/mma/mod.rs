@@ -1,0 +1,13 @@
+//! Separable filters of `u8` images as banded matrix products on the tensor cores (sm_80 and later).
+//!
+//! Sixteen outputs along an axis are a band matrix of weights times a window of blocks of sixteen
+//! inputs. The layout in which `mma` leaves the horizontal product is the layout in which it takes
+//! the vertical one's operand, so no data passes between threads. Inputs beyond the taps meet zero
+//! weights and may hold anything, since every byte is a finite number.
+//!
+//! The host uses these kernels only for weights that are not negative and sum to at most one, so
+//! no result needs clamping.
+
+mod fragment;
+pub mod strip;
+pub mod wide;

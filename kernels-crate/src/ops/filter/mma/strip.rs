@@ -1,0 +1,341 @@
+//! Both passes in one launch, with nothing in between but registers.
+//!
+//! A block walks along a band of a vertical strip of the image, sixteen rows a step:
+//!
+//! ```text
+//! image --copies--> stages of 16 rows --filter_rows--> ring of the last K --filter_columns--> 2 tiles of --> image
+//!                   (shared memory, all                results (registers)                    output
+//!                   but one on their way)                                                     (shared memory)
+//! ```
+//!
+//! In each step it:
+//!
+//! 1. waits for this step's rows, adds the pixels beside the image, and passes the step's one barrier;
+//! 2. requests rows into the stage that the last step read, and stores the output that the last step made;
+//! 3. filters this step's rows horizontally, into the ring;
+//! 4. once the ring is full, filters it vertically, into the other tile of output.
+//!
+//! Every second band is walked upwards. Neighbours then read the rows that they share at the same time, and the
+//! second read comes from the cache.
+
+use super::fragment::{self, BIAS, Filtered, Sums};
+use crate::{
+    ops::filter::{
+        place::{image, source},
+        spec::{args::FilterArgs, tuning},
+    },
+    simt::{self, Global, Shared, WARP},
+    tile::{self, Footprint, Reader, Source},
+};
+
+/// A lane's part of the `K` blocks of a band matrix.
+type Weights<const K: usize> = [[u32; 4]; K];
+/// A warp's `T` tiles of `C` channels, after the horizontal pass.
+type Row<const C: usize, const T: usize> = [[Filtered; C]; T];
+
+/// The outputs that a block writes, and the order in which it takes their rows.
+struct Walk<'a> {
+    args: &'a FilterArgs,
+    left: i32,
+    width: i32,
+    height: i32,
+    upwards: bool,
+    /// 1, or -1 if it is `upwards`.
+    direction: i32,
+    /// The row of output that comes first.
+    start: i32,
+    /// The taps that the walk meets before an output's own row.
+    lead: i32,
+    /// This thread's row among the sixteen of a step.
+    own_row: i32,
+}
+
+impl<'a> Walk<'a> {
+    /// For strips that are `pixels` wide.
+    #[inline(always)]
+    fn new(args: &'a FilterArgs, pixels: usize, own_row: i32) -> Self {
+        let [strip, band, _] = simt::block_index().map(|index| index as i32);
+        let left = strip * pixels as i32;
+        let top = band * args.span;
+        let height = (args.rows - top).min(args.span);
+        let upwards = band & 1 == 1;
+        Self {
+            args,
+            left,
+            width: (args.x.len - left).min(pixels as i32),
+            height,
+            upwards,
+            direction: if upwards { -1 } else { 1 },
+            start: if upwards { top + height - 1 } else { top },
+            lead: if upwards { args.y.trail() } else { args.y.lead },
+            own_row,
+        }
+    }
+
+    /// The row of the source that this thread stages for `step`. It may lie outside the image.
+    #[inline(always)]
+    fn source_row(&self, step: i32) -> i32 {
+        self.args.top + self.start + self.direction * (16 * step + self.own_row - self.lead)
+    }
+
+    /// Whether any output reads that row.
+    #[inline(always)]
+    fn needs_row(&self, step: i32) -> bool {
+        16 * step + self.own_row < self.height + self.args.y.taps - 1
+    }
+
+    /// The bytes from a thread's row in one step to its row in the next, where rows lie `stride` bytes apart.
+    #[inline(always)]
+    fn advance(&self, stride: i64) -> i64 {
+        i64::from(16 * self.direction) * stride
+    }
+}
+
+/// The block's shared memory: the stages, and then the two tiles of output.
+struct Tiles {
+    start: Shared<u8>,
+    stages: i32,
+    stage_pitch: i32,
+    output_pitch: i32,
+}
+
+impl Tiles {
+    /// # Safety
+    ///
+    /// `slot` is at most the number of stages.
+    #[inline(always)]
+    unsafe fn stage(&self, slot: i32) -> Shared<u8> {
+        self.start.at(slot * 16 * self.stage_pitch)
+    }
+
+    /// The tile that `step` fills.
+    ///
+    /// # Safety
+    ///
+    /// The launch has given the block `tuning::Strip::shared_bytes`.
+    #[inline(always)]
+    unsafe fn output(&self, step: i32) -> Shared<u8> {
+        self.stage(self.stages).at((step & 1) * 16 * self.output_pitch)
+    }
+}
+
+/// For `C` channels and a window of `K` blocks. The rest is a `tuning::Strip`: `T` tiles a warp,
+/// `THREADS` threads and so `LANES` for each row, `AHEAD + 2` stages, and `RESIDENT` blocks.
+///
+/// # Safety
+///
+/// The launch has that shape and its shared memory. `weights` are `K` horizontal blocks, `K` vertical ones, and `K`
+/// for walking upwards. With four channels, the source's rows start on words.
+#[inline(always)]
+pub unsafe fn run<
+    const C: usize,
+    const WEIGHTED: bool,
+    const K: usize,
+    const T: usize,
+    const THREADS: usize,
+    const LANES: usize,
+    const AHEAD: usize,
+    const RESIDENT: usize,
+>(
+    src: Global<u8>,
+    weights: Global<u8>,
+    dst: Global<u8>,
+    args: &FilterArgs,
+) {
+    simt::launch_bounds::<THREADS, RESIDENT>();
+    let pixels = 16 * T * THREADS / WARP;
+    let margin = tuning::margin(K);
+    let tiles = Tiles {
+        start: simt::dynamic_shared().anchored(),
+        stages: AHEAD as i32 + 2,
+        stage_pitch: tuning::pitch(C, pixels + 2 * margin) as i32,
+        output_pitch: tuning::pitch(C, pixels) as i32,
+    };
+    let walk = Walk::new(args, pixels, tile::own_row::<LANES>());
+    // The first `K - 1` steps only fill the ring.
+    let first_output = K as i32 - 1;
+    let steps = (walk.height + 15) / 16 + first_output;
+    let footprint = Footprint {
+        origin: walk.left - margin as i32,
+        first: walk.left - args.x.lead,
+        end: walk.left + walk.width + args.x.trail(),
+        pitch: tiles.stage_pitch,
+        reach: 8 * (K - 1),
+    };
+    let reader = Reader::<C, LANES> { source: source(src, args), footprint };
+
+    warm_cache::<C, LANES>(&reader.source, &walk, pixels);
+    let in_flight = tiles.stages - 1;
+    for step in 0..simt::opaque(in_flight) {
+        reader.request(tiles.stage(step), walk.source_row(step), walk.needs_row(step));
+        simt::commit_copies();
+    }
+
+    let rereads = const { tuning::strip(C, K).rereads };
+    let vertical_set = 1 + usize::from(walk.upwards);
+    let mut horizontal = read_weights::<K>(weights, 0);
+    let mut vertical = read_weights::<K>(weights, vertical_set);
+
+    // Rows inside the image take no arithmetic but a step of these two pointers.
+    let mut cursor = reader.cursor(reader.source.row(walk.source_row(in_flight)));
+    let row_before_first_step = walk.start + walk.direction * (walk.own_row - 16 * K as i32);
+    let mut to = image(dst, args.dst_image)
+        .skip(i64::from(row_before_first_step) * args.dst_row)
+        .at(walk.left as usize * C);
+    let store_output = |step: i32, to: Global<u8>| {
+        if (0..walk.height).contains(&(16 * (step - first_output) + walk.own_row)) {
+            let row = tiles.output(step).at(walk.own_row * tiles.output_pitch);
+            tile::write_row::<LANES>(row, to, walk.width * C as i32, pixels * C);
+        }
+    };
+
+    // Where this lane's part of its warp's first tile lies, within a step's rows.
+    let (row, pixel) = fragment::place();
+    let pixel = pixel + (simt::thread_index() as usize / WARP * 16 * T) as i32;
+    let mut ring: [Row<C, T>; K] = [[[[[0; 2]; 2]; C]; T]; K];
+    let mut slot = 0;
+    let mut free_slot = in_flight;
+    for step in 0..steps {
+        simt::wait_for_copies::<AHEAD>();
+        reader.extend(tiles.stage(slot), walk.source_row(step), walk.needs_row(step));
+        simt::sync_block();
+
+        let ahead = step + in_flight;
+        if walk.needs_row(ahead) && args.y.contains(walk.source_row(ahead)) {
+            reader.fetch(tiles.stage(free_slot), &cursor);
+        } else if ahead < steps {
+            reader.request(tiles.stage(free_slot), walk.source_row(ahead), walk.needs_row(ahead));
+        }
+        simt::commit_copies();
+        store_output(step - 1, to);
+        cursor.from = cursor.from.skip(walk.advance(args.src_row));
+        to = to.skip(walk.advance(args.dst_row));
+
+        if rereads {
+            horizontal = read_weights(weights, 0);
+        }
+        let window = pixel + (margin - 8 * (K - 1)) as i32;
+        for half in 0..2 {
+            let line = tiles.stage(slot).at((row + 8 * half as i32) * tiles.stage_pitch);
+            filter_rows::<C, WEIGHTED, K, T>(
+                line,
+                tiles.stage_pitch,
+                window,
+                &horizontal,
+                half,
+                &mut ring[K - 1],
+            );
+        }
+
+        if step >= first_output {
+            if rereads {
+                vertical = read_weights(weights, vertical_set);
+            }
+            for tile in 0..T {
+                let levels = filter_columns::<C, WEIGHTED, K, T>(&ring, tile, &vertical);
+                let offset = row * tiles.output_pitch + (pixel + 16 * tile as i32) * C as i32;
+                fragment::store(tiles.output(step).at(offset), tiles.output_pitch, &levels);
+            }
+        }
+
+        for age in 0..K - 1 {
+            ring[age] = ring[age + 1];
+        }
+        free_slot = slot;
+        slot = if slot == tiles.stages - 1 { 0 } else { slot + 1 };
+    }
+    simt::sync_block();
+    store_output(steps - 1, to);
+}
+
+/// Has memory start on the rows of the first two steps, while the longer way to their copies is taken.
+///
+/// # Safety
+///
+/// `walk` is within `source`, and no wider than `pixels`.
+#[inline(always)]
+unsafe fn warm_cache<const C: usize, const LANES: usize>(source: &Source, walk: &Walk, pixels: usize) {
+    const SECTOR: usize = 32;
+    for step in 0..2 {
+        let y = walk.source_row(step);
+        let row = source.row(y).at(walk.left as usize * C);
+        for run in 0..(pixels * C).div_ceil(SECTOR * LANES) {
+            let at = SECTOR as i32 * (tile::own_lane::<LANES>() + (run * LANES) as i32);
+            if walk.needs_row(step) & source.y.contains(y) & (at < walk.width * C as i32) {
+                row.at(at as usize).prefetch();
+            }
+        }
+    }
+}
+
+/// # Safety
+///
+/// `weights` has at least `set + 1` sets of `K` blocks.
+#[inline(always)]
+unsafe fn read_weights<const K: usize>(weights: Global<u8>, set: usize) -> Weights<K> {
+    core::array::from_fn(|block| fragment::weights(weights, set * K + block))
+}
+
+/// The horizontal pass over one `half` of a step's rows, of which this lane's is the staged `line`.
+///
+/// Tile `t` reads the blocks `t..t + K` of sixteen pixels, counted from pixel `window`. Each block is loaded once.
+///
+/// # Safety
+///
+/// The stage is whole. The whole warp calls this together.
+#[inline(always)]
+unsafe fn filter_rows<const C: usize, const WEIGHTED: bool, const K: usize, const T: usize>(
+    line: Shared<u8>,
+    pitch: i32,
+    window: i32,
+    weights: &Weights<K>,
+    half: usize,
+    out: &mut Row<C, T>,
+) {
+    let shift = tile::shift::<C>(line, pitch);
+    let window = line.at(window * C as i32);
+    let mut sums = [[[0.0; 4]; C]; T];
+    for block in 0..T + K - 1 {
+        let inputs = fragment::load::<C, WEIGHTED>(window.at((16 * block * C) as i32), shift);
+        for tile in 0..T {
+            if (tile..tile + K).contains(&block) {
+                for channel in 0..C {
+                    sums[tile][channel] =
+                        simt::mma(weights[block - tile], inputs[channel], sums[tile][channel]);
+                }
+            }
+        }
+    }
+    for tile in 0..T {
+        for channel in 0..C {
+            fragment::round(sums[tile][channel], half, &mut out[tile][channel]);
+        }
+    }
+}
+
+/// The vertical pass over one `tile` of the ring. It gives levels plus [`BIAS`].
+///
+/// # Safety
+///
+/// The whole warp calls this together.
+#[inline(always)]
+unsafe fn filter_columns<const C: usize, const WEIGHTED: bool, const K: usize, const T: usize>(
+    ring: &[Row<C, T>; K],
+    tile: usize,
+    weights: &Weights<K>,
+) -> [Sums; C] {
+    // Weighted colours are divided by alpha before they take the bias.
+    let mut sums: [Sums; C] = [[[if WEIGHTED { 0.0 } else { BIAS }; 4]; 2]; C];
+    for side in 0..2 {
+        for age in 0..K {
+            for channel in 0..C {
+                sums[channel][side] =
+                    simt::mma(weights[age], ring[age][tile][channel][side], sums[channel][side]);
+            }
+        }
+    }
+    if WEIGHTED {
+        fragment::bias::<C, true>(&mut sums);
+    }
+    sums
+}

@@ -1,0 +1,67 @@
+//! The counting. Every index is an element's value, and the output has a count for each value.
+
+use super::spec::HistogramArgs;
+use crate::{
+    block::visit,
+    simt::{self, Global, WARP, shared},
+    spec::traversal::THREADS,
+};
+
+/// Each lane counts in a copy of its own, in its own bank, so the speed does not depend on the data.
+///
+/// # Safety
+///
+/// `out` has 256 counts, and a block gets fewer than 2^32 of the `args.len` elements.
+#[inline(always)]
+pub unsafe fn bytes(a: Global<u8>, out: Global<u8>, args: &HistogramArgs) {
+    simt::launch_bounds::<THREADS, 2>();
+    let counts = shared![u32; 256 * WARP];
+    let (thread, lanes) = (simt::thread_index() as i32, WARP as i32);
+    for i in 0..256 * WARP / THREADS {
+        counts.at((i * THREADS) as i32 + thread).write(0);
+    }
+    simt::sync_block();
+    let count = |value: u8| counts.at(thread % lanes).at(i32::from(value) * lanes).atomic_add(1);
+    let count_all =
+        |_: &mut (), values: &[u8; 16], _: &[u8; 16], _: usize| values.iter().for_each(|&value| count(value));
+    visit((a, None), args.len as usize, &mut (), count_all, |_, value, _, _| count(value));
+    simt::sync_block();
+    if thread < 256 {
+        let mut total = 0_u32;
+        for lane in 0..lanes {
+            total += counts.at(thread * lanes + (lane + thread) % lanes).read();
+        }
+        if total != 0 {
+            out.cast::<u64>().at(thread as usize).atomic_add(total.into());
+        }
+    }
+}
+
+/// 65,536 counts do not fit in shared memory, so threads add to the output. They add each run of
+/// equal values at once, or a flat image would queue on one address.
+///
+/// # Safety
+///
+/// `out` has 65,536 counts, and `a` has `args.len` elements.
+#[inline(always)]
+pub unsafe fn words(a: Global<u8>, out: Global<u8>, args: &HistogramArgs) {
+    simt::launch_bounds::<THREADS, 2>();
+    let flush = |(value, count): (u16, u64)| {
+        if count != 0 {
+            out.cast::<u64>().at(value.into()).atomic_add(count);
+        }
+    };
+    let count = |run: &mut (u16, u64), value: u16| {
+        if value != run.0 {
+            flush(*run);
+            *run = (value, 0);
+        }
+        run.1 += 1;
+    };
+    let mut run = (0, 0);
+    let count_all = |run: &mut (u16, u64), values: &[u16; 8], _: &[u16; 8], _: usize| {
+        values.iter().for_each(|&value| count(run, value))
+    };
+    visit((a.cast(), None), args.len as usize, &mut run, count_all, |run, value, _, _| count(run, value));
+    flush(run);
+}

@@ -1,0 +1,116 @@
+//! Any reduction, in one launch.
+//!
+//! Each block takes a ticket as it starts, and publishes its state in its own slot of the scratch. The block
+//! with the last ticket knows that all others are running or done, so it can wait for their slots. Each word
+//! of a slot says itself that it is ready, which saves the round trips of two fences. The slots are merged in
+//! index order, so the result does not depend on which block does it.
+
+use super::{
+    merge::merge_block,
+    spec::{
+        Ask, Reduction, State,
+        kernels::{ReduceArgs, STATES_OFFSET},
+    },
+};
+use crate::{
+    block::visit,
+    simt::{self, Global, WARP, shared},
+    spec::{
+        number::Number,
+        traversal::{THREADS, VECTORS},
+    },
+};
+
+/// Set in a published word, whose low half is half a word of a state.
+const READY: u64 = 1 << 32;
+
+/// `N` elements fill 16 bytes.
+///
+/// # Safety
+///
+/// The inputs hold `args.len` elements, at least one. The scratch is zero, has a slot for each block, and serves no other
+/// launch meanwhile. `out` has room for what is asked.
+#[inline(always)]
+pub unsafe fn reduce<T: Number, R: Reduction<T>, const N: usize>(
+    a: Global<u8>,
+    b: Global<u8>,
+    out: Global<u8>,
+    args: &ReduceArgs,
+) {
+    simt::launch_bounds::<THREADS, 2>();
+    let (warps, is_last) = (shared![u64; 4 * THREADS / WARP], shared![u32; 1]);
+    let (thread, block, blocks) =
+        (simt::thread_index() as usize, simt::block_index()[0] as usize, simt::grid_size() as usize);
+    let (a, len) = (a.cast::<T>(), args.len as usize);
+
+    let scratch = Global::new(args.scratch as *const u32);
+    let ticket = if thread == 0 && blocks > 1 { scratch.take_ticket(blocks as u32 - 1) } else { 0 };
+
+    let mut tally = R::open(a.at(((block * THREADS * VECTORS + thread) * N).min(len - 1)).read());
+    visit::<T, R::Tally, N>(
+        (a, R::PAIRED.then_some(b.cast())),
+        len,
+        &mut tally,
+        |tally, a, b, index| R::push(tally, a, b, index as u64),
+        |tally, a, b, index| R::push(tally, &[a], &[b], index as u64),
+    );
+    if thread == 0 {
+        is_last.write((ticket == blocks as u32 - 1).into());
+    }
+    let mut state = merge_block::<T, R, THREADS>(R::close(tally), warps);
+
+    if blocks > 1 {
+        let slot = |block: usize, half: usize| {
+            scratch.skip(STATES_OFFSET as i64).cast::<u64>().at(half * blocks + block)
+        };
+        if thread == 0 {
+            for half in 0..2 * R::WORDS {
+                slot(block, half).publish(READY | u64::from((state[half / 2] >> (half % 2 * 32)) as u32));
+            }
+        }
+        if is_last.read() == 0 {
+            return;
+        }
+        simt::sync_block();
+        state = R::EMPTY;
+        let mut other = thread;
+        while other < blocks {
+            let (mut theirs, mut ready) = (R::EMPTY, 0);
+            while ready == 0 {
+                ready = READY;
+                for word in 0..R::WORDS {
+                    let (low, high) =
+                        (slot(other, 2 * word).read_fresh(), slot(other, 2 * word + 1).read_fresh());
+                    (theirs[word], ready) = (low & !READY | high << 32, ready & low & high);
+                }
+            }
+            for half in 0..2 * R::WORDS {
+                slot(other, half).publish(0);
+            }
+            state = R::merge(state, theirs);
+            other += THREADS;
+        }
+        state = merge_block::<T, R, THREADS>(state, warps);
+    }
+    if thread == 0 {
+        deliver::<T, R>(R::settle(state, args.first, |i| a.at(i as usize).read()), out, args);
+    }
+}
+
+/// # Safety
+///
+/// One thread calls this, and `out` has room for what is asked.
+#[inline(always)]
+unsafe fn deliver<T: Number, R: Reduction<T>>(state: State, out: Global<u8>, args: &ReduceArgs) {
+    if args.ask == Ask::State {
+        for word in 0..state.len() {
+            out.cast::<u64>().at(word).write(state[word]);
+        }
+        return;
+    }
+    match R::answer(state, args.ask, args.len) {
+        Some(bits) if args.ask == Ask::Element => out.cast::<T>().write(T::from_word(bits)),
+        Some(bits) => out.cast::<u64>().write(bits),
+        None => Global::new(args.overflow as *const u32).write(1),
+    }
+}

@@ -1,0 +1,13 @@
+//! Copies between any two sets of strides.
+
+mod strided;
+
+macro_rules! repack {
+    ($name:ident;) => {
+        $crate::ops::repack::strided::copy
+    };
+}
+
+#[allow(dead_code, reason = "the host uses the rest")]
+#[path = "../../../../host-crate/src/exec/repack/spec.rs"]
+pub mod spec;

@@ -1,0 +1,144 @@
+//! The simulator's state, and the functions, beyond the driver's, by which tests steer and watch it.
+#![allow(non_snake_case)]
+
+use crate::{
+    card::Card,
+    driver::Driver,
+    failure::{Failure, NOT_INITIALISED, Result},
+};
+use std::{
+    env,
+    ffi::{CStr, c_char},
+    fs::OpenOptions,
+    io::{self, Write},
+    process,
+    sync::{
+        Mutex, PoisonError,
+        atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering::Relaxed},
+    },
+    thread,
+};
+
+static DRIVER: Mutex<Option<Driver>> = Mutex::new(None);
+/// The calls so far, the one that is to fail, and its code.
+static CALLS: AtomicU64 = AtomicU64::new(0);
+static FAIL_AT: AtomicU64 = AtomicU64::new(0);
+static FAIL_WITH: AtomicU32 = AtomicU32::new(999);
+/// Whether compilations are held up, and whether one is waiting.
+static COMPILER_HELD: AtomicBool = AtomicBool::new(false);
+static COMPILER_WAITS: AtomicBool = AtomicBool::new(false);
+/// The most blocks that a launch has had.
+static LARGEST_GRID: AtomicU64 = AtomicU64::new(0);
+
+fn stop(name: &str, message: &str) -> ! {
+    let _ = writeln!(io::stderr(), "simulator: in {name}: {message}");
+    process::abort()
+}
+
+fn report(name: &str, result: Result<()>) -> u32 {
+    match result {
+        Ok(()) => 0,
+        Err(Failure::Code(code)) => code,
+        Err(Failure::Misuse(message)) => stop(name, &message),
+    }
+}
+
+/// Runs one call. One that is made to fail has no effect, unless it `always` does its work: a caller
+/// can do nothing about a release that fails, and a failed wait means that the stream has stopped.
+pub fn call(name: &str, always: bool, body: impl FnOnce(&mut Driver) -> Result<()>) -> u32 {
+    let mut driver = DRIVER.lock().unwrap_or_else(PoisonError::into_inner);
+    let fails = CALLS.fetch_add(1, Relaxed) + 1 == FAIL_AT.load(Relaxed);
+    let code = if fails && !always {
+        0
+    } else {
+        report(name, driver.as_mut().ok_or(NOT_INITIALISED).and_then(body))
+    };
+    if fails { FAIL_WITH.load(Relaxed) } else { code }
+}
+
+/// Makes the `nth` call from now fail with `code`; 0 makes none fail. Returns the calls so far.
+#[unsafe(no_mangle)]
+extern "C" fn simFailAt(nth: u64, code: u32) -> u64 {
+    let calls = CALLS.load(Relaxed);
+    FAIL_AT.store(if nth == 0 { 0 } else { calls + nth }, Relaxed);
+    FAIL_WITH.store(code, Relaxed);
+    calls
+}
+
+/// How many contexts and objects are alive.
+#[unsafe(no_mangle)]
+extern "C" fn simLive() -> usize {
+    DRIVER.lock().unwrap_or_else(PoisonError::into_inner).as_ref().map_or(0, Driver::live)
+}
+
+/// Poses as the cards in `list` from now on. Nothing may be alive.
+///
+/// # Safety
+///
+/// `list` is a C string.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn simCards(list: *const c_char) {
+    if simLive() != 0 {
+        stop("simCards", "a context or object is alive")
+    }
+    // SAFETY: as the caller says.
+    let cards = Card::parse_all(&unsafe { CStr::from_ptr(list) }.to_string_lossy());
+    *DRIVER.lock().unwrap_or_else(PoisonError::into_inner) =
+        Some(Driver::new(cards.unwrap_or_else(|why| stop("simCards", &why))));
+}
+
+/// Holds up, or lets go on, every compilation of PTX. Returns whether one is waiting.
+#[unsafe(no_mangle)]
+extern "C" fn simHoldCompiler(held: bool) -> bool {
+    COMPILER_HELD.store(held, Relaxed);
+    COMPILER_WAITS.load(Relaxed)
+}
+
+/// The most blocks that one launch has had since this was last asked.
+#[unsafe(no_mangle)]
+extern "C" fn simLargestGrid() -> u64 {
+    LARGEST_GRID.swap(0, Relaxed)
+}
+
+/// Waits, with no lock held, for as long as compilations are held up.
+pub fn await_compiler() {
+    while COMPILER_HELD.load(Relaxed) {
+        COMPILER_WAITS.store(true, Relaxed);
+        thread::yield_now();
+    }
+    COMPILER_WAITS.store(false, Relaxed);
+}
+
+/// Reads the settings in the environment, the first time.
+pub fn start() {
+    DRIVER.lock().unwrap_or_else(PoisonError::into_inner).get_or_insert_with(|| {
+        if let Ok(nth) = env::var("IRONWARP_SIM_FAIL") {
+            FAIL_AT.store(
+                nth.parse().unwrap_or_else(|_| stop("cuInit", "IRONWARP_SIM_FAIL must be a number")),
+                Relaxed,
+            );
+        }
+        let list = env::var("IRONWARP_SIM_CARDS").unwrap_or_else(|_| "sm_90".to_owned());
+        Driver::new(Card::parse_all(&list).unwrap_or_else(|why| stop("cuInit", &why)))
+    });
+}
+
+/// Notes a launch's size, and appends to the list of kernels that have been launched, if one is kept.
+pub fn note_launch(name: &'static str, grid: [u32; 3]) {
+    LARGEST_GRID.fetch_max(grid.into_iter().map(u64::from).product(), Relaxed);
+    static SEEN: Mutex<Vec<&str>> = Mutex::new(Vec::new());
+    let mut seen = SEEN.lock().unwrap_or_else(PoisonError::into_inner);
+    if !seen.contains(&name) {
+        seen.push(name);
+        if let Some(path) = env::var_os("IRONWARP_SIM_LOG") {
+            let written = OpenOptions::new()
+                .append(true)
+                .create(true)
+                .open(path)
+                .and_then(|mut log| log.write_all(format!("{name}\n").as_bytes()));
+            written.unwrap_or_else(|why| {
+                stop("cuLaunchKernel", &format!("cannot write IRONWARP_SIM_LOG: {why}"))
+            });
+        }
+    }
+}

@@ -1,0 +1,25 @@
+//! The ways in which a call ends badly.
+
+/// Why a call did not succeed.
+#[derive(Debug, PartialEq, Eq)]
+pub enum Failure {
+    Code(u32),
+    Misuse(String),
+}
+
+impl From<String> for Failure {
+    fn from(message: String) -> Self {
+        Failure::Misuse(message)
+    }
+}
+
+pub type Result<T> = std::result::Result<T, Failure>;
+
+pub const INVALID_VALUE: Failure = Failure::Code(1);
+pub const OUT_OF_MEMORY: Failure = Failure::Code(2);
+pub const NOT_INITIALISED: Failure = Failure::Code(3);
+pub const NO_DEVICE: Failure = Failure::Code(100);
+pub const INVALID_DEVICE: Failure = Failure::Code(101);
+pub const INVALID_PTX: Failure = Failure::Code(218);
+pub const NO_COMPILER: Failure = Failure::Code(221);
+pub const NOT_FOUND: Failure = Failure::Code(500);

@@ -1,0 +1,90 @@
+//! Sharing a thread with another library that uses CUDA, which the driver's own functions stand in for.
+
+use crate::support::{gpus, is_simulated, is_slow, skip};
+use ironwarp::{Border, Device, Filter, Image, ImageMut, Layout, Slice, SliceMut};
+use libloading::Library;
+use std::{ffi::c_void, sync::LazyLock, thread};
+
+static DRIVER: LazyLock<Library> = LazyLock::new(|| unsafe { Library::new("libcuda.so.1") }.unwrap());
+
+/// Calls the driver's function of that name, which must succeed.
+macro_rules! cu {
+    ($name:ident($($arg:expr => $ty:ty),*)) => {
+        assert_eq!(unsafe { DRIVER.get::<unsafe extern "C" fn($($ty),*) -> u32>(stringify!($name)).unwrap()($($arg),*) }, 0)
+    };
+}
+
+const PER_THREAD: usize = 2;
+
+#[test]
+fn the_per_thread_stream_is_the_calling_threads_on_every_path() {
+    for gpu in gpus() {
+        let gpu = gpu.with_threads(4).unwrap();
+        // Several chunks, so that other threads take part.
+        let len = if is_slow(&gpu) { 1_200_000 } else { 1 << 28 };
+        let mut buffer = gpu.zeros::<u8>(len).unwrap();
+        let stream = unsafe { gpu.stream_from_raw(PER_THREAD as *mut c_void) }.unwrap();
+        assert_eq!(stream.raw_stream(), Some(PER_THREAD as *mut c_void));
+        let address = stream.device_ptr(&mut buffer).unwrap();
+        let fill =
+            |value: u8| cu!(cuMemsetD8Async(address => u64, value => u8, len => usize, PER_THREAD => usize));
+        let foreign = || unsafe { SliceMut::<u8>::from_device_ptr(&gpu, address, len) }.unwrap();
+
+        // Our work follows theirs.
+        let mut copied = vec![0_u8; len];
+        fill(3);
+        stream.copy(&foreign(), &mut copied).unwrap();
+        assert!(copied.iter().all(|&byte| byte == 3));
+
+        // Theirs follows ours, and another stream that takes the buffer follows both.
+        stream.scale_assign(2, foreign().slice(..100).unwrap()).unwrap();
+        fill(5);
+        assert_eq!(gpu.sum(buffer.slice(..200).unwrap()).unwrap(), 1000);
+
+        // A thread that has a stream of its own still follows the work that this one began.
+        stream.scale_assign(2, buffer.slice_mut(..100).unwrap()).unwrap();
+        thread::scope(|scope| {
+            drop(scope.spawn(|| assert_eq!(gpu.sum(buffer.slice(..200).unwrap()).unwrap(), 1500)))
+        });
+    }
+}
+
+#[test]
+fn a_callers_context_stays_current() {
+    let Some(gpu) = gpus().into_iter().next() else { return };
+    if is_simulated(&gpu) {
+        return skip(
+            "a context of the caller's own on the simulator, where the tests of faults use a second card",
+        );
+    }
+    let (mut own, mut current) = (0_usize, 0_usize);
+    cu!(cuCtxCreate_v2(&mut own => *mut usize, 0 => u32, 0 => i32));
+    let device = Device::gpu(0).unwrap();
+    assert_eq!(device.tensor(&[1_u8, 2]).and_then(|x| x.blur(1.0)?.max(..)?.scalar::<u8>()).unwrap(), 2);
+    device.trim();
+    drop(device);
+    cu!(cuCtxGetCurrent(&mut current => *mut usize));
+    cu!(cuCtxDestroy_v2(own => usize));
+    assert_eq!(current, own);
+}
+
+/// The simulator, or a sanitizer, ends the test at a read outside the allocation.
+#[test]
+fn a_foreign_image_is_read_within_its_aligned_sixteen_bytes() {
+    for gpu in gpus() {
+        for (channels, sigma) in [(1, 1.0), (3, 4.0), (1, 30.0)] {
+            let layout = Layout::new(101, 3, channels);
+            let (len, mut address) = (layout.samples(), 0_u64);
+            let bytes = (7 + len).next_multiple_of(16);
+            let mut out = gpu.zeros::<u8>(len).unwrap();
+            cu!(cuMemAlloc_v2(&mut address => *mut u64, bytes => usize));
+            cu!(cuMemsetD8Async(address + 7 => u64, 9 => u8, len => usize, gpu.raw_stream().unwrap() => *mut c_void));
+            let src = Image::new(unsafe { Slice::from_device_ptr(&gpu, address + 7, len) }.unwrap(), layout)
+                .unwrap();
+            let filter = Filter::gaussian(sigma).unwrap().with_border(Border::Symmetric);
+            gpu.filter(src, ImageMut::new(&mut out, layout).unwrap(), &filter).unwrap();
+            assert_eq!(out.to_vec().unwrap(), vec![9; len]);
+            cu!(cuMemFree_v2(address => u64));
+        }
+    }
+}
