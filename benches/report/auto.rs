@@ -14,9 +14,9 @@ const CASES: [(&str, &str, usize); 6] = [
     ("`reduce`, 1,000 numbers", "reduce numbers.txt", 51),
     ("`blur --sigma 4`, one JPEG", "blur in.jpg -o out.jpg --sigma 4", 15),
     ("`convolve`, a disc of 31x31, one JPEG", "convolve in.jpg -o out.jpg --normalize --kernel 31.txt", 5),
-    ("`convolve`, a disc of 151x151, one JPEG", "convolve in.jpg -o out.jpg --normalize --kernel 151.txt", 3),
+    ("`convolve`, a disc of 101x101, one JPEG", "convolve in.jpg -o out.jpg --normalize --kernel 101.txt", 3),
     ("`blur --sigma 4`, a folder of 400", "blur folder -o out --sigma 4", 1),
-    ("`blur --sigma 40`, a folder of 400", "blur folder -o out --sigma 40", 1),
+    ("`blur --sigma 20`, a folder of 400", "blur folder -o out --sigma 20", 1),
 ];
 
 fn seconds(folder: &Path, args: &str, device: &str) -> Result<f64> {
@@ -31,7 +31,7 @@ fn seconds(folder: &Path, args: &str, device: &str) -> Result<f64> {
 fn make_inputs(folder: &Path) -> Result<()> {
     seconds(folder, "blur --sigma 0.7 -o in.jpg", "cpu")?;
     fs::write(folder.join("numbers.txt"), "1.5\n".repeat(1000))?;
-    for radius in [15_i32, 75] {
+    for radius in [15_i32, 50] {
         let weight = |x: i32, y: i32| if x * x + y * y <= radius * radius { "1 " } else { "0 " };
         let row = |y: i32| (-radius..=radius).map(|x| weight(x, y)).collect::<String>() + "\n";
         fs::write(

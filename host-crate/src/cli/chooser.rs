@@ -184,8 +184,7 @@ mod tests {
 
     /// Work on which a GPU saves about `share` of its start.
     fn work(share: f64) -> Cost {
-        let unit = Cost { multiply_adds: 1e12, is_f64: false, bytes: 0.0 };
-        Cost { multiply_adds: unit.multiply_adds * share * GPU_START / unit.saving(1), ..unit }
+        Cost { on_cpu: share * GPU_START, ..Cost::ONE_PASS }
     }
 
     fn device_for(chooser: &Chooser, cost: Cost, in_all: usize) -> String {

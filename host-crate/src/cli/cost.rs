@@ -6,49 +6,61 @@
 use ironwarp::{Filter, Layout};
 
 /// The seconds to start CUDA, load a cached kernel, pin the staging memory, and end it all again.
-pub const GPU_START: f64 = 0.45;
+pub const GPU_START: f64 = 0.4;
 
 /// Bytes a second over the bus, and through one thread's copy to or from pinned memory.
 const BUS: f64 = 12e9;
 const STAGING: f64 = 5e9;
-/// Multiply-adds a second, of one CPU thread and of the GPU: in `f32` or narrower, and in `f64`.
-const CPU_RATES: [f64; 2] = [20e9, 10e9];
-const GPU_RATES: [f64; 2] = [2e12, 1e11];
+/// The multiply-adds a second of one CPU thread: in a separable filter of up to `SHORT_TAPS` taps in all, and in any other.
+const CPU_SHORT: f64 = 20e9;
+const CPU_LONG: f64 = 8e9;
+const SHORT_TAPS: usize = 128;
+/// The same for the GPU.
+const GPU_F32: f64 = 2e12;
+const GPU_F64: f64 = 1e11;
 /// The seconds of one call's launches and waits.
 const GPU_CALL: f64 = 1e-4;
 
 /// Work on data in ordinary memory.
 #[derive(Clone, Copy)]
 pub struct Cost {
-    pub multiply_adds: f64,
-    pub is_f64: bool,
+    /// The seconds of one CPU thread, and what each further thread adds to them by repeating its neighbours' rows.
+    pub on_cpu: f64,
+    pub repeated: f64,
+    /// The seconds of the kernels.
+    pub on_gpu: f64,
     /// To the GPU and back.
     pub bytes: f64,
 }
 
 impl Cost {
     /// Arithmetic or a reduction. The CPU has done that by the time it could have staged the data, whatever the size.
-    pub const ONE_PASS: Self = Self { multiply_adds: 0.0, is_f64: false, bytes: 0.0 };
+    pub const ONE_PASS: Self = Self { on_cpu: 0.0, repeated: 0.0, on_gpu: 0.0, bytes: 0.0 };
 
     pub fn of_filter(filter: &Filter, layout: Layout, sample_bytes: usize) -> Self {
         // Taps that reach further than the image is long are merged with nearer ones.
         let across = filter.size().0.min(2 * layout.width() + 1);
         let down = filter.size().1.min(2 * layout.height() + 1);
         let taps = if filter.is_separable() { across + down } else { across * down };
+        let cpu_rate = if filter.is_separable() && taps <= SHORT_TAPS { CPU_SHORT } else { CPU_LONG };
+        let (cpu_rate, gpu_rate) =
+            if sample_bytes == 8 { (cpu_rate / 2.0, GPU_F64) } else { (cpu_rate, GPU_F32) };
+
         let samples = layout.samples() as f64;
+        let shared_samples = if filter.is_separable() { (down - 1) * layout.row_stride() } else { 0 };
         Self {
-            multiply_adds: samples * taps as f64,
-            is_f64: sample_bytes == 8,
+            on_cpu: samples * taps as f64 / cpu_rate,
+            repeated: shared_samples as f64 * across as f64 / cpu_rate,
+            on_gpu: samples * taps as f64 / gpu_rate,
             bytes: 2.0 * samples * sample_bytes as f64,
         }
     }
 
     /// The seconds by which a GPU that is running beats `threads` threads. It is negative if they beat it.
     pub fn saving(&self, threads: usize) -> f64 {
-        let (threads, kind) = (threads as f64, usize::from(self.is_f64));
-        let on_cpu = self.multiply_adds / (threads * CPU_RATES[kind]);
+        let threads = threads as f64;
         let transfers = self.bytes / BUS.min(threads * STAGING);
-        on_cpu - (GPU_CALL + transfers + self.multiply_adds / GPU_RATES[kind])
+        (self.on_cpu / threads + self.repeated) - (GPU_CALL + transfers + self.on_gpu)
     }
 }
 
@@ -63,6 +75,7 @@ fn only_heavy_work_pays_for_starting_the_gpu() {
         .collect();
     for threads in [1, 2, 16] {
         assert!(saving(Filter::gaussian(4.0), photo, threads) < GPU_START);
+        assert!(saving(Filter::gaussian(100.0), photo, threads) > GPU_START);
         assert!(saving(Filter::correlation(101, 101, &disc), photo, threads) > GPU_START);
         assert!(saving(Filter::gaussian(1000.0), Layout::new(100, 100, 3), threads) < 0.01);
         assert!(Cost::ONE_PASS.saving(threads) < 0.0);

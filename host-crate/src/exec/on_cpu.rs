@@ -23,8 +23,7 @@ pub unsafe fn run<const N: usize>(
     writes: Writes,
 ) -> Result<Option<u64>> {
     let split = plan.split();
-    let leader = if let Writes::OwnRows = writes { &job.output } else { &job.inputs[0] };
-    let cut = Cut::new(leader, BandSize { images: 1, rows: split.rows });
+    let cut = Cut::new(writes.leader(job), BandSize { images: 1, rows: split.rows });
     let inputs = job.inputs.each_ref().map(Rows::in_place);
     let compute = |output: &Stack| -> Result<()> {
         let output = Rows::in_place(output);

@@ -27,11 +27,14 @@ pub unsafe fn run<const N: usize>(
     job: &Job<N>,
     writes: Writes,
 ) -> Result<Option<u64>> {
-    let leader = if let Writes::OwnRows = writes { job.output } else { job.inputs[0] };
-    let runner = Runner { gpu, cpu, plan, leader, job: with_gaps_settled(job)? };
-    let merge = match writes {
-        Writes::Summary(merge) if !job.is_on_gpu() => merge,
-        _ => return runner.in_bands(|cut| runner.attempt(cut, &runner.job.output)).map(|()| None),
+    if job.is_on_gpu() {
+        return in_place(gpu, plan, &job.inputs, &job.output, &Cut::new(writes.leader(job), BandSize::ANY))
+            .map(|()| None);
+    }
+    let job = with_gaps_settled(job)?;
+    let runner = Runner { gpu, cpu, plan, leader: *writes.leader(&job), job };
+    let Writes::Summary(merge) = writes else {
+        return runner.in_bands(|cut| runner.attempt(cut, &job.output)).map(|()| None);
     };
     let mut bits: Option<u64> = None;
     runner.in_bands(|cut| {
@@ -48,6 +51,35 @@ pub unsafe fn run<const N: usize>(
         Ok(outcome)
     })?;
     Ok(bits)
+}
+
+/// Enqueues the one band of `cut`, whose operands are all device memory.
+fn in_place<const N: usize>(
+    gpu: Launcher,
+    plan: &dyn GpuPlan<N>,
+    inputs: &[Stack; N],
+    output: &Stack,
+    cut: &Cut,
+) -> Result<()> {
+    inputs.iter().try_for_each(|input| gpu.claim(&input.region, Access::Read))?;
+    gpu.claim(&output.region, Access::Write)?;
+    // SAFETY: all operands have just been claimed.
+    unsafe { launch(gpu, plan, cut.band(0, inputs.each_ref().map(Rows::in_place), Rows::in_place(output))) }
+}
+
+/// Enqueues `band`, in as many parts as the plan's limit asks for.
+///
+/// # Safety
+///
+/// As for [`GpuPlan::launch`].
+unsafe fn launch<const N: usize>(gpu: Launcher, plan: &dyn GpuPlan<N>, mut band: Band<N>) -> Result<()> {
+    let size = plan.largest_launch(band.rows.len());
+    let parts = Cut { images: band.images.clone(), rows: band.rows.clone(), size };
+    (0..parts.count()).try_for_each(|part| {
+        (band.images, band.rows) = (parts.images_of(part), parts.rows_of(part));
+        // SAFETY: as the caller says.
+        unsafe { plan.launch(gpu, &band) }
+    })
 }
 
 /// Treats pinned rows with gaps between them as ordinary memory. The CPU packs them faster than a transfer for each.
@@ -101,11 +133,7 @@ impl<const N: usize> Runner<'_, N> {
         if !inputs.iter().chain([output]).all(|stack| stack.region.is_on_gpu()) {
             return self.stream(cut, output);
         }
-        inputs.iter().try_for_each(|input| self.gpu.claim(&input.region, Access::Read))?;
-        self.gpu.claim(&output.region, Access::Write)?;
-        let band = cut.band(0, inputs.each_ref().map(Rows::in_place), Rows::in_place(output));
-        // SAFETY: all operands have just been claimed.
-        unsafe { self.launch(self.gpu, band) }.map(|()| Outcome::Done)
+        in_place(self.gpu, self.plan, inputs, output, cut).map(|()| Outcome::Done)
     }
 
     /// Uploads, launches and downloads each band. The ports are the output, and then the inputs but for repeated ones.
@@ -141,7 +169,7 @@ impl<const N: usize> Runner<'_, N> {
                 band.output = Rows::packed(output, room, images.start, &rows);
             }
             // SAFETY: each operand is in this worker's room, or on the device and claimed for the job.
-            unsafe { self.launch(worker.gpu, band)? };
+            unsafe { launch(worker.gpu, self.plan, band)? };
             // SAFETY: the room holds these rows, and bands do not overlap.
             room.map_or(Ok(()), |room| unsafe { worker.download(0, room, output.pieces(images, rows)) })
         })
@@ -156,21 +184,6 @@ impl<const N: usize> Runner<'_, N> {
         } else {
             rows.start.max(0)..rows.end.min(input.height as i64)
         }
-    }
-
-    /// Enqueues `band`, in as many parts as the plan's limit asks for.
-    ///
-    /// # Safety
-    ///
-    /// As for [`GpuPlan::launch`].
-    unsafe fn launch(&self, gpu: Launcher, mut band: Band<N>) -> Result<()> {
-        let size = self.plan.largest_launch(band.rows.len());
-        let parts = Cut { images: band.images.clone(), rows: band.rows.clone(), size };
-        (0..parts.count()).try_for_each(|part| {
-            (band.images, band.rows) = (parts.images_of(part), parts.rows_of(part));
-            // SAFETY: as the caller says.
-            unsafe { self.plan.launch(gpu, &band) }
-        })
     }
 }
 

@@ -53,6 +53,13 @@ pub enum Writes<'a> {
     Summary(&'a dyn Merge),
 }
 
+impl Writes<'_> {
+    /// The operand whose rows are cut into bands.
+    pub(super) fn leader<'a, 'b, const N: usize>(&self, job: &'a Job<'b, N>) -> &'a Stack<'b> {
+        if let Self::OwnRows = self { &job.output } else { &job.inputs[0] }
+    }
+}
+
 pub trait Merge {
     /// The bits of the output's element, given the bands' summaries in order, and how many elements they cover.
     fn merge(&self, summaries: &[Summary], elements: usize) -> Result<u64>;

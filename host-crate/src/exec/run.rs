@@ -9,7 +9,7 @@ use super::{
 use crate::{
     error::{Result, ensure},
     runtime::{Access, Device},
-    tensor::{Slice, Tensor, View, ViewMut},
+    tensor::{IntoViewMut, Slice, Tensor, View, ViewMut},
 };
 
 /// Runs `operation`, with a new tensor for its result.
@@ -33,19 +33,21 @@ pub fn run<const N: usize>(
     operation.result(&inputs)?.check_output(output.form())?;
     for input in &mut inputs {
         input.region = device.admit(input.region, Access::Read)?;
-        check_apart(operation, input, &output.alias())?;
+        // Borrows keep our own memory apart, but another library's pointers may overlap.
+        if input.region.is_foreign() || output.region.is_foreign() {
+            check_apart(operation, input, &output.alias())?;
+        }
     }
     output.region = device.admit(output.region, Access::Write)?;
     if output.is_empty() {
         return Ok(());
     }
-    run_checked(device, operation, inputs, output)
+    run_checked(device, operation, &inputs, &mut output)
 }
 
-/// Borrows keep our own memory apart, but another library's pointers may overlap.
+/// Refuses an overlap that would give a wrong result, where it is sure.
 fn check_apart<const N: usize>(operation: &impl Operation<N>, input: &View, output: &View) -> Result<()> {
-    let can_tell = input.region.is_foreign() || output.region.is_foreign();
-    if !can_tell || !matches!(operation.writes(), Writes::OwnRows) {
+    if !matches!(operation.writes(), Writes::OwnRows) {
         return Ok(());
     }
     let (read, written) = (input.span(), output.span());
@@ -65,8 +67,8 @@ fn check_apart<const N: usize>(operation: &impl Operation<N>, input: &View, outp
 fn run_checked<const N: usize>(
     device: &Device,
     operation: &impl Operation<N>,
-    inputs: [View; N],
-    output: ViewMut,
+    inputs: &[View; N],
+    output: &mut ViewMut,
 ) -> Result<()> {
     let writes = operation.writes();
     let in_output_row =
@@ -74,13 +76,13 @@ fn run_checked<const N: usize>(
     let adds_on_gpu = matches!(writes, Writes::Totals) && device.gpu_side().is_some();
     if adds_on_gpu && !output.region.is_on_gpu() {
         let mut totals = Tensor::unfilled(device, output.form())?;
-        run_checked(device, operation, inputs, totals.view_mut()?)?;
-        return copy(device, totals.view(), output);
+        run_checked(device, operation, inputs, &mut totals.view_mut()?)?;
+        return copy(device, totals.view(), output.into_view_mut()?);
     }
     let Some(output_stack) = Stack::new(&output.alias(), in_output_row) else {
         let mut packed = temporary_beside(device, &output.alias())?;
-        run_checked(device, operation, inputs, packed.view_mut())?;
-        return copy(device, packed.view(), output);
+        run_checked(device, operation, inputs, &mut packed.view_mut())?;
+        return copy(device, packed.view(), output.into_view_mut()?);
     };
     if let Writes::Totals = writes {
         // SAFETY: a `ViewMut` is an exclusive borrow, and totals lie on the device that adds to them.
@@ -100,7 +102,7 @@ fn run_checked<const N: usize>(
                 (other.origin(), other.dtype, other.geometry) == (input.origin(), input.dtype, input.geometry)
             };
             let inputs = inputs.map(|other| if is_replaced(&other) { packed.view() } else { other });
-            return run_checked(device, operation, inputs, output);
+            return run_checked(device, operation, &inputs, output);
         };
         stacks[index] = stack;
     }
@@ -119,7 +121,7 @@ fn run_checked<const N: usize>(
 }
 
 /// Writes the low bits of `bits` to the one element of `output`.
-fn store(device: &Device, bits: u64, output: ViewMut) -> Result<()> {
+fn store(device: &Device, bits: u64, output: &mut ViewMut) -> Result<()> {
     let word = [bits.to_le()];
-    copy(device, View::contiguous(Slice::from(&word).region, output.form()), output)
+    copy(device, View::contiguous(Slice::from(&word).region, output.form()), output.into_view_mut()?)
 }

@@ -111,7 +111,7 @@ impl Launcher<'_> {
     /// # Safety
     ///
     /// The pointers lead to memory that this stream has claimed, and that holds all that `dims` and the arguments describe.
-    pub unsafe fn launch<C: Call>(&self, kernel: &Kernel<C>, dims: Dims, call: &C) -> Result<()> {
+    pub unsafe fn launch<C: Call>(&self, kernel: &'static Kernel<C>, dims: Dims, call: &C) -> Result<()> {
         let function = self.gpu.modules.function(kernel, &self.gpu.driver, self.facts())?;
         // SAFETY: the table ties the kernel to these parameters, and the caller vouches for their values.
         unsafe { function.launch(self.stream_handle(), &dims, call.parameters().as_ref()) }

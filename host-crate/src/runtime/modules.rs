@@ -6,36 +6,44 @@ use super::{
 };
 use crate::error::{Result, error};
 use parking_lot::{Mutex, RwLock};
-use std::{collections::HashMap, sync::Arc};
-
-/// Empty until the kernel is compiled. A compilation takes tens of milliseconds and holds this lock alone, so only
-/// the threads that want the same kernel wait for it.
-type Slot = Arc<Mutex<Option<Arc<dyn Function>>>>;
+use std::{
+    collections::BTreeMap,
+    ptr,
+    sync::{Arc, OnceLock},
+};
 
 #[derive(Default)]
-pub struct Modules(RwLock<HashMap<&'static str, Slot>>);
+struct Slot {
+    function: OnceLock<Arc<dyn Function>>,
+    /// A compilation takes tens of milliseconds and holds this lock alone, so only the threads that want the same
+    /// kernel wait for it.
+    compiling: Mutex<()>,
+}
+
+/// By the address of the kernel's constant.
+#[derive(Default)]
+pub struct Modules(RwLock<BTreeMap<usize, Arc<Slot>>>);
 
 impl Modules {
     pub fn function<C>(
         &self,
-        kernel: &Kernel<C>,
+        kernel: &'static Kernel<C>,
         driver: &Arc<dyn Driver>,
         facts: &Facts,
     ) -> Result<Arc<dyn Function>> {
-        let slot = self.slot(kernel.name);
-        let mut slot = slot.lock();
-        if let Some(function) = &*slot {
+        let key = ptr::from_ref(kernel).addr();
+        if let Some(function) = self.0.read().get(&key).and_then(|slot| slot.function.get()) {
+            return Ok(function.clone());
+        }
+        let slot = self.0.write().entry(key).or_default().clone();
+        let _turn = slot.compiling.lock();
+        if let Some(function) = slot.function.get() {
             return Ok(function.clone());
         }
         let ptx = inflate(kernel.deflated_ptx)
             .ok_or_else(|| error!(InvalidPtx, "this build lacks the kernel {}", kernel.name))?;
         let function = driver.clone().load(&ptx)?.function(kernel.name, facts)?;
-        Ok(slot.insert(function).clone())
-    }
-
-    fn slot(&self, name: &'static str) -> Slot {
-        let known = self.0.read().get(name).cloned();
-        known.unwrap_or_else(|| self.0.write().entry(name).or_default().clone())
+        Ok(slot.function.get_or_init(|| function).clone())
     }
 }
 

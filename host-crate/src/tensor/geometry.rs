@@ -33,10 +33,10 @@ impl Geometry {
             Mismatch,
             "the shape {shape:?} cannot have the strides {strides:?}"
         );
-        let mut geometry = Self::contiguous(shape);
         if shape.elements() == 0 {
-            return Ok(geometry);
+            return Ok(Self::contiguous(shape));
         }
+        let mut geometry = Self { shape, strides: [0; MAX_AXES], offset: 0 };
         let mut extent: usize = 0;
         for (axis, (&len, &stride)) in shape.iter().zip(strides).enumerate().filter(|(_, (len, _))| **len > 1)
         {
@@ -54,8 +54,8 @@ impl Geometry {
     }
 
     /// The length and stride of each axis that is stepped along, the innermost first.
-    fn moving_axes(&self) -> impl Iterator<Item = (usize, isize)> + Clone {
-        self.shape.iter().copied().zip(self.strides).rev().filter(|&(len, _)| len > 1)
+    fn moving_axes(&self) -> impl Iterator<Item = (usize, isize)> {
+        self.shape.iter().copied().zip(self.strides().iter().copied()).rev().filter(|&(len, _)| len > 1)
     }
 
     /// From the element that lies lowest to just past the one that lies highest.
@@ -63,10 +63,12 @@ impl Geometry {
         if self.shape.elements() == 0 {
             return 0..0;
         }
-        let reaches = self.moving_axes().map(|(len, stride)| (len - 1) as isize * stride);
-        let below: isize = reaches.clone().map(|reach| reach.min(0)).sum();
-        let above: isize = reaches.map(|reach| reach.max(0)).sum();
-        self.offset.wrapping_add_signed(below)..self.offset + above as usize + 1
+        let mut span = self.offset..self.offset + 1;
+        for (&len, &stride) in self.shape.iter().zip(&self.strides) {
+            let reach = (len - 1) * stride.unsigned_abs();
+            if stride < 0 { span.start -= reach } else { span.end += reach }
+        }
+        span
     }
 
     /// The length and stride of one axis that visits the same elements as `axes` do, if there is one.

@@ -17,16 +17,17 @@ pub struct Shape {
     /// Zero past the last axis.
     lengths: [usize; MAX_AXES],
     axes: usize,
+    elements: usize,
 }
 
 impl Shape {
     /// No axes, and so one element.
-    pub const SCALAR: Self = Self { lengths: [0; MAX_AXES], axes: 0 };
+    pub const SCALAR: Self = Self { lengths: [0; MAX_AXES], axes: 0, elements: 1 };
 
     pub fn new(lengths: &[usize]) -> Result<Self> {
         let axes = lengths.len();
         ensure!(axes <= MAX_AXES, TooLarge, "a tensor has at most {MAX_AXES} axes, not {axes}");
-        let mut shape = Self { axes, ..Self::SCALAR };
+        let mut shape = Self { axes, elements: product(lengths), ..Self::SCALAR };
         shape.lengths[..axes].copy_from_slice(lengths);
         ensure!(
             shape.elements() <= isize::MAX as usize / size_of::<u64>(),
@@ -38,17 +39,19 @@ impl Shape {
 
     /// For elements that exist, and so are not too many.
     pub fn line(len: usize) -> Self {
-        Self { axes: 1, ..Self::SCALAR }.with_length(0, len)
+        let mut lengths = [0; MAX_AXES];
+        lengths[0] = len;
+        Self { lengths, axes: 1, elements: len }
     }
 
-    /// The same, with `axis` made no longer than it was, or as [`line`](Self::line) says.
+    /// The same, with `axis` made no longer than it was.
     pub(super) fn with_length(mut self, axis: usize, len: usize) -> Self {
         self.lengths[axis] = len;
-        self
+        Self { elements: product(&self), ..self }
     }
 
     pub fn elements(&self) -> usize {
-        self.iter().fold(1, |product: usize, &len| product.saturating_mul(len))
+        self.elements
     }
 
     /// The length of `axis`, which the caller has given.
@@ -67,6 +70,10 @@ impl Shape {
         }
         Self::new(&longer)
     }
+}
+
+fn product(lengths: &[usize]) -> usize {
+    lengths.iter().fold(1, |product: usize, &len| product.saturating_mul(len))
 }
 
 impl Deref for Shape {

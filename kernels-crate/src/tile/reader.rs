@@ -12,8 +12,8 @@ use crate::simt::{Global, Shared};
 
 /// Stages the `footprint` of rows of a `source` with `C` channels.
 #[derive(Clone, Copy)]
-pub struct Reader<const C: usize, const LANES: usize> {
-    pub source: Source,
+pub struct Reader<'a, const C: usize, const LANES: usize> {
+    pub source: Source<'a>,
     pub footprint: Footprint<C>,
 }
 
@@ -41,31 +41,33 @@ pub struct Cursor {
     shift: i32,
 }
 
-impl<const C: usize, const LANES: usize> Reader<C, LANES> {
+impl<const C: usize, const LANES: usize> Reader<'_, C, LANES> {
     /// This thread's part in staging the row that starts at `row`, which need not be inside the image.
     #[inline(always)]
     pub fn cursor(&self, row: Global<u8>) -> Cursor {
         let footprint = &self.footprint;
+        let (own_row, own_lane) = (own_row::<LANES>(), own_lane::<LANES>());
+        let shift = if C == 4 { 0 } else { row.address() as i32 & 3 };
         let unit = if self.source.is_aligned() { 16 } else { 4 };
         let run = LANES as i32 * unit;
-        let shift = if C == 4 { 0 } else { row.address() as i32 & 3 };
 
         // From here on, offsets count from the start of the staged row, and from `base` in the image.
-        let base = row.skip((footprint.origin * C as i32 - shift).into());
         let start = footprint.offset(footprint.first.max(0)) + shift;
         let end = footprint.offset(footprint.end.min(self.source.x.len)) + shift;
+        let base = row.skip((footprint.origin * C as i32 - shift).into());
 
         let first_unit = start & -unit;
         let to_next_run = (base.address() as i32).wrapping_add(first_unit).wrapping_neg() & (run - 1);
-        let own_unit = first_unit + to_next_run + own_lane::<LANES>() * unit;
+        let own_unit = first_unit + to_next_run + own_lane * unit;
         // The units that hold at least one byte of the row start within this range.
         let wanted = start - unit + 1..end;
-        let is_empty = start >= end;
+        let (bytes, has_early_unit) =
+            if start < end { (end - own_unit, wanted.contains(&(own_unit - run))) } else { (0, false) };
         Cursor {
             from: base.skip(own_unit.into()),
-            to: own_row::<LANES>() * footprint.pitch + own_unit,
-            bytes: if is_empty { 0 } else { end - own_unit },
-            has_early_unit: !is_empty && wanted.contains(&(own_unit - run)),
+            to: own_row * footprint.pitch + own_unit,
+            bytes,
+            has_early_unit,
             shift,
         }
     }
@@ -77,7 +79,7 @@ impl<const C: usize, const LANES: usize> Reader<C, LANES> {
     /// `tile` has sixteen rows of the footprint's pitch, which no thread reads any longer.
     #[inline(always)]
     pub unsafe fn request(&self, tile: Shared<u8>, y: i32, needed: bool) {
-        if needed && !self.source.is_filled(y) {
+        if needed && (!self.source.is_constant || self.source.y.contains(y)) {
             return self.fetch(tile, &self.cursor(self.source.row_for(y)));
         }
         self.note_shift(tile, 0);
@@ -95,8 +97,8 @@ impl<const C: usize, const LANES: usize> Reader<C, LANES> {
     pub unsafe fn fetch(&self, tile: Shared<u8>, cursor: &Cursor) {
         self.note_shift(tile, cursor.shift);
         let staged = tile.at(cursor.to);
+        let runs = (self.footprint.pitch - 16 + 16 * LANES as i32 - 1) / (16 * LANES as i32);
         if self.source.is_aligned() {
-            let runs = (self.footprint.pitch - 16 + 16 * LANES as i32 - 1) / (16 * LANES as i32);
             cursor.fetch_early_unit::<[u32; 4], LANES>(tile);
             next_runs::<[u32; 4], LANES>(staged, cursor.from, cursor.bytes, runs, |to, from| {
                 to.copy_from(from)
@@ -108,7 +110,7 @@ impl<const C: usize, const LANES: usize> Reader<C, LANES> {
         if sides::come_with_the_row(&self.source, &self.footprint) {
             let staged_row = own_row::<LANES>() * self.footprint.pitch;
             let image_row = cursor.from.skip((staged_row - cursor.to - self.footprint.origin * 4).into());
-            sides::fetch::<C, LANES>(&self.source, &self.footprint, tile.at(staged_row), image_row);
+            sides::fetch::<C, LANES>(&self.source, &self.footprint, tile, image_row);
         }
     }
 

@@ -22,16 +22,16 @@ pub fn come_with_the_row<const C: usize>(source: &Source, footprint: &Footprint<
     (C == 4) & pays & !source.is_constant & ends_on_a_unit
 }
 
-/// Starts to copy the twins from `image_row` to `staged_row`, a word each.
+/// Starts to copy the twins from `image_row` to this thread's row of `tile`, a word each.
 ///
 /// # Safety
 ///
-/// The sides [`come_with_the_row`], `image_row` is a row of the image, and no thread reads `staged_row` any longer.
+/// The sides [`come_with_the_row`], `image_row` is a row of the image, and no thread reads `tile` any longer.
 #[inline(always)]
 pub unsafe fn fetch<const C: usize, const LANES: usize>(
     source: &Source,
     footprint: &Footprint<C>,
-    staged_row: Shared<u8>,
+    tile: Shared<u8>,
     image_row: Global<u8>,
 ) {
     let on_the_left = (footprint.end.min(0) - footprint.first).max(0);
@@ -40,8 +40,8 @@ pub unsafe fn fetch<const C: usize, const LANES: usize>(
     let mut i = own_lane::<LANES>();
     while i < on_the_left + on_the_right {
         let x = if i < on_the_left { footprint.first + i } else { right_edge + i - on_the_left };
-        let twin = image_row.cast::<u32>().at(source.x.source(x) as usize);
-        staged_row.at(footprint.offset(x)).cast::<u32>().copy_from(twin);
+        let to = tile.at(own_row::<LANES>() * footprint.pitch + footprint.offset(x)).cast::<u32>();
+        to.copy_from(image_row.cast::<u32>().at(source.x.source(x) as usize));
         i += LANES as i32;
     }
 }
@@ -66,7 +66,7 @@ pub unsafe fn extend<const C: usize, const LANES: usize>(
     }
     // A twin may have come by another lane's copy.
     simt::sync_warp();
-    if !needed || source.is_filled(y) {
+    if !needed || source.is_constant && !source.y.contains(y) {
         return;
     }
     let row = tile.at(own_row::<LANES>() * pitch);
@@ -102,7 +102,7 @@ unsafe fn fill_side<const C: usize, const LANES: usize>(
     let pixels_and_parts = || (0..batch * parts).map(|n| (n / parts, n % parts));
     let twin = |x: i32| base.wrapping_add(source.x.slope * x);
     let is_staged = |x: i32| (footprint.first..footprint.end).contains(&x);
-    let twins_are_staged = is_staged(twin(side.start)) && is_staged(twin(side.end - 1));
+    let twins_are_staged = [side.start, side.end - 1].iter().all(|&x| is_staged(twin(x)));
 
     let mut x = side.start + own_lane::<LANES>();
     while x < side.end {

@@ -17,18 +17,18 @@ use crate::{
 
 /// An image of bytes, and what lies beyond its edges.
 #[derive(Clone, Copy)]
-pub struct Source {
+pub struct Source<'a> {
     pub image: Global<u8>,
     /// Bytes from row to row.
     pub row_stride: i64,
-    pub x: Axis,
-    pub y: Axis,
+    pub x: &'a Axis,
+    pub y: &'a Axis,
     /// Whether the level `fill` lies beyond the edges, and not what the axes say.
     pub is_constant: bool,
     pub fill: u32,
 }
 
-impl Source {
+impl Source<'_> {
     /// Where row `y` starts, or would start if the image went on.
     #[inline(always)]
     pub fn row(&self, y: i32) -> Global<u8> {

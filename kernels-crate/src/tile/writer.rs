@@ -26,15 +26,16 @@ const MOST_VECTORS: usize = 8;
 /// `row` is aligned to 16, holds the bytes, and has 16 spare ones after `most`. No other block writes those of `to`.
 #[inline(always)]
 pub unsafe fn write_row<const LANES: usize>(row: Shared<u8>, to: Global<u8>, bytes: i32, most: usize) {
+    let own = 16 * own_lane::<LANES>();
     if bytes == most as i32 && to.address().is_multiple_of(16) {
-        return write_aligned::<LANES>(row, to, most);
+        return write_aligned::<LANES>(row, to, most, own);
     }
     let head = (to.address() as i32).wrapping_neg() & 15;
     let body = (bytes - head).max(0) & -16;
-    let own = 16 * own_lane::<LANES>();
+    let shift = selector(head as u32 & 3);
     let runs = most.div_ceil(16 * LANES) as i32;
     next_runs::<Vector, LANES>(row.at(own), to.skip((head + own).into()), body - own, runs, |from, to| {
-        to.write(straddle(from.read(), from.at(1).read_any(), head))
+        to.write(straddle(from.read(), from.at(1).read_any(), head, shift))
     });
 
     let mut i = own_lane::<LANES>();
@@ -45,14 +46,14 @@ pub unsafe fn write_row<const LANES: usize>(row: Shared<u8>, to: Global<u8>, byt
     }
 }
 
-/// Copies a whole row of `bytes` bytes. All its reads start before the first write.
+/// Copies a whole row of `bytes` bytes. This thread's first vector is `own` bytes in. All its reads start
+/// before the first write.
 ///
 /// # Safety
 ///
 /// As for [`write_row`], and `to` is aligned to 16.
 #[inline(always)]
-unsafe fn write_aligned<const LANES: usize>(row: Shared<u8>, to: Global<u8>, bytes: usize) {
-    let own = 16 * own_lane::<LANES>();
+unsafe fn write_aligned<const LANES: usize>(row: Shared<u8>, to: Global<u8>, bytes: usize, own: i32) {
     let from = row.at(own).cast::<Vector>();
     let to = to.skip(own.into()).cast::<Vector>();
     let run_bytes = 16 * LANES;
@@ -66,15 +67,15 @@ unsafe fn write_aligned<const LANES: usize>(row: Shared<u8>, to: Global<u8>, byt
 
 /// The sixteen bytes that start `skip` bytes, 0 to 15, into `low` and go on into `high`.
 ///
-/// Registers cannot be indexed, so the words move down by two or not, then by one or not, and then by single bytes.
+/// Registers cannot be indexed, so the words move down by two or not, then by one or not, and then by
+/// single bytes, for which `bytes` is the selector.
 #[inline(always)]
-fn straddle(low: Vector, high: Vector, skip: i32) -> Vector {
+fn straddle(low: Vector, high: Vector, skip: i32, bytes: u32) -> Vector {
     let ([a, b, c, d], [e, f, g, h]) = (low, high);
     let by_two = |stay: u32, moved: u32| if skip & 8 == 0 { stay } else { moved };
     let [a, b, c, d, e, f] =
         [by_two(a, c), by_two(b, d), by_two(c, e), by_two(d, f), by_two(e, g), by_two(f, h)];
     let by_one = |stay: u32, moved: u32| if skip & 4 == 0 { stay } else { moved };
     let [a, b, c, d, e] = [by_one(a, b), by_one(b, c), by_one(c, d), by_one(d, e), by_one(e, f)];
-    let bytes = selector(skip as u32 & 3);
     [permute(a, b, bytes), permute(b, c, bytes), permute(c, d, bytes), permute(d, e, bytes)]
 }

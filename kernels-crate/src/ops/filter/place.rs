@@ -20,12 +20,12 @@ pub fn block_column(args: &FilterArgs) -> u32 {
 
 /// This block's image of the batch of bytes at `src`, with its borders.
 #[inline(always)]
-pub fn source(src: Global<u8>, args: &FilterArgs) -> Source {
+pub fn source(src: Global<u8>, args: &FilterArgs) -> Source<'_> {
     Source {
         image: image(src, args.src_image),
         row_stride: args.src_row,
-        x: args.x,
-        y: args.y,
+        x: &args.x,
+        y: &args.y,
         is_constant: args.constant != 0,
         fill: args.fill_bits,
     }

@@ -58,18 +58,11 @@ impl<'a> Walk<'a> {
         let left = strip * pixels as i32;
         let top = band * args.span;
         let height = (args.rows - top).min(args.span);
+        let width = (args.x.len - left).min(pixels as i32);
         let upwards = band & 1 == 1;
-        Self {
-            args,
-            left,
-            width: (args.x.len - left).min(pixels as i32),
-            height,
-            upwards,
-            direction: if upwards { -1 } else { 1 },
-            start: if upwards { top + height - 1 } else { top },
-            lead: if upwards { args.y.trail() } else { args.y.lead },
-            own_row,
-        }
+        let (direction, start, lead) =
+            if upwards { (-1, top + height - 1, args.y.trail()) } else { (1, top, args.y.lead) };
+        Self { args, left, width, height, upwards, direction, start, lead, own_row }
     }
 
     /// The row of the source that this thread stages for `step`. It may lie outside the image.
