@@ -74,9 +74,10 @@ macro_rules! strip {
 }
 
 macro_rules! wide_across {
-    ($name:ident; $channels:literal, $weighted:literal) => {
-        $crate::ops::filter::mma::wide::across::<$channels, $weighted>
-    };
+    ($name:ident; $channels:literal, $weighted:literal) => {{
+        use $crate::ops::filter::{mma::wide, spec::tuning};
+        wide::across::<$channels, $weighted, { tuning::wide_resident($channels) }>
+    }};
 }
 
 macro_rules! wide_down {

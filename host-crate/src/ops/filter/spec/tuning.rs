@@ -156,6 +156,16 @@ pub const WIDE_TILES: usize = 4;
 /// Blocks of the window that the horizontal one stages at a time.
 pub const WIDE_CHUNK: usize = 16;
 
+/// Blocks of the horizontal one that share a multiprocessor: as many as leave it the registers not to spill.
+pub const fn wide_resident(channels: usize) -> usize {
+    // At radius 64, RGB takes 86 us with three against 96 with two, and grey 34 us with four against 37.
+    match channels {
+        1 | 2 => 4,
+        3 => 3,
+        _ => 2,
+    }
+}
+
 /// 16-pixel tiles side by side in a warp of the vertical one.
 pub const fn wide_columns(channels: usize) -> usize {
     4 / channels

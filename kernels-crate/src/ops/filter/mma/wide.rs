@@ -65,14 +65,14 @@ fn cell<const C: usize>(rows: Global<u8>, tile: usize, channel: usize) -> Global
 ///
 /// `dst` has room for a tile for each warp of each block. With four channels, the source's rows start on words.
 #[inline(always)]
-pub unsafe fn across<const C: usize, const WEIGHTED: bool>(
+pub unsafe fn across<const C: usize, const WEIGHTED: bool, const RESIDENT: usize>(
     src: Global<u8>,
     weights: Global<u8>,
     dst: Global<u8>,
     args: &FilterArgs,
 ) {
     const STAGED: usize = PIXELS + 16 * (WIDE_CHUNK - 1);
-    simt::launch_bounds::<THREADS, 2>();
+    simt::launch_bounds::<THREADS, RESIDENT>();
     let (stage, pitch) = (shared![u8; 16 * pitch(4, STAGED)].anchored(), pitch(C, STAGED) as i32);
     let (column, group) = (block_column(args) as i32, simt::block_index()[1] as i32);
     let (left, (before, blocks)) = (column * PIXELS as i32, horizontal_window(args));
