@@ -3,10 +3,10 @@
 use super::{
     chooser::{Backlog, Chooser},
     jobs::{self, Job},
-    options::{Reading, Writing},
+    options::{Filtering, Reading},
     recipe::Recipe,
 };
-use crate::formats::{self, io};
+use crate::formats::{self, Document, Format, NoTable, Pictures, io};
 use anyhow::{Context, Result, ensure};
 use indicatif::{ProgressBar, ProgressStyle};
 use std::{
@@ -20,11 +20,11 @@ pub fn run(
     devices: &Chooser,
     inputs: &[PathBuf],
     reading: &Reading,
-    writing: &Writing,
+    common: &Filtering,
     tag: &str,
     recipe: &Recipe,
 ) -> Result<()> {
-    let (jobs, folder) = jobs::plan(inputs, writing, tag)?;
+    let jobs = jobs::plan(inputs, &common.writing, common.recursive, tag)?;
     // It draws only on a terminal.
     let bar = if jobs.len() > 1 { ProgressBar::new(jobs.len() as u64) } else { ProgressBar::hidden() };
     bar.set_style(ProgressStyle::with_template("{wide_bar} {pos}/{len} files, {eta} left")?);
@@ -34,20 +34,8 @@ pub fn run(
         let files_left = jobs.len().saturating_sub(next.load(Relaxed).max(1));
         let files = Backlog { at_once: workers.min(1 + files_left), in_all: 1 + files_left };
         let announce = |pixels: u64| devices.expect(recipe.guess_cost(pixels), files);
-        let mut document =
-            formats::read(&job.input, formats::Reading { announce: &announce, ..reading.settings() }, notes)?;
-        let pages = document.pages.len();
-        for (done, page) in document.pages.iter_mut().enumerate() {
-            let backlog = Backlog { in_all: files.in_all * pages - done, ..files };
-            let has_alpha = document.format.is_image() && page.alpha == formats::Alpha::Straight;
-            recipe.apply(devices, backlog, &mut page.array, has_alpha)?;
-        }
-        folder.iter().try_for_each(|folder| {
-            fs::create_dir_all(folder)
-                .with_context(|| format!("cannot create the folder {}", folder.display()))
-        })?;
-        let format = job.format.unwrap_or(document.format);
-        formats::write(&job.output, document, format, writing.quality, notes)
+        let settings = formats::Reading { announce: &announce, ..reading.settings() };
+        filter_file(job, settings, common, notes, &|document| recipe.apply(devices, files, document))
     };
     let attempt = |job: &Job| {
         let mut notes: Vec<String> = Vec::new();
@@ -85,5 +73,49 @@ pub fn run(
     devices.check()?;
     let failures = failures.into_inner();
     ensure!(failures == 0, "{failures} of {} files failed", jobs.len());
+    Ok(())
+}
+
+fn filter_file(
+    job: &Job,
+    reading: formats::Reading,
+    common: &Filtering,
+    notes: &mut Vec<String>,
+    filter: &dyn Fn(&mut Document) -> Result<()>,
+) -> Result<()> {
+    let finish = |mut document: Document, notes: &mut Vec<String>| {
+        common.axes.iter().try_for_each(|axes| document.name_axes(axes))?;
+        filter(&mut document)?;
+        if let Some(folder) = &job.folder {
+            fs::create_dir_all(folder)
+                .with_context(|| format!("cannot create the folder {}", folder.display()))?;
+        }
+        let writing = common.writing.settings(job.format.unwrap_or(document.format));
+        formats::write(&job.output, document, writing, notes)
+    };
+    let mut pictures = Pictures::open(&job.input, reading)?;
+    let is_stream = pictures.streaming_format().is_some()
+        && job.format.is_none_or(Format::streams)
+        && io::is_standard(&job.output);
+    if !is_stream {
+        return match pictures.all(notes) {
+            Err(why) if job.is_found && why.is::<NoTable>() => {
+                notes.push("skipped, since it is no table of numbers".to_owned());
+                Ok(())
+            }
+            document => finish(document?, notes),
+        };
+    }
+    // Each picture goes out before the next is awaited. A warning is given once, however many earn it.
+    for count in 1_u64.. {
+        let mut found: Vec<String> = Vec::new();
+        let outcome = pictures.next(&mut found).and_then(|picture| finish(picture, &mut found));
+        let goes_on = outcome.and_then(|()| Ok(!io::reader_has_left() && pictures.has_more(&mut found)?));
+        found.retain(|note| !notes.contains(note));
+        notes.append(&mut found);
+        if !goes_on.map_err(|why| if count > 1 { why.context(format!("picture {count}")) } else { why })? {
+            break;
+        }
+    }
     Ok(())
 }

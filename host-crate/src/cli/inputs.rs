@@ -2,7 +2,7 @@
 
 use super::options::Reading;
 use crate::formats::{self, Document, io};
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use std::path::Path;
 
 /// Reads a file, and prints its warnings.
@@ -13,12 +13,9 @@ pub fn read(path: &Path, reading: &Reading) -> Result<Document> {
     document
 }
 
-/// Reads a file of one page.
-pub fn read_page(path: &Path, reading: &Reading) -> Result<Document> {
-    let check = |document: Document| {
-        let pages = document.pages.len();
-        ensure!(pages == 1, "it has {pages} frames or pages, and this command takes one");
-        Ok(document)
-    };
-    read(path, reading).and_then(check).with_context(|| io::name(path))
+/// Reads a file whose pages or frames make one array.
+pub fn read_single(path: &Path, reading: &Reading) -> Result<Document> {
+    read(path, reading)
+        .and_then(|document| document.check_single().map(|()| document))
+        .with_context(|| io::name(path))
 }

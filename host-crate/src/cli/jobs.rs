@@ -1,13 +1,12 @@
 //! Turns inputs and `-o` into pairs of files, and refuses any that would collide.
 
-use super::{options::Writing, usage::usage};
+use super::{folders::Search, options::Writing, usage::usage};
 use crate::formats::{Format, io};
-use anyhow::{Context, Result, ensure};
+use anyhow::Result;
 use std::{
     collections::{HashMap, HashSet},
     ffi::OsString,
     fs,
-    io::Read,
     path::{self, Path, PathBuf},
 };
 
@@ -16,32 +15,10 @@ pub struct Job {
     pub output: PathBuf,
     /// `None` is the input's.
     pub format: Option<Format>,
-}
-
-/// The images and arrays in `folder`, by name. Other things in it are reported.
-fn list(folder: &Path) -> Result<Vec<PathBuf>> {
-    let paths = fs::read_dir(folder).and_then(|entries| {
-        entries.map(|entry| Ok(entry?.path())).collect::<std::io::Result<Vec<PathBuf>>>()
-    });
-    let mut paths = paths.with_context(|| format!("cannot list {}", folder.display()))?;
-    paths.sort();
-    paths.retain(|path| {
-        let has_signature = || {
-            let mut start: Vec<u8> = Vec::new();
-            fs::File::open(path).and_then(|file| file.take(32).read_to_end(&mut start)).is_ok()
-                && Format::of_content(&start).is_some()
-        };
-        let hidden = path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
-        let wanted = !hidden
-            && !path.is_dir()
-            && (Format::of_extension(path).is_some() || path.is_file() && has_signature());
-        if !wanted && !hidden {
-            io::tell(format_args!("skipping {}: not an image or array", path.display()));
-        }
-        wanted
-    });
-    ensure!(!paths.is_empty(), "{} holds no images or arrays", folder.display());
-    Ok(paths)
+    /// The folder to create for the output.
+    pub folder: Option<PathBuf>,
+    /// Whether it was found in a folder, and not named.
+    pub is_found: bool,
 }
 
 /// One spelling for each file, whether or not it exists yet.
@@ -64,8 +41,7 @@ fn renamed(input: &Path, tag: Option<&str>, format: Option<Format>) -> OsString 
     name
 }
 
-/// The jobs, and the folder to create for them.
-pub fn plan(inputs: &[PathBuf], writing: &Writing, tag: &str) -> Result<(Vec<Job>, Option<PathBuf>)> {
+pub fn plan(inputs: &[PathBuf], writing: &Writing, is_recursive: bool, tag: &str) -> Result<Vec<Job>> {
     let several = inputs.len() > 1 || inputs.iter().any(|input| input.is_dir());
     let ends_in_slash = |path: &Path| path.to_string_lossy().ends_with(path::is_separator);
     let folder = writing.output.clone().filter(|output| several || output.is_dir() || ends_in_slash(output));
@@ -81,31 +57,35 @@ pub fn plan(inputs: &[PathBuf], writing: &Writing, tag: &str) -> Result<(Vec<Job
             folder.display()
         )));
     }
-    let job = |input: PathBuf| -> Result<Job> {
+    // `within` is the input's place under the folder that it was found in.
+    let job = |input: PathBuf, within: Option<&Path>| -> Result<Job> {
+        let folder =
+            folder.as_ref().map(|folder| within.map_or(folder.clone(), |within| folder.join(within)));
         let output = match (&folder, &writing.output) {
             (Some(folder), _) => folder.join(renamed(&input, None, writing.format)),
-            (None, Some(output)) => {
-                return Ok(Job { input, output: output.clone(), format: writing.format_for(output)? });
-            }
+            (None, Some(output)) => output.clone(),
             (None, None) if io::is_standard(&input) => input.clone(),
             (None, None) => input.with_file_name(renamed(&input, Some(tag), writing.format)),
         };
-        Ok(Job { format: writing.format.or(Format::of_extension(&output)), input, output })
+        let is_named = folder.is_none() && writing.output.is_some();
+        let format = if is_named {
+            writing.format_for(&output)?
+        } else {
+            writing.format.or(Format::of_extension(&output))
+        };
+        Ok(Job { input, output, format, folder, is_found: within.is_some() })
     };
+    let results = folder.as_deref().map(identity);
+    let search = Search { is_recursive, results: results.as_deref(), tag };
     let mut jobs: Vec<Job> = Vec::new();
     for input in inputs {
-        let mut found: Vec<Job> = if input.is_dir() { list(input)? } else { vec![input.clone()] }
-            .into_iter()
-            .map(job)
-            .collect::<Result<_>>()?;
-        // What an earlier run left in a folder is not filtered again.
-        let earlier: HashSet<PathBuf> = found
-            .iter()
-            .filter(|_| input.is_dir() && folder.is_none())
-            .map(|job| job.output.clone())
-            .collect();
-        found.retain(|job| !earlier.contains(&job.input));
-        jobs.append(&mut found);
+        if !input.is_dir() {
+            jobs.push(job(input.clone(), None)?);
+            continue;
+        }
+        for path in search.list(input)? {
+            jobs.push(job(path.clone(), path.parent().and_then(|parent| parent.strip_prefix(input).ok()))?);
+        }
     }
     if several || folder.is_some() {
         let sources: HashSet<PathBuf> = jobs.iter().map(|job| identity(&job.input)).collect();
@@ -125,5 +105,5 @@ pub fn plan(inputs: &[PathBuf], writing: &Writing, tag: &str) -> Result<(Vec<Job
             }
         }
     }
-    Ok((jobs, folder))
+    Ok(jobs)
 }

@@ -4,6 +4,7 @@ mod batch;
 mod chooser;
 mod commands;
 mod cost;
+mod folders;
 mod inputs;
 mod jobs;
 mod options;

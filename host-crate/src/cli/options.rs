@@ -1,7 +1,7 @@
 //! The options that several commands share.
 
 use super::usage::usage;
-use crate::formats::{self, Decimal, Format};
+use crate::formats::{self, Axes, Decimal, Format};
 use anyhow::Result;
 use clap::{Args, ValueEnum, value_parser};
 use ironwarp::Border;
@@ -47,12 +47,41 @@ pub struct Writing {
     /// The output's format [default: that of its extension, or else of the input]
     #[arg(long)]
     pub format: Option<Format>,
-    /// JPEG quality
-    #[arg(long, default_value_t = 90, value_parser = value_parser!(u8).range(1..=100))]
-    pub quality: u8,
+    /// JPEG quality [default: 90]
+    #[arg(long, value_parser = value_parser!(u8).range(1..=100))]
+    quality: Option<u8>,
+    /// TIFF compression
+    #[arg(long, default_value = "none")]
+    compression: Compression,
+    /// What to copy from the input, where the output can hold it
+    #[arg(long, default_value = "essential")]
+    metadata: Metadata,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum Compression {
+    None,
+    Deflate,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum Metadata {
+    /// What gives the samples their meaning: colour, resolution, axes and geography
+    Essential,
+    /// EXIF and XMP too, but never the thumbnail
+    All,
 }
 
 impl Writing {
+    pub fn settings(&self, format: Format) -> formats::Writing {
+        formats::Writing {
+            format,
+            quality: self.quality,
+            deflates: self.compression == Compression::Deflate,
+            keeps_descriptions: self.metadata == Metadata::All,
+        }
+    }
+
     /// The format for an output that the user named. `None` leaves it to the input.
     pub fn format_for(&self, path: &Path) -> Result<Option<Format>> {
         let format = self.format.or(Format::of_extension(path));
@@ -74,9 +103,15 @@ pub struct Filtering {
     /// replicate, symmetric, reflect101, wrap, constant or constant=V [default: replicate]
     #[arg(long, value_name = "MODE")]
     pub border: Option<Border>,
-    /// [default: weighted for images, independent for arrays]
+    /// [default: for images, weighted in a blur and otherwise keep; for arrays and with --like, independent]
     #[arg(long)]
     pub alpha: Option<AlphaMode>,
+    /// What an array's axes are, from n, t, z, y, x and c: zyx, nyxc or ncyx [default: what the file says]
+    #[arg(long, value_name = "LETTERS")]
+    pub axes: Option<Axes>,
+    /// Take subfolders too, and mirror them under -o
+    #[arg(long)]
+    pub recursive: bool,
     #[command(flatten)]
     pub writing: Writing,
 }
@@ -97,6 +132,8 @@ pub enum AlphaMode {
     Weighted,
     /// Alpha is one more channel
     Independent,
+    /// Only the colours are filtered
+    Keep,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]

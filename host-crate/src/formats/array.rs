@@ -1,6 +1,7 @@
 //! Arrays whose element type is known only at run time.
 
-use anyhow::{Result, anyhow, bail};
+use super::guard::may_fail;
+use anyhow::{Result, anyhow};
 use ironwarp::{Device, Element, f16};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -73,7 +74,7 @@ printed!(|value| if value == 0.0 || (1e-5..1e16).contains(&value.abs()) { value.
 
 /// `len` zeros, or an error where a plain `Vec` would end the program.
 pub fn zeroed<T: bytemuck::Pod>(len: usize) -> Result<Vec<T>> {
-    let mut values: Vec<T> = bytemuck::try_zeroed_vec(len)
+    let mut values: Vec<T> = may_fail(|| bytemuck::try_zeroed_vec(len))
         .map_err(|()| anyhow!("there is not enough memory for {len} samples"))?;
     prefer_huge_pages(bytemuck::cast_slice_mut(&mut values));
     Ok(values)
@@ -120,6 +121,39 @@ impl Elements {
         typed!(self, values => bytemuck::cast_slice_mut(values))
     }
 
+    /// The bytes of one element.
+    pub fn size(&self) -> usize {
+        fn of<T>(_: &[T]) -> usize {
+            size_of::<T>()
+        }
+        typed!(self, values => of(values))
+    }
+
+    /// Turns big-endian elements into this machine's, or back.
+    pub fn swap_big_endian(&mut self) {
+        let size = self.size();
+        if cfg!(target_endian = "little") && size > 1 {
+            self.bytes_mut().chunks_exact_mut(size).for_each(<[u8]>::reverse);
+        }
+    }
+
+    /// Adds `other` at the end, and returns true, if it has the same type.
+    pub fn append(&mut self, other: &Self) -> Result<bool> {
+        typed!(self, values => {
+            let Some(added) = Stored::peek(other) else { return Ok(false) };
+            may_fail(|| values.try_reserve(added.len())).map_err(|_| anyhow!("there is not enough memory for all its frames"))?;
+            values.extend_from_slice(added);
+        });
+        Ok(true)
+    }
+
+    /// `u8` or `u16` elements that hold signed numbers of `bits` bits, as `i32`.
+    pub fn sign_extended(&self, bits: u32) -> Result<Self> {
+        let mut wide: Vec<i32> = self.to()?;
+        wide.iter_mut().for_each(|value| *value = *value << (32 - bits) >> (32 - bits));
+        Ok(Self::I32(wide))
+    }
+
     /// Each element as the nearest `T`.
     pub fn to<T: Stored>(&self) -> Result<Vec<T>> {
         let mut out = zeroed::<T>(self.len())?;
@@ -145,7 +179,7 @@ impl Elements {
     }
 }
 
-/// Elements in row-major order. An image is rows by columns, and by channels if it has several.
+/// Elements in row-major order.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Array {
     pub shape: Vec<usize>,
@@ -153,26 +187,6 @@ pub struct Array {
 }
 
 impl Array {
-    pub fn image([width, height, channels]: [usize; 3], elements: Elements) -> Self {
-        Self {
-            shape: if channels == 1 { vec![height, width] } else { vec![height, width, channels] },
-            elements,
-        }
-    }
-
-    /// Its width, height and channels as an image.
-    pub fn extent(&self) -> Result<[usize; 3]> {
-        match self.shape[..] {
-            [width] => Ok([width, 1, 1]),
-            [height, width] => Ok([width, height, 1]),
-            [height, width, channels @ 1..=4] => Ok([width, height, channels]),
-            _ => bail!(
-                "an array of shape {} is no image; that needs rows, columns and at most 4 channels",
-                self.shape_text()
-            ),
-        }
-    }
-
     pub fn shape_text(&self) -> String {
         if self.shape.is_empty() {
             "()".to_owned()

@@ -1,11 +1,12 @@
 //! The limit on a file's pixels.
 
+use super::document::Size;
 use anyhow::{Result, ensure};
 
 /// Counts a file's pixels against `--max-pixels`, before memory is taken for them.
 pub struct Budget<'a> {
     limit: u64,
-    pub used: u64,
+    used: u64,
     announce: &'a dyn Fn(u64),
 }
 
@@ -17,6 +18,27 @@ impl<'a> Budget<'a> {
     /// Tells `announce` each new total.
     pub fn announcing(self, announce: &'a dyn Fn(u64)) -> Self {
         Self { announce, ..self }
+    }
+
+    pub fn is_untouched(&self) -> bool {
+        self.used == 0
+    }
+
+    /// The pixels that may yet come.
+    pub fn left(&self) -> u64 {
+        self.limit.saturating_sub(self.used)
+    }
+
+    /// Every four channels count as a pixel.
+    pub fn spend_on(&mut self, size: Size) -> Result<()> {
+        let others = [size.channels.div_ceil(4), size.frames].into_iter().filter(|&count| count != 1);
+        self.spend(
+            &[size.width, size.height]
+                .into_iter()
+                .chain(others)
+                .map(|extent| extent as u64)
+                .collect::<Vec<u64>>(),
+        )
     }
 
     pub fn spend(&mut self, extents: &[u64]) -> Result<()> {

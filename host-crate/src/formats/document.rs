@@ -1,8 +1,32 @@
 //! What a file holds, whatever its format.
 
-use super::{array::Array, format::Format};
-use anyhow::{Result, ensure};
-use image::ExtendedColorType;
+use super::{
+    array::{Array, Elements},
+    format::Format,
+    metadata::{Metadata, exif, ifd::Directory, orientation::Orientation},
+};
+use anyhow::{Context, Result, bail, ensure};
+use std::{mem, str::FromStr};
+
+/// The names of an array's axes, a letter each: any of `n` (pages), `t`, `z` and `c`; then `yx`; then perhaps `c`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Axes {
+    outer: String,
+    has_samples: bool,
+}
+
+impl FromStr for Axes {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        match text.to_ascii_lowercase().split_once("yx") {
+            Some((outer, inner @ ("" | "c"))) if outer.chars().all(|axis| "ntzc".contains(axis)) => {
+                Ok(Self { outer: outer.to_owned(), has_samples: !inner.is_empty() })
+            }
+            _ => Err("use any of n, t, z and c, then yx, then c if channels come last: zyx, nyxc or ncyx"),
+        }
+    }
+}
 
 /// What the last of 2 or 4 channels is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -14,46 +38,190 @@ pub enum Alpha {
     Not,
 }
 
-/// A page, or a frame of an animation.
-pub struct Page {
-    pub array: Array,
-    pub alpha: Alpha,
-    pub profile: Option<Vec<u8>>,
-    pub delay_ms: u32,
+/// A series as so many frames, each of rows of interleaved pixels.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Size {
+    pub frames: usize,
+    pub width: usize,
+    pub height: usize,
+    pub channels: usize,
 }
 
-impl Page {
-    pub(super) fn new(array: Array) -> Self {
-        Self { array, alpha: Alpha::Straight, profile: None, delay_ms: 100 }
+impl Size {
+    pub fn single(width: usize, height: usize, channels: usize) -> Self {
+        Self { frames: 1, width, height, channels }
+    }
+
+    pub fn frame_len(&self) -> usize {
+        self.width * self.height * self.channels
+    }
+
+    pub fn len(&self) -> usize {
+        self.frames * self.frame_len()
     }
 }
 
-/// All that a file holds. It has at least one page.
+/// One image, or a stack or animation of equal ones, or any array.
+pub struct Series {
+    pub array: Array,
+    /// The names of the axes before the rows. `None` where the file does not say, and its shape could be read in two ways.
+    pub outer: Option<String>,
+    pub alpha: Alpha,
+    pub metadata: Metadata,
+}
+
+impl Series {
+    /// Several frames lie along an axis `n`.
+    pub fn images(size: Size, elements: Elements) -> Self {
+        let frames = (size.frames > 1).then_some(size.frames);
+        let channels = (size.channels > 1).then_some(size.channels);
+        let shape = frames.into_iter().chain([size.height, size.width]).chain(channels).collect();
+        Self {
+            array: Array { shape, elements },
+            outer: Some(frames.map_or("", |_| "n").to_owned()),
+            alpha: if matches!(size.channels, 2 | 4) { Alpha::Straight } else { Alpha::Not },
+            metadata: Metadata::default(),
+        }
+    }
+
+    /// An array from a file that names no axes. A last axis of up to four is taken for channels.
+    pub fn unnamed(array: Array) -> Self {
+        let (outer, alpha) = match array.shape[..] {
+            [_] | [_, _] => (Some(String::new()), Alpha::Not),
+            [ref outer @ .., _, _, channels @ 1..=4] => {
+                (Some("n".repeat(outer.len())), if channels % 2 == 0 { Alpha::Straight } else { Alpha::Not })
+            }
+            _ => (None, Alpha::Not),
+        };
+        Self { array, outer, alpha, metadata: Metadata::default() }
+    }
+
+    pub fn size(&self) -> Result<Size> {
+        let outer = self.outer.as_ref().with_context(|| {
+            format!(
+                "the shape {} is no plain image; say what its axes are with --axes, such as zyx or yxc",
+                self.array.shape_text()
+            )
+        })?;
+        let (outer, inner) = self.array.shape.split_at(outer.len());
+        let (height, width, channels) = match *inner {
+            [width] => (1, width, 1),
+            [height, width] => (height, width, 1),
+            [height, width, channels] => (height, width, channels),
+            _ => bail!("the shape {} is no image", self.array.shape_text()),
+        };
+        Ok(Size { frames: outer.iter().product(), width, height, channels })
+    }
+
+    /// The bytes of each frame, of a series that is not empty.
+    pub fn frames(&self) -> Result<impl Iterator<Item = &[u8]>> {
+        let bytes = self.array.elements.bytes();
+        Ok(bytes.chunks(bytes.len() / self.size()?.frames))
+    }
+
+    /// Replaces the samples with as many frames of another `size`.
+    pub fn replace(&mut self, size: Size, elements: Elements) {
+        self.array.shape.truncate(self.outer.as_ref().map_or(0, String::len));
+        self.array.shape.extend(
+            [size.height, size.width].into_iter().chain((size.channels > 1).then_some(size.channels)),
+        );
+        self.array.elements = elements;
+    }
+
+    /// Takes in the first directory of an EXIF block, or a TIFF page's own, and turns the series upright as it says.
+    pub(super) fn with_exif(mut self, directory: Option<&Directory>) -> Result<Self> {
+        let Some(directory) = directory else { return Ok(self) };
+        self.metadata.exif = exif::lasting(directory);
+        self.metadata.resolution = self.metadata.resolution.or_else(|| exif::resolution(directory));
+        let (orientation, mut size) = (Orientation::new(directory.number(exif::ORIENTATION)), self.size()?);
+        let stored = mem::replace(&mut self.array.elements, Elements::U8(Vec::new()));
+        let upright = orientation.apply(stored, [size.width, size.height, size.channels])?;
+        if orientation.swaps_sides() {
+            mem::swap(&mut size.width, &mut size.height);
+            self.metadata
+                .resolution
+                .iter_mut()
+                .for_each(|resolution| mem::swap(&mut resolution.x, &mut resolution.y));
+        }
+        self.replace(size, upright);
+        Ok(self)
+    }
+
+    /// Arranges the frames along `axes`, which have as many. Axes of length 1 are left out.
+    pub fn arrange(&mut self, axes: &[(char, usize)]) {
+        let (names, lengths): (String, Vec<usize>) = axes.iter().copied().filter(|&(_, len)| len > 1).unzip();
+        self.array.shape.splice(..self.outer.as_ref().map_or(0, String::len), lengths);
+        self.outer = Some(names);
+    }
+
+    /// Adds the frames of `other` after these, and returns true, if they are alike and their values mean the same.
+    pub(super) fn absorb(&mut self, other: &Self) -> Result<bool> {
+        let (own, added) = (self.size()?, other.size()?);
+        let is_alike = Size { frames: own.frames, ..added } == own
+            && self.alpha == other.alpha
+            && self.metadata.covers(&other.metadata);
+        let is_added = is_alike && self.array.elements.append(&other.array.elements)?;
+        if is_added {
+            self.arrange(&[('n', own.frames + added.frames)]);
+        }
+        Ok(is_added)
+    }
+
+    /// Names the axes as the user says. Only an array may have its rows and columns found anew.
+    fn name_axes(&mut self, axes: &Axes, is_image: bool) -> Result<()> {
+        let (given, shape) = (axes.outer.len() + 2 + usize::from(axes.has_samples), self.array.shape_text());
+        ensure!(given == self.array.shape.len(), "--axes names {given} axes, but the shape is {shape}");
+        let own = self.outer.as_ref().filter(|_| is_image);
+        ensure!(
+            own.is_none_or(|own| own.len() == axes.outer.len()),
+            "--axes puts y and x elsewhere than the file's {shape} has them"
+        );
+        let is_named = |own: &&String| own.contains(|axis| axis != 'n');
+        if let Some(own) = own.filter(is_named) {
+            ensure!(*own == axes.outer, "--axes contradicts the file, whose axes begin {own}yx");
+        }
+        self.outer = Some(axes.outer.clone());
+        if !matches!(self.size()?.channels, 2 | 4) {
+            self.alpha = Alpha::Not;
+        }
+        Ok(())
+    }
+}
+
+/// All that a file holds.
 pub struct Document {
     pub format: Format,
-    pub pages: Vec<Page>,
-    /// How often an animation plays, or 0 for ever.
-    pub plays: u32,
+    /// At least one. There are more only where pages differ in size or kind.
+    pub series: Vec<Series>,
 }
 
 impl Document {
-    pub fn single(format: Format, array: Array) -> Self {
-        Self { format, pages: vec![Page::new(array)], plays: 0 }
+    pub fn single(format: Format, series: Series) -> Self {
+        Self { format, series: vec![series] }
     }
 
-    pub fn into_single(mut self) -> Result<Array> {
-        ensure!(
-            self.pages.len() == 1,
-            "it has {} frames or pages, and only one can be used",
-            self.pages.len()
-        );
-        Ok(self.pages.remove(0).array)
+    /// Fails unless all the pages make one array.
+    pub fn check_single(&self) -> Result<()> {
+        ensure!(self.series.len() == 1, "its pages differ in size or type, so they make no one array");
+        Ok(())
     }
-}
 
-/// Width, height and the kind of pixel of an 8-bit page.
-pub fn describe(page: &Page) -> Result<(u32, u32, ExtendedColorType)> {
-    use ExtendedColorType::{L8, La8, Rgb8, Rgba8};
-    let [width, height, channels] = page.array.extent()?;
-    Ok((width as u32, height as u32, [L8, La8, Rgb8, Rgba8][channels - 1]))
+    pub fn into_array(mut self) -> Result<Array> {
+        self.check_single().map(|()| self.series.remove(0).array)
+    }
+
+    pub fn name_axes(&mut self, axes: &Axes) -> Result<()> {
+        self.series.iter_mut().try_for_each(|series| series.name_axes(axes, self.format.is_image()))
+    }
+
+    /// Adds the frames of `other` after these.
+    pub(super) fn append(&mut self, other: Self) -> Result<()> {
+        for next in other.series {
+            let last = self.series.last_mut().context("a document has a series")?;
+            if !last.absorb(&next)? {
+                self.series.push(next);
+            }
+        }
+        Ok(())
+    }
 }

@@ -1,99 +1,138 @@
-//! Reduces a document to what a format can hold, and says what that loses.
+//! Reduces a document's samples to what a format can hold, and says what that loses.
 
 use super::{
     array::{Array, Elements},
-    document::{Alpha, Document, Page},
-    format::Format,
+    document::{Alpha, Document, Series, Size},
+    format::Format::{self, Bmp, Gif, Jpeg, Npy, Pam, Pgm, Png, Pnm, Ppm, Tiff, Webp},
+    losses::note,
+    metadata::Shown,
 };
 use anyhow::{Result, ensure};
 use ironwarp::Device;
 
 pub fn document(document: &mut Document, format: Format, notes: &mut Vec<String>) -> Result<()> {
-    use Format::{Gif, Png, Tiff, Webp};
-    let count = document.pages.len();
     ensure!(
-        count == 1 || matches!(format, Tiff | Gif | Png | Webp),
-        "the input has {count} frames or pages, and this format holds one; write tif, gif, png or webp"
-    );
-    let mut found: Vec<String> = Vec::new();
-    document.pages.iter_mut().try_for_each(|each| page(each, format, &mut found))?;
-    let like_first = |page: &Page| {
-        (&page.array.shape, page.array.elements.type_name())
-            == (&document.pages[0].array.shape, document.pages[0].array.elements.type_name())
-    };
-    ensure!(
-        format == Tiff || document.pages.iter().all(like_first),
+        format == Tiff || document.series.len() == 1,
         "the pages differ in size or type, which only tif can hold"
     );
-    if count > 1 && format == Tiff && document.format != Tiff {
-        found.push("the animation's timing was dropped".to_owned());
-    }
-    for note in found {
-        if !notes.contains(&note) {
-            notes.push(note);
-        }
-    }
-    Ok(())
+    let mut lose = |what: &str| notes.push(note(what, format));
+    document.series.iter_mut().try_for_each(|each| series(each, format, &mut lose))
 }
 
-fn page(page: &mut Page, format: Format, notes: &mut Vec<String>) -> Result<()> {
-    use Format::{Bmp, Gif, Jpeg, Pam, Pgm, Png, Pnm, Ppm, Tiff, Webp};
-    let mut lose = |what: &str| notes.push(format!("{what}, since {} cannot hold it", format.extension()));
-    // A grey profile does not suit the RGB that WebP stores.
-    let holds_profile = matches!(format, Png | Jpeg | Tiff)
-        || format == Webp && page.array.shape.get(2).is_some_and(|&channels| channels > 2);
-    if !holds_profile && page.profile.take().is_some() {
-        lose("the ICC profile was dropped");
-    }
+fn series(series: &mut Series, format: Format, lose: &mut impl FnMut(&str)) -> Result<()> {
     if !format.is_image() {
-        if format != Format::Npy && page.array.shape.len() > 2 {
-            lose(&format!("the shape {} was flattened to rows", page.array.shape_text()));
+        if format != Npy && series.array.shape.len() > 2 {
+            lose(&format!("the shape {} was flattened to rows", series.array.shape_text()));
         }
         return Ok(());
     }
-    let [width, height, channels] = page.array.extent()?;
-    let longest: usize = match format {
-        Jpeg | Gif => 65535,
-        Webp => 16383,
-        _ => i32::MAX as usize,
-    };
-    ensure!(width.min(height) > 0, "an image needs at least one pixel");
-    ensure!(width.max(height) <= longest, "its sides can be at most {longest} pixels; write png or tif");
+    check_size(series.size()?, format)?;
     if format == Tiff {
         return Ok(());
     }
-    if page.alpha == Alpha::Premultiplied {
-        unmultiply(&mut page.array, channels)?;
+    if series.alpha == Alpha::Premultiplied {
+        let channels = series.size()?.channels;
+        unmultiply(&mut series.array, channels)?;
+        series.alpha = Alpha::Straight;
     }
-    levels(&mut page.array.elements, matches!(format, Png | Pgm | Ppm | Pnm | Pam), &mut lose)?;
+    fit_white(series, format, lose);
+    if let Shown::Through(table) = &series.metadata.shown {
+        let (size, colours) = (series.size()?, through_table(&series.array.elements, table)?);
+        lose("the display table was applied to the values");
+        series.replace(Size { channels: 3, ..size }, colours);
+    }
+    levels(&mut series.array.elements, format == Png || format.is_pnm(), lose)?;
+    if series.metadata.shown == Shown::Inverted {
+        let (channels, size) = (series.size()?.channels, series.array.elements.size());
+        // Flipping every bit of a level takes it from white.
+        let pixels = series.array.elements.bytes_mut().chunks_exact_mut(channels * size);
+        pixels.for_each(|pixel| pixel[..size].iter_mut().for_each(|byte| *byte = !*byte));
+    }
+    fit_channels(series, format, lose)
+}
 
+fn check_size(Size { frames, width, height, channels }: Size, format: Format) -> Result<()> {
+    ensure!(frames.min(width).min(height).min(channels) > 0, "an image needs at least one pixel");
+    ensure!(
+        frames == 1 || matches!(format, Tiff | Gif | Png | Webp),
+        "the input has {frames} frames or pages, and this format holds one; write tif, npy, gif, png or webp"
+    );
+    let longest: usize = match format {
+        // The format allows 65535, but libjpeg, and so nearly every reader, does not.
+        Jpeg => 65500,
+        Gif => 65535,
+        Webp => 16383,
+        _ => i32::MAX as usize,
+    };
+    ensure!(width.max(height) <= longest, "its sides can be at most {longest} pixels; write png or tif");
+    let most = if matches!(format, Tiff | Pam | Pnm) { 65535 } else { 4 };
+    ensure!(channels <= most, "it has {channels} bands, and this format holds {most}; write tif or npy");
     ensure!(format != Pgm || channels <= 2, "it holds only grey images; write ppm");
-    let (colours, has_alpha) = (channels - 1 + channels % 2, channels % 2 == 0);
-    let keeps_alpha = has_alpha && !matches!(format, Jpeg | Pgm | Ppm);
-    if let (Elements::U8(_) | Elements::U16(_), true) = (&page.array.elements, has_alpha) {
-        let size = page.array.elements.bytes().len() / page.array.elements.len();
-        let mut alphas =
-            page.array.elements.bytes().chunks(channels * size).map(|pixel| &pixel[colours * size..]);
-        if !keeps_alpha {
-            lose("the alpha channel was dropped");
-        } else if format == Gif && alphas.any(|alpha| !matches!(alpha, [0] | [255])) {
-            lose("partial transparency was dropped");
+    Ok(())
+}
+
+/// Keeps samples within a maxval, and for a format that has none, stretches them to its white.
+fn fit_white(series: &mut Series, format: Format, lose: &mut impl FnMut(&str)) {
+    let Some(white) = series.metadata.white.map(u32::from) else { return };
+    let scale = |sample: u32, top: u32| {
+        if format.is_pnm() { sample.min(white) } else { (sample.min(white) * top + white / 2) / white }
+    };
+    match &mut series.array.elements {
+        Elements::U8(samples) => {
+            samples.iter_mut().for_each(|sample| *sample = scale((*sample).into(), 255) as u8)
         }
+        Elements::U16(samples) => {
+            samples.iter_mut().for_each(|sample| *sample = scale((*sample).into(), 65535) as u16)
+        }
+        _ => series.metadata.white = None,
+    }
+    if !format.is_pnm() {
+        lose(&format!("the values were stretched so that the maxval {white} stays white"));
+    }
+}
+
+/// The RGB colours of `values`, with 16 bits if they have.
+fn through_table(values: &Elements, table: &[u16]) -> Result<Elements> {
+    let (indices, entries) = (values.to::<u16>()?, table.len() / 3);
+    let levels = match values {
+        Elements::U8(_) => Elements::U8(table.iter().map(|level| (level >> 8) as u8).collect()),
+        _ => Elements::U16(table.to_vec()),
+    };
+    levels.gather(3 * indices.len(), |i| i % 3 * entries + usize::from(indices[i / 3]).min(entries - 1))
+}
+
+/// Drops a last channel that the format cannot hold, and repeats a grey one where it needs colour.
+fn fit_channels(series: &mut Series, format: Format, lose: &mut impl FnMut(&str)) -> Result<()> {
+    if matches!(format, Pam | Pnm) {
+        return Ok(());
+    }
+    let size = series.size()?;
+    let (channels, has_extra) = (size.channels, size.channels % 2 == 0);
+    let colours = channels - usize::from(has_extra);
+    let keeps_alpha = has_extra && series.alpha == Alpha::Straight && !matches!(format, Jpeg | Pgm | Ppm);
+    if has_extra && !keeps_alpha {
+        lose(if series.alpha == Alpha::Not {
+            "the last band, which is no alpha, was dropped"
+        } else {
+            "the alpha channel was dropped"
+        });
     }
     if format == Gif {
+        let mut alphas = series.array.elements.bytes().iter().skip(colours).step_by(channels);
+        if keeps_alpha && alphas.any(|alpha| !matches!(alpha, 0 | 255)) {
+            lose("partial transparency was dropped");
+        }
         lose("any colour beyond a palette of 256 was dropped");
     }
-    let new_colours = if matches!(format, Ppm | Gif) || format == Bmp && has_alpha { 3 } else { colours };
-    let new_channels = new_colours + usize::from(keeps_alpha);
-    if new_channels != channels {
+    let new_colours = if matches!(format, Ppm | Gif) || format == Bmp && keeps_alpha { 3 } else { colours };
+    let fitted = Size { channels: new_colours + usize::from(keeps_alpha), ..size };
+    if fitted != size || new_colours != colours {
         let source = |i: usize| {
-            i / new_channels * channels
-                + if i % new_channels == new_colours { colours } else { (i % new_channels).min(colours - 1) }
+            let (pixel, channel) = (i / fitted.channels, i % fitted.channels);
+            pixel * channels + if channel == new_colours { colours } else { channel.min(colours - 1) }
         };
-        page.array = Array::image(
-            [width, height, new_channels],
-            page.array.elements.gather(width * height * new_channels, source)?,
-        );
+        let elements = series.array.elements.gather(fitted.len(), source)?;
+        series.replace(fitted, elements);
     }
     Ok(())
 }

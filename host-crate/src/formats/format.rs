@@ -5,6 +5,8 @@ use image::ImageFormat;
 use std::path::Path;
 
 pub const NPY_MAGIC: &[u8] = b"\x93NUMPY";
+/// A `.npz` file is a ZIP archive, and is read as its one array.
+pub const ZIP_MAGIC: &[u8] = b"PK\x03\x04";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
 pub enum Format {
@@ -38,7 +40,7 @@ impl Format {
     /// The format that has the signature at the start of `bytes`. Text has none.
     pub fn of_content(bytes: &[u8]) -> Option<Self> {
         match image::guess_format(bytes) {
-            _ if bytes.starts_with(NPY_MAGIC) => Some(Self::Npy),
+            _ if bytes.starts_with(NPY_MAGIC) || bytes.starts_with(ZIP_MAGIC) => Some(Self::Npy),
             _ if bytes.starts_with(b"II+\0") || bytes.starts_with(b"MM\0+") => Some(Self::Tiff),
             Ok(ImageFormat::Png) => Some(Self::Png),
             Ok(ImageFormat::Jpeg) => Some(Self::Jpeg),
@@ -58,6 +60,40 @@ impl Format {
 
     pub fn extension(self) -> String {
         self.to_possible_value().map(|value| value.get_name().to_owned()).unwrap_or_default()
+    }
+
+    pub fn is_pnm(self) -> bool {
+        matches!(self, Self::Pgm | Self::Ppm | Self::Pnm | Self::Pam)
+    }
+
+    /// Whether pictures of this format can follow one another in a pipe.
+    pub fn streams(self) -> bool {
+        matches!(self, Self::Png | Self::Jpeg | Self::Bmp) || self.is_pnm()
+    }
+
+    /// The name of a format that `bytes` begin like, and that ironwarp does not read.
+    pub fn foreign(bytes: &[u8]) -> Option<&'static str> {
+        const SIGNATURES: [(usize, &[u8], &str); 15] = [
+            (4, b"ftypavi", "AVIF"),
+            (4, b"ftyphei", "HEIF"),
+            (4, b"ftypmif", "HEIF"),
+            (4, b"ftyp", "MP4 or QuickTime"),
+            (4, b"jP  ", "JPEG 2000"),
+            (4, b"JXL ", "JPEG XL"),
+            (0, b"\xff\x0a", "JPEG XL"),
+            (0, b"v/1\x01", "OpenEXR"),
+            (0, b"8BPS", "Photoshop"),
+            (0, b"%PDF-", "PDF"),
+            (0, b"\x89HDF", "HDF5"),
+            (0, b"MATLAB 5.0", "MATLAB's .mat"),
+            (0, b"SIMPLE  =", "FITS"),
+            (0, b"\x1f\x8b", "gzip"),
+            (0, b"\xd0\xcf\x11\xe0", "Excel's .xls"),
+        ];
+        let matches = |(at, signature, _): &&(usize, &[u8], &str)| {
+            bytes.get(*at..).is_some_and(|rest| rest.starts_with(signature))
+        };
+        SIGNATURES.iter().find(matches).map(|(_, _, name)| *name)
     }
 
     pub fn is_image(self) -> bool {

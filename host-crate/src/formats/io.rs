@@ -1,11 +1,12 @@
-//! Standard streams, and files that appear whole or not at all.
+//! Standard streams, and what is said on them.
 
 use anyhow::{Context, Result, ensure};
 use std::{
     fmt::Display,
-    fs::{self, OpenOptions},
+    fs,
     io::{self, ErrorKind, Read, Write},
     path::Path,
+    sync::atomic::{AtomicBool, Ordering::Relaxed},
 };
 
 pub fn is_standard(path: &Path) -> bool {
@@ -17,9 +18,25 @@ pub fn name(path: &Path) -> String {
     if is_standard(path) { "standard input".to_owned() } else { path.display().to_string() }
 }
 
+/// The start of some text from a file, for a message.
+pub fn excerpt(text: &str) -> String {
+    const LONGEST: usize = 60;
+    text.char_indices().nth(LONGEST).map_or(text.to_owned(), |(end, _)| format!("{}...", &text[..end]))
+}
+
 /// One line on standard error. There is nowhere to report that this failed.
+///
+/// Names and cells may hold anything, so characters that would steer the terminal or reorder the line are spelled out.
 pub fn tell(line: impl Display) {
-    let _ = io::stderr().write_all(format!("{line}\n").as_bytes());
+    let mut safe = String::new();
+    for c in line.to_string().chars() {
+        if c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}') {
+            safe.extend(c.escape_default())
+        } else {
+            safe.push(c)
+        }
+    }
+    let _ = io::stderr().write_all((safe + "\n").as_bytes());
 }
 
 /// Writes to standard output. A reader that has left is no error.
@@ -29,8 +46,19 @@ pub fn print(bytes: impl AsRef<[u8]>) -> Result<()> {
         Err(error) if error.kind() != ErrorKind::BrokenPipe => {
             Err(error).context("cannot write to standard output")
         }
-        _ => Ok(()),
+        Err(_) => {
+            READER_HAS_LEFT.store(true, Relaxed);
+            Ok(())
+        }
+        Ok(()) => Ok(()),
     }
+}
+
+static READER_HAS_LEFT: AtomicBool = AtomicBool::new(false);
+
+/// Whether standard output has been found closed, so that there is no point in making more.
+pub fn reader_has_left() -> bool {
+    READER_HAS_LEFT.load(Relaxed)
 }
 
 pub fn open(path: &Path) -> Result<Box<dyn Read>> {
@@ -42,7 +70,7 @@ pub fn open(path: &Path) -> Result<Box<dyn Read>> {
 }
 
 /// Adds the remedy to the errors that have one.
-fn advise(error: io::Error) -> anyhow::Error {
+pub(super) fn advise(error: io::Error) -> anyhow::Error {
     let remedy = match error.kind() {
         ErrorKind::NotFound | ErrorKind::NotADirectory => "check the path",
         ErrorKind::PermissionDenied | ErrorKind::ReadOnlyFilesystem => {
@@ -55,36 +83,4 @@ fn advise(error: io::Error) -> anyhow::Error {
     };
     // Without the temporary file's name, which tempfile adds.
     anyhow::anyhow!("{}; {remedy}", error.to_string().split(" at path ").next().unwrap_or_default())
-}
-
-/// Writes a file beside `path` and renames it, so that a failure or a kill leaves an earlier file intact.
-pub fn save(path: &Path, bytes: &[u8]) -> Result<()> {
-    if is_standard(path) {
-        return print(bytes);
-    }
-    let replace = || -> io::Result<()> {
-        let existing = fs::metadata(path).ok();
-        if existing.is_some() {
-            let mut file = OpenOptions::new().write(true).open(path)?;
-            // A device or a pipe cannot be replaced.
-            if !file.metadata()?.is_file() {
-                return file.write_all(bytes).or_else(|error| {
-                    if error.kind() == ErrorKind::BrokenPipe { Ok(()) } else { Err(error) }
-                });
-            }
-        }
-        // A link stays a link.
-        let path = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
-        let mut builder = tempfile::Builder::new();
-        #[cfg(unix)]
-        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
-        let mut file = builder.prefix(".ironwarp-").tempfile_in(path.parent().unwrap_or(&path))?;
-        if let Some(existing) = existing {
-            file.as_file().set_permissions(existing.permissions())?;
-        }
-        file.as_file_mut().write_all(bytes)?;
-        file.as_file().sync_data()?;
-        file.persist(&path).map(drop).map_err(|failure| failure.error)
-    };
-    replace().map_err(advise).with_context(|| format!("cannot write {}", path.display()))
 }

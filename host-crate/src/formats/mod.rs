@@ -1,25 +1,37 @@
 //! Files to arrays and back. Nothing here knows a command.
+//!
+//! Every reader gives a [`Document`]: arrays with named axes, and their metadata. `fit` reduces one to what a format
+//! can hold and says what that loses, so that each writer meets only what it can write.
 
 pub mod array;
+mod bmp;
 mod budget;
-mod decode;
+mod canvas;
 mod document;
-mod encode;
-mod files;
 mod fit;
 mod format;
+mod gif;
 mod guard;
 pub mod io;
 mod jpeg;
+mod losses;
+mod metadata;
 mod npy;
+mod png;
+mod pnm;
 mod promises;
+mod read;
+mod save;
+mod split;
 mod text;
 mod tiff;
 mod webp;
+mod write;
 
 pub use {
-    document::{Alpha, Document},
-    files::{Reading, read, write},
+    document::{Alpha, Axes, Document, Series, Size},
     format::Format,
-    text::{Decimal, parse_matrix},
+    read::{Pictures, Reading, read},
+    text::{Decimal, NoTable, parse_matrix},
+    write::{Writing, write},
 };

@@ -47,8 +47,8 @@ impl Add {
         let format = self.writing.format_for(output)?.unwrap_or(Format::Txt);
         devices.prepare();
         let (mut document, mut other) =
-            (inputs::read_page(paths[0], reading)?, inputs::read_page(paths[1], reading)?);
-        let (a, b): (&mut Array, &mut Array) = (&mut document.pages[0].array, &mut other.pages[0].array);
+            (inputs::read_single(paths[0], reading)?, inputs::read_single(paths[1], reading)?);
+        let (a, b): (&mut Array, &mut Array) = (&mut document.series[0].array, &mut other.series[0].array);
         let [a_name, b_name] = paths.map(io::name);
         ensure!(
             same_shape(&a.shape, &b.shape),
@@ -67,7 +67,7 @@ impl Add {
         a.elements = typed!(&a.elements, values => sum(devices, values, &b.elements))?;
         drop(other);
         let mut notes: Vec<String> = Vec::new();
-        formats::write(output, document, format, self.writing.quality, &mut notes)?;
+        formats::write(output, document, self.writing.settings(format), &mut notes)?;
         notes.iter().for_each(|note| io::tell(format_args!("warning: {}: {note}", output.display())));
         Ok(())
     }

@@ -9,11 +9,7 @@ use crate::{
         recipe::Recipe,
         usage::usage,
     },
-    formats::{
-        self, Document, Format,
-        array::{Array, Elements},
-        io,
-    },
+    formats::{self, Document, Format, Series, Size, array::Elements, io},
 };
 use anyhow::Result;
 use clap::{Args, ValueEnum};
@@ -25,7 +21,7 @@ pub struct Blur {
     /// Files, folders, or - for standard input. With none, time each device on a test picture
     #[arg(value_name = "INPUT")]
     inputs: Vec<PathBuf>,
-    /// The standard deviation in pixels; 0 leaves an axis alone [default: 2, or 0.5 like matlab]
+    /// The standard deviation in pixels; 0 leaves an axis alone, except like opencv [default: 2, or 0.5 like matlab]
     #[arg(long, value_name = "S|SX,SY", allow_hyphen_values = true)]
     sigma: Option<Pair<f64>>,
     /// [default: ceil(3 sigma)]
@@ -56,7 +52,7 @@ impl Blur {
         if self.inputs.is_empty() {
             return self.time_devices(devices);
         }
-        batch::run(devices, &self.inputs, reading, &self.common.writing, "blur", &self.recipe()?)
+        batch::run(devices, &self.inputs, reading, &self.common, "blur", &self.recipe()?)
     }
 
     fn recipe(&self) -> Result<Recipe> {
@@ -72,7 +68,8 @@ impl Blur {
             Some(Peer::Opencv) => gaussian.like(Like::OpenCv),
             Some(Peer::Scipy) => gaussian.like(Like::SciPy),
         };
-        Ok(Recipe::new(gaussian.build::<u8>().map_err(usage)?, gaussian.build::<f32>(), &self.common))
+        let alpha = if self.like.is_some() { AlphaMode::Independent } else { AlphaMode::Weighted };
+        Ok(Recipe::new(gaussian.build::<u8>().map_err(usage)?, gaussian.build::<f32>(), alpha, &self.common))
     }
 
     fn time_devices(&self, devices: &Chooser) -> Result<()> {
@@ -101,9 +98,12 @@ impl Blur {
         compare(&results, |a, b| a.iter().zip(b).all(|(a, b)| a.abs_diff(*b) <= 1))?;
 
         let samples = results.pop().map(|(_, samples)| samples).unwrap_or_default();
-        let document = Document::single(Format::Png, Array::image([width, height, 4], Elements::U8(samples)));
+        let document = Document::single(
+            Format::Png,
+            Series::images(Size::single(width, height, 4), Elements::U8(samples)),
+        );
         let mut notes: Vec<String> = Vec::new();
-        formats::write(output, document, format, writing.quality, &mut notes)?;
+        formats::write(output, document, writing.settings(format), &mut notes)?;
         notes.iter().for_each(|note| io::tell(format_args!("warning: {note}")));
         io::tell(format_args!("wrote {}", output.display()));
         io::print(report)

@@ -5,7 +5,7 @@ use crate::{
         batch,
         chooser::Chooser,
         inputs,
-        options::{Filtering, Reading},
+        options::{AlphaMode, Filtering, Reading},
         recipe::Recipe,
         usage::usage,
     },
@@ -36,29 +36,30 @@ pub struct Convolve {
 
 impl Convolve {
     pub fn run(&self, devices: &Chooser, reading: &Reading) -> Result<()> {
-        let filter = self.read_kernel(reading)?;
-        let recipe = Recipe::new(filter.clone(), Ok(filter), &self.common);
-        batch::run(devices, &self.inputs, reading, &self.common.writing, "convolve", &recipe)
+        let recipe = self.read_kernel(reading)?;
+        batch::run(devices, &self.inputs, reading, &self.common, "convolve", &recipe)
     }
 
-    fn read_kernel(&self, reading: &Reading) -> Result<Filter> {
+    fn read_kernel(&self, reading: &Reading) -> Result<Recipe> {
         let (path, text) = (&self.kernel, self.kernel.to_string_lossy());
         let looks_like_a_name = !text.contains([' ', ';', ','])
             && text.parse::<f64>().is_err()
             && text.contains(char::is_alphabetic);
         if io::is_standard(path) || path.exists() || looks_like_a_name {
-            let kernel = inputs::read(path, reading).and_then(Document::into_single);
+            let kernel = inputs::read(path, reading).and_then(Document::into_array);
             return kernel
-                .and_then(|kernel| self.filter(kernel))
+                .and_then(|kernel| self.recipe(kernel))
                 .with_context(|| format!("the kernel {}", io::name(path)));
         }
-        let filter = formats::parse_matrix(&text).and_then(|kernel| self.filter(kernel));
-        filter.map_err(|why| usage(format!("--kernel `{text}`: {why:#}")))
+        let recipe = formats::parse_matrix(&text, reading.decimal).and_then(|kernel| self.recipe(kernel));
+        recipe.map_err(|why| usage(format!("--kernel `{text}`: {why:#}")))
     }
 
-    fn filter(&self, kernel: Array) -> Result<Filter> {
-        let [width, height, 1] = kernel.extent()? else {
-            bail!("a kernel has two dimensions, not the shape {}", kernel.shape_text())
+    fn recipe(&self, kernel: Array) -> Result<Recipe> {
+        let (height, width) = match kernel.shape[..] {
+            [width] => (1, width),
+            [height, width] | [height, width, 1] => (height, width),
+            _ => bail!("a kernel has two dimensions, not the shape {}", kernel.shape_text()),
         };
         let mut weights: Vec<f64> = kernel.elements.to()?;
         if self.normalize {
@@ -71,6 +72,11 @@ impl Convolve {
             weights.iter_mut().for_each(|weight| *weight /= sum);
         }
         let build = if self.correlate { Filter::correlation } else { Filter::convolution };
-        Ok(build(width, height, &weights)?)
+        let filter = build(width, height, &weights)?;
+        // Any other kernel would change the opacity of a picture that has none to lose: an edge filter, to nothing.
+        let is_blur =
+            weights.iter().all(|&weight| weight >= 0.0) && (weights.iter().sum::<f64>() - 1.0).abs() < 1e-6;
+        let alpha = if is_blur { AlphaMode::Weighted } else { AlphaMode::Keep };
+        Ok(Recipe::new(filter.clone(), Ok(filter), alpha, &self.common))
     }
 }

@@ -45,9 +45,9 @@ impl Reduce {
     pub fn run(&self, devices: &Chooser, reading: &Reading) -> Result<()> {
         let Some(path) = &self.input else { return self.time_devices(devices) };
         devices.prepare();
-        let document = inputs::read_page(path, reading)?;
+        let document = inputs::read_single(path, reading)?;
         devices.check()?;
-        let result = typed!(&document.pages[0].array.elements, values => {
+        let result = typed!(&document.series[0].array.elements, values => {
             devices.run(Cost::ONE_PASS, Backlog::SINGLE, |device| evaluate(device, self.op, values.into()))
         });
         io::print(result.with_context(|| io::name(path))? + "\n")

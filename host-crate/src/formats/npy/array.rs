@@ -5,6 +5,7 @@ use crate::formats::{
     array::{Array, Elements, zeroed},
     budget::Budget,
     format::NPY_MAGIC as MAGIC,
+    io::excerpt,
     promises::{TRUNCATED, check_size},
 };
 use anyhow::{Context, Result, bail, ensure};
@@ -29,12 +30,16 @@ pub fn read(start: &[u8], rest: impl Read, len: Option<u64>, budget: &mut Budget
     let kind = ty.strip_prefix(['<', '>', '|', '=']).unwrap_or(ty);
     ensure!(
         ["b1", "u1", "i1", "u2", "i2", "u4", "i4", "u8", "i8", "f2", "f4", "f8"].contains(&kind),
-        "it holds the type `{ty}`; {SUPPORTED}"
+        "it holds the type `{}`; {SUPPORTED}",
+        excerpt(ty)
     );
 
-    let channels = if let [_, _, channels @ 1..=4] = shape[..] { channels } else { 1 };
+    let channels = if let [.., _, _, channels @ 1..=4] = shape[..] { channels } else { 1 };
     budget.spend(&shape[..shape.len() - usize::from(channels > 1)])?;
-    let (count, size) = ((budget.used * channels) as usize, kind[1..].parse::<usize>()?);
+    let (count, size) = (
+        shape.iter().fold(1, |count: u64, &len| count.saturating_mul(len)) as usize,
+        kind[1..].parse::<usize>()?,
+    );
     len.into_iter().try_for_each(|len| check_size((offset + text as usize + count * size) as u64, len))?;
     let mut elements = match kind {
         "b1" | "u1" | "i1" => Elements::U8(zeroed(count)?),
@@ -53,12 +58,7 @@ pub fn read(start: &[u8], rest: impl Read, len: Option<u64>, budget: &mut Budget
         elements.bytes_mut().chunks_mut(size).for_each(<[u8]>::reverse);
     }
     elements = match (kind, elements) {
-        ("i1", Elements::U8(values)) => {
-            Elements::I32(values.into_iter().map(|value| (value as i8).into()).collect())
-        }
-        ("i2", Elements::U16(values)) => {
-            Elements::I32(values.into_iter().map(|value| (value as i16).into()).collect())
-        }
+        ("i1" | "i2", narrow) => narrow.sign_extended(8 * size as u32)?,
         ("u8", Elements::I64(values)) if values.iter().any(|&value| value < 0) => {
             bail!("it holds uint64 values past 2^63; save it as float64")
         }
@@ -78,7 +78,8 @@ pub fn read(start: &[u8], rest: impl Read, len: Option<u64>, budget: &mut Budget
     Ok(Array { shape, elements })
 }
 
-pub fn write(array: &Array) -> Vec<u8> {
+/// The header, which the elements' bytes follow.
+pub fn header_for(array: &Array) -> Vec<u8> {
     let (name, order) = (array.elements.type_name(), if cfg!(target_endian = "little") { '<' } else { '>' });
     let (kind, size) = (&name[..1], name[1..].parse::<usize>().unwrap_or(8) / 8);
     let shape: String = array.shape.iter().map(|extent| format!("{extent}, ")).collect();
@@ -89,7 +90,7 @@ pub fn write(array: &Array) -> Vec<u8> {
     );
     // The data starts at a multiple of 64.
     let text = format!("{text:width$}\n", width = (text.len() + 11).next_multiple_of(64) - 11);
-    [MAGIC, &[1, 0], &(text.len() as u16).to_le_bytes(), text.as_bytes(), array.elements.bytes()].concat()
+    [MAGIC, &[1, 0], &(text.len() as u16).to_le_bytes(), text.as_bytes()].concat()
 }
 
 #[cfg(test)]
@@ -124,7 +125,7 @@ mod tests {
             let like =
                 [Elements::U8(vec![]), Elements::U32(vec![]), Elements::F16(vec![]), Elements::F64(vec![])];
             let array = Array { shape, elements: values.to_type_of(rng.choice(&like).unwrap()).unwrap() };
-            let mut file = write(&array);
+            let mut file = [&header_for(&array), array.elements.bytes()].concat();
             assert_eq!(parse(&file).unwrap(), array);
             assert!(parse(&file[..rng.usize(6..file.len())]).is_err());
             file[rng.usize(6..64)] = *rng.choice(b"09(,'<\0\xff").unwrap();

@@ -1,6 +1,10 @@
-//! NumPy's `.npy` files.
+//! NumPy's `.npy` and `.npz` files.
 
+mod archive;
 mod array;
 mod header;
 
-pub use array::{read, write};
+pub use {
+    archive::read_archive,
+    array::{header_for, read},
+};

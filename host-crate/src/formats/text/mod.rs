@@ -1,11 +1,20 @@
-//! Numbers as text.
+//! Tables of numbers, as spreadsheets, MATLAB and people write them.
+//!
+//! Titles, headers and columns of labels are skipped and reported. Whatever could be read in two ways is refused.
 
+mod cells;
+mod doubts;
+mod matrix;
 mod number;
+mod read;
 mod table;
 #[cfg(test)]
 mod tests;
+mod write;
 
 pub use {
+    matrix::parse_matrix,
     number::Decimal,
-    table::{is_text, parse_matrix, read, write},
+    read::{NoTable, is_text, read},
+    write::write,
 };

@@ -1,8 +1,5 @@
 //! One cell of a table.
 
-use anyhow::{Result, bail};
-use std::borrow::Cow;
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Decimal {
     /// 1,234.5
@@ -44,38 +41,22 @@ pub fn looks_numeric(cell: &str) -> bool {
     parse(cell, Decimal::Point).or_else(|| parse(cell, Decimal::Comma)).is_some()
 }
 
-/// What spreadsheets and R write in place of a number. It is an error, and must not pass for a header or a comment.
-pub fn is_missing(cell: &str) -> bool {
-    ["NA", "N/A", "#N/A", "NULL", "#DIV/0!", "#VALUE!", "#NUM!", "#REF!", "#NAME?"]
-        .iter()
-        .any(|mark| cell.trim().eq_ignore_ascii_case(mark))
+pub fn is_whole(cell: &str) -> bool {
+    let digits = cell.trim_start_matches('-');
+    !digits.is_empty() && digits.bytes().all(|byte| byte.is_ascii_digit())
 }
 
-/// The decimal mark that the cells show. A cell such as `1,234` shows none.
-pub fn find_decimal<'a>(
-    rows: impl Iterator<Item = (usize, Vec<Cow<'a, str>>)>,
-    delimiter: Option<char>,
-) -> Result<Decimal> {
-    let (mut point, mut comma, mut doubtful) = (None, None, None);
-    for (line, cells) in rows {
-        for cell in cells.iter().filter(|cell| cell.contains(['.', ','])) {
-            let slot = match (parse(cell, Decimal::Point), parse(cell, Decimal::Comma)) {
-                (Some(_), None) => &mut point,
-                (None, Some(_)) => &mut comma,
-                (Some(_), Some(_)) if cell.contains(',') || delimiter == Some(';') => &mut doubtful,
-                _ => continue,
-            };
-            slot.get_or_insert_with(|| (line, cell.to_string()));
-        }
-    }
-    match (point, comma, doubtful) {
-        (Some((a, point)), Some((b, comma)), _) => bail!(
-            "line {a} has a decimal point in `{point}`, but line {b} has a decimal comma in `{comma}`; use one kind"
-        ),
-        (None, Some(_), _) => Ok(Decimal::Comma),
-        (None, None, Some((line, cell))) => bail!(
-            "line {line}: the mark in `{cell}` may be decimal or group thousands; add --decimal comma or --decimal point"
-        ),
-        _ => Ok(Decimal::Point),
-    }
+/// Whether `cell` is like `1,5`: one number with a decimal comma, or two.
+pub fn is_two_wholes(cell: &str) -> bool {
+    cell.split_once(',')
+        .is_some_and(|(whole, fraction)| is_whole(whole) && is_whole(fraction) && !fraction.starts_with('-'))
+}
+
+/// What spreadsheets and R write in place of a number. It is an error, and must not pass for a header or a comment.
+pub fn is_missing(cell: &str) -> bool {
+    let is_error = cell.starts_with('#')
+        && cell.len() > 2
+        && cell.ends_with(['!', '?'])
+        && !cell.contains(|c: char| c.is_lowercase() || c == ' ');
+    is_error || ["NA", "N/A", "#N/A", "#NV", "NULL"].iter().any(|mark| cell.eq_ignore_ascii_case(mark))
 }

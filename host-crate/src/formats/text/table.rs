@@ -1,241 +1,228 @@
-//! Tables of numbers, as spreadsheets, MATLAB and people write them.
-//!
-//! Lines above the numbers are skipped and reported. Whatever could be read in two ways is refused.
+//! Finds the numbers in rows of cells. It looks at them all before it takes memory for any.
 
-use super::number::{self, Decimal};
+use super::{
+    cells::{Cells, Row, content_lines, words},
+    doubts::{Commas, DecimalMarks},
+    number::{self, Decimal, looks_numeric},
+};
 use crate::formats::{
-    array::{Array, Elements, Printed, typed},
-    format::Format,
+    array::{Array, Elements, zeroed},
+    budget::Budget,
+    io::excerpt,
 };
 use anyhow::{Context, Result, bail, ensure};
-use std::borrow::Cow;
+use std::ops::ControlFlow::{Break, Continue};
 
-/// Whether the text is UTF-16, and then whether it is little-endian.
-fn utf16_order(bytes: &[u8]) -> Option<bool> {
-    match bytes {
-        [0xff, 0xfe, ..] | [1..=255, 0, 1..=255, 0, ..] => Some(true),
-        [0xfe, 0xff, ..] | [0, 1..=255, 0, 1..=255, ..] => Some(false),
-        _ => None,
-    }
+/// The most skipped lines, and columns, that are reported one by one.
+const MOST_NOTES: usize = 8;
+
+/// What lies above the numbers.
+#[derive(Default)]
+struct Heading {
+    /// The place of the first row of numbers.
+    end: Option<usize>,
+    /// The cells of the last line.
+    names: Option<Vec<String>>,
 }
 
-fn decode(bytes: &[u8]) -> Cow<'_, str> {
-    match utf16_order(bytes) {
-        Some(little) => {
-            let units = bytes
-                .as_chunks::<2>()
-                .0
-                .iter()
-                .map(|&pair| if little { u16::from_le_bytes(pair) } else { u16::from_be_bytes(pair) });
-            String::from_utf16_lossy(&units.collect::<Vec<u16>>()).into()
-        }
-        // Outside UTF-8, only a title's letters and the no-break space matter, and Latin-1 has those.
-        None => str::from_utf8(bytes)
-            .map_or_else(|_| bytes.iter().map(|&byte| char::from(byte)).collect(), Cow::from),
-    }
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Column {
+    Empty,
+    Words,
+    /// The rows' numbers, as pandas and R write them.
+    Index,
+    Numbers,
 }
 
-pub fn is_text(start: &[u8]) -> bool {
-    !decode(start).chars().any(|c| c < ' ' && !c.is_whitespace() && c != '\x1a')
+struct Survey {
+    rows: usize,
+    columns: Vec<Column>,
+    decimal: Decimal,
+    /// The place of the first row that reaches the last column of numbers.
+    widest: usize,
 }
 
-/// The cells of a line, without empty ones at its end. A delimiter of `None` is any run of spaces.
-fn cells(line: &str, delimiter: Option<char>) -> Vec<Cow<'_, str>> {
-    let mut cells: Vec<Cow<str>> = match delimiter {
-        None => line.split_ascii_whitespace().map(|cell| cell.trim_matches('"').into()).collect(),
-        Some(delimiter) if !line.contains('"') => {
-            line.split(delimiter).map(|cell| cell.trim().into()).collect()
-        }
-        Some(delimiter) => {
-            let mut reader = csv::ReaderBuilder::new()
-                .has_headers(false)
-                .delimiter(delimiter as u8)
-                .from_reader(line.as_bytes());
-            let record = reader.records().flatten().next().unwrap_or_default();
-            record.iter().map(|cell| cell.trim().trim_matches('"').to_owned().into()).collect()
-        }
+pub fn read(
+    cells: Cells,
+    decimal: Option<Decimal>,
+    budget: &mut Budget,
+    notes: &mut Vec<String>,
+) -> Result<Array> {
+    let mut found: Vec<String> = Vec::new();
+    let heading = heading(cells, &mut found)?;
+    let Some(start) = heading.end else {
+        ensure!(heading.names.is_none(), "it holds no row of numbers");
+        return Ok(Array { shape: vec![0, 0], elements: Elements::F64(Vec::new()) });
     };
-    while cells.last().is_some_and(|cell| cell.is_empty()) {
-        cells.pop();
-    }
-    cells
-}
-
-fn starts_with_number(line: &str) -> bool {
-    line.split(|c: char| c.is_whitespace() || ",;|\"[".contains(c))
-        .find(|word| !word.is_empty())
-        .is_some_and(number::looks_numeric)
-}
-
-fn find_delimiter(lines: &[(usize, &str)], decimal: Option<Decimal>) -> Option<char> {
-    let data = || lines.iter().map(|line| line.1.trim()).filter(|line| starts_with_number(line));
-    let unquoted = |line: &str, mark: char| line.split('"').step_by(2).any(|part| part.contains(mark));
-    // Tabs that only pad, or that mix with spaces, are plain white space.
-    let tabs_align =
-        data().any(|line| line.split('\t').any(|cell| cell.trim().contains(' ') || cell.ends_with(',')));
-    let marks = [(';', true), ('|', true), ('\t', !tabs_align), (',', decimal != Some(Decimal::Comma))];
-    marks
-        .into_iter()
-        .find(|&(mark, allowed)| allowed && data().any(|line| unquoted(line, mark)))
-        .map(|(mark, _)| mark)
-}
-
-pub(super) fn table(rows: usize, values: Vec<f64>) -> Array {
-    Array { shape: vec![rows, values.len() / rows.max(1)], elements: Elements::F64(values) }
-}
-
-/// Reads MATLAB's notation: `1 2; 3 4`, with or without commas and brackets.
-pub fn parse_matrix(text: &str) -> Result<Array> {
-    let (mut values, mut rows) = (Vec::new(), 0);
-    for row in text
-        .trim()
-        .trim_start_matches('[')
-        .trim_end_matches([']', ';'])
-        .split([';', '\n', '\r'])
-        .filter(|row| !row.trim().is_empty())
-    {
-        let before = values.len();
-        for cell in row.split(',').flat_map(|part| {
-            if part.trim().is_empty() { vec![""] } else { part.split_whitespace().collect() }
-        }) {
-            values.push(
-                number::parse(cell, Decimal::Point)
-                    .with_context(|| format!("row {}: `{cell}` is not a number", rows + 1))?,
-            );
-        }
-        let (width, own) = (before.checked_div(rows), values.len() - before);
-        rows += 1;
-        ensure!(
-            width.is_none_or(|width| width == own),
-            "row {rows} has {own} numbers, but the rows above have {}",
-            width.unwrap_or(0)
-        );
-    }
-    Ok(table(rows, values))
-}
-
-/// The table, and the format that is most like the file's.
-pub fn read(bytes: &[u8], decimal: Option<Decimal>, notes: &mut Vec<String>) -> Result<(Array, Format)> {
-    let text = decode(bytes);
-    let text = text.trim_start_matches('\u{feff}').trim_end_matches('\x1a');
-    let is_content = |line: &&str| {
-        line.contains(|c: char| !c.is_whitespace() && !",;|\"".contains(c)) && !is_comment(line)
-    };
-    let lines: Vec<(usize, &str)> = (1..)
-        .zip(text.lines().flat_map(|line| line.split('\r')))
-        .filter(|line| is_content(&line.1))
-        .collect();
-    let rows_end_in_semicolons = |line: &str| {
-        line.split(';').next().is_some_and(|row| {
-            line.contains(';') && row.split_ascii_whitespace().count() > 1 && starts_with_number(row)
-        })
-    };
-    if lines.first().is_some_and(|first| {
-        first.1.trim_start().starts_with('[') || rows_end_in_semicolons(first.1) && !first.1.contains(',')
-    }) {
-        let matrix = parse_matrix(&lines.iter().map(|line| line.1).collect::<Vec<&str>>().join("\n"));
-        if matrix.is_ok() {
-            return Ok((matrix?, Format::Txt));
-        }
-    }
-
-    let delimiter = find_delimiter(&lines, decimal);
-    let width = lines
-        .iter()
-        .rev()
-        .find(|line| starts_with_number(line.1))
-        .map_or(0, |line| cells(line.1, delimiter).len());
-    // A line as wide as the table that holds numbers is more likely a mistyped row than a title.
-    let is_header = |line: &str| {
-        let cells = cells(line, delimiter);
-        let numbers = cells.iter().filter(|cell| number::looks_numeric(cell)).count();
-        let wordy = cells.iter().find(|cell| !cell.is_empty()).is_some_and(|first| {
-            !first.starts_with(|c: char| c.is_ascii_digit()) && !number::looks_numeric(first)
-        });
-        wordy
-            && !cells.iter().any(|cell| number::is_missing(cell))
-            && (numbers == 0 || cells.len() != width || delimiter.is_none() && 2 * numbers < width)
-    };
-    let (headers, data) = lines.split_at(lines.iter().take_while(|line| is_header(line.1)).count());
-    ensure!(headers.is_empty() || !data.is_empty(), "it holds no row of numbers alone, and is no image");
-    notes.extend(headers.iter().map(|(number, line)| {
-        format!("line {number} was skipped as a header: {}", line.trim().chars().take(60).collect::<String>())
-    }));
-
-    // Spreadsheets keep the empty columns left of a table.
-    let margin = data
-        .iter()
-        .map(|line| cells(line.1, delimiter).iter().take_while(|cell| cell.is_empty()).count())
-        .min()
-        .unwrap_or(0);
-    let rows = || data.iter().map(|&(number, line)| (number, cells(line, delimiter).split_off(margin)));
-    if decimal.is_none() && delimiter == Some(',') {
-        check_commas(headers.last().map(|line| cells(line.1, delimiter).len()), data)?;
-    }
-    let decimal = decimal.map_or_else(|| number::find_decimal(rows(), delimiter), Ok)?;
-    let (mut values, mut width) = (Vec::new(), None);
-    for (line, cells) in rows() {
-        for (column, cell) in (1 + margin..).zip(&cells) {
-            match number::parse(cell, decimal) {
-                Some(value) => values.push(value),
-                None if cell.is_empty() => {
-                    bail!("line {line}, column {column} is empty; write NaN for a missing value")
-                }
-                None => bail!("line {line}, column {column}: `{cell}` is not a number"),
-            }
-        }
-        let width = *width.get_or_insert(cells.len());
-        ensure!(
-            cells.len() == width,
-            "line {line} has {} numbers, but line {} has {width}",
-            cells.len(),
-            data[0].0
-        );
-    }
-    let format = match delimiter {
-        None => Format::Txt,
-        Some('\t') => Format::Tsv,
-        _ => Format::Csv,
-    };
-    Ok((table(data.len(), values), format))
-}
-
-fn is_comment(line: &str) -> bool {
-    let line = line.trim_start();
-    line.starts_with(['#', '%']) && !line.split([',', ';', '\t']).next().is_some_and(number::is_missing)
-}
-
-/// Refuses a table whose commas may be decimal marks, or may group thousands, and not part cells.
-fn check_commas(header_cells: Option<usize>, data: &[(usize, &str)]) -> Result<()> {
-    let digits = |text: &str| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());
-    let halves = |cell: &str| {
-        cell.split_once(',')
-            .is_some_and(|(whole, fraction)| digits(whole.trim_start_matches('-')) && digits(fraction))
-    };
-    let all_halves =
-        data.iter().all(|line| line.1.split_whitespace().all(|cell| halves(cell) || !cell.contains(',')));
-    let suspect = |line: &str| {
-        let leading_zero = line
-            .split(',')
-            .nth(1)
-            .is_some_and(|fraction| fraction.trim().len() > 1 && fraction.starts_with('0'));
-        line.contains(',') && (header_cells == Some(1) || leading_zero || line.split_whitespace().count() > 1)
-    };
-    match data.iter().find(|line| all_halves && suspect(line.1)) {
-        Some((number, line)) => bail!(
-            "line {number}: the comma in `{}` may be a decimal mark or part two numbers; add --decimal comma or --decimal point",
-            line.trim()
-        ),
-        None => Ok(()),
-    }
-}
-
-/// One line for each index of the first dimension. A vector is one line.
-pub fn write(array: &Array, delimiter: &str) -> Vec<u8> {
-    let rows = if array.shape.len() > 1 { array.shape[0] } else { 1 };
-    let (width, mut out) = ((array.elements.len() / rows.max(1)).max(1), Vec::new());
-    typed!(&array.elements, values => for (i, value) in values.iter().enumerate() {
-        out.extend(value.text().bytes().chain(if (i + 1) % width == 0 { "\n" } else { delimiter }.bytes()));
+    let survey = survey(cells, start, heading.names.as_deref(), decimal, budget)?;
+    let width = survey.columns.iter().filter(|&&column| column == Column::Numbers).count();
+    budget.spend(&[survey.rows as u64, width as u64])?;
+    let skipped = (1..).zip(&survey.columns).filter_map(|(number, column)| match column {
+        Column::Words => Some(format!("column {number} was skipped, since it holds no numbers")),
+        Column::Index => Some(format!("column {number} was skipped as the rows' index")),
+        Column::Empty | Column::Numbers => None,
     });
-    out
+    note_few(skipped, "columns", &mut found);
+    let values = parse(cells, start, &survey, width)?;
+    notes.append(&mut found);
+    Ok(Array { shape: vec![survey.rows, width], elements: Elements::F64(values) })
+}
+
+fn note_few(mut all: impl Iterator<Item = String>, what: &str, notes: &mut Vec<String>) {
+    notes.extend(all.by_ref().take(MOST_NOTES));
+    notes.extend(
+        Some(all.count()).filter(|&more| more > 0).map(|more| format!("{more} more {what} were skipped")),
+    );
+}
+
+fn heading(cells: Cells, notes: &mut Vec<String>) -> Result<Heading> {
+    let extents = |row: Row| [row.extent(|cell| !cell.is_empty()), row.extent(looks_numeric)];
+    let (mut usual, mut has_labels) = ([0; 2], false);
+    let last = content_lines(cells.text).rfind(|line| words(line).any(looks_numeric));
+    Cells { text: last.unwrap_or_default(), ..cells }.visit(0, &mut |row| {
+        (usual, has_labels) = (extents(row), row.cells().next().is_some_and(is_word));
+        Ok(Break(()))
+    })?;
+
+    // A line as wide as the table that holds numbers is more likely a mistyped row than a title.
+    let is_header = |row: Row, is_first: bool| {
+        let (numbers, own) = (row.cells().filter(|cell| looks_numeric(cell)).count(), extents(row));
+        let is_wordy = row.cells().find(|cell| !cell.is_empty()).is_some_and(|first| {
+            is_word(first) && (numbers == 0 && has_labels || !first.starts_with(|c: char| c.is_ascii_digit()))
+        });
+        let is_unlike = own[0] != usual[0] && own[1] != usual[1]
+            || cells.delimiter.is_none() && !has_labels && 2 * numbers < usual[0];
+        let is_title = is_wordy && !row.cells().any(number::is_missing) && (numbers == 0 || is_unlike);
+        is_title || is_first && own[0] == usual[0] && numbers_columns(row, has_labels)
+    };
+    let (mut heading, mut skipped, mut count) = (Heading::default(), Vec::<String>::new(), 0);
+    cells.visit(0, &mut |row| {
+        if !is_header(row, heading.names.as_ref().is_none_or(|names| names.len() != usual[0])) {
+            heading.end = Some(row.start);
+            return Ok(Break(()));
+        }
+        count += 1;
+        if count <= MOST_NOTES {
+            skipped.push(format!(
+                "line {} was skipped as a header: {}",
+                cells.line(row.start),
+                excerpt(row.raw.trim())
+            ));
+        }
+        heading.names = Some(row.cells().take(extents(row)[0]).map(str::to_owned).collect());
+        Ok(Continue(()))
+    })?;
+    note_few(skipped.into_iter().chain(std::iter::repeat(String::new())).take(count), "header lines", notes);
+    Ok(heading)
+}
+
+fn is_word(cell: &str) -> bool {
+    !cell.is_empty() && !looks_numeric(cell) && !number::is_missing(cell)
+}
+
+/// Whether `row` names its columns by number: pandas' `,0,1,2`, or `country,2023,2024` above rows with labels.
+fn numbers_columns(row: Row, has_labels: bool) -> bool {
+    let corner = row.cells().next().unwrap_or_default();
+    let names: Option<Vec<u64>> = row.cells().skip(1).map(|cell| cell.parse().ok()).collect();
+    let Some(names) = names.filter(|names| !names.is_empty()) else { return false };
+    let are_years = names.len() > 1
+        && names.is_sorted_by(|a, b| a < b)
+        && names.iter().all(|year| (1900..=2100).contains(year));
+    let count_from_zero = names.iter().copied().eq(0..names.len() as u64);
+    corner.is_empty() && count_from_zero || has_labels && (corner.is_empty() || are_years && is_word(corner))
+}
+
+fn survey(
+    cells: Cells,
+    start: usize,
+    names: Option<&[String]>,
+    decimal: Option<Decimal>,
+    budget: &mut Budget,
+) -> Result<Survey> {
+    let mut survey = Survey { rows: 0, columns: Vec::new(), decimal: Decimal::Point, widest: start };
+    let (mut marks, mut commas) = (DecimalMarks::default(), Commas::new(names.map(<[String]>::len)));
+    let (mut last_numbers, mut counts_rows, has_commas) = (0, true, cells.delimiter == Some(b','));
+    cells.visit(start, &mut |row| {
+        survey.rows += 1;
+        if survey.rows as u64 > budget.left() {
+            budget.spend(&[survey.rows as u64])?;
+        }
+        for (index, cell) in row.cells().enumerate().filter(|(_, cell)| !cell.is_empty()) {
+            if index >= survey.columns.len() {
+                survey.columns.resize(index + 1, Column::Empty);
+            }
+            if survey.columns[index] != Column::Numbers {
+                survey.columns[index] =
+                    if is_word(cell) || number::is_missing(cell) && survey.columns[index] == Column::Words {
+                        Column::Words
+                    } else {
+                        Column::Numbers
+                    };
+            }
+            if survey.columns[index] == Column::Numbers && index > last_numbers {
+                (last_numbers, survey.widest) = (index, row.start);
+            }
+            marks.see(cells, row, cell);
+        }
+        counts_rows = counts_rows
+            && row.raw.starts_with('"')
+            && row.cells().next().is_some_and(|first| first.parse() == Ok(survey.rows));
+        if has_commas {
+            commas.see(row);
+        }
+        Ok(Continue(()))
+    })?;
+    if decimal.is_none() {
+        commas.check(cells)?;
+    }
+    survey.decimal = decimal.map_or_else(|| marks.decide(cells), Ok)?;
+
+    // pandas leaves the index's name empty, and R's `write.table` leaves it out.
+    let is_unnamed = |names: &[String]| {
+        names.len() == survey.columns.len() && matches!(names[0].as_str(), "" | "Unnamed: 0")
+            || counts_rows && names.len() + 1 == survey.columns.len()
+    };
+    if last_numbers > 0 && survey.columns[0] == Column::Numbers && names.is_some_and(is_unnamed) {
+        survey.columns[0] = Column::Index;
+    }
+    // One bare row shows no column of labels, and neither does a table with nothing else. Gaps inside are missing values.
+    let has_labels = (survey.rows > 1 || names.is_some()) && survey.columns.contains(&Column::Numbers);
+    let first = survey.columns.iter().position(|&column| column == Column::Numbers).unwrap_or(0);
+    for (index, column) in survey.columns.iter_mut().enumerate() {
+        if *column == Column::Words && !has_labels
+            || *column == Column::Empty && (first..last_numbers).contains(&index)
+        {
+            *column = Column::Numbers;
+        }
+    }
+    Ok(survey)
+}
+
+fn parse(cells: Cells, start: usize, survey: &Survey, width: usize) -> Result<Vec<f64>> {
+    let mut values = zeroed::<f64>(survey.rows * width)?;
+    let mut rows = values.chunks_mut(width.max(1));
+    cells.visit(start, &mut |row| {
+        let (out, line) = (rows.next().context("it holds no row of numbers")?, || cells.line(row.start));
+        let wanted =
+            (1..).zip(row.cells()).zip(&survey.columns).filter(|(_, column)| **column == Column::Numbers);
+        let mut count = 0;
+        for (((column, cell), _), out) in wanted.zip(out) {
+            match number::parse(cell, survey.decimal) {
+                Some(value) => *out = value,
+                None if cell.is_empty() => {
+                    bail!("line {}, column {column} is empty; write NaN for a missing value", line())
+                }
+                None => bail!("line {}, column {column}: `{}` is not a number", line(), excerpt(cell)),
+            }
+            count += 1;
+        }
+        ensure!(
+            count == width,
+            "line {} has {count} numbers, but line {} has {width}",
+            line(),
+            cells.line(survey.widest)
+        );
+        Ok(Continue(()))
+    })?;
+    Ok(values)
 }

@@ -1,9 +1,13 @@
-use super::{number::Decimal, table::*};
+use super::*;
+use crate::formats::{
+    array::{Array, Elements},
+    budget::Budget,
+};
 use anyhow::Result;
 
 fn parse(text: impl AsRef<[u8]>, decimal: Option<Decimal>) -> Result<(Vec<usize>, Vec<f64>, usize)> {
     let mut notes = Vec::new();
-    let (array, _) = read(text.as_ref(), decimal, &mut notes)?;
+    let (array, _) = read(text.as_ref(), decimal, &mut Budget::new(1000), &mut notes)?;
     Ok((array.shape, array.elements.to()?, notes.len()))
 }
 
@@ -23,6 +27,14 @@ fn every_spelling_gives_the_same_table() {
         (b"% by MATLAB\n[1.5 -2; 3000, 4]", 0),
         (b"1.5 -2;\n3000 4;", 0),
         (b",a,b\n,1.5,-2\n,3000,4\n", 1),
+        (b",0,1\n0,1.5,-2\n1,3000,4\n", 2),
+        (b",a,b\n0,1.5,-2\n1,3000,4\n", 2),
+        (b"\"a\" \"b\"\n\"1\" 1.5 -2\n\"2\" 3000 4\n", 2),
+        (b"city,2023,2024\nOslo,1.5,-2\n\"Rome, IT\",3000,4\n", 2),
+        (b"day\tx\ty\tnote\n2024-01-02\t1.5\t-2\n2024-01-03\t3000\t4\tvery wet\n", 3),
+        (b"a 1.5 -2\nb 3000 4\n", 1),
+        (b"\"two\nlines\",y\n1.5,-2\n#7,8\n3000,4\n", 1),
+        (b"1.5\t-2\n3 000\t4\n", 0),
     ] {
         assert_eq!(
             parse(text, None).unwrap(),
@@ -48,12 +60,20 @@ fn doubt_is_an_error_that_names_the_line() {
         ("1,5 2,5\n", "--decimal"),
         ("1,234\t5\n", "line 1: the mark"),
         ("1.5;2\n2,5;3\n", "line 2 has a decimal comma"),
+        ("1,2\n#SPILL!,4\n5,6\n", "line 2, column 1: `#SPILL!`"),
+        ("1;2\r\n\r\n####;4\r\n", "line 3, column 1"),
+        ("price\n1,234.50\n2,345.75\n", "line 2: `1,234.50` has more cells than the header"),
+        ("1 234;5 678\n", "may group thousands"),
+        ("\"title\n1,2\n3,4\n", "line 1: a quote"),
+        (&"7\n".repeat(2000), "--max-pixels"),
+        (&format!("[{}]", "7 ".repeat(2000)), "--max-pixels"),
         ("just words\n", "no row of numbers"),
     ] {
         let error = parse(text, None).unwrap_err().to_string();
         assert!(error.contains(words), "{text:?}: {error}");
     }
     assert_eq!(parse("value\n1,5\n2,5\n", Some(Decimal::Comma)).unwrap().1, [1.5, 2.5]);
+    assert_eq!(parse("1 234;5 678\n2 345;6 789\n", None).unwrap().1, [1234.0, 5678.0, 2345.0, 6789.0]);
     assert_eq!(parse("value\n1,5\n", Some(Decimal::Point)).unwrap().1, [1.0, 5.0]);
 }
 
@@ -71,7 +91,10 @@ fn what_is_written_reads_back_exactly() {
                 f64::NAN,
             ][rng.usize(..5)]
         };
-        let array = table(rows, (0..rows * columns).map(value).collect());
+        let array = Array {
+            shape: vec![rows, columns],
+            elements: Elements::F64((0..rows * columns).map(value).collect()),
+        };
         let (shape, values, _) = parse(write(&array, [",", "\t", " "][rng.usize(..3)]), None).unwrap();
         assert_eq!(
             (shape, format!("{values:?}")),
@@ -89,9 +112,12 @@ fn any_text_is_a_whole_table_or_an_error() {
     ];
     for _ in 0..30_000 {
         let text: String = (0..rng.usize(..12)).map(|_| *rng.choice(&pieces).unwrap()).collect();
-        for array in [read(text.as_bytes(), None, &mut Vec::new()).map(|found| found.0), parse_matrix(&text)]
-            .into_iter()
-            .flatten()
+        for array in [
+            read(text.as_bytes(), None, &mut Budget::new(1000), &mut Vec::new()).map(|found| found.0),
+            parse_matrix(&text, None),
+        ]
+        .into_iter()
+        .flatten()
         {
             assert_eq!(array.shape.iter().product::<usize>(), array.elements.len(), "{text:?}");
         }

@@ -1,7 +1,17 @@
-//! TIFF files of any depth and any number of pages, through the `tiff` crate.
+//! TIFF, as instruments write it. docs/formats.md says what becomes of each tag.
+//!
+//! ```text
+//! directory ──page──> layout ──codecs, samples──> stored values ──colour──> series ──stack──> named axes
+//! ```
 
-mod patch;
+mod codecs;
+mod colour;
+mod ome;
+mod page;
 mod read;
+mod samples;
+mod stack;
+mod tags;
 mod write;
 
-pub use {read::read, write::write};
+pub use {read::read, tags::meanings, write::write};

@@ -1,70 +1,158 @@
-//! Writes pages of any element type as TIFF.
+//! Writes series of any element type as TIFF. All the samples come first and in order, as ImageJ needs them.
 
-use crate::formats::document::{Alpha, Page};
-use anyhow::Result;
-use std::io::Cursor;
-use tiff::{
-    encoder::TiffEncoder,
-    tags::{Tag, Type},
+use super::{ome, stack, tags};
+use crate::formats::{
+    array::Elements,
+    document::{Alpha, Series},
+    metadata::{
+        Shown, exif,
+        ifd::{BYTE, Dialect, Directory, UNDEFINED, Value, Writer},
+    },
 };
+use anyhow::Result;
+use flate2::{Compression, write::ZlibEncoder};
+use std::io::Write;
 
-/// Uncompressed, and as BigTIFF if it must be.
-pub fn write(pages: &[Page]) -> Result<Vec<u8>> {
-    let total: usize = pages
-        .iter()
-        .map(|page| page.array.elements.bytes().len() + page.profile.as_ref().map_or(0, Vec::len) + 1024)
-        .sum();
-    let mut out = Cursor::new(Vec::with_capacity(total));
-    macro_rules! encode {
-        ($encoder:expr, $offset:ty) => {{
-            let mut encoder = $encoder?;
-            for page in pages {
-                let ([width, height, channels], elements) = (page.array.extent()?, &page.array.elements);
-                let (kind, bits) = elements.type_name().split_at(1);
-                let mut directory = encoder.image_directory()?;
-                let start = directory.write_data(elements.bytes())?;
-                directory.write_tag(Tag::ImageWidth, width as u32)?;
-                directory.write_tag(Tag::ImageLength, height as u32)?;
-                directory.write_tag(Tag::BitsPerSample, &vec![bits.parse::<u16>()?; channels][..])?;
-                directory.write_tag(
-                    Tag::SampleFormat,
-                    &vec![1 + "uif".find(kind).unwrap_or(0) as u16; channels][..],
-                )?;
-                directory.write_tag(Tag::SamplesPerPixel, channels as u16)?;
-                directory.write_tag(Tag::Compression, 1_u16)?;
-                directory.write_tag(Tag::PhotometricInterpretation, if channels > 2 { 2_u16 } else { 1 })?;
-                let (row, rows) = (
-                    elements.bytes().len() / height,
-                    ((1 << 20) * height / elements.bytes().len()).clamp(1, height),
-                );
-                let strips = || (0..height).step_by(rows);
-                directory.write_tag(Tag::RowsPerStrip, rows as u32)?;
-                directory.write_tag(
-                    Tag::StripOffsets,
-                    &strips().map(|y| start as $offset + (y * row) as $offset).collect::<Vec<_>>()[..],
-                )?;
-                directory.write_tag(
-                    Tag::StripByteCounts,
-                    &strips().map(|y| (rows.min(height - y) * row) as $offset).collect::<Vec<_>>()[..],
-                )?;
-                if channels % 2 == 0 {
-                    let code = [Alpha::Not, Alpha::Premultiplied, Alpha::Straight]
-                        .iter()
-                        .position(|alpha| *alpha == page.alpha);
-                    directory.write_tag(Tag::ExtraSamples, code.unwrap_or(0) as u16)?;
-                }
-                if let Some(profile) = &page.profile {
-                    let entry = directory.write_entry_bytes(Type::UNDEFINED, profile)?;
-                    directory.extend_from(&[(Tag::IccProfile, entry)].into_iter().collect());
-                }
-                directory.finish()?;
-            }
-        }};
+const STRIP_BYTES: usize = 1 << 20;
+
+/// As BigTIFF if it must be.
+pub fn write(all: &mut [Series], deflates: bool) -> Result<Vec<u8>> {
+    let is_big_endian = all[0].metadata.is_big_endian;
+    let mut pages: Vec<Directory> = Vec::new();
+    let mut writer = Writer::new(Dialect { is_big_endian, is_big_tiff: most_bytes(all)? > 4_000_000_000 });
+    if !deflates {
+        writer.out.reserve(all.iter().map(|series| series.array.elements.bytes().len() + (1 << 16)).sum());
     }
-    if total < 4_000_000_000 {
-        encode!(TiffEncoder::new(&mut out), u32)
-    } else {
-        encode!(TiffEncoder::new_big(&mut out), u64)
+    for series in all {
+        if is_big_endian {
+            series.array.elements.swap_big_endian();
+        }
+        let (common, height) = (common_tags(series, deflates)?, series.size()?.height);
+        let first_page = pages.len();
+        for frame in series.frames()? {
+            let mut page = common.clone();
+            page.tags.extend(strips(frame, height, deflates, &mut writer.out)?);
+            pages.push(page);
+        }
+        add_descriptions(&mut pages[first_page], series, first_page == 0);
     }
-    Ok(out.into_inner())
+    pages.iter().for_each(|page| writer.push(page));
+    Ok(writer.out)
+}
+
+/// The size of the file, but for its few descriptions.
+fn most_bytes(all: &[Series]) -> Result<usize> {
+    let bytes = |series: &Series| {
+        let table = if let Shown::Through(_) = series.metadata.shown {
+            6 << (8 * series.array.elements.size().min(2))
+        } else {
+            0
+        };
+        let size = series.size()?;
+        let page = 1024 + 6 * size.channels + table + series.metadata.profile.as_ref().map_or(0, Vec::len);
+        Ok(series.array.elements.bytes().len() + size.frames * page)
+    };
+    all.iter().map(bytes).sum()
+}
+
+/// Adds a frame's strips to `out`, and returns the tags that find them.
+fn strips(frame: &[u8], height: usize, deflates: bool, out: &mut Vec<u8>) -> Result<[(u16, Value); 3]> {
+    let row = frame.len() / height;
+    let rows = (STRIP_BYTES / row).clamp(1, height);
+    let (mut offsets, mut lens): (Vec<u64>, Vec<u64>) = Default::default();
+    for strip in frame.chunks(rows * row) {
+        let start = out.len();
+        if deflates {
+            let mut encoder = ZlibEncoder::new(&mut *out, Compression::default());
+            encoder.write_all(strip)?;
+            encoder.finish()?;
+        } else {
+            out.extend(strip);
+        }
+        offsets.push(start as u64);
+        lens.push((out.len() - start) as u64);
+    }
+    Ok([
+        (tags::ROWS_PER_STRIP, Value::longs(&[rows as u64])),
+        (tags::STRIP_OFFSETS, Value::longs(&offsets)),
+        (tags::STRIP_BYTE_COUNTS, Value::longs(&lens)),
+    ])
+}
+
+/// The tags that each page of `series` has.
+fn common_tags(series: &Series, deflates: bool) -> Result<Directory> {
+    let (size, elements, metadata) = (series.size()?, &series.array.elements, &series.metadata);
+    let format: u16 = match elements {
+        Elements::U8(_) | Elements::U16(_) | Elements::U32(_) => 1,
+        Elements::I32(_) | Elements::I64(_) => 2,
+        Elements::F16(_) | Elements::F32(_) | Elements::F64(_) => 3,
+    };
+    let mut page = Directory::default();
+    page.tags.extend([
+        (tags::WIDTH, Value::longs(&[size.width as u64])),
+        (tags::HEIGHT, Value::longs(&[size.height as u64])),
+        (tags::SAMPLES_PER_PIXEL, Value::shorts(&[size.channels as u16])),
+        (tags::BITS_PER_SAMPLE, Value::shorts(&vec![8 * elements.size() as u16; size.channels])),
+        (tags::SAMPLE_FORMAT, Value::shorts(&vec![format; size.channels])),
+        (tags::COMPRESSION, Value::shorts(&[if deflates { 8 } else { 1 }])),
+    ]);
+    page.tags.extend(exif::resolution_tags(metadata.resolution));
+    page.tags
+        .extend(metadata.profile.clone().map(|bytes| (tags::ICC_PROFILE, Value { kind: UNDEFINED, bytes })));
+    add_colour(&mut page, series, size.channels);
+    Ok(page)
+}
+
+fn add_colour(page: &mut Directory, series: &Series, channels: usize) {
+    let (elements, carried) = (&series.array.elements, &series.metadata.tiff);
+    let usual = if matches!(channels, 3 | 4) { tags::RGB } else { tags::BLACK_IS_ZERO };
+    let photometric = match (&series.metadata.shown, elements) {
+        (Shown::Inverted, _) => tags::WHITE_IS_ZERO,
+        (Shown::Through(table), Elements::U8(_) | Elements::U16(_)) => {
+            // A table for fewer bits than are now stored goes on with its last colour.
+            let padded = |levels: &[u16]| {
+                (0..1 << (8 * elements.size()))
+                    .map(|i: usize| levels[i.min(levels.len() - 1)])
+                    .collect::<Vec<u16>>()
+            };
+            page.tags.insert(
+                tags::COLOUR_MAP,
+                Value::shorts(&table.chunks(table.len() / 3).flat_map(padded).collect::<Vec<u16>>()),
+            );
+            tags::PALETTE
+        }
+        _ => carried.number(tags::PHOTOMETRIC).map_or(usual, |own| own as u16),
+    };
+    page.tags.insert(tags::PHOTOMETRIC, Value::shorts(&[photometric]));
+    let mut extras: Vec<u16> = carried
+        .numbers(tags::EXTRA_SAMPLES)
+        .unwrap_or_default()
+        .into_iter()
+        .map(|code| code as u16)
+        .collect();
+    extras.resize(channels - if photometric == tags::RGB { 3 } else { 1 }, 0);
+    if let Some(last) = extras.last_mut() {
+        match series.alpha {
+            Alpha::Straight => *last = 2,
+            Alpha::Premultiplied => *last = 1,
+            Alpha::Not => {}
+        }
+        page.tags.insert(tags::EXTRA_SAMPLES, Value::shorts(&extras));
+    }
+}
+
+/// Adds what only the first page of `series` has. Only the file's first can describe a stack.
+fn add_descriptions(page: &mut Directory, series: &Series, opens_file: bool) {
+    let metadata = &series.metadata;
+    let own = metadata
+        .tiff
+        .text(tags::DESCRIPTION)
+        .map(|text| ome::retyped(&text, &series.array.elements).unwrap_or(text));
+    let description = own.or_else(|| stack::describe(series).filter(|_| opens_file));
+    page.tags.extend(description.map(|text| (tags::DESCRIPTION, Value::text(&text))));
+    page.tags.extend(metadata.xmp.clone().map(|bytes| (tags::XMP, Value { kind: BYTE, bytes })));
+    for (&tag, value) in metadata.tiff.tags.iter().chain(&metadata.exif.tags) {
+        page.tags.entry(tag).or_insert_with(|| value.clone());
+    }
+    page.children.clone_from(&metadata.exif.children);
 }

@@ -1,0 +1,100 @@
+//! The metadata that is carried from a file to its result.
+
+use super::ifd::Directory;
+
+#[derive(Clone, Default)]
+pub struct Metadata {
+    /// ICC.
+    pub profile: Option<Vec<u8>>,
+    /// The other chunks by which a PNG file defines its colours, such as `gAMA`.
+    pub colour_chunks: Vec<([u8; 4], Vec<u8>)>,
+    pub resolution: Option<Resolution>,
+    pub shown: Shown,
+    /// The level of white, where a PNM file puts it below its type's greatest.
+    pub white: Option<u16>,
+    pub timing: Option<Timing>,
+    /// The TIFF tags that give the samples their meaning: geography, colour, and a stack's description.
+    pub tiff: Directory,
+    /// Whether those came from a big-endian file. Some hold bytes that only that order makes sense of.
+    pub is_big_endian: bool,
+    pub exif: Directory,
+    pub xmp: Option<Vec<u8>>,
+}
+
+impl Metadata {
+    /// Whether it is true of a `later` page as well, which need not repeat what the first has said.
+    pub fn covers(&self, later: &Self) -> bool {
+        (self.white, &self.shown) == (later.white, &later.shown)
+            && (later.profile.is_none() || later.profile == self.profile)
+            && later.tiff.tags.iter().all(|(tag, value)| self.tiff.tags.get(tag) == Some(value))
+    }
+}
+
+/// Pixels in a unit of length.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Resolution {
+    pub x: f64,
+    pub y: f64,
+    pub unit: Unit,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Unit {
+    /// None, or one that a stack's description names.
+    Unknown,
+    Inch,
+    Centimetre,
+}
+
+impl Resolution {
+    /// `None` for what files hold when they have nothing to say.
+    pub fn new(x: f64, y: f64, unit: Unit) -> Option<Self> {
+        let is_blank = unit == Unit::Unknown && x == 1.0 && y == 1.0;
+        (x > 0.0 && y > 0.0 && (x * y).is_finite() && !is_blank).then_some(Self { x, y, unit })
+    }
+
+    pub fn of_metres(x: u32, y: u32) -> Option<Self> {
+        Self::new(f64::from(x) / 100.0, f64::from(y) / 100.0, Unit::Centimetre)
+    }
+
+    /// Whole pixels in a metre, if the unit is known and they fit in 31 bits.
+    pub fn per_metre(&self) -> Option<[u32; 2]> {
+        let units = match self.unit {
+            Unit::Unknown => return None,
+            Unit::Inch => 1.0 / 0.0254,
+            Unit::Centimetre => 100.0,
+        };
+        let pixels = [self.x, self.y].map(|pixels| (pixels * units).round());
+        pixels
+            .iter()
+            .all(|pixels| (1.0..=f64::from(i32::MAX)).contains(pixels))
+            .then(|| pixels.map(|pixels| pixels as u32))
+    }
+}
+
+/// How stored values become the colours that a viewer shows. Filters and reductions work on the stored ones.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub enum Shown {
+    #[default]
+    Directly,
+    /// Zero is white.
+    Inverted,
+    /// Through a display table of 16-bit levels: all the reds, then the greens, then the blues.
+    Through(Vec<u16>),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Timing {
+    /// One for each frame.
+    pub delays_ms: Vec<u32>,
+    /// How often the animation plays, or 0 for ever.
+    pub plays: u32,
+}
+
+impl Timing {
+    /// `timing`, or for a stack that has none, ten frames a second for ever.
+    pub fn or_usual(timing: Option<&Self>, frames: usize) -> Self {
+        let own = timing.filter(|timing| timing.delays_ms.len() == frames);
+        own.cloned().unwrap_or_else(|| Self { delays_ms: vec![100; frames], plays: 0 })
+    }
+}

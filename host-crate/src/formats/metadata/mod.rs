@@ -1,0 +1,9 @@
+//! What files say about their samples.
+
+pub mod exif;
+mod fields;
+pub mod ifd;
+pub mod orientation;
+pub mod xmp;
+
+pub use fields::{Metadata, Resolution, Shown, Timing, Unit};

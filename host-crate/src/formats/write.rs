@@ -1,0 +1,78 @@
+//! Writes files of any format.
+
+use super::{
+    bmp, document::Document, fit, format::Format, gif, guard::guarded, jpeg, losses, metadata::xmp, npy, png,
+    pnm, save::save, text, tiff, webp,
+};
+use anyhow::{Context, Result};
+use std::path::Path;
+
+/// How to write a file.
+#[derive(Clone, Copy)]
+pub struct Writing {
+    pub format: Format,
+    /// For JPEG, if the user gave it.
+    pub quality: Option<u8>,
+    /// For TIFF.
+    pub deflates: bool,
+    /// Whether EXIF and XMP are copied.
+    pub keeps_descriptions: bool,
+}
+
+const USUAL_QUALITY: u8 = 90;
+
+/// Writes `document` whole, or not at all. What the format cannot hold is named in `notes`.
+pub fn write(path: &Path, mut document: Document, writing: Writing, notes: &mut Vec<String>) -> Result<()> {
+    let (format, name) = (writing.format, writing.format.extension());
+    if writing.quality.is_some() && format != Format::Jpeg {
+        notes.push(format!("--quality is for jpg, and has no effect on {name}"));
+    }
+    if writing.deflates && format != Format::Tiff {
+        notes.push(format!("--compression is for tif, and has no effect on {name}"));
+    }
+    for metadata in document.series.iter_mut().map(|series| &mut series.metadata) {
+        if !writing.keeps_descriptions {
+            (metadata.exif, metadata.xmp) = Default::default();
+        } else if let Some(packet) = metadata.xmp.take() {
+            metadata.xmp = xmp::lasting(&packet);
+            notes
+                .extend(metadata.xmp.is_none().then(|| "its XMP cannot be read, and was dropped".to_owned()));
+        }
+    }
+    let mut found: Vec<String> = Vec::new();
+    let parts = guarded(|| {
+        document.series.iter_mut().for_each(|series| losses::drop_metadata(series, format, &mut found));
+        fit::document(&mut document, format, &mut found)?;
+        encode(&mut document, writing, &mut found)
+    });
+    let (encoded, samples_follow) =
+        parts.with_context(|| format!("cannot write {} as {name}", path.display()))?;
+    for note in found {
+        if !notes.contains(&note) {
+            notes.push(note);
+        }
+    }
+    save(path, &[&encoded, if samples_follow { document.series[0].array.elements.bytes() } else { &[] }])
+}
+
+/// The file, or its header and `true` where the rest is the first series' own bytes, which are then not copied.
+fn encode(document: &mut Document, writing: Writing, notes: &mut Vec<String>) -> Result<(Vec<u8>, bool)> {
+    let first = &mut document.series[0];
+    let whole = match writing.format {
+        Format::Npy => return Ok((npy::header_for(&first.array), true)),
+        Format::Pgm | Format::Ppm | Format::Pnm | Format::Pam => {
+            first.array.elements.swap_big_endian();
+            return Ok((pnm::header_for(first, writing.format)?, true));
+        }
+        Format::Csv => text::write(&first.array, ","),
+        Format::Tsv => text::write(&first.array, "\t"),
+        Format::Txt => text::write(&first.array, " "),
+        Format::Tiff => tiff::write(&mut document.series, writing.deflates)?,
+        Format::Png => png::write(first)?,
+        Format::Jpeg => jpeg::write(first, writing.quality.unwrap_or(USUAL_QUALITY), notes)?,
+        Format::Webp => webp::write(first)?,
+        Format::Gif => gif::write(first)?,
+        Format::Bmp => bmp::write(first)?,
+    };
+    Ok((whole, false))
+}
