@@ -1,5 +1,11 @@
 //! Image files: what carries over, and what is refused.
 
+mod damage;
+mod made;
+mod pictures;
+mod places;
+mod tiff;
+
 use crate::{
     command::Scratch,
     filters::reals,
@@ -130,109 +136,8 @@ fn frames_are_all_kept_or_refused() {
     );
     assert_eq!(frames.map(|frame| frame.unwrap().buffer()[(4, 3)][0]).collect::<Vec<_>>(), [10, 100, 200]);
     dir.cpu("blur 0.gif -o one.jpg").fails(1, &["0.gif", "3 frames"]);
-    dir.cpu("reduce 3.tif").fails(1, &["3.tif", "3 frames"]);
-    dir.shell("ironwarp reduce - --device cpu", b"P5 1 1 255\naP5 1 1 255\nb").fails(1, &["several images"]);
-}
-
-/// A little-endian TIFF of one strip or tile, which starts at offset 8, and these tags.
-fn tiff(data: &[u8], tags: &[(u16, &[u16])]) -> Vec<u8> {
-    let (mut file, mut entries) = ([b"II*\0\0\0\0\0", data].concat(), Vec::new());
-    for (tag, values) in tags {
-        let mut bytes: Vec<u8> = values.iter().flat_map(|value| value.to_le_bytes()).collect();
-        if bytes.len() > 4 {
-            let offset = (file.len() as u32).to_le_bytes().to_vec();
-            file.extend(std::mem::replace(&mut bytes, offset));
-        }
-        bytes.resize(4, 0);
-        entries
-            .extend([&tag.to_le_bytes()[..], &[3, 0], &(values.len() as u32).to_le_bytes(), &bytes].concat());
-    }
-    let directory = (file.len() as u32).to_le_bytes();
-    file[4..8].copy_from_slice(&directory);
-    [&file[..], &[tags.len() as u8, 0], &entries, &[0; 4]].concat()
-}
-
-#[test]
-fn float_palette_planar_and_tiled_tiffs() {
-    let dir = Scratch::new();
-    let values = |file: Vec<u8>| {
-        dir.shell("ironwarp blur - --sigma 0 --device cpu --format txt", &file).out().to_owned()
-    };
-    let size: [(u16, &[u16]); 2] = [(256, &[2]), (257, &[1])];
-    let strip = |data: &[u8], tags: &[(u16, &[u16])]| {
-        tiff(data, &[&size[..], tags, &[(273, &[8]), (279, &[data.len() as u16])]].concat())
-    };
-    assert_eq!(
-        values(strip(bytemuck::cast_slice(&[0.5_f32, -300.0]), &[(258, &[32]), (262, &[1]), (339, &[3])])),
-        "0.5 -300\n"
-    );
-    assert_eq!(
-        values(strip(&[0x80], &[(258, &[1]), (262, &[3]), (320, &[257, 514, 771, 1028, 1285, 1542])])),
-        "2 4 6 1 3 5\n"
-    );
-    let planes: [(u16, &[u16]); 6] =
-        [(258, &[8; 3]), (262, &[2]), (273, &[8, 10, 12]), (277, &[3]), (279, &[2; 3]), (284, &[2])];
-    assert_eq!(values(tiff(&[1, 2, 3, 4, 5, 6], &[&size[..], &planes].concat())), "1 3 5 2 4 6\n");
-    let tile =
-        weezl::encode::Encoder::with_tiff_size_switch(weezl::BitOrder::Msb, 8).encode(&[9; 256]).unwrap();
-    let tiled: [(u16, &[u16]); 8] = [
-        (258, &[8]),
-        (259, &[5]),
-        (262, &[1]),
-        (317, &[2]),
-        (322, &[16]),
-        (323, &[16]),
-        (324, &[8]),
-        (325, &[tile.len() as u16]),
-    ];
-    assert_eq!(values(tiff(&tile, &[&size[..], &tiled].concat())), "9 18\n");
-}
-
-#[test]
-fn damaged_files_are_errors_and_never_panics() {
-    let (dir, mut rng) = (Scratch::new(), fastrand::Rng::with_seed(1));
-    pattern(40, 30).to_rgb8().save(dir.path("whole.png")).unwrap();
-    for extension in ["png", "jpg", "tif", "webp", "bmp", "gif", "ppm", "npy"] {
-        let whole = dir.cpu(&format!("blur whole.png --sigma 0 -o - --format {extension}")).bytes;
-        dir.write(&format!("cut/cut.{extension}"), &whole[..whole.len() * 2 / 3]);
-        for i in 0..20 {
-            let mut changed = whole.clone();
-            let at = rng.usize(..120);
-            changed[if extension == "tif" { whole.len() - 1 - at } else { at }] = rng.u8(..);
-            dir.write(&format!("changed/{i}.{extension}"), changed);
-        }
-    }
-    dir.cpu("blur cut -o out").fails(1, &["8 of 8 files failed", "truncated"]);
-    assert!(!dir.path("out").exists());
-    let ran = dir.cpu("blur changed -o out --max-pixels 100000");
-    assert!(ran.status == Some(1) && !ran.err.contains("panicked"), "{ran:?}");
-}
-
-#[test]
-fn huge_headers_are_refused_under_a_memory_cap() {
-    let dir = Scratch::new();
-    let npy = |shape: &str| {
-        format!(
-            "\u{0}NUMPY\x01\0\x50\0{:<79}\n",
-            format!("{{'descr': '<f8', 'fortran_order': False, 'shape': ({shape}), }}")
-        )
-    };
-    let npy = |shape: &str| [&[0x93], &npy(shape).as_bytes()[1..]].concat();
-    let strip = |side: u16| {
-        tiff(&[0], &[(256, &[side]), (257, &[side]), (258, &[16]), (262, &[1]), (273, &[8]), (279, &[1])])
-    };
-    for (file, words) in [
-        (b"P5 100000 100000 255\n".to_vec(), "--max-pixels"),
-        (b"P6 30000 30000 65535\n".to_vec(), "promises"),
-        (npy("99999999999, 99999999999"), "--max-pixels"),
-        (npy("30000, 30000"), "promises"),
-        (strip(65535), "--max-pixels"),
-        (strip(32000), "promises"),
-    ] {
-        dir.write("huge", file);
-        dir.shell("ulimit -v 2000000; ironwarp blur huge -o out.png --device cpu", b"")
-            .fails(1, &["huge", words]);
-    }
+    assert_eq!(dir.contents("3.tif").0, "3x4x5x4");
+    assert_eq!(dir.shell("ironwarp reduce - --device cpu", b"P5 1 1 255\naP5 1 1 255\nb").out(), "195\n");
 }
 
 fn public_images(folders: &[&str]) -> Vec<PathBuf> {
