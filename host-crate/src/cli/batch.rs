@@ -98,8 +98,9 @@ fn filter_file(
         && job.format.is_none_or(Format::streams)
         && io::is_standard(&job.output);
     if !is_stream {
+        let may_be_notes = job.is_found && Format::of_extension(&job.input) == Some(Format::Txt);
         return match pictures.all(notes) {
-            Err(why) if job.is_found && why.is::<NoTable>() => {
+            Err(why) if may_be_notes && why.is::<NoTable>() => {
                 notes.push("skipped, since it is no table of numbers".to_owned());
                 Ok(())
             }

@@ -7,6 +7,7 @@ mod cost;
 mod folders;
 mod inputs;
 mod jobs;
+mod opencv;
 mod options;
 mod race;
 mod recipe;

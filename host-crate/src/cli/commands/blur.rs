@@ -4,6 +4,7 @@ use crate::{
     cli::{
         batch,
         chooser::Chooser,
+        opencv,
         options::{AlphaMode, Filtering, Pair, Reading},
         race::{compare, picture, race},
         recipe::Recipe,
@@ -13,7 +14,7 @@ use crate::{
 };
 use anyhow::Result;
 use clap::{Args, ValueEnum};
-use ironwarp::{Alpha, Gaussian, Image, ImageMut, Layout, Like};
+use ironwarp::{Alpha, Filter, Gaussian, Image, ImageMut, Layout, Like, Sample};
 use std::path::{Path, PathBuf};
 
 #[derive(Args)]
@@ -21,7 +22,7 @@ pub struct Blur {
     /// Files, folders, or - for standard input. With none, time each device on a test picture
     #[arg(value_name = "INPUT")]
     inputs: Vec<PathBuf>,
-    /// The standard deviation in pixels; 0 leaves an axis alone, except like opencv [default: 2, or 0.5 like matlab]
+    /// The standard deviation in pixels; 0 leaves an axis alone, but not with --like opencv [default: 2, or 0.5 like matlab]
     #[arg(long, value_name = "S|SX,SY", allow_hyphen_values = true)]
     sigma: Option<Pair<f64>>,
     /// [default: ceil(3 sigma)]
@@ -56,20 +57,23 @@ impl Blur {
     }
 
     fn recipe(&self) -> Result<Recipe> {
+        let alpha = if self.like.is_some() { AlphaMode::Independent } else { AlphaMode::Weighted };
+        Ok(Recipe::new(self.filter::<u8>().map_err(usage)?, self.filter::<f32>(), alpha, &self.common))
+    }
+
+    fn filter<T: Sample>(&self) -> ironwarp::Result<Filter> {
         let usual = if self.like == Some(Peer::Matlab) { 0.5 } else { 2.0 };
-        let Pair(sigma_x, sigma_y) = self.sigma.unwrap_or(Pair(usual, usual));
-        let mut gaussian = Gaussian::per_axis(sigma_x, sigma_y);
+        let sigmas = self.sigma.unwrap_or(Pair(usual, usual));
+        let mut gaussian = Gaussian::per_axis(sigmas.0, sigmas.1);
         if let Some(Pair(x, y)) = self.radius {
             gaussian = gaussian.with_radii(x, y);
         }
-        gaussian = match self.like {
-            None => gaussian,
-            Some(Peer::Matlab) => gaussian.like(Like::Matlab),
-            Some(Peer::Opencv) => gaussian.like(Like::OpenCv),
-            Some(Peer::Scipy) => gaussian.like(Like::SciPy),
-        };
-        let alpha = if self.like.is_some() { AlphaMode::Independent } else { AlphaMode::Weighted };
-        Ok(Recipe::new(gaussian.build::<u8>().map_err(usage)?, gaussian.build::<f32>(), alpha, &self.common))
+        match self.like {
+            None => gaussian.build::<T>(),
+            Some(Peer::Matlab) => gaussian.like(Like::Matlab).build::<T>(),
+            Some(Peer::Opencv) => opencv::gaussian::<T>(sigmas, self.radius),
+            Some(Peer::Scipy) => gaussian.like(Like::SciPy).build::<T>(),
+        }
     }
 
     fn time_devices(&self, devices: &Chooser) -> Result<()> {

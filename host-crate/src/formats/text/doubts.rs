@@ -1,7 +1,7 @@
-//! Finds the marks that could be read in two ways, as the rows go by.
+//! Finds what in a table could be read in two ways.
 
 use super::{
-    cells::{Cells, Row},
+    cells::{Cells, Row, words},
     number::{self, Decimal},
 };
 use crate::formats::io::excerpt;
@@ -119,4 +119,37 @@ impl Commas {
         }
         Ok(())
     }
+}
+
+/// Refuses a table with labels whose last row, at the place `last`, is called a total. One that only adds up to it is reported.
+pub fn check_totals(
+    cells: Cells,
+    last: usize,
+    values: &[f64],
+    width: usize,
+    notes: &mut Vec<String>,
+) -> Result<()> {
+    const LABELS: [&str; 9] =
+        ["total", "totals", "subtotal", "sum", "mean", "average", "summe", "gesamt", "totale"];
+    let row = cells.text[last..].lines().next().unwrap_or_default();
+    let (above, own) = values.split_at(values.len() - width);
+    let is_label =
+        |word: &str| LABELS.iter().any(|label| word.trim_end_matches(':').eq_ignore_ascii_case(label));
+    if !above.is_empty() && words(row).take(2).any(is_label) {
+        bail!(
+            "line {}: `{}` sums up the rows above, and would count as one more; remove it, or rename it",
+            cells.line(last),
+            excerpt(row)
+        );
+    }
+    let is_sum = |(column, value): (usize, &f64)| {
+        (above.iter().skip(column).step_by(width).sum::<f64>() - value).abs() < 1e-9 * value.abs()
+    };
+    if above.len() >= 2 * width && own.iter().enumerate().all(is_sum) {
+        notes.push(format!(
+            "line {} is the sum of the rows above, and was read as one more",
+            cells.line(last)
+        ));
+    }
+    Ok(())
 }

@@ -3,7 +3,7 @@
 use super::{
     cells::{Cells, content_lines, words},
     matrix,
-    number::{self, Decimal},
+    number::Decimal,
     table,
 };
 use crate::formats::{array::Array, budget::Budget, format::Format};
@@ -52,7 +52,7 @@ pub fn read(
 }
 
 fn is_prose(text: &str) -> bool {
-    let sample: Vec<bool> =
-        content_lines(text).flat_map(words).take(10_000).map(number::looks_numeric).collect();
+    let has_digit = |word: &str| word.contains(|c: char| c.is_ascii_digit());
+    let sample: Vec<bool> = content_lines(text).flat_map(words).take(10_000).map(has_digit).collect();
     3 * sample.iter().filter(|&&is_number| is_number).count() < sample.len()
 }

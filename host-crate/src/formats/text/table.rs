@@ -2,7 +2,7 @@
 
 use super::{
     cells::{Cells, Row, content_lines, words},
-    doubts::{Commas, DecimalMarks},
+    doubts::{self, Commas, DecimalMarks},
     number::{self, Decimal, looks_numeric},
 };
 use crate::formats::{
@@ -40,6 +40,8 @@ struct Survey {
     decimal: Decimal,
     /// The place of the first row that reaches the last column of numbers.
     widest: usize,
+    /// The place of the last row.
+    last: usize,
 }
 
 pub fn read(
@@ -64,6 +66,9 @@ pub fn read(
     });
     note_few(skipped, "columns", &mut found);
     let values = parse(cells, start, &survey, width)?;
+    if survey.columns.contains(&Column::Words) {
+        doubts::check_totals(cells, survey.last, &values, width, &mut found)?;
+    }
     notes.append(&mut found);
     Ok(Array { shape: vec![survey.rows, width], elements: Elements::F64(values) })
 }
@@ -139,11 +144,12 @@ fn survey(
     decimal: Option<Decimal>,
     budget: &mut Budget,
 ) -> Result<Survey> {
-    let mut survey = Survey { rows: 0, columns: Vec::new(), decimal: Decimal::Point, widest: start };
+    let mut survey =
+        Survey { rows: 0, columns: Vec::new(), decimal: Decimal::Point, widest: start, last: start };
     let (mut marks, mut commas) = (DecimalMarks::default(), Commas::new(names.map(<[String]>::len)));
     let (mut last_numbers, mut counts_rows, has_commas) = (0, true, cells.delimiter == Some(b','));
     cells.visit(start, &mut |row| {
-        survey.rows += 1;
+        (survey.rows, survey.last) = (survey.rows + 1, row.start);
         if survey.rows as u64 > budget.left() {
             budget.spend(&[survey.rows as u64])?;
         }
@@ -177,25 +183,41 @@ fn survey(
     }
     survey.decimal = decimal.map_or_else(|| marks.decide(cells), Ok)?;
 
-    // pandas leaves the index's name empty, and R's `write.table` leaves it out.
-    let is_unnamed = |names: &[String]| {
-        names.len() == survey.columns.len() && matches!(names[0].as_str(), "" | "Unnamed: 0")
-            || counts_rows && names.len() + 1 == survey.columns.len()
-    };
-    if last_numbers > 0 && survey.columns[0] == Column::Numbers && names.is_some_and(is_unnamed) {
-        survey.columns[0] = Column::Index;
-    }
-    // One bare row shows no column of labels, and neither does a table with nothing else. Gaps inside are missing values.
-    let has_labels = (survey.rows > 1 || names.is_some()) && survey.columns.contains(&Column::Numbers);
-    let first = survey.columns.iter().position(|&column| column == Column::Numbers).unwrap_or(0);
-    for (index, column) in survey.columns.iter_mut().enumerate() {
-        if *column == Column::Words && !has_labels
-            || *column == Column::Empty && (first..last_numbers).contains(&index)
-        {
-            *column = Column::Numbers;
+    survey.settle_columns(names, counts_rows, cells.delimiter.is_some());
+    Ok(survey)
+}
+
+impl Survey {
+    /// Decides what the header and the whole table say of each column. `counts_rows` says that the first counts from 1.
+    fn settle_columns(&mut self, names: Option<&[String]>, counts_rows: bool, is_delimited: bool) {
+        let last_numbers = self.columns.iter().rposition(|&column| column == Column::Numbers).unwrap_or(0);
+        // pandas leaves the index's name empty, and R's `write.table` leaves it out.
+        let is_unnamed = |names: &[String]| {
+            names.len() == self.columns.len() && matches!(names[0].as_str(), "" | "Unnamed: 0")
+                || counts_rows && names.len() + 1 == self.columns.len()
+        };
+        if last_numbers > 0 && self.columns[0] == Column::Numbers && names.is_some_and(is_unnamed) {
+            self.columns[0] = Column::Index;
+        }
+        // One bare row shows no column of labels, and neither does a table with nothing else. Gaps inside are missing values.
+        let has_labels = (self.rows > 1 || names.is_some()) && self.columns.contains(&Column::Numbers);
+        let first = self.columns.iter().position(|&column| column == Column::Numbers).unwrap_or(0);
+        for (index, column) in self.columns.iter_mut().enumerate() {
+            if *column == Column::Words && !has_labels
+                || *column == Column::Empty && (first..last_numbers).contains(&index)
+            {
+                *column = Column::Numbers;
+            }
+        }
+        // A column that has a name is missed if it goes without a word.
+        for (index, _) in names.unwrap_or_default().iter().enumerate().filter(|(_, name)| !name.is_empty()) {
+            match self.columns.get_mut(index) {
+                Some(column @ Column::Empty) => *column = Column::Words,
+                None if is_delimited => self.columns.push(Column::Words),
+                _ => {}
+            }
         }
     }
-    Ok(survey)
 }
 
 fn parse(cells: Cells, start: usize, survey: &Survey, width: usize) -> Result<Vec<f64>> {

@@ -32,6 +32,7 @@ fn every_spelling_gives_the_same_table() {
         (b"\"a\" \"b\"\n\"1\" 1.5 -2\n\"2\" 3000 4\n", 2),
         (b"city,2023,2024\nOslo,1.5,-2\n\"Rome, IT\",3000,4\n", 2),
         (b"day\tx\ty\tnote\n2024-01-02\t1.5\t-2\n2024-01-03\t3000\t4\tvery wet\n", 3),
+        (b"x,y,unused\n1.5,-2,\n3000,4,\n", 2),
         (b"a 1.5 -2\nb 3000 4\n", 1),
         (b"\"two\nlines\",y\n1.5,-2\n#7,8\n3000,4\n", 1),
         (b"1.5\t-2\n3 000\t4\n", 0),
@@ -67,9 +68,10 @@ fn doubt_is_an_error_that_names_the_line() {
         ("\"title\n1,2\n3,4\n", "line 1: a quote"),
         (&"7\n".repeat(2000), "--max-pixels"),
         (&format!("[{}]", "7 ".repeat(2000)), "--max-pixels"),
+        ("a,1\nb,2\nTotal,3\n", "line 3: `Total,3` sums up"),
         ("just words\n", "no row of numbers"),
     ] {
-        let error = parse(text, None).unwrap_err().to_string();
+        let error = format!("{:#}", parse(text, None).unwrap_err());
         assert!(error.contains(words), "{text:?}: {error}");
     }
     assert_eq!(parse("value\n1,5\n2,5\n", Some(Decimal::Comma)).unwrap().1, [1.5, 2.5]);

@@ -14,8 +14,7 @@ pub enum Like {
     /// `imgaussfilt`: a radius of `ceil(2 * sigma)` and [`Border::Replicate`].
     Matlab,
     /// `GaussianBlur`: `round(6 * sigma + 1)` taps for `u8` and `round(8 * sigma + 1)` otherwise,
-    /// made odd, and [`Border::Reflect101`]. A sigma of 0 down the columns copies that along the rows, and
-    /// where that is 0 too, the weights come from the radii.
+    /// made odd, and [`Border::Reflect101`].
     OpenCv,
     /// `gaussian_filter`: a radius of `floor(4 * sigma + 0.5)` and [`Border::Symmetric`].
     SciPy,
@@ -43,7 +42,7 @@ impl Gaussian {
         Self::per_axis(sigma, sigma)
     }
 
-    /// A sigma along the rows and one down the columns. A sigma of 0 leaves that axis alone, except [like OpenCV](Like::OpenCv).
+    /// A sigma along the rows and one down the columns. A sigma of 0 leaves that axis alone.
     pub fn per_axis(sigma_x: f64, sigma_y: f64) -> Self {
         Self { sigmas: [sigma_x, sigma_y], radii: None, like: None }
     }
@@ -73,8 +72,7 @@ impl Gaussian {
     }
 
     fn taps(&self, axis: usize, sample: DType) -> Result<Vec<f64>> {
-        let is_opencv = self.like == Some(Like::OpenCv);
-        let sigma = if is_opencv && self.sigmas[axis] == 0.0 { self.sigmas[0] } else { self.sigmas[axis] };
+        let sigma = self.sigmas[axis];
         ensure!(
             sigma >= 0.0 && sigma.is_finite(),
             InvalidArgument,
@@ -95,35 +93,15 @@ impl Gaussian {
             TooLarge,
             "a radius of {radius:.0} is past the limit of {limit}; use a smaller sigma or radius"
         );
-        Ok(match sigma {
-            0.0 if is_opencv => opencv_taps(radius as usize),
-            0.0 => vec![1.0],
-            _ => sampled(sigma, radius as i32),
-        })
+        if sigma == 0.0 {
+            return Ok(vec![1.0]);
+        }
+        // No tap underflows to 0, since weighted alpha takes colour from wherever there is some.
+        let bell = |offset: i32| (-0.5 * (f64::from(offset) / sigma).powi(2)).exp().max(1e-290);
+        let offsets = -(radius as i32)..=radius as i32;
+        let total: f64 = offsets.clone().map(bell).sum();
+        Ok(offsets.map(|offset| bell(offset) / total).collect())
     }
-}
-
-/// What OpenCV takes when it is given only a size. Up to nine taps it has tables, in 256ths.
-fn opencv_taps(radius: usize) -> Vec<f64> {
-    const TABLES: [&[u16]; 5] = [
-        &[256],
-        &[64, 128, 64],
-        &[16, 64, 96, 64, 16],
-        &[8, 28, 56, 72, 56, 28, 8],
-        &[4, 13, 30, 51, 60, 51, 30, 13, 4],
-    ];
-    match TABLES.get(radius) {
-        Some(table) => table.iter().map(|&tap| f64::from(tap) / 256.0).collect(),
-        None => sampled(0.3 * (radius as f64 - 1.0) + 0.8, radius as i32),
-    }
-}
-
-fn sampled(sigma: f64, radius: i32) -> Vec<f64> {
-    // No tap underflows to 0, since weighted alpha takes colour from wherever there is some.
-    let bell = |offset: i32| (-0.5 * (f64::from(offset) / sigma).powi(2)).exp().max(1e-290);
-    let offsets = -radius..=radius;
-    let total: f64 = offsets.clone().map(bell).sum();
-    offsets.map(|offset| bell(offset) / total).collect()
 }
 
 impl Filter {
