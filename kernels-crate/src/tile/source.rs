@@ -41,12 +41,6 @@ impl Source<'_> {
         self.row(self.y.source(y))
     }
 
-    /// Whether all of row `y` is the constant border.
-    #[inline(always)]
-    pub fn is_filled(&self, y: i32) -> bool {
-        self.is_constant && !self.y.contains(y)
-    }
-
     /// Whether rows start at multiples of 16.
     #[inline(always)]
     pub fn is_aligned(&self) -> bool {

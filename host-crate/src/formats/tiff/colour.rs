@@ -1,7 +1,7 @@
 //! Decides what a page's stored values are: measurements, which stay as they are, or an encoding of colours.
 
 use super::{
-    codecs::Compression,
+    compression::Compression,
     page::{Kind, Page},
     tags,
 };

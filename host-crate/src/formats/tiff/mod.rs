@@ -1,11 +1,13 @@
 //! TIFF, as instruments write it. docs/formats.md says what becomes of each tag.
 //!
 //! ```text
-//! directory ──page──> layout ──codecs, samples──> stored values ──colour──> series ──stack──> named axes
+//! directory ──page──> layout ──codecs, samples──> stored values ──colour──> series ──descriptions──> named axes
 //! ```
 
 mod codecs;
 mod colour;
+mod compression;
+mod descriptions;
 mod ome;
 mod page;
 mod read;

@@ -1,6 +1,6 @@
 //! How a page's samples lie in the file, checked before any is decoded.
 
-use super::{codecs::Compression, tags};
+use super::{compression::Compression, tags};
 use crate::formats::{
     document::Size,
     metadata::ifd::Directory,

@@ -1,6 +1,6 @@
 //! Reads every page of a TIFF file, and joins those that are alike.
 
-use super::{codecs::Compression, colour, page::Page, samples, stack::Stack, tags};
+use super::{colour, compression::Compression, descriptions, page::Page, samples, stack::Stack, tags};
 use crate::formats::{
     budget::Budget,
     document::{Series, Size},
@@ -11,7 +11,7 @@ use anyhow::{Context, Result, ensure};
 
 pub fn read(file: &[u8], budget: &mut Budget, notes: &mut Vec<String>) -> Result<Vec<Series>> {
     let mut pages = pages(file, notes)?;
-    let stack = Stack::of(&pages[0], notes);
+    let stack = descriptions::read(&pages[0], notes);
     if let [only] = &mut pages[..]
         && stack.may_be_contiguous
         && only.compression == Compression::None

@@ -1,7 +1,4 @@
-//! What the first page says of all the pages: ImageJ's, OME's, tifffile's and MetaMorph's descriptions.
-
-use super::{ome, page::Page, tags};
-use crate::formats::document::Series;
+//! What a description says of all the pages.
 
 /// The names and lengths of the axes before the rows, slowest first.
 pub type Outer = Vec<(char, usize)>;
@@ -17,58 +14,7 @@ pub struct Stack {
 }
 
 impl Stack {
-    pub fn of(first: &Page, notes: &mut Vec<String>) -> Self {
-        let text = first.directory.text(tags::DESCRIPTION).unwrap_or_default();
-        for (tag, maker) in [(tags::STK_PLANES, "MetaMorph"), (tags::LSM_INFO, "Zeiss")] {
-            if first.directory.tags.contains_key(&tag) {
-                notes.push(format!("{maker}'s own tags, with the axes and the pixel size, were left out"));
-            }
-        }
-        if let Some(planes) = first.directory.tags.get(&tags::STK_PLANES) {
-            Self { axes: vec![('n', planes.count())], lasting: None, may_be_contiguous: true }
-        } else if text.starts_with("ImageJ=") {
-            Self { axes: imagej_axes(&text), lasting: Some(text), may_be_contiguous: true }
-        } else if let Some(axes) = shaped_axes(&text, first) {
-            Self { axes, lasting: None, may_be_contiguous: text.contains("\"truncated\": true") }
-        } else {
-            ome::read(&text, first.size.channels, notes).unwrap_or_default()
-        }
-    }
-
     pub fn frames(&self) -> usize {
         self.axes.iter().fold(1, |frames: usize, (_, len)| frames.saturating_mul(*len))
     }
-}
-
-fn imagej_axes(text: &str) -> Outer {
-    let count = |key: &str| -> usize {
-        let value =
-            text.lines().find_map(|line| line.strip_prefix(key)?.strip_prefix('=')?.trim().parse().ok());
-        value.unwrap_or(1).max(1)
-    };
-    let named = vec![('t', count("frames")), ('z', count("slices")), ('c', count("channels"))];
-    let planes = named.iter().fold(1, |planes: usize, (_, len)| planes.saturating_mul(*len));
-    if planes == count("images") { named } else { vec![('n', count("images"))] }
-}
-
-/// From tifffile's `{"shape": [2, 3, 40, 56], "axes": "TZYX"}`. The last axes are those of a page.
-fn shaped_axes(text: &str, page: &Page) -> Option<Outer> {
-    let list = text.strip_prefix('{')?.split_once("\"shape\": [")?.1.split_once(']')?.0;
-    let mut shape: Vec<usize> = list.split(',').map(|len| len.trim().parse().ok()).collect::<Option<_>>()?;
-    let mut inner: usize = 1;
-    while inner < page.size.frame_len() {
-        inner = inner.checked_mul(shape.pop()?)?;
-    }
-    let names =
-        text.split_once("\"axes\": \"").map_or("", |(_, rest)| rest).chars().take_while(|&name| name != '"');
-    let known = names.map(|name| if "TZC".contains(name) { name.to_ascii_lowercase() } else { 'n' });
-    (inner == page.size.frame_len()).then(|| known.chain(std::iter::repeat('n')).zip(shape).collect())
-}
-
-/// A description in tifffile's manner, for axes that plain pages would lose.
-pub fn describe(series: &Series) -> Option<String> {
-    let outer = series.outer.as_ref().filter(|outer| !matches!(outer.as_str(), "" | "n"))?;
-    let samples = if series.array.shape.len() > outer.len() + 2 { "S" } else { "" };
-    let axes = outer.to_ascii_uppercase().replace('N', "Q");
-    Some(format!("{{\"shape\": {:?}, \"axes\": \"{axes}YX{samples}\"}}", series.array.shape))
 }

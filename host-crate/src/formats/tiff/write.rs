@@ -1,6 +1,6 @@
 //! Writes series of any element type as TIFF. All the samples come first and in order, as ImageJ needs them.
 
-use super::{ome, stack, tags};
+use super::{descriptions, ome, tags};
 use crate::formats::{
     array::Elements,
     document::{Alpha, Series},
@@ -148,7 +148,7 @@ fn add_descriptions(page: &mut Directory, series: &Series, opens_file: bool) {
         .tiff
         .text(tags::DESCRIPTION)
         .map(|text| ome::retyped(&text, &series.array.elements).unwrap_or(text));
-    let description = own.or_else(|| stack::describe(series).filter(|_| opens_file));
+    let description = own.or_else(|| descriptions::describe(series).filter(|_| opens_file));
     page.tags.extend(description.map(|text| (tags::DESCRIPTION, Value::text(&text))));
     page.tags.extend(metadata.xmp.clone().map(|bytes| (tags::XMP, Value { kind: BYTE, bytes })));
     for (&tag, value) in metadata.tiff.tags.iter().chain(&metadata.exif.tags) {
