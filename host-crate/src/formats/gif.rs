@@ -73,7 +73,7 @@ pub fn write(series: &Series) -> Result<Vec<u8>> {
     }
     for (samples, delay_ms) in series.frames()?.zip(timing.delays_ms) {
         let opaque_or_not = |pixel: &[u8]| match *pixel {
-            [_, _, _, ..128] => [0; 4],
+            [_, _, _, 0..128] => [0; 4],
             _ => [pixel[0], pixel[1], pixel[2], 255],
         };
         let mut rgba: Vec<u8> = samples.chunks_exact(channels).flat_map(opaque_or_not).collect();
