@@ -1,16 +1,25 @@
 """Times the peers that are reached through Python. Prints a name, a tab and microseconds a line.
 
-`peers.py gpu` times torch, and CUB through CuPy. `peers.py opencv THREADS CHANNELS DTYPE TAPS SIGMA`
-times OpenCV's blur of a 3840x2160 image. The `report` benchmark runs both.
+    peers.py gpu               torch, and CUB through CuPy, on flat arrays
+    peers.py tensors           torch, torch.compile and CuPy, on expressions and along axes
+    peers.py numpy THREADS     numexpr and NumPy, on the same
+    peers.py opencv THREADS CHANNELS DTYPE TAPS SIGMA      OpenCV's blur of a 3840x2160 image
+
+The `report` benchmark runs them.
 """
 
 import statistics
 import sys
 import time
 from collections.abc import Callable
+from functools import partial
+from typing import Any
 
 SETS = 8
 CALLS = 16
+MATRICES = ((8192, 8192), (1 << 20, 64))
+PHOTO = (2160, 3840, 3)
+MEAN, STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 
 
 def kernel_time(call: Callable[[int], object]) -> float:
@@ -30,6 +39,16 @@ def kernel_time(call: Callable[[int], object]) -> float:
     return statistics.median(rounds)
 
 
+def wall_time(call: Callable[[], object], runs: int) -> float:
+    """The median of `runs` calls, after one to warm up."""
+    times: list[float] = []
+    for _ in range(runs + 1):
+        start = time.perf_counter()
+        call()
+        times.append((time.perf_counter() - start) * 1e6)
+    return statistics.median(times[1:])
+
+
 def arrays(power: int) -> None:
     import cupy
     import torch
@@ -47,6 +66,86 @@ def arrays(power: int) -> None:
         print(f"{name} {power}\t{kernel_time(call)}")
 
 
+def tensors() -> None:
+    import cupy
+    import torch
+
+    def report(name: str, inputs: list[Any], **peers: Callable[[Any, Any], object]) -> None:
+        """Each peer's function gets two different inputs."""
+        for peer, function in peers.items():
+            own = [cupy.asarray(x) for x in inputs] if peer == "cupy" else inputs
+
+            def call(i: int, function: Callable[[Any, Any], object] = function, own: list[Any] = own) -> object:
+                return function(own[i], own[(i + 1) % SETS])
+
+            print(f"{peer} {name}\t{kernel_time(call)}")
+
+    def along(method: str, axis: int, x: Any, _: Any) -> object:
+        return getattr(x, method)(axis)
+
+    def magnitude(a: Any, b: Any) -> Any:
+        return (a * a + b * b) ** 0.5 * 0.5 + 1
+
+    def error(a: Any, b: Any) -> Any:
+        return ((a - b) ** 2).mean()
+
+    def normalised(x: Any, _: Any) -> Any:
+        return ((x / 255.0 - mean) / std).permute(2, 0, 1).half().contiguous()
+
+    flat = [torch.rand(1 << 26, device="cuda") for _ in range(SETS)]
+    for rows, columns in MATRICES:
+        matrices = [x.view(rows, columns) for x in flat]
+        for axis in (0, 1):
+            for method in ("sum", "var", "argmax"):
+                reduce = partial(along, method, axis)
+                report(f"{method} of {rows}x{columns} along {axis}", matrices, torch=reduce, cupy=reduce)
+    photos = [torch.randint(256, PHOTO, dtype=torch.uint8, device="cuda") for _ in range(SETS)]
+    mean, std = (torch.tensor(values, device="cuda") for values in (MEAN, STD))
+    report("sum of 4K RGB8 by channel", photos, torch=lambda x, _: x.sum((0, 1)), cupy=lambda x, _: x.sum((0, 1)))
+    report("cumsum of 2^26", flat, torch=partial(along, "cumsum", 0), cupy=partial(along, "cumsum", 0))
+    report("median of 2^26", flat, torch=lambda x, _: x.median(), cupy=lambda x, _: cupy.median(x))
+    for name, function in (("sqrt(a*a + b*b) * 0.5 + 1", magnitude), ("mean((a - b)^2)", error)):
+        report(f"`{name}` of 2^26", flat, torch=function, compiled=torch.compile(function), cupy=function)
+    report("4K RGB8 to normalised planar f16", photos, torch=normalised, compiled=torch.compile(normalised))
+
+    start = time.perf_counter()
+    torch.compile(lambda a, b: (a - 0.25).exp() / (b + 2))(flat[0], flat[1])
+    torch.cuda.synchronize()
+    print(f"compiled first call of a new expression, wall\t{(time.perf_counter() - start) * 1e6}")
+
+
+def on_cpu(threads: int) -> None:
+    import numexpr
+    import numpy
+
+    numexpr.set_num_threads(threads)
+    rng = numpy.random.default_rng(1)
+    a, b, out = (rng.random(1 << 26, dtype="float32") for _ in range(3))
+    photo, stack = rng.integers(0, 256, PHOTO, "uint8"), rng.integers(0, 256, (256, 512, 512), "uint16")
+    # As `float32`, or numexpr would compute in `float64`.
+    numbers = {"half": 0.5, "one": 1, "white": 255, "mean": MEAN, "std": STD}
+    names = {"a": a, "b": b, "photo": photo} | {name: numpy.array(x, "float32") for name, x in numbers.items()}
+    evaluate = partial(numexpr.evaluate, local_dict=names)
+    pixels = numpy.empty(PHOTO, "float32")
+    calls: dict[str, Callable[[], object]] = {
+        "`sqrt(a*a + b*b) * 0.5 + 1` of 2^26": partial(evaluate, "sqrt(a*a + b*b) * half + one", out=out),
+        "`exp(a) * log(b)` of 2^26": partial(evaluate, "exp(a) * log(b)", out=out),
+        "`sum((a - b)^2)` of 2^26": partial(evaluate, "sum((a - b)**2)"),
+        "4K RGB8 normalised to f32": partial(evaluate, "(photo / white - mean) / std", out=pixels),
+        "sum of 4K RGB8 by channel": partial(photo.sum, (0, 1)),
+        "mean of 4K RGB8 over its channels": partial(photo.mean, 2),
+        "max of 256x512x512 u16 along 0": partial(stack.max, 0),
+        "mean of 256x512x512 u16 along 0": partial(stack.mean, 0),
+    }
+    for rows, columns in MATRICES:
+        for axis in (0, 1):
+            for method in ("sum", "var", "argmax", "max"):
+                reduce = getattr(a.reshape(rows, columns), method)
+                calls[f"{method} of {rows}x{columns} along {axis}"] = partial(reduce, axis)
+    for name, call in calls.items():
+        print(f"{name}\t{wall_time(call, 5)}")
+
+
 def opencv(threads: int, channels: int, dtype: str, taps: int, sigma: float) -> None:
     import cv2
     import numpy
@@ -54,12 +153,8 @@ def opencv(threads: int, channels: int, dtype: str, taps: int, sigma: float) -> 
     cv2.setNumThreads(threads)
     image = numpy.random.default_rng(1).integers(0, 256, (2160, 3840, channels)).astype(dtype)
     out = numpy.empty_like(image)
-    times: list[float] = []
-    for _ in range(12):
-        start = time.perf_counter()
-        cv2.GaussianBlur(image, (taps, taps), sigma, dst=out, borderType=cv2.BORDER_REPLICATE)
-        times.append((time.perf_counter() - start) * 1e6)
-    print(f"opencv\t{statistics.median(times[1:])}")
+    blur = partial(cv2.GaussianBlur, image, (taps, taps), sigma, dst=out, borderType=cv2.BORDER_REPLICATE)
+    print(f"opencv\t{wall_time(blur, 11)}")
 
 
 def main() -> None:
@@ -67,6 +162,10 @@ def main() -> None:
         case ["gpu"]:
             for power in (20, 24, 28):
                 arrays(power)
+        case ["tensors"]:
+            tensors()
+        case ["numpy", threads]:
+            on_cpu(int(threads))
         case ["opencv", threads, channels, dtype, taps, sigma]:
             opencv(int(threads), int(channels), dtype, int(taps), float(sigma))
         case _:

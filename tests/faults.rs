@@ -2,7 +2,7 @@
 //!
 //! `cargo xtask test` runs these last, one at a time, as an sm_90, an sm_90 with 8 MiB, and an sm_61.
 
-use ironwarp::{Border, DType, Device, ErrorKind, Filter, Image, ImageMut, Layout, Result};
+use ironwarp::{IntoView, IntoViewMut, ViewMut, Border, DType, Device, ErrorKind, Filter, Image, ImageMut, Layout, Result};
 use libloading::{Library, Symbol};
 use std::{
     alloc::{GlobalAlloc, Layout as Request, System},
@@ -190,6 +190,38 @@ fn tensor_cores_that_flush_subnormals_are_not_used() {
     with_cards(c"sm_90+flushes", || [2.0, 30.0].map(|sigma| assert_eq!(blur(sigma).unwrap(), [200; 600])));
 }
 
+/// Expressions, reductions, running sums and a median of `data`, which is 256 by 600 small whole numbers.
+fn walks<'a>(device: &Device, data: impl IntoView<'a>) -> Vec<Vec<f64>> {
+    let rows = data.into_view().unwrap().reshape([256, 600]).unwrap();
+    let filled = |shape: &[usize], fill: &dyn Fn(ViewMut) -> Result<()>| {
+        let mut out = vec![0.0; shape.iter().product()];
+        fill((&mut out, shape).into_view_mut().unwrap()).unwrap();
+        out
+    };
+    let (x, first_row) = (device.expr(rows), device.expr(rows.select(0, 0).unwrap()));
+    let mut results = vec![filled(&[600, 256], &|out| (&x * &x - &first_row).permute([1, 0]).eval_into(out))];
+    for (axis, others) in [(0, 600), (1, 256)] {
+        results.push(filled(&[others], &|out| x.sum_into(axis, out)));
+        results.push(filled(&[others], &|out| (&x + &first_row).argmax_into(axis, out)));
+        results.push(filled(&[256, 600], &|out| device.cumsum(rows, axis, out)));
+    }
+    results.push(filled(&[256 * 600], &|out| device.cumsum(rows.reshape([256 * 600])?, 0, out)));
+    results.push(filled(&[1], &|out| (&x - &first_row).argmin_into(.., out)));
+    results.push(vec![device.quantile(rows, 0.5).unwrap()]);
+    results
+}
+
+#[test]
+#[ignore = "needs the simulator: run `cargo xtask test`"]
+fn a_slow_card_gets_a_tensor_in_boxes() {
+    let values: Vec<f64> = (0..256 * 600).map(|i| f64::from(i * 7 % 1009)).collect();
+    let on_gpu = with_cards(c"sm_90+slow", || {
+        let device = Device::gpu(0).unwrap();
+        walks(&device, &device.tensor(&values).unwrap())
+    });
+    assert!(on_gpu == walks(&Device::cpu(), &values));
+}
+
 #[test]
 #[ignore = "needs the simulator: run `cargo xtask test`"]
 fn a_slow_card_gets_short_launches_and_the_same_bits() {
@@ -266,6 +298,7 @@ fn data_larger_than_the_free_memory_works() {
         out
     });
     assert!(ours.iter().zip(theirs).all(|(a, b)| (a - b).abs() < 250e-12));
+    assert!(walks(&device, &values) == walks(&Device::cpu(), &values));
 }
 
 #[test]
@@ -277,7 +310,13 @@ fn a_repeated_call_on_device_data_allocates_nothing() {
     let (x, mut y, mut total) =
         (device.zeros::<u8>(70).unwrap(), device.zeros::<u8>(70).unwrap(), device.zeros::<u64>(1).unwrap());
     let (from, mut to) = (device.tensor(&x).unwrap().flip(0).unwrap(), device.tensor(&x).unwrap());
+    let (table, mut sums) = (device.zeros::<f32>(3 << 14).unwrap(), device.zeros::<f32>(3 << 14).unwrap());
+    let table = (&table, [1 << 14, 3]).into_view().unwrap();
+    let long = (0..60).fold(device.expr(table), |sum, term| sum.sqrt() + term);
     let mut round = || {
+        long.eval_into((&mut sums, table.shape())).and(long.var_into(0, sums.slice_mut(..3).unwrap())).unwrap();
+        [0, 1].iter().for_each(|&axis| device.cumsum(table, axis, (&mut sums, table.shape())).unwrap());
+        assert_eq!(device.quantile(table, 0.5).unwrap(), 0.0);
         for filter in &filters {
             device
                 .filter(Image::new(&x, layout).unwrap(), ImageMut::new(&mut y, layout).unwrap(), filter)

@@ -61,12 +61,17 @@ pub fn table(gpu: &Device) -> Result<Table> {
             ]);
         }
     }
+    let x = arrays::<f32>(gpu, 2, 1 << 28)?;
+    let shifted = time(gpu, |i| gpu.sum_into(x[i % 2].slice(1..)?, &mut real))?;
+    let shifted = verdict(micros(shifted), shifted <= 1.01 * sum_time);
+    table.row(&[&"sum, from element 1", &"2^28 f32", &shifted, &"", &"as from element 0"]);
+    drop(x);
     // The rest read a gibibyte too, and should reach 90% of the f32 sum's speed.
     let goal = sum_time / 0.9;
     macro_rules! rows {
         ($($ty:ty),*) => { $(reductions::<$ty>(gpu, &mut table, goal)?;)* };
     }
-    rows!(u8, u16, i32, u32, i64, f16, f32, f64);
+    rows!(u8, u16, i16, i32, u32, i64, f16, f32, f64);
     let (bytes, mut counts) = (arrays::<u8>(gpu, 2, 1 << 30)?, gpu.zeros::<u64>(256)?);
     let ours = time(gpu, |i| gpu.histogram_into(&bytes[i % 2], &mut counts))?;
     table.row(&[&"histogram", &"1 GiB of u8", &verdict(micros(ours), ours <= goal), &"", &micros(goal)]);

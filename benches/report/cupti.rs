@@ -14,8 +14,8 @@ use std::{
     },
 };
 
-/// The kinds of activity record for copies and for kernels. Both have their start and end 16 bytes in.
-const KINDS: [u32; 2] = [1, 10];
+/// The kinds of activity record for copies, fills and kernels. All have their start and end 16 bytes in.
+const KINDS: [u32; 3] = [1, 2, 10];
 const BUFFER_WORDS: usize = 1 << 17;
 
 static NANOSECONDS: AtomicU64 = AtomicU64::new(0);

@@ -13,7 +13,10 @@ mod files;
 mod libblur;
 mod npp;
 mod peers;
+mod shapes;
 mod table;
+mod tensors;
+mod tensors_cpu;
 mod transfers;
 
 use anyhow::{Context, Result, bail, ensure};
@@ -65,7 +68,7 @@ fn main() -> Result<()> {
     if sections.is_empty() {
         // Wall times come first: once the profiler is attached, calls take longer.
         sections =
-            ["auto", "transfers", "blur", "variants", "radius", "others", "arrays"].map(String::from).into();
+            ["auto", "transfers", "blur", "variants", "radius", "others", "arrays", "tensors", "shapes"].map(String::from).into();
     }
     let opened = OnceCell::new();
     for section in sections {
@@ -83,10 +86,13 @@ fn main() -> Result<()> {
             "radius" => blur::radii(gpu()?, docs.as_deref())?,
             "others" => blur::others(gpu()?)?,
             "arrays" => arrays::table(gpu()?)?,
+            "tensors" => tensors::table(gpu()?)?,
+            "shapes" => shapes::table(gpu()?)?,
+            "tensors-cpu" => tensors_cpu::table()?,
             "cpu" => cpu::table()?,
             "files" => files::table()?,
             _ => bail!(
-                "there is no section `{section}`: use auto, transfers, blur, variants, radius, others, arrays, cpu or files"
+                "there is no section `{section}`: use auto, transfers, blur, variants, radius, others, arrays, tensors, shapes, cpu, tensors-cpu or files"
             ),
         };
         println!("## {section}\n\n{table}");

@@ -53,6 +53,8 @@
 // Each module uses only those before it. docs/architecture.md has the picture.
 mod error;
 mod float16;
+#[allow(dead_code, reason = "only the kernels divide by multiplying")]
+mod intrinsics;
 #[allow(dead_code, reason = "the kernels use the rest")]
 mod spec;
 
@@ -71,6 +73,7 @@ pub use {
     half::f16,
     ops::{
         custom::{Args, Grid, Kernel, Module},
+        expression::Expr,
         filter::{Alpha, Border, Filter, Gaussian, Like},
         reduce::Axes,
     },

@@ -1,7 +1,8 @@
 //! ironwarp's GPU kernels. `cargo xtask ptx` compiles them to PTX; built for a CPU they run on the simulator.
 //!
 //! Each folder uses only those before it: `simt`, the machine; `block`, what the threads of a block do together;
-//! `tile`, rows of an image in shared memory; and `ops`, with a folder for each operation.
+//! `tile`, rows of an image in shared memory; `walk`, tensors of any strides and programs over them; and `ops`, with a
+//! folder for each operation.
 //!
 //! # Safety
 //!
@@ -21,12 +22,14 @@ mod table;
 
 mod block;
 mod float16;
+mod intrinsics;
 mod ops;
 mod simt;
 #[allow(dead_code, reason = "the host uses the rest")]
 #[path = "../../host-crate/src/spec/mod.rs"]
 mod spec;
 mod tile;
+mod walk;
 
 #[cfg(not(target_arch = "nvptx64"))]
 pub use ops::ENTRIES;

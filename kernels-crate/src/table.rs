@@ -8,6 +8,7 @@
 pub mod types {
     pub type U8 = u8;
     pub type U16 = u16;
+    pub type I16 = i16;
     pub type I32 = i32;
     pub type U32 = u32;
     pub type I64 = i64;

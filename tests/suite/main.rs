@@ -1,17 +1,22 @@
 //! Tests of the library and the command, on every device present.
 
+mod along;
 mod arrays;
 mod command;
 mod commands;
 mod custom;
+mod expressions;
 mod files;
 mod filters;
 mod interop;
 mod known_answers;
 mod memory;
 mod oracle;
+mod quantiles;
 mod reductions;
+mod scans;
 mod support;
 mod tensors;
 #[path = "../test_ptx.rs"]
 mod test_ptx;
+mod views;

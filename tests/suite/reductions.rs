@@ -3,11 +3,12 @@
 use crate::{
     arrays::length,
     support::{Value, assert_fails, cases, devices, each_type, noise, variants},
+    views::reals,
 };
 use fastrand::Rng;
 use ironwarp::{Bin, Device, ErrorKind, Slice, SliceMut};
 
-fn careful_sum(terms: impl Iterator<Item = f64>) -> f64 {
+pub fn careful_sum(terms: impl Iterator<Item = f64>) -> f64 {
     let (mut sum, mut lost) = (0.0_f64, 0.0);
     for term in terms {
         let next = sum + term;
@@ -189,6 +190,55 @@ fn the_ends_of_each_range() {
             (0, 0)
         );
         assert_eq!(device.max(&[f32::NEG_INFINITY; 3]).unwrap(), f32::NEG_INFINITY);
+    }
+}
+
+#[test]
+fn a_variance_is_finite_wherever_f64_holds_it() {
+    let close = |got: f64, exact: f64| (got / exact - 1.0).abs() < 1e-12;
+    for device in devices() {
+        for len in [2, 1000, 70_000] {
+            let swinging = |size: f64| [size, -size].repeat(len / 2);
+            // With a second column, for the reductions along axes.
+            let both = |values: &[f64], root: bool| {
+                let wide = device.tensor((values, [len, 1])).unwrap().broadcast([len, 2]).unwrap();
+                let (flat, along) = if root { (device.std(values), wide.std(0)) } else { (device.var(values), wide.var(0)) };
+                [flat.unwrap(), along.unwrap().to_vec::<f64>().unwrap()[1]]
+            };
+            for size in [1e153, 1.3e154, 1e-150] {
+                assert!(both(&swinging(size), false).iter().all(|&var| close(var, size * size)), "{device} {len} {size}");
+            }
+            assert!(both(&swinging(1e200), true).iter().all(|&std| close(std, 1e200)), "{device} {len}");
+            assert_eq!([1e200, f64::MAX].map(|size| both(&swinging(size), false)), [[f64::INFINITY; 2]; 2], "{device} {len}");
+            assert_eq!(both(&vec![f64::MAX; len], false), [0.0; 2]);
+
+            let mut outlier = vec![0.0; len];
+            outlier[len / 2] = 1e154 * (len as f64).sqrt();
+            assert!(both(&outlier, false).iter().all(|&var| (var / 1e308 - 1.0 + 1.0 / len as f64).abs() < 1e-9));
+            outlier[len / 2] = f64::INFINITY;
+            assert!(both(&outlier, false).iter().all(|var| var.is_nan()));
+        }
+    }
+}
+
+#[test]
+fn the_bits_do_not_depend_on_where_the_elements_start() {
+    fn check<T: Value>(device: &Device) {
+        let rng = &mut Rng::with_seed(3);
+        let values: Vec<T> = (0..40_000).map(|_| T::of_real((rng.f64() * 20.0 - 10.0).exp())).collect();
+        let bits = |offset: usize| {
+            let all = device.tensor(&[&values[..offset], &values].concat()).unwrap();
+            let x = all.slice(0, offset..).unwrap();
+            let rows = x.reshape([100, 400]).unwrap();
+            let results = [x.sum(..), x.var(..), x.dot(&x), rows.sum(0), rows.var(1), (&x * 2.0).sum(..), x.cumsum(0)];
+            results.map(|result| reals(result).into_iter().map(f64::to_bits).collect::<Vec<u64>>())
+        };
+        assert!([1, 2, 3].iter().all(|&offset| bits(offset) == bits(0)), "{device}");
+    }
+    for device in devices() {
+        check::<ironwarp::f16>(&device);
+        check::<f32>(&device);
+        check::<f64>(&device);
     }
 }
 

@@ -107,7 +107,7 @@ macro_rules! values {
     )*};
     ($($ty:ty),*) => { values!($($ty: Some((<$ty>::MIN as i128, <$ty>::MAX as i128));)*); };
 }
-values!(u8, u16, i32, u32, i64);
+values!(u8, u16, i16, i32, u32, i64);
 values!(f32: None; f64: None;);
 
 impl Value for f16 {
@@ -145,7 +145,7 @@ pub fn assert_same<T: Value>(got: &[T], expected: &[T], what: impl Debug) {
 /// Calls a generic function with each element type.
 macro_rules! each_type {
     ($function:ident $(::<$first:ty>)? ($($arg:expr),*)) => {
-        $crate::support::each_type!(@ $function [$($first,)?] ($($arg),*) u8, u16, i32, u32, i64, ironwarp::f16, f32, f64)
+        $crate::support::each_type!(@ $function [$($first,)?] ($($arg),*) u8, u16, i16, i32, u32, i64, ironwarp::f16, f32, f64)
     };
     (@ $function:ident [$($first:tt)*] $args:tt $ty:ty $(, $rest:ty)*) => {{
         $function::<$($first)* $ty> $args;

@@ -1,90 +1,12 @@
 //! Owned tensors, views with any strides, and the ways in and out.
 
-use crate::support::{Value, assert_fails, assert_same, cases, devices, each_type, noise};
+use crate::{
+    support::{Value, assert_fails, assert_same, cases, devices, each_type, noise},
+    views::{Laid, Model, awkward_shape, scrambled},
+};
 use fastrand::Rng;
 use image::{DynamicImage, ImageBuffer, Luma, Rgb, RgbImage};
 use ironwarp::{Border, DType, Device, ErrorKind::*, Filter, Image, ImageMut, Layout, Tensor, View, ViewMut};
-
-/// A tensor as the place in its memory of each element, row by row.
-#[derive(Clone, Debug)]
-struct Model {
-    shape: Vec<usize>,
-    places: Vec<usize>,
-}
-
-impl Model {
-    fn new(shape: Vec<usize>) -> Self {
-        Self { places: (0..shape.iter().product()).collect(), shape }
-    }
-
-    /// The model of `shape` whose index stands for this one's `source(index)`.
-    fn gather(&self, shape: Vec<usize>, source: impl Fn(Vec<usize>) -> Vec<usize>) -> Self {
-        let index = |flat: usize| {
-            (0..shape.len())
-                .map(|axis| flat / shape[axis + 1..].iter().product::<usize>() % shape[axis])
-                .collect()
-        };
-        let place = |flat| {
-            self.places[source(index(flat)).iter().zip(&self.shape).fold(0, |at, (i, len)| at * len + i)]
-        };
-        Self { places: (0..shape.iter().product()).map(place).collect(), shape }
-    }
-
-    fn along(&self, axis: usize, len: usize, source: impl Fn(usize) -> usize) -> Self {
-        let mut shape = self.shape.clone();
-        shape[axis] = len;
-        self.gather(shape, |mut index| {
-            index[axis] = source(index[axis]);
-            index
-        })
-    }
-
-    fn pick<T: Copy>(&self, memory: &[T]) -> Vec<T> {
-        self.places.iter().map(|&place| memory[place]).collect()
-    }
-}
-
-/// Applies the same few random steps to a tensor or view and to its model.
-macro_rules! scrambled {
-    ($rng:expr, $view:expr, $model:expr) => {{
-        let (rng, mut view, mut model): (&mut Rng, _, Model) = ($rng, $view, $model);
-        for _ in 0..rng.usize(..5) {
-            if model.shape.is_empty() {
-                break;
-            }
-            let axis = rng.usize(..model.shape.len());
-            let len = model.shape[axis];
-            (view, model) = match rng.u8(..5) {
-                0 => {
-                    let start = rng.usize(..=len / 2);
-                    let end = rng.usize((start + 1).min(len)..=len);
-                    (view.slice(axis, start..end).unwrap(), model.along(axis, end - start, |i| start + i))
-                }
-                1 => (view.flip(axis).unwrap(), model.along(axis, len, |i| len - 1 - i)),
-                2 => (view.step_by(axis, 2).unwrap(), model.along(axis, len.div_ceil(2), |i| 2 * i)),
-                3 if len > 0 => {
-                    let index = rng.usize(..len);
-                    let mut selected = model.along(axis, 1, |_| index);
-                    selected.shape.remove(axis);
-                    (view.select(axis, index).unwrap(), selected)
-                }
-                _ => {
-                    let mut order: Vec<usize> = (0..model.shape.len()).collect();
-                    rng.shuffle(&mut order);
-                    let source = |index: Vec<usize>| {
-                        (0..order.len())
-                            .map(|old| index[order.iter().position(|&o| o == old).unwrap()])
-                            .collect()
-                    };
-                    let shape = order.iter().map(|&old| model.shape[old]).collect();
-                    (view.permute(&order).unwrap(), model.gather(shape, source))
-                }
-            };
-        }
-        assert_eq!(view.shape(), model.shape);
-        (view, model)
-    }};
-}
 
 fn random_shape(rng: &mut Rng) -> Vec<usize> {
     let axes = *rng.choice(&[0, 1, 2, 2, 3, 3, 4, 8]).unwrap();
@@ -135,6 +57,26 @@ fn views_reach_the_elements_that_their_steps_say() {
     for device in devices() {
         for seed in cases(&device, 25) {
             each_type!(check(&device, &mut Rng::with_seed(seed)));
+        }
+    }
+}
+
+#[test]
+fn a_copy_goes_between_any_two_layouts() {
+    fn check<T: Value>(device: &Device, seed: u64) {
+        let rng = &mut Rng::with_seed(seed * 16 + size_of::<T>() as u64);
+        let shape = awkward_shape(rng, 50_000);
+        let values = noise::<T>(rng, shape.iter().product());
+        let (from, mut to) = (Laid::new(device, rng, &shape, &values), Laid::<T>::blank(device, rng, &shape));
+        device.copy_view(from.view(), to.view_mut()).unwrap();
+        assert_same(&to.elements(), &values, (device, from.view(), to.view()));
+    }
+    for device in devices() {
+        for seed in cases(&device, 20) {
+            check::<u8>(&device, seed);
+            check::<i16>(&device, seed);
+            check::<f32>(&device, seed);
+            check::<f64>(&device, seed);
         }
     }
 }
@@ -364,7 +306,7 @@ fn what_makes_no_sense_is_refused_by_name_and_writes_nothing() {
         assert_fails(x.convert(DType::I32).unwrap().blur(1.0), Unsupported, "i32");
         assert_fails(x.convert(DType::F32).unwrap().histogram(), Unsupported, "f32");
         assert_fails(x.add_into(&x, &mut out), Mismatch, "shape [10]");
-        assert_fails(x.sum_into(.., &mut out[..1]), Mismatch, "result is i64");
+        assert_fails(x.dot_into(&x, &mut out[..1]), Mismatch, "result is i64");
         assert_fails(x.add_into(&x, &mut x.clone()), InvalidArgument, "shares its memory");
         let mut repeated = device.tensor(&[1_u8]).unwrap().broadcast([3]).unwrap();
         assert_fails(repeated.view_mut(), InvalidArgument, "overlap");

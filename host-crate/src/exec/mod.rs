@@ -7,22 +7,33 @@
 //!                                                                           download, several bands at once
 //! ```
 //!
-//! [`Operation`] is what it needs to be told.
+//! [`Operation`] is what it needs to be told. An operation that takes any strides as they lie is [`Walked`] instead:
+//!
+//! ```text
+//! views ──check──┬──> CPU: sheets, some to each task
+//!                └──> GPU: boxes, staged if they are on the host ──> tiles, one to each block
+//! ```
 
 mod bands;
+mod boxes;
 mod on_cpu;
 mod on_gpu;
 mod operation;
+mod overlap;
 mod plans;
 mod repack;
 mod run;
 mod stack;
+mod walk;
+mod walked;
 
 pub use {
     bands::{Band, BandSize},
     operation::{CpuPlan, GpuPlan, Merge, Operation, Split, Summary, Writes},
     plans::{Prepared, prepare},
-    repack::copy,
+    repack::{Temporary, copy},
     run::{produce, run},
     stack::{Job, Stack},
+    walk::{AxisSet, Cells, OperandId, PatchSize, SHEET_ELEMENTS, Sheet, Sheets, Space, Tiling, knob},
+    walked::{Piece, Walked, walk},
 };

@@ -3,11 +3,12 @@
 use super::{
     on_cpu, on_gpu,
     operation::{Operation, Writes},
-    repack::{copy, temporary_beside},
+    overlap::check_apart,
+    repack::{Temporary, copy},
     stack::{Job, Stack},
 };
 use crate::{
-    error::{Result, ensure},
+    error::Result,
     runtime::{Access, Device},
     tensor::{IntoViewMut, Slice, Tensor, View, ViewMut},
 };
@@ -33,9 +34,8 @@ pub fn run<const N: usize>(
     operation.result(&inputs)?.check_output(output.form())?;
     for input in &mut inputs {
         input.region = device.admit(input.region, Access::Read)?;
-        // Borrows keep our own memory apart, but another library's pointers may overlap.
-        if input.region.is_foreign() || output.region.is_foreign() {
-            check_apart(operation, input, &output.alias())?;
+        if let Writes::OwnRows = operation.writes() {
+            check_apart(input, &output.alias(), operation.works_in_place())?;
         }
     }
     output.region = device.admit(output.region, Access::Write)?;
@@ -43,24 +43,6 @@ pub fn run<const N: usize>(
         return Ok(());
     }
     run_checked(device, operation, &inputs, &mut output)
-}
-
-/// Refuses an overlap that would give a wrong result, where it is sure.
-fn check_apart<const N: usize>(operation: &impl Operation<N>, input: &View, output: &View) -> Result<()> {
-    if !matches!(operation.writes(), Writes::OwnRows) {
-        return Ok(());
-    }
-    let (read, written) = (input.span(), output.span());
-    let spans_meet = read.address().max(written.address())
-        < (read.address() + read.bytes as u64).min(written.address() + written.bytes as u64);
-    let surely_meet = read.pointer == written.pointer || input.is_contiguous() && output.is_contiguous();
-    let is_in_place = read.pointer == written.pointer && read.bytes == written.bytes;
-    ensure!(
-        !(spans_meet && surely_meet) || is_in_place && operation.works_in_place(),
-        InvalidArgument,
-        "the output overlaps an input; give it memory of its own"
-    );
-    Ok(())
 }
 
 /// Replaces one operand at a time that the operation cannot take as it lies, and then dispatches.
@@ -75,12 +57,12 @@ fn run_checked<const N: usize>(
         if let Writes::OwnRows = writes { operation.axes_in_row(output.shape().len()) } else { None };
     let adds_on_gpu = matches!(writes, Writes::Totals) && device.gpu_side().is_some();
     if adds_on_gpu && !output.region.is_on_gpu() {
-        let mut totals = Tensor::unfilled(device, output.form())?;
-        run_checked(device, operation, inputs, &mut totals.view_mut()?)?;
+        let mut totals = Temporary::on_gpu(device, output.form())?;
+        run_checked(device, operation, inputs, &mut totals.view_mut())?;
         return copy(device, totals.view(), output.into_view_mut()?);
     }
     let Some(output_stack) = Stack::new(&output.alias(), in_output_row) else {
-        let mut packed = temporary_beside(device, &output.alias())?;
+        let mut packed = Temporary::beside(device, &output.alias())?;
         run_checked(device, operation, inputs, &mut packed.view_mut())?;
         return copy(device, packed.view(), output.into_view_mut()?);
     };
@@ -96,12 +78,9 @@ fn run_checked<const N: usize>(
     let mut stacks = [output_stack; N];
     for (index, input) in inputs.iter().enumerate() {
         let Some(stack) = Stack::new(input, operation.axes_in_row(input.shape().len())) else {
-            let mut packed = temporary_beside(device, input)?;
+            let mut packed = Temporary::beside(device, input)?;
             copy(device, *input, packed.view_mut())?;
-            let is_replaced = |other: &View| {
-                (other.origin(), other.dtype, other.geometry) == (input.origin(), input.dtype, input.geometry)
-            };
-            let inputs = inputs.map(|other| if is_replaced(&other) { packed.view() } else { other });
+            let inputs = inputs.map(|other| if other.is_same(input) { packed.view() } else { other });
             return run_checked(device, operation, &inputs, output);
         };
         stacks[index] = stack;

@@ -23,6 +23,8 @@ pub enum DType {
     F32,
     /// `f64`
     F64,
+    /// `i16`
+    I16,
 }
 
 impl DType {
@@ -30,7 +32,7 @@ impl DType {
     pub const fn size(self) -> usize {
         match self {
             Self::U8 => 1,
-            Self::U16 | Self::F16 => 2,
+            Self::U16 | Self::I16 | Self::F16 => 2,
             Self::I32 | Self::U32 | Self::F32 => 4,
             Self::I64 | Self::F64 => 8,
         }
@@ -40,7 +42,33 @@ impl DType {
     pub const fn is_float(self) -> bool {
         matches!(self, Self::F16 | Self::F32 | Self::F64)
     }
+
+    pub(crate) const fn is_unsigned(self) -> bool {
+        matches!(self, Self::U8 | Self::U16 | Self::U32)
+    }
+
+    /// Whether `f32` holds each of its values exactly.
+    pub(crate) const fn fits_f32(self) -> bool {
+        self.size() <= 2 || matches!(self, Self::F32)
+    }
 }
+
+/// Evaluates `$body` with `$name` as the type that `$dtype` stands for. Generic loops are thus compiled in this crate,
+/// once, and not in every crate that calls them.
+macro_rules! with_type {
+    ($dtype:expr, $name:ident => $body:expr) => {
+        with_type!(@ $dtype, $name, $body, U8 u8, U16 u16, I16 i16, I32 i32, U32 u32, I64 i64, F16 $crate::float16::f16, F32 f32, F64 f64)
+    };
+    (@ $dtype:expr, $name:ident, $body:expr, $($tag:ident $concrete:ty),*) => {
+        match $dtype {$(
+            $crate::spec::number::DType::$tag => {
+                type $name = $concrete;
+                $body
+            }
+        )*}
+    };
+}
+pub(crate) use with_type;
 
 /// Any element, without loss. Conversions pass through it, and it vanishes when they are inlined.
 #[derive(Clone, Copy)]
@@ -75,6 +103,8 @@ pub trait Number: Copy + Send + Sync + 'static {
     fn from_value(value: Value, saturate: bool) -> Self;
     /// Greatest for the greatest element or, if `LEAST`, for the least. NaN beats all; 0 ties with -0.
     fn key<const LEAST: bool>(self) -> Self::Key;
+    /// The element whose `key::<false>` is in the low end of `word`.
+    fn from_key(word: u64) -> Self;
     /// The element's bits, in the low end of a word.
     fn to_word(self) -> u64;
     fn from_word(word: u64) -> Self;
@@ -118,6 +148,11 @@ macro_rules! integers {
             }
 
             #[inline(always)]
+            fn from_key(word: u64) -> Self {
+                word as Self
+            }
+
+            #[inline(always)]
             fn to_word(self) -> u64 {
                 self as u64
             }
@@ -133,6 +168,7 @@ macro_rules! integers {
 integers! {
     u8: U8;
     u16: U16;
+    i16: I16;
     i32: I32;
     u32: U32;
     i64: I64;
@@ -165,6 +201,12 @@ macro_rules! floats {
                 let magnitude = bits & <$key>::MAX;
                 let key = if (bits < 0) == LEAST { magnitude } else { -magnitude };
                 if magnitude > <$ty>::INFINITY.to_bits() as $key { <$key>::MAX } else { key }
+            }
+
+            #[inline(always)]
+            fn from_key(word: u64) -> Self {
+                let key = word as $key;
+                <$ty>::from_bits((key.wrapping_abs() | key & <$key>::MIN) as $bits)
             }
 
             #[inline(always)]

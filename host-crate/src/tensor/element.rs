@@ -10,7 +10,7 @@ use crate::{
 use bytemuck::Pod;
 use std::fmt::{self, Debug};
 
-/// An element of an array: `f16`, `f32`, `f64`, `u8`, `u16`, `i32`, `u32` or `i64`.
+/// An element of an array: `f16`, `f32`, `f64`, `u8`, `u16`, `i16`, `i32`, `u32` or `i64`.
 pub trait Element: Pod + Debug + PartialOrd + Number {
     /// The type of a sum or dot product: `f64` for floats, `u64` for unsigned and `i64` for signed integers.
     type Sum: Pod + Debug + PartialOrd + Send + Sync;
@@ -23,7 +23,7 @@ macro_rules! elements {
         }
     )*};
 }
-elements!(u8 => u64, u16 => u64, u32 => u64, i32 => i64, i64 => i64, f16 => f64, f32 => f64, f64 => f64);
+elements!(u8 => u64, u16 => u64, u32 => u64, i16 => i64, i32 => i64, i64 => i64, f16 => f64, f32 => f64, f64 => f64);
 
 /// A sample of an image: `u8`, `u16`, `f32` or `f64`.
 pub trait Sample: Element + Level {}
@@ -52,6 +52,7 @@ impl fmt::Display for DType {
         f.pad(match self {
             Self::U8 => "u8",
             Self::U16 => "u16",
+            Self::I16 => "i16",
             Self::I32 => "i32",
             Self::U32 => "u32",
             Self::I64 => "i64",
@@ -61,20 +62,3 @@ impl fmt::Display for DType {
         })
     }
 }
-
-/// Evaluates `$body` with `$name` as the type that `$dtype` stands for. Generic loops are thus compiled in this crate,
-/// once, and not in every crate that calls them.
-macro_rules! with_type {
-    ($dtype:expr, $name:ident => $body:expr) => {
-        with_type!(@ $dtype, $name, $body, U8 u8, U16 u16, I32 i32, U32 u32, I64 i64, F16 $crate::float16::f16, F32 f32, F64 f64)
-    };
-    (@ $dtype:expr, $name:ident, $body:expr, $($tag:ident $concrete:ty),*) => {
-        match $dtype {$(
-            $crate::spec::number::DType::$tag => {
-                type $name = $concrete;
-                $body
-            }
-        )*}
-    };
-}
-pub(crate) use with_type;

@@ -32,6 +32,6 @@ pub use {
     view::{IntoView, IntoViewMut, View, ViewMut},
 };
 pub(crate) use {
-    element::with_type,
+    geometry::Geometry,
     shape::{Form, MAX_AXES, Shape},
 };

@@ -101,6 +101,12 @@ impl<'a> View<'a> {
         self.region.pointer.wrapping_add(self.geometry.offset.wrapping_mul(self.dtype.size()))
     }
 
+    /// Whether both have the same elements at the same indices.
+    pub(crate) fn is_same(&self, other: &View) -> bool {
+        (self.origin(), self.dtype, self.geometry) == (other.origin(), other.dtype, other.geometry)
+            && self.region.is_on_gpu() == other.region.is_on_gpu()
+    }
+
     /// # Safety
     ///
     /// The caller has borrowed the elements exclusively.

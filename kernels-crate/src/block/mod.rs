@@ -1,6 +1,7 @@
 //! What the threads of a block do together on a flat array.
 
+mod mailbox;
 mod traverse;
 mod vectors;
 
-pub use {traverse::visit, vectors::Cut};
+pub use {mailbox::Mailbox, traverse::visit, vectors::Cut};

@@ -24,21 +24,24 @@ pub unsafe fn visit<T: Number, S, const N: usize>(
 ) {
     const TILE: usize = THREADS * VECTORS;
     let (thread, block) = (simt::thread_index() as usize, simt::block_index()[0] as usize);
-    let cut = Cut::new::<T, N>(a, len);
+    // Rounding depends on which thread gets which float, so that must not depend on where the array starts.
+    let cut = if T::TYPE.is_float() { Cut::from_start::<N>(len) } else { Cut::new::<T, N>(a, len) };
     let one =
         |state: &mut S, i: usize| single(state, a.at(i).read(), b.map_or(T::ZERO, |b| b.at(i).read()), i);
     let read =
-        |i: usize, aligned: bool| (cut.read(a, i, true), b.map_or([T::ZERO; N], |b| cut.read(b, i, aligned)));
+        |i: usize, aligned: bool| (cut.read(a, i, aligned), b.map_or([T::ZERO; N], |b| cut.read(b, i, aligned)));
     if block == 0 && thread < cut.head {
         one(state, thread);
     }
-    let aligned = b.is_none_or(|b| cut.suits::<T, N>(b));
+    let aligned = cut.suits::<T, N>(a) && b.is_none_or(|b| cut.suits::<T, N>(b));
     let mut tile = block * TILE;
     while tile < cut.vectors {
-        if aligned && tile + TILE <= cut.vectors {
+        if tile + TILE <= cut.vectors {
             let index = |v: usize| tile + v * THREADS + thread;
             let mut loaded = [([T::ZERO; N], [T::ZERO; N]); VECTORS];
-            if b.is_none() && cut.vectors >= STREAMING_BYTES / 16 {
+            if !aligned {
+                (0..VECTORS).for_each(|v| loaded[v] = read(index(v), false));
+            } else if b.is_none() && cut.vectors >= STREAMING_BYTES / 16 {
                 (0..VECTORS)
                     .for_each(|v| loaded[v].0 = a.at(cut.head).cast::<[T; N]>().at(index(v)).read_once());
             } else {

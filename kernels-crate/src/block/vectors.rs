@@ -20,6 +20,12 @@ impl Cut {
         Self { head, vectors, tail: head + vectors * N }
     }
 
+    /// With no head, so that the vectors may not be aligned.
+    #[inline(always)]
+    pub fn from_start<const N: usize>(len: usize) -> Self {
+        Self { head: 0, vectors: len / N, tail: len / N * N }
+    }
+
     /// Whether the vectors of `array`, cut at the same indices, are aligned too.
     #[inline(always)]
     pub fn suits<T: Copy, const N: usize>(&self, array: Global<T>) -> bool {

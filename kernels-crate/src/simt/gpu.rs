@@ -3,7 +3,7 @@
 
 use core::{
     arch::asm,
-    intrinsics::{fmaf32, fmaf64},
+    intrinsics::{fmaf32, fmaf64, sqrtf32, sqrtf64},
     mem::transmute_copy,
     simd::{u32x2, u32x4},
 };
@@ -109,6 +109,20 @@ pub(crate) use argument_address;
 pub unsafe fn load_argument(address: usize) -> f32 {
     let value: f32;
     asm!("ld.param.f32 {}, [{}];", out(reg32) value, in(reg64) address, options(pure, nomem, nostack));
+    value
+}
+
+#[inline(always)]
+pub unsafe fn load_argument_word(address: usize) -> u32 {
+    let value: u32;
+    asm!("ld.param.b32 {}, [{}];", out(reg32) value, in(reg64) address, options(pure, nomem, nostack));
+    value
+}
+
+#[inline(always)]
+pub unsafe fn load_argument_pair(address: usize) -> u64 {
+    let value: u64;
+    asm!("ld.param.b64 {}, [{}];", out(reg64) value, in(reg64) address, options(pure, nomem, nostack));
     value
 }
 
@@ -240,6 +254,10 @@ instructions! {
     fn permute(low: u32 as reg32, high: u32 as reg32, select: u32 as reg32) -> u32 as reg32 = "prmt.b32 {}, {}, {}, {};";
     /// Two numbers rounded to `f16`.
     fn pack_f16x2(low: f32 as reg32, high: f32 as reg32) -> u32 as reg32 = "cvt.rn.f16x2.f32 {0}, {2}, {1};";
+    /// The upper half of the product.
+    fn multiply_high(a: u32 as reg32, b: u32 as reg32) -> u32 as reg32 = "mul.hi.u32 {}, {}, {};";
+    /// `a * b + c`, which wraps. The compiler would widen a factor that does not change, and keep both halves.
+    fn multiply_wide(a: u32 as reg32, b: u32 as reg32, c: u64 as reg64) -> u64 as reg64 = "mad.wide.u32 {}, {}, {}, {};";
     fn multiply_f16x2(a: u32 as reg32, b: u32 as reg32) -> u32 as reg32 = "mul.rn.f16x2 {}, {}, {};";
     fn f16_to_f32(bits: u16 as reg16) -> f32 as reg32 = "cvt.f32.f16 {}, {};";
     fn f32_to_f16(value: f32 as reg32) -> u16 as reg16 = "cvt.rn.f16.f32 {}, {};";
@@ -255,4 +273,14 @@ pub fn fma_f32(a: f32, b: f32, c: f32) -> f32 {
 #[inline(always)]
 pub fn fma_f64(a: f64, b: f64, c: f64) -> f64 {
     fmaf64(a, b, c)
+}
+
+#[inline(always)]
+pub fn sqrt_f32(value: f32) -> f32 {
+    sqrtf32(value)
+}
+
+#[inline(always)]
+pub fn sqrt_f64(value: f64) -> f64 {
+    sqrtf64(value)
 }

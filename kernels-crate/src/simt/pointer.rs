@@ -123,6 +123,48 @@ impl<const LEN: usize> Constants<LEN> {
     }
 }
 
+/// A `T` among the launch's parameters. Unlike a reference, it can be indexed at run time with no copy to local memory.
+#[derive(Clone, Copy)]
+pub struct Parameter<T> {
+    address: usize,
+    value: PhantomData<T>,
+}
+
+impl<T: Copy> Parameter<T> {
+    /// `address` is from [`super::argument_address`].
+    #[inline(always)]
+    pub fn new(address: usize) -> Self {
+        Self { address, value: PhantomData }
+    }
+
+    /// The field that starts `offset` bytes in.
+    #[inline(always)]
+    pub fn field<U: Copy>(self, offset: usize) -> Parameter<U> {
+        Parameter::new(self.address + offset)
+    }
+
+    /// `count` elements on.
+    #[inline(always)]
+    pub fn at(self, count: u32) -> Self {
+        Self::new(self.address + count as usize * size_of::<T>())
+    }
+
+    /// `T` is one word, or pairs of words. Those that the caller does not use are not read.
+    #[inline(always)]
+    pub unsafe fn read(self) -> T {
+        const MOST_PAIRS: usize = 16;
+        const { assert!(size_of::<T>() == 4 || align_of::<T>() == 8 && size_of::<T>() <= 8 * MOST_PAIRS) };
+        if size_of::<T>() == 4 {
+            return core::mem::transmute_copy(&machine::load_argument_word(self.address));
+        }
+        let mut pairs = [0_u64; MOST_PAIRS];
+        for i in 0..size_of::<T>() / 8 {
+            pairs[i] = machine::load_argument_pair(self.address + 8 * i);
+        }
+        core::mem::transmute_copy(&pairs)
+    }
+}
+
 /// A place in the block's shared memory. The offset stays apart so that arithmetic on it is 32-bit.
 #[derive(Clone, Copy)]
 pub struct Shared<T> {

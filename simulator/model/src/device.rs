@@ -161,6 +161,14 @@ pub unsafe fn load_argument(address: usize) -> f32 {
     unsafe { *(address as *const f32) }
 }
 
+pub unsafe fn load_argument_word(address: usize) -> u32 {
+    unsafe { *(address as *const u32) }
+}
+
+pub unsafe fn load_argument_pair(address: usize) -> u64 {
+    unsafe { *(address as *const u64) }
+}
+
 pub unsafe fn atomic_add(to: *mut u64, value: u64) {
     update(to, |old| old.wrapping_add(value));
 }
@@ -271,6 +279,14 @@ pub fn pack_f16x2(low: f32, high: f32) -> u32 {
     u32::from(f32_to_f16(low)) | u32::from(f32_to_f16(high)) << 16
 }
 
+pub fn multiply_high(a: u32, b: u32) -> u32 {
+    (multiply_wide(a, b, 0) >> 32) as u32
+}
+
+pub fn multiply_wide(a: u32, b: u32, c: u64) -> u64 {
+    (u64::from(a) * u64::from(b)).wrapping_add(c)
+}
+
 pub fn multiply_f16x2(a: u32, b: u32) -> u32 {
     let product = |shift: u32| f16_to_f32((a >> shift) as u16) * f16_to_f32((b >> shift) as u16);
     pack_f16x2(product(0), product(16))
@@ -294,4 +310,12 @@ pub fn fma_f32(a: f32, b: f32, c: f32) -> f32 {
 
 pub fn fma_f64(a: f64, b: f64, c: f64) -> f64 {
     a.mul_add(b, c)
+}
+
+pub fn sqrt_f32(value: f32) -> f32 {
+    value.sqrt()
+}
+
+pub fn sqrt_f64(value: f64) -> f64 {
+    value.sqrt()
 }

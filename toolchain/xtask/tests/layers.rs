@@ -120,7 +120,7 @@ fn assert_layered(mut uses: BTreeSet<(Module, Module)>, layers: &[&str]) {
 
 #[test]
 fn the_host_is_layered() {
-    let layers = ["error", "float16", "spec", "runtime", "tensor", "exec", "ops", "formats", "cli"];
+    let layers = ["error", "float16", "intrinsics", "spec", "runtime", "tensor", "exec", "ops", "formats", "cli"];
     assert_layered(uses("host-crate/src", &[]), &layers);
 }
 
@@ -128,6 +128,6 @@ fn the_host_is_layered() {
 fn the_kernels_are_layered() {
     assert_layered(
         uses("kernels-crate/src", &["spec"]),
-        &["simt", "float16", "spec", "table", "block", "tile", "ops"],
+        &["simt", "float16", "intrinsics", "spec", "table", "block", "tile", "walk", "ops"],
     );
 }

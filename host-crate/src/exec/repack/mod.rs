@@ -4,4 +4,4 @@ mod spec;
 mod strided;
 mod views;
 
-pub use views::{copy, temporary_beside};
+pub use views::{Temporary, copy};

@@ -21,7 +21,7 @@ pub fn copy(device: &Device, mut from: View, mut to: ViewMut) -> Result<()> {
         (false, false) => strided::on_cpu(device.cpu_side(), from, to),
         _ => {
             let scattered = if from.is_contiguous() { to.alias() } else { from };
-            let mut packed = temporary_beside(device, &scattered)?;
+            let mut packed = Temporary::beside(device, &scattered)?;
             copy(device, from, packed.view_mut())?;
             copy(device, packed.view(), to)
         }
@@ -39,17 +39,20 @@ enum Memory {
     Device(Allocation),
 }
 
-/// Room for `view`'s elements, on the same side of the bus as they are.
-pub fn temporary_beside(device: &Device, view: &View) -> Result<Temporary> {
-    let form = view.form();
-    let memory = match device.gpu_side() {
-        Some(gpu) if view.region.is_on_gpu() => Memory::Device(gpu.pool.take(Space::Device, form.bytes())?),
-        _ => Memory::Host(zeroed(form.bytes().div_ceil(size_of::<u64>()))?),
-    };
-    Ok(Temporary { form, memory })
-}
-
 impl Temporary {
+    /// Room for `view`'s elements, on the same side of the bus as they are.
+    pub fn beside(device: &Device, view: &View) -> Result<Self> {
+        let form = view.form();
+        if view.region.is_on_gpu() {
+            return Self::on_gpu(device, form);
+        }
+        Ok(Self { form, memory: Memory::Host(zeroed(form.bytes().div_ceil(size_of::<u64>()))?) })
+    }
+
+    pub fn on_gpu(device: &Device, form: Form) -> Result<Self> {
+        Ok(Self { form, memory: Memory::Device(device.needs_gpu()?.pool.take(Space::Device, form.bytes())?) })
+    }
+
     pub fn view(&self) -> View<'_> {
         let region = match &self.memory {
             Memory::Host(words) => Slice::from(words).region,

@@ -7,8 +7,8 @@ use super::{
 use crate::{
     error::Result,
     exec::{Band, CpuPlan, Split, Stack},
-    spec::number::{DType, Number},
-    tensor::{Element, with_type},
+    spec::number::{DType, Number, with_type},
+    tensor::Element,
 };
 use pulp::{Arch, Simd, WithSimd};
 use std::slice;
@@ -104,17 +104,33 @@ impl CpuPlan<1> for ConvertPlan {
     unsafe fn compute(&self, band: &Band<1>) -> Result<()> {
         let (arch, [x]) = (self.common.arch, band.input_starts());
         with_type!(self.from, T => with_type!(self.to, U => {
-            let zip = |a: &[T], b: &[T], out: &mut [U]| {
-                if const { !U::TYPE.is_float() } && self.saturate {
-                    arch.dispatch(Zip { a, b, out, f: |x: T, _: T| U::from_value(x.to_value(), true) })
-                } else {
-                    arch.dispatch(Zip { a, b, out, f: |x: T, _: T| U::from_value(x.to_value(), false) })
-                }
-            };
+            let zip = |x: &[T], _: &[T], out: &mut [U]| convert_slice(arch, x, out, self.saturate);
             // SAFETY: the band's rows are elements of these types.
             unsafe { self.common.transform([x, x], band.output_start(), band.rows.len(), &zip) }
         }));
         Ok(())
+    }
+}
+
+/// Gives `to` the nearest value of its type to each of `len` elements at `from`, on this thread.
+///
+/// # Safety
+///
+/// Both hold that many elements of their types and are apart, and no other thread has `to`.
+pub unsafe fn convert(arch: Arch, from: (*const u8, DType), to: (*mut u8, DType), len: usize) {
+    with_type!(from.1, T => with_type!(to.1, U => {
+        // SAFETY: as the caller says.
+        let (x, out) = unsafe { (slice::from_raw_parts(from.0.cast::<T>(), len), slice::from_raw_parts_mut(to.0.cast::<U>(), len)) };
+        convert_slice(arch, x, out, true)
+    }))
+}
+
+#[inline(never)]
+fn convert_slice<T: Element, U: Element>(arch: Arch, a: &[T], out: &mut [U], saturate: bool) {
+    if const { !U::TYPE.is_float() } && saturate {
+        arch.dispatch(Zip { a, b: a, out, f: |x: T, _: T| U::from_value(x.to_value(), true) })
+    } else {
+        arch.dispatch(Zip { a, b: a, out, f: |x: T, _: T| U::from_value(x.to_value(), false) })
     }
 }
 

@@ -7,3 +7,5 @@ mod operation;
 mod slices;
 mod spec;
 mod tensors;
+
+pub use cpu::convert;

@@ -7,8 +7,8 @@ use super::{
 use crate::{
     error::Result,
     exec::{Band, CpuPlan, Split},
-    spec::number::DType,
-    tensor::{Element, with_type},
+    spec::number::{DType, with_type},
+    tensor::Element,
 };
 use pulp::{Arch, Simd, WithSimd};
 use std::{array, marker::PhantomData, slice};

@@ -1,5 +1,7 @@
 //! Sums, means, variances and extremes.
 
+mod along;
+mod axes;
 mod cpu;
 mod fold;
 mod gpu;
@@ -7,6 +9,7 @@ mod operation;
 mod slices;
 #[allow(dead_code, reason = "the kernels use the rest")]
 mod spec;
+mod statistic;
 mod tensors;
 
-pub use tensors::Axes;
+pub use axes::Axes;

@@ -1,6 +1,6 @@
 //! The reducing methods of [`Device`], on slices.
 
-use super::operation::{Reduce, Statistic};
+use super::{operation::Reduce, statistic::Statistic};
 use crate::{
     error::{Result, ensure},
     ops::checks::same_len,
@@ -48,6 +48,8 @@ impl Device {
         mean -> f64, mean_into -> f64 = Mean;
         /// The population variance. A large mean costs it no precision.
         var -> f64, var_into -> f64 = Var;
+        /// The population standard deviation.
+        std -> f64, std_into -> f64 = Std;
         /// The least element.
         min -> T, min_into -> T = Min;
         /// The greatest element.

@@ -1,101 +1,164 @@
-//! The reducing methods of [`Tensor`].
+//! The reducing methods of [`Tensor`] and [`Expr`].
 
-use super::operation::{Reduce, Statistic};
-use crate::{
-    error::Result,
-    runtime::overflow,
-    spec::number::DType,
-    tensor::{IntoView, IntoViewMut, Tensor, View, ViewMut},
+use super::{
+    along::Along,
+    axes::{Axes, Reduced},
+    operation::Reduce,
+    statistic::Statistic,
 };
-use std::ops::RangeFull;
+use crate::{
+    error::{Result, ensure},
+    exec,
+    ops::{
+        expression::{Compiled, Expr},
+        overflow,
+    },
+    runtime::{self, Device},
+    tensor::{Form, IntoView, IntoViewMut, Shape, Slice, Tensor, View, ViewMut},
+};
 
-/// The axes that a reduction runs over. `..` is all of them.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Axes(());
-
-impl From<RangeFull> for Axes {
-    fn from(_: RangeFull) -> Self {
-        Self(())
-    }
-}
-
+/// The methods, for a type that has `reducible`.
 macro_rules! reductions {
-    ($($(#[$doc:meta])* $name:ident, $into:ident = $statistic:ident;)*) => {$(
+    () => {
+        reductions! {
+            /// The sum: an `f64` for floats. For integers it is an exact `i64`, or an error where that cannot hold it.
+            sum, sum_into = Sum;
+            /// The mean, as an `f64`.
+            mean, mean_into = Mean;
+            /// The population variance, as an `f64`.
+            var, var_into = Var;
+            /// The population standard deviation, as an `f64`.
+            std, std_into = Std;
+            /// The least element.
+            min, min_into = Min;
+            /// The greatest element.
+            max, max_into = Max;
+            /// The index of the least element, as an `i64`. Over several axes, it counts row by row among those.
+            argmin, argmin_into = ArgMin;
+            /// The index of the greatest element, counted as for [`argmin`](Self::argmin).
+            argmax, argmax_into = ArgMax;
+        }
+    };
+    ($($(#[$doc:meta])* $name:ident, $into:ident = $statistic:ident;)+) => {$(
         $(#[$doc])*
-        pub fn $name(&self, axes: impl Into<Axes>) -> Result<Self> {
-            let Axes(()) = axes.into();
-            self.reduce(Statistic::$statistic, self.view())
+        pub fn $name(&self, axes: impl Into<Axes>) -> Result<Tensor> {
+            Call::new(&self.reducible()?, Statistic::$statistic, axes.into())?.produce()
         }
 
         #[doc = concat!("As [`", stringify!($name), "`](Self::", stringify!($name), "), into `out`.")]
-        pub fn $into<'a>(&self, axes: impl Into<Axes>, out: impl IntoViewMut<'a>) -> Result<()> {
-            let Axes(()) = axes.into();
-            self.reduce_into(Statistic::$statistic, self.view(), out.into_view_mut()?)
+        pub fn $into<'b>(&self, axes: impl Into<Axes>, out: impl IntoViewMut<'b>) -> Result<()> {
+            Call::new(&self.reducible()?, Statistic::$statistic, axes.into())?.run_into(out.into_view_mut()?)
         }
     )*};
 }
 
 /// # Reductions
 ///
-/// The result is a tensor with no axes, which stays on the device until [`scalar`](Self::scalar) asks for it. An
-/// output may have any shape of one element. Bounds, NaN and ties are as for [`Device::sum`](crate::Device::sum) and its kin.
+/// Each runs over any [`Axes`]. Bounds, NaN and ties are as for [`Device::sum`] and its kin. The result stays on the
+/// device, and [`scalar`](Self::scalar) fetches a single one. An output may have any type, and then gets the nearest
+/// values that it can hold. A sum of integers that could overflow waits for the GPU, so as to report that itself.
+///
+/// ```
+/// let stack = ironwarp::Device::auto()?.tensor((&[1_u16, 9, 5, 7, 2, 6], [2, 3]))?;
+/// assert_eq!(stack.max(0)?.to_vec::<u16>()?, [7, 9, 6]);
+/// assert_eq!(stack.sum(1)?.to_vec::<i64>()?, [15, 15]);
+/// assert_eq!(stack.mean(..)?.scalar::<f64>()?, 5.0);
+/// # Ok::<(), ironwarp::Error>(())
+/// ```
 impl Tensor {
-    reductions! {
-        /// The sum: an `f64` for floats. For integers it is an exact `i64`, or an error where that cannot hold it.
-        sum, sum_into = Sum;
-        /// The mean, as an `f64`.
-        mean, mean_into = Mean;
-        /// The population variance, as an `f64`.
-        var, var_into = Var;
-        /// The least element.
-        min, min_into = Min;
-        /// The greatest element.
-        max, max_into = Max;
-        /// The index of the least element, counted row by row, as an `i64`.
-        argmin, argmin_into = ArgMin;
-        /// The index of the greatest element, counted row by row, as an `i64`.
-        argmax, argmax_into = ArgMax;
-    }
+    reductions!();
 
     /// The sum of the products with `other`, which has the same type and shape. Its type is that of a [`sum`](Self::sum).
     pub fn dot<'a>(&self, other: impl IntoView<'a>) -> Result<Self> {
-        self.reduce(Statistic::Dot, other.into_view()?)
+        let mut result = Self::unfilled(self.device(), Reduce::new(Statistic::Dot, self.dtype()).answer())?;
+        self.dot_into(other, &mut result).map(|()| result)
     }
 
-    /// As [`dot`](Self::dot), into `out`.
+    /// As [`dot`](Self::dot), into the one element of `out`, which has that type.
     pub fn dot_into<'a, 'b>(&self, other: impl IntoView<'a>, out: impl IntoViewMut<'b>) -> Result<()> {
-        self.reduce_into(Statistic::Dot, other.into_view()?, out.into_view_mut()?)
+        whole(self.device(), Statistic::Dot, [self.view(), other.into_view()?], out.into_view_mut()?)
     }
 
-    fn reduce(&self, statistic: Statistic, other: View) -> Result<Self> {
-        let mut result = Self::unfilled(self.device(), Reduce::new(statistic, self.dtype()).answer())?;
-        self.reduce_into(statistic, other, result.view_mut()?)?;
-        Ok(result)
+    fn reducible(&self) -> Result<Compiled<'_>> {
+        Ok(Compiled::plain(self.device(), self.view()))
+    }
+}
+
+/// # Reductions
+///
+/// They are those of [`Tensor`], in the same pass as the arithmetic. Their elements are the expression's `f32` or `f64`
+/// values, or if it is only an input, that input's own.
+impl Expr<'_> {
+    reductions!();
+
+    fn reducible(&self) -> Result<Compiled<'_>> {
+        self.compile(None)
+    }
+}
+
+/// A reduction whose axes have been checked.
+struct Call<'a> {
+    source: &'a Compiled<'a>,
+    statistic: Statistic,
+    reduced: Reduced,
+}
+
+impl<'a> Call<'a> {
+    fn new(source: &'a Compiled<'a>, statistic: Statistic, axes: Axes) -> Result<Self> {
+        let reduced = axes.of(&source.inputs()[0].geometry.shape)?;
+        ensure!(reduced.len > 0 || statistic.factors().is_some(), Empty, "the input has no elements");
+        Ok(Self { source, statistic, reduced })
     }
 
-    fn reduce_into(&self, statistic: Statistic, other: View, out: ViewMut) -> Result<()> {
-        let (reduce, inputs) = (Reduce::new(statistic, self.dtype()), [self.view(), other]);
-        let out = if out.len() == 1 { out.reshape([])? } else { out };
-        if !self.may_overflow(statistic) {
-            return reduce.run(self.device(), inputs, out);
+    fn produce(&self) -> Result<Tensor> {
+        let form = Form { dtype: self.statistic.dtype(self.source.dtype()), shape: self.reduced.result };
+        let mut result = Tensor::unfilled(self.source.device, form)?;
+        self.run(result.view_mut()?).map(|()| result)
+    }
+
+    fn run_into(&self, out: ViewMut) -> Result<()> {
+        self.reduced.check_output(&out.geometry.shape)?;
+        if self.may_overflow() { overflow::sparing(self.source.device, out, |out| self.run(out)) } else { self.run(out) }
+    }
+
+    fn may_overflow(&self) -> bool {
+        self.statistic == Statistic::Sum && overflow::is_possible(self.source.dtype(), 1, self.reduced.len)
+    }
+
+    fn run(&self, out: ViewMut) -> Result<()> {
+        let Self { source, statistic, ref reduced } = *self;
+        let (device, input) = (source.device, source.inputs()[0]);
+        if reduced.len == 0 {
+            let zero = [0_u64];
+            let zero = View::contiguous(Slice::from(&zero).region, Form { shape: Shape::SCALAR, ..out.form() });
+            return exec::copy(device, zero.broadcast(out.shape())?, out);
         }
-        // The total comes by way of the host, so that this call reports an overflow and no tensor holds a wrong number.
-        let mut total = [0_i64];
-        reduce.run(self.device(), inputs, (&mut total, []).into_view_mut()?)?;
-        if total[0] < 0 && matches!(self.dtype(), DType::U8 | DType::U16 | DType::U32) {
-            return Err(overflow());
+        let is_flat = source.program.is_none() && input.is_contiguous() && out.len() == 1;
+        if is_flat && out.dtype == statistic.dtype(input.dtype) {
+            return whole(device, statistic, [input; 2], out);
         }
-        self.device().copy_view((&total, []), out)
-    }
 
-    /// Whether some elements of this type and number would make the statistic too large for an `i64`.
-    fn may_overflow(&self, statistic: Statistic) -> bool {
-        let factors = match statistic {
-            Statistic::Sum => 1,
-            Statistic::Dot => 2,
-            _ => return false,
+        let along = |out: ViewMut, overflow: u64| {
+            let mut along = Along::new(source, statistic, reduced, overflow);
+            exec::walk(device, &mut along, source.inputs(), out.reshape(&*reduced.with_ones)?)
         };
-        let bits_of_len = self.len().next_power_of_two().ilog2() as usize;
-        !self.dtype().is_float() && factors * 8 * self.dtype().size() + bits_of_len > 63
+        if self.may_overflow() { overflow::watching(device, out, along) } else { along(out, 0) }
     }
+}
+
+/// Reduces all the elements to the one of `out`.
+fn whole(device: &Device, statistic: Statistic, inputs: [View; 2], out: ViewMut) -> Result<()> {
+    let (dtype, len) = (inputs[0].dtype, inputs[0].len());
+    let reduce = Reduce::new(statistic, dtype);
+    let out = if out.len() == 1 { out.reshape([])? } else { out };
+    if !statistic.factors().is_some_and(|factors| overflow::is_possible(dtype, factors, len)) {
+        return reduce.run(device, inputs, out);
+    }
+    // The total comes by way of the host, so that this call reports an overflow and no tensor holds a wrong number.
+    let mut total = [0_i64];
+    reduce.run(device, inputs, (&mut total, []).into_view_mut()?)?;
+    if total[0] < 0 && dtype.is_unsigned() {
+        return Err(runtime::overflow());
+    }
+    device.copy_view((&total, []), out)
 }

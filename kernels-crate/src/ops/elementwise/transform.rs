@@ -110,6 +110,7 @@ pub unsafe fn convert<T: Number, const N1: usize, const N2: usize, const N4: usi
     match args.to {
         DType::U8 => to!(u8, N1),
         DType::U16 => to!(u16, N2),
+        DType::I16 => to!(i16, N2),
         DType::F16 => to!(f16, N2),
         DType::I32 => to!(i32, N4),
         DType::U32 => to!(u32, N4),

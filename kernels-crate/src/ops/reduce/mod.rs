@@ -1,6 +1,9 @@
-//! Reductions of a whole array.
+//! Reductions: of a whole array, and along axes.
 
+mod along;
 mod merge;
+mod parts;
+mod team;
 mod whole;
 
 /// The kernel for a reduction and a type.
@@ -44,6 +47,83 @@ macro_rules! max {
     };
 }
 
-#[allow(dead_code, reason = "the host uses the rest")]
+/// The kernel that reduces elements of a type along axes.
+macro_rules! along {
+    ($reduction:ident, $T:ty) => {
+        $crate::ops::reduce::along::elements::<
+            $T,
+            $crate::ops::reduce::spec::$reduction,
+            { $crate::ops::reduce::spec::kernels::rows(size_of::<$T>()) },
+            { $crate::spec::walk::columns(size_of::<$T>()) },
+        >
+    };
+}
+
+/// The kernel `$name`, which reduces the values of a program.
+macro_rules! fused {
+    ($name:ident, $reduction:ident, $T:ty) => {
+        |memory, args: &$crate::ops::reduce::spec::kernels::FusedArgs| {
+            use $crate::ops::reduce::{along::values, spec::$reduction};
+            let whole = $crate::simt::Parameter::new($crate::simt::argument_address!($name, 1, args));
+            values::<$T, $reduction, { 16 / size_of::<$T>() }>(memory, &args.along, whole)
+        }
+    };
+}
+
+macro_rules! sums {
+    ($name:ident; $T:ty) => {
+        along!(Sum, $T)
+    };
+}
+
+macro_rules! fused_sums {
+    ($name:ident; $T:ty) => {
+        fused!($name, Sum, $T)
+    };
+}
+
+macro_rules! merge_sums {
+    ($name:ident;) => {
+        $crate::ops::reduce::parts::merge::<$crate::ops::reduce::spec::Sum>
+    };
+}
+
+macro_rules! vars {
+    ($name:ident; $T:ty) => {
+        along!(Var, $T)
+    };
+}
+
+macro_rules! fused_vars {
+    ($name:ident; $T:ty) => {
+        fused!($name, Var, $T)
+    };
+}
+
+macro_rules! merge_vars {
+    ($name:ident;) => {
+        $crate::ops::reduce::parts::merge::<$crate::ops::reduce::spec::Var>
+    };
+}
+
+macro_rules! extremes {
+    ($name:ident; $T:ty) => {
+        along!(Max, $T)
+    };
+}
+
+macro_rules! fused_extremes {
+    ($name:ident; $T:ty) => {
+        fused!($name, Max, $T)
+    };
+}
+
+macro_rules! merge_extremes {
+    ($name:ident;) => {
+        $crate::ops::reduce::parts::merge::<$crate::ops::reduce::spec::Max>
+    };
+}
+
+#[allow(dead_code, unused_imports, reason = "the host uses the rest")]
 #[path = "../../../../host-crate/src/ops/reduce/spec/mod.rs"]
 pub mod spec;

@@ -1,9 +1,8 @@
 //! Any reduction, in one launch.
 //!
 //! Each block takes a ticket as it starts, and publishes its state in its own slot of the scratch. The block
-//! with the last ticket knows that all others are running or done, so it can wait for their slots. Each word
-//! of a slot says itself that it is ready, which saves the round trips of two fences. The slots are merged in
-//! index order, so the result does not depend on which block does it.
+//! with the last ticket knows that all others are running or done, so it can wait for their slots. The slots are
+//! merged in index order, so the result does not depend on which block does it.
 
 use super::{
     merge::merge_block,
@@ -13,16 +12,13 @@ use super::{
     },
 };
 use crate::{
-    block::visit,
+    block::{Mailbox, visit},
     simt::{self, Global, WARP, shared},
     spec::{
         number::Number,
         traversal::{THREADS, VECTORS},
     },
 };
-
-/// Set in a published word, whose low half is half a word of a state.
-const READY: u64 = 1 << 32;
 
 /// `N` elements fill 16 bytes.
 ///
@@ -60,13 +56,10 @@ pub unsafe fn reduce<T: Number, R: Reduction<T>, const N: usize>(
     let mut state = merge_block::<T, R, THREADS>(R::close(tally), warps);
 
     if blocks > 1 {
-        let slot = |block: usize, half: usize| {
-            scratch.skip(STATES_OFFSET as i64).cast::<u64>().at(half * blocks + block)
-        };
+        let slots = scratch.skip(STATES_OFFSET as i64).cast::<u64>();
+        let slot = |block: usize, word: usize| Mailbox::new(slots.at(2 * word * blocks + block), blocks);
         if thread == 0 {
-            for half in 0..2 * R::WORDS {
-                slot(block, half).publish(READY | u64::from((state[half / 2] >> (half % 2 * 32)) as u32));
-            }
+            (0..R::WORDS).for_each(|word| slot(block, word).post(state[word]));
         }
         if is_last.read() == 0 {
             return;
@@ -75,18 +68,15 @@ pub unsafe fn reduce<T: Number, R: Reduction<T>, const N: usize>(
         state = R::EMPTY;
         let mut other = thread;
         while other < blocks {
-            let (mut theirs, mut ready) = (R::EMPTY, 0);
-            while ready == 0 {
-                ready = READY;
+            let (mut theirs, mut is_ready) = (R::EMPTY, false);
+            while !is_ready {
+                is_ready = true;
                 for word in 0..R::WORDS {
-                    let (low, high) =
-                        (slot(other, 2 * word).read_fresh(), slot(other, 2 * word + 1).read_fresh());
-                    (theirs[word], ready) = (low & !READY | high << 32, ready & low & high);
+                    let (value, has_come) = slot(other, word).look();
+                    (theirs[word], is_ready) = (value, is_ready & has_come);
                 }
             }
-            for half in 0..2 * R::WORDS {
-                slot(other, half).publish(0);
-            }
+            (0..R::WORDS).for_each(|word| slot(other, word).clear());
             state = R::merge(state, theirs);
             other += THREADS;
         }

@@ -3,8 +3,8 @@
 mod strided;
 
 macro_rules! repack {
-    ($name:ident;) => {
-        $crate::ops::repack::strided::copy
+    ($name:ident; $T:ty) => {
+        $crate::ops::repack::strided::copy::<$T, { $crate::spec::walk::columns(size_of::<$T>()) }>
     };
 }
 

@@ -1,26 +1,20 @@
-//! The general copy: each thread works out where its unit lies on both sides.
+//! A block copies one tile.
 
-use super::spec::{RepackArgs, THREADS};
-use crate::simt::{self, Global};
+use super::spec::{ROWS, RepackArgs};
+use crate::{
+    simt::{self, Global},
+    spec::{number::Number, walk::THREADS},
+    walk::{Place, Seat, Spot},
+};
+use core::convert::identity;
 
 /// # Safety
 ///
-/// Every unit from `args.first` to `args.end` lies within both tensors, and no two share a place in `to`.
+/// There is a block for each tile, and no two indices share a place in `args.to`.
 #[inline(always)]
-pub unsafe fn copy(from: Global<u8>, to: Global<u8>, args: &RepackArgs) {
-    simt::launch_bounds::<THREADS, 1>();
-    let index =
-        args.first + u64::from(simt::block_index()[0]) * THREADS as u64 + u64::from(simt::thread_index());
-    if index >= args.end {
-        return;
-    }
-    let offsets = args.offsets(index);
-    let (from, to) = (from.skip(offsets.0), to.skip(offsets.1));
-    match args.unit {
-        1 => to.write(from.read()),
-        2 => to.cast::<u16>().write(from.cast().read()),
-        4 => to.cast::<u32>().write(from.cast().read()),
-        8 => to.cast::<u64>().write(from.cast().read()),
-        _ => to.cast::<[u32; 4]>().write(from.cast().read()),
-    }
+pub unsafe fn copy<T: Number, const COLUMNS: usize>(memory: Global<u8>, args: &RepackArgs) {
+    simt::launch_bounds::<THREADS, 5>();
+    let spot = Spot::<ROWS, COLUMNS>::new(&args.walk, Seat::new(&args.walk), simt::block_index()[0]);
+    let patch = Place::new(memory, &spot, &args.from).read(identity::<T>);
+    Place::new(memory, &spot, &args.to).write(&patch, identity);
 }

@@ -30,8 +30,8 @@ kernel_table! {
     MapCall(a, b, out; MapArgs) {
         /// By element type.
         MAP: DType = map, for "sm_75", barriers 0 {
-            map_u8(U8) map_u16(U16) map_i32(I32) map_u32(U32) map_i64(I64) map_f16(F16) map_f32(F32)
-            map_f64(F64)
+            map_u8(U8) map_u16(U16) map_i16(I16) map_i32(I32) map_u32(U32)
+            map_i64(I64) map_f16(F16) map_f32(F32) map_f64(F64)
         }
     }
 
@@ -39,8 +39,8 @@ kernel_table! {
     ConvertCall(x, out; ConvertArgs) {
         /// By the type of `x`.
         CONVERT: DType = convert, for "sm_75", barriers 0 {
-            convert_u8(U8) convert_u16(U16) convert_i32(I32) convert_u32(U32) convert_i64(I64)
-            convert_f16(F16) convert_f32(F32) convert_f64(F64)
+            convert_u8(U8) convert_u16(U16) convert_i16(I16) convert_i32(I32) convert_u32(U32)
+            convert_i64(I64) convert_f16(F16) convert_f32(F32) convert_f64(F64)
         }
     }
 }

@@ -63,7 +63,7 @@ macro_rules! integers {
         }
     )*};
 }
-integers!(u8, u16, i32, u32, i64);
+integers!(u8, u16, i16, i32, u32, i64);
 
 /// Each row gives a type, the type in which it computes, and the conversions to and from that.
 macro_rules! floats {

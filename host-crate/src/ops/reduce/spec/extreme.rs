@@ -1,6 +1,9 @@
 //! Minimum and maximum, with their indices.
 
-use super::reduction::{Ask, Reduction, State};
+use super::{
+    partial::{Order, Partial, Run, Words},
+    reduction::{Ask, Reduction, State},
+};
 use crate::spec::number::Number;
 
 /// The greatest element or, if `LEAST`, the least. The state is key, index and element.
@@ -15,6 +18,7 @@ pub type Max = Extreme<false>;
 const NOWHERE: u64 = u64::MAX;
 
 impl<T: Number, const LEAST: bool> Reduction<T> for Extreme<LEAST> {
+    const PICKS: bool = true;
     const WORDS: usize = 2;
     const EMPTY: State = [i64::MIN as u64, NOWHERE, 0, 0];
     type Tally = (T::Key, u64);
@@ -62,5 +66,61 @@ impl<T: Number, const LEAST: bool> Reduction<T> for Extreme<LEAST> {
     #[inline(always)]
     fn answer(state: State, ask: Ask, _: u64) -> Option<u64> {
         Some(if ask == Ask::Element { state[2] } else { state[1] })
+    }
+}
+
+/// A share is a state whose element is [turned](Order::turn).
+impl<T: Number> Partial<T> for Max {
+    const SHARE_WORDS: usize = 3;
+    type Share = State;
+
+    #[inline(always)]
+    fn empty() -> State {
+        <Self as Reduction<T>>::EMPTY
+    }
+
+    #[inline(always)]
+    fn add<const N: usize>(share: &mut State, elements: &[T; N], is_inside: impl Fn(usize) -> bool, run: Run) {
+        let turned = |i: usize| run.order.turn(if is_inside(i) { elements[i] } else { elements[0] });
+        let mut key = turned(0).key::<false>();
+        (1..N).for_each(|i| key = key.max(turned(i).key::<false>()));
+        let wide_key: i64 = key.into();
+        // Most runs of a long reduction end here.
+        if !is_inside(0) | (wide_key < share[0] as i64) {
+            return;
+        }
+        let (mut first, mut element) = (0_u32, turned(0));
+        for i in (0..N).rev() {
+            if turned(i).key::<false>() == key {
+                (first, element) = (i as u32, turned(i));
+            }
+        }
+        let found = [wide_key as u64, run.index + u64::from(first) * run.step, element.to_word(), 0];
+        *share = <Self as Reduction<T>>::merge(*share, found);
+    }
+
+    #[inline(always)]
+    fn join(a: State, b: State) -> State {
+        <Self as Reduction<T>>::merge(a, b)
+    }
+
+    #[inline(always)]
+    fn to_words([key, index, element, _]: State) -> Words {
+        [key, index, element, 0, 0]
+    }
+
+    #[inline(always)]
+    fn from_words([key, index, element, ..]: Words) -> State {
+        [key, index, element, 0]
+    }
+
+    #[inline(always)]
+    fn to_state([key, index, element, _]: State, order: Order) -> State {
+        [key, index, order.turn(T::from_word(element)).to_word(), 0]
+    }
+
+    #[inline(always)]
+    fn shifted([key, index, element, _]: State, count: u64) -> State {
+        [key, index.saturating_add(count), element, 0]
     }
 }

@@ -1,11 +1,19 @@
 //! Variance.
+//!
+//! Squares of `f64` can overflow where their mean would not. So distances between such elements are *shrunk* by a
+//! power of two, and their squares are summed both ways. The shrunk sum serves only if the plain one has overflowed.
 
-use super::reduction::{Ask, Reduction, State, tree, wide_to_f64};
-use crate::spec::number::{DType, Number, Value};
+use super::{
+    partial::{Order, Partial, Run, Words},
+    reduction::{Ask, Reduction, State, tree, wide_to_f64},
+};
+use crate::spec::{
+    number::{DType, Number, Value},
+    real::Real,
+};
 
-/// The population variance. The state is a count, an element that serves as origin, the mean's
-/// distance from it, and the sum of squared deviations. Measuring from an element keeps a large
-/// mean from cancelling.
+/// The population variance. The state is a count, an element that serves as origin, the mean's shrunk distance from
+/// it, and the [`Deviations`]. Measuring from an element keeps a large mean from cancelling.
 pub struct Var;
 
 /// Sums of the elements' distances from an origin, and of their squares.
@@ -13,17 +21,29 @@ pub struct Var;
 pub struct Tally<T> {
     count: u64,
     origin: T,
-    real: [f64; 2],
-    /// Takes the place of `real` for `u8` and `u16`, with an origin of 0.
+    /// Of the shrunk distances, of the plain squares, and for `f64` of the shrunk squares.
+    real: [f64; 3],
+    /// Takes the place of `real` for integers of up to 16 bits, which are measured from the type's least.
     whole: [u64; 2],
 }
 
 #[inline(always)]
 fn is_small<T: Number>() -> bool {
-    matches!(T::TYPE, DType::U8 | DType::U16)
+    !T::TYPE.is_float() && T::TYPE.size() <= 2
 }
 
-/// `a - b`, rounded once.
+#[inline(always)]
+fn shrinks<T: Number>() -> bool {
+    T::TYPE == DType::F64
+}
+
+/// What restores a shrunk distance: 2^300. One that shrinking would round is too small to have a square.
+#[inline(always)]
+fn growth<T: Number>() -> f64 {
+    if shrinks::<T>() { f64::from_bits((1023 + 300) << 52) } else { 1.0 }
+}
+
+/// `a - b`, shrunk, and rounded once.
 #[inline(always)]
 fn distance<T: Number>(a: T, b: T) -> f64 {
     match (a.to_value(), b.to_value()) {
@@ -34,7 +54,65 @@ fn distance<T: Number>(a: T, b: T) -> f64 {
                 a.abs_diff(b) as f64
             }
         }
-        (a, b) => a.to_f64() - b.to_f64(),
+        (a, b) => a.to_f64() / growth::<T>() - b.to_f64() / growth::<T>(),
+    }
+}
+
+/// A sum of squared deviations. A negative number stands for one that is shrunk.
+#[derive(Clone, Copy)]
+struct Deviations(f64);
+
+impl Deviations {
+    #[inline(always)]
+    fn new<T: Number>(plain: f64, shrunk: f64) -> Self {
+        if shrinks::<T>() && !plain.is_finite() { Self(-shrunk) } else { Self(if plain < 0.0 { 0.0 } else { plain }) }
+    }
+
+    #[inline(always)]
+    fn plain<T: Number>(self) -> f64 {
+        if shrinks::<T>() && self.0 < 0.0 { f64::INFINITY } else { self.0 }
+    }
+
+    #[inline(always)]
+    fn shrunk<T: Number>(self) -> f64 {
+        if self.0 < 0.0 { -self.0 } else { self.0 / growth::<T>() / growth::<T>() }
+    }
+}
+
+impl<T: Number> Tally<T> {
+    #[inline(always)]
+    fn add<const N: usize>(&mut self, run: &[T; N], is_inside: impl Fn(usize) -> bool) {
+        let mut count = 0_u32;
+        (0..N).for_each(|i| count += u32::from(is_inside(i)));
+        self.count += u64::from(count);
+        if is_small::<T>() {
+            let (mut sum, mut narrow_squares, mut squares) = (0_u32, 0_u32, 0_u64);
+            for (i, element) in run.iter().enumerate() {
+                let raised = element.to_word() as u16 ^ if T::TYPE.is_unsigned() { 0 } else { 0x8000 };
+                let value = if is_inside(i) { u32::from(raised) } else { 0 };
+                sum += value;
+                if T::TYPE == DType::U8 {
+                    narrow_squares += value * value;
+                } else {
+                    squares += u64::from(value) * u64::from(value);
+                }
+            }
+            self.whole[0] += u64::from(sum);
+            self.whole[1] += squares + u64::from(narrow_squares);
+        } else {
+            let mut distances = [0.0; N];
+            for (i, kept) in distances.iter_mut().enumerate() {
+                let distance = distance(run[i], self.origin);
+                *kept = if is_inside(i) { distance } else { 0.0 };
+            }
+            let shrunk = |i: usize| distances[i];
+            let plain = |i: usize| shrunk(i) * growth::<T>();
+            self.real[0] += tree::<f64, N>(shrunk, |a, b| a + b);
+            self.real[1] += tree::<f64, N>(|i| plain(i) * plain(i), |a, b| a + b);
+            if shrinks::<T>() {
+                self.real[2] += tree::<f64, N>(|i| shrunk(i) * shrunk(i), |a, b| a + b);
+            }
+        }
     }
 }
 
@@ -47,46 +125,27 @@ impl<T: Number> Reduction<T> for Var {
         Tally {
             count: 0,
             origin: if is_small::<T>() { T::ZERO } else { typical },
-            real: [0.0; 2],
+            real: [0.0; 3],
             whole: [0; 2],
         }
     }
 
     #[inline(always)]
     fn push<const N: usize>(tally: &mut Tally<T>, a: &[T; N], _: &[T; N], _: u64) {
-        tally.count += N as u64;
-        if is_small::<T>() {
-            let (mut sum, mut narrow_squares, mut squares) = (0_u32, 0_u32, 0_u64);
-            for element in a {
-                let value = element.to_word() as u32;
-                sum += value;
-                if T::TYPE == DType::U8 {
-                    narrow_squares += value * value;
-                } else {
-                    squares += u64::from(value) * u64::from(value);
-                }
-            }
-            tally.whole[0] += u64::from(sum);
-            tally.whole[1] += squares + u64::from(narrow_squares);
-        } else {
-            let origin = tally.origin;
-            let offset = |i: usize| distance(a[i], origin);
-            tally.real[0] += tree::<f64, N>(offset, |a, b| a + b);
-            tally.real[1] += tree::<f64, N>(|i| offset(i) * offset(i), |a, b| a + b);
-        }
+        tally.add(a, |_| true)
     }
 
     #[inline(always)]
     fn close(Tally { count, origin, real, whole }: Tally<T>) -> State {
-        let n = count as f64;
+        let (n, growth) = (count as f64, growth::<T>());
         let (mean, deviations) = if is_small::<T>() {
             let [sum, squares] = whole.map(u128::from);
-            (whole[0] as f64 / n, wide_to_f64(u128::from(count) * squares - sum * sum) / n)
+            (whole[0] as f64 / n, Deviations(wide_to_f64(u128::from(count) * squares - sum * sum) / n))
         } else {
             let mean = real[0] / n;
-            (mean, real[1] - real[0] * mean)
+            (mean, Deviations::new::<T>(real[1] - real[0] * growth * (mean * growth), real[2] - real[0] * mean))
         };
-        [count, origin.to_word(), mean.to_bits(), deviations.to_bits()]
+        [count, origin.to_word(), mean.to_bits(), deviations.0.to_bits()]
     }
 
     #[inline(always)]
@@ -98,16 +157,75 @@ impl<T: Number> Reduction<T> for Var {
             return a;
         }
         // The update of Chan, Golub and LeVeque.
-        let real = f64::from_bits;
+        let (real, growth) = (f64::from_bits, growth::<T>());
         let gap = distance(T::from_word(b[1]), T::from_word(a[1])) + (real(b[2]) - real(a[2]));
         let share = b[0] as f64 / (a[0] + b[0]) as f64;
-        let deviations = real(a[3]) + real(b[3]) + gap * gap * share * a[0] as f64;
-        [a[0] + b[0], a[1], (real(a[2]) + gap * share).to_bits(), deviations.to_bits()]
+        let between = |gap: f64| gap * gap * share * a[0] as f64;
+        let (ours, theirs) = (Deviations(real(a[3])), Deviations(real(b[3])));
+        let deviations = Deviations::new::<T>(
+            ours.plain::<T>() + theirs.plain::<T>() + between(gap * growth),
+            ours.shrunk::<T>() + theirs.shrunk::<T>() + between(gap),
+        );
+        [a[0] + b[0], a[1], (real(a[2]) + gap * share).to_bits(), deviations.0.to_bits()]
     }
 
     #[inline(always)]
-    fn answer(state: State, _: Ask, len: u64) -> Option<u64> {
-        let variance = f64::from_bits(state[3]) / len as f64;
-        Some(if variance < 0.0 { 0.0 } else { variance }.to_bits())
+    fn answer(state: State, ask: Ask, len: u64) -> Option<u64> {
+        let (mean, deviations) = (f64::from_bits(state[2]), f64::from_bits(state[3]));
+        let scale = if deviations < 0.0 { growth::<T>() } else { 1.0 };
+        // With finite elements, only an overflow of the shrunk sums gives NaN.
+        let variance = if deviations.is_nan() { f64::INFINITY } else { deviations.abs() / len as f64 };
+        let answer = if ask == Ask::Root { Real::sqrt(variance) * scale } else { variance * scale * scale };
+        Some(if mean.is_finite() { answer } else { f64::NAN }.to_bits())
+    }
+}
+
+impl<T: Number> Partial<T> for Var {
+    const SHARE_WORDS: usize = if matches!(T::TYPE, DType::F64) { 5 } else { 4 };
+    type Share = Tally<T>;
+
+    #[inline(always)]
+    fn empty() -> Tally<T> {
+        Self::open(T::ZERO)
+    }
+
+    #[inline(always)]
+    fn add<const N: usize>(share: &mut Tally<T>, elements: &[T; N], is_inside: impl Fn(usize) -> bool, _: Run) {
+        if !is_small::<T>() {
+            share.origin = if share.count == 0 { elements[0] } else { share.origin };
+        }
+        share.add(elements, is_inside)
+    }
+
+    /// Moves the sums of `b` to the origin of `a`, which unlike a merge of states needs no division.
+    #[inline(always)]
+    fn join(a: Tally<T>, b: Tally<T>) -> Tally<T> {
+        let origin = if a.count == 0 { b.origin } else { a.origin };
+        let shift = if b.count == 0 { 0.0 } else { distance(b.origin, origin) };
+        let moved = b.real[0] + b.count as f64 * shift;
+        let both = b.real[0] + moved;
+        let real = [
+            a.real[0] + moved,
+            a.real[1] + b.real[1] + shift * growth::<T>() * (both * growth::<T>()),
+            a.real[2] + b.real[2] + shift * both,
+        ];
+        Tally { count: a.count + b.count, origin, real, whole: [a.whole[0] + b.whole[0], a.whole[1] + b.whole[1]] }
+    }
+
+    #[inline(always)]
+    fn to_words(Tally { count, origin, real, whole }: Tally<T>) -> Words {
+        let [first, second] = if is_small::<T>() { whole } else { [real[0].to_bits(), real[1].to_bits()] };
+        [count, origin.to_word(), first, second, real[2].to_bits()]
+    }
+
+    #[inline(always)]
+    fn from_words([count, origin, first, second, third]: Words) -> Tally<T> {
+        let real = [f64::from_bits(first), f64::from_bits(second), f64::from_bits(third)];
+        Tally { count, origin: T::from_word(origin), real, whole: [first, second] }
+    }
+
+    #[inline(always)]
+    fn to_state(share: Tally<T>, _: Order) -> State {
+        Self::close(share)
     }
 }

@@ -20,12 +20,16 @@ pub enum Ask {
     Mean,
     /// The extreme element.
     Element,
+    /// The square root of the variance.
+    Root,
 }
 
 /// A reduction of elements of type `T`.
 pub trait Reduction<T: Number> {
     /// Whether it reads a second array.
     const PAIRED: bool = false;
+    /// Whether it picks one of the elements.
+    const PICKS: bool = false;
     /// How many words of the state it uses.
     const WORDS: usize;
     /// The state of no elements.

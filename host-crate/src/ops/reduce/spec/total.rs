@@ -1,7 +1,13 @@
 //! Sums and dot products.
 
-use super::reduction::{Ask, Reduction, State, tree, wide_to_f64};
-use crate::float16::{f16, widen};
+use super::{
+    partial::{Order, Partial, Run, Words},
+    reduction::{Ask, Reduction, State, tree, wide_to_f64},
+};
+use crate::{
+    float16::{f16, widen},
+    spec::{number::Number, real::exact_sum},
+};
 
 /// The sum of the elements.
 pub struct Sum;
@@ -55,10 +61,8 @@ impl Total for Compensated {
 
     #[inline(always)]
     fn plus(self, other: Self) -> Self {
-        // Knuth's two-sum.
-        let sum = self.0 + other.0;
-        let taken = sum - self.0;
-        Self(sum, self.1 + other.1 + ((self.0 - (sum - taken)) + (other.0 - taken)))
+        let (sum, lost) = exact_sum(self.0, other.0);
+        Self(sum, self.1 + other.1 + lost)
     }
 
     #[inline(always)]
@@ -189,6 +193,7 @@ totals! {
     Sum, paired false, a, _b;
     u8 => Exact<false> = exact::<u32, N, false>(|i| a[i].into());
     u16 => Exact<false> = exact::<u32, N, false>(|i| a[i].into());
+    i16 => Exact<true> = exact::<i32, N, true>(|i| a[i].into());
     u32 => Exact<false> = exact::<u64, N, false>(|i| a[i].into());
     i32 => Exact<true> = exact::<i64, N, true>(|i| a[i].into());
     i64 => Exact<true> = {
@@ -204,10 +209,52 @@ totals! {
     Dot, paired true, a, b;
     u8 => Exact<false> = exact::<u32, N, false>(|i| u32::from(a[i]) * u32::from(b[i]));
     u16 => Exact<false> = exact::<u64, N, false>(|i| u64::from(a[i]) * u64::from(b[i]));
+    i16 => Exact<true> = exact::<i64, N, true>(|i| (i32::from(a[i]) * i32::from(b[i])).into());
     u32 => Exact<false> = exact::<i128, N, false>(|i| (u64::from(a[i]) * u64::from(b[i])).into());
     i32 => Exact<true> = exact::<i128, N, true>(|i| (i64::from(a[i]) * i64::from(b[i])).into());
     i64 => Exact<true, true> = dot_longs(a, b);
     f16 => f64 = add::<f32, N>(|i| widen(a[i]) * widen(b[i])).into();
     f32 => f64 = add::<f64, N>(|i| f64::from(a[i]) * f64::from(b[i]));
     f64 => Compensated = Compensated(add::<f64, N>(|i| a[i] * b[i]), 0.0);
+}
+
+impl<T: Number> Partial<T> for Sum
+where
+    Self: Reduction<T, Tally: Total>,
+{
+    const SHARE_WORDS: usize = Self::WORDS;
+    type Share = Self::Tally;
+
+    #[inline(always)]
+    fn empty() -> Self::Tally {
+        Self::open(T::ZERO)
+    }
+
+    #[inline(always)]
+    fn add<const N: usize>(share: &mut Self::Tally, elements: &[T; N], is_inside: impl Fn(usize) -> bool, _: Run) {
+        let mut inside = *elements;
+        (0..N).for_each(|i| inside[i] = if is_inside(i) { elements[i] } else { T::ZERO });
+        Self::push(share, &inside, &inside, 0)
+    }
+
+    #[inline(always)]
+    fn join(a: Self::Tally, b: Self::Tally) -> Self::Tally {
+        a.plus(b)
+    }
+
+    #[inline(always)]
+    fn to_words(share: Self::Tally) -> Words {
+        let [low, high, ..] = share.to_state();
+        [low, high, 0, 0, 0]
+    }
+
+    #[inline(always)]
+    fn from_words([low, high, ..]: Words) -> Self::Tally {
+        Total::from_state([low, high, 0, 0])
+    }
+
+    #[inline(always)]
+    fn to_state(share: Self::Tally, _: Order) -> State {
+        share.to_state()
+    }
 }

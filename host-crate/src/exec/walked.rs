@@ -1,0 +1,170 @@
+//! Runs the operations that take operands of any strides as they lie.
+//!
+//! On a GPU the work goes box by box. What a box has of an operand on the host is copied to the GPU, or back. Boxes
+//! shrink until one fits the free memory, so host data may be larger than the GPU.
+
+use super::{
+    boxes::{Boxes, Corner},
+    overlap::check_apart,
+    repack::{Temporary, copy},
+    walk::AxisSet,
+};
+use crate::{
+    error::{ErrorKind, Result},
+    runtime::{Access, Device, Facts, Launcher, Outcome, shrinking},
+    spec::{program::MOST_INPUTS, walk::MOST_ELEMENTS},
+    tensor::{MAX_AXES, View, ViewMut},
+};
+use std::array;
+
+/// The most bytes of host operands in a box. Each transfer is long enough to overlap its own chunks.
+const STAGED_BYTES: usize = 128 << 20;
+
+/// The operands of an operation, or a box of them. They are not empty.
+pub struct Piece<'a> {
+    /// At least one. All have one shape.
+    pub inputs: &'a [View<'a>],
+    /// It has that shape too, but for one index along any axes that are reduced. It is borrowed exclusively.
+    pub output: View<'a>,
+    pub corner: Corner,
+}
+
+impl Piece<'_> {
+    /// Orders what `gpu` is given next after conflicting work on the operands.
+    pub fn claim(&self, gpu: Launcher) -> Result<()> {
+        self.inputs.iter().try_for_each(|input| gpu.claim(&input.region, Access::Read))?;
+        gpu.claim(&self.output.region, Access::Write)
+    }
+}
+
+/// An operation on operands of one shape and any strides.
+pub trait Walked {
+    /// The axes along which a box needs what the one before it has left.
+    fn ordered_axes(&self) -> AxisSet {
+        AxisSet::NONE
+    }
+
+    /// Roughly, the instructions that an element takes.
+    fn cost(&self) -> usize;
+
+    /// Enqueues the work of `piece`. An output that boxes share is written by the last.
+    ///
+    /// # Safety
+    ///
+    /// The operands are memory of the device's GPU, and have at most `MOST_ELEMENTS`.
+    unsafe fn on_gpu(&mut self, device: &Device, piece: &Piece) -> Result<()>;
+
+    /// Does all the work.
+    ///
+    /// # Safety
+    ///
+    /// The operands are idle host memory.
+    unsafe fn on_cpu(&self, device: &Device, piece: &Piece) -> Result<()>;
+}
+
+/// Runs `operation` on operands whose shapes are as [`Piece`] says. An input may be the output, element for element.
+pub fn walk(device: &Device, operation: &mut dyn Walked, inputs: &[View], output: ViewMut) -> Result<()> {
+    let output = output.alias();
+    for input in inputs {
+        device.admit(input.region, Access::Read)?;
+        let layout = |view: &View| (view.dtype.size(), view.geometry.shape);
+        check_apart(input, &output, layout(input) == layout(&output) && input.strides() == output.strides())?;
+    }
+    device.admit(output.region, Access::Write)?;
+    if inputs[0].is_empty() {
+        return Ok(());
+    }
+    let whole = Piece { inputs, output, corner: Corner { indices: [0; MAX_AXES], is_first: true, is_last: true } };
+    let Some(gpu) = device.gpu_side() else {
+        // SAFETY: the CPU has admitted the operands, and a `ViewMut` is an exclusive borrow.
+        return unsafe { operation.on_cpu(device, &whole) };
+    };
+
+    let most = largest_launch(&gpu.info.facts, operation.cost());
+    let on_host = inputs.iter().chain([&output]).filter(|view| !view.region.is_on_gpu());
+    match on_host.map(|view| view.dtype.size()).sum::<usize>() {
+        // SAFETY: all operands are on the GPU, and are few enough.
+        0 if inputs[0].len() <= most => unsafe { operation.on_gpu(device, &whole) },
+        staged => shrinking(STAGED_BYTES, |bytes| {
+            in_boxes(device, operation, &whole, bytes.checked_div(staged).map_or(most, |fitting| fitting.min(most)))
+        }),
+    }
+}
+
+/// The most elements of `cost` instructions each that a GPU finishes long before a display's watchdog would end it.
+fn largest_launch(facts: &Facts, cost: usize) -> usize {
+    const INSTRUCTIONS_A_CLOCK: usize = 64;
+    (facts.clocks_a_launch() * facts.multiprocessors * INSTRUCTIONS_A_CLOCK / cost).min(MOST_ELEMENTS)
+}
+
+fn in_boxes(device: &Device, operation: &mut dyn Walked, whole: &Piece, most: usize) -> Result<Outcome> {
+    let leader = whole.inputs.iter().rev().max_by_key(|input| input.span().bytes).unwrap_or(&whole.output);
+    let boxes = Boxes::new(leader, operation.ordered_axes(), most);
+    for (number, corner) in boxes.corners().enumerate() {
+        match one_box(device, operation, whole, &boxes, corner) {
+            Err(error) if number == 0 && error.kind() == ErrorKind::OutOfMemory => return Ok(Outcome::NoRoom(error)),
+            outcome => outcome?,
+        }
+    }
+    Ok(Outcome::Done)
+}
+
+fn one_box(device: &Device, operation: &mut dyn Walked, whole: &Piece, boxes: &Boxes, corner: Corner) -> Result<()> {
+    let stage = |part: &View| (!part.region.is_on_gpu()).then(|| Staged::new(device, part)).transpose();
+    let output = boxes.part(whole.output, &corner);
+    let mut staged_output = stage(&output)?;
+    let mut inputs = [output; MOST_INPUTS];
+    let mut staged_inputs: [Option<Staged>; MOST_INPUTS] = array::from_fn(|_| None);
+    for ((input, staged), &original) in inputs.iter_mut().zip(&mut staged_inputs).zip(whole.inputs) {
+        *input = boxes.part(original, &corner);
+        *staged = stage(input)?;
+        if let Some(staged) = staged {
+            copy(device, staged.in_own_order(*input)?, staged.room.view_mut())?;
+            *input = staged.in_place_of(input)?;
+        }
+    }
+
+    let target = staged_output.as_mut().map_or(Ok(output), |staged| staged.in_place_of(&output))?;
+    // SAFETY: each operand lies on the GPU or has been staged there, and the box is small enough.
+    unsafe { operation.on_gpu(device, &Piece { inputs: &inputs[..whole.inputs.len()], output: target, corner })? };
+
+    let is_written = corner.is_last || whole.output.shape() == whole.inputs[0].shape();
+    match staged_output.filter(|_| is_written) {
+        // SAFETY: this is a part of the output, which is borrowed exclusively.
+        Some(staged) => copy(device, staged.room.view(), unsafe { staged.in_own_order(output)?.assume_exclusive()? }),
+        None => Ok(()),
+    }
+}
+
+/// Room on the GPU for a host operand. It keeps the operand's order in memory, and has no element twice.
+struct Staged {
+    room: Temporary,
+    /// The operand's axes, from the greatest stride down.
+    order: [usize; MAX_AXES],
+}
+
+impl Staged {
+    fn new(device: &Device, view: &View) -> Result<Self> {
+        let mut order: [usize; MAX_AXES] = array::from_fn(|axis| axis);
+        order[..view.shape().len()].sort_by_key(|&axis| std::cmp::Reverse(view.strides()[axis].unsigned_abs()));
+        Ok(Self { room: Temporary::on_gpu(device, arranged(*view, &order)?.form())?, order })
+    }
+
+    /// `view`, in the shape of the room.
+    fn in_own_order<'a>(&self, view: View<'a>) -> Result<View<'a>> {
+        arranged(view, &self.order)
+    }
+
+    /// The room, in the shape of `view`.
+    fn in_place_of(&self, view: &View) -> Result<View<'_>> {
+        let mut places = [0; MAX_AXES];
+        self.order.iter().enumerate().for_each(|(place, &axis)| places[axis] = place);
+        self.room.view().permute(&places[..view.shape().len()])?.broadcast(view.shape())
+    }
+}
+
+fn arranged<'a>(view: View<'a>, order: &[usize; MAX_AXES]) -> Result<View<'a>> {
+    let axes = view.shape().len();
+    let mut repeated = (0..axes).filter(|&axis| view.strides()[axis] == 0);
+    repeated.try_fold(view, |view, axis| view.slice(axis, ..1))?.permute(&order[..axes])
+}

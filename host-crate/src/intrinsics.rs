@@ -1,0 +1,17 @@
+//! What `spec` needs of the machine, and `core` lacks. The `kernels` crate has a module of the same name.
+
+#[inline(always)]
+pub fn sqrt_f32(value: f32) -> f32 {
+    value.sqrt()
+}
+
+#[inline(always)]
+pub fn sqrt_f64(value: f64) -> f64 {
+    value.sqrt()
+}
+
+/// The upper half of the product.
+#[inline(always)]
+pub fn multiply_high(a: u32, b: u32) -> u32 {
+    ((u64::from(a) * u64::from(b)) >> 32) as u32
+}

@@ -1,0 +1,141 @@
+//! Turns a graph into a program, with no allocation.
+//!
+//! Of the two sides of a function, the one that needs more slots is worked out first, as Sethi and Ullman do. A node
+//! that is used again is kept in a slot until its last use. If the slots then run out, none is kept.
+
+use super::graph::{Graph, Node, Term};
+use crate::{
+    error::{Result, error},
+    spec::{
+        number::{DType, Number},
+        program::{Action, Function, MOST_OPERATIONS, MOST_SLOTS, MOST_STEPS, Program, Source, Step},
+    },
+};
+
+/// The program for `graph` that computes in `real`.
+pub fn compile(graph: &Graph, real: DType) -> Result<Program> {
+    let attempt = |keeps_nodes: bool| {
+        let mut compiler = Compiler::new(graph, real, keeps_nodes);
+        compiler.emit(graph.root).map(|()| compiler.program)
+    };
+    attempt(true).or_else(|| attempt(false)).ok_or_else(|| {
+        error!(TooLarge, "the expression has too many parts that are used more than once; evaluate some of them first")
+    })
+}
+
+/// A step's operand.
+type Operand = (Source, u8);
+
+/// Its methods give `None` when the steps or the slots have run out.
+struct Compiler<'a> {
+    nodes: &'a [Node],
+    real: DType,
+    program: Program,
+    constants: usize,
+    /// For each node: the slots that working it out needs, the uses for which to keep it, and where it is kept.
+    needs: [u8; MOST_OPERATIONS],
+    uses: [u8; MOST_OPERATIONS],
+    kept: [Option<u8>; MOST_OPERATIONS],
+    is_taken: [bool; MOST_SLOTS],
+}
+
+impl<'a> Compiler<'a> {
+    fn new(graph: &'a Graph, real: DType, keeps_nodes: bool) -> Self {
+        let (mut needs, mut uses) = ([0_u8; MOST_OPERATIONS], [0_u8; MOST_OPERATIONS]);
+        for (index, &Node { left, right, .. }) in graph.nodes.iter().enumerate() {
+            let sides = [Some(left), (right != left).then_some(right)];
+            let sides = sides.map(|side| if let Some(Term::Node(node)) = side { Some(node) } else { None });
+            sides.iter().flatten().for_each(|&node| uses[node] += u8::from(keeps_nodes));
+            needs[index] = match sides.map(|side| side.map(|node| needs[node])) {
+                [Some(a), Some(b)] => a.max(b).max(a.min(b) + 1),
+                [a, b] => a.or(b).unwrap_or(0),
+            };
+        }
+        let unused = Step { action: Action::Load, function: Function::Add, source: Source::Itself, index: 0 };
+        let program = Program { len: 0, slots: 0, steps: [unused; MOST_STEPS], constants: [0; MOST_OPERATIONS] };
+        let (kept, is_taken) = ([None; MOST_OPERATIONS], [false; MOST_SLOTS]);
+        Self { nodes: &graph.nodes, real, program, constants: 0, needs, uses, kept, is_taken }
+    }
+
+    /// Leaves `term` in the accumulator, which counts as one of its uses.
+    fn emit(&mut self, term: Term) -> Option<()> {
+        let Some(index) = self.pending(term) else {
+            let operand = self.fetch(term);
+            return self.push(Action::Load, Function::Add, operand);
+        };
+        self.work_out(self.nodes[index])?;
+        if self.uses[index] > 1 {
+            self.uses[index] -= 1;
+            self.kept[index] = Some(self.save()?);
+        }
+        Some(())
+    }
+
+    fn work_out(&mut self, Node { function, left, right }: Node) -> Option<()> {
+        if left == right {
+            self.emit(left)?;
+            return self.push(Action::Apply, function, (Source::Itself, 0));
+        }
+        // A number is better as an operand than as the accumulator.
+        let rank = |term: Term| (self.pending(term).map(|node| self.needs[node]), !matches!(term, Term::Constant(_)));
+        let is_swapped = rank(right) > rank(left);
+        let (first, second) = if is_swapped { (right, left) } else { (left, right) };
+        let action = |is_swapped: bool| match function {
+            Function::Add | Function::Multiply | Function::Equal | Function::NotEqual | Function::Either => Action::Apply,
+            _ if is_swapped => Action::ApplySwapped,
+            _ => Action::Apply,
+        };
+
+        self.emit(first)?;
+        if self.pending(second).is_none() {
+            let operand = self.fetch(second);
+            return self.push(action(is_swapped), function, operand);
+        }
+        let slot = self.save()?;
+        self.emit(second)?;
+        self.is_taken[usize::from(slot)] = false;
+        self.push(action(!is_swapped), function, (Source::Slot, slot))
+    }
+
+    /// The node that `term` is, unless it can be fetched.
+    fn pending(&self, term: Term) -> Option<usize> {
+        match term {
+            Term::Node(index) if self.kept[index].is_none() => Some(index),
+            _ => None,
+        }
+    }
+
+    /// Where `term`, which is not pending, is for the next step.
+    fn fetch(&mut self, term: Term) -> Operand {
+        match term {
+            Term::Input(input) => (Source::Input, input as u8),
+            Term::Constant(bits) => {
+                let word = if self.real == DType::F32 { (f64::from_bits(bits) as f32).to_word() } else { bits };
+                let known = self.program.constants[..self.constants].iter().position(|&other| other == word);
+                let index = known.unwrap_or(self.constants);
+                (self.program.constants[index], self.constants) = (word, self.constants.max(index + 1));
+                (Source::Constant, index as u8)
+            }
+            Term::Node(index) => {
+                let slot = self.kept[index].expect("the node is not pending");
+                self.uses[index] -= 1;
+                self.is_taken[usize::from(slot)] = self.uses[index] > 0;
+                (Source::Slot, slot)
+            }
+        }
+    }
+
+    /// Copies the accumulator to a free slot.
+    fn save(&mut self) -> Option<u8> {
+        let slot = self.is_taken.iter().position(|is_taken| !is_taken)?;
+        self.is_taken[slot] = true;
+        self.program.slots = self.program.slots.max(slot as u32 + 1);
+        self.push(Action::Save, Function::Add, (Source::Slot, slot as u8)).map(|()| slot as u8)
+    }
+
+    fn push(&mut self, action: Action, function: Function, (source, index): Operand) -> Option<()> {
+        *self.program.steps.get_mut(self.program.len as usize)? = Step { action, function, source, index };
+        self.program.len += 1;
+        Some(())
+    }
+}

@@ -1,0 +1,180 @@
+//! Expressions on the CPU. Each step of a program is a loop over one sheet, which stays in the cache.
+
+use crate::{
+    exec::{Cells, OperandId, SHEET_ELEMENTS, Sheet, Sheets, Space},
+    ops::elementwise::convert,
+    runtime::{Cpu, PARALLEL_BYTES},
+    spec::{
+        number::DType,
+        program::{Action, Function, MOST_SLOTS, Program, Source, with_function},
+        real::Real,
+    },
+};
+use pulp::{Arch, Simd, WithSimd};
+use std::{mem::MaybeUninit, ptr, slice};
+
+/// The sheets of a task.
+const TASK_SHEETS: usize = 32;
+
+/// Room for a sheet of any type.
+#[repr(align(64))]
+struct Register(MaybeUninit<[u64; SHEET_ELEMENTS]>);
+
+/// The registers after the slots: two that take turns as the accumulator, the operand, and one for elements on their
+/// way to or from another type.
+const ACCUMULATORS: [usize; 2] = [MOST_SLOTS, MOST_SLOTS + 1];
+const OPERAND: usize = MOST_SLOTS + 2;
+const RAW: usize = MOST_SLOTS + 3;
+
+/// A thread's means to run programs on sheets.
+///
+/// # Safety
+///
+/// Each method needs the operands of the sheets to be idle host memory. What it returns holds until the next call.
+pub struct Machine<'a> {
+    arch: Arch,
+    sheets: &'a Sheets,
+    registers: *mut Register,
+}
+
+impl Machine<'_> {
+    /// Lends `work` a machine, whose registers are on the stack.
+    pub fn with<T>(arch: Arch, sheets: &Sheets, work: impl FnOnce(&mut Machine) -> T) -> T {
+        let mut registers = [const { Register(MaybeUninit::uninit()) }; RAW + 1];
+        work(&mut Machine { arch, sheets, registers: registers.as_mut_ptr() })
+    }
+
+    fn register(&self, index: usize) -> *mut u8 {
+        // SAFETY: there is a register for each index that is used.
+        unsafe { (*self.registers.add(index)).0.as_mut_ptr().cast() }
+    }
+
+    /// The values of `program`, or with none the elements of input 0, as `dtype`. Each row has no gaps.
+    pub unsafe fn values(&mut self, program: Option<&Program>, dtype: DType, sheet: &Sheet) -> Cells {
+        let input = self.sheets.cells(sheet, 0);
+        // SAFETY: as the caller says.
+        let first = unsafe {
+            match program {
+                Some(program) if dtype == DType::F32 => self.run::<f32>(program, sheet),
+                Some(program) => self.run::<f64>(program, sheet),
+                None if self.sheets.space.dtypes[0] == dtype && input.has_packed_rows(sheet, dtype.size()) => return input,
+                None => self.read(0, dtype, sheet, OPERAND),
+            }
+        };
+        Cells::packed(first, sheet, dtype.size())
+    }
+
+    /// Where `input`'s elements are as `dtype`, with no gaps: in the register `spare`, unless they lie so already.
+    unsafe fn read(&self, input: OperandId, dtype: DType, sheet: &Sheet, spare: usize) -> *mut u8 {
+        let (cells, own) = (self.sheets.cells(sheet, input), self.sheets.space.dtypes[input]);
+        let mut first = cells.first;
+        // SAFETY: the input has these cells, and a register has room for them.
+        unsafe {
+            if !cells.is_packed(sheet, own.size()) {
+                first = self.register(if own == dtype { spare } else { RAW });
+                cells.copy_to(Cells::packed(first, sheet, own.size()), sheet, own.size());
+            }
+            if own != dtype {
+                convert(self.arch, (first, own), (self.register(spare), dtype), sheet.len());
+                first = self.register(spare);
+            }
+        }
+        first
+    }
+
+    /// Gives `out`, which is this thread's, the packed values of `dtype` at `first`.
+    unsafe fn write(&self, (first, dtype): (*mut u8, DType), out: OperandId, sheet: &Sheet) {
+        let (cells, own) = (self.sheets.cells(sheet, out), self.sheets.space.dtypes[out]);
+        // SAFETY: the output has these cells, and a register has room for them.
+        unsafe {
+            if cells.is_packed(sheet, own.size()) {
+                return convert(self.arch, (first, dtype), (cells.first, own), sheet.len());
+            }
+            convert(self.arch, (first, dtype), (self.register(RAW), own), sheet.len());
+            Cells::packed(self.register(RAW), sheet, own.size()).copy_to(cells, sheet, own.size())
+        }
+    }
+
+    unsafe fn run<R: Real>(&self, program: &Program, sheet: &Sheet) -> *mut u8 {
+        let len = sheet.len();
+        let [mut next, mut other] = ACCUMULATORS;
+        let mut values: *mut u8 = ptr::null_mut();
+        for step in &program.steps[..program.len as usize] {
+            let index = usize::from(step.index);
+            let spare = if step.action == Action::Load { next } else { OPERAND };
+            // SAFETY: a program loads before all else, and saves a slot before it reads it. The accumulator is an input,
+            // a slot or the register `other`, so never `next`.
+            unsafe {
+                let operand = match step.source {
+                    Source::Itself => values,
+                    Source::Slot => self.register(index),
+                    Source::Input => self.read(index, R::TYPE, sheet, spare),
+                    Source::Constant => {
+                        let room = slice::from_raw_parts_mut(self.register(spare).cast::<MaybeUninit<R>>(), len);
+                        room.fill(MaybeUninit::new(R::from_word(program.constants[index])));
+                        self.register(spare)
+                    }
+                };
+                let [a, b] = match step.action {
+                    Action::Apply => [values, operand],
+                    Action::ApplySwapped => [operand, values],
+                    Action::Load => {
+                        (values, next, other) = (operand, other, next);
+                        continue;
+                    }
+                    Action::Save => {
+                        ptr::copy(values.cast::<R>(), operand.cast(), len);
+                        continue;
+                    }
+                };
+                let [a, b] = [a, b].map(|first| slice::from_raw_parts(first.cast::<R>(), len));
+                let out = slice::from_raw_parts_mut(self.register(next).cast(), len);
+                self.arch.dispatch(Apply { function: step.function, a, b, out });
+                (values, next, other) = (self.register(next), other, next);
+            }
+        }
+        values
+    }
+}
+
+/// The inner loops, which pulp compiles for each instruction set.
+struct Apply<'a, R> {
+    function: Function,
+    a: &'a [R],
+    b: &'a [R],
+    out: &'a mut [MaybeUninit<R>],
+}
+
+impl<R: Real> WithSimd for Apply<'_, R> {
+    type Output = ();
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, _: S) {
+        with_function!(self.function, FUNCTION => {
+            for ((out, a), b) in self.out.iter_mut().zip(self.a).zip(self.b) {
+                out.write(FUNCTION.apply(*a, *b));
+            }
+        })
+    }
+}
+
+/// # Safety
+///
+/// The operands of `space`, which are the inputs and then the output, are idle host memory. The output is apart from
+/// the inputs, and is borrowed exclusively.
+pub unsafe fn store(cpu: &Cpu, program: &Program, real: DType, space: Space) {
+    let (sheets, out) = (Sheets::for_storing(space), space.inputs);
+    let is_large = space.product(|_| true) * program.len as usize >= PARALLEL_BYTES;
+    cpu.tasks(sheets.groups.div_ceil(TASK_SHEETS), is_large, &|task| {
+        Machine::with(cpu.arch, &sheets, |machine| {
+            for number in (task * TASK_SHEETS..sheets.groups).take(TASK_SHEETS) {
+                let sheet = sheets.sheet(number);
+                // SAFETY: as the caller says, and each task has its own sheets.
+                unsafe {
+                    let values = machine.values(Some(program), real, &sheet);
+                    machine.write((values.first, real), out, &sheet)
+                }
+            }
+        })
+    });
+}

@@ -1,0 +1,77 @@
+//! Stores the values of an expression.
+
+use super::{cpu, expr::Expr, gpu};
+use crate::{
+    error::{Result, ensure},
+    exec::{self, AxisSet, Piece, Space, Walked},
+    runtime::Device,
+    spec::{
+        number::DType,
+        program::Program,
+    },
+    tensor::{Element, Form, IntoViewMut, Shape, Tensor, ViewMut},
+};
+
+/// # Evaluation
+///
+/// Each value is stored as the nearest that the result's type has: an integer is rounded, with ties to even, and
+/// saturates, and NaN becomes 0.
+impl Expr<'_> {
+    /// Its values, as a new tensor of `T`.
+    pub fn eval<T: Element>(&self) -> Result<Tensor> {
+        self.eval_as(T::TYPE)
+    }
+
+    /// As [`eval`](Self::eval), for a type that is chosen at run time.
+    pub fn eval_as(&self, dtype: DType) -> Result<Tensor> {
+        let mut result = Tensor::unfilled(self.device()?, Form { dtype, shape: Shape::new(self.shape()?)? })?;
+        self.store(result.view_mut()?).map(|()| result)
+    }
+
+    /// Writes its values to `out`, which has its shape and any type.
+    pub fn eval_into<'b>(&self, out: impl IntoViewMut<'b>) -> Result<()> {
+        self.store(out.into_view_mut()?)
+    }
+
+    /// Not generic, so that the executor is compiled here and not in every crate that calls it.
+    fn store(&self, out: ViewMut) -> Result<()> {
+        let (shape, given) = (self.shape()?, out.shape());
+        ensure!(shape == given, Mismatch, "the output has the shape {given:?}, but the result has {shape:?}");
+        let compiled = self.compile(Some(out.dtype))?;
+        let program = compiled.program.as_ref().expect("what is stored has a program");
+        exec::walk(compiled.device, &mut Store { program, real: compiled.real }, compiled.inputs(), out)
+    }
+}
+
+struct Store<'a> {
+    program: &'a Program,
+    real: DType,
+}
+
+/// The output comes after the inputs.
+fn space_of(piece: &Piece) -> Space {
+    let mut space = Space::new(piece.inputs, AxisSet::NONE);
+    let out = space.add_view(&piece.output);
+    space.simplify(out);
+    space
+}
+
+impl Walked for Store<'_> {
+    fn cost(&self) -> usize {
+        gpu::Footprint::of(self.program, self.real).cost
+    }
+
+    unsafe fn on_gpu(&mut self, device: &Device, piece: &Piece) -> Result<()> {
+        device.on_gpu(|gpu| {
+            piece.claim(gpu)?;
+            // SAFETY: the operands have just been claimed.
+            unsafe { gpu::store(gpu, self.program, self.real, space_of(piece)) }
+        })
+    }
+
+    unsafe fn on_cpu(&self, device: &Device, piece: &Piece) -> Result<()> {
+        // SAFETY: as the caller says.
+        unsafe { cpu::store(device.cpu_side(), self.program, self.real, space_of(piece)) };
+        Ok(())
+    }
+}

@@ -1,0 +1,67 @@
+//! Expressions on a GPU.
+
+use super::spec::{EVALUATE, EvaluateArgs, EvaluateCall};
+use crate::{
+    error::Result,
+    exec::{PatchSize, Space, Tiling},
+    runtime::{Dims, Launcher},
+    spec::{
+        number::DType,
+        program::{Code, Function, Program, ROWS, SLOT_BYTES},
+        walk::{self, THREADS},
+    },
+};
+use std::array;
+
+/// The most shared memory for a block's slots. A program with more than two gets smaller blocks.
+const BLOCK_SLOT_BYTES: usize = 32 << 10;
+
+/// What a program needs of any kernel that runs it.
+pub struct Footprint<'a> {
+    program: &'a Program,
+    pub patch: PatchSize,
+    pub most_threads: usize,
+    /// Roughly, the instructions that an element takes on a card that is slow in `f64`.
+    pub cost: usize,
+}
+
+impl<'a> Footprint<'a> {
+    pub fn of(program: &'a Program, real: DType) -> Self {
+        let slowness = if real == DType::F64 { 32 } else { 1 };
+        let cost = |function: Function| match function {
+            // In either type, this computes in `f64`.
+            Function::Pow => 4096,
+            Function::Divide | Function::Sqrt | Function::Exp | Function::Log => 32 * slowness,
+            _ => 4 * slowness,
+        };
+        let fitting = BLOCK_SLOT_BYTES / SLOT_BYTES / (program.slots as usize).next_power_of_two();
+        Self {
+            program,
+            patch: PatchSize { rows: ROWS, columns: walk::columns(real.size()) },
+            most_threads: fitting.min(THREADS),
+            cost: program.steps[..program.len as usize].iter().map(|step| cost(step.function)).sum(),
+        }
+    }
+
+    pub fn code(&self, tiling: &Tiling) -> Code {
+        let first = tiling.operand(0);
+        let input = |id: usize| if (1..tiling.space.inputs).contains(&id) { tiling.operand(id) } else { first };
+        Code { inputs: array::from_fn(input), program: *self.program }
+    }
+
+    /// `dims`, with room for the slots.
+    pub fn with_slots(&self, dims: Dims) -> Dims {
+        dims.with_shared(dims.block[0] as usize * self.program.slots as usize * SLOT_BYTES)
+    }
+}
+
+/// # Safety
+///
+/// The operands of `space`, which are the inputs and then the output, are claimed.
+pub unsafe fn store(gpu: Launcher, program: &Program, real: DType, space: Space) -> Result<()> {
+    let (footprint, out) = (Footprint::of(program, real), space.inputs);
+    let tiling = Tiling::for_storing(space, out, footprint.patch, footprint.most_threads);
+    let args = EvaluateArgs { walk: tiling.walk, out: tiling.operand(out), code: footprint.code(&tiling) };
+    // SAFETY: as the caller says, and the walk is of their elements.
+    unsafe { gpu.launch(EVALUATE.get(real), footprint.with_slots(tiling.dims(1)), &EvaluateCall { memory: 0, args }) }
+}

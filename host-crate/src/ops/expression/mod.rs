@@ -1,0 +1,18 @@
+//! Expressions: many element-wise operations in one pass over memory.
+//!
+//! ```text
+//! operators ──> Expr: inputs and a graph ──compile──> a program ──> a machine, on either device
+//! ```
+
+mod compile;
+mod cpu;
+mod evaluate;
+mod expr;
+mod functions;
+mod gpu;
+mod graph;
+mod operators;
+mod spec;
+
+pub use expr::Expr;
+pub(super) use {cpu::Machine, expr::Compiled, gpu::Footprint};

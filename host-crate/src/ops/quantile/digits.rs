@@ -1,0 +1,33 @@
+//! One pass of the search, as the executor sees it.
+
+use super::{
+    cpu, gpu,
+    spec::{COUNTS, Sieve},
+};
+use crate::{
+    error::Result,
+    exec::{CpuPlan, GpuPlan, Job, Operation, Split, Writes},
+    runtime::{Cpu, Launcher},
+    spec::number::DType,
+    tensor::{Form, Shape, View},
+};
+
+pub struct Digits(pub Sieve);
+
+impl Operation<1> for Digits {
+    fn result(&self, _: &[View; 1]) -> Result<Form> {
+        Ok(Form { dtype: DType::I64, shape: Shape::line(COUNTS) })
+    }
+
+    fn writes(&self) -> Writes<'_> {
+        Writes::Totals
+    }
+
+    fn on_gpu(&self, _: Launcher, job: &Job<1>) -> Result<impl GpuPlan<1>> {
+        Ok(gpu::Plan { dtype: job.form.dtype, sieve: self.0 })
+    }
+
+    fn on_cpu(&self, _: &Cpu, job: &Job<1>) -> impl CpuPlan<1> {
+        cpu::Plan { dtype: job.form.dtype, sieve: self.0, split: Split::of_elements(&job.inputs[0]) }
+    }
+}

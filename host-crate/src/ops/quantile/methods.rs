@@ -1,0 +1,57 @@
+//! The quantiles of [`Tensor`] and [`Device`].
+
+use super::search::elements_at;
+use crate::{
+    error::{Result, ensure},
+    exec::{self, Temporary},
+    runtime::Device,
+    tensor::{IntoView, Tensor, View},
+};
+
+/// # Quantiles
+impl Tensor {
+    /// The value below which the share `q` of all the elements lies: 0.5 gives the median. It waits for the GPU.
+    ///
+    /// It is exact, and between two elements it interpolates linearly, as NumPy does. Any NaN gives NaN.
+    ///
+    /// ```
+    /// let x = ironwarp::Device::auto()?.tensor(&[7_u8, 1, 2, 100])?;
+    /// assert_eq!(x.quantile(0.5)?, 4.5);
+    /// # Ok::<(), ironwarp::Error>(())
+    /// ```
+    pub fn quantile(&self, q: f64) -> Result<f64> {
+        self.device().quantile(self, q)
+    }
+}
+
+/// # Quantiles
+impl Device {
+    /// [`Tensor::quantile`], of data that lies anywhere.
+    pub fn quantile<'a>(&self, x: impl IntoView<'a>, q: f64) -> Result<f64> {
+        quantile(self, x.into_view()?, q)
+    }
+}
+
+fn quantile(device: &Device, x: View, q: f64) -> Result<f64> {
+    ensure!((0.0..=1.0).contains(&q), InvalidArgument, "a quantile is from 0 to 1, not {q}");
+    ensure!(!x.is_empty(), Empty, "the input has no elements");
+    if !x.is_contiguous() {
+        // Once, and not for each pass.
+        let mut packed = Temporary::beside(device, &x)?;
+        exec::copy(device, x, packed.view_mut())?;
+        return quantile(device, packed.view(), q);
+    }
+    let position = q * (x.len() - 1) as f64;
+    let places = [position.floor(), position.ceil()].map(|place| (place as usize).min(x.len() - 1));
+    elements_at(device, x, places).map(|[low, high]| between(low, high, position.fract()))
+}
+
+/// Measured from the nearer end, as NumPy does.
+fn between(low: f64, high: f64, share: f64) -> f64 {
+    match high - low {
+        _ if low == high => low,
+        gap if !gap.is_finite() => low * (1.0 - share) + high * share,
+        gap if share < 0.5 => low + gap * share,
+        gap => high - gap * (1.0 - share),
+    }
+}

@@ -1,0 +1,225 @@
+//! Reductions along axes on the CPU.
+//!
+//! Elements are read as `f32`, `f64` or `i64`, whichever holds them exactly, so that few loops serve all types. How the
+//! work is cut depends only on the shape, and so the bits do not depend on the number of threads.
+
+use super::request::{Operands, Request};
+use crate::{
+    error::Result,
+    exec::{Cells, Sheet, Sheets, Space},
+    ops::{
+        expression::Machine,
+        reduce::{
+            fold::Fold,
+            spec::{Max, Order, Partial, Run, State, Sum, Var, Words},
+        },
+    },
+    runtime::{Cpu, PARALLEL_BYTES, overflow},
+    spec::number::{DType, Number, with_type},
+};
+use pulp::{Simd, WithSimd};
+use std::{array, marker::PhantomData, slice};
+
+/// The most results of a sheet.
+const RESULTS: usize = 512;
+/// The elements of a result that are taken in at once: along a row, and down a column.
+const ROW_RUN: usize = 64;
+const COLUMN_RUN: usize = 4;
+/// A task has about this many sheets or more, and there are to be about this many tasks.
+const TASK_SHEETS: usize = 64;
+const TASKS: usize = 128;
+/// The most elements of a share. A variance measures them all from one, which may be far from their mean.
+const SHARE_ELEMENTS: usize = 1 << 20;
+/// Up to this many 16-bit integers add up exactly in an `f64`.
+const EXACT_ELEMENTS: usize = 1 << 37;
+
+/// # Safety
+///
+/// The operands of `space` are idle host memory, and the output is borrowed exclusively.
+pub unsafe fn reduce(cpu: &Cpu, request: &Request, space: Space, operands: Operands) -> Result<()> {
+    let job = Job { cpu, request, operands, sheets: Sheets::for_reducing(space, RESULTS) };
+    macro_rules! reduce_as {
+        ($ty:ty) => {
+            match request.fold {
+                Fold::Sum | Fold::Dot => job.run::<$ty, Sum>(),
+                Fold::Var => job.run::<$ty, Var>(),
+                Fold::Min | Fold::Max => job.run::<$ty, Max>(),
+            }
+        };
+    }
+    // SAFETY: as the caller says.
+    unsafe {
+        match request.dtype {
+            DType::F64 => reduce_as!(f64),
+            dtype if dtype.is_float() || dtype.fits_f32() && request.len <= EXACT_ELEMENTS => reduce_as!(f32),
+            _ => reduce_as!(i64),
+        }
+    }
+}
+
+/// Its unsafe methods need what [`reduce`] does.
+struct Job<'a> {
+    cpu: &'a Cpu,
+    request: &'a Request<'a>,
+    operands: Operands,
+    sheets: Sheets,
+}
+
+impl Job<'_> {
+    unsafe fn run<T: Number, R: Partial<T>>(&self) -> Result<()> {
+        let Sheets { groups, sheets_in_group, ref space, .. } = self.sheets;
+        let is_large = space.product(|_| true) * size_of::<T>() >= PARALLEL_BYTES;
+        let for_threads = (TASKS / groups).min(sheets_in_group / TASK_SHEETS);
+        let parts = for_threads.max(self.request.len.div_ceil(SHARE_ELEMENTS)).min(sheets_in_group);
+        if parts == 1 {
+            let each = TASK_SHEETS.div_ceil(sheets_in_group);
+            // SAFETY: as the caller says, and each task has its own groups.
+            let task = |task: usize| unsafe {
+                self.in_parts::<T, R>(&mut (task * each..groups).take(each), 1, &mut |group, states| self.write::<T, R>(group, states))
+            };
+            return self.cpu.tasks(groups.div_ceil(each), is_large, &task).into_iter().collect();
+        }
+
+        let task = |part: usize| {
+            let mut kept: Vec<State> = Vec::new();
+            // SAFETY: as the caller says.
+            unsafe { self.in_parts::<T, R>(&mut (part..=part), parts, &mut |_, states| Ok(kept.extend(states))) }.map(|()| kept)
+        };
+        let all: Vec<Vec<State>> = self.cpu.tasks(groups * parts, is_large, &task).into_iter().collect::<Result<_>>()?;
+        all.chunks(parts).enumerate().try_for_each(|(group, parts)| {
+            let merged = |result: usize| parts.iter().map(|part| part[result]).fold(R::EMPTY, R::merge);
+            let states: Vec<State> = (0..parts[0].len()).map(merged).collect();
+            // SAFETY: as the caller says.
+            unsafe { self.write::<T, R>(group, &states) }
+        })
+    }
+
+    /// Hands `deliver` the states of each of these `numbers`, where each group has `parts` of them.
+    unsafe fn in_parts<T: Number, R: Partial<T>>(
+        &self,
+        numbers: &mut dyn Iterator<Item = usize>,
+        parts: usize,
+        deliver: &mut dyn FnMut(usize, &[State]) -> Result<()>,
+    ) -> Result<()> {
+        let (sheets, order) = (&self.sheets, self.request.order(T::TYPE));
+        let mut shares = Shares::<T, R>([[0; RESULTS]; 5], PhantomData);
+        let mut states = [R::EMPTY; RESULTS];
+        let start = |number: usize| (number as u128 * sheets.sheets_in_group as u128 / parts as u128) as usize;
+        Machine::with(self.cpu.arch, sheets, |machine| {
+            for number in numbers {
+                let results = self.results(&sheets.sheet(start(number)));
+                (0..results).for_each(|result| shares.set(result, R::empty()));
+                for sheet in (start(number)..start(number + 1)).map(|number| sheets.sheet(number)) {
+                    // SAFETY: as the caller says.
+                    let values = unsafe { machine.values(self.request.program, T::TYPE, &sheet) };
+                    let (indices, reduces) = (sheets.cells(&sheet, self.operands.index), self.reduces());
+                    self.cpu.arch.dispatch(Add { shares: &mut shares, sheet, values, indices, order, reduces });
+                }
+                (0..results).for_each(|result| states[result] = R::to_state(shares.get(result), order));
+                deliver(number, &states[..results])?;
+            }
+            Ok(())
+        })
+    }
+
+    /// Whether a sheet's columns are reduced, and its rows.
+    fn reduces(&self) -> [bool; 2] {
+        [0, 1].map(|axis| self.sheets.space.axes[axis].is_reduced)
+    }
+
+    fn results(&self, sheet: &Sheet) -> usize {
+        match self.reduces() {
+            [false, _] => sheet.columns,
+            [true, false] => sheet.rows,
+            [true, true] => 1,
+        }
+    }
+
+    unsafe fn write<T: Number, R: Partial<T>>(&self, group: usize, states: &[State]) -> Result<()> {
+        let (sheets, finish) = (&self.sheets, self.request.finish(T::TYPE));
+        let cells = sheets.cells(&sheets.sheet(group * sheets.sheets_in_group), self.operands.out);
+        let [is_by_row, _] = self.reduces();
+        for (result, &state) in states.iter().enumerate() {
+            let value = finish.value::<T, R>(state).ok_or_else(overflow)?;
+            let to = if is_by_row { cells.at(result, 0) } else { cells.at(0, result) };
+            // SAFETY: the output has this result, which is this thread's.
+            with_type!(sheets.space.dtypes[self.operands.out], U => unsafe { to.cast::<U>().write(U::from_value(value, true)) })
+        }
+        Ok(())
+    }
+}
+
+/// A share for each result of a sheet. Each word has an array of its own, so that a loop over results is vector code.
+struct Shares<T, R>([[u64; RESULTS]; 5], PhantomData<(T, R)>);
+
+impl<T: Number, R: Partial<T>> Shares<T, R> {
+    #[inline(always)]
+    fn get(&self, result: usize) -> R::Share {
+        R::from_words(array::from_fn(|word| if word < R::SHARE_WORDS { self.0[word][result] } else { 0 }))
+    }
+
+    #[inline(always)]
+    fn set(&mut self, result: usize, share: R::Share) {
+        let words: Words = R::to_words(share);
+        (0..R::SHARE_WORDS).for_each(|word| self.0[word][result] = words[word]);
+    }
+}
+
+/// The inner loops, which pulp compiles for each instruction set. They add a sheet to its results' shares.
+struct Add<'a, T, R> {
+    shares: &'a mut Shares<T, R>,
+    sheet: Sheet,
+    values: Cells,
+    indices: Cells,
+    order: Order,
+    reduces: [bool; 2],
+}
+
+impl<T: Number, R: Partial<T>> WithSimd for Add<'_, T, R> {
+    type Output = ();
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, _: S) {
+        let Self { shares, sheet, values, indices, order, reduces: [reduces_columns, reduces_rows] } = self;
+        // SAFETY: the values are the sheet's, and each row has no gaps.
+        let row = |row: usize| unsafe { slice::from_raw_parts(values.at(row, 0).cast::<T>(), sheet.columns) };
+        let run = |row: usize, column: usize, step: isize| Run { index: indices.at(row, column) as u64, step: step as u64, order };
+        if reduces_columns {
+            for y in 0..sheet.rows {
+                let result = if reduces_rows { 0 } else { y };
+                let mut share = shares.get(result);
+                let x = add_runs::<T, R, ROW_RUN>(&mut share, row(y), 0, |x| run(y, x, indices.column_stride));
+                let x = add_runs::<T, R, 8>(&mut share, row(y), x, |x| run(y, x, indices.column_stride));
+                add_runs::<T, R, 1>(&mut share, row(y), x, |x| run(y, x, indices.column_stride));
+                shares.set(result, share);
+            }
+            return;
+        }
+        for top in (0..sheet.rows).step_by(COLUMN_RUN) {
+            let count = sheet.rows - top;
+            let rows: [&[T]; COLUMN_RUN] = array::from_fn(|y| row(top + y.min(count - 1)));
+            for x in 0..sheet.columns.min(RESULTS) {
+                let mut share = shares.get(x);
+                // SAFETY: each row has the sheet's columns.
+                let column: [T; COLUMN_RUN] = array::from_fn(|y| unsafe { *rows[y].get_unchecked(x) });
+                R::add(&mut share, &column, |y| y < count, run(top, x, indices.row_stride));
+                shares.set(x, share);
+            }
+        }
+    }
+}
+
+/// Adds all the whole runs of `N` that `row` has from `start` on. Returns where they end.
+#[inline(always)]
+fn add_runs<T: Number, R: Partial<T>, const N: usize>(
+    share: &mut R::Share,
+    row: &[T],
+    start: usize,
+    run: impl Fn(usize) -> Run,
+) -> usize {
+    let runs = row[start..].as_chunks::<N>().0;
+    for (number, elements) in runs.iter().enumerate() {
+        R::add(share, elements, |_| true, run(start + number * N));
+    }
+    start + runs.len() * N
+}

@@ -1,0 +1,208 @@
+//! Reductions along axes on a GPU.
+//!
+//! One launch does all, if there are enough results to fill the GPU. If not, the elements of each are shared among
+//! several *parts*, and a second launch merges their states.
+
+use super::request::{Operands, Request};
+use crate::{
+    error::Result,
+    exec::{PatchSize, Space, Tiling, knob},
+    ops::{
+        expression::Footprint,
+        reduce::{
+            fold::Fold,
+            spec::{
+                Ask, Finish, State,
+                kernels::{self, AlongArgs, AlongCall, FusedArgs, FusedCall, MergeArgs, MergeCall, ResultAxis},
+            },
+        },
+    },
+    runtime::{Dims, Launcher},
+    spec::walk::{self, Digit, THREADS, TILE_AXES},
+    tensor::MAX_AXES,
+};
+use std::array;
+
+/// The threads for each multiprocessor that parts are to make up.
+const RESIDENT_THREADS: usize = 1024;
+/// Rows are folded only if there are this many, since each fold has states of its own.
+const FOLDED_ROWS: usize = 2048;
+
+/// A space in which several rows may have been taken as one.
+#[derive(Clone, Copy)]
+pub struct Folded {
+    space: Space,
+    folds: usize,
+}
+
+/// Rows of narrow elements are slow to read one by one, but a few rows together are whole vectors: four RGB pixels
+/// are three words. This folds such rows, if they are reduced. The rows that are left over come second.
+pub fn folded(request: &Request, space: Space, operands: Operands) -> (Folded, Option<Folded>) {
+    let ([inner, rows, ..], size) = (space.axes, request.dtype.size() as isize);
+    let folds = walk::columns(size as usize) >> inner.len.trailing_zeros().min(2);
+    let are_adjacent = inner.strides[0] == size && rows.strides[0] == size * inner.len as isize;
+    let suits = request.program.is_none() && size <= 2 && !inner.is_reduced && rows.is_reduced && are_adjacent;
+    if !suits || folds == 1 || rows.len < FOLDED_ROWS {
+        return (Folded { space, folds: 1 }, None);
+    }
+    let (mut main, mut rest) = (space, space);
+    (main.axes[0].len, main.axes[1].len) = (inner.len * folds, rows.len / folds);
+    rest.axes[1].len = rows.len % folds;
+    for operand in [0, operands.index] {
+        main.axes[1].strides[operand] *= folds as isize;
+        rest.addresses[operand] += (main.axes[1].strides[operand] as usize * main.axes[1].len) as u64;
+    }
+    (Folded { space: main, folds }, (rest.axes[1].len > 0).then_some(Folded { space: rest, folds: 1 }))
+}
+
+#[derive(Clone, Copy)]
+pub struct Launches<'a> {
+    pub gpu: Launcher<'a>,
+    pub request: &'a Request<'a>,
+    pub operands: Operands,
+    /// The address of the states that one call of `reduce` leaves for the next.
+    pub carries: u64,
+    pub overflow: u64,
+}
+
+impl Launches<'_> {
+    /// Adds some elements to the results, which the last call writes.
+    ///
+    /// # Safety
+    ///
+    /// The operands and the carries are claimed.
+    pub unsafe fn reduce(&self, Folded { space, folds }: Folded, is_first: bool, is_last: bool) -> Result<()> {
+        let (Self { gpu, request, operands, .. }, size) = (*self, self.request.dtype.size());
+        let plain = (PatchSize { rows: kernels::rows(size), columns: walk::columns(size) }, THREADS);
+        let (patch, most_threads) = self.footprint().map_or(plain, |fused| (fused.patch, fused.most_threads));
+        let mut tiling = Tiling::for_reducing(space, space.largest_input(), patch, most_threads);
+
+        let blocks = gpu.facts().multiprocessors * knob("RESIDENT", RESIDENT_THREADS) / tiling.dims(1).block[0] as usize;
+        let parts = (blocks / tiling.groups).min(tiling.tiles_in_group / 2).max(1);
+        let finish = request.finish(request.dtype);
+        if parts * folds == 1 && is_first && is_last {
+            // SAFETY: as the caller says.
+            return unsafe { self.walk(&tiling, 1, 0, finish) };
+        }
+
+        let as_states = Finish { ask: Ask::State, ..finish };
+        let merge = self.merge_args(&tiling.space, parts, folds, is_first, if is_last { finish } else { as_states });
+        let states = gpu.temporary(merge.results as usize * merge.parts as usize * size_of::<State>())?;
+        let part_stride = lay_out_states(&mut tiling.space, operands, states.address(), parts);
+        // SAFETY: as the caller says, and the first launch writes every state that the second reads.
+        unsafe {
+            self.walk(&tiling, parts, part_stride, as_states)?;
+            self.merge(states.address(), space.addresses[operands.out], merge)
+        }
+    }
+
+    fn footprint(&self) -> Option<Footprint<'_>> {
+        self.request.program.map(|program| Footprint::of(program, self.request.dtype))
+    }
+
+    unsafe fn walk(&self, tiling: &Tiling, parts: usize, part_stride: isize, finish: Finish) -> Result<()> {
+        let Self { gpu, request, operands, overflow, .. } = *self;
+        let threads = tiling.threads();
+        let is_reduced = |axis: usize| tiling.space.axes[axis].is_reduced;
+        let threads_of = |kind: bool, axes: usize| -> usize {
+            (0..axes).filter(|&axis| is_reduced(axis) == kind).map(|axis| threads[axis]).product()
+        };
+        let (members, teams) = (threads_of(true, TILE_AXES), threads_of(false, TILE_AXES));
+        let slot_step = |axis: usize| threads_of(is_reduced(axis), axis) * if is_reduced(axis) { teams } else { 1 };
+        let along = AlongArgs {
+            walk: tiling.walk,
+            input: tiling.operand(0),
+            index: tiling.operand(operands.index),
+            out: tiling.operand(operands.out),
+            part_stride: part_stride as i64,
+            order: request.order(request.dtype),
+            finish,
+            overflow,
+            tiles_in_group: tiling.tiles_in_group as u32,
+            parts: parts as u32,
+            joins_columns: tiling.reduces_columns().into(),
+            members: members as u32,
+            teams: teams as u32,
+            slot_steps: array::from_fn(|axis| slot_step(axis) as u32),
+        };
+
+        let (plain, fused) = match request.fold {
+            Fold::Sum | Fold::Dot => (&kernels::SUMS, &kernels::FUSED_SUMS),
+            Fold::Var => (&kernels::VARS, &kernels::FUSED_VARS),
+            Fold::Min | Fold::Max => (&kernels::EXTREMES, &kernels::FUSED_EXTREMES),
+        };
+        // SAFETY: the operands are claimed, and the walk is of their elements.
+        unsafe {
+            match self.footprint() {
+                None => gpu.launch(plain.get(request.dtype), tiling.dims(parts), &AlongCall { memory: 0, args: along }),
+                Some(footprint) => {
+                    let call = FusedCall { memory: 0, args: FusedArgs { along, code: footprint.code(tiling) } };
+                    gpu.launch(fused.get(request.dtype), footprint.with_slots(tiling.dims(parts)), &call)
+                }
+            }
+        }
+    }
+
+    /// The folds of a row count as parts.
+    fn merge_args(&self, space: &Space, parts: usize, folds: usize, is_first: bool, finish: Finish) -> MergeArgs {
+        let Operands { out, index, carry } = self.operands;
+        let len = |axis: usize| match space.axes[axis] {
+            own if own.is_reduced => 1,
+            own => own.len / if axis == 0 { folds } else { 1 },
+        };
+        let place = |axis: usize| (0..axis).map(len).product();
+        let (results, parts): (usize, usize) = (place(MAX_AXES), parts * folds);
+        let teams = (kernels::MERGE_THREADS / merging_members(parts)).min(results.next_power_of_two());
+        MergeArgs {
+            axes: array::from_fn(|axis| ResultAxis {
+                index: Digit::new(place(axis), len(axis)),
+                out_stride: space.axes[axis].strides[out] as i64,
+                carry_stride: space.axes[axis].strides[carry] as i64,
+            }),
+            finish,
+            overflow: self.overflow,
+            fold_step: (space.axes[1].strides[index] as usize / folds) as u64,
+            folds: folds as u32,
+            results: results as u32,
+            parts: parts as u32,
+            inner: len(0) as u32,
+            teams_log2: teams.ilog2(),
+            has_carries: (!is_first).into(),
+            from: self.request.dtype,
+            to: space.dtypes[out],
+        }
+    }
+
+    unsafe fn merge(&self, states: u64, out: u64, args: MergeArgs) -> Result<()> {
+        let family = match self.request.fold {
+            Fold::Sum | Fold::Dot => &kernels::MERGE_SUMS,
+            Fold::Var => &kernels::MERGE_VARS,
+            Fold::Min | Fold::Max => &kernels::MERGE_EXTREMES,
+        };
+        let teams = 1 << args.teams_log2;
+        let dims = Dims::new([(args.results as usize).div_ceil(teams), 1, 1], teams * merging_members(args.parts as usize));
+        // SAFETY: the states are written, and the output and the carries are claimed.
+        unsafe { self.gpu.launch(family.get(()), dims, &MergeCall { states, carries: self.carries, out, args }) }
+    }
+}
+
+/// The threads that merge the parts of one result.
+fn merging_members(parts: usize) -> usize {
+    parts.div_ceil(kernels::MERGE_BATCH).next_power_of_two().min(kernels::MERGE_THREADS)
+}
+
+/// Makes the output of `space` the states at `address`, as [`MergeArgs`] has them. Returns the stride of the parts.
+fn lay_out_states(space: &mut Space, operands: Operands, address: u64, parts: usize) -> isize {
+    space.addresses[operands.out] = address;
+    let (mut stride, mut part_stride) = (size_of::<State>() as isize, 0);
+    for (number, axis) in space.axes.iter_mut().enumerate() {
+        if !axis.is_reduced {
+            axis.strides[operands.out] = stride;
+            stride *= axis.len as isize;
+        }
+        if number == 0 {
+            (part_stride, stride) = (stride, stride * parts as isize);
+        }
+    }
+    part_stride
+}

@@ -1,0 +1,8 @@
+//! Reductions along any axes, of a tensor or of an expression's values.
+
+mod cpu;
+mod gpu;
+mod operation;
+mod request;
+
+pub use operation::Along;

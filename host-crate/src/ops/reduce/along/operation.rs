@@ -1,0 +1,67 @@
+//! A reduction along axes, as the executor sees it.
+
+use super::{cpu, gpu, request::Request};
+use crate::{
+    error::Result,
+    exec::{AxisSet, Piece, Walked},
+    ops::{
+        expression::{Compiled, Footprint},
+        reduce::{axes::Reduced, spec::State, statistic::Statistic},
+    },
+    runtime::{Allocation, Device},
+};
+
+/// Roughly, the instructions that taking in an element needs.
+const COST: usize = 8;
+
+pub struct Along<'a> {
+    request: Request<'a>,
+    /// The address of a `u32` that a kernel sets if an integer does not fit.
+    overflow: u64,
+    /// The states that one box leaves for the next.
+    carries: Option<Allocation>,
+}
+
+impl<'a> Along<'a> {
+    pub(in crate::ops::reduce) fn new(source: &'a Compiled, statistic: Statistic, reduced: &Reduced, overflow: u64) -> Self {
+        let ((fold, ask), shape) = (statistic.recipe(), source.inputs()[0].shape());
+        let (program, dtype) = (source.program.as_ref(), source.dtype());
+        let request = Request { program, dtype, fold, ask, axes: reduced.set, shape, len: reduced.len };
+        Self { request, overflow, carries: None }
+    }
+}
+
+impl Walked for Along<'_> {
+    fn ordered_axes(&self) -> AxisSet {
+        self.request.axes
+    }
+
+    fn cost(&self) -> usize {
+        COST + self.request.program.map_or(0, |program| Footprint::of(program, self.request.dtype).cost)
+    }
+
+    unsafe fn on_gpu(&mut self, device: &Device, piece: &Piece) -> Result<()> {
+        device.on_gpu(|gpu| {
+            piece.claim(gpu)?;
+            let (space, operands) = self.request.space(piece);
+            let (main, rest) = gpu::folded(&self.request, space, operands);
+            let ends_here = piece.corner.is_last && rest.is_none();
+            if piece.corner.is_first && !ends_here {
+                self.carries = Some(gpu.temporary(piece.output.len() * size_of::<State>())?);
+            }
+            let carries = self.carries.as_ref().map_or(0, Allocation::address);
+            let launches = gpu::Launches { gpu, request: &self.request, operands, carries, overflow: self.overflow };
+            // SAFETY: the operands and the carries are claimed.
+            unsafe {
+                launches.reduce(main, piece.corner.is_first, ends_here)?;
+                rest.map_or(Ok(()), |rest| launches.reduce(rest, false, piece.corner.is_last))
+            }
+        })
+    }
+
+    unsafe fn on_cpu(&self, device: &Device, piece: &Piece) -> Result<()> {
+        let (space, operands) = self.request.space(piece);
+        // SAFETY: as the caller says.
+        unsafe { cpu::reduce(device.cpu_side(), &self.request, space, operands) }
+    }
+}

@@ -1,0 +1,76 @@
+//! What both devices are told of a reduction along axes.
+
+use crate::{
+    exec::{AxisSet, OperandId, Piece, Space},
+    ops::reduce::{
+        fold::Fold,
+        spec::{Ask, Finish, Order, State},
+    },
+    spec::{
+        number::{DType, with_type},
+        program::Program,
+    },
+    tensor::Geometry,
+};
+
+pub struct Request<'a> {
+    /// `None` if the elements are those of the one input.
+    pub program: Option<&'a Program>,
+    /// Of the elements.
+    pub dtype: DType,
+    pub fold: Fold,
+    pub ask: Ask,
+    pub axes: AxisSet,
+    /// Of all the elements, whatever the box.
+    pub shape: &'a [usize],
+    /// The elements of each result.
+    pub len: usize,
+}
+
+/// The operands that follow the inputs.
+#[derive(Clone, Copy)]
+pub struct Operands {
+    pub out: OperandId,
+    /// Its addresses are the elements' indices among those of their result.
+    pub index: OperandId,
+    /// A state for each result, row by row from address 0.
+    pub carry: OperandId,
+}
+
+impl Request<'_> {
+    pub fn finds_extremes(&self) -> bool {
+        matches!(self.fold, Fold::Min | Fold::Max)
+    }
+
+    /// For elements that are held as `dtype`.
+    pub fn order(&self, dtype: DType) -> Order {
+        with_type!(dtype, T => Order::new::<T>(self.fold == Fold::Min))
+    }
+
+    /// For elements that are held as `dtype`.
+    pub fn finish(&self, dtype: DType) -> Finish {
+        let is_whole = self.ask == Ask::Result && (self.finds_extremes() || self.fold == Fold::Sum && !dtype.is_float());
+        Finish { len: self.len as u64, ask: self.ask, is_whole: is_whole.into() }
+    }
+
+    /// The space of `piece`, simplified for its largest input.
+    pub fn space(&self, piece: &Piece) -> (Space, Operands) {
+        let is_counted = |axis: usize| self.axes.has(axis) && self.finds_extremes();
+        let index_stride = |axis: usize| {
+            let later = (axis + 1..self.shape.len()).filter(|&later| is_counted(later));
+            if is_counted(axis) { later.map(|later| self.shape[later]).product() } else { 0_usize }
+        };
+        let first: usize = (0..self.shape.len()).map(|axis| piece.corner.indices[axis] * index_stride(axis)).sum();
+        let carries = Geometry::contiguous(piece.output.geometry.shape);
+        let carry_stride = |axis: usize| if self.axes.has(axis) { 0 } else { carries.strides()[axis] };
+
+        let mut space = Space::new(piece.inputs, self.axes);
+        let operands = Operands {
+            out: space.add_view(&piece.output),
+            index: space.add(first as u64, DType::U8, |axis| index_stride(axis) as isize),
+            carry: space.add(0, DType::U8, |axis| carry_stride(axis) * size_of::<State>() as isize),
+        };
+        space.simplify(space.largest_input());
+        (space, operands)
+    }
+}

@@ -1,0 +1,60 @@
+//! The form of a reduction along axes.
+//!
+//! There are then many results, and a worker may get only a few elements of each, in any order. It keeps a *share* of
+//! each of its results. Shares are cheap to join, and the last becomes a [`State`].
+
+use super::reduction::{Reduction, State};
+use crate::spec::number::Number;
+
+/// A share, on its way through memory.
+pub type Words = [u64; 5];
+
+/// Whether an extreme is the greatest element or the least. One kernel finds both.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct Order {
+    /// The bits to flip in each element.
+    flipped: u64,
+}
+
+impl Order {
+    pub fn new<T: Number>(is_reversed: bool) -> Self {
+        let flipped = if T::TYPE.is_float() { 1 << (8 * T::TYPE.size() - 1) } else { u64::MAX };
+        Self { flipped: if is_reversed { flipped } else { 0 } }
+    }
+
+    /// Turns the element that is sought into the greatest, or back.
+    #[inline(always)]
+    pub fn turn<T: Number>(self, element: T) -> T {
+        T::from_word(element.to_word() ^ self.flipped)
+    }
+}
+
+/// What only an extreme needs to know of some elements.
+#[derive(Clone, Copy)]
+pub struct Run {
+    /// The index of the first among those of its result, and the indices from one to the next.
+    pub index: u64,
+    pub step: u64,
+    pub order: Order,
+}
+
+pub trait Partial<T: Number>: Reduction<T> {
+    /// How many of the [`Words`] it uses.
+    const SHARE_WORDS: usize;
+    type Share: Copy;
+
+    fn empty() -> Self::Share;
+    /// Takes in those of `elements` that are inside, which are the first so many. `N` is a power of two up to 256.
+    fn add<const N: usize>(share: &mut Self::Share, elements: &[T; N], is_inside: impl Fn(usize) -> bool, run: Run);
+    fn join(a: Self::Share, b: Self::Share) -> Self::Share;
+    fn to_words(share: Self::Share) -> Words;
+    fn from_words(words: Words) -> Self::Share;
+    fn to_state(share: Self::Share, order: Order) -> State;
+
+    /// The state of the same elements, were their indices greater by `count`.
+    #[inline(always)]
+    fn shifted(state: State, _count: u64) -> State {
+        state
+    }
+}

@@ -1,0 +1,61 @@
+//! Running sums on the CPU. Each line is summed in order, and threads share out the lines.
+
+use super::{
+    lines::Lines,
+    spec::{Running, Summand},
+};
+use crate::{
+    error::Result,
+    runtime::{Cpu, PARALLEL_BYTES, overflow},
+    spec::number::{Number, with_type},
+};
+use std::{ops::Range, slice};
+
+/// The most neighbouring lines that a task takes.
+const WIDTH: usize = 1024;
+/// The elements that a task should have.
+const TASK_ELEMENTS: usize = 1 << 16;
+
+/// # Safety
+///
+/// The operands are idle host memory and are apart, and the output is borrowed exclusively.
+pub unsafe fn scan(cpu: &Cpu, lines: Lines) -> Result<()> {
+    let Lines { outer, len, inner, .. } = lines;
+    let (strips, each) = (inner.div_ceil(WIDTH), (TASK_ELEMENTS / (len * inner)).max(1));
+    let sum = with_type!(lines.dtype, T => sum::<T> as unsafe fn(&Lines, Range<usize>, Range<usize>) -> bool);
+    let task = |task: usize| {
+        let (first, left) = (task / strips * each, task % strips * WIDTH);
+        // SAFETY: as the caller says, and each task has its own lines.
+        unsafe { sum(&lines, first..outer.min(first + each), left..inner.min(left + WIDTH)) }
+    };
+    let is_large = outer * len * inner * lines.dtype.size() >= PARALLEL_BYTES;
+    if cpu.tasks(outer.div_ceil(each) * strips, is_large, &task).contains(&true) { Err(overflow()) } else { Ok(()) }
+}
+
+/// Sums the lines that have these `outers` and `inners`. Returns whether any has wrapped.
+unsafe fn sum<T: Summand>(lines: &Lines, outers: Range<usize>, inners: Range<usize>) -> bool {
+    // SAFETY: as the caller of `scan` says.
+    let stretch = |start: usize, len: usize| unsafe {
+        let (x, out) = ((lines.x as *const T).add(start), (lines.out as *mut T::Stored).add(start));
+        slice::from_raw_parts(x, len).iter().zip(slice::from_raw_parts_mut(out, len))
+    };
+    let mut has_wrapped = false;
+    let mut add = |sum: &mut T::Sum, (element, out): (&T, &mut T::Stored)| {
+        let (next, wraps) = sum.plus(element.to_sum());
+        (*sum, *out, has_wrapped) = (next, T::stored(next), has_wrapped | wraps);
+    };
+    let mut sums = [T::Sum::ZERO; WIDTH];
+    for outer in outers {
+        if lines.inner == 1 {
+            let mut sum = T::Sum::ZERO;
+            stretch(outer * lines.len, lines.len).for_each(|pair| add(&mut sum, pair));
+            continue;
+        }
+        sums[..inners.len()].fill(T::Sum::ZERO);
+        for row in outer * lines.len..(outer + 1) * lines.len {
+            let pairs = stretch(row * lines.inner + inners.start, inners.len());
+            sums.iter_mut().zip(pairs).for_each(|(sum, pair)| add(sum, pair));
+        }
+    }
+    has_wrapped
+}

@@ -1,0 +1,81 @@
+//! Running sums on a GPU.
+
+use super::{
+    lines::Lines,
+    spec::{COLUMNS, Carries, ColumnsArgs, ColumnsCall, LEVELS, Pass, ROWS, RUN, RowsArgs, RowsCall, Summand, THREADS, VECTORS},
+};
+use crate::{
+    error::Result,
+    exec::knob,
+    runtime::{Dims, Launcher},
+    spec::{
+        number::{Number, with_type},
+        walk::Divisor,
+    },
+};
+use std::array;
+
+/// A block's lines are at least this many neighbours, if there are so many.
+const ADJACENT_LINES: usize = 32;
+/// The blocks for each multiprocessor that parts are to make up.
+const BLOCKS: usize = 4;
+
+/// # Safety
+///
+/// The operands and the carries are claimed, and there are at most `MOST_ELEMENTS`.
+pub unsafe fn scan(gpu: Launcher, lines: Lines, carries: Carries) -> Result<()> {
+    // SAFETY: as the caller says.
+    unsafe { if lines.inner == 1 { rows(gpu, lines, carries) } else { columns(gpu, lines, carries, true) } }
+}
+
+unsafe fn rows(gpu: Launcher, Lines { x, out, dtype, outer, len, .. }: Lines, carries: Carries) -> Result<()> {
+    let in_vector = 16 / with_type!(dtype, T => size_of::<<T as Summand>::Stored>());
+    let tiles = (outer * len).div_ceil(THREADS * VECTORS * in_vector);
+    let nodes_below = |level: usize| (0..level).map(|lower| tiles >> (5 * lower)).sum::<usize>();
+    let tree_bytes = nodes_below(LEVELS) * 2 * size_of::<u64>();
+    let tree = gpu.temporary(tree_bytes)?;
+    let args = RowsArgs {
+        carries,
+        elements: (outer * len) as u32,
+        len: len as u32,
+        by_len: Divisor::new(len as u32),
+        level_starts: array::from_fn(|level| nodes_below(level) as u32),
+    };
+    // SAFETY: the tree is claimed and has a node for each tile and each full family. The caller vouches for the rest.
+    unsafe {
+        gpu.clear(tree.address(), tree_bytes)?;
+        gpu.launch(ROWS.get(dtype), Dims::new([tiles, 1, 1], THREADS), &RowsCall { x, out, tree: tree.address(), args })
+    }
+}
+
+/// If there are too few lines to fill the GPU and it `may_cut` them, it first finds the sum before each part.
+unsafe fn columns(gpu: Launcher, lines: Lines, carries: Carries, may_cut: bool) -> Result<()> {
+    let Lines { x, out, dtype, len, inner, .. } = lines;
+    let wanted = BLOCKS * gpu.facts().multiprocessors;
+    let has_enough = inner >= ADJACENT_LINES && lines.count() >= wanted * THREADS;
+    let members = if has_enough { 1 } else { len.div_ceil(RUN).min(THREADS / inner.min(knob("ADJ", ADJACENT_LINES))) };
+    let teams = (THREADS / members).min(lines.count());
+    let (blocks, step) = (lines.count().div_ceil(teams), members * RUN);
+    let is_cut = may_cut && blocks < gpu.facts().multiprocessors && len > 4 * step;
+    let part_len = len.div_ceil(if is_cut { wanted / blocks } else { 1 }).next_multiple_of(step);
+    let parts = len.div_ceil(part_len);
+
+    let totals = (parts > 1).then(|| gpu.temporary(lines.count() * parts * size_of::<u64>())).transpose()?;
+    let totals = totals.as_ref().map(|totals| totals.address());
+    let launch = |pass: Pass| {
+        let [count, len, inner, part_len] = [lines.count(), len, inner, part_len].map(|number| number as u32);
+        let [part_count, team_count, members_each] = [parts, teams, members].map(|number| number as u32);
+        let args =
+            ColumnsArgs { carries, pass, lines: count, len, inner, parts: part_count, part_len, teams: team_count, members: members_each };
+        let call = ColumnsCall { x, out, parts: totals.unwrap_or(0), args };
+        // SAFETY: the totals are claimed, and the caller vouches for the rest.
+        unsafe { gpu.launch(COLUMNS.get(dtype), Dims::new([blocks, parts, 1], teams * members), &call) }
+    };
+    if let Some(totals) = totals {
+        launch(Pass::Totals)?;
+        let sums = Lines { x: totals, out: totals, dtype: with_type!(dtype, T => <T as Summand>::Sum::TYPE), len: parts, ..lines };
+        // SAFETY: the totals are claimed, and have been written.
+        unsafe { columns(gpu, sums, Carries::default(), false)? };
+    }
+    launch(Pass::Sums)
+}

@@ -1,0 +1,16 @@
+//! Expressions whose values are stored.
+
+mod evaluate;
+
+macro_rules! evaluate {
+    ($name:ident; $R:ty) => {
+        |memory, args: &$crate::ops::expression::spec::EvaluateArgs| {
+            let whole = $crate::simt::Parameter::new($crate::simt::argument_address!($name, 1, args));
+            $crate::ops::expression::evaluate::evaluate::<$R, { 16 / size_of::<$R>() }>(memory, args, whole)
+        }
+    };
+}
+
+#[allow(dead_code, reason = "the host uses the rest")]
+#[path = "../../../../host-crate/src/ops/expression/spec.rs"]
+pub mod spec;

@@ -1,0 +1,73 @@
+//! Merges the states of the parts of a reduction along axes, in an order that depends only on their number.
+
+use super::{
+    spec::{
+        Ask, Partial, Reduction, State, Words,
+        kernels::{MERGE_BATCH, MERGE_THREADS, MergeArgs},
+    },
+    team::{Teams, read_state, write_result, write_state},
+};
+use crate::{
+    float16::f16,
+    simt::{self, Global, shared},
+    spec::number::with_type,
+};
+
+/// # Safety
+///
+/// The states are written, the grid covers the results, and `carries` and `out` have a place for each if they are used.
+#[inline(always)]
+pub unsafe fn merge<R>(states: Global<u8>, carries: Global<u8>, out: Global<u8>, args: &MergeArgs)
+where
+    R: Partial<u8> + Partial<u16> + Partial<i16> + Partial<i32> + Partial<u32> + Partial<i64>,
+    R: Partial<f16> + Partial<f32> + Partial<f64>,
+{
+    simt::launch_bounds::<MERGE_THREADS, 1>();
+    let room = shared![u64; 4 * MERGE_THREADS];
+    let thread = simt::thread_index();
+    let teams =
+        Teams { teams: 1 << args.teams_log2, members: simt::block_size() >> args.teams_log2, slot: thread };
+    let result = (simt::block_index()[0] << args.teams_log2) + thread % teams.teams;
+    let is_result = result < args.results;
+    let (mut carry, mut to) = (carries, out);
+    for axis in &args.axes {
+        let index = i64::from(axis.index.of(result));
+        (carry, to) = (carry.skip(index * axis.carry_stride), to.skip(index * axis.out_stride));
+    }
+
+    let merge = |a: State, b: State| with_type!(args.from, T => <R as Reduction<T>>::merge(a, b));
+    // These two are the same for every type.
+    let (empty, shifted) = (<R as Reduction<u8>>::EMPTY, <R as Partial<u8>>::shifted);
+    let mut state = empty;
+    if is_result & teams.is_leader() & (args.has_carries != 0) {
+        state = read_state(carry);
+    }
+    let first = (result / args.inner * args.parts) as usize * args.inner as usize + (result % args.inner) as usize;
+    let mut part = if is_result { thread >> args.teams_log2 } else { args.parts };
+    while part < args.parts {
+        let mut batch = [empty; MERGE_BATCH];
+        for i in 0..MERGE_BATCH {
+            let part = part + i as u32 * teams.members;
+            if part < args.parts {
+                batch[i] = read_state(states.at((first + part as usize * args.inner as usize) * size_of::<State>()));
+            }
+        }
+        for _ in 0..simt::opaque(MERGE_BATCH as i32) {
+            let lacking = u64::from(part & (args.folds - 1)) * args.fold_step;
+            state = merge(state, shifted(batch[0], lacking));
+            (1..MERGE_BATCH).for_each(|next| batch[next - 1] = batch[next]);
+            part += teams.members;
+        }
+    }
+
+    let widen = |[a, b, c, d]: State| [a, b, c, d, 0];
+    let narrow = |[a, b, c, d, _]: Words| [a, b, c, d];
+    let state = narrow(teams.join::<MERGE_THREADS>(widen(state), 4, room, |a, b| widen(merge(narrow(a), narrow(b)))));
+    if is_result & teams.is_leader() {
+        if args.finish.ask == Ask::State {
+            write_state(carry, state)
+        } else {
+            write_result(with_type!(args.from, T => args.finish.value::<T, R>(state)), (to, args.to), args.overflow)
+        }
+    }
+}

@@ -1,0 +1,87 @@
+//! Joins what the threads that have one result know of it, and writes it.
+
+use super::spec::{State, Words};
+use crate::{
+    simt::{self, Global, Shared},
+    spec::number::{DType, Number, Value, with_type},
+};
+
+/// The threads of a block, as so many teams of so many members.
+#[derive(Clone, Copy)]
+pub struct Teams {
+    pub teams: u32,
+    pub members: u32,
+    /// This thread's `member * teams + team`. It is past the last for a thread in no team.
+    pub slot: u32,
+}
+
+impl Teams {
+    #[inline(always)]
+    pub fn is_leader(&self) -> bool {
+        self.slot < self.teams
+    }
+
+    /// Joins the first `used` words of each team's members into its leader's. In each round, the later half of those
+    /// that are left hand theirs to the earlier half.
+    ///
+    /// # Safety
+    ///
+    /// The whole block calls this together. `room` has `used` words for each of `THREADS`, and is in use until the
+    /// next barrier.
+    #[inline(always)]
+    pub unsafe fn join<const THREADS: usize>(
+        &self,
+        mut words: Words,
+        used: usize,
+        room: Shared<u64>,
+        join: impl Fn(Words, Words) -> Words,
+    ) -> Words {
+        let place = |slot: u32, word: usize| room.at(slot as i32).at((word * THREADS) as i32);
+        let mut left = self.members;
+        while left > 1 {
+            let (staying, all) = (left.div_ceil(2) * self.teams, left * self.teams);
+            if (staying..all).contains(&self.slot) {
+                (0..used).for_each(|word| place(self.slot, word).write(words[word]));
+            }
+            simt::sync_block();
+            if self.slot + staying < all {
+                let mut theirs: Words = [0; 5];
+                (0..used).for_each(|word| theirs[word] = place(self.slot + staying, word).read());
+                words = join(words, theirs);
+            }
+            left = left.div_ceil(2);
+        }
+        words
+    }
+}
+
+/// # Safety
+///
+/// `to` has room for a state.
+#[inline(always)]
+pub unsafe fn write_state(to: Global<u8>, state: State) {
+    to.cast::<[u64; 2]>().write([state[0], state[1]]);
+    to.cast::<[u64; 2]>().at(1).write([state[2], state[3]]);
+}
+
+/// # Safety
+///
+/// A state has been written at `from`.
+#[inline(always)]
+pub unsafe fn read_state(from: Global<u8>) -> State {
+    let (low, high) = (from.cast::<[u64; 2]>().read(), from.cast::<[u64; 2]>().at(1).read());
+    [low[0], low[1], high[0], high[1]]
+}
+
+/// Writes `value` as `dtype` or, if there is none, notes an overflow.
+///
+/// # Safety
+///
+/// `to` has room for it, and `overflow` is the address of a `u32`.
+#[inline(always)]
+pub unsafe fn write_result(value: Option<Value>, (to, dtype): (Global<u8>, DType), overflow: u64) {
+    match value {
+        Some(value) => with_type!(dtype, U => to.cast::<U>().write(U::from_value(value, true))),
+        None => Global::new(overflow as *const u32).write(1),
+    }
+}

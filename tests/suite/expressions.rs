@@ -1,0 +1,222 @@
+//! Expressions, against the same arithmetic on one element at a time.
+
+use crate::{
+    support::{Value, assert_fails, assert_same, cases, devices, each_type, is_slow, noise, variants},
+    views::{Laid, Model, awkward_shape, reals},
+};
+use fastrand::Rng;
+use ironwarp::{DType, Device, ErrorKind::*, Expr, f16};
+
+/// An expression, and its values in `f64`.
+type Pair<'a> = (Expr<'a>, Vec<f64>);
+
+/// Combines `pool` at random, with functions that are exact. `round` gives the nearest value of the type that it
+/// computes in: one such operation in `f64`, rounded to `f32`, is that operation in `f32`.
+fn grow<'a>(rng: &mut Rng, mut pool: Vec<Pair<'a>>, steps: usize, round: fn(f64) -> f64) -> Pair<'a> {
+    type Rule = (for<'b> fn([Expr<'b>; 3]) -> Expr<'b>, fn([f64; 3]) -> f64);
+    fn with_nan(a: f64, b: f64, otherwise: f64) -> f64 {
+        if a.is_nan() || b.is_nan() { f64::NAN } else { otherwise }
+    }
+    let rules: [Rule; 19] = [
+        (|[a, b, _]| a + b, |[a, b, _]| a + b),
+        (|[a, b, _]| a - b, |[a, b, _]| a - b),
+        (|[a, b, _]| a * b, |[a, b, _]| a * b),
+        (|[a, b, _]| a / b, |[a, b, _]| a / b),
+        (|[a, ..]| 2.5 - a, |[a, ..]| 2.5 - a),
+        (|[a, ..]| a / 255.0, |[a, ..]| a / 255.0),
+        (|[a, ..]| -a, |[a, ..]| -a),
+        (|[a, ..]| a.abs().sqrt(), |[a, ..]| a.abs().sqrt()),
+        (|[a, ..]| a.pow(2), |[a, ..]| a * a),
+        (|[a, ..]| a.round(), |[a, ..]| a.round_ties_even()),
+        (|[a, ..]| a.floor(), |[a, ..]| a.floor()),
+        (|[a, b, _]| a.minimum(b), |[a, b, _]| with_nan(a, b, if a <= b { a } else { b })),
+        (|[a, b, _]| a.maximum(b), |[a, b, _]| with_nan(a, b, if a >= b { a } else { b })),
+        (|[a, b, c]| a.gt(b) + c, |[a, b, c]| f64::from(a > b) + c),
+        (|[a, b, c]| a.le(b) - c, |[a, b, c]| f64::from(a <= b) - c),
+        (|[a, b, c]| a.clone().ne(b) + a.eq(c), |[a, b, c]| f64::from(a != b) + f64::from(a == c)),
+        (|[a, b, c]| a.ge(0).choose(b, c), |[a, b, c]| if a >= 0.0 { b } else { c }),
+        (|[a, ..]| a.cast(DType::I16), |[a, ..]| f64::from(a.round_ties_even() as i16)),
+        (|[a, ..]| a.cast(DType::F16), |[a, ..]| f16::from_f32(a as f32).to_f64()),
+    ];
+    for _ in 0..steps {
+        // Recent ones are likelier, so that the expression grows deep.
+        let picks = [(); 3].map(|()| &pool[rng.usize(..pool.len()).max(rng.usize(..pool.len()))]);
+        let (build, compute) = *rng.choice(&rules).unwrap();
+        let values = (0..picks[0].1.len()).map(|i| round(compute(picks.map(|pick| pick.1[i])))).collect();
+        pool.push((build(picks.map(|pick| pick.0.clone())), values));
+    }
+    pool.pop().unwrap()
+}
+
+/// Noise that broadcasts to `shape`, and its values there.
+fn input<T: Value>(device: &Device, rng: &mut Rng, shape: &[usize], may_broadcast: bool) -> (Laid<T>, Vec<f64>) {
+    let own: Vec<usize> = shape.iter().map(|&len| if may_broadcast && rng.u8(..3) == 0 { 1 } else { len }).collect();
+    let values = noise::<T>(rng, own.iter().product());
+    let repeated = |index: Vec<usize>| index.iter().zip(&own).map(|(i, len)| i % len).collect();
+    let all = Model::new(own.clone()).gather(shape.to_vec(), repeated).pick(&values);
+    let leading = own.iter().take_while(|&&len| len == 1 && may_broadcast).count();
+    (Laid::new(device, rng, &own[leading..], &values), all.into_iter().map(T::real).collect())
+}
+
+fn nearest<T: Value>(value: f64) -> T {
+    T::of_real(if T::RANGE.is_some() { value.round_ties_even() } else { value })
+}
+
+#[test]
+fn any_arithmetic_on_any_layouts_and_types() {
+    fn check<T: Value>(device: &Device, rng: &mut Rng) {
+        let shape = awkward_shape(rng, 12_000);
+        let (a, b, c) = (input::<T>(device, rng, &shape, false), input::<f32>(device, rng, &shape, true), input::<u8>(device, rng, &shape, true));
+        let pool = vec![(device.expr(c.0.view()), c.1), (device.expr(b.0.view()), b.1), (device.expr(a.0.view()), a.1.clone())];
+        let is_single = size_of::<T>() <= 2 || size_of::<T>() == 4 && T::RANGE.is_none();
+        let round: fn(f64) -> f64 = if is_single { |value| f64::from(value as f32) } else { |value| value };
+        let steps = rng.usize(..25);
+        let (expr, values) = grow(rng, pool, steps, round);
+        // The first input gives the whole shape, and the type to compute in.
+        let expr = expr - device.expr(a.0.view());
+        let expected: Vec<T> = values.iter().zip(&a.1).map(|(value, a)| nearest(round(value - a))).collect();
+        let mut out = Laid::<T>::blank(device, rng, &shape);
+        expr.eval_into(out.view_mut()).unwrap();
+        assert_same(&out.elements(), &expected, (device, a.0.view(), b.0.view(), c.0.view(), out.view()));
+    }
+    for device in variants() {
+        for seed in cases(&device, 5) {
+            let rng = &mut Rng::with_seed(seed);
+            each_type!(check(&device, rng));
+        }
+    }
+}
+
+#[test]
+fn pixels_become_normalised_planes() {
+    for device in devices() {
+        let pixels = noise::<u8>(&mut Rng::with_seed(1), 60 * 100 * 3);
+        let (means, stds) = ([0.485_f32, 0.456, 0.406], [0.229_f32, 0.224, 0.225]);
+        let (photo, mean, std) = (device.tensor((&pixels, [60, 100, 3])).unwrap(), device.tensor(&means).unwrap(), device.tensor(&stds).unwrap());
+        let planes = ((&photo / 255.0 - &mean) / &std).permute([2, 0, 1]).eval::<f16>().unwrap();
+        let plane = |c: usize| pixels.chunks(3).map(move |pixel| f16::from_f32((f32::from(pixel[c]) / 255.0 - means[c]) / stds[c]));
+        assert_eq!(planes.shape(), [3, 60, 100]);
+        assert_same(&planes.to_vec().unwrap(), &(0..3).flat_map(plane).collect::<Vec<f16>>(), &device);
+    }
+}
+
+const SPECIAL: [f64; 17] = [
+    0.0, 1.0, 2.0, 3.0, 0.5, 1.5, 10.0, 88.7, 103.0, 709.7, 745.0, 1e-40, 1e-310, 1e30, 1e300, f64::INFINITY, f64::NAN,
+];
+
+/// Pairs of special numbers with either sign, then numbers of every size, numbers near 1, and powers near the ends of the range.
+fn arguments<T: Value>(count: usize) -> [Vec<T>; 2] {
+    let rng = &mut Rng::with_seed(4);
+    let signed = || SPECIAL.iter().flat_map(|&value| [value, -value]);
+    let mut pairs: Vec<(f64, f64)> = signed().flat_map(|x| signed().map(move |y| (x, y))).collect();
+    let range = if size_of::<T>() == 4 { 104.0 } else { 745.0 };
+    for i in 0..count {
+        let mut spread = |size: f64| (rng.f64() * 2.0 - 1.0) * size;
+        let x = [spread(range).exp(), spread(range), 1.0 + spread(0.5), 1.0 + spread(1e-4)][i % 4];
+        pairs.push((x, if i % 4 == 1 { spread(9.0).round() } else { spread(range) / x.ln() }));
+    }
+    [pairs.iter().map(|pair| T::of_real(pair.0)).collect(), pairs.iter().map(|pair| T::of_real(pair.1)).collect()]
+}
+
+#[test]
+fn functions_keep_their_bounds_and_are_the_same_on_every_device() {
+    fn check<T: Value>(device: &Device) {
+        let [xs, ys] = arguments::<T>(if is_slow(device) { 4000 } else { 400_000 });
+        let run = |device: &Device| {
+            let (x, y) = (|| device.expr(&xs), device.expr(&ys));
+            [x().exp(), x().log(), x().pow(&y), x().sqrt(), x() / &y].map(|expr| reals(expr.eval::<T>()))
+        };
+        let (epsilon, least) = if size_of::<T>() == 4 { (f32::EPSILON.into(), 1e-45) } else { (f64::EPSILON, 5e-324) };
+        let oracles: [(fn(f64, f64) -> f64, f64); 5] =
+            [(|x, _| x.exp(), 2.0), (|x, _| x.ln(), 2.0), (f64::powf, 2.0), (|x, _| x.sqrt(), 0.0), (|x, y| x / y, 0.0)];
+        for (function, ((results, on_cpu), (oracle, ulps))) in run(device).iter().zip(run(&Device::cpu())).zip(oracles).enumerate() {
+            assert_same(results, &on_cpu, (device, function));
+            for ((x, y), &got) in xs.iter().zip(&ys).zip(results) {
+                let exact = T::of_real(oracle(x.real(), y.real())).real();
+                let is_close = exact.is_finite() && (got - exact).abs() <= ulps * (epsilon * exact.abs()).max(least);
+                let is_right = (got == exact || is_close) && got.is_sign_negative() == exact.is_sign_negative();
+                assert!(is_right || got.is_nan() && exact.is_nan(), "{device}: function {function} of {x:?}, {y:?} is {got:e}, not {exact:e}");
+            }
+        }
+    }
+    for device in variants() {
+        check::<f32>(&device);
+        check::<f64>(&device);
+        let powers = device.expr((&[2.0, 3.0, 7.0, 10.0], [4, 1])).pow(device.expr(&[1.0, 3.0, 15.0]));
+        let exact = [2_u64, 3, 7, 10].map(|base| [1, 3, 15].map(|power| base.pow(power) as f64));
+        assert_eq!(reals(powers.eval::<f64>()), exact.concat());
+    }
+}
+
+#[test]
+fn division_by_one_number_rounds_as_ieee_does() {
+    for device in devices() {
+        let rng = &mut Rng::with_seed(5);
+        let ordinary: Vec<f32> = (0..8192).map(|i| if i % 9 == 0 { 0.0 } else { rng.f32() } * [1.0, -1e9][i % 2]).collect();
+        let any: Vec<f32> = (0..8192).map(|_| f32::from_bits(rng.u32(..))).collect();
+        let mut divisors = vec![3.0, 2.0_f32.next_down(), 1e-14, 1e14, 1e-30, 1e38, -7.0, 0.0, f32::INFINITY];
+        divisors.extend(cases(&device, 3).map(|_| rng.f32()));
+        for (values, divisor) in [&ordinary, &any].into_iter().flat_map(|values| divisors.iter().map(move |&by| (values, by))) {
+            let quotients = (device.expr(values) / divisor).eval::<f32>().unwrap().to_vec::<f32>().unwrap();
+            let is_right = |(got, value): (&f32, &f32)| got.to_bits() == (value / divisor).to_bits() || (value / divisor).is_nan();
+            assert!(quotients.iter().zip(values).all(is_right), "{device} {divisor}");
+        }
+    }
+}
+
+#[test]
+fn it_computes_in_f64_where_f32_would_lose() {
+    for device in devices() {
+        let (small, wide) = (device.tensor(&[1_u8, 3]).unwrap(), device.tensor(&[16_777_217_i32]).unwrap());
+        assert_eq!(reals((&small + &wide).eval::<i32>()), [16_777_218.0, 16_777_220.0]);
+        assert_eq!(reals((&small / 3.0).eval::<f64>()), [1.0 / 3.0, 1.0]);
+        assert_eq!(reals((&small * 1e60 / 1e59).eval::<u8>()), [10.0, 30.0]);
+        assert_eq!(reals(((&small / 3.0).cast(DType::F32)).eval::<f64>()), [f64::from(1.0_f32 / 3.0), 1.0]);
+        assert_eq!(reals((&small * 200 - 300).eval::<u8>()), [0.0, 255.0]);
+        assert_eq!(reals((&small * 1e30).cast(DType::U32).max(..)), [f64::from(u32::MAX)]);
+        assert_eq!(((&small + 1).max(..).unwrap().dtype(), small.expr().max(..).unwrap().dtype()), (DType::F32, DType::U8));
+    }
+}
+
+#[test]
+fn the_largest_expressions_work() {
+    fn tree<'a>(x: &Expr<'a>, leaves: std::ops::Range<i32>) -> Expr<'a> {
+        let middle = leaves.start.midpoint(leaves.end);
+        if leaves.len() == 1 { x * leaves.start } else { tree(x, leaves.start..middle) + tree(x, middle..leaves.end) }
+    }
+    for device in devices() {
+        let values: Vec<f32> = (0..5000).map(|i| (i % 100) as f32).collect();
+        let x = device.expr(&values);
+        let times = |factor: f64| values.iter().map(|&value| f64::from(value) * factor).collect::<Vec<f64>>();
+        assert_eq!(reals((-tree(&x, 0..64)).eval::<f32>()), times(-2016.0));
+        assert_eq!(reals(tree(&x, 0..64).sum(..)), [times(2016.0).iter().sum::<f64>()]);
+        // More parts that are used twice than there are slots.
+        let parts: Vec<Expr> = (1..=12).map(|factor| &x * factor).collect();
+        let twice = parts.iter().chain(parts.iter().rev()).fold(Expr::from(0), |sum, part| sum + part);
+        assert_eq!(reals(twice.eval::<f32>()), times(156.0));
+        // Each part is used twice by the next, so that written out it would have 2^40 terms.
+        let doubled = (0..40).fold(x.clone(), |part, _| &part + part.clone().abs());
+        assert_eq!(reals(doubled.eval::<f32>()), times(2.0_f64.powi(40)));
+    }
+}
+
+#[test]
+fn a_fault_is_reported_on_evaluation_and_writes_nothing() {
+    for device in devices() {
+        let (x, mut out) = (device.tensor((&[1_u8; 6], [2, 3])).unwrap(), [9_u8; 6]);
+        let row = device.tensor(&[1.0_f32; 4]).unwrap();
+        assert_fails(((&x + &row).sqrt() * 2.0).eval::<u8>(), Mismatch, "[2, 3] and [4] do not broadcast");
+        assert_fails((&x + &row).sum(..), Mismatch, "[2, 3] and [4]");
+        assert_fails((&x + 1).eval_into(&mut out), Mismatch, "[6], but the result has [2, 3]");
+        assert_fails((&x + 1).permute([0]).eval::<u8>(), InvalidArgument, "once");
+        assert_fails((Expr::from(1) + 2).eval::<u8>(), InvalidArgument, "only numbers");
+        assert_fails((0..129).fold(x.expr(), |sum, term| sum + term).eval::<u8>(), TooLarge, "128 operations");
+        let inputs = (0..8).fold(x.expr(), |sum, _| sum + device.tensor(&[1_u8]).unwrap());
+        assert_fails(inputs.eval_into((&mut out, [2, 3])), TooLarge, "8 different inputs");
+        if device.gpu_info().is_some() {
+            assert_fails((&x + Device::cpu().tensor(&[1_u8]).unwrap()).eval::<u8>(), WrongDevice, "cpu");
+        }
+        assert_eq!(out, [9; 6]);
+        assert_eq!((x.slice(0, ..0).unwrap().expr() * 2).eval::<u8>().unwrap().shape(), [0, 3]);
+    }
+}
