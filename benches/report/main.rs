@@ -87,6 +87,7 @@ fn main() -> Result<()> {
             "others" => blur::others(gpu()?)?,
             "arrays" => arrays::table(gpu()?)?,
             "tensors" => tensors::table(gpu()?)?,
+            "prof" => return tensors::prof(gpu()?), // KNOB
             "shapes" => shapes::table(gpu()?)?,
             "tensors-cpu" => tensors_cpu::table()?,
             "cpu" => cpu::table()?,
@@ -103,3 +104,5 @@ fn main() -> Result<()> {
     }
     Ok(())
 }
+
+fn knob(n: usize) -> bool { env::var("ONLY").is_ok_and(|l| !l.split(",").any(|x| x == n.to_string())) } // KNOB

@@ -38,7 +38,8 @@ pub fn table(gpu: &Device) -> Result<Table> {
     let caption = "Time as a multiple of a copy's that moves as many bytes, for `f32` and then `u8`";
     let header = "Shape | Axis | sum | var | argmax | cumsum | Less its first slice | Axis moved";
     let mut table = Table::on_gpu(gpu, caption, header);
-    for (shape, axis) in CASES {
+    for (number, (shape, axis)) in CASES.into_iter().enumerate() {
+        if crate::knob(number) { continue; } // KNOB
         let [wide, narrow] = [DType::F32, DType::U8].map(|dtype| -> Result<Vec<f64>> {
             let inputs = Inputs::new(gpu, shape, dtype)?;
             let len: usize = shape.iter().product();

@@ -107,3 +107,16 @@ pub fn table(gpu: &Device) -> Result<Table> {
     }
     Ok(table)
 }
+
+pub fn prof(gpu: &Device) -> Result<()> { // KNOB
+    let (a, b, p) = (random(gpu, &[1 << 26], DType::F32)?, random(gpu, &[1 << 26], DType::F32)?, random(gpu, &PHOTO, DType::U8)?);
+    let [mean, std] = channel_statistics(gpu)?;
+    magnitude(&a, &b).eval::<f32>()?;
+    normalised(&p, &mean, &std)?;
+    (&a - &b).pow(2.0).mean(..)?;
+    p.sum([0, 1])?;
+    a.cumsum(0)?;
+    a.reshape([1 << 20, 64])?.var(1)?;
+    a.reshape([1 << 20, 64])?.argmax(1)?;
+    Ok(gpu.synchronize()?)
+}

@@ -7,7 +7,7 @@ use crate::{
     slice::ironwarp_slice,
     status::{Failure, Result, failure, guard, ironwarp_status},
 };
-use ironwarp::{Buffer, Pinned};
+use ironwarp::{Buffer, Device, Pinned};
 use parking_lot::{MappedRwLockReadGuard, MappedRwLockWriteGuard, RwLock, RwLockReadGuard, RwLockWriteGuard};
 use std::{any::Any, ffi::c_void, ptr};
 
@@ -24,6 +24,14 @@ pub struct ironwarp_buffer {
 pub(crate) enum Memory<T> {
     Device(Buffer<T>),
     Pinned(Pinned<T>),
+    Foreign(Foreign),
+}
+
+/// Device memory that another library owns.
+pub(crate) struct Foreign {
+    pub device: Device,
+    pub address: u64,
+    pub len: usize,
 }
 
 fn busy(name: &str) -> Failure {
@@ -31,9 +39,10 @@ fn busy(name: &str) -> Failure {
 }
 
 impl ironwarp_buffer {
-    fn new<T: Stored>(mut memory: Memory<T>) -> Result<Self> {
+    pub(crate) fn new<T: Stored>(mut memory: Memory<T>) -> Result<Self> {
         let (len, host_address) = match &mut memory {
             Memory::Device(buffer) => (buffer.len(), None),
+            Memory::Foreign(memory) => (memory.len, None),
             Memory::Pinned(pinned) => (pinned.len(), Some(pinned.write()?.as_ptr().addr())),
         };
         Ok(Self { element: T::TYPE, len, host_address, memory: RwLock::new(Box::new(memory)) })
@@ -121,7 +130,7 @@ pub unsafe extern "C" fn ironwarp_buffer_map(
             let buffer = borrow(buffer, "buffer")?;
             with_type!(stored T = buffer.element, "buffer" => match &mut *buffer.write::<T>("buffer")? {
                 Memory::Pinned(pinned) => Ok(pinned.write()?.as_mut_ptr().cast()),
-                Memory::Device(_) => Err(failure!(
+                Memory::Device(_) | Memory::Foreign(_) => Err(failure!(
                     IRONWARP_ERROR_INVALID_ARGUMENT,
                     "only a pinned buffer can be mapped; read others with ironwarp_copy"
                 )),

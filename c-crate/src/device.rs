@@ -36,7 +36,7 @@ pub struct ironwarp_device_info {
 }
 
 impl ironwarp_device {
-    fn new(inner: Device) -> Self {
+    pub(crate) fn new(inner: Device) -> Self {
         let gpu = inner.gpu_info();
         let reason = inner.fallback_reason().map(ToString::to_string).unwrap_or_default();
         let texts = [inner.to_string().as_str(), gpu.map_or("CPU", |gpu| gpu.name()), &reason].map(c_string);

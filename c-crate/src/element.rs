@@ -24,6 +24,8 @@ pub const IRONWARP_F16: ironwarp_type = 7;
 pub const IRONWARP_F32: ironwarp_type = 8;
 /// `double`.
 pub const IRONWARP_F64: ironwarp_type = 9;
+/// `int16_t`.
+pub const IRONWARP_I16: ironwarp_type = 10;
 
 /// A type that a slice may hold.
 pub(crate) trait Stored: Pod + Send + Sync {
@@ -57,6 +59,7 @@ stored! {
     u16: IRONWARP_U16, whole;
     u32: IRONWARP_U32, whole;
     u64: IRONWARP_U64, whole;
+    i16: IRONWARP_I16, whole;
     i32: IRONWARP_I32, whole;
     i64: IRONWARP_I64, whole;
     f16: IRONWARP_F16, |value| Some(f16::from_f64(value));
@@ -97,10 +100,10 @@ pub(crate) fn refusal(code: ironwarp_type, name: &str, allowed: &[ironwarp_type]
 /// Evaluates `$body` with `$alias` as the type that `$code`, of the argument `$name`, stands for.
 macro_rules! with_type {
     (stored $($rest:tt)*) => {
-        $crate::element::with_type!([u8, u16, u32, u64, i32, i64, ironwarp::f16, f32, f64] $($rest)*)
+        $crate::element::with_type!([u8, u16, u32, u64, i32, i64, ironwarp::f16, f32, f64, i16] $($rest)*)
     };
     (element $($rest:tt)*) => {
-        $crate::element::with_type!([u8, u16, u32, i32, i64, ironwarp::f16, f32, f64] $($rest)*)
+        $crate::element::with_type!([u8, u16, u32, i32, i64, ironwarp::f16, f32, f64, i16] $($rest)*)
     };
     (sample $($rest:tt)*) => {
         $crate::element::with_type!([u8, u16, f32, f64] $($rest)*)

@@ -15,8 +15,11 @@ pub mod image;
 pub mod map;
 mod pointer;
 pub mod reduce;
+pub mod sharing;
 pub mod slice;
 pub mod status;
+pub mod tensor;
+pub mod tensor_ops;
 
 use std::ffi::c_char;
 

@@ -53,6 +53,17 @@ pub unsafe extern "C" fn ironwarp_var(
     unsafe { on(device, |device| reduce!(device.var_into(x, out), element)) }
 }
 
+/// The population standard deviation, into one `IRONWARP_F64`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ironwarp_std(
+    device: *const ironwarp_device,
+    x: ironwarp_slice,
+    out: ironwarp_slice,
+) -> ironwarp_status {
+    // SAFETY: the header's contract.
+    unsafe { on(device, |device| reduce!(device.std_into(x, out), element)) }
+}
+
 /// The least element, or the first NaN, into one element of the same type.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ironwarp_min(

@@ -76,7 +76,7 @@ const OUTSIDE: usize = usize::MAX;
 /// A checked slice.
 pub(crate) struct Operand<'a> {
     pub element: ironwarp_type,
-    name: &'static str,
+    pub name: &'static str,
     buffer: Option<&'a ironwarp_buffer>,
     host: *const c_void,
     read_only: bool,
@@ -198,6 +198,8 @@ impl<T: Stored> Input<'_, T> {
             Self::Buffer(memory, range) => match &**memory {
                 Memory::Device(buffer) => buffer.slice(range.clone())?,
                 Memory::Pinned(pinned) => pinned.slice(range.clone())?,
+                // SAFETY: the caller of `ironwarp_buffer_wrap` has promised what this needs.
+                Memory::Foreign(memory) => unsafe { Slice::from_device_ptr(&memory.device, memory.address, memory.len)? }.slice(range.clone())?,
             },
         })
     }
@@ -215,6 +217,8 @@ impl<T: Stored> Output<'_, T> {
             Self::Buffer(memory, range) => match &mut **memory {
                 Memory::Device(buffer) => buffer.slice_mut(range.clone())?,
                 Memory::Pinned(pinned) => pinned.slice_mut(range.clone())?,
+                // SAFETY: as for an input.
+                Memory::Foreign(memory) => unsafe { SliceMut::from_device_ptr(&memory.device, memory.address, memory.len)? }.slice(range.clone())?,
             },
         })
     }

@@ -2,9 +2,12 @@
 %
 %   imgaussfilt - Gaussian blur.
 %   imfilter    - Correlation and convolution.
-%   add         - Sum of two arrays, or of an array and a scalar.
+%   add         - Sum of two arrays.
 %   scale       - Product of an array and a scalar.
 %   sum         - Sum of elements.
+%   mean        - Mean of elements.
+%   std         - Standard deviation.
+%   cumsum      - Running sum.
 %   min         - Least element.
 %   max         - Greatest element.
 %   gpuArray    - Array that stays on the device.

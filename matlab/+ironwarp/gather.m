@@ -6,7 +6,7 @@ function A = gather(varargin)
 ironwarp.internal.count_inputs('gather', nargin, 1, 1);
 A = varargin{1};
 if isa(A, 'ironwarp.gpuArray')
-    G = ironwarp.internal.operand(A, 'G');
-    A = ironwarp_mex('gather', G.data);
+    G = ironwarp.internal.operand(A, 'G', true);
+    A = ironwarp.internal.wrap(ironwarp_mex('gather', G.data), G.type);
 end
 end

@@ -3,8 +3,9 @@ classdef gpuArray
     %   G = ironwarp.gpuArray(A) copies A to the selected device. The ironwarp functions take G and return a
     %   gpuArray, and gather(G) copies it back. Its memory is freed when the last variable that holds it goes.
     %
-    %   G also has imfilter, imgaussfilt, sum, min, max, +, * by a scalar, uint8, uint16, single, double, size,
-    %   numel, ndims, length, isempty and underlyingType. It cannot be indexed or changed.
+    %   G also has imfilter, imgaussfilt, sum, mean, std, cumsum, min, max, abs, sqrt, exp, log, + - .* ./, * and /
+    %   by a scalar, comparisons, uint8, uint16, single, double, size, numel, ndims, length, isempty and underlyingType.
+    %   It cannot be indexed or changed.
     %
     %   See also ironwarp.gather, ironwarp.device.
 
@@ -29,6 +30,9 @@ classdef gpuArray
             G.Owner = source;
             G.Size = shape;
             G.Type = class(example);
+            if source.IsLogical
+                G.Type = 'logical';
+            end
         end
 
         function A = gather(varargin)
@@ -47,6 +51,18 @@ classdef gpuArray
             S = ironwarp.sum(varargin{:});
         end
 
+        function S = mean(varargin)
+            S = ironwarp.mean(varargin{:});
+        end
+
+        function S = std(varargin)
+            S = ironwarp.std(varargin{:});
+        end
+
+        function S = cumsum(varargin)
+            S = ironwarp.cumsum(varargin{:});
+        end
+
         function varargout = min(varargin)
             [varargout{1:nargout + (nargout == 0)}] = ironwarp.min(varargin{:});
         end
@@ -59,12 +75,71 @@ classdef gpuArray
             C = ironwarp.add(A, B);
         end
 
-        function C = times(A, B)
+        function C = mtimes(A, B)
             C = ironwarp.scale(A, B);
         end
 
-        function C = mtimes(A, B)
-            C = ironwarp.scale(A, B);
+        function C = minus(A, B)
+            C = ironwarp.internal.arithmetic('-', A, B);
+        end
+
+        function C = times(A, B)
+            C = ironwarp.internal.arithmetic('*', A, B);
+        end
+
+        function C = rdivide(A, B)
+            C = ironwarp.internal.arithmetic('/', A, B);
+        end
+
+        function C = lt(A, B)
+            C = ironwarp.internal.arithmetic('<', A, B);
+        end
+
+        function C = le(A, B)
+            C = ironwarp.internal.arithmetic('<=', A, B);
+        end
+
+        function C = gt(A, B)
+            C = ironwarp.internal.arithmetic('>', A, B);
+        end
+
+        function C = ge(A, B)
+            C = ironwarp.internal.arithmetic('>=', A, B);
+        end
+
+        function C = eq(A, B)
+            C = ironwarp.internal.arithmetic('==', A, B);
+        end
+
+        function C = ne(A, B)
+            C = ironwarp.internal.arithmetic('!=', A, B);
+        end
+
+        function B = uminus(A)
+            B = ironwarp.internal.arithmetic('*', A, -1);
+        end
+
+        function C = mrdivide(A, B)
+            if numel(B) ~= 1
+                error('ironwarp:unsupported', 'the divisor must be a scalar: matrix division is not offered, but ./ is');
+            end
+            C = ironwarp.internal.arithmetic('/', A, B);
+        end
+
+        function B = abs(G)
+            B = ironwarp.internal.elementary('abs', G);
+        end
+
+        function B = sqrt(G)
+            B = ironwarp.internal.elementary('sqrt', G);
+        end
+
+        function B = exp(G)
+            B = ironwarp.internal.elementary('exp', G);
+        end
+
+        function B = log(G)
+            B = ironwarp.internal.elementary('log', G);
         end
 
         function B = uint8(G)
@@ -153,6 +228,11 @@ classdef gpuArray
 
         function G = vertcat(varargin) %#ok<STOUT>
             error('ironwarp:unsupported', 'gpuArrays cannot be concatenated; gather them first');
+        end
+
+        % Octave and MATLAB would take any object for true.
+        function answer = logical(G)
+            answer = logical(gather(G));
         end
 
         function G = transpose(varargin) %#ok<STOUT>

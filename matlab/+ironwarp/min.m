@@ -1,7 +1,7 @@
 function varargout = min(varargin)
 %MIN Least element.
 %   M = ironwarp.min(A) works along the first dimension whose size is not 1.
-%   M = ironwarp.min(A, [], DIMS) works along 'all' dimensions, or along leading ones such as 1 or [1 2].
+%   M = ironwarp.min(A, [], DIMS) works along 'all' dimensions, or along some such as 2 or [1 3].
 %   [M, I] = ironwarp.min(...) also gives the first index of the least element.
 %
 %   Further options are 'omitnan' (the default) or 'includenan', and 'linear' for indices into all of A.

@@ -5,9 +5,8 @@ function B = scale(varargin)
 %
 %   See also ironwarp.add, ironwarp.gpuArray.
 ironwarp.internal.count_inputs('scale', nargin, 2, 2);
-[A, ~, factor] = ironwarp.internal.combine(varargin{:});
-if isempty(factor)
-    error('ironwarp:unsupported', 'one factor must be a scalar: products of two arrays are not offered');
+if numel(varargin{1}) ~= 1 && numel(varargin{2}) ~= 1
+    error('ironwarp:unsupported', 'one factor must be a scalar: matrix products are not offered, but .* is');
 end
-B = ironwarp.internal.wrap(ironwarp_mex('scale', A.data, factor));
+B = ironwarp.internal.arithmetic('*', varargin{:});
 end

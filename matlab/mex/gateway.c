@@ -18,11 +18,8 @@ static const struct {
     {"gather", run_gather, 1, 1},
     {"describe", run_describe, 1, 2},
     {"free", run_free, 1, 0},
-    {"add", run_add, 2, 1},
-    {"offset", run_offset, 2, 1},
-    {"scale", run_scale, 2, 1},
-    {"cast", run_cast, 2, 1},
-    {"reduce", run_reduce, 3, 1},
+    {"calc", run_calc, 6, 1},
+    {"cumsum", run_cumsum, 3, 1},
     {"gaussian", run_gaussian, 4, 1},
     {"correlate", run_correlate, 4, 1},
 };

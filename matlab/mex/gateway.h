@@ -71,8 +71,7 @@ void store_clear(void);
 typedef void command(mxArray *out[], const mxArray *in[]);
 command run_select, run_device, run_wait, run_trim;
 command run_upload, run_beside, run_gather, run_describe, run_free;
-command run_add, run_offset, run_scale, run_cast;
-command run_reduce, run_gaussian, run_correlate;
+command run_calc, run_cumsum, run_gaussian, run_correlate;
 
 #pragma GCC visibility pop
 

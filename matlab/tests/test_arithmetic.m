@@ -32,9 +32,9 @@ B = noise([4 5], 'double');
 assert_same(ironwarp.add(A, B), A + B);
 assert_same(gather(ironwarp.gpuArray(B) + A), A + B);
 assert_same(gather(ironwarp.gpuArray(B) * A(1)), B * A(1));
+assert_same(ironwarp.add(A, B(1, :)), A + B(1, :));
 
-% More than one chunk of scratch.
-A = noise([1025 1024], 'uint8');
+% Enough for a table of every byte, on the simulator.
+A = noise([200 300], 'uint8');
 assert_same(ironwarp.scale(A, 0.5), A * 0.5);
-assert_same(ironwarp.add(A, 9), A + 9);
 end

@@ -8,6 +8,9 @@ for type = {'uint8', 'uint16', 'single', 'double'}
         agree(@() ironwarp.sum(X, 'all'), @() sum(A(:)), X, 1);
         agree(@() ironwarp.sum(X, [2 1]), @() sum(sum(A, 1), 2), X, 1);
         agree(@() ironwarp.sum(X, 4), @() sum(A, 4), X, 1);
+        agree(@() ironwarp.sum(X, [1 3]), @() sum(sum(A, 1), 3), X, 1);
+        agree(@() ironwarp.min(X, [], 2), @() min(A, [], 2), X, 2);
+        agree(@() ironwarp.max(X, [], 3), @() max(A, [], 3), X, 2);
         agree(@() ironwarp.min(X), @() min(A), X, 2);
         agree(@() ironwarp.max(X, [], 1), @() max(A, [], 1), X, 2);
         agree(@() ironwarp.max(X, [], 'all'), @() max(A(:)), X, 2);
@@ -19,6 +22,8 @@ empties();
 A = cat(3, [1 9; 3 4], [5 6; 7 8]);
 [M, I] = max(ironwarp.gpuArray(A), [], [1 2], 'linear');
 assert([gather(M), gather(I)], cat(3, [9 3], [8 8]));
+[M, I] = min(ironwarp.gpuArray(A), [], 2, 'linear');
+assert([gather(M), gather(I)], cat(3, [1 1; 3 2], [5 5; 7 6]));
 end
 
 function agree(ours, theirs, X, outputs)

@@ -68,7 +68,6 @@ assert_fails(@() ironwarp.imfilter(G, ones(256, 2)), 'tooLarge', '256x2');
 assert_fails(@() ironwarp.imfilter([], 1, 'full'), 'unsupported', 'empty');
 assert_fails(@() G + ones(2, 8), 'mismatch', '[4 4] and [2 8]');
 assert_fails(@() G * G, 'unsupported', 'scalar');
-assert_fails(@() sum(G, 2), 'unsupported', 'leading');
 assert_fails(@() G(1), 'unsupported', 'indexed');
 assert_fails(@() subsasgn(G, substruct('()', {1}), 0), 'unsupported', 'changed');
 assert_fails(@() horzcat(G, G), 'unsupported', 'concatenated');
@@ -80,8 +79,8 @@ function gateway()
 % The MEX file is on the path too. Each good call has each argument in turn replaced by each odd value.
 operand = ironwarp.internal.operand(ironwarp.gpuArray(magic(3)), 'G');
 id = operand.data;
-calls = {{'upload', 1}, {'beside', 1, id}, {'gather', id}, {'add', id, ones(3)}, {'offset', 1, 1}, ...
-    {'scale', uint8(1), 2}, {'cast', 1, 'uint8'}, {'reduce', 'sum', ones(3), 3}, ...
+calls = {{'upload', 1}, {'beside', 1, id}, {'gather', id}, {'calc', 'a + b', {id, 1}, {9, 1}, 'single', [3 3], 9}, ...
+    {'cumsum', id, [3 3 1], 1}, ...
     {'gaussian', ones(3), [1 1], [1 1], 0}, {'correlate', ones(3), ones(2), 'circular', 'full'}};
 odd = {[], -1, NaN, [1e300 0.5], 'text', ['ab'; 'cd'], {}, struct(), @sin, 1i, speye(2), true, uint64(5), ...
     uint64([]), ones(2, 2, 2)};

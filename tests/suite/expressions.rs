@@ -100,6 +100,32 @@ fn pixels_become_normalised_planes() {
     }
 }
 
+#[test]
+fn a_large_input_of_bytes_gives_what_its_values_as_floats_do() {
+    fn check<T: Value>(device: &Device, rng: &mut Rng) {
+        // Enough for a table, on a GPU.
+        let len = device.gpu_info().map_or(1, |gpu| gpu.multiprocessors()) << 14;
+        let shape = rng.choice([[1, len + 4, 1], [2, len / 6 + 1, 3], [4, len / 16, 4], [3, 5, len / 15 + 1]]).unwrap();
+        let pixels = noise::<u8>(rng, shape.iter().product());
+        let (bytes, floats) = (Laid::new(device, rng, &shape, &pixels), pixels.iter().map(|&x| f32::from(x)).collect::<Vec<f32>>());
+        let (gains, offsets) = (noise::<f32>(rng, shape[0]), noise::<i16>(rng, if shape[2] > 4 { 1 } else { shape[2] }));
+        let (gains, offsets) = (device.expr((&gains, [shape[0], 1, 1])), device.expr(&offsets) / 1000);
+        let order = if rng.bool() { [0, 1, 2] } else { [2, 0, 1] };
+        let expr = |x: ironwarp::View| (&gains * (device.expr(x) / 255).pow(0.45) + &offsets).permute(order).eval::<T>();
+        let expected = expr(ironwarp::IntoView::into_view((&floats, shape)).unwrap()).unwrap().to_vec::<T>().unwrap();
+        assert_same(&expr(bytes.view()).unwrap().to_vec::<T>().unwrap(), &expected, (device, bytes.view(), order));
+    }
+    for device in devices() {
+        let rng = &mut Rng::with_seed(1);
+        for _ in 0..2 {
+            check::<u8>(&device, rng);
+            check::<f16>(&device, rng);
+            check::<f32>(&device, rng);
+            check::<i64>(&device, rng);
+        }
+    }
+}
+
 const SPECIAL: [f64; 17] = [
     0.0, 1.0, 2.0, 3.0, 0.5, 1.5, 10.0, 88.7, 103.0, 709.7, 745.0, 1e-40, 1e-310, 1e30, 1e300, f64::INFINITY, f64::NAN,
 ];
@@ -161,6 +187,17 @@ fn division_by_one_number_rounds_as_ieee_does() {
             let is_right = |(got, value): (&f32, &f32)| got.to_bits() == (value / divisor).to_bits() || (value / divisor).is_nan();
             assert!(quotients.iter().zip(values).all(is_right), "{device} {divisor}");
         }
+    }
+}
+
+#[test]
+fn a_root_of_any_fraction_rounds_as_ieee_does() {
+    for device in devices() {
+        // From 1 to 4 lie all the fractions, with an even exponent and an odd one.
+        let all = (1.0_f32.to_bits()..4.0_f32.to_bits()).step_by(if is_slow(&device) { 997 } else { 1 });
+        let values: Vec<f32> = all.map(f32::from_bits).chain([0.0, 1e-14, 1e14, 0.0]).collect();
+        let roots = device.expr(&values).sqrt().eval::<f32>().unwrap().to_vec::<f32>().unwrap();
+        assert!(roots.iter().zip(&values).all(|(root, value)| root.to_bits() == value.sqrt().to_bits()), "{device}");
     }
 }
 

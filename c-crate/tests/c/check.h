@@ -25,5 +25,6 @@ void test_arrays(const ironwarp_device *device);
 void test_filters(const ironwarp_device *device);
 void test_memory(const ironwarp_device *device);
 void test_refusals(const ironwarp_device *device);
+void test_tensors(const ironwarp_device *device);
 
 #endif

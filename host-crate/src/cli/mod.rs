@@ -11,6 +11,8 @@ mod opencv;
 mod options;
 mod race;
 mod recipe;
+mod reduction;
+mod results;
 mod run;
 mod usage;
 

@@ -2,7 +2,7 @@
 
 use super::{
     chooser::Chooser,
-    commands::{add::Add, blur::Blur, convolve::Convolve, devices, reduce::Reduce},
+    commands::{add::Add, blur::Blur, calc::{self, Calc}, convolve::Convolve, devices, reduce::Reduce},
     options::Options,
     usage::Usage,
 };
@@ -17,7 +17,8 @@ Examples:
   ironwarp blur photos/ -o blurred/ --sigma 8,2 --border wrap
   ironwarp convolve scan.tif --kernel \"1 2 1; 2 4 2; 1 2 1\" --normalize
   ironwarp add a.npy b.npy -o sum.npy
-  ironwarp reduce data.csv --op mean
+  ironwarp calc \"sqrt(a*a + b*b)\" dx.tif dy.tif -o edges.tif
+  ironwarp reduce stack.tif --op max --axis 0 -o projection.png
   ironwarp blur                  time each device on a 4K test picture
 
 Exit status: 0 done, 1 the work failed, 2 the command line is wrong.";
@@ -46,8 +47,13 @@ enum Command {
     /// Add two arrays of one shape
     #[command(after_help = "Example:\n  ironwarp add a.csv b.csv -o sum.npy")]
     Add(Add),
-    /// Reduce an array or image to one number
-    #[command(after_help = "Example:\n  ironwarp reduce data.npy --op argmax")]
+    /// Work out a formula on arrays or images, in one pass
+    #[command(after_help = calc::HELP)]
+    Calc(Calc),
+    /// Reduce an array, image or stack to one number, or along axes
+    #[command(after_help = "Examples:\n  ironwarp reduce data.npy --op median\n  \
+        ironwarp reduce photo.png --op mean --axis 0,1        by channel\n  \
+        ironwarp reduce stack.tif --op max --axis 0 -o projection.png")]
     Reduce(Reduce),
     /// List the CPU and the GPUs, or say why there is no GPU
     Devices,
@@ -61,6 +67,7 @@ fn dispatch(cli: &Cli, devices: &Chooser) -> Result<()> {
         Command::Blur(blur) => blur.run(devices, reading),
         Command::Convolve(convolve) => convolve.run(devices, reading),
         Command::Add(add) => add.run(devices, reading),
+        Command::Calc(calc) => calc.run(devices, reading),
         Command::Reduce(reduce) => reduce.run(devices, reading),
         Command::Devices => devices::run(devices),
         Command::Completions { shell } => {

@@ -1,13 +1,14 @@
 //! Arrays whose element type is known only at run time.
 
 use super::guard::may_fail;
-use anyhow::{Result, anyhow};
-use ironwarp::{Device, Element, f16};
+use anyhow::{Result, anyhow, bail};
+use ironwarp::{DType, Device, Element, IntoView, IntoViewMut, View, ViewMut, f16};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Elements {
     U8(Vec<u8>),
     U16(Vec<u16>),
+    I16(Vec<i16>),
     I32(Vec<i32>),
     U32(Vec<u32>),
     I64(Vec<i64>),
@@ -19,7 +20,7 @@ pub enum Elements {
 /// Evaluates `$body` with `$values` bound to the vector, whatever its type.
 macro_rules! typed {
     ($elements:expr, $values:ident => $body:expr) => {
-        $crate::formats::array::typed!(@ $elements, $values, $body, U8 U16 I32 U32 I64 F16 F32 F64)
+        $crate::formats::array::typed!(@ $elements, $values, $body, U8 U16 I16 I32 U32 I64 F16 F32 F64)
     };
     (@ $elements:expr, $values:ident, $body:expr, $($variant:ident)*) => {
         match $elements {
@@ -31,7 +32,6 @@ pub(crate) use typed;
 
 /// An element type of [`Elements`].
 pub trait Stored: Element {
-    const NAME: &str;
     fn wrap(values: Vec<Self>) -> Elements;
     fn peek(elements: &Elements) -> Option<&[Self]>;
 }
@@ -44,8 +44,6 @@ pub trait Printed: Copy {
 macro_rules! stored {
     ($($variant:ident $ty:ident),*) => {$(
         impl Stored for $ty {
-            const NAME: &str = stringify!($ty);
-
             fn wrap(values: Vec<Self>) -> Elements {
                 Elements::$variant(values)
             }
@@ -54,9 +52,25 @@ macro_rules! stored {
                 if let Elements::$variant(values) = elements { Some(values) } else { None }
             }
         }
-    )*};
+    )*
+
+        impl Elements {
+            pub fn zeros(dtype: DType, len: usize) -> Result<Self> {
+                match dtype {
+                    $(DType::$variant => zeroed(len).map(Self::$variant),)*
+                    _ => bail!("no file holds {dtype}"),
+                }
+            }
+
+            pub fn dtype(&self) -> DType {
+                match self {
+                    $(Self::$variant(_) => DType::$variant,)*
+                }
+            }
+        }
+    };
 }
-stored!(U8 u8, U16 u16, I32 i32, U32 u32, I64 i64, F16 f16, F32 f32, F64 f64);
+stored!(U8 u8, U16 u16, I16 i16, I32 i32, U32 u32, I64 i64, F16 f16, F32 f32, F64 f64);
 
 macro_rules! printed {
     (|$value:ident| $text:expr; $($ty:ty),*) => {$(
@@ -68,7 +82,7 @@ macro_rules! printed {
         }
     )*};
 }
-printed!(|value| value.to_string(); u8, u16, i32, u32, i64, u64, usize);
+printed!(|value| value.to_string(); u8, u16, i16, i32, u32, i64, u64, usize);
 printed!(|value| f64::from(value).text(); f16, f32);
 printed!(|value| if value == 0.0 || (1e-5..1e16).contains(&value.abs()) { value.to_string() } else { format!("{value:e}") }; f64);
 
@@ -98,15 +112,8 @@ fn prefer_huge_pages(bytes: &mut [u8]) {
 }
 
 impl Elements {
-    pub fn type_name(&self) -> &'static str {
-        fn of<T: Stored>(_: &[T]) -> &'static str {
-            T::NAME
-        }
-        typed!(self, values => of(values))
-    }
-
     pub fn is_float(&self) -> bool {
-        matches!(self, Self::F16(_) | Self::F32(_) | Self::F64(_))
+        self.dtype().is_float()
     }
 
     pub fn len(&self) -> usize {
@@ -123,10 +130,7 @@ impl Elements {
 
     /// The bytes of one element.
     pub fn size(&self) -> usize {
-        fn of<T>(_: &[T]) -> usize {
-            size_of::<T>()
-        }
-        typed!(self, values => of(values))
+        self.dtype().size()
     }
 
     /// Turns big-endian elements into this machine's, or back.
@@ -145,13 +149,6 @@ impl Elements {
             values.extend_from_slice(added);
         });
         Ok(true)
-    }
-
-    /// `u8` or `u16` elements that hold signed numbers of `bits` bits, as `i32`.
-    pub fn sign_extended(&self, bits: u32) -> Result<Self> {
-        let mut wide: Vec<i32> = self.to()?;
-        wide.iter_mut().for_each(|value| *value = *value << (32 - bits) >> (32 - bits));
-        Ok(Self::I32(wide))
     }
 
     /// Each element as the nearest `T`.
@@ -187,6 +184,14 @@ pub struct Array {
 }
 
 impl Array {
+    pub fn view(&self) -> ironwarp::Result<View<'_>> {
+        typed!(&self.elements, values => (values, &self.shape).into_view())
+    }
+
+    pub fn view_mut(&mut self) -> ironwarp::Result<ViewMut<'_>> {
+        typed!(&mut self.elements, values => (values, &self.shape).into_view_mut())
+    }
+
     pub fn shape_text(&self) -> String {
         if self.shape.is_empty() {
             "()".to_owned()

@@ -182,7 +182,7 @@ fn levels(elements: &mut Elements, deep: bool, lose: &mut impl FnMut(&str)) -> R
             } else {
                 format!("rounded and limited to 0..{top}")
             };
-            lose(&format!("{} depth was dropped and the values stored {how}", elements.type_name()));
+            lose(&format!("{} depth was dropped and the values stored {how}", elements.dtype()));
             let samples = Elements::F32(samples);
             *elements = if top == 255 { Elements::U8(samples.to()?) } else { Elements::U16(samples.to()?) };
         }

@@ -96,7 +96,11 @@ impl Format {
         SIGNATURES.iter().find(matches).map(|(_, _, name)| *name)
     }
 
+    pub fn is_text(self) -> bool {
+        matches!(self, Self::Csv | Self::Tsv | Self::Txt)
+    }
+
     pub fn is_image(self) -> bool {
-        !matches!(self, Self::Npy | Self::Csv | Self::Tsv | Self::Txt)
+        self != Self::Npy && !self.is_text()
     }
 }

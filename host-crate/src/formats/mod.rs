@@ -7,6 +7,7 @@ pub mod array;
 mod bmp;
 mod budget;
 mod canvas;
+mod derived;
 mod document;
 mod fit;
 mod format;

@@ -6,6 +6,7 @@ pub mod custom;
 mod elementwise;
 pub mod expression;
 pub mod filter;
+pub mod formula;
 mod histogram;
 mod overflow;
 mod quantile;

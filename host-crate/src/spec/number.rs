@@ -43,6 +43,11 @@ impl DType {
         matches!(self, Self::F16 | Self::F32 | Self::F64)
     }
 
+    /// An integer type of `size` bytes, as which any elements of that size can be moved.
+    pub(crate) const fn integer_of(size: usize) -> Self {
+        [Self::U8, Self::U16, Self::U32, Self::I64][size.ilog2() as usize]
+    }
+
     pub(crate) const fn is_unsigned(self) -> bool {
         matches!(self, Self::U8 | Self::U16 | Self::U32)
     }

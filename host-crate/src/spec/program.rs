@@ -3,7 +3,7 @@
 //! Each step fetches an operand, and combines the accumulator with it. A part that must wait is saved in a slot.
 //!
 //! ```text
-//! sqrt(a*a + b*b)      Load a;  Multiply itself;  Save slot 0;  Load b;  Multiply itself;  Add slot 0;  Sqrt
+//! sqrt(a*a + b*b)      Load a;  Square;  Save slot 0;  Load b;  Square;  Add slot 0;  Sqrt
 //! ```
 //!
 //! Both devices take a step for many elements at once, so that choosing it costs little.
@@ -17,7 +17,7 @@ use crate::float16::f16;
 
 pub const MOST_INPUTS: usize = 8;
 pub const MOST_OPERATIONS: usize = 128;
-/// A tree of operations needs at most two steps for each, and one more.
+/// A tree of operations needs at most two steps for each, and one more. Parts that are used again need a few more.
 pub const MOST_STEPS: usize = 320;
 /// A tree that needs `n` slots has `2^n` operations or more.
 pub const MOST_SLOTS: usize = 8;
@@ -60,13 +60,23 @@ functions! { $
     KeepUnless
     /// The bits of both. It joins the two halves of a choice.
     Either
-    Negate Abs Sqrt Exp Log Round Floor
+    /// It and all that follow have no operand.
+    Square Negate Abs Sqrt Exp Log Round Floor
     /// As `Round`, but with no NaN and no -0: both become 0.
     ToInteger
     ToF16 ToF32
 }
 
 impl Function {
+    /// Whether it ignores `b`.
+    pub const fn is_unary(self) -> bool {
+        self as u8 >= Self::Square as u8
+    }
+
+    pub const fn commutes(self) -> bool {
+        matches!(self, Self::Add | Self::Multiply | Self::Equal | Self::NotEqual | Self::Either)
+    }
+
     #[inline(always)]
     pub fn apply<R: Real>(self, a: R, b: R) -> R {
         let truth = |holds: bool| if holds { R::ONE } else { R::ZERO };
@@ -87,6 +97,7 @@ impl Function {
             Self::KeepIf => kept(b != R::ZERO),
             Self::KeepUnless => kept(b == R::ZERO),
             Self::Either => R::from_word(a.to_word() | b.to_word()),
+            Self::Square => a * a,
             Self::Negate => -a,
             Self::Abs => a.abs(),
             Self::Sqrt => a.sqrt(),
@@ -99,11 +110,6 @@ impl Function {
             Self::ToF32 => through::<f32, R>(a.to_value()),
         }
     }
-
-    /// Whether it takes dozens of instructions.
-    pub const fn is_long(self) -> bool {
-        matches!(self, Self::Pow | Self::Exp | Self::Log)
-    }
 }
 
 #[inline(always)]
@@ -115,8 +121,7 @@ fn through<T: Number, R: Real>(value: Value) -> R {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(u8)]
 pub enum Source {
-    /// It is the accumulator, or there is none.
-    Itself,
+    None,
     Input,
     Constant,
     Slot,

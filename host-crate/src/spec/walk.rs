@@ -104,6 +104,14 @@ pub struct Walk {
     pub keeps_rows_whole: u32,
 }
 
+impl Walk {
+    /// Whether a patch's rows and columns lie along one axis, and so its elements in the order of their indices.
+    #[inline(always)]
+    pub fn has_runs(&self) -> bool {
+        self.slant != 0
+    }
+}
+
 /// The fastest way to reach a patch of an operand.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(u32)]
@@ -124,6 +132,8 @@ pub struct Operand {
     pub address: u64,
     pub row_stride: i64,
     pub column_stride: i64,
+    /// To the same element of the input that a program reads next, if that has the same strides, and else 0.
+    pub next_input: i64,
     pub dtype: DType,
     pub reach: Reach,
     pub tile_strides: [i64; TILE_AXES],

@@ -1,6 +1,7 @@
 //! The types that operations accept. The traits are sealed.
 
 use crate::{
+    error::{Error, Result, error},
     float16::f16,
     spec::{
         number::{DType, Number},
@@ -8,7 +9,10 @@ use crate::{
     },
 };
 use bytemuck::Pod;
-use std::fmt::{self, Debug};
+use std::{
+    fmt::{self, Debug},
+    str::FromStr,
+};
 
 /// An element of an array: `f16`, `f32`, `f64`, `u8`, `u16`, `i16`, `i32`, `u32` or `i64`.
 pub trait Element: Pod + Debug + PartialOrd + Number {
@@ -46,19 +50,31 @@ impl Bin for u16 {
     const BINS: usize = 1 << 16;
 }
 
+const NAMES: [(DType, &str); 9] = [
+    (DType::U8, "u8"),
+    (DType::U16, "u16"),
+    (DType::I16, "i16"),
+    (DType::I32, "i32"),
+    (DType::U32, "u32"),
+    (DType::I64, "i64"),
+    (DType::F16, "f16"),
+    (DType::F32, "f32"),
+    (DType::F64, "f64"),
+];
+
 /// As Rust spells it: `u8`, `f32` and so on.
 impl fmt::Display for DType {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Self::U8 => "u8",
-            Self::U16 => "u16",
-            Self::I16 => "i16",
-            Self::I32 => "i32",
-            Self::U32 => "u32",
-            Self::I64 => "i64",
-            Self::F16 => "f16",
-            Self::F32 => "f32",
-            Self::F64 => "f64",
-        })
+        f.pad(NAMES.iter().find(|(dtype, _)| dtype == self).map_or("", |(_, name)| name))
+    }
+}
+
+/// From the name that it displays.
+impl FromStr for DType {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let unknown = || error!(InvalidArgument, "`{text}` is no type: use {}", NAMES.map(|(_, name)| name).join(", "));
+        NAMES.iter().find(|(_, name)| *name == text).map(|&(dtype, _)| dtype).ok_or_else(unknown)
     }
 }

@@ -92,6 +92,24 @@ pub unsafe fn load_once(from: *const [u32; 4]) -> [u32; 4] {
     [a, b, c, d]
 }
 
+/// The words of `T`, which has 2, 4, 8 or 16 bytes, in one instruction that the compiler neither splits nor merges with another.
+#[inline(always)]
+pub unsafe fn load_words<T: Copy>(from: *const T) -> [u32; 4] {
+    let [mut a, mut b, mut c, mut d] = [0_u32; 4];
+    match size_of::<T>() {
+        2 => asm!("ld.global.u16 {}, [{}];", out(reg32) a, in(reg64) from, options(readonly, nostack)),
+        4 => asm!("ld.global.b32 {}, [{}];", out(reg32) a, in(reg64) from, options(readonly, nostack)),
+        8 => asm!("ld.global.v2.b32 {{{}, {}}}, [{}];", out(reg32) a, out(reg32) b, in(reg64) from, options(readonly, nostack)),
+        16 => asm!(
+            "ld.global.v4.b32 {{{}, {}, {}, {}}}, [{}];",
+            out(reg32) a, out(reg32) b, out(reg32) c, out(reg32) d, in(reg64) from,
+            options(readonly, nostack)
+        ),
+        _ => unreachable!(),
+    }
+    [a, b, c, d]
+}
+
 pub use {load as load_shared, load as load_shared_any, store as store_shared};
 
 /// The address, among the launch's parameters, of `$value`, which is number `$index` of `$kernel`, counted from 0.
@@ -236,6 +254,14 @@ pub fn opaque(mut value: i32) -> i32 {
     value
 }
 
+/// The same for 64 bits.
+#[inline(always)]
+pub fn opaque_wide(mut value: i64) -> i64 {
+    // SAFETY: it moves a register.
+    unsafe { asm!("mov.b64 {0}, {0};", inout(reg64) value, options(nomem, nostack)) };
+    value
+}
+
 macro_rules! instructions {
     ($($(#[$doc:meta])* fn $name:ident($($arg:ident: $ty:ty as $class:ident),*) -> $out:ty as $out_class:ident = $text:literal;)*) => {$(
         $(#[$doc])*
@@ -263,6 +289,8 @@ instructions! {
     fn f32_to_f16(value: f32 as reg32) -> u16 as reg16 = "cvt.rn.f16.f32 {}, {};";
     /// `1 / value` within one unit in the last place, for a normal `value`.
     fn reciprocal(value: f32 as reg32) -> f32 as reg32 = "rcp.approx.ftz.f32 {}, {};";
+    /// `1 / sqrt(value)` within two units in the last place, for a normal `value`.
+    fn reciprocal_root(value: f32 as reg32) -> f32 as reg32 = "rsqrt.approx.ftz.f32 {}, {};";
 }
 
 #[inline(always)]

@@ -52,6 +52,12 @@ impl<T: Copy> Global<T> {
         machine::store(self.0, value)
     }
 
+    /// Reads 2, 4, 8 or 16 bytes in one access, as words. The compiler may turn a plain read into one for each element.
+    #[inline(always)]
+    pub unsafe fn read_words(self) -> [u32; 4] {
+        machine::load_words(self.0)
+    }
+
     /// Reads 16 bytes that the cache need not keep.
     #[inline(always)]
     pub unsafe fn read_once(self) -> T {

@@ -2,10 +2,11 @@
 
 mod machine;
 mod patch;
+mod shortcuts;
 mod spot;
 
 pub use {
     machine::Machine,
-    patch::{Patch, Place},
-    spot::{Seat, Spot},
+    patch::{Patch, Place, unpack},
+    spot::{Seat, Spot, advance},
 };

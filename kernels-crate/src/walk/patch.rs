@@ -4,7 +4,7 @@
 
 use super::spot::Spot;
 use crate::{
-    simt::Global,
+    simt::{self, Global},
     spec::{
         number::Number,
         walk::{Operand, Reach},
@@ -45,9 +45,15 @@ impl<'a, const ROWS: usize, const COLUMNS: usize> Place<'a, ROWS, COLUMNS> {
         place.cast()
     }
 
+    /// The place `bytes` further on, where the patch must be as much inside as it is here.
+    #[inline(always)]
+    pub fn skip(self, bytes: i64) -> Self {
+        Self { first: self.first.skip(bytes), ..self }
+    }
+
     /// Whether [`read_rows`](Self::read_rows) may be used.
     #[inline(always)]
-    pub fn has_vector_rows(&self) -> bool {
+    fn has_vector_rows(&self) -> bool {
         (self.reach == Reach::Rows) & self.spot.has_whole_rows()
     }
 
@@ -56,39 +62,48 @@ impl<'a, const ROWS: usize, const COLUMNS: usize> Place<'a, ROWS, COLUMNS> {
         if self.spot.has(0, 0) { self.element(0, 0).read() } else { T::ZERO }
     }
 
-    /// `WHOLE` promises that the whole patch is inside.
+    /// Each row as words, which are yet to be awaited and [taken apart](unpack). `WHOLE` promises that the whole patch
+    /// is inside.
     #[inline(always)]
-    pub unsafe fn read_rows<T: Number, const WHOLE: bool>(&self) -> Patch<T, ROWS, COLUMNS> {
-        // Words, so that no row is taken apart, and so awaited, before the next one's load.
-        let mut words = [[0_u32; 4]; ROWS];
+    pub unsafe fn read_rows<T: Number, const WHOLE: bool>(&self) -> [[u32; 4]; ROWS] {
+        let mut words = [[0; 4]; ROWS];
         for row in 0..ROWS {
             if WHOLE || self.spot.has(row, 0) {
-                let from = self.element::<u32>(row, 0);
-                match size_of::<[T; COLUMNS]>() {
-                    4 => words[row][0] = from.read(),
-                    8 => [words[row][0], words[row][1]] = from.cast::<[u32; 2]>().read(),
-                    _ => words[row] = from.cast().read(),
-                }
+                words[row] = self.element::<[T; COLUMNS]>(row, 0).read_words();
             }
         }
-        let mut patch = [[T::ZERO; COLUMNS]; ROWS];
-        for row in 0..ROWS {
-            patch[row] = transmute_copy(&words[row]);
-        }
-        patch
+        words
+    }
+
+    /// Has the cache fetch each row's first element.
+    #[inline(always)]
+    pub unsafe fn prefetch(&self) {
+        (0..ROWS).for_each(|row| self.element::<u8>(row, 0).prefetch())
     }
 
     #[inline(always)]
-    pub unsafe fn read_one_by_one<T: Number>(&self) -> Patch<T, ROWS, COLUMNS> {
+    pub unsafe fn read_one_by_one<T: Number, const WHOLE: bool>(&self) -> Patch<T, ROWS, COLUMNS> {
         let mut patch = [[T::ZERO; COLUMNS]; ROWS];
-        for row in 0..ROWS {
-            for column in 0..COLUMNS {
-                if self.spot.has(row, column) {
-                    patch[row][column] = self.element(row, column).read();
-                }
-            }
-        }
+        self.each::<T, WHOLE>(|row, column, from| patch[row][column] = from.read());
         patch
+    }
+
+    /// Visits the elements that are inside.
+    #[inline(always)]
+    pub fn each<T: Copy, const WHOLE: bool>(&self, mut visit: impl FnMut(usize, usize, Global<T>)) {
+        // Hidden from the compiler, which would otherwise work out every address early, and run out of registers.
+        let (row_stride, column_stride) = (simt::opaque_wide(self.row_stride), simt::opaque_wide(self.column_stride));
+        let mut row_start = self.first;
+        for row in 0..ROWS {
+            let mut place = row_start;
+            for column in 0..COLUMNS {
+                if WHOLE || self.spot.has(row, column) {
+                    visit(row, column, place.cast());
+                }
+                place = place.skip(column_stride);
+            }
+            row_start = row_start.skip(row_stride);
+        }
     }
 
     /// A column is read in vectors as long as a row's.
@@ -97,7 +112,7 @@ impl<'a, const ROWS: usize, const COLUMNS: usize> Place<'a, ROWS, COLUMNS> {
         let mut patch = [[T::ZERO; COLUMNS]; ROWS];
         for column in 0..COLUMNS {
             for part in 0..ROWS / COLUMNS {
-                let vector = self.element::<[T; COLUMNS]>(0, column).at(part).read();
+                let vector: [T; COLUMNS] = transmute_copy(&self.element::<[T; COLUMNS]>(0, column).at(part).read_words());
                 (0..COLUMNS).for_each(|i| patch[part * COLUMNS + i][column] = vector[i]);
             }
         }
@@ -107,13 +122,18 @@ impl<'a, const ROWS: usize, const COLUMNS: usize> Place<'a, ROWS, COLUMNS> {
     /// Reads in the fastest way, and passes each element through `convert`.
     #[inline(always)]
     pub unsafe fn read<T: Number, U: Number>(&self, convert: impl Fn(T) -> U) -> Patch<U, ROWS, COLUMNS> {
-        if self.has_vector_rows() {
-            map(&self.read_rows::<T, false>(), convert)
-        } else if (self.reach == Reach::Columns) & self.spot.is_whole() {
-            map(&self.read_columns(), convert)
-        } else {
-            map(&self.read_one_by_one(), convert)
+        match (self.spot.is_whole(), self.reach) {
+            (true, Reach::Rows) => map(&unpack(&self.read_rows::<T, true>()), convert),
+            (true, Reach::Columns) => map(&self.read_columns(), convert),
+            (true, _) => map(&self.read_one_by_one::<T, true>(), convert),
+            (false, _) => map(&self.read_at_edge(), convert),
         }
+    }
+
+    /// For a patch that need not be whole.
+    #[inline(always)]
+    pub unsafe fn read_at_edge<T: Number>(&self) -> Patch<T, ROWS, COLUMNS> {
+        if self.has_vector_rows() { unpack(&self.read_rows::<T, false>()) } else { self.read_one_by_one::<T, false>() }
     }
 
     /// Passes each element through `convert`, and writes in the fastest way.
@@ -126,16 +146,19 @@ impl<'a, const ROWS: usize, const COLUMNS: usize> Place<'a, ROWS, COLUMNS> {
                     self.element(row, 0).write(patch[row]);
                 }
             }
-            return;
-        }
-        for row in 0..ROWS {
-            for column in 0..COLUMNS {
-                if self.spot.has(row, column) {
-                    self.element(row, column).write(patch[row][column]);
-                }
-            }
+        } else if self.spot.is_whole() {
+            self.each::<U, true>(|row, column, to| to.write(patch[row][column]))
+        } else {
+            self.each::<U, false>(|row, column, to| to.write(patch[row][column]))
         }
     }
+}
+
+#[inline(always)]
+pub unsafe fn unpack<T: Number, const ROWS: usize, const COLUMNS: usize>(words: &[[u32; 4]; ROWS]) -> Patch<T, ROWS, COLUMNS> {
+    let mut patch = [[T::ZERO; COLUMNS]; ROWS];
+    (0..ROWS).for_each(|row| patch[row] = transmute_copy(&words[row]));
+    patch
 }
 
 #[inline(always)]

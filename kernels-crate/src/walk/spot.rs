@@ -17,7 +17,17 @@ pub struct Seat {
 impl Seat {
     #[inline(always)]
     pub fn new(walk: &Walk) -> Self {
-        let thread = simt::thread_index();
+        Self::of(walk, simt::thread_index())
+    }
+
+    /// The same, but hidden from the compiler, which would otherwise keep the first in registers.
+    #[inline(always)]
+    pub fn afresh(walk: &Walk) -> Self {
+        Self::of(walk, simt::opaque(simt::thread_index() as i32) as u32)
+    }
+
+    #[inline(always)]
+    fn of(walk: &Walk, thread: u32) -> Self {
         let mut ranks = [0; TILE_AXES];
         for axis in 0..TILE_AXES {
             ranks[axis] = walk.tile_axes[axis].thread.of(thread);
@@ -60,6 +70,12 @@ impl<'a, const ROWS: usize, const COLUMNS: usize> Spot<'a, ROWS, COLUMNS> {
         Self { row_room: simt::opaque(self.row_room), column_room: simt::opaque(self.column_room), ..*self }
     }
 
+    /// How many indices a whole patch can move along its rows' axis, and stay whole.
+    #[inline(always)]
+    pub fn slack(&self) -> i32 {
+        self.row_room - 1 - ((ROWS as u32 - 1) * self.walk.row_step + (COLUMNS as u32 - 1) * self.walk.slant) as i32
+    }
+
     /// Whether an element is inside. If it is, so are those above it and to its left.
     #[inline(always)]
     pub fn has(&self, row: usize, column: usize) -> bool {
@@ -100,7 +116,7 @@ impl<'a, const ROWS: usize, const COLUMNS: usize> Spot<'a, ROWS, COLUMNS> {
 
 /// `address + index * stride`, in two instructions.
 #[inline(always)]
-fn advance(address: u64, index: u32, stride: i64) -> u64 {
+pub fn advance(address: u64, index: u32, stride: i64) -> u64 {
     let sum = simt::multiply_wide(index, stride as u32, address);
     let high = ((sum >> 32) as u32).wrapping_add(index.wrapping_mul((stride >> 32) as u32));
     u64::from(high) << 32 | u64::from(sum as u32)

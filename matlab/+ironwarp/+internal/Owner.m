@@ -4,11 +4,14 @@ classdef Owner < handle
     % A copy that is loaded from a file gets the id 0, which no buffer has.
     properties (SetAccess = private, Transient)
         Id = uint64(0)
+        % Whether its uint8 elements stand for true and false.
+        IsLogical = false
     end
 
     methods
-        function owner = Owner(id)
+        function owner = Owner(id, is_logical)
             owner.Id = id;
+            owner.IsLogical = nargin > 1 && is_logical;
         end
 
         function delete(owner)

@@ -1,11 +1,11 @@
 function plan = reduction(shape, options, words)
-%REDUCTION Reads the options of sum, min or max for an array of size SHAPE. WORDS are those it alone takes.
+%REDUCTION Reads the options of a reduction for an array of size SHAPE. WORDS are those it alone takes.
 %   reduced  For each dimension, whether it is reduced.
-%   run      How many neighbouring elements give one result.
+%   all      Whether 'all' was given.
 %   vecdim   Whether several dimensions were listed.
 %   nan      'omit', 'include' or ''.
 %   word     The one of WORDS that was given, or ''.
-plan = struct('reduced', [], 'run', 0, 'vecdim', false, 'nan', '', 'word', '');
+plan = struct('reduced', [], 'all', false, 'vecdim', false, 'nan', '', 'word', '');
 nan_words = {'omitnan', 'includenan', 'omitmissing', 'includemissing'};
 for i = 1:numel(options)
     if i == 1 && ~ironwarp.internal.is_text(options{1})
@@ -20,6 +20,7 @@ for i = 1:numel(options)
     word = ironwarp.internal.choose(options{i}, [{'all'}, nan_words, words], 'an option');
     if strcmp(word, 'all')
         plan = set_once(plan, 'reduced', true(size(shape)), word);
+        plan.all = true;
     elseif any(strcmp(word, nan_words))
         plan = set_once(plan, 'nan', regexprep(word, 'nan|missing', ''), word);
     else
@@ -30,12 +31,6 @@ if isempty(plan.reduced)
     % The matrix [] is reduced as a whole.
     plan.reduced = (shape ~= 1 & cumsum(shape ~= 1) == 1) | isequal(shape, [0 0]);
 end
-if all(shape) && any(diff(plan.reduced(shape > 1)) > 0)
-    error('ironwarp:unsupported', ...
-        'only leading dimensions or ''all'' can be reduced, not %s of an array of size %s; permute it first', ...
-        mat2str(find(plan.reduced)), mat2str(shape));
-end
-plan.run = prod(shape(plan.reduced));
 end
 
 function plan = set_once(plan, field, value, word)

@@ -1,31 +1,25 @@
-function S = total(value, options)
-%TOTAL The work of ironwarp.sum.
-A = ironwarp.internal.operand(value, 'A');
+function S = total(name, value, options)
+%TOTAL The work of ironwarp.sum or ironwarp.mean.
+A = ironwarp.internal.operand(value, 'A', isa(value, 'ironwarp.gpuArray'));
 plan = ironwarp.internal.reduction(A.size, options, {'default', 'double', 'native'});
 type = 'double';
-if strcmp(plan.word, 'native') || (strcmp(A.type, 'single') && ~strcmp(plan.word, 'double'))
+if (strcmp(plan.word, 'native') && ~strcmp(A.type, 'logical')) || (strcmp(A.type, 'single') && ~strcmp(plan.word, 'double'))
     type = A.type;
 end
-shape = A.size;
-shape(plan.reduced) = 1;
-if ~all(A.size)
-    S = zeros(shape);
+omits = strcmp(plan.nan, 'omit') && any(strcmp(A.type, {'single', 'double'}));
+formula = 'a';
+if omits
+    formula = 'where(a == a, a, 0)';
+end
+along = @(reduction, formula, type) ironwarp.internal.evaluate(formula, type, {A}, reduction, plan.reduced);
+if strcmp(name, 'sum')
+    S = along('sum', formula, type);
+    return
+end
+if omits
+    count = along('sum', 'a == a', 'double');
 else
-    S = sums(value, plan.run);
-    if strcmp(plan.nan, 'omit') && any(isnan(S))
-        value = ironwarp.gather(value);
-        value(isnan(value)) = 0;
-        S = sums(value, plan.run);
-    end
+    count = prod(A.size(plan.reduced));
 end
-S = ironwarp.internal.beside(reshape(cast(S, type), shape), A);
-end
-
-function S = sums(value, run)
-if run == 1
-    S = reshape(ironwarp.gather(value), 1, []);
-else
-    A = ironwarp.internal.operand(value, 'A');
-    S = ironwarp_mex('reduce', 'sum', A.data, run);
-end
+S = ironwarp.internal.convert(ironwarp.internal.arithmetic('/', along('sum', formula, 'double'), count), type);
 end

@@ -143,6 +143,12 @@ pub unsafe fn store_fresh(to: *mut u64, value: u64) {
 
 pub use load as load_once;
 
+pub unsafe fn load_words<T: Copy>(from: *const T) -> [u32; 4] {
+    let mut bytes = [0; 16];
+    bytes[..size_of::<T>()].copy_from_slice(bytes_of(&unsafe { load(from) }));
+    from_bytes(&bytes)
+}
+
 /// A GPU ignores a bad address here, but it would still be a mistake.
 pub unsafe fn prefetch<T: Copy>(from: *const T) {
     let _ = unsafe { load(from) };
@@ -261,6 +267,10 @@ pub unsafe fn mma(a: [u32; 4], b: [u32; 2], c: [f32; 4]) -> [f32; 4] {
 
 pub fn keep<T: Copy>(_: T) {}
 
+pub fn opaque_wide(value: i64) -> i64 {
+    value
+}
+
 pub fn opaque(value: i32) -> i32 {
     value
 }
@@ -302,6 +312,10 @@ pub fn f32_to_f16(value: f32) -> u16 {
 
 pub fn reciprocal(value: f32) -> f32 {
     1.0 / value
+}
+
+pub fn reciprocal_root(value: f32) -> f32 {
+    f64::from(value).sqrt().recip() as f32
 }
 
 pub fn fma_f32(a: f32, b: f32, c: f32) -> f32 {

@@ -14,6 +14,18 @@ const TUNED: &str = "sm_90";
 /// The tile kernels, which serve what the tuned ones do not, spill this much to keep 1,024 threads resident.
 const TILE_STACK: u32 = 64;
 
+/// Kernels that walk any strides may keep a few indices there, which they use once for a tile or less. The registers
+/// that this frees let one more block be resident.
+const WALK_STACK: u32 = 32;
+
+fn allowed_stack(kernel: &str) -> u32 {
+    match kernel.split('_').next() {
+        Some("tile") => TILE_STACK,
+        Some("sums" | "vars" | "extremes" | "fused" | "scan") => WALK_STACK,
+        _ => 0,
+    }
+}
+
 pub fn run() -> Result<()> {
     let ptxas = tools::ptxas()?;
     let cubins = target().join("cubin");
@@ -38,7 +50,7 @@ pub fn run() -> Result<()> {
         let (registers, stack) =
             (number_before(&report, " registers")?, number_before(&report, " bytes stack frame")?);
         println!("{name:<20} {oldest}  {registers:>3} registers  {stack:>4} bytes of stack on {TUNED}");
-        if stack > if name.starts_with("tile_") { TILE_STACK } else { 0 } {
+        if stack > allowed_stack(&name) {
             spilling.push(name.into_owned());
         }
     }

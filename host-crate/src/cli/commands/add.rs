@@ -7,16 +7,17 @@ use crate::{
         inputs,
         options::{ArrayDemo, Reading, Writing},
         race::{compare, numbers, race},
+        results::Destination,
         usage::usage,
     },
     formats::{
-        self, Format,
         array::{Array, Elements, Stored, typed, zeroed},
         io,
     },
 };
 use anyhow::{Context, Result, ensure};
 use clap::Args;
+use ironwarp::DType;
 use std::path::{Path, PathBuf};
 
 #[derive(Args)]
@@ -43,8 +44,7 @@ impl Add {
         if paths.iter().all(|path| io::is_standard(path)) {
             return Err(usage("standard input can be only one of the two arrays"));
         }
-        let output = self.writing.output.as_deref().unwrap_or(Path::new("-"));
-        let format = self.writing.format_for(output)?.unwrap_or(Format::Txt);
+        let destination = Destination::new(&self.writing)?;
         devices.prepare();
         let (mut document, mut other) =
             (inputs::read_single(paths[0], reading)?, inputs::read_single(paths[1], reading)?);
@@ -56,7 +56,11 @@ impl Add {
             a.shape_text(),
             b.shape_text()
         );
-        if a.elements.type_name() != b.elements.type_name() {
+        // These sums are 32-bit, and so never wrap.
+        for array in [&mut *a, &mut *b].into_iter().filter(|array| array.elements.dtype() == DType::I16) {
+            array.elements = Elements::I32(array.elements.to()?);
+        }
+        if a.elements.dtype() != b.elements.dtype() {
             let common = if a.elements.is_float() || b.elements.is_float() {
                 Elements::F64(Vec::new())
             } else {
@@ -66,10 +70,7 @@ impl Add {
         }
         a.elements = typed!(&a.elements, values => sum(devices, values, &b.elements))?;
         drop(other);
-        let mut notes: Vec<String> = Vec::new();
-        formats::write(output, document, self.writing.settings(format), &mut notes)?;
-        notes.iter().for_each(|note| io::tell(format_args!("warning: {}: {note}", output.display())));
-        Ok(())
+        destination.write(document)
     }
 
     fn time_devices(&self, devices: &Chooser) -> Result<()> {

@@ -2,6 +2,7 @@
 
 pub mod add;
 pub mod blur;
+pub mod calc;
 pub mod convolve;
 pub mod devices;
 pub mod reduce;

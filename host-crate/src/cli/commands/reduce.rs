@@ -5,17 +5,20 @@ use crate::{
         chooser::{Backlog, Chooser},
         cost::Cost,
         inputs,
-        options::{ArrayDemo, Reading},
+        options::{ArrayDemo, Reading, Writing},
         race::{compare, numbers, race},
+        reduction::Reduction,
+        results::{Destination, blank},
+        usage::usage,
     },
     formats::{
-        array::{Printed, typed},
+        array::{Array, Printed, typed},
         io,
     },
 };
 use anyhow::{Context, Result};
 use clap::{Args, ValueEnum};
-use ironwarp::{Device, Element, Slice};
+use ironwarp::{Axes, DType, Device, Element, Slice, Statistic};
 use std::path::PathBuf;
 
 #[derive(Args)]
@@ -23,9 +26,17 @@ pub struct Reduce {
     /// A file, or - for standard input. With none, time each device on a large array
     #[arg(group = "given")]
     input: Option<PathBuf>,
-    /// var is the population variance. Indices count from 0, row by row
+    /// var and std are of the population. Indices count from 0, row by row
     #[arg(long, default_value = "sum")]
     op: Op,
+    /// The axes to reduce, counted as NumPy does: an image is rows, columns, channels, and -1 is the last [default: all]
+    #[arg(long, value_name = "N[,N...]", value_delimiter = ',', allow_hyphen_values = true, requires = "given")]
+    axis: Vec<isize>,
+    /// The result's type. Integers round and saturate [default: the input's for min and max, and else f64 or i64]
+    #[arg(long = "type", value_name = "TYPE", requires = "given")]
+    dtype: Option<DType>,
+    #[command(flatten)]
+    writing: Writing,
     #[command(flatten)]
     demo: ArrayDemo,
 }
@@ -35,22 +46,58 @@ enum Op {
     Sum,
     Mean,
     Var,
+    Std,
     Min,
     Max,
     Argmin,
     Argmax,
+    /// Of all the elements
+    Median,
+}
+
+impl Op {
+    /// `None` for the median.
+    fn statistic(self) -> Option<Statistic> {
+        self.to_possible_value()?.get_name().parse().ok()
+    }
 }
 
 impl Reduce {
     pub fn run(&self, devices: &Chooser, reading: &Reading) -> Result<()> {
-        let Some(path) = &self.input else { return self.time_devices(devices) };
+        let is_written = self.writing.output.is_some() || self.writing.format.is_some();
+        let Some(path) = &self.input else {
+            return if is_written { Err(usage("there is no input to reduce")) } else { self.time_devices(devices) };
+        };
+        if self.op == Op::Median && !self.axis.is_empty() {
+            return Err(usage("a median is of all the elements, so it takes no --axis"));
+        }
+        let destination = Destination::new(&self.writing)?;
         devices.prepare();
         let document = inputs::read_single(path, reading)?;
         devices.check()?;
-        let result = typed!(&document.series[0].array.elements, values => {
-            devices.run(Cost::ONE_PASS, Backlog::SINGLE, |device| evaluate(device, self.op, values.into()))
-        });
-        io::print(result.with_context(|| io::name(path))? + "\n")
+        let array = &document.series[0].array;
+        if self.axis.is_empty() && self.dtype.is_none() && !is_written {
+            let result = typed!(&array.elements, values => {
+                devices.run(Cost::ONE_PASS, Backlog::SINGLE, |device| evaluate(device, self.op, values.into()))
+            });
+            return io::print(result.with_context(|| io::name(path))? + "\n");
+        }
+        let (result, reduced) = self.as_array(devices, array).with_context(|| io::name(path))?;
+        destination.write_from(document, result, &reduced)
+    }
+
+    /// The result, and the axes that it lacks.
+    fn as_array(&self, devices: &Chooser, array: &Array) -> Result<(Array, Vec<usize>)> {
+        let view = array.view()?;
+        let Some(statistic) = self.op.statistic() else {
+            let mut result = blank(Vec::new(), self.dtype.unwrap_or(DType::F64))?;
+            let median = devices.run(Cost::ONE_PASS, Backlog::SINGLE, |device| device.quantile(view, 0.5))?;
+            Device::cpu().expr((&[median], [])).eval_into(result.view_mut()?)?;
+            return Ok((result, (0..array.shape.len()).collect()));
+        };
+        let axes = if self.axis.is_empty() { Axes::from(..) } else { Axes::signed(&self.axis) };
+        let dtype = self.dtype.unwrap_or(statistic.dtype(view.dtype()));
+        Reduction { statistic, axes, dtype }.run(devices, |device| Ok(device.expr(view)))
     }
 
     fn time_devices(&self, devices: &Chooser) -> Result<()> {
@@ -64,7 +111,7 @@ impl Reduce {
             let value: f64 = evaluate(&device, op, (&values).into())?.parse()?;
             Ok((device, value))
         };
-        let bound = if matches!(op, Op::Sum | Op::Mean | Op::Var) { 2e-6 } else { 0.0 };
+        let bound = if matches!(op, Op::Sum | Op::Mean | Op::Var | Op::Std) { 2e-6 } else { 0.0 };
         compare(&ran.into_iter().map(result).collect::<Result<Vec<_>>>()?, |a, b| {
             (a - b).abs() <= bound * a.abs()
         })?;
@@ -82,6 +129,8 @@ fn evaluate<T: Element<Sum: Printed> + Printed>(
         Op::Sum => device.sum(values).map(Printed::text),
         Op::Mean => device.mean(values).map(Printed::text),
         Op::Var => device.var(values).map(Printed::text),
+        Op::Std => device.std(values).map(Printed::text),
+        Op::Median => device.quantile(values, 0.5).map(Printed::text),
         Op::Min => device.min(values).map(Printed::text),
         Op::Max => device.max(values).map(Printed::text),
         Op::Argmin => device.argmin(values).map(Printed::text),

@@ -40,7 +40,7 @@ fn plan(from: View, to: &View) -> Space {
         (inner.len, inner.strides[FROM], inner.strides[TO]) = (run / size, size as isize, size as isize);
         space.simplify(TO);
     }
-    space.dtypes.fill([DType::U8, DType::U16, DType::U32, DType::I64][size.ilog2() as usize]);
+    space.dtypes.fill(DType::integer_of(size));
     space
 }
 

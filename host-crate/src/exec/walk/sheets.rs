@@ -77,7 +77,7 @@ impl Sheets {
         let mut extents = [1; MAX_AXES];
         (extents[0], extents[1]) = (columns, rows);
         let (sheets_in_group, groups) = space.tile_counts(&extents);
-        Self { space, sheets_in_group, groups, extents, digits: space.digits(&extents) }
+        Self { space, sheets_in_group, groups, extents, digits: space.digits(&extents, None) }
     }
 
     /// The sheets of a group have consecutive numbers.

@@ -91,6 +91,16 @@ impl Space {
         id
     }
 
+    /// The same axes, with these operands alone, of which the first so many are `inputs`.
+    pub fn with_only<const N: usize>(&self, operands: [OperandId; N], inputs: usize) -> Self {
+        let mut space = Self { inputs, operands: N, ..*self };
+        for (id, old) in operands.into_iter().enumerate() {
+            (space.addresses[id], space.dtypes[id]) = (self.addresses[old], self.dtypes[old]);
+            space.axes.iter_mut().zip(&self.axes).for_each(|(axis, own)| axis.strides[id] = own.strides[old]);
+        }
+        space
+    }
+
     /// The input that has most bytes of its own, or the first such.
     pub fn largest_input(&self) -> OperandId {
         (0..self.inputs).rev().max_by_key(|&input| self.bytes(input)).unwrap_or(0)
@@ -149,13 +159,14 @@ impl Space {
 
     /// For tiles that have `extents`, the place and base of the digit of a tile's number that counts along each axis.
     ///
-    /// Reduced axes have the lowest digits. Next come those along which some input moves least, so that tiles which
+    /// Reduced axes have the lowest digits, from `first` on. Next come those along which some input moves least, so that tiles which
     /// share lines of the cache are close in time.
-    pub fn digits(&self, extents: &[usize; MAX_AXES]) -> [(usize, usize); MAX_AXES] {
+    pub fn digits(&self, extents: &[usize; MAX_AXES], first: Option<usize>) -> [(usize, usize); MAX_AXES] {
         let key = |number: usize| {
             let Axis { is_reduced, strides, .. } = &self.axes[number];
             let least = strides[..self.inputs].iter().map(|stride| stride.unsigned_abs()).filter(|&stride| stride != 0);
-            (!is_reduced, least.min().unwrap_or(0).saturating_mul(extents[number]), number)
+            let distance = least.min().unwrap_or(0).saturating_mul(extents[number]);
+            (!is_reduced, if first == Some(number) { 0 } else { distance.max(1) }, number)
         };
         let mut order: [_; MAX_AXES] = array::from_fn(key);
         order.sort_unstable();

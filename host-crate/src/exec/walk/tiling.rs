@@ -13,10 +13,13 @@ use std::array;
 const _: () = assert!(TILE_AXES + OUTER_AXES == MAX_AXES);
 
 const WARP: usize = 32;
+/// A long reduction down columns takes this much of each row. Narrow tiles are many, and so need few parts.
+const LINE_BYTES: usize = 128;
 /// A layout that scores this much is taken without a look at the others.
 const GOOD_ENOUGH: f64 = 0.85;
-/// A transposition's tile has this many threads along the output's rows, where both sides are at least twice as long.
-const CROSSING_THREADS: usize = 8;
+/// The threads of a transposition's tile along the output's rows, where those have no vectors and where they have.
+/// With 8, an odd shape takes 2.1 times as long as a copy, and not 1.3.
+const CROSSING_THREADS: [usize; 2] = [32, 16];
 /// A thread of a reduction takes at least this many tiles, if there is other work for the rest of its block.
 const TURNS: usize = 8;
 
@@ -159,17 +162,19 @@ pub struct Tiling {
 impl Tiling {
     /// For a kernel that writes `out` at each index. The space has at most `MOST_ELEMENTS`, and is simplified for `out`.
     pub fn for_storing(mut space: Space, out: OperandId, patch: PatchSize, most_threads: usize) -> Self {
-        let long = |space: &Space, axis: usize| space.axes[axis].len >= 2 * CROSSING_THREADS;
         let in_vectors = |space: &Space, operand: OperandId, axis: usize| {
             has_vectors(space, operand, axis, patch.columns) && is_aligned(space, operand, patch.columns)
+        };
+        let fills = |space: &Space, axis: usize, count: usize| {
+            space.axes[axis].len >= [16, 6][axis] || space.axes[axis].len.is_multiple_of(count)
         };
         let crossing = space.crossing_axis();
         space.bring(crossing.unwrap_or(1), 1);
         let columns_touch = in_vectors(&space, out, 0);
-        let layout = if crossing.is_some() && long(&space, 0) && long(&space, 1) {
+        let layout = if crossing.is_some() && fills(&space, 0, patch.columns) && fills(&space, 1, patch.rows) {
             let rows_touch = (0..space.inputs).any(|input| in_vectors(&space, input, 1));
             Layout { patch, threads: [1; TILE_AXES], row_axis: 1, column_axis: 0, rows_touch, columns_touch }
-                .with_threads(&space, most_threads, |axis, all| if axis == 0 { knob("CROSS", CROSSING_THREADS) } else { all })
+                .with_threads(&space, most_threads, |axis, all| if axis == 0 { CROSSING_THREADS[usize::from(columns_touch)] } else { all })
         } else {
             fill_tile(&mut space);
             search(&space, (patch, most_threads), columns_touch, 0..TILE_AXES, |_, all| all)
@@ -190,9 +195,9 @@ impl Tiling {
         // A thread writes its columns' results one after another, so where they are many they must not be neighbours.
         let has_vectors = has_vectors(&space, leader, 0, patch.columns) && reduced_len >= knob("VECLEN", 8);
         let wanted = |axis: usize, usable: usize| match (axis, space.axes[axis].is_reduced) {
-            (0, true) => (usable / knob("TURNS", TURNS)).next_power_of_two().max(knob("LANES", 8)),
+            (0, true) => (usable / knob("TURNS", TURNS)).next_power_of_two().max(knob("LANES", 2)),
             (_, true) => (usable / TURNS).max(1),
-            (0, false) if reduced_len >= 256 => knob("WIDE", WARP),
+            (0, false) if reduced_len >= 256 => if has_vectors { knob("WIDE", LINE_BYTES) / (patch.columns * space.dtypes[leader].size()) } else { WARP },
             (_, false) => usable,
         };
         let row_axes = (0..TILE_AXES).filter(|&axis| space.axes[axis].is_reduced);
@@ -201,7 +206,7 @@ impl Tiling {
 
     fn new(space: Space, layout: Layout) -> Self {
         let extents: [usize; MAX_AXES] = array::from_fn(|axis| layout.extent(axis));
-        let digits = space.digits(&extents);
+        let digits = space.digits(&extents, space.axes[layout.row_axis].is_reduced.then_some(layout.row_axis));
         let Layout { row_axis, column_axis, .. } = layout;
         let row_step = if layout.rows_touch { 1 } else { extents[row_axis] / layout.patch.rows } as u32;
         let column_step = if layout.columns_touch { 1 } else { layout.threads[column_axis] } as u32;
@@ -235,6 +240,7 @@ impl Tiling {
             address: space.addresses[id],
             row_stride: stride(row_axis) * i64::from(self.walk.row_step),
             column_stride: stride(column_axis) * i64::from(self.walk.column_step),
+            next_input: 0,
             dtype: space.dtypes[id],
             reach,
             tile_strides: array::from_fn(stride),

@@ -43,7 +43,8 @@ pub fn read(start: &[u8], rest: impl Read, len: Option<u64>, budget: &mut Budget
     len.into_iter().try_for_each(|len| check_size((offset + text as usize + count * size) as u64, len))?;
     let mut elements = match kind {
         "b1" | "u1" | "i1" => Elements::U8(zeroed(count)?),
-        "u2" | "i2" => Elements::U16(zeroed(count)?),
+        "u2" => Elements::U16(zeroed(count)?),
+        "i2" => Elements::I16(zeroed(count)?),
         "u4" => Elements::U32(zeroed(count)?),
         "i4" => Elements::I32(zeroed(count)?),
         "u8" | "i8" => Elements::I64(zeroed(count)?),
@@ -58,7 +59,11 @@ pub fn read(start: &[u8], rest: impl Read, len: Option<u64>, budget: &mut Budget
         elements.bytes_mut().chunks_mut(size).for_each(<[u8]>::reverse);
     }
     elements = match (kind, elements) {
-        ("i1" | "i2", narrow) => narrow.sign_extended(8 * size as u32)?,
+        ("i1", bytes) => {
+            let mut wide: Vec<i16> = bytes.to()?;
+            wide.iter_mut().for_each(|value| *value = (*value as i8).into());
+            Elements::I16(wide)
+        }
         ("u8", Elements::I64(values)) if values.iter().any(|&value| value < 0) => {
             bail!("it holds uint64 values past 2^63; save it as float64")
         }
@@ -80,8 +85,8 @@ pub fn read(start: &[u8], rest: impl Read, len: Option<u64>, budget: &mut Budget
 
 /// The header, which the elements' bytes follow.
 pub fn header_for(array: &Array) -> Vec<u8> {
-    let (name, order) = (array.elements.type_name(), if cfg!(target_endian = "little") { '<' } else { '>' });
-    let (kind, size) = (&name[..1], name[1..].parse::<usize>().unwrap_or(8) / 8);
+    let (name, order) = (array.elements.dtype().to_string(), if cfg!(target_endian = "little") { '<' } else { '>' });
+    let (kind, size) = (&name[..1], array.elements.size());
     let shape: String = array.shape.iter().map(|extent| format!("{extent}, ")).collect();
     let text = format!(
         "{{'descr': '{}{kind}{size}', 'fortran_order': False, 'shape': ({}), }}",
@@ -111,7 +116,7 @@ mod tests {
                 .concat();
         assert_eq!(
             parse(&file).unwrap(),
-            Array { shape: vec![2, 3], elements: Elements::I32(vec![1, 2, 3, 4, 5, -6]) }
+            Array { shape: vec![2, 3], elements: Elements::I16(vec![1, 2, 3, 4, 5, -6]) }
         );
     }
 

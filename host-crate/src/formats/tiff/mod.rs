@@ -11,9 +11,10 @@ mod descriptions;
 mod ome;
 mod page;
 mod read;
+mod reduced;
 mod samples;
 mod stack;
 mod tags;
 mod write;
 
-pub use {read::read, tags::meanings, write::write};
+pub use {read::read, reduced::reduce_tags, tags::meanings, write::write};

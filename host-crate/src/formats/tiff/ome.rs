@@ -77,6 +77,7 @@ pub fn retyped(text: &str, elements: &Elements) -> Option<String> {
         Elements::U8(_) => "uint8",
         Elements::U16(_) => "uint16",
         Elements::U32(_) => "uint32",
+        Elements::I16(_) => "int16",
         Elements::I32(_) => "int32",
         Elements::F32(_) => "float",
         Elements::F64(_) => "double",

@@ -53,6 +53,7 @@ fn room(page: &Page) -> Result<Elements> {
         (Kind::Unsigned, ..=8) => Elements::U8(zeroed(len)?),
         (Kind::Unsigned, ..=16) => Elements::U16(zeroed(len)?),
         (Kind::Unsigned, ..=32) => Elements::U32(zeroed(len)?),
+        (Kind::Signed, ..=16) => Elements::I16(zeroed(len)?),
         (Kind::Signed, ..=32) => Elements::I32(zeroed(len)?),
         (Kind::Unsigned | Kind::Signed, _) => Elements::I64(zeroed(len)?),
         (Kind::Float, 16) => Elements::F16(zeroed(len)?),

@@ -37,8 +37,12 @@ pub const IMAGE_DEPTH: u16 = 32997;
 pub const STK_PLANES: u16 = 33629;
 pub const LSM_INFO: u16 = 34412;
 pub const ICC_PROFILE: u16 = 34675;
+/// GDAL's scales and names.
+pub const BANDS: u16 = 42112;
 pub const NO_DATA: u16 = 42113;
 pub const IMAGEJ_DATA: u16 = 50839;
+/// The lengths of that data's parts, and the data.
+pub const IMAGEJ: [u16; 2] = [50838, IMAGEJ_DATA];
 pub const DNG_VERSION: u16 = 50706;
 
 /// The values of [`PHOTOMETRIC`].
@@ -52,10 +56,10 @@ pub const YCBCR: u16 = 6;
 /// The tags that give samples their meaning and stay true of a filtered image, and what a warning calls each group.
 const MEANINGS: [(&[u16], &str); 5] = [
     (&[33550, 33922, 34264, 34735, 34736, 34737, 50844], "the geographic position"),
-    (&[42112], "the bands' scales and names"),
+    (&[BANDS], "the bands' scales and names"),
     (&[NO_DATA], "the no-data value"),
     (&[301, 318, 319], "the transfer function and primaries"),
-    (&[50838, IMAGEJ_DATA], "ImageJ's labels and display settings"),
+    (&IMAGEJ, "ImageJ's labels and display settings"),
 ];
 
 pub fn carried(directory: &Directory) -> Directory {

@@ -51,7 +51,7 @@ impl<'a> Compiler<'a> {
                 [a, b] => a.or(b).unwrap_or(0),
             };
         }
-        let unused = Step { action: Action::Load, function: Function::Add, source: Source::Itself, index: 0 };
+        let unused = Step { action: Action::Load, function: Function::Add, source: Source::None, index: 0 };
         let program = Program { len: 0, slots: 0, steps: [unused; MOST_STEPS], constants: [0; MOST_OPERATIONS] };
         let (kept, is_taken) = ([None; MOST_OPERATIONS], [false; MOST_SLOTS]);
         Self { nodes: &graph.nodes, real, program, constants: 0, needs, uses, kept, is_taken }
@@ -74,17 +74,17 @@ impl<'a> Compiler<'a> {
     fn work_out(&mut self, Node { function, left, right }: Node) -> Option<()> {
         if left == right {
             self.emit(left)?;
-            return self.push(Action::Apply, function, (Source::Itself, 0));
+            return match function {
+                Function::Multiply => self.push(Action::Apply, Function::Square, (Source::None, 0)),
+                _ if function.is_unary() => self.push(Action::Apply, function, (Source::None, 0)),
+                _ => self.save().and_then(|slot| self.apply_saved(Action::Apply, function, slot)),
+            };
         }
         // A number is better as an operand than as the accumulator.
         let rank = |term: Term| (self.pending(term).map(|node| self.needs[node]), !matches!(term, Term::Constant(_)));
         let is_swapped = rank(right) > rank(left);
         let (first, second) = if is_swapped { (right, left) } else { (left, right) };
-        let action = |is_swapped: bool| match function {
-            Function::Add | Function::Multiply | Function::Equal | Function::NotEqual | Function::Either => Action::Apply,
-            _ if is_swapped => Action::ApplySwapped,
-            _ => Action::Apply,
-        };
+        let action = |is_swapped: bool| if is_swapped && !function.commutes() { Action::ApplySwapped } else { Action::Apply };
 
         self.emit(first)?;
         if self.pending(second).is_none() {
@@ -93,8 +93,13 @@ impl<'a> Compiler<'a> {
         }
         let slot = self.save()?;
         self.emit(second)?;
+        self.apply_saved(action(!is_swapped), function, slot)
+    }
+
+    /// The last use of `slot`.
+    fn apply_saved(&mut self, action: Action, function: Function, slot: u8) -> Option<()> {
         self.is_taken[usize::from(slot)] = false;
-        self.push(action(!is_swapped), function, (Source::Slot, slot))
+        self.push(action, function, (Source::Slot, slot))
     }
 
     /// The node that `term` is, unless it can be fetched.
@@ -134,7 +139,7 @@ impl<'a> Compiler<'a> {
     }
 
     fn push(&mut self, action: Action, function: Function, (source, index): Operand) -> Option<()> {
-        *self.program.steps.get_mut(self.program.len as usize)? = Step { action, function, source, index };
+        *self.program.steps[..MOST_STEPS - 1].get_mut(self.program.len as usize)? = Step { action, function, source, index };
         self.program.len += 1;
         Some(())
     }

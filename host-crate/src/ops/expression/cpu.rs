@@ -106,7 +106,7 @@ impl Machine<'_> {
             // a slot or the register `other`, so never `next`.
             unsafe {
                 let operand = match step.source {
-                    Source::Itself => values,
+                    Source::None => values,
                     Source::Slot => self.register(index),
                     Source::Input => self.read(index, R::TYPE, sheet, spare),
                     Source::Constant => {

@@ -1,6 +1,6 @@
 //! Stores the values of an expression.
 
-use super::{cpu, expr::Expr, gpu};
+use super::{cpu, expr::Expr, gpu, table};
 use crate::{
     error::{Result, ensure},
     exec::{self, AxisSet, Piece, Space, Walked},
@@ -64,8 +64,14 @@ impl Walked for Store<'_> {
     unsafe fn on_gpu(&mut self, device: &Device, piece: &Piece) -> Result<()> {
         device.on_gpu(|gpu| {
             piece.claim(gpu)?;
+            let space = space_of(piece);
             // SAFETY: the operands have just been claimed.
-            unsafe { gpu::store(gpu, self.program, self.real, space_of(piece)) }
+            unsafe {
+                match table::suitable_input(gpu, &space) {
+                    Some(bytes) => table::store(gpu, self.program, self.real, space, bytes),
+                    None => gpu::store(gpu, self.program, self.real, space),
+                }
+            }
         })
     }
 

@@ -48,6 +48,8 @@ struct Parts<'a> {
     /// To which the inputs broadcast.
     shape: Shape,
     needs_f64: bool,
+    /// A cast to `f64` adds no operation, but it is no longer only an input.
+    is_cast: bool,
 }
 
 #[derive(Clone)]
@@ -104,12 +106,17 @@ impl<'a> Expr<'a> {
     fn input(device: &Device, input: Input<'a>) -> Self {
         let (shape, needs_f64) = (input.view().geometry.shape, !input.view().dtype.fits_f32());
         let graph = Graph::leaf(Term::Input(0));
-        Self(Ok(Parts { device: Some(device.clone()), inputs: vec![input], graph, shape, needs_f64 }))
+        Self(Ok(Parts { device: Some(device.clone()), inputs: vec![input], graph, shape, needs_f64, is_cast: false }))
     }
 
     /// The shape of its values, or the fault in it.
     pub fn shape(&self) -> Result<&[usize]> {
         self.parts().map(|parts| &*parts.shape)
+    }
+
+    /// The type of the elements that a reduction gets: `f32` or `f64`, or if it is only an input, that input's own.
+    pub fn dtype(&self) -> Result<DType> {
+        self.compile(None).map(|compiled| compiled.dtype())
     }
 
     /// With the axes in this order: `[2, 0, 1]` turns interleaved channels into planes.
@@ -141,7 +148,7 @@ impl<'a> Expr<'a> {
     /// Computing in a type that holds every value of `dtype`.
     pub(super) fn holding(self, dtype: DType) -> Self {
         self.change(|parts| {
-            parts.needs_f64 |= !dtype.fits_f32();
+            (parts.needs_f64, parts.is_cast) = (parts.needs_f64 || !dtype.fits_f32(), true);
             Ok(())
         })
     }
@@ -164,7 +171,7 @@ impl<'a> Expr<'a> {
             *view = input.view().broadcast(&*parts.shape)?;
         }
         compiled.count = parts.inputs.len();
-        if result.is_some() || !parts.graph.nodes.is_empty() {
+        if result.is_some() || parts.is_cast || !parts.graph.nodes.is_empty() {
             let is_beyond = |number: f64| number.is_finite() && number != 0.0 && !(number as f32).is_normal();
             let is_wide = parts.needs_f64 || result.is_some_and(|dtype| !dtype.fits_f32());
             compiled.real = if is_wide || parts.graph.constants().any(is_beyond) { DType::F64 } else { DType::F32 };
@@ -237,7 +244,7 @@ macro_rules! numbers {
         impl From<$ty> for Expr<'_> {
             fn from(number: $ty) -> Self {
                 let graph = Graph::leaf(Term::constant(number.into()));
-                Self(Ok(Parts { device: None, inputs: Vec::new(), graph, shape: Shape::SCALAR, needs_f64: false }))
+                Self(Ok(Parts { device: None, inputs: Vec::new(), graph, shape: Shape::SCALAR, needs_f64: false, is_cast: false }))
             }
         }
     )*};

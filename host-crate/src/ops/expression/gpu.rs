@@ -1,17 +1,17 @@
 //! Expressions on a GPU.
 
-use super::spec::{EVALUATE, EvaluateArgs, EvaluateCall};
+use super::spec::{EVALUATE, EvaluateArgs, EvaluateCall, RESIDENT_BLOCKS};
 use crate::{
     error::Result,
     exec::{PatchSize, Space, Tiling},
     runtime::{Dims, Launcher},
     spec::{
         number::DType,
-        program::{Code, Function, Program, ROWS, SLOT_BYTES},
-        walk::{self, THREADS},
+        program::{Code, Function, MOST_INPUTS, Program, ROWS, SLOT_BYTES, Source},
+        walk::{self, Operand, Reach, THREADS},
     },
 };
-use std::array;
+use std::{array, mem};
 
 /// The most shared memory for a block's slots. A program with more than two gets smaller blocks.
 const BLOCK_SLOT_BYTES: usize = 32 << 10;
@@ -46,7 +46,21 @@ impl<'a> Footprint<'a> {
     pub fn code(&self, tiling: &Tiling) -> Code {
         let first = tiling.operand(0);
         let input = |id: usize| if (1..tiling.space.inputs).contains(&id) { tiling.operand(id) } else { first };
-        Code { inputs: array::from_fn(input), program: *self.program }
+        let mut inputs: [Operand; MOST_INPUTS] = array::from_fn(input);
+
+        // A thread awaits one input before it asks for the next, so it has the cache fetch that one meanwhile.
+        let steps = self.program.steps[..self.program.len as usize].iter();
+        let (mut is_read, mut previous) = ([false; MOST_INPUTS], None::<usize>);
+        for id in steps.filter(|step| step.source == Source::Input).map(|step| usize::from(step.index)) {
+            if inputs[id].reach == Reach::Rows && !mem::replace(&mut is_read[id], true) {
+                let strides = |id: usize| (inputs[id].tile_strides, inputs[id].outer_strides);
+                if let Some(previous) = previous.filter(|&previous| strides(previous) == strides(id)) {
+                    inputs[previous].next_input = inputs[id].address.wrapping_sub(inputs[previous].address) as i64;
+                }
+                previous = Some(id);
+            }
+        }
+        Code { inputs, program: *self.program }
     }
 
     /// `dims`, with room for the slots.
@@ -61,7 +75,15 @@ impl<'a> Footprint<'a> {
 pub unsafe fn store(gpu: Launcher, program: &Program, real: DType, space: Space) -> Result<()> {
     let (footprint, out) = (Footprint::of(program, real), space.inputs);
     let tiling = Tiling::for_storing(space, out, footprint.patch, footprint.most_threads);
-    let args = EvaluateArgs { walk: tiling.walk, out: tiling.operand(out), code: footprint.code(&tiling) };
+    let args = EvaluateArgs {
+        walk: tiling.walk,
+        tiles: tiling.groups as u32,
+        out: tiling.operand(out),
+        code: footprint.code(&tiling),
+    };
+    let mut dims = footprint.with_slots(tiling.dims(1));
+    let resident = gpu.facts().multiprocessors * RESIDENT_BLOCKS * THREADS / dims.block[0] as usize;
+    dims.grid[0] = tiling.groups.min(crate::exec::knob("WAVES", 1) * resident) as u32;
     // SAFETY: as the caller says, and the walk is of their elements.
-    unsafe { gpu.launch(EVALUATE.get(real), footprint.with_slots(tiling.dims(1)), &EvaluateCall { memory: 0, args }) }
+    unsafe { gpu.launch(EVALUATE.get(real), dims, &EvaluateCall { memory: 0, args }) }
 }

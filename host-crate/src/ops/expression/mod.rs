@@ -13,6 +13,7 @@ mod gpu;
 mod graph;
 mod operators;
 mod spec;
+mod table;
 
 pub use expr::Expr;
 pub(super) use {cpu::Machine, expr::Compiled, gpu::Footprint};

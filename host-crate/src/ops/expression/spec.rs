@@ -5,12 +5,29 @@ use crate::spec::{
     walk::{Operand, Walk},
 };
 
+/// The blocks that fit on a multiprocessor, by their registers.
+pub const RESIDENT_BLOCKS: usize = 2;
+
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct EvaluateArgs {
     pub walk: Walk,
+    pub tiles: u32,
     pub out: Operand,
     pub code: Code,
+}
+
+/// The rows of a thread's patch in a look-up.
+pub const LOOKUP_ROWS: usize = 4;
+
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct LookupArgs {
+    pub walk: Walk,
+    pub bytes: Operand,
+    /// Its element is the first of 256 that lie side by side.
+    pub table: Operand,
+    pub out: Operand,
 }
 
 kernel_table! {
@@ -18,5 +35,13 @@ kernel_table! {
     EvaluateCall(memory; EvaluateArgs) {
         /// By the type in which it computes.
         EVALUATE: DType = evaluate, for "sm_75", barriers 0 { evaluate_f32(F32) evaluate_f64(F64) }
+    }
+
+    /// Writes the entry of `args.table` for each of `args.bytes`. `memory` is address 0.
+    LookupCall(memory; LookupArgs) {
+        /// By an integer type as wide as the entries.
+        LOOKUP: DType = lookup, for "sm_75", barriers 0 {
+            lookup_u8(U8) lookup_u16(U16) lookup_u32(U32) lookup_i64(I64)
+        }
     }
 }

@@ -1,7 +1,7 @@
 //! The axes that a caller names for a reduction.
 
 use crate::{
-    error::{Result, ensure, error},
+    error::{Result, ensure},
     exec::AxisSet,
     tensor::{MAX_AXES, Shape},
 };
@@ -12,20 +12,25 @@ use std::ops::RangeFull;
 /// The result lacks those axes, unless they are [`kept`](Self::kept).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Axes {
-    named: Named,
+    /// The first `count` of those that were named. One more than a tensor has is enough to show a fault.
+    named: [isize; MAX_AXES + 1],
+    /// `None` for all.
+    count: Option<usize>,
     are_kept: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Named {
-    All,
-    These(AxisSet),
-    Twice(usize),
-    /// No tensor has this one.
-    Missing(usize),
-}
-
 impl Axes {
+    /// These axes, where -1 is the last, as in NumPy.
+    pub fn signed(axes: &[isize]) -> Self {
+        Self::listed(axes.iter().copied())
+    }
+
+    fn listed(axes: impl ExactSizeIterator<Item = isize>) -> Self {
+        let (mut named, count) = ([0; MAX_AXES + 1], axes.len().min(MAX_AXES + 1));
+        named.iter_mut().zip(axes).for_each(|(kept, axis)| *kept = axis);
+        Self { named, count: Some(count), are_kept: false }
+    }
+
     /// Leaves each in the result with one index, so that the result broadcasts against the input.
     ///
     /// ```
@@ -40,16 +45,25 @@ impl Axes {
         Self { are_kept: true, ..self }
     }
 
-    pub(super) fn of(&self, shape: &Shape) -> Result<Reduced> {
-        let set = match self.named {
-            Named::All => (0..shape.len()).fold(AxisSet::NONE, AxisSet::with),
-            Named::These(AxisSet::NONE) => return Err(error!(InvalidArgument, "a reduction needs an axis")),
-            Named::These(set) => set,
-            Named::Twice(axis) => return Err(error!(InvalidArgument, "axis {axis} is named twice")),
-            Named::Missing(axis) => return shape.length(axis).map(|_| unreachable!("no tensor has the axis")),
-        };
-        (0..MAX_AXES).filter(|&axis| set.has(axis)).try_for_each(|axis| shape.length(axis).map(drop))?;
+    /// Which axes of a tensor of `shape` they are, in rising order.
+    pub fn among(&self, shape: &[usize]) -> Result<Vec<usize>> {
+        let set = self.set(&Shape::new(shape)?)?;
+        Ok((0..shape.len()).filter(|&axis| set.has(axis)).collect())
+    }
 
+    fn set(&self, shape: &Shape) -> Result<AxisSet> {
+        let Some(count) = self.count else { return Ok((0..shape.len()).fold(AxisSet::NONE, AxisSet::with)) };
+        ensure!(count > 0, InvalidArgument, "a reduction needs an axis");
+        self.named[..count].iter().try_fold(AxisSet::NONE, |set, &named| {
+            let axis = if named < 0 { shape.len().wrapping_add_signed(named) } else { named as usize };
+            ensure!(axis < shape.len(), InvalidArgument, "a tensor of shape {shape:?} has no axis {named}");
+            ensure!(!set.has(axis), InvalidArgument, "axis {axis} is named twice");
+            Ok(set.with(axis))
+        })
+    }
+
+    pub(super) fn of(&self, shape: &Shape) -> Result<Reduced> {
+        let set = self.set(shape)?;
         let (mut with_ones, mut without, mut count) = ([1; MAX_AXES], [1; MAX_AXES], 0);
         for axis in (0..shape.len()).filter(|&axis| !set.has(axis)) {
             (with_ones[axis], without[count], count) = (shape[axis], shape[axis], count + 1);
@@ -82,19 +96,13 @@ impl Reduced {
 
 impl From<RangeFull> for Axes {
     fn from(_: RangeFull) -> Self {
-        Self { named: Named::All, are_kept: false }
+        Self { count: None, ..Self::signed(&[]) }
     }
 }
 
 impl From<&[usize]> for Axes {
     fn from(axes: &[usize]) -> Self {
-        let add = |named: Named, &axis: &usize| match named {
-            Named::These(_) if axis >= MAX_AXES => Named::Missing(axis),
-            Named::These(set) if set.has(axis) => Named::Twice(axis),
-            Named::These(set) => Named::These(set.with(axis)),
-            fault => fault,
-        };
-        Self { named: axes.iter().fold(Named::These(AxisSet::NONE), add), are_kept: false }
+        Self::listed(axes.iter().map(|&axis| axis.try_into().unwrap_or(isize::MAX)))
     }
 }
 

@@ -12,4 +12,4 @@ mod spec;
 mod statistic;
 mod tensors;
 
-pub use axes::Axes;
+pub use {axes::Axes, statistic::Statistic};

@@ -10,8 +10,8 @@ use super::{
 use crate::{
     error::{Result, ensure},
     exec::{self, CpuPlan, GpuPlan, Job, Merge, Operation, Split, Summary, Writes},
-    ops::checks::common_form,
-    runtime::{Cpu, Device, Launcher, overflow},
+    ops::{checks::common_form, overflow},
+    runtime::{Cpu, Device, Launcher, self},
     spec::number::{DType, with_type},
     tensor::{Form, Shape, View, ViewMut},
 };
@@ -20,15 +20,28 @@ use crate::{
 #[derive(Clone, Copy)]
 pub struct Reduce {
     statistic: Statistic,
+    fold: Fold,
+    ask: Ask,
     dtype: DType,
 }
 
 impl Reduce {
     pub fn new(statistic: Statistic, dtype: DType) -> Self {
-        Self { statistic, dtype }
+        let (fold, ask) = statistic.recipe();
+        Self { statistic, fold, ask, dtype }
     }
 
-    /// The form of the result.
+    /// The sum of the products.
+    pub fn dot(dtype: DType) -> Self {
+        Self { fold: Fold::Dot, ..Self::new(Statistic::Sum, dtype) }
+    }
+
+    /// Whether `len` elements could make the result too large for an `i64`.
+    pub fn may_overflow(&self, len: usize) -> bool {
+        self.statistic == Statistic::Sum && overflow::is_possible(self.dtype, if self.fold == Fold::Dot { 2 } else { 1 }, len)
+    }
+
+    /// The form of the result. A total of unsigned elements has the bits of a `u64`.
     pub fn answer(&self) -> Form {
         Form { dtype: self.statistic.dtype(self.dtype), shape: Shape::SCALAR }
     }
@@ -42,7 +55,7 @@ impl Reduce {
 impl Operation<2> for Reduce {
     fn result(&self, inputs: &[View; 2]) -> Result<Form> {
         let has_elements = common_form(inputs)?.shape.elements() > 0;
-        ensure!(has_elements || self.statistic.factors().is_some(), Empty, "the input has no elements");
+        ensure!(has_elements || self.statistic == Statistic::Sum, Empty, "the input has no elements");
         Ok(self.answer())
     }
 
@@ -51,7 +64,7 @@ impl Operation<2> for Reduce {
     }
 
     fn on_gpu(&self, _: Launcher, job: &Job<2>) -> Result<impl GpuPlan<2>> {
-        let (fold, ask) = self.statistic.recipe();
+        let Self { fold, ask, .. } = *self;
         Ok(gpu::Plan { fold, dtype: self.dtype, ask: if job.is_on_gpu() { ask } else { Ask::State } })
     }
 
@@ -59,7 +72,7 @@ impl Operation<2> for Reduce {
         cpu::Plan {
             arch: cpu.arch,
             split: Split::of_elements(&job.inputs[0]),
-            fold: self.statistic.recipe().0,
+            fold: self.fold,
             dtype: self.dtype,
         }
     }
@@ -67,11 +80,11 @@ impl Operation<2> for Reduce {
 
 impl Merge for Reduce {
     fn merge(&self, summaries: &[Summary], elements: usize) -> Result<u64> {
-        let (fold, ask) = self.statistic.recipe();
+        let Self { fold, ask, .. } = *self;
         let answer = with_reduction!(fold, self.dtype, T, R => {
             let state = summaries.iter().copied().reduce(<R as Reduction<T>>::merge);
             <R as Reduction<T>>::answer(state.unwrap_or(<R as Reduction<T>>::EMPTY), ask, elements as u64)
         });
-        answer.ok_or_else(overflow)
+        answer.ok_or_else(runtime::overflow)
     }
 }

@@ -66,7 +66,7 @@ impl Device {
         a: impl Into<Slice<'a, T>>,
         b: impl Into<Slice<'a, T>>,
     ) -> Result<T::Sum> {
-        self.reduce(Reduce::new(Statistic::Dot, T::TYPE), a.into(), b.into())
+        self.reduce(Reduce::dot(T::TYPE), a.into(), b.into())
     }
 
     /// As [`dot`](Self::dot), into the one element of `out`.
@@ -76,7 +76,7 @@ impl Device {
         b: impl Into<Slice<'a, T>>,
         out: impl Into<SliceMut<'a, T::Sum>>,
     ) -> Result<()> {
-        self.reduce_into(Reduce::new(Statistic::Dot, T::TYPE), a.into(), b.into(), out.into())
+        self.reduce_into(Reduce::dot(T::TYPE), a.into(), b.into(), out.into())
     }
 
     /// `O` is as wide as the answer.

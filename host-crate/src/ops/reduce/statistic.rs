@@ -1,27 +1,49 @@
 //! What a caller can ask of a reduction.
 
 use super::{fold::Fold, spec::Ask};
-use crate::spec::number::DType;
+use crate::{
+    error::{Error, Result, error},
+    spec::number::DType,
+};
+use std::str::FromStr;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+/// A reduction, for choosing one at run time. Each is as the method of [`Tensor`](crate::Tensor) whose name it parses from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum Statistic {
+    /// `sum`
     Sum,
-    Dot,
+    /// `mean`
     Mean,
+    /// `var`
     Var,
+    /// `std`
     Std,
+    /// `min`
     Min,
+    /// `max`
     Max,
+    /// `argmin`
     ArgMin,
+    /// `argmax`
     ArgMax,
 }
 
 impl Statistic {
+    /// The type of its results, for elements of `dtype`.
+    pub fn dtype(self, dtype: DType) -> DType {
+        match self {
+            Self::Min | Self::Max => dtype,
+            Self::Mean | Self::Var | Self::Std => DType::F64,
+            Self::Sum if dtype.is_float() => DType::F64,
+            Self::Sum | Self::ArgMin | Self::ArgMax => DType::I64,
+        }
+    }
+
     /// The reduction that gives it, and what to take from that one's state.
-    pub fn recipe(self) -> (Fold, Ask) {
+    pub(super) fn recipe(self) -> (Fold, Ask) {
         match self {
             Self::Sum => (Fold::Sum, Ask::Result),
-            Self::Dot => (Fold::Dot, Ask::Result),
             Self::Mean => (Fold::Sum, Ask::Mean),
             Self::Var => (Fold::Var, Ask::Result),
             Self::Std => (Fold::Var, Ask::Root),
@@ -31,23 +53,22 @@ impl Statistic {
             Self::ArgMax => (Fold::Max, Ask::Result),
         }
     }
+}
 
-    /// Its type, for elements of `dtype`. A total of unsigned elements has the bits of a `u64`.
-    pub fn dtype(self, dtype: DType) -> DType {
-        match self {
-            Self::Min | Self::Max => dtype,
-            Self::Mean | Self::Var | Self::Std => DType::F64,
-            Self::Sum | Self::Dot if dtype.is_float() => DType::F64,
-            Self::Sum | Self::Dot | Self::ArgMin | Self::ArgMax => DType::I64,
-        }
-    }
+impl FromStr for Statistic {
+    type Err = Error;
 
-    /// How many elements make each term, if it is a total. Only a total has an answer for no elements.
-    pub fn factors(self) -> Option<usize> {
-        match self {
-            Self::Sum => Some(1),
-            Self::Dot => Some(2),
-            _ => None,
-        }
+    fn from_str(name: &str) -> Result<Self> {
+        Ok(match name {
+            "sum" => Self::Sum,
+            "mean" => Self::Mean,
+            "var" => Self::Var,
+            "std" => Self::Std,
+            "min" => Self::Min,
+            "max" => Self::Max,
+            "argmin" => Self::ArgMin,
+            "argmax" => Self::ArgMax,
+            _ => Err(error!(InvalidArgument, "`{name}` is no reduction: use sum, mean, var, std, min, max, argmin or argmax"))?,
+        })
     }
 }

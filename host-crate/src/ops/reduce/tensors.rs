@@ -38,16 +38,26 @@ macro_rules! reductions {
             /// The index of the greatest element, counted as for [`argmin`](Self::argmin).
             argmax, argmax_into = ArgMax;
         }
+
+        /// Any of these, chosen at run time.
+        pub fn reduce(&self, statistic: Statistic, axes: impl Into<Axes>) -> Result<Tensor> {
+            Call::new(&self.reducible()?, statistic, axes.into())?.produce()
+        }
+
+        /// As [`reduce`](Self::reduce), into `out`.
+        pub fn reduce_into<'b>(&self, statistic: Statistic, axes: impl Into<Axes>, out: impl IntoViewMut<'b>) -> Result<()> {
+            Call::new(&self.reducible()?, statistic, axes.into())?.run_into(out.into_view_mut()?)
+        }
     };
     ($($(#[$doc:meta])* $name:ident, $into:ident = $statistic:ident;)+) => {$(
         $(#[$doc])*
         pub fn $name(&self, axes: impl Into<Axes>) -> Result<Tensor> {
-            Call::new(&self.reducible()?, Statistic::$statistic, axes.into())?.produce()
+            self.reduce(Statistic::$statistic, axes)
         }
 
         #[doc = concat!("As [`", stringify!($name), "`](Self::", stringify!($name), "), into `out`.")]
         pub fn $into<'b>(&self, axes: impl Into<Axes>, out: impl IntoViewMut<'b>) -> Result<()> {
-            Call::new(&self.reducible()?, Statistic::$statistic, axes.into())?.run_into(out.into_view_mut()?)
+            self.reduce_into(Statistic::$statistic, axes, out)
         }
     )*};
 }
@@ -70,13 +80,13 @@ impl Tensor {
 
     /// The sum of the products with `other`, which has the same type and shape. Its type is that of a [`sum`](Self::sum).
     pub fn dot<'a>(&self, other: impl IntoView<'a>) -> Result<Self> {
-        let mut result = Self::unfilled(self.device(), Reduce::new(Statistic::Dot, self.dtype()).answer())?;
+        let mut result = Self::unfilled(self.device(), Reduce::dot(self.dtype()).answer())?;
         self.dot_into(other, &mut result).map(|()| result)
     }
 
     /// As [`dot`](Self::dot), into the one element of `out`, which has that type.
     pub fn dot_into<'a, 'b>(&self, other: impl IntoView<'a>, out: impl IntoViewMut<'b>) -> Result<()> {
-        whole(self.device(), Statistic::Dot, [self.view(), other.into_view()?], out.into_view_mut()?)
+        whole(self.device(), Reduce::dot(self.dtype()), [self.view(), other.into_view()?], out.into_view_mut()?)
     }
 
     fn reducible(&self) -> Result<Compiled<'_>> {
@@ -106,7 +116,7 @@ struct Call<'a> {
 impl<'a> Call<'a> {
     fn new(source: &'a Compiled<'a>, statistic: Statistic, axes: Axes) -> Result<Self> {
         let reduced = axes.of(&source.inputs()[0].geometry.shape)?;
-        ensure!(reduced.len > 0 || statistic.factors().is_some(), Empty, "the input has no elements");
+        ensure!(reduced.len > 0 || statistic == Statistic::Sum, Empty, "the input has no elements");
         Ok(Self { source, statistic, reduced })
     }
 
@@ -122,7 +132,7 @@ impl<'a> Call<'a> {
     }
 
     fn may_overflow(&self) -> bool {
-        self.statistic == Statistic::Sum && overflow::is_possible(self.source.dtype(), 1, self.reduced.len)
+        Reduce::new(self.statistic, self.source.dtype()).may_overflow(self.reduced.len)
     }
 
     fn run(&self, out: ViewMut) -> Result<()> {
@@ -135,7 +145,7 @@ impl<'a> Call<'a> {
         }
         let is_flat = source.program.is_none() && input.is_contiguous() && out.len() == 1;
         if is_flat && out.dtype == statistic.dtype(input.dtype) {
-            return whole(device, statistic, [input; 2], out);
+            return whole(device, Reduce::new(statistic, input.dtype), [input; 2], out);
         }
 
         let along = |out: ViewMut, overflow: u64| {
@@ -147,17 +157,15 @@ impl<'a> Call<'a> {
 }
 
 /// Reduces all the elements to the one of `out`.
-fn whole(device: &Device, statistic: Statistic, inputs: [View; 2], out: ViewMut) -> Result<()> {
-    let (dtype, len) = (inputs[0].dtype, inputs[0].len());
-    let reduce = Reduce::new(statistic, dtype);
+fn whole(device: &Device, reduce: Reduce, inputs: [View; 2], out: ViewMut) -> Result<()> {
     let out = if out.len() == 1 { out.reshape([])? } else { out };
-    if !statistic.factors().is_some_and(|factors| overflow::is_possible(dtype, factors, len)) {
+    if !reduce.may_overflow(inputs[0].len()) {
         return reduce.run(device, inputs, out);
     }
     // The total comes by way of the host, so that this call reports an overflow and no tensor holds a wrong number.
     let mut total = [0_i64];
     reduce.run(device, inputs, (&mut total, []).into_view_mut()?)?;
-    if total[0] < 0 && dtype.is_unsigned() {
+    if total[0] < 0 && inputs[0].dtype.is_unsigned() {
         return Err(runtime::overflow());
     }
     device.copy_view((&total, []), out)

@@ -2,7 +2,7 @@
 
 use super::{
     lines::Lines,
-    spec::{COLUMNS, Carries, ColumnsArgs, ColumnsCall, LEVELS, Pass, ROWS, RUN, RowsArgs, RowsCall, Summand, THREADS, VECTORS},
+    spec::{COLUMNS, Carries, ColumnsArgs, ColumnsCall, LEVELS, LINES, Pass, ROWS, RUN, RowsArgs, RowsCall, Summand, THREADS, VECTORS},
 };
 use crate::{
     error::Result,
@@ -54,9 +54,10 @@ unsafe fn columns(gpu: Launcher, lines: Lines, carries: Carries, may_cut: bool) 
     let wanted = BLOCKS * gpu.facts().multiprocessors;
     let has_enough = inner >= ADJACENT_LINES && lines.count() >= wanted * THREADS;
     let members = if has_enough { 1 } else { len.div_ceil(RUN).min(THREADS / inner.min(knob("ADJ", ADJACENT_LINES))) };
-    let teams = (THREADS / members).min(lines.count());
+    let is_narrow = inner < ADJACENT_LINES && inner * members >= ADJACENT_LINES;
+    let teams = if is_narrow { inner } else { (THREADS / members).min(lines.count()) };
     let (blocks, step) = (lines.count().div_ceil(teams), members * RUN);
-    let is_cut = may_cut && blocks < gpu.facts().multiprocessors && len > 4 * step;
+    let is_cut = may_cut && members > 1 && blocks < gpu.facts().multiprocessors && len > 4 * step;
     let part_len = len.div_ceil(if is_cut { wanted / blocks } else { 1 }).next_multiple_of(step);
     let parts = len.div_ceil(part_len);
 
@@ -66,10 +67,10 @@ unsafe fn columns(gpu: Launcher, lines: Lines, carries: Carries, may_cut: bool) 
         let [count, len, inner, part_len] = [lines.count(), len, inner, part_len].map(|number| number as u32);
         let [part_count, team_count, members_each] = [parts, teams, members].map(|number| number as u32);
         let args =
-            ColumnsArgs { carries, pass, lines: count, len, inner, parts: part_count, part_len, teams: team_count, members: members_each };
+            ColumnsArgs { carries, pass, lines: count, len, inner, parts: part_count, part_len, teams: team_count, members: members_each, is_narrow: is_narrow.into() };
         let call = ColumnsCall { x, out, parts: totals.unwrap_or(0), args };
         // SAFETY: the totals are claimed, and the caller vouches for the rest.
-        unsafe { gpu.launch(COLUMNS.get(dtype), Dims::new([blocks, parts, 1], teams * members), &call) }
+        unsafe { gpu.launch(if members == 1 { &LINES } else { &COLUMNS }.get(dtype), Dims::new([blocks, parts, 1], teams * members), &call) }
     };
     if let Some(totals) = totals {
         launch(Pass::Totals)?;

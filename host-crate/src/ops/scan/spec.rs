@@ -10,12 +10,15 @@ use crate::{
 
 /// Threads in a block.
 pub const THREADS: usize = 256;
-/// The vectors of results that a thread has of a tile, where lines are rows.
-pub const VECTORS: usize = 6;
+/// The vectors of results that a thread has of a tile, where lines are rows. It is odd, as [`RUN`] is.
+pub const VECTORS: usize = 9;
 /// The sums of tiles form a tree with this many levels, and 32 children to a node.
 pub const LEVELS: usize = 4;
-/// The elements that a thread has of a line at a time, where lines are columns.
-pub const RUN: usize = 16;
+/// The elements that a thread has of a line at a time, where lines are columns. Runs of an odd length start in
+/// different banks of shared memory.
+pub const RUN: usize = 15;
+/// The same where a thread has a line to itself.
+pub const LONE_RUN: usize = 8;
 
 /// A running sum: an `f64`, or an `i64` that wraps.
 pub trait Running: Number {
@@ -115,6 +118,8 @@ pub struct ColumnsArgs {
     /// The lines of a block, and the threads of each.
     pub teams: u32,
     pub members: u32,
+    /// Whether a block has whole rows, which are too short to move as they lie.
+    pub is_narrow: u32,
 }
 
 kernel_table! {
@@ -130,11 +135,17 @@ kernel_table! {
 
     /// For any `inner`.
     ColumnsCall(x, out, parts; ColumnsArgs) {
-        /// By element type.
-        COLUMNS: DType = columns, for "sm_75", barriers 2 {
+        /// By element type, as is the next. A line has a team of threads.
+        COLUMNS: DType = columns, for "sm_75", barriers 4 {
             scan_columns_u8(U8) scan_columns_u16(U16) scan_columns_i16(I16) scan_columns_i32(I32)
             scan_columns_u32(U32) scan_columns_i64(I64) scan_columns_f16(F16)
             scan_columns_f32(F32) scan_columns_f64(F64)
+        }
+        /// A line has one thread, and one part.
+        LINES: DType = lines, for "sm_75", barriers 0 {
+            scan_lines_u8(U8) scan_lines_u16(U16) scan_lines_i16(I16) scan_lines_i32(I32)
+            scan_lines_u32(U32) scan_lines_i64(I64) scan_lines_f16(F16)
+            scan_lines_f32(F32) scan_lines_f64(F64)
         }
     }
 }

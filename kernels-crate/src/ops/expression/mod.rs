@@ -1,6 +1,7 @@
 //! Expressions whose values are stored.
 
 mod evaluate;
+mod lookup;
 
 macro_rules! evaluate {
     ($name:ident; $R:ty) => {
@@ -8,6 +9,12 @@ macro_rules! evaluate {
             let whole = $crate::simt::Parameter::new($crate::simt::argument_address!($name, 1, args));
             $crate::ops::expression::evaluate::evaluate::<$R, { 16 / size_of::<$R>() }>(memory, args, whole)
         }
+    };
+}
+
+macro_rules! lookup {
+    ($name:ident; $T:ty) => {
+        $crate::ops::expression::lookup::lookup::<$T, { $crate::spec::walk::columns(size_of::<$T>()) }>
     };
 }
 

@@ -6,42 +6,95 @@
 
 use super::{
     spec::{
-        Ask, Partial, Run,
-        kernels::{AlongArgs, FusedArgs},
+        Ask, Partial, Run, Words,
+        kernels::{AlongArgs, FUSED_BLOCKS, FusedArgs, resident_blocks},
     },
     team::{Teams, write_result, write_state},
 };
 use crate::{
-    simt::{self, Global, Parameter, shared},
+    simt::{self, Global, Parameter},
     spec::{
         number::Number,
         program,
         real::Real,
-        walk::{THREADS, TILE_AXES},
+        walk::{Reach, THREADS, TILE_AXES},
     },
-    walk::{Machine, Patch, Place, Seat, Spot},
+    walk::{Machine, Patch, Place, Seat, Spot, advance, unpack},
 };
 use core::mem::offset_of;
+
+/// The elements that are added at once where a patch is one run. Every patch has a multiple of it.
+const RUN: usize = 8;
+
+/// A thread's share for each column.
+struct Shares<S, const COLUMNS: usize> {
+    each: [S; COLUMNS],
+    /// Whether the walk [has runs](crate::spec::walk::Walk::has_runs), so that the first takes all the columns.
+    has_runs: bool,
+}
 
 /// Reduces the elements of `args.input`.
 ///
 /// # Safety
 ///
-/// The grid is the groups by the parts, and `args.out` has room for all that they write.
+/// The grid is the groups by the parts, and `args.out` has room for all that they write. The dynamic shared memory has
+/// the words of every thread's shares.
 #[inline(always)]
-pub unsafe fn elements<T: Number, R: Partial<T>, const ROWS: usize, const COLUMNS: usize>(
+pub unsafe fn elements<T: Number, R: Partial<T>, const ROWS: usize, const COLUMNS: usize, const HAS_RUNS: bool>(
     memory: Global<u8>,
     args: &AlongArgs,
 ) {
-    simt::launch_bounds::<THREADS, 3>();
-    reduce::<T, R, ROWS, COLUMNS>(memory, args, |shares, spot| {
-        let place = Place::new(memory, spot, &args.input);
-        if place.has_vector_rows() & spot.is_whole() {
-            return add::<T, R, ROWS, COLUMNS>(shares, &place.read_rows::<T, true>(), spot, |_, _| true, args);
+    let resident = const { resident_blocks(HAS_RUNS, R::SHARE_WORDS, size_of::<T>()) };
+    match resident {
+        2 => simt::launch_bounds::<THREADS, 2>(),
+        3 => simt::launch_bounds::<THREADS, 3>(),
+        _ => simt::launch_bounds::<THREADS, 4>(),
+    }
+    // With few threads, or small vectors, each needs the next patch in flight too.
+    let reads_ahead = resident == 2 || size_of::<T>() == 1;
+    reduce::<T, R, ROWS, COLUMNS>(memory, args, HAS_RUNS, |shares, spot| {
+        let (place, index) = (Place::new(memory, spot, &args.input), first_index::<T, R, ROWS, COLUMNS>(spot, args));
+        if spot.is_whole() {
+            return sweep::<T, R, ROWS, COLUMNS>(shares, spot, place, index, reads_ahead, args);
         }
-        let patch = if place.has_vector_rows() { place.read_rows::<T, false>() } else { place.read_one_by_one() };
-        add::<T, R, ROWS, COLUMNS>(shares, &patch, spot, |row, column| spot.has(row, column), args)
+        let patch = place.read_at_edge();
+        add::<T, R, ROWS, COLUMNS>(shares, &patch, |row, column| spot.has(row, column), index, args);
+        1
     })
+}
+
+/// Adds the whole patch at `place`, and as many more of the part's as are whole and follow it along the rows' axis.
+/// Finding those takes an addition each. Returns how many it has added.
+#[inline(always)]
+unsafe fn sweep<T: Number, R: Partial<T>, const ROWS: usize, const COLUMNS: usize>(
+    shares: &mut Shares<R::Share, COLUMNS>,
+    spot: &Spot<ROWS, COLUMNS>,
+    mut place: Place<ROWS, COLUMNS>,
+    mut index: u64,
+    reads_ahead: bool,
+    args: &AlongArgs,
+) -> u32 {
+    let (mut slack, mut count) = (spot.slack(), 0);
+    let reads_ahead = reads_ahead && place.reach == Reach::Rows;
+    let mut words = if reads_ahead { place.read_rows::<T, true>() } else { [[0; 4]; ROWS] };
+    while slack >= 0 {
+        let next = place.skip(args.leap_stride);
+        (slack, count) = (slack - args.leap as i32, count + 1);
+        let patch = if reads_ahead {
+            let current = words;
+            if slack >= 0 {
+                words = next.read_rows::<T, true>();
+            }
+            unpack(&current)
+        } else if place.reach == Reach::Rows {
+            unpack(&place.read_rows::<T, true>())
+        } else {
+            place.read_one_by_one::<T, true>()
+        };
+        add::<T, R, ROWS, COLUMNS>(shares, &patch, |_, _| true, index, args);
+        (place, index) = (next, index.wrapping_add(args.leap_index));
+    }
+    count
 }
 
 /// Reduces the values of the program in `whole`, which is where `args` lies.
@@ -56,88 +109,116 @@ pub unsafe fn values<T: Real, R: Partial<T>, const COLUMNS: usize>(
     whole: Parameter<FusedArgs>,
 ) {
     const ROWS: usize = program::ROWS;
-    if T::TYPE.fits_f32() && R::SHARE_WORDS == 1 {
-        simt::launch_bounds::<THREADS, 3>()
-    } else {
-        simt::launch_bounds::<THREADS, 2>()
-    }
+    simt::launch_bounds::<THREADS, FUSED_BLOCKS>();
     let machine = Machine::<T, COLUMNS>::new(memory, whole.field(offset_of!(FusedArgs, code)));
-    reduce::<T, R, ROWS, COLUMNS>(memory, args, |shares, spot| {
-        add::<T, R, ROWS, COLUMNS>(shares, &machine.run(spot), spot, |row, column| spot.has(row, column), args)
+    reduce::<T, R, ROWS, COLUMNS>(memory, args, args.walk.has_runs(), |shares, spot| {
+        let patch = machine.run(spot);
+        let index = first_index::<T, R, ROWS, COLUMNS>(spot, args);
+        if spot.is_whole() {
+            add::<T, R, ROWS, COLUMNS>(shares, &patch, |_, _| true, index, args);
+        } else {
+            add::<T, R, ROWS, COLUMNS>(shares, &patch, |row, column| spot.has(row, column), index, args);
+        }
+        1
     })
 }
 
 #[inline(always)]
-fn add<T: Number, R: Partial<T>, const ROWS: usize, const COLUMNS: usize>(
-    shares: &mut [R::Share; COLUMNS],
-    patch: &Patch<T, ROWS, COLUMNS>,
+fn first_index<T: Number, R: Partial<T>, const ROWS: usize, const COLUMNS: usize>(
     spot: &Spot<ROWS, COLUMNS>,
+    args: &AlongArgs,
+) -> u64 {
+    if R::PICKS { spot.address(&args.index) as u64 } else { 0 }
+}
+
+/// `first` is the index of the patch's first element.
+#[inline(always)]
+fn add<T: Number, R: Partial<T>, const ROWS: usize, const COLUMNS: usize>(
+    shares: &mut Shares<R::Share, COLUMNS>,
+    patch: &Patch<T, ROWS, COLUMNS>,
     is_inside: impl Fn(usize, usize) -> bool,
+    first: u64,
     args: &AlongArgs,
 ) {
-    let first = if R::PICKS { spot.address(&args.index) } else { 0 };
+    let index = |row: u32, column: u32| advance(advance(first, column, args.index.column_stride), row, args.index.row_stride);
+    if shares.has_runs {
+        // Longer runs for one share save work on each element, and the joining of shares at the end.
+        for part in 0..ROWS * COLUMNS / RUN {
+            let place = |i: usize| ((part * RUN + i) / COLUMNS, i % COLUMNS);
+            let mut elements = [T::ZERO; RUN];
+            (0..RUN).for_each(|i| elements[i] = patch[place(i).0][place(i).1]);
+            let index = |i: u32| index(((part * RUN) as u32 + i) / COLUMNS as u32, i % COLUMNS as u32);
+            R::add(&mut shares.each[0], Run { elements: &elements, is_inside: |i| is_inside(place(i).0, place(i).1), index }, args.order);
+        }
+        return;
+    }
     for column in 0..COLUMNS {
         let mut elements = [T::ZERO; ROWS];
         (0..ROWS).for_each(|row| elements[row] = patch[row][column]);
-        let index = (first + column as i64 * args.index.column_stride) as u64;
-        let run = Run { index, step: args.index.row_stride as u64, order: args.order };
-        R::add(&mut shares[column], &elements, |row| is_inside(row, column), run);
+        let index = |row: u32| index(row, column as u32);
+        R::add(&mut shares.each[column], Run { elements: &elements, is_inside: |row| is_inside(row, column), index }, args.order);
     }
 }
 
+/// `add_patches` adds the patch at a spot and perhaps more of the part's, and says how many.
 #[inline(always)]
 unsafe fn reduce<T: Number, R: Partial<T>, const ROWS: usize, const COLUMNS: usize>(
     memory: Global<u8>,
     args: &AlongArgs,
-    add_patch: impl Fn(&mut [R::Share; COLUMNS], &Spot<ROWS, COLUMNS>),
+    has_runs: bool,
+    add_patches: impl Fn(&mut Shares<R::Share, COLUMNS>, &Spot<ROWS, COLUMNS>) -> u32,
 ) {
     let [group, part, _] = simt::block_index();
     let (seat, first_tile) = (Seat::new(&args.walk), group * args.tiles_in_group);
-    let mut shares = [R::empty(); COLUMNS];
-    let mut turn = part;
-    while turn < args.tiles_in_group {
-        add_patch(&mut shares, &Spot::new(&args.walk, seat, first_tile + turn));
-        turn += args.parts;
+    let mut spot = Spot::new(&args.walk, seat, first_tile + part);
+    let to = memory.skip(spot.address(&args.out) + i64::from(part) * args.part_stride);
+    let slot: u32 = (0..TILE_AXES).map(|axis| seat.ranks[axis] * args.slot_steps[axis]).sum();
+    let slot = if seat.is_taken { slot } else { THREADS as u32 };
+    let columns: u32 = (0..COLUMNS).map(|column| u32::from(spot.has(0, column))).sum();
+
+    let (mut shares, mut turn) = (Shares { each: [R::empty(); COLUMNS], has_runs }, part);
+    loop {
+        turn += args.parts * add_patches(&mut shares, &spot);
+        if turn >= args.tiles_in_group {
+            break;
+        }
+        spot = Spot::new(&args.walk, Seat::afresh(&args.walk), first_tile + turn);
     }
-    deliver::<T, R, ROWS, COLUMNS>(memory, args, shares)
+    deliver::<T, R, COLUMNS>(shares, Teams { teams: args.teams, members: args.members, slot }, (to, columns), args)
 }
 
-/// Steps 2 and 3.
+/// Steps 2 and 3. A leader's first `columns` columns are inside, and the first one's result goes to `to`.
 #[inline(always)]
-unsafe fn deliver<T: Number, R: Partial<T>, const ROWS: usize, const COLUMNS: usize>(
-    memory: Global<u8>,
+unsafe fn deliver<T: Number, R: Partial<T>, const COLUMNS: usize>(
+    Shares { each: mut shares, has_runs }: Shares<R::Share, COLUMNS>,
+    teams: Teams,
+    (mut to, columns): (Global<u8>, u32),
     args: &AlongArgs,
-    mut shares: [R::Share; COLUMNS],
 ) {
-    let room = shared![u64; 5 * THREADS];
-    let [group, part, _] = simt::block_index();
-    let seat = Seat::new(&args.walk);
-    let slot: u32 = (0..TILE_AXES).map(|axis| seat.ranks[axis] * args.slot_steps[axis]).sum();
-    let teams =
-        Teams { teams: args.teams, members: args.members, slot: if seat.is_taken { slot } else { THREADS as u32 } };
-    let spot = Spot::<ROWS, COLUMNS>::new(&args.walk, seat, group * args.tiles_in_group);
-    let mut to = memory.skip(spot.address(&args.out) + i64::from(part) * args.part_stride);
-    let inside = (0..COLUMNS).map(|column| u32::from(spot.has(0, column))).sum();
-
-    if args.joins_columns != 0 {
+    let room = simt::dynamic_shared().at(args.slot_bytes as i32).cast::<u64>();
+    if (args.joins_columns != 0) & !has_runs {
         (1..COLUMNS).for_each(|column| shares[0] = R::join(shares[0], shares[column]));
     }
+    let join = |a: Words, b: Words| R::to_words(R::join(R::from_words(a), R::from_words(b)));
+    let mut words = [[0; 5]; COLUMNS];
+    (0..COLUMNS).for_each(|column| words[column] = R::to_words(shares[column]));
+    let results = if has_runs || args.joins_columns != 0 {
+        [words[0]] = teams.join([words[0]], R::SHARE_WORDS, room, join);
+        columns.min(1)
+    } else {
+        words = teams.join(words, R::SHARE_WORDS, room, join);
+        columns
+    };
+
     // The code is for the first column, and each of the others moves there in turn.
-    for column in 0..simt::opaque(if args.joins_columns != 0 { 1 } else { COLUMNS as i32 }) as u32 {
-        if (column != 0) & (args.members > 1) {
-            simt::sync_block();
+    for _ in 0..simt::opaque(if teams.is_leader() { results as i32 } else { 0 }) {
+        let state = R::to_state(R::from_words(words[0]), args.order);
+        if args.finish.ask == Ask::State {
+            write_state(to, state)
+        } else {
+            write_result(args.finish.value::<T, R>(state), (to, args.out.dtype), args.overflow)
         }
-        let join = |a, b| R::to_words(R::join(R::from_words(a), R::from_words(b)));
-        let words = teams.join::<THREADS>(R::to_words(shares[0]), R::SHARE_WORDS, room, join);
-        if teams.is_leader() & (column < inside) {
-            let state = R::to_state(R::from_words(words), args.order);
-            if args.finish.ask == Ask::State {
-                write_state(to, state)
-            } else {
-                write_result(args.finish.value::<T, R>(state), (to, args.out.dtype), args.overflow)
-            }
-        }
-        (1..COLUMNS).for_each(|next| shares[next - 1] = shares[next]);
+        (1..COLUMNS).for_each(|next| words[next - 1] = words[next]);
         to = to.skip(args.out.column_stride);
     }
 }

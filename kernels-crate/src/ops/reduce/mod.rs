@@ -49,12 +49,13 @@ macro_rules! max {
 
 /// The kernel that reduces elements of a type along axes.
 macro_rules! along {
-    ($reduction:ident, $T:ty) => {
+    ($reduction:ident, $T:ty, $has_runs:literal) => {
         $crate::ops::reduce::along::elements::<
             $T,
             $crate::ops::reduce::spec::$reduction,
             { $crate::ops::reduce::spec::kernels::rows(size_of::<$T>()) },
             { $crate::spec::walk::columns(size_of::<$T>()) },
+            $has_runs,
         >
     };
 }
@@ -70,9 +71,15 @@ macro_rules! fused {
     };
 }
 
-macro_rules! sums {
+macro_rules! sums_along {
     ($name:ident; $T:ty) => {
-        along!(Sum, $T)
+        along!(Sum, $T, true)
+    };
+}
+
+macro_rules! sums_down {
+    ($name:ident; $T:ty) => {
+        along!(Sum, $T, false)
     };
 }
 
@@ -88,9 +95,15 @@ macro_rules! merge_sums {
     };
 }
 
-macro_rules! vars {
+macro_rules! vars_along {
     ($name:ident; $T:ty) => {
-        along!(Var, $T)
+        along!(Var, $T, true)
+    };
+}
+
+macro_rules! vars_down {
+    ($name:ident; $T:ty) => {
+        along!(Var, $T, false)
     };
 }
 
@@ -106,9 +119,15 @@ macro_rules! merge_vars {
     };
 }
 
-macro_rules! extremes {
+macro_rules! extremes_along {
     ($name:ident; $T:ty) => {
-        along!(Max, $T)
+        along!(Max, $T, true)
+    };
+}
+
+macro_rules! extremes_down {
+    ($name:ident; $T:ty) => {
+        along!(Max, $T, false)
     };
 }
 

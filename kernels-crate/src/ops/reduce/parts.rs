@@ -62,7 +62,8 @@ where
 
     let widen = |[a, b, c, d]: State| [a, b, c, d, 0];
     let narrow = |[a, b, c, d, _]: Words| [a, b, c, d];
-    let state = narrow(teams.join::<MERGE_THREADS>(widen(state), 4, room, |a, b| widen(merge(narrow(a), narrow(b)))));
+    let [words] = teams.join([widen(state)], 4, room, |a, b| widen(merge(narrow(a), narrow(b))));
+    let state = narrow(words);
     if is_result & teams.is_leader() {
         if args.finish.ask == Ask::State {
             write_state(carry, state)

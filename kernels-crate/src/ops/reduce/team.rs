@@ -21,37 +21,42 @@ impl Teams {
         self.slot < self.teams
     }
 
-    /// Joins the first `used` words of each team's members into its leader's. In each round, the later half of those
-    /// that are left hand theirs to the earlier half.
+    /// Joins the `N` shares of each team's members into its leader's. In each round, the later half of those that are
+    /// left hand theirs to the earlier half.
     ///
     /// # Safety
     ///
-    /// The whole block calls this together. `room` has `used` words for each of `THREADS`, and is in use until the
-    /// next barrier.
+    /// The whole block calls this together. `room` has the `used` words of each share of each thread.
     #[inline(always)]
-    pub unsafe fn join<const THREADS: usize>(
+    pub unsafe fn join<const N: usize>(
         &self,
-        mut words: Words,
+        mut shares: [Words; N],
         used: usize,
         room: Shared<u64>,
         join: impl Fn(Words, Words) -> Words,
-    ) -> Words {
-        let place = |slot: u32, word: usize| room.at(slot as i32).at((word * THREADS) as i32);
+    ) -> [Words; N] {
+        let place = |slot: u32, share: usize, word: usize| {
+            room.at(slot as i32).at((share * used + word) as i32 * simt::block_size() as i32)
+        };
         let mut left = self.members;
         while left > 1 {
             let (staying, all) = (left.div_ceil(2) * self.teams, left * self.teams);
             if (staying..all).contains(&self.slot) {
-                (0..used).for_each(|word| place(self.slot, word).write(words[word]));
+                for share in 0..N {
+                    (0..used).for_each(|word| place(self.slot, share, word).write(shares[share][word]));
+                }
             }
             simt::sync_block();
             if self.slot + staying < all {
-                let mut theirs: Words = [0; 5];
-                (0..used).for_each(|word| theirs[word] = place(self.slot + staying, word).read());
-                words = join(words, theirs);
+                for share in 0..N {
+                    let mut theirs: Words = [0; 5];
+                    (0..used).for_each(|word| theirs[word] = place(self.slot + staying, share, word).read());
+                    shares[share] = join(shares[share], theirs);
+                }
             }
             left = left.div_ceil(2);
         }
-        words
+        shares
     }
 }
 

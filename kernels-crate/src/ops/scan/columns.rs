@@ -11,7 +11,7 @@
 //! ```
 
 use super::{
-    spec::{ColumnsArgs, Pass, RUN, Running, Summand, THREADS},
+    spec::{ColumnsArgs, LONE_RUN, Pass, RUN, Running, Summand, THREADS},
     sums::plus_if,
 };
 use crate::{
@@ -26,25 +26,27 @@ use crate::{
 #[inline(always)]
 pub unsafe fn scan<T: Summand>(x: Global<u8>, out: Global<u8>, parts: Global<u8>, args: &ColumnsArgs) {
     simt::launch_bounds::<THREADS, 2>();
-    let room = shared![u64; THREADS].cast::<T::Sum>();
+    let (room, staging) = (shared![u64; THREADS].cast::<T::Sum>(), shared![u64; THREADS * RUN]);
     let [block, part, _] = simt::block_index();
     let member = simt::thread_index() / args.teams;
     let line = block * args.teams + simt::thread_index() % args.teams;
     let (outer, inner) = (line / args.inner, line % args.inner);
-    let place = |row: u32| ((outer * args.len + row) * args.inner + inner) as usize;
     let total_of = |part: u32| parts.cast::<T::Sum>().at(((outer * args.parts + part) * args.inner + inner) as usize);
     let (is_line, end) = (line < args.lines, args.len.min((part + 1) * args.part_len));
-    let is_inside = |row: u32| is_line & (row < end);
-    let read_run = |first: u32| {
-        let mut run = [T::ZERO; RUN];
-        for i in 0..RUN {
-            if is_inside(first + i as u32) {
-                run[i] = x.cast::<T>().at(place(first + i as u32)).read();
-            }
-        }
-        run
-    };
+    let (x, out) = (x.cast::<T>(), out.cast::<T::Stored>());
 
+    // Which elements this thread moves, in the step that starts at row `top`.
+    let moves = |top: u32| {
+        let rows = if is_line { end - top } else { 0 };
+        let start = outer.wrapping_mul(args.len).wrapping_add(top).wrapping_mul(args.inner) as usize;
+        if args.is_narrow != 0 {
+            let (own, step) = (simt::thread_index(), simt::block_size());
+            Moves { first: start + own as usize, step, count: (rows * args.inner).saturating_sub(own).div_ceil(step) }
+        } else {
+            let own = member * RUN as u32;
+            Moves { first: start + own as usize * args.inner as usize + inner as usize, step: args.inner, count: rows.saturating_sub(own) }
+        }
+    };
     let mut carry = T::Sum::ZERO;
     if is_line & (args.pass == Pass::Sums) {
         carry = args.carries.before(line);
@@ -52,32 +54,34 @@ pub unsafe fn scan<T: Summand>(x: Global<u8>, out: Global<u8>, parts: Global<u8>
             carry = carry.plus(total_of(part - 1).read()).0;
         }
     }
-    let (own, step) = (member * RUN as u32, args.members * RUN as u32);
+
+    // Where rows are narrow, threads move neighbouring elements, and trade them in shared memory for their own.
+    let as_moved = |i: usize| staging.at((simt::thread_index() + i as u32 * simt::block_size()) as i32);
+    let as_summed = |i: usize| staging.at(((member * RUN as u32 + i as u32) * args.inner + inner) as i32);
     let mut top = part * args.part_len;
-    let mut next = read_run(top + own);
-    let mut has_wrapped = false;
+    let mut next = moves(top).read::<T, RUN>(x);
     while top < end {
-        let run = next;
-        next = read_run(top + step + own);
+        let (mut run, step) = (next, args.members * RUN as u32);
+        if top + step < end {
+            next = moves(top + step).read(x);
+        }
+        if args.is_narrow != 0 {
+            run = trade(&run, as_moved, as_summed);
+        }
         let mut total = T::Sum::ZERO;
         (0..RUN).for_each(|i| total = total.plus(run[i].to_sum()).0);
         let (before, all) = across_team(total, member, room, args);
         if args.pass == Pass::Sums {
-            let mut sum = carry.plus(before).0;
-            for i in 0..RUN {
-                if is_inside(top + own + i as u32) {
-                    let wraps;
-                    (sum, wraps) = sum.plus(run[i].to_sum());
-                    has_wrapped |= wraps;
-                    out.cast::<T::Stored>().at(place(top + own + i as u32)).write(T::stored(sum));
-                }
+            let (mut results, _) = running(&run, carry.plus(before).0, args);
+            if args.is_narrow != 0 {
+                results = trade(&results, as_summed, as_moved);
             }
+            moves(top).write(out, &results);
         }
         carry = carry.plus(all).0;
         top += step;
     }
 
-    args.carries.note(has_wrapped);
     if is_line & (member == 0) {
         match args.pass {
             Pass::Totals => total_of(part).write(carry),
@@ -87,6 +91,93 @@ pub unsafe fn scan<T: Summand>(x: Global<u8>, out: Global<u8>, parts: Global<u8>
     }
 }
 
+/// For lines that are short, or are enough to fill the GPU with a thread each. It needs few registers.
+///
+/// # Safety
+///
+/// As for [`scan`], with one member and one part.
+#[inline(always)]
+pub unsafe fn scan_alone<T: Summand>(x: Global<u8>, out: Global<u8>, _: Global<u8>, args: &ColumnsArgs) {
+    simt::launch_bounds::<THREADS, 4>();
+    let line = simt::block_index()[0] * args.teams + simt::thread_index();
+    if line >= args.lines {
+        return;
+    }
+    let first = (line / args.inner * args.len * args.inner + line % args.inner) as usize;
+    let (mut sum, mut top) = (args.carries.before(line), 0);
+    while top < args.len {
+        let moves = Moves { first: first + (top * args.inner) as usize, step: args.inner, count: args.len - top };
+        let results;
+        (results, sum) = running::<T, LONE_RUN>(&moves.read(x.cast()), sum, args);
+        moves.write(out.cast(), &results);
+        top += LONE_RUN as u32;
+    }
+    args.carries.set_after(line, sum);
+}
+
+/// The elements `first`, `first + step` and so on, as far as `count` of them exist.
+struct Moves {
+    first: usize,
+    step: u32,
+    count: u32,
+}
+
+impl Moves {
+    #[inline(always)]
+    fn each<T: Copy, const N: usize>(&self, array: Global<T>, mut visit: impl FnMut(usize, Global<T>)) {
+        let mut place = array.at(self.first);
+        for i in 0..N {
+            if (i as u32) < self.count {
+                visit(i, place)
+            }
+            place = place.at(self.step as usize);
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn read<T: Number, const N: usize>(&self, x: Global<T>) -> [T; N] {
+        let mut run = [T::ZERO; N];
+        self.each::<T, N>(x, |i, place| run[i] = place.read());
+        run
+    }
+
+    #[inline(always)]
+    unsafe fn write<T: Number, const N: usize>(&self, out: Global<T>, run: &[T; N]) {
+        self.each::<T, N>(out, |i, place| place.write(run[i]))
+    }
+}
+
+/// The results for `run`, given the sum before it, and the sum after it.
+#[inline(always)]
+unsafe fn running<T: Summand, const N: usize>(run: &[T; N], mut sum: T::Sum, args: &ColumnsArgs) -> ([T::Stored; N], T::Sum) {
+    let (mut results, mut has_wrapped) = ([T::Stored::ZERO; N], false);
+    for i in 0..N {
+        let wraps;
+        (sum, wraps) = sum.plus(run[i].to_sum());
+        (results[i], has_wrapped) = (T::stored(sum), has_wrapped | wraps);
+    }
+    args.carries.note(has_wrapped);
+    (results, sum)
+}
+
+/// Writes `run` to some places, and reads another from others.
+///
+/// # Safety
+///
+/// The whole block calls this together. Since the last barrier, no other thread has read the places that this one writes.
+#[inline(always)]
+unsafe fn trade<T: Number>(
+    run: &[T; RUN],
+    give: impl Fn(usize) -> Shared<u64>,
+    take: impl Fn(usize) -> Shared<u64>,
+) -> [T; RUN] {
+    (0..RUN).for_each(|i| give(i).cast().write(run[i]));
+    simt::sync_block();
+    let mut taken = *run;
+    (0..RUN).for_each(|i| taken[i] = take(i).cast().read());
+    taken
+}
+
 /// The sum of the totals of the members before this one, and of all. In each round a sum covers twice as many.
 ///
 /// # Safety
@@ -94,9 +185,6 @@ pub unsafe fn scan<T: Summand>(x: Global<u8>, out: Global<u8>, parts: Global<u8>
 /// The whole block calls this together.
 #[inline(always)]
 unsafe fn across_team<S: Running>(total: S, member: u32, room: Shared<S>, args: &ColumnsArgs) -> (S, S) {
-    if args.members == 1 {
-        return (S::ZERO, total);
-    }
     let of = |other: u32| room.at((simt::thread_index() - member * args.teams + other * args.teams) as i32);
     let (mut sum, mut distance) = (total, 1);
     loop {

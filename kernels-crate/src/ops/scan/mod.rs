@@ -17,6 +17,12 @@ macro_rules! columns {
     };
 }
 
+macro_rules! lines {
+    ($name:ident; $T:ty) => {
+        $crate::ops::scan::columns::scan_alone::<$T>
+    };
+}
+
 #[allow(dead_code, reason = "the host uses the rest")]
 #[path = "../../../../host-crate/src/ops/scan/spec.rs"]
 pub mod spec;

@@ -1,12 +1,15 @@
 //! Running sums along rows of any length, in one pass.
 //!
-//! The rows are taken as one flat array, cut into tiles, then warps' stretches, then vectors. The sum before a vector
-//! is made of those of the earlier vectors, stretches and tiles. Each of those is of its last row alone, and counts
-//! only if it reaches into the vector's first row. An element's *depth*, its index in its row, says how far back that is.
+//! The rows are taken as one flat array, cut into tiles, then warps' stretches, then threads' runs. The sum before a run
+//! is made of those of the earlier runs, stretches and tiles. Each of those is of its last row alone, and counts only if
+//! it reaches into the run's first row. An element's *depth*, its index in its row, says how far back that is.
+//!
+//! A stretch lies in shared memory meanwhile. There each thread can have adjacent elements, and many blocks fit on a
+//! multiprocessor while each waits for others.
 //!
 //! ```text
-//! a warp's stretch:   lane 0 1 2 .. 31   0 1 2 .. 31   ..
-//!                     vector 0           vector 1
+//! vectors, by the lane that moves them:   0 1 2 .. 31 0 1 2 .. 31 ..
+//!          by the lane that sums them:    0 0 0 .. 0 1 1 1 .. 1 2 ..
 //! ```
 
 use super::{
@@ -15,11 +18,14 @@ use super::{
     tree::{Leaf, exchange},
 };
 use crate::{
-    simt::{self, Global, WARP, shared},
+    simt::{self, Global, Shared, WARP, shared},
     spec::number::Number,
 };
 
 const WARPS: usize = THREADS / WARP;
+
+/// A vector's place in shared memory, for its elements and then for its results.
+type Cell = Shared<[u32; 4]>;
 
 /// `N` results fill 16 bytes.
 ///
@@ -28,56 +34,22 @@ const WARPS: usize = THREADS / WARP;
 /// Both arrays have `args.elements`, and there is a block for each tile. The output is apart from the input, or is it.
 #[inline(always)]
 pub unsafe fn scan<T: Summand, const N: usize>(x: Global<u8>, out: Global<u8>, tree: Global<u8>, args: &RowsArgs) {
-    simt::launch_bounds::<THREADS, 5>();
+    simt::launch_bounds::<THREADS, 6>();
     let (x, out) = (x.cast::<T>(), out.cast::<T::Stored>());
     let (warp, lane) = (simt::thread_index() / WARP as u32, simt::thread_index() % WARP as u32);
-    let stretch = (WARP * VECTORS * N) as u32;
-    let stretch_start = (simt::block_index()[0] * WARPS as u32 + warp) * stretch;
-    let offset = |vector: usize| (vector * WARP * N) as u32 + lane * N as u32;
-    let start = |vector: usize| stretch_start + offset(vector);
-    let is_whole = x.address().is_multiple_of(size_of::<[T; N]>())
-        & out.address().is_multiple_of(16)
-        & (stretch_start + stretch <= args.elements);
+    let (run_len, stretch_len) = ((VECTORS * N) as u32, (WARP * VECTORS * N) as u32);
+    let start = (simt::block_index()[0] * WARPS as u32 + warp) * stretch_len;
+    let cells = shared![[u32; 4]; THREADS * VECTORS].at((warp as usize * WARP * VECTORS) as i32);
+    let stretch = Stretch { cells, start, len: args.elements.saturating_sub(start).min(stretch_len) };
 
-    let mut vectors = [[T::ZERO; N]; VECTORS];
-    if is_whole {
-        (0..VECTORS).for_each(|v| vectors[v] = x.at(start(v) as usize).cast::<[T; N]>().read());
-    } else {
-        for v in 0..VECTORS {
-            for i in 0..N {
-                if start(v) + (i as u32) < args.elements {
-                    vectors[v][i] = x.at(start(v) as usize + i).read();
-                }
-            }
-        }
-    }
-
-    // The elements wait in shared memory, so that many blocks fit on a multiprocessor while each waits for others.
-    let waiting = shared![[u32; 4]; THREADS * VECTORS].cast::<[T; N]>().at(simt::thread_index() as i32);
-    let waiting = |vector: usize| waiting.at((vector * THREADS) as i32);
-    (0..VECTORS).for_each(|v| waiting(v).write(vectors[v]));
-    let (mut befores, mut total) = ([T::Sum::ZERO; VECTORS], T::Sum::ZERO);
-    for v in 0..VECTORS {
-        (befores[v], total) = across_warp(&vectors[v], depth_of(start(v), args), total, args.len);
-    }
-    let before_stretch = across_tiles::<T::Sum>(total, stretch, tree.cast(), args);
-
-    // Hidden from the compiler, which would otherwise keep every depth from above in a register.
-    let stretch_start = simt::opaque(stretch_start as i32) as u32;
-    let start = |vector: usize| stretch_start + offset(vector);
-    for v in 0..VECTORS {
-        let before = plus_if(depth_of(start(v), args) > offset(v), befores[v], before_stretch);
-        let results = finish(&waiting(v).read(), before, start(v), args);
-        if is_whole {
-            out.at(start(v) as usize).cast().write(results);
-        } else {
-            for i in 0..N {
-                if start(v) + (i as u32) < args.elements {
-                    out.at(start(v) as usize + i).write(results[i]);
-                }
-            }
-        }
-    }
+    stretch.load::<T, N>(x);
+    simt::sync_warp();
+    let run = Run { cells: cells.at(lane as i32 * VECTORS as i32), start: start + lane * run_len, args };
+    let (before, total) = across_warp(run.total::<T, N>(), depth_of(run.start + run_len - 1, args) / run_len);
+    let before_stretch = across_tiles::<T::Sum>(total, stretch_len, tree.cast(), args);
+    run.finish::<T, N>(plus_if(depth_of(run.start, args) > lane * run_len, before, before_stretch));
+    simt::sync_warp();
+    stretch.store::<T::Stored, N>(out);
 }
 
 #[inline(always)]
@@ -85,39 +57,161 @@ fn depth_of(index: u32, args: &RowsArgs) -> u32 {
     index - args.by_len.divide(index) * args.len
 }
 
-#[inline(always)]
-fn next_depth(depth: u32, len: u32) -> u32 {
-    if depth + 1 == len { 0 } else { depth + 1 }
+/// A warp's elements. Those from `len` on are past the end, and count as 0.
+struct Stretch {
+    cells: Cell,
+    start: u32,
+    len: u32,
 }
 
-/// Takes in a vector from each lane, after earlier ones of the stretch that came to `total`. Returns the stretch's sum
-/// just before this lane's vector, and its new total.
+impl Stretch {
+    #[inline(always)]
+    fn has_vectors<T: Copy, const N: usize>(&self, array: Global<T>) -> bool {
+        array.address().is_multiple_of(size_of::<[T; N]>()) & (self.len as usize == WARP * VECTORS * N)
+    }
+
+    #[inline(always)]
+    unsafe fn load<T: Number, const N: usize>(&self, x: Global<T>) {
+        let (lane, first) = (simt::thread_index() as usize % WARP, x.at(self.start as usize));
+        if self.has_vectors::<T, N>(x) {
+            // Not all vectors fit in registers at once, so the cache is asked for the later ones first.
+            (VECTORS / 2..VECTORS).for_each(|v| first.cast::<[T; N]>().at(v * WARP + lane).prefetch());
+            for turn in 0..2 {
+                let half = turn * VECTORS / 2..(turn + 1) * VECTORS / 2;
+                let mut vectors = [[T::ZERO; N]; VECTORS];
+                half.clone().for_each(|v| vectors[v] = first.cast().at(v * WARP + lane).read());
+                half.for_each(|v| self.cells.at((v * WARP + lane) as i32).cast().write(vectors[v]));
+            }
+            return;
+        }
+        for v in 0..simt::opaque(VECTORS as i32) as usize {
+            let (vector, mut elements) = (v * WARP + lane, [T::ZERO; N]);
+            for i in 0..N {
+                if vector * N + i < self.len as usize {
+                    elements[i] = first.at(vector * N + i).read();
+                }
+            }
+            self.cells.at(vector as i32).cast().write(elements);
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn store<T: Number, const N: usize>(&self, out: Global<T>) {
+        let (lane, first) = (simt::thread_index() as usize % WARP, out.at(self.start as usize));
+        if self.has_vectors::<T, N>(out) {
+            return (0..VECTORS).for_each(|v| first.cast().at(v * WARP + lane).write(self.cells.at((v * WARP + lane) as i32).read()));
+        }
+        for turn in 0..simt::opaque((VECTORS * N) as i32) as usize {
+            if turn * WARP + lane < self.len as usize {
+                first.at(turn * WARP + lane).write(self.cells.cast::<T>().at((turn * WARP + lane) as i32).read());
+            }
+        }
+    }
+}
+
+/// A thread's elements.
+struct Run<'a> {
+    cells: Cell,
+    start: u32,
+    args: &'a RowsArgs,
+}
+
+impl Run<'_> {
+    /// Whether no row starts or ends in it, which spares a test of each element.
+    #[inline(always)]
+    fn is_amid_row<const N: usize>(&self) -> bool {
+        let depth = depth_of(self.start, self.args);
+        (depth > 0) & (depth + ((VECTORS * N) as u32) < self.args.len)
+    }
+
+    /// Passes each element, and its depth, through `visit`. If it `STORES`, the results take their place.
+    #[inline(always)]
+    unsafe fn each<T: Summand, const N: usize, const STORES: bool>(&self, mut visit: impl FnMut(T::Sum, u32) -> T::Sum) {
+        let mut depth = depth_of(self.start, self.args);
+        for v in 0..simt::opaque(VECTORS as i32) {
+            let (elements, mut results) = (self.cells.at(v).cast::<[T; N]>().read(), [T::Stored::ZERO; N]);
+            for i in 0..N {
+                results[i] = T::stored(visit(elements[i].to_sum(), depth));
+                depth = if depth + 1 == self.args.len { 0 } else { depth + 1 };
+            }
+            if STORES {
+                self.cells.at(v).cast().write(results);
+            }
+        }
+    }
+
+    /// The sum of what it has of its last row.
+    #[inline(always)]
+    unsafe fn total<T: Summand, const N: usize>(&self) -> T::Sum {
+        let mut sum = T::Sum::ZERO;
+        if self.is_amid_row::<N>() {
+            // Other blocks wait for this, so the additions do not wait for each other.
+            let mut sums = [T::Sum::ZERO; N];
+            for v in 0..VECTORS {
+                let elements = self.cells.at(v as i32).cast::<[T; N]>().read();
+                (0..N).for_each(|i| sums[i] = sums[i].plus(elements[i].to_sum()).0);
+            }
+            (0..N).for_each(|i| sum = sum.plus(sums[i]).0);
+        } else {
+            self.each::<T, N, false>(|element, depth| {
+                sum = plus_if(depth > 0, element, sum);
+                sum
+            });
+        }
+        sum
+    }
+
+    /// Replaces the elements with their results, given the launch's sum just before them.
+    #[inline(always)]
+    unsafe fn finish<T: Summand, const N: usize>(&self, before: T::Sum) {
+        let RowsArgs { carries, by_len, len, elements, .. } = self.args;
+        let (mut row, rows) = (by_len.divide(self.start), by_len.divide(*elements));
+        let carried = |row: u32| if row < rows { carries.before(row) } else { T::Sum::ZERO };
+        let (mut sum, mut has_wrapped) = (before.plus(carried(row)).0, false);
+        let mut add = |sum: T::Sum, element: T::Sum| {
+            let (sum, wraps) = sum.plus(element);
+            has_wrapped |= wraps;
+            sum
+        };
+        if self.is_amid_row::<N>() {
+            self.each::<T, N, true>(|element, _| {
+                sum = add(sum, element);
+                sum
+            });
+        } else if carries.before | carries.after == 0 {
+            self.each::<T, N, true>(|element, depth| {
+                sum = add(if depth == 0 { T::Sum::ZERO } else { sum }, element);
+                sum
+            });
+        } else {
+            self.each::<T, N, true>(|element, depth| {
+                sum = add(if depth == 0 { carried(row) } else { sum }, element);
+                if (depth + 1 == *len) & (row < rows) {
+                    carries.set_after(row, sum);
+                    row += 1;
+                }
+                sum
+            });
+        }
+        carries.note(has_wrapped);
+    }
+}
+
+/// Given each lane's `sum`, and how many lanes back its last row reaches, returns the stretch's sum just before this
+/// lane's run, and at its end.
 ///
 /// # Safety
 ///
 /// The whole warp calls this together.
 #[inline(always)]
-unsafe fn across_warp<T: Summand, const N: usize>(
-    vector: &[T; N],
-    mut depth: u32,
-    total: T::Sum,
-    len: u32,
-) -> (T::Sum, T::Sum) {
+unsafe fn across_warp<S: Running>(mut sum: S, reach: u32) -> (S, S) {
     let lane = simt::thread_index() % WARP as u32;
-    let mut sum = vector[0].to_sum();
-    for i in 1..N {
-        depth = next_depth(depth, len);
-        sum = plus_if(depth > 0, vector[i].to_sum(), sum);
-    }
-    // How many lanes back the row of this one's last element reaches.
-    let reach = depth / N as u32;
     for level in 0..WARP.ilog2() {
         let distance = 1 << level;
         sum = plus_if(distance <= reach.min(lane), sum, shuffle(sum, lane.wrapping_sub(distance)));
     }
-    sum = plus_if(reach > lane, sum, total);
     let previous = shuffle(sum, lane.wrapping_sub(1));
-    (if lane == 0 { total } else { previous }, shuffle(sum, WARP as u32 - 1))
+    (if lane == 0 { S::ZERO } else { previous }, shuffle(sum, WARP as u32 - 1))
 }
 
 /// Given the `total` of this warp's stretch, returns the sum of all that comes before it in its first row.
@@ -158,35 +252,4 @@ unsafe fn across_tiles<S: Running>(total: S, stretch: u32, tree: Global<u64>, ar
     let sum = within_tile(warp);
     simt::sync_block();
     plus_if(depth_at(warp) > warp * stretch, sum, before_tile.read())
-}
-
-/// The results for the vector at `start`, given the sum just before it.
-#[inline(always)]
-unsafe fn finish<T: Summand, const N: usize>(
-    vector: &[T; N],
-    mut sum: T::Sum,
-    start: u32,
-    args: &RowsArgs,
-) -> [T::Stored; N] {
-    let carries = &args.carries;
-    let mut results = [T::Stored::ZERO; N];
-    let mut depth = depth_of(start, args);
-    let mut has_wrapped = false;
-    for i in 0..N {
-        let index = start + i as u32;
-        let is_carried = (carries.before | carries.after != 0) & (index < args.elements);
-        sum = if depth == 0 { T::Sum::ZERO } else { sum };
-        if is_carried && (i == 0 || depth == 0) {
-            sum = sum.plus(carries.before(args.by_len.divide(index))).0;
-        }
-        let wraps;
-        (sum, wraps) = sum.plus(vector[i].to_sum());
-        (results[i], has_wrapped) = (T::stored(sum), has_wrapped | wraps);
-        depth = next_depth(depth, args.len);
-        if is_carried && depth == 0 {
-            carries.set_after(args.by_len.divide(index), sum);
-        }
-    }
-    carries.note(has_wrapped);
-    results
 }

@@ -183,14 +183,14 @@ impl<T: Number, R: Partial<T>> WithSimd for Add<'_, T, R> {
         let Self { shares, sheet, values, indices, order, reduces: [reduces_columns, reduces_rows] } = self;
         // SAFETY: the values are the sheet's, and each row has no gaps.
         let row = |row: usize| unsafe { slice::from_raw_parts(values.at(row, 0).cast::<T>(), sheet.columns) };
-        let run = |row: usize, column: usize, step: isize| Run { index: indices.at(row, column) as u64, step: step as u64, order };
         if reduces_columns {
             for y in 0..sheet.rows {
                 let result = if reduces_rows { 0 } else { y };
                 let mut share = shares.get(result);
-                let x = add_runs::<T, R, ROW_RUN>(&mut share, row(y), 0, |x| run(y, x, indices.column_stride));
-                let x = add_runs::<T, R, 8>(&mut share, row(y), x, |x| run(y, x, indices.column_stride));
-                add_runs::<T, R, 1>(&mut share, row(y), x, |x| run(y, x, indices.column_stride));
+                let index = |x: usize| indices.at(y, x) as u64;
+                let x = add_runs::<T, R, ROW_RUN>(&mut share, row(y), 0, index, order);
+                let x = add_runs::<T, R, 8>(&mut share, row(y), x, index, order);
+                add_runs::<T, R, 1>(&mut share, row(y), x, index, order);
                 shares.set(result, share);
             }
             return;
@@ -202,7 +202,8 @@ impl<T: Number, R: Partial<T>> WithSimd for Add<'_, T, R> {
                 let mut share = shares.get(x);
                 // SAFETY: each row has the sheet's columns.
                 let column: [T; COLUMN_RUN] = array::from_fn(|y| unsafe { *rows[y].get_unchecked(x) });
-                R::add(&mut share, &column, |y| y < count, run(top, x, indices.row_stride));
+                let index = |y: u32| indices.at(top + y as usize, x) as u64;
+                R::add(&mut share, Run { elements: &column, is_inside: |y| y < count, index }, order);
                 shares.set(x, share);
             }
         }
@@ -215,11 +216,13 @@ fn add_runs<T: Number, R: Partial<T>, const N: usize>(
     share: &mut R::Share,
     row: &[T],
     start: usize,
-    run: impl Fn(usize) -> Run,
+    index: impl Fn(usize) -> u64,
+    order: Order,
 ) -> usize {
     let runs = row[start..].as_chunks::<N>().0;
     for (number, elements) in runs.iter().enumerate() {
-        R::add(share, elements, |_| true, run(start + number * N));
+        let index = |x: u32| index(start + number * N + x as usize);
+        R::add(share, Run { elements, is_inside: |_| true, index }, order);
     }
     start + runs.len() * N
 }

@@ -23,8 +23,6 @@ use crate::{
 };
 use std::array;
 
-/// The threads for each multiprocessor that parts are to make up.
-const RESIDENT_THREADS: usize = 1024;
 /// Rows are folded only if there are this many, since each fold has states of its own.
 const FOLDED_ROWS: usize = 2048;
 
@@ -77,7 +75,11 @@ impl Launches<'_> {
         let (patch, most_threads) = self.footprint().map_or(plain, |fused| (fused.patch, fused.most_threads));
         let mut tiling = Tiling::for_reducing(space, space.largest_input(), patch, most_threads);
 
-        let blocks = gpu.facts().multiprocessors * knob("RESIDENT", RESIDENT_THREADS) / tiling.dims(1).block[0] as usize;
+        let resident = match request.program {
+            Some(_) => kernels::FUSED_BLOCKS,
+            None => kernels::resident_blocks(tiling.walk.has_runs(), request.share_words(), size),
+        };
+        let blocks = gpu.facts().multiprocessors * knob("RESIDENT", THREADS * resident) / tiling.dims(1).block[0] as usize;
         let parts = (blocks / tiling.groups).min(tiling.tiles_in_group / 2).max(1);
         let finish = request.finish(request.dtype);
         if parts * folds == 1 && is_first && is_last {
@@ -109,6 +111,12 @@ impl Launches<'_> {
         };
         let (members, teams) = (threads_of(true, TILE_AXES), threads_of(false, TILE_AXES));
         let slot_step = |axis: usize| threads_of(is_reduced(axis), axis) * if is_reduced(axis) { teams } else { 1 };
+        let row_axis = tiling.walk.row_axis as usize;
+        let leap = (parts * tiling.walk.tile_axes[row_axis].tile_step as usize).min(walk::MOST_ELEMENTS);
+        let slots = self.footprint().map_or(tiling.dims(parts), |footprint| footprint.with_slots(tiling.dims(parts)));
+        let shares = if tiling.reduces_columns() { 1 } else { walk::columns(request.dtype.size()) };
+        let words = if members > 1 { shares * request.share_words() } else { 0 };
+        let dims = slots.with_shared(slots.shared as usize + slots.block[0] as usize * words * size_of::<u64>());
         let along = AlongArgs {
             walk: tiling.walk,
             input: tiling.operand(0),
@@ -121,23 +129,28 @@ impl Launches<'_> {
             tiles_in_group: tiling.tiles_in_group as u32,
             parts: parts as u32,
             joins_columns: tiling.reduces_columns().into(),
+            leap: leap as u32,
+            leap_stride: (leap as i64).wrapping_mul(tiling.space.axes[row_axis].strides[0] as i64),
+            leap_index: (leap as u64).wrapping_mul(tiling.space.axes[row_axis].strides[operands.index] as u64),
+            slot_bytes: slots.shared,
             members: members as u32,
             teams: teams as u32,
             slot_steps: array::from_fn(|axis| slot_step(axis) as u32),
         };
 
-        let (plain, fused) = match request.fold {
-            Fold::Sum | Fold::Dot => (&kernels::SUMS, &kernels::FUSED_SUMS),
-            Fold::Var => (&kernels::VARS, &kernels::FUSED_VARS),
-            Fold::Min | Fold::Max => (&kernels::EXTREMES, &kernels::FUSED_EXTREMES),
+        let (along_runs, down, fused) = match request.fold {
+            Fold::Sum | Fold::Dot => (&kernels::SUMS_ALONG, &kernels::SUMS_DOWN, &kernels::FUSED_SUMS),
+            Fold::Var => (&kernels::VARS_ALONG, &kernels::VARS_DOWN, &kernels::FUSED_VARS),
+            Fold::Min | Fold::Max => (&kernels::EXTREMES_ALONG, &kernels::EXTREMES_DOWN, &kernels::FUSED_EXTREMES),
         };
+        let plain = if tiling.walk.has_runs() { along_runs } else { down };
         // SAFETY: the operands are claimed, and the walk is of their elements.
         unsafe {
             match self.footprint() {
-                None => gpu.launch(plain.get(request.dtype), tiling.dims(parts), &AlongCall { memory: 0, args: along }),
+                None => gpu.launch(plain.get(request.dtype), dims, &AlongCall { memory: 0, args: along }),
                 Some(footprint) => {
                     let call = FusedCall { memory: 0, args: FusedArgs { along, code: footprint.code(tiling) } };
-                    gpu.launch(fused.get(request.dtype), footprint.with_slots(tiling.dims(parts)), &call)
+                    gpu.launch(fused.get(request.dtype), dims, &call)
                 }
             }
         }

@@ -4,7 +4,7 @@ use crate::{
     exec::{AxisSet, OperandId, Piece, Space},
     ops::reduce::{
         fold::Fold,
-        spec::{Ask, Finish, Order, State},
+        spec::{Ask, Finish, Max, Order, Partial, State, Sum, Var},
     },
     spec::{
         number::{DType, with_type},
@@ -51,6 +51,15 @@ impl Request<'_> {
     pub fn finish(&self, dtype: DType) -> Finish {
         let is_whole = self.ask == Ask::Result && (self.finds_extremes() || self.fold == Fold::Sum && !dtype.is_float());
         Finish { len: self.len as u64, ask: self.ask, is_whole: is_whole.into() }
+    }
+
+    /// The words of a share, on a GPU.
+    pub fn share_words(&self) -> usize {
+        with_type!(self.dtype, T => match self.fold {
+            Fold::Sum | Fold::Dot => <Sum as Partial<T>>::SHARE_WORDS,
+            Fold::Var => <Var as Partial<T>>::SHARE_WORDS,
+            Fold::Min | Fold::Max => <Max as Partial<T>>::SHARE_WORDS,
+        })
     }
 
     /// The space of `piece`, simplified for its largest input.

@@ -4,7 +4,7 @@ use super::{
     partial::{Order, Partial, Run, Words},
     reduction::{Ask, Reduction, State},
 };
-use crate::spec::number::Number;
+use crate::spec::number::{Number, Value};
 
 /// The greatest element or, if `LEAST`, the least. The state is key, index and element.
 ///
@@ -80,23 +80,16 @@ impl<T: Number> Partial<T> for Max {
     }
 
     #[inline(always)]
-    fn add<const N: usize>(share: &mut State, elements: &[T; N], is_inside: impl Fn(usize) -> bool, run: Run) {
-        let turned = |i: usize| run.order.turn(if is_inside(i) { elements[i] } else { elements[0] });
-        let mut key = turned(0).key::<false>();
-        (1..N).for_each(|i| key = key.max(turned(i).key::<false>()));
-        let wide_key: i64 = key.into();
-        // Most runs of a long reduction end here.
-        if !is_inside(0) | (wide_key < share[0] as i64) {
-            return;
-        }
-        let (mut first, mut element) = (0_u32, turned(0));
-        for i in (0..N).rev() {
-            if turned(i).key::<false>() == key {
-                (first, element) = (i as u32, turned(i));
-            }
-        }
-        let found = [wide_key as u64, run.index + u64::from(first) * run.step, element.to_word(), 0];
-        *share = <Self as Reduction<T>>::merge(*share, found);
+    fn add<const N: usize>(
+        share: &mut State,
+        Run { elements, is_inside, index }: Run<T, N, impl Fn(usize) -> bool, impl Fn(u32) -> u64>,
+        order: Order,
+    ) {
+        let mut turned = *elements;
+        (0..N).for_each(|i| turned[i] = order.turn(if is_inside(i) { elements[i] } else { elements[0] }));
+        let Some((first, element)) = first_greatest(&turned, share[0] as i64).filter(|_| is_inside(0)) else { return };
+        let key: i64 = element.key::<false>().into();
+        *share = <Self as Reduction<T>>::merge(*share, [key as u64, index(first), element.to_word(), 0]);
     }
 
     #[inline(always)]
@@ -122,5 +115,44 @@ impl<T: Number> Partial<T> for Max {
     #[inline(always)]
     fn shifted([key, index, element, _]: State, count: u64) -> State {
         [key, index.saturating_add(count), element, 0]
+    }
+}
+
+/// The first of the greatest elements, and its place. It may be `None` if their key is less than `to_beat`.
+#[inline(always)]
+fn first_greatest<T: Number, const N: usize>(elements: &[T; N], to_beat: i64) -> Option<(u32, T)> {
+    let key = |i: usize| elements[i].key::<false>();
+    if !T::TYPE.is_float() && T::TYPE.size() <= 2 {
+        // One comparison then finds both.
+        let packed = |i: usize| (key(i).into() as i32) << 8 | (255 - i as i32);
+        let mut best = packed(0);
+        (1..N).for_each(|i| best = best.max(packed(i)));
+        return Some((255 - (best & 255) as u32, T::from_word((best >> 8) as u64)));
+    }
+    if N > 16 {
+        // A CPU finds this with vectors, and most of its runs end here.
+        let mut best = key(0);
+        for i in 0..N {
+            best = best.max(key(i));
+        }
+        let first = (best.into() >= to_beat).then(|| (0..N).position(|i| key(i) == best)).flatten()?;
+        return Some((first as u32, elements[first]));
+    }
+    let (mut first, mut best) = (0, elements[0]);
+    for (i, &element) in elements.iter().enumerate().skip(1) {
+        if beats(element, best) {
+            (first, best) = (i as u32, element);
+        }
+    }
+    Some((first, best))
+}
+
+/// Whether the key of `a` is greater than that of `b`, in fewer instructions than the keys take.
+#[inline(always)]
+fn beats<T: Number>(a: T, b: T) -> bool {
+    match (a.to_value(), b.to_value()) {
+        (Value::Single(a), Value::Single(b)) => ((a > b) | a.is_nan()) & !b.is_nan(),
+        (Value::Double(a), Value::Double(b)) => ((a > b) | a.is_nan()) & !b.is_nan(),
+        _ => a.key::<false>() > b.key::<false>(),
     }
 }

@@ -29,10 +29,24 @@ pub const fn rows(size: usize) -> usize {
     if size <= 2 { 8 } else { 4 }
 }
 
+/// The blocks of a reduction along axes that fit on a multiprocessor, by the registers of its shares and its patch.
+/// Parts are to make up that many, and no more: with a third more, a variance down 8192 columns takes a sixth longer.
+pub const fn resident_blocks(has_runs: bool, share_words: usize, size: usize) -> usize {
+    match (has_runs, size <= 2) {
+        (true, false) => 4,
+        (true, true) => 3,
+        (false, false) if share_words < 4 => 3,
+        (false, _) => 2,
+    }
+}
+
+/// The same where a program gives the elements.
+pub const FUSED_BLOCKS: usize = 2;
+
 /// A reduction along axes.
 ///
 /// The rows of a patch run along an axis that is reduced. The tiles that have the same results are a *group*, and
-/// their numbers are consecutive. Block `(group, part)` takes every so manyth tile of its group.
+/// their numbers are consecutive and count along that axis first. Block `(group, part)` takes every `parts`th of them.
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
 pub struct AlongArgs {
@@ -53,6 +67,12 @@ pub struct AlongArgs {
     pub parts: u32,
     /// Whether the columns of a patch are of one result.
     pub joins_columns: u32,
+    /// Along the rows' axis, the indices from one of a part's tiles to the next; and the same for `input` and `index`.
+    pub leap: u32,
+    pub leap_stride: i64,
+    pub leap_index: u64,
+    /// The dynamic shared memory that a program's slots take. The shares' words come after it.
+    pub slot_bytes: u32,
     /// The threads that have the same results are a team. How many each has, and how many there are.
     pub members: u32,
     pub teams: u32,
@@ -136,25 +156,40 @@ kernel_table! {
         }
     }
 
-    /// Reduces `args.input` along axes. `memory` is address 0.
+    /// Reduces `args.input` along axes. `memory` is address 0. Those that go along are for a walk that has runs.
     AlongCall(memory; AlongArgs) {
         /// Sums and means.
-        SUMS: DType = sums, for "sm_75", barriers 2 {
-            sums_u8(U8) sums_u16(U16) sums_i16(I16) sums_i32(I32)
-            sums_u32(U32) sums_i64(I64) sums_f16(F16)
-            sums_f32(F32) sums_f64(F64)
+        SUMS_ALONG: DType = sums_along, for "sm_75", barriers 1 {
+            sums_along_u8(U8) sums_along_u16(U16) sums_along_i16(I16)
+            sums_along_i32(I32) sums_along_u32(U32) sums_along_i64(I64)
+            sums_along_f16(F16) sums_along_f32(F32) sums_along_f64(F64)
+        }
+        SUMS_DOWN: DType = sums_down, for "sm_75", barriers 2 {
+            sums_down_u8(U8) sums_down_u16(U16) sums_down_i16(I16)
+            sums_down_i32(I32) sums_down_u32(U32) sums_down_i64(I64)
+            sums_down_f16(F16) sums_down_f32(F32) sums_down_f64(F64)
         }
         /// Variances.
-        VARS: DType = vars, for "sm_75", barriers 2 {
-            vars_u8(U8) vars_u16(U16) vars_i16(I16) vars_i32(I32)
-            vars_u32(U32) vars_i64(I64) vars_f16(F16)
-            vars_f32(F32) vars_f64(F64)
+        VARS_ALONG: DType = vars_along, for "sm_75", barriers 1 {
+            vars_along_u8(U8) vars_along_u16(U16) vars_along_i16(I16)
+            vars_along_i32(I32) vars_along_u32(U32) vars_along_i64(I64)
+            vars_along_f16(F16) vars_along_f32(F32) vars_along_f64(F64)
+        }
+        VARS_DOWN: DType = vars_down, for "sm_75", barriers 2 {
+            vars_down_u8(U8) vars_down_u16(U16) vars_down_i16(I16)
+            vars_down_i32(I32) vars_down_u32(U32) vars_down_i64(I64)
+            vars_down_f16(F16) vars_down_f32(F32) vars_down_f64(F64)
         }
         /// The least or the greatest elements, and their indices.
-        EXTREMES: DType = extremes, for "sm_75", barriers 2 {
-            extremes_u8(U8) extremes_u16(U16) extremes_i16(I16) extremes_i32(I32)
-            extremes_u32(U32) extremes_i64(I64) extremes_f16(F16)
-            extremes_f32(F32) extremes_f64(F64)
+        EXTREMES_ALONG: DType = extremes_along, for "sm_75", barriers 1 {
+            extremes_along_u8(U8) extremes_along_u16(U16) extremes_along_i16(I16)
+            extremes_along_i32(I32) extremes_along_u32(U32) extremes_along_i64(I64)
+            extremes_along_f16(F16) extremes_along_f32(F32) extremes_along_f64(F64)
+        }
+        EXTREMES_DOWN: DType = extremes_down, for "sm_75", barriers 2 {
+            extremes_down_u8(U8) extremes_down_u16(U16) extremes_down_i16(I16)
+            extremes_down_i32(I32) extremes_down_u32(U32) extremes_down_i64(I64)
+            extremes_down_f16(F16) extremes_down_f32(F32) extremes_down_f64(F64)
         }
     }
 

@@ -190,7 +190,11 @@ impl<T: Number> Partial<T> for Var {
     }
 
     #[inline(always)]
-    fn add<const N: usize>(share: &mut Tally<T>, elements: &[T; N], is_inside: impl Fn(usize) -> bool, _: Run) {
+    fn add<const N: usize>(
+        share: &mut Tally<T>,
+        Run { elements, is_inside, .. }: Run<T, N, impl Fn(usize) -> bool, impl Fn(u32) -> u64>,
+        _: Order,
+    ) {
         if !is_small::<T>() {
             share.origin = if share.count == 0 { elements[0] } else { share.origin };
         }
@@ -220,8 +224,9 @@ impl<T: Number> Partial<T> for Var {
 
     #[inline(always)]
     fn from_words([count, origin, first, second, third]: Words) -> Tally<T> {
+        let tally = Tally { count, ..Self::open(T::from_word(origin)) };
         let real = [f64::from_bits(first), f64::from_bits(second), f64::from_bits(third)];
-        Tally { count, origin: T::from_word(origin), real, whole: [first, second] }
+        if is_small::<T>() { Tally { whole: [first, second], ..tally } } else { Tally { real, ..tally } }
     }
 
     #[inline(always)]

@@ -30,13 +30,14 @@ impl Order {
     }
 }
 
-/// What only an extreme needs to know of some elements.
-#[derive(Clone, Copy)]
-pub struct Run {
-    /// The index of the first among those of its result, and the indices from one to the next.
-    pub index: u64,
-    pub step: u64,
-    pub order: Order,
+/// Some elements of one result, in the order of their indices.
+pub struct Run<'a, T, const N: usize, Inside, Index> {
+    /// `N` is a power of two up to 256.
+    pub elements: &'a [T; N],
+    /// Whether an element counts. The first so many do.
+    pub is_inside: Inside,
+    /// An element's index among all those of its result, which only an extreme asks for.
+    pub index: Index,
 }
 
 pub trait Partial<T: Number>: Reduction<T> {
@@ -45,8 +46,11 @@ pub trait Partial<T: Number>: Reduction<T> {
     type Share: Copy;
 
     fn empty() -> Self::Share;
-    /// Takes in those of `elements` that are inside, which are the first so many. `N` is a power of two up to 256.
-    fn add<const N: usize>(share: &mut Self::Share, elements: &[T; N], is_inside: impl Fn(usize) -> bool, run: Run);
+    fn add<const N: usize>(
+        share: &mut Self::Share,
+        run: Run<T, N, impl Fn(usize) -> bool, impl Fn(u32) -> u64>,
+        order: Order,
+    );
     fn join(a: Self::Share, b: Self::Share) -> Self::Share;
     fn to_words(share: Self::Share) -> Words;
     fn from_words(words: Words) -> Self::Share;

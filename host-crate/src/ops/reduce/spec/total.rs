@@ -231,7 +231,11 @@ where
     }
 
     #[inline(always)]
-    fn add<const N: usize>(share: &mut Self::Tally, elements: &[T; N], is_inside: impl Fn(usize) -> bool, _: Run) {
+    fn add<const N: usize>(
+        share: &mut Self::Tally,
+        Run { elements, is_inside, .. }: Run<T, N, impl Fn(usize) -> bool, impl Fn(u32) -> u64>,
+        _: Order,
+    ) {
         let mut inside = *elements;
         (0..N).for_each(|i| inside[i] = if is_inside(i) { elements[i] } else { T::ZERO });
         Self::push(share, &inside, &inside, 0)

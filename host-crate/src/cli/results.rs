@@ -1,0 +1,54 @@
+//! Writes an array that a command has computed from files.
+
+use super::options::Writing;
+use crate::formats::{
+    self, Document, Format,
+    array::{Array, Elements},
+    io,
+};
+use anyhow::Result;
+use ironwarp::DType;
+use std::path::Path;
+
+/// Where a result goes, which is checked before any work.
+pub struct Destination<'a> {
+    path: &'a Path,
+    format: Format,
+    writing: &'a Writing,
+}
+
+impl<'a> Destination<'a> {
+    /// Text on standard output, unless `writing` says otherwise.
+    pub fn new(writing: &'a Writing) -> Result<Self> {
+        let path = writing.output.as_deref().unwrap_or(Path::new("-"));
+        Ok(Self { path, format: writing.format_for(path)?.unwrap_or(Format::Txt), writing })
+    }
+
+    pub fn is_image(&self) -> bool {
+        self.format.is_image()
+    }
+
+    pub fn warn(&self, note: &str) {
+        io::tell(format_args!("warning: {}: {note}", self.path.display()))
+    }
+
+    pub fn write(&self, document: Document) -> Result<()> {
+        let mut notes: Vec<String> = Vec::new();
+        formats::write(self.path, document, self.writing.settings(self.format), &mut notes)?;
+        notes.iter().for_each(|note| self.warn(note));
+        Ok(())
+    }
+
+    /// Writes `array`, which has what `source` has of the axes that are not `reduced`, and keeps what is known of those.
+    pub fn write_from(&self, mut source: Document, array: Array, reduced: &[usize]) -> Result<()> {
+        let mut notes: Vec<String> = Vec::new();
+        let series = source.series.remove(0).derived(array, reduced, &mut notes);
+        notes.iter().filter(|_| self.is_image()).for_each(|note| self.warn(note));
+        self.write(Document::single(source.format, series))
+    }
+}
+
+/// Room for a result.
+pub fn blank(shape: Vec<usize>, dtype: DType) -> Result<Array> {
+    Ok(Array { elements: Elements::zeros(dtype, shape.iter().product())?, shape })
+}

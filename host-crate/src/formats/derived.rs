@@ -1,0 +1,42 @@
+//! What stays true of an array that is computed from a file's.
+
+use super::{
+    array::Array,
+    document::{Alpha, Series},
+    metadata::Shown,
+    tiff,
+};
+
+impl Series {
+    /// `array`, which has this series' axes but for those that are `reduced`, with what still holds of the metadata.
+    /// If it is still a picture, `notes` get what is lost.
+    pub fn derived(self, array: Array, reduced: &[usize], notes: &mut Vec<String>) -> Self {
+        let Some(outer) = self.outer.filter(|outer| self.array.shape.len() >= outer.len() + 2) else {
+            return Self::unnamed(array);
+        };
+        let [rows, columns, channels] = [0, 1, 2].map(|axis| reduced.contains(&(outer.len() + axis)));
+        if rows || columns {
+            return Self::unnamed(array);
+        }
+        let (mut metadata, mut alpha) = (self.metadata, self.alpha);
+        if array.elements.dtype() != self.array.elements.dtype() {
+            // They are of the old type's levels.
+            metadata.white = None;
+            if let Shown::Through(_) = metadata.shown {
+                metadata.shown = Shown::Directly;
+                notes.push("the display table was left out, since the type has changed".to_owned());
+            }
+        }
+        if channels {
+            (alpha, metadata.profile, metadata.colour_chunks) = (Alpha::Not, None, Vec::new());
+        }
+        let (gone, kept): (Vec<_>, Vec<_>) = outer.chars().enumerate().partition(|(axis, _)| reduced.contains(axis));
+        if !gone.is_empty() {
+            metadata.timing = None;
+        }
+        let names = |axes: Vec<(usize, char)>| axes.into_iter().map(|(_, name)| name).collect::<String>();
+        let (gone, kept) = (names(gone), names(kept));
+        tiff::reduce_tags(&mut metadata.tiff, &gone, channels, array.shape[..kept.len()].iter().product(), notes);
+        Self { array, outer: Some(kept), alpha, metadata }
+    }
+}

@@ -1,0 +1,34 @@
+//! A block replaces the bytes of one tile with their entries in a table, which is small enough to stay in its cache.
+
+use super::spec::{LOOKUP_ROWS, LookupArgs};
+use crate::{
+    simt::{self, Global},
+    spec::{
+        number::Number,
+        walk::{Reach, THREADS},
+    },
+    walk::{Place, Seat, Spot},
+};
+use core::convert::identity;
+
+/// # Safety
+///
+/// There is a block for each tile. The bytes are apart from the output, or are it.
+#[inline(always)]
+pub unsafe fn lookup<T: Number, const COLUMNS: usize>(memory: Global<u8>, args: &LookupArgs) {
+    simt::launch_bounds::<THREADS, 5>();
+    let spot = Spot::<LOOKUP_ROWS, COLUMNS>::new(&args.walk, Seat::new(&args.walk), simt::block_index()[0]);
+    let bytes = Place::new(memory, &spot, &args.bytes).read(|byte: u8| u32::from(byte));
+    let table = Place::new(memory, &spot, &args.table);
+    let mut entries = [[T::ZERO; COLUMNS]; LOOKUP_ROWS];
+    let mut look_up =
+        |row: usize, column: usize, first: Global<T>| entries[row][column] = first.at(bytes[row][column] as usize).read();
+    if (table.reach == Reach::Same) & spot.has(0, 0) {
+        for row in 0..LOOKUP_ROWS {
+            (0..COLUMNS).for_each(|column| look_up(row, column, table.element(0, 0)));
+        }
+    } else {
+        table.each::<T, false>(look_up);
+    }
+    Place::new(memory, &spot, &args.out).write(&entries, identity);
+}
