@@ -75,7 +75,9 @@ def tensors() -> None:
         for peer, function in peers.items():
             own = [cupy.asarray(x) for x in inputs] if peer == "cupy" else inputs
 
-            def call(i: int, function: Callable[[Any, Any], object] = function, own: list[Any] = own) -> object:
+            def call(
+                i: int, function: Callable[[Any, Any], object] = function, own: list[Any] = own
+            ) -> object:
                 return function(own[i], own[(i + 1) % SETS])
 
             print(f"{peer} {name}\t{kernel_time(call)}")
@@ -101,7 +103,9 @@ def tensors() -> None:
                 report(f"{method} of {rows}x{columns} along {axis}", matrices, torch=reduce, cupy=reduce)
     photos = [torch.randint(256, PHOTO, dtype=torch.uint8, device="cuda") for _ in range(SETS)]
     mean, std = (torch.tensor(values, device="cuda") for values in (MEAN, STD))
-    report("sum of 4K RGB8 by channel", photos, torch=lambda x, _: x.sum((0, 1)), cupy=lambda x, _: x.sum((0, 1)))
+    report(
+        "sum of 4K RGB8 by channel", photos, torch=lambda x, _: x.sum((0, 1)), cupy=lambda x, _: x.sum((0, 1))
+    )
     report("cumsum of 2^26", flat, torch=partial(along, "cumsum", 0), cupy=partial(along, "cumsum", 0))
     report("median of 2^26", flat, torch=lambda x, _: x.median(), cupy=lambda x, _: cupy.median(x))
     for name, function in (("sqrt(a*a + b*b) * 0.5 + 1", magnitude), ("mean((a - b)^2)", error)):
@@ -124,7 +128,9 @@ def on_cpu(threads: int) -> None:
     photo, stack = rng.integers(0, 256, PHOTO, "uint8"), rng.integers(0, 256, (256, 512, 512), "uint16")
     # As `float32`, or numexpr would compute in `float64`.
     numbers = {"half": 0.5, "one": 1, "white": 255, "mean": MEAN, "std": STD}
-    names = {"a": a, "b": b, "photo": photo} | {name: numpy.array(x, "float32") for name, x in numbers.items()}
+    names = {"a": a, "b": b, "photo": photo} | {
+        name: numpy.array(x, "float32") for name, x in numbers.items()
+    }
     evaluate = partial(numexpr.evaluate, local_dict=names)
     pixels = numpy.empty(PHOTO, "float32")
     calls: dict[str, Callable[[], object]] = {

@@ -2,7 +2,9 @@
 //!
 //! `cargo xtask test` runs these last, one at a time, as an sm_90, an sm_90 with 8 MiB, and an sm_61.
 
-use ironwarp::{IntoView, IntoViewMut, ViewMut, Border, DType, Device, ErrorKind, Filter, Image, ImageMut, Layout, Result};
+use ironwarp::{
+    Border, DType, Device, ErrorKind, Filter, Image, ImageMut, IntoView, IntoViewMut, Layout, Result, ViewMut,
+};
 use libloading::{Library, Symbol};
 use std::{
     alloc::{GlobalAlloc, Layout as Request, System},
@@ -314,7 +316,9 @@ fn a_repeated_call_on_device_data_allocates_nothing() {
     let table = (&table, [1 << 14, 3]).into_view().unwrap();
     let long = (0..60).fold(device.expr(table), |sum, term| sum.sqrt() + term);
     let mut round = || {
-        long.eval_into((&mut sums, table.shape())).and(long.var_into(0, sums.slice_mut(..3).unwrap())).unwrap();
+        long.eval_into((&mut sums, table.shape()))
+            .and(long.var_into(0, sums.slice_mut(..3).unwrap()))
+            .unwrap();
         [0, 1].iter().for_each(|&axis| device.cumsum(table, axis, (&mut sums, table.shape())).unwrap());
         assert_eq!(device.quantile(table, 0.5).unwrap(), 0.0);
         for filter in &filters {

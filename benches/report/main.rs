@@ -68,7 +68,9 @@ fn main() -> Result<()> {
     if sections.is_empty() {
         // Wall times come first: once the profiler is attached, calls take longer.
         sections =
-            ["auto", "transfers", "blur", "variants", "radius", "others", "arrays", "tensors", "shapes"].map(String::from).into();
+            ["auto", "transfers", "blur", "variants", "radius", "others", "arrays", "tensors", "shapes"]
+                .map(String::from)
+                .into();
     }
     let opened = OnceCell::new();
     for section in sections {
@@ -87,7 +89,6 @@ fn main() -> Result<()> {
             "others" => blur::others(gpu()?)?,
             "arrays" => arrays::table(gpu()?)?,
             "tensors" => tensors::table(gpu()?)?,
-            "prof" => return tensors::prof(gpu()?), // KNOB
             "shapes" => shapes::table(gpu()?)?,
             "tensors-cpu" => tensors_cpu::table()?,
             "cpu" => cpu::table()?,
@@ -104,5 +105,3 @@ fn main() -> Result<()> {
     }
     Ok(())
 }
-
-fn knob(n: usize) -> bool { env::var("ONLY").is_ok_and(|l| !l.split(",").any(|x| x == n.to_string())) } // KNOB

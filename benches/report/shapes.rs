@@ -38,8 +38,7 @@ pub fn table(gpu: &Device) -> Result<Table> {
     let caption = "Time as a multiple of a copy's that moves as many bytes, for `f32` and then `u8`";
     let header = "Shape | Axis | sum | var | argmax | cumsum | Less its first slice | Axis moved";
     let mut table = Table::on_gpu(gpu, caption, header);
-    for (number, (shape, axis)) in CASES.into_iter().enumerate() {
-        if crate::knob(number) { continue; } // KNOB
+    for (shape, axis) in CASES {
         let [wide, narrow] = [DType::F32, DType::U8].map(|dtype| -> Result<Vec<f64>> {
             let inputs = Inputs::new(gpu, shape, dtype)?;
             let len: usize = shape.iter().product();
@@ -49,12 +48,16 @@ pub fn table(gpu: &Device) -> Result<Table> {
             for (_, reduce) in REDUCTIONS {
                 row.push(relative(8 * results, inputs.time(|x, _| reduce(x, axis))?));
             }
-            row.push(relative(len * if dtype.is_float() { 4 } else { 8 }, inputs.time(|x, _| x.cumsum(axis))?));
+            row.push(relative(
+                len * if dtype.is_float() { 4 } else { 8 },
+                inputs.time(|x, _| x.cumsum(axis))?,
+            ));
             row.push(relative(all, inputs.time(|x, _| (x - x.slice(axis, ..1)?).eval_as(dtype))?));
             row.push(relative(all, inputs.time(|x, _| moved(x, axis))?));
             Ok(row)
         });
-        let cells: Vec<String> = wide?.iter().zip(narrow?).map(|(wide, narrow)| format!("{wide:.2}, {narrow:.1}")).collect();
+        let cells: Vec<String> =
+            wide?.iter().zip(narrow?).map(|(wide, narrow)| format!("{wide:.2}, {narrow:.1}")).collect();
         let lengths: Vec<String> = shape.iter().map(usize::to_string).collect();
         table.row(&[&lengths.join("x"), &axis, &cells.join(" | ")]);
     }

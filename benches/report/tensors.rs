@@ -18,7 +18,8 @@ pub fn random(device: &Device, shape: &[usize], dtype: DType) -> Result<Tensor> 
     const SIDE: usize = 1 << 12;
     let mut rng = fastrand::Rng::new();
     let len: usize = shape.iter().product();
-    let [columns, rows] = [SIDE, len.div_ceil(SIDE)].map(|len| (0..len).map(|_| rng.f64() * 1e3).collect::<Vec<f64>>());
+    let [columns, rows] =
+        [SIDE, len.div_ceil(SIDE)].map(|len| (0..len).map(|_| rng.f64() * 1e3).collect::<Vec<f64>>());
     let columns = device.tensor(&columns)?;
     let products = &columns * device.tensor((&rows, [rows.len(), 1]))?;
     let fractions = &products - products.clone().floor();
@@ -42,7 +43,10 @@ impl Inputs {
         let mut results: Vec<Option<T>> = self.0.iter().map(|_| None).collect();
         kernel_time(
             || Ok(input(0).device().synchronize()?),
-            |turn| Ok(call(input(turn), input(turn + 1)).map(|result| results[turn % self.0.len()] = Some(result))?),
+            |turn| {
+                Ok(call(input(turn), input(turn + 1))
+                    .map(|result| results[turn % self.0.len()] = Some(result))?)
+            },
         )
     }
 }
@@ -71,7 +75,11 @@ fn measure(gpu: &Device) -> Result<Vec<(String, f64, f64)>> {
         let inputs = Inputs::new(gpu, &[rows, columns], DType::F32)?;
         for (axis, goal) in goals.into_iter().enumerate() {
             for (name, reduce) in REDUCTIONS {
-                cases.push((format!("{name} of {rows}x{columns} along {axis}"), inputs.time(|x, _| reduce(x, axis))?, goal));
+                cases.push((
+                    format!("{name} of {rows}x{columns} along {axis}"),
+                    inputs.time(|x, _| reduce(x, axis))?,
+                    goal,
+                ));
             }
         }
     }
@@ -90,33 +98,24 @@ fn measure(gpu: &Device) -> Result<Vec<(String, f64, f64)>> {
     let (a, b) = (&flat.0[0], &flat.0[1]);
     let start = Instant::now();
     ((a - 0.25).exp() / (b + 2.0)).eval::<f32>().and_then(|_| gpu.synchronize())?;
-    cases.push(("first call of a new expression, wall".to_owned(), start.elapsed().as_secs_f64() * 1e6, 50_000.0));
+    cases.push((
+        "first call of a new expression, wall".to_owned(),
+        start.elapsed().as_secs_f64() * 1e6,
+        50_000.0,
+    ));
     Ok(cases)
 }
 
 pub fn table(gpu: &Device) -> Result<Table> {
     let cases = measure(gpu)?;
     gpu.trim();
-    let peers = if std::env::var_os("NOPEERS").is_some() { None } else { Some(Peers::measure(&["tensors"])?) };
+    let peers = Peers::measure(&["tensors"])?;
     let header = "Case | ironwarp | Goal | torch | torch.compile | CuPy";
     let mut table = Table::on_gpu(gpu, "Microseconds, for `f32` unless a row says otherwise", header);
     for (name, time, goal) in cases {
         let [eager, compiled, cupy] = ["torch", "compiled", "cupy"]
-            .map(|peer| peers.as_ref().and_then(|peers| peers.time(&format!("{peer} {name}")).ok()).map_or(String::new(), micros));
+            .map(|peer| peers.time(&format!("{peer} {name}")).map_or(String::new(), micros));
         table.row(&[&name, &verdict(micros(time), time <= goal), &goal, &eager, &compiled, &cupy]);
     }
     Ok(table)
-}
-
-pub fn prof(gpu: &Device) -> Result<()> { // KNOB
-    let (a, b, p) = (random(gpu, &[1 << 26], DType::F32)?, random(gpu, &[1 << 26], DType::F32)?, random(gpu, &PHOTO, DType::U8)?);
-    let [mean, std] = channel_statistics(gpu)?;
-    magnitude(&a, &b).eval::<f32>()?;
-    normalised(&p, &mean, &std)?;
-    (&a - &b).pow(2.0).mean(..)?;
-    p.sum([0, 1])?;
-    a.cumsum(0)?;
-    a.reshape([1 << 20, 64])?.var(1)?;
-    a.reshape([1 << 20, 64])?.argmax(1)?;
-    Ok(gpu.synchronize()?)
 }

@@ -29,7 +29,8 @@ pub fn table() -> Result<Table> {
 
     let [a, b] = [random(&cpu, &[1 << 26], DType::F32)?, random(&cpu, &[1 << 26], DType::F32)?];
     let (photo, [mean, std]) = (random(&cpu, &PHOTO, DType::U8)?, channel_statistics(&cpu)?);
-    let (mut out, mut pixels) = (Tensor::zeros(&cpu, a.shape(), DType::F32)?, Tensor::zeros(&cpu, PHOTO, DType::F32)?);
+    let (mut out, mut pixels) =
+        (Tensor::zeros(&cpu, a.shape(), DType::F32)?, Tensor::zeros(&cpu, PHOTO, DType::F32)?);
     row("`sqrt(a*a + b*b) * 0.5 + 1` of 2^26", &mut || magnitude(&a, &b).eval_into(&mut out))?;
     row("`exp(a) * log(b)` of 2^26", &mut || (a.expr().exp() * b.expr().log()).eval_into(&mut out))?;
     row("`sum((a - b)^2)` of 2^26", &mut || (&a - &b).pow(2.0).sum(..).map(drop))?;
@@ -39,7 +40,9 @@ pub fn table() -> Result<Table> {
     let max: (&str, Reduction) = ("max", |x, axis| x.max(axis));
     for [rows, columns] in [[8192, 8192], [1 << 20, 64]] {
         let x = a.to_device(&single)?.reshape([rows, columns])?;
-        for (axis, (name, reduce)) in (0..2).flat_map(|axis| REDUCTIONS.into_iter().chain([max]).map(move |case| (axis, case))) {
+        for (axis, (name, reduce)) in
+            (0..2).flat_map(|axis| REDUCTIONS.into_iter().chain([max]).map(move |case| (axis, case)))
+        {
             row(&format!("{name} of {rows}x{columns} along {axis}"), &mut || reduce(&x, axis).map(drop))?;
         }
     }

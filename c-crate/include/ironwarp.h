@@ -16,6 +16,9 @@
 // The slice is refused as an output.
 #define IRONWARP_SLICE_READ_ONLY 1
 
+// The most axes of a tensor.
+#define IRONWARP_MAX_AXES 8
+
 // Elements of one type, on a device or in pinned host memory.
 typedef struct ironwarp_buffer ironwarp_buffer;
 
@@ -92,6 +95,22 @@ typedef struct ironwarp_image {
     size_t image_stride;
 } ironwarp_image;
 
+// Elements with a shape and any strides. It owns nothing, and the call that takes it checks it.
+// `ironwarp_dense`, `ironwarp_strided` and `ironwarp_permuted` make one.
+typedef struct ironwarp_tensor {
+    // The elements, from the one that lies lowest on. With no negative stride, that is the first.
+    struct ironwarp_slice data;
+    // The number of axes.
+    size_t rank;
+    // The length of each axis, the outermost first.
+    size_t shape[IRONWARP_MAX_AXES];
+    // For each axis, the elements from one index to the next. An input's may be 0.
+    ptrdiff_t strides[IRONWARP_MAX_AXES];
+} ironwarp_tensor;
+
+// A reduction: `IRONWARP_SUM` and so on.
+typedef uint32_t ironwarp_statistic;
+
 // `uint8_t`.
 #define IRONWARP_U8 1
 
@@ -118,6 +137,9 @@ typedef struct ironwarp_image {
 
 // `double`.
 #define IRONWARP_F64 9
+
+// `int16_t`.
+#define IRONWARP_I16 10
 
 // A radius of `ceil(3 * sigma)`, and a replicated border.
 #define IRONWARP_LIKE_DEFAULT 0
@@ -193,6 +215,30 @@ typedef struct ironwarp_image {
 
 // A bug in ironwarp.
 #define IRONWARP_ERROR_INTERNAL 13
+
+// The sum. That of integers is exact, or an error where an `int64_t` cannot hold it.
+#define IRONWARP_SUM 1
+
+// The mean.
+#define IRONWARP_MEAN 2
+
+// The population variance.
+#define IRONWARP_VAR 3
+
+// The population standard deviation.
+#define IRONWARP_STD 4
+
+// The least element, or the first NaN.
+#define IRONWARP_MIN 5
+
+// The greatest element, or the first NaN.
+#define IRONWARP_MAX 6
+
+// The lowest index of the least element, or of a NaN. Over several axes, it counts row by row among those.
+#define IRONWARP_ARGMIN 7
+
+// The same for the greatest.
+#define IRONWARP_ARGMAX 8
 
 #ifdef __cplusplus
 extern "C" {
@@ -374,6 +420,11 @@ ironwarp_status ironwarp_var(const struct ironwarp_device *device,
                              struct ironwarp_slice x,
                              struct ironwarp_slice out);
 
+// The population standard deviation, into one `IRONWARP_F64`.
+ironwarp_status ironwarp_std(const struct ironwarp_device *device,
+                             struct ironwarp_slice x,
+                             struct ironwarp_slice out);
+
 // The least element, or the first NaN, into one element of the same type.
 ironwarp_status ironwarp_min(const struct ironwarp_device *device,
                              struct ironwarp_slice x,
@@ -405,6 +456,33 @@ ironwarp_status ironwarp_dot(const struct ironwarp_device *device,
                              struct ironwarp_slice b,
                              struct ironwarp_slice out);
 
+// Makes a buffer of `len` elements of device memory that another library owns. Nothing is copied, and freeing the
+// buffer leaves the memory alone.
+//
+// The elements lie in the primary context of the device's GPU, in an allocation that also holds the rest of the aligned
+// 16 bytes around the first and the last, as one from `cudaMalloc` does. They stay allocated until the work on them is
+// done, and the caller orders other work on them: share a stream, or synchronise.
+ironwarp_status ironwarp_buffer_wrap(const struct ironwarp_device *device,
+                                     uint64_t address,
+                                     ironwarp_type element,
+                                     size_t len,
+                                     struct ironwarp_buffer **out);
+
+// The device address of a buffer, for another library to use on the device's stream. Work that is enqueued there
+// follows earlier work on the buffer. Ask again after another stream has used it.
+ironwarp_status ironwarp_buffer_address(const struct ironwarp_device *device,
+                                        struct ironwarp_buffer *buffer,
+                                        uint64_t *out);
+
+// Opens the same GPU again, to work on a `cudaStream_t` or `CUstream` that another library owns. Null is the default
+// stream. The stream is of the GPU's primary context, and stays valid until every device and buffer of that GPU is freed.
+ironwarp_status ironwarp_device_on_stream(const struct ironwarp_device *device,
+                                          void *stream,
+                                          struct ironwarp_device **out);
+
+// The `CUstream` on which a GPU device enqueues its work.
+ironwarp_status ironwarp_device_stream(const struct ironwarp_device *device, void **out);
+
 // `len` elements of ordinary memory.
 struct ironwarp_slice ironwarp_host(void *data, ironwarp_type element, size_t len);
 
@@ -421,6 +499,54 @@ struct ironwarp_slice ironwarp_part(struct ironwarp_slice slice,
 
 // The cause of this thread's latest failure, in UTF-8, or "". It is valid until the thread's next failure.
 const char *ironwarp_last_error(void);
+
+// `data` with `rank` lengths and as many strides.
+struct ironwarp_tensor ironwarp_strided(struct ironwarp_slice data,
+                                        size_t rank,
+                                        const size_t *shape,
+                                        const ptrdiff_t *strides);
+
+// `data` with `rank` lengths, row by row with no gaps. A rank of 0 is one element.
+struct ironwarp_tensor ironwarp_dense(struct ironwarp_slice data, size_t rank, const size_t *shape);
+
+// `tensor` with its axes in `order`, which names each once: {2, 0, 1} turns interleaved channels into planes.
+struct ironwarp_tensor ironwarp_permuted(struct ironwarp_tensor tensor, const size_t *order);
+
+// Copies between two tensors of one type and shape, whatever their strides and wherever they lie.
+ironwarp_status ironwarp_tensor_copy(const struct ironwarp_device *device,
+                                     struct ironwarp_tensor x,
+                                     struct ironwarp_tensor out);
+
+// Works out a formula such as "sqrt(a*a + b*b)" or "mean((a - b)^2, axis=0)" in one pass. `a`, `b` and so on are the
+// `count` inputs, which broadcast as in NumPy. `out` may have any type, and an integer is rounded and saturates.
+ironwarp_status ironwarp_calc(const struct ironwarp_device *device,
+                              const char *formula,
+                              const struct ironwarp_tensor *inputs,
+                              size_t count,
+                              struct ironwarp_tensor out);
+
+// Reduces `count` of the axes of `x`, where -1 is the last, or with a count of 0 all of them. `out` has the other
+// axes. It may have any type, and gets the nearest values that it can hold.
+ironwarp_status ironwarp_reduce(const struct ironwarp_device *device,
+                                ironwarp_statistic statistic,
+                                struct ironwarp_tensor x,
+                                const ptrdiff_t *axes,
+                                size_t count,
+                                struct ironwarp_tensor out);
+
+// The running sum along `axis`, where -1 is the last. `out` has the shape of `x`. It is `IRONWARP_I64` for integers,
+// `IRONWARP_F64` for that type, and `IRONWARP_F32` for other floats.
+ironwarp_status ironwarp_cumsum(const struct ironwarp_device *device,
+                                struct ironwarp_tensor x,
+                                ptrdiff_t axis,
+                                struct ironwarp_tensor out);
+
+// The value below which the share `q` of all the elements lies, interpolated as in NumPy: 0.5 gives the median.
+// It waits for the GPU.
+ironwarp_status ironwarp_quantile(const struct ironwarp_device *device,
+                                  struct ironwarp_tensor x,
+                                  double q,
+                                  double *out);
 
 #ifdef __cplusplus
 }  // extern "C"

@@ -78,7 +78,10 @@ pub unsafe extern "C" fn ironwarp_device_on_stream(
 
 /// The `CUstream` on which a GPU device enqueues its work.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn ironwarp_device_stream(device: *const ironwarp_device, out: *mut *mut c_void) -> ironwarp_status {
+pub unsafe extern "C" fn ironwarp_device_stream(
+    device: *const ironwarp_device,
+    out: *mut *mut c_void,
+) -> ironwarp_status {
     let none = || failure!(IRONWARP_ERROR_WRONG_DEVICE, "the CPU has no stream");
     // SAFETY: the header's contract.
     guard(|| unsafe { put(out, ptr::null_mut(), || inner(device)?.raw_stream().ok_or_else(none)) })

@@ -199,7 +199,10 @@ impl<T: Stored> Input<'_, T> {
                 Memory::Device(buffer) => buffer.slice(range.clone())?,
                 Memory::Pinned(pinned) => pinned.slice(range.clone())?,
                 // SAFETY: the caller of `ironwarp_buffer_wrap` has promised what this needs.
-                Memory::Foreign(memory) => unsafe { Slice::from_device_ptr(&memory.device, memory.address, memory.len)? }.slice(range.clone())?,
+                Memory::Foreign(memory) => {
+                    unsafe { Slice::from_device_ptr(&memory.device, memory.address, memory.len)? }
+                        .slice(range.clone())?
+                }
             },
         })
     }
@@ -218,7 +221,10 @@ impl<T: Stored> Output<'_, T> {
                 Memory::Device(buffer) => buffer.slice_mut(range.clone())?,
                 Memory::Pinned(pinned) => pinned.slice_mut(range.clone())?,
                 // SAFETY: as for an input.
-                Memory::Foreign(memory) => unsafe { SliceMut::from_device_ptr(&memory.device, memory.address, memory.len)? }.slice(range.clone())?,
+                Memory::Foreign(memory) => {
+                    unsafe { SliceMut::from_device_ptr(&memory.device, memory.address, memory.len)? }
+                        .slice(range.clone())?
+                }
             },
         })
     }

@@ -48,13 +48,22 @@ pub unsafe extern "C" fn ironwarp_strided(
     // SAFETY: the header's contract.
     match unsafe { (padded(shape, rank), padded(strides, rank)) } {
         (Some(shape), Some(strides)) => ironwarp_tensor { data, rank, shape, strides },
-        _ => ironwarp_tensor { data, rank: FAULTY, shape: [0; IRONWARP_MAX_AXES], strides: [0; IRONWARP_MAX_AXES] },
+        _ => ironwarp_tensor {
+            data,
+            rank: FAULTY,
+            shape: [0; IRONWARP_MAX_AXES],
+            strides: [0; IRONWARP_MAX_AXES],
+        },
     }
 }
 
 /// `data` with `rank` lengths, row by row with no gaps. A rank of 0 is one element.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn ironwarp_dense(data: ironwarp_slice, rank: usize, shape: *const usize) -> ironwarp_tensor {
+pub unsafe extern "C" fn ironwarp_dense(
+    data: ironwarp_slice,
+    rank: usize,
+    shape: *const usize,
+) -> ironwarp_tensor {
     // SAFETY: the header's contract.
     let mut tensor = unsafe { ironwarp_strided(data, rank, shape, [0; IRONWARP_MAX_AXES].as_ptr()) };
     let mut inner: usize = 1;

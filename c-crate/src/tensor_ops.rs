@@ -83,13 +83,20 @@ pub unsafe extern "C" fn ironwarp_calc(
     // SAFETY: the header's contract.
     unsafe {
         on(device, |device| {
-            let formula: Formula = CStr::from_ptr(checked(formula, 1, "formula")?).to_string_lossy().parse()?;
-            ensure!(count <= NAMES.len(), IRONWARP_ERROR_TOO_LARGE, "a formula has at most 8 inputs, not {count}");
+            let formula: Formula =
+                CStr::from_ptr(checked(formula, 1, "formula")?).to_string_lossy().parse()?;
+            ensure!(
+                count <= NAMES.len(),
+                IRONWARP_ERROR_TOO_LARGE,
+                "a formula has at most 8 inputs, not {count}"
+            );
             let inputs = elements(inputs, count, "inputs")?.iter().zip(NAMES);
-            let inputs: Vec<Shaped> = inputs.map(|(input, name)| input.shaped(name)).collect::<Result<_>>()?;
+            let inputs: Vec<Shaped> =
+                inputs.map(|(input, name)| input.shaped(name)).collect::<Result<_>>()?;
             out.shaped("out")?.write(&inputs, |out| {
                 let borrows = inputs.iter().map(Shaped::read).collect::<Result<Vec<_>>>()?;
-                let exprs: Vec<Expr> = borrows.iter().map(|input| Ok(device.expr(input.view()?))).collect::<Result<_>>()?;
+                let exprs: Vec<Expr> =
+                    borrows.iter().map(|input| Ok(device.expr(input.view()?))).collect::<Result<_>>()?;
                 Ok(formula.eval_into(&exprs, out)?)
             })
         })
@@ -143,5 +150,7 @@ pub unsafe extern "C" fn ironwarp_quantile(
     out: *mut f64,
 ) -> ironwarp_status {
     // SAFETY: the header's contract.
-    unsafe { on(device, |device| put(out, f64::NAN, || Ok(device.quantile(x.shaped("x")?.read()?.view()?, q)?))) }
+    unsafe {
+        on(device, |device| put(out, f64::NAN, || Ok(device.quantile(x.shaped("x")?.read()?.view()?, q)?)))
+    }
 }

@@ -9,16 +9,25 @@ use fastrand::Rng;
 use ironwarp::{Axes, DType, Device, ErrorKind::*, Expr, Tensor};
 
 /// Checks every reduction over `axes` of `source`, whose elements are `values`.
-fn check_all<T: Value>(device: &Device, rng: &mut Rng, source: &Expr, values: &[T], axes: &[usize], what: &str) {
+fn check_all<T: Value>(
+    device: &Device,
+    rng: &mut Rng,
+    source: &Expr,
+    values: &[T],
+    axes: &[usize],
+    what: &str,
+) {
     let shape = source.shape().unwrap();
-    let kept: Vec<usize> = (0..shape.len()).filter(|axis| !axes.contains(axis)).map(|axis| shape[axis]).collect();
+    let kept: Vec<usize> =
+        (0..shape.len()).filter(|axis| !axes.contains(axis)).map(|axis| shape[axis]).collect();
     let mut vars = Laid::<f64>::blank(device, rng, &kept);
     let mut least = Laid::<i64>::blank(device, rng, &kept);
     source.var_into(axes, vars.view_mut()).and(source.argmin_into(axes, least.view_mut())).unwrap();
     let (sums, greatest) = (source.sum(axes).unwrap(), source.max(axes).unwrap());
     assert_eq!(sums.shape(), kept, "{what}");
     let whole_sums = T::RANGE.map(|_| sums.to_vec::<i64>().unwrap());
-    let (sums, vars, least, greatest) = (reals(Ok(sums)), vars.elements(), least.elements(), greatest.to_vec::<T>().unwrap());
+    let (sums, vars, least, greatest) =
+        (reals(Ok(sums)), vars.elements(), least.elements(), greatest.to_vec::<T>().unwrap());
     // These share their kernels with the others, so they take turns.
     let turn = rng.usize(..4);
     let others = reals([Expr::mean, Expr::std, Expr::min, Expr::argmax][turn](source, axes));
@@ -27,7 +36,8 @@ fn check_all<T: Value>(device: &Device, rng: &mut Rng, source: &Expr, values: &[
         let elements = || members.iter().map(|&member| values[member]);
         let first = |beats: fn(&T, &T) -> bool| {
             let first_nan = elements().position(|element| element.real().is_nan());
-            let best = elements().enumerate().reduce(|best, next| if beats(&next.1, &best.1) { next } else { best });
+            let best =
+                elements().enumerate().reduce(|best, next| if beats(&next.1, &best.1) { next } else { best });
             first_nan.unwrap_or(best.unwrap().0)
         };
         let (low, high) = (first(T::lt), first(T::gt));
@@ -35,17 +45,31 @@ fn check_all<T: Value>(device: &Device, rng: &mut Rng, source: &Expr, values: &[
         assert_same(&greatest[i..=i], &[values[members[high]]], (what, "max", i));
 
         let n = members.len() as f64;
-        let (sum, magnitudes) = (careful_sum(elements().map(T::real)), elements().map(|x| x.real().abs()).sum::<f64>());
+        let (sum, magnitudes) =
+            (careful_sum(elements().map(T::real)), elements().map(|x| x.real().abs()).sum::<f64>());
         let distances = || elements().map(|x| x.real() - values[members[0]].real());
         let centre = careful_sum(distances()) / n;
         let var = careful_sum(distances().map(|distance| (distance - centre).powi(2))) / n;
         let bound = if size_of::<T>() == 8 { 1e-14 } else { 1e-6 } * magnitudes;
-        let (other, other_bound) =
-            [(sum / n, bound / n), (var.sqrt(), 1e-11 * var.sqrt()), (values[members[low]].real(), 0.0), (high as f64, 0.0)][turn];
-        for (name, got, exact, bound) in [("sum", sums[i], sum, bound), ("var", vars[i], var, 1e-11 * var), ("other", others[i], other, other_bound)] {
-            assert!((got - exact).abs() <= bound || got.is_nan() && exact.is_nan(), "{what}: {name} {turn} {i} is {got}, not {exact}");
+        let (other, other_bound) = [
+            (sum / n, bound / n),
+            (var.sqrt(), 1e-11 * var.sqrt()),
+            (values[members[low]].real(), 0.0),
+            (high as f64, 0.0),
+        ][turn];
+        for (name, got, exact, bound) in [
+            ("sum", sums[i], sum, bound),
+            ("var", vars[i], var, 1e-11 * var),
+            ("other", others[i], other, other_bound),
+        ] {
+            assert!(
+                (got - exact).abs() <= bound || got.is_nan() && exact.is_nan(),
+                "{what}: {name} {turn} {i} is {got}, not {exact}"
+            );
         }
-        whole_sums.iter().for_each(|sums| assert_eq!(i128::from(sums[i]), elements().map(T::whole).sum::<i128>(), "{what}"));
+        whole_sums.iter().for_each(|sums| {
+            assert_eq!(i128::from(sums[i]), elements().map(T::whole).sum::<i128>(), "{what}")
+        });
     }
 }
 
@@ -76,7 +100,14 @@ fn any_axes_of_any_layout() {
         let shape = awkward_shape(rng, 40_000);
         let (values, axes) = (elements::<T>(rng, shape.iter().product()), random_axes(rng, shape.len()));
         let x = Laid::new(device, rng, &shape, &values);
-        check_all(device, rng, &device.expr(x.view()), &values, &axes, &format!("{device} {:?} {axes:?}", x.view()));
+        check_all(
+            device,
+            rng,
+            &device.expr(x.view()),
+            &values,
+            &axes,
+            &format!("{device} {:?} {axes:?}", x.view()),
+        );
     }
     for device in variants() {
         for seed in cases(&device, 4) {
@@ -109,7 +140,8 @@ fn an_expression_is_reduced_as_its_stored_values_would_be() {
         let (values, axes) = (elements::<T>(rng, shape.iter().product()), random_axes(rng, shape.len()));
         let (x, last) = (Laid::new(device, rng, &shape, &values), noise::<u8>(rng, shape[shape.len() - 1]));
         // What lies outside a tile would be infinite.
-        let source = (device.expr(x.view()) - device.expr(&last)).pow(2.0) + 1.0 / (device.expr(x.view()).abs() + 0.0);
+        let source =
+            (device.expr(x.view()) - device.expr(&last)).pow(2.0) + 1.0 / (device.expr(x.view()).abs() + 0.0);
         let stored = source.eval::<T>().unwrap().to_vec::<T>().unwrap();
         check_all(device, rng, &source, &stored, &axes, &format!("{device} {:?} {axes:?}", x.view()));
     }
@@ -129,12 +161,18 @@ fn results_have_the_shape_and_type_that_are_asked_for() {
         assert_eq!(x.max(1).unwrap().to_vec::<u8>().unwrap(), [1, 2, 250, 4, 5, 255]);
         assert_eq!(x.argmax([2, 0]).unwrap().to_vec::<i64>().unwrap(), [5]);
         let (mut sums, mut means, mut all) = ([0_u8; 3], [0.0_f32; 3], [0.0_f32]);
-        x.sum_into([0, 1], &mut sums).and(x.mean_into([0, 1], &mut means)).and(x.sum_into(.., &mut all)).unwrap();
+        x.sum_into([0, 1], &mut sums)
+            .and(x.mean_into([0, 1], &mut means))
+            .and(x.sum_into(.., &mut all))
+            .unwrap();
         assert_eq!((sums, means, all), ([5, 7, 255], [2.5, 3.5, 252.5], [517.0]));
 
         let zeros = device.tensor((&[-0.0_f32, 0.0, 0.0, -0.0], [2, 2])).unwrap();
         for extreme in [zeros.min(0), zeros.max(0), zeros.max(1)] {
-            assert_eq!(reals(extreme).iter().map(|zero| zero.is_sign_negative()).collect::<Vec<_>>(), [true, false]);
+            assert_eq!(
+                reals(extreme).iter().map(|zero| zero.is_sign_negative()).collect::<Vec<_>>(),
+                [true, false]
+            );
         }
         let none = Tensor::zeros(&device, [0, 2], DType::F32).unwrap();
         assert_eq!((reals(none.sum(0)), reals(none.max(1))), (vec![0.0; 2], vec![]));
@@ -164,7 +202,15 @@ fn the_bits_do_not_depend_on_the_threads() {
         let values = noise::<f32>(&mut Rng::with_seed(2), 3 << 20);
         let run = |threads: usize| {
             let x = device.clone().with_threads(threads).unwrap().tensor((&values, [1 << 12, 768])).unwrap();
-            [x.sum(0), x.var(0), x.var(1), (&x * &x).sum(..), x.cumsum(0), x.reshape([3 << 20]).unwrap().cumsum(0)].map(reals)
+            [
+                x.sum(0),
+                x.var(0),
+                x.var(1),
+                (&x * &x).sum(..),
+                x.cumsum(0),
+                x.reshape([3 << 20]).unwrap().cumsum(0),
+            ]
+            .map(reals)
         };
         assert!(run(1) == run(3), "{device}");
     }
@@ -175,7 +221,8 @@ fn the_bits_do_not_depend_on_the_threads() {
 fn more_than_2_to_the_32_elements() {
     const SIDE: usize = 65_540;
     let has_room = |device: &Device| device.free_memory().unwrap().is_some_and(|free| free > 50 << 30);
-    let gpus: Vec<Device> = fast_devices("a tensor past 2^32 elements").into_iter().filter(has_room).collect();
+    let gpus: Vec<Device> =
+        fast_devices("a tensor past 2^32 elements").into_iter().filter(has_room).collect();
     if gpus.is_empty() {
         crate::support::skip("expressions past 2^32 elements, because no GPU has the memory");
     }
@@ -184,7 +231,12 @@ fn more_than_2_to_the_32_elements() {
         let ramp = |period: usize| (0..SIDE).map(|i| (i % period) as u8).collect::<Vec<u8>>();
         let (ys, xs) = (ramp(100), ramp(7));
         let mut x = (device.expr((&ys, [SIDE, 1])) + device.expr(&xs)).eval::<u8>().unwrap();
-        device.copy_view((&[255_u8], []), x.view_mut().unwrap().select(0, SIDE - 1).unwrap().select(0, 70).unwrap()).unwrap();
+        device
+            .copy_view(
+                (&[255_u8], []),
+                x.view_mut().unwrap().select(0, SIDE - 1).unwrap().select(0, 70).unwrap(),
+            )
+            .unwrap();
         let total = |ramp: &[u8]| ramp.iter().map(|&value| i64::from(value)).sum::<i64>();
         let peak = |is_there: bool| if is_there { 255 - i64::from(ys[SIDE - 1]) } else { 0 };
         let sums = |own: &[u8], other: &[u8], at: usize| -> Vec<i64> {

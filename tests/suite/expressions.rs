@@ -49,8 +49,14 @@ fn grow<'a>(rng: &mut Rng, mut pool: Vec<Pair<'a>>, steps: usize, round: fn(f64)
 }
 
 /// Noise that broadcasts to `shape`, and its values there.
-fn input<T: Value>(device: &Device, rng: &mut Rng, shape: &[usize], may_broadcast: bool) -> (Laid<T>, Vec<f64>) {
-    let own: Vec<usize> = shape.iter().map(|&len| if may_broadcast && rng.u8(..3) == 0 { 1 } else { len }).collect();
+fn input<T: Value>(
+    device: &Device,
+    rng: &mut Rng,
+    shape: &[usize],
+    may_broadcast: bool,
+) -> (Laid<T>, Vec<f64>) {
+    let own: Vec<usize> =
+        shape.iter().map(|&len| if may_broadcast && rng.u8(..3) == 0 { 1 } else { len }).collect();
     let values = noise::<T>(rng, own.iter().product());
     let repeated = |index: Vec<usize>| index.iter().zip(&own).map(|(i, len)| i % len).collect();
     let all = Model::new(own.clone()).gather(shape.to_vec(), repeated).pick(&values);
@@ -66,8 +72,16 @@ fn nearest<T: Value>(value: f64) -> T {
 fn any_arithmetic_on_any_layouts_and_types() {
     fn check<T: Value>(device: &Device, rng: &mut Rng) {
         let shape = awkward_shape(rng, 12_000);
-        let (a, b, c) = (input::<T>(device, rng, &shape, false), input::<f32>(device, rng, &shape, true), input::<u8>(device, rng, &shape, true));
-        let pool = vec![(device.expr(c.0.view()), c.1), (device.expr(b.0.view()), b.1), (device.expr(a.0.view()), a.1.clone())];
+        let (a, b, c) = (
+            input::<T>(device, rng, &shape, false),
+            input::<f32>(device, rng, &shape, true),
+            input::<u8>(device, rng, &shape, true),
+        );
+        let pool = vec![
+            (device.expr(c.0.view()), c.1),
+            (device.expr(b.0.view()), b.1),
+            (device.expr(a.0.view()), a.1.clone()),
+        ];
         let is_single = size_of::<T>() <= 2 || size_of::<T>() == 4 && T::RANGE.is_none();
         let round: fn(f64) -> f64 = if is_single { |value| f64::from(value as f32) } else { |value| value };
         let steps = rng.usize(..25);
@@ -92,9 +106,17 @@ fn pixels_become_normalised_planes() {
     for device in devices() {
         let pixels = noise::<u8>(&mut Rng::with_seed(1), 60 * 100 * 3);
         let (means, stds) = ([0.485_f32, 0.456, 0.406], [0.229_f32, 0.224, 0.225]);
-        let (photo, mean, std) = (device.tensor((&pixels, [60, 100, 3])).unwrap(), device.tensor(&means).unwrap(), device.tensor(&stds).unwrap());
+        let (photo, mean, std) = (
+            device.tensor((&pixels, [60, 100, 3])).unwrap(),
+            device.tensor(&means).unwrap(),
+            device.tensor(&stds).unwrap(),
+        );
         let planes = ((&photo / 255.0 - &mean) / &std).permute([2, 0, 1]).eval::<f16>().unwrap();
-        let plane = |c: usize| pixels.chunks(3).map(move |pixel| f16::from_f32((f32::from(pixel[c]) / 255.0 - means[c]) / stds[c]));
+        let plane = |c: usize| {
+            pixels
+                .chunks(3)
+                .map(move |pixel| f16::from_f32((f32::from(pixel[c]) / 255.0 - means[c]) / stds[c]))
+        };
         assert_eq!(planes.shape(), [3, 60, 100]);
         assert_same(&planes.to_vec().unwrap(), &(0..3).flat_map(plane).collect::<Vec<f16>>(), &device);
     }
@@ -105,15 +127,28 @@ fn a_large_input_of_bytes_gives_what_its_values_as_floats_do() {
     fn check<T: Value>(device: &Device, rng: &mut Rng) {
         // Enough for a table, on a GPU.
         let len = device.gpu_info().map_or(1, |gpu| gpu.multiprocessors()) << 14;
-        let shape = rng.choice([[1, len + 4, 1], [2, len / 6 + 1, 3], [4, len / 16, 4], [3, 5, len / 15 + 1]]).unwrap();
+        let shape = rng
+            .choice([[1, len + 4, 1], [2, len / 6 + 1, 3], [4, len / 16, 4], [3, 5, len / 15 + 1]])
+            .unwrap();
         let pixels = noise::<u8>(rng, shape.iter().product());
-        let (bytes, floats) = (Laid::new(device, rng, &shape, &pixels), pixels.iter().map(|&x| f32::from(x)).collect::<Vec<f32>>());
-        let (gains, offsets) = (noise::<f32>(rng, shape[0]), noise::<i16>(rng, if shape[2] > 4 { 1 } else { shape[2] }));
+        let (bytes, floats) = (
+            Laid::new(device, rng, &shape, &pixels),
+            pixels.iter().map(|&x| f32::from(x)).collect::<Vec<f32>>(),
+        );
+        let (gains, offsets) =
+            (noise::<f32>(rng, shape[0]), noise::<i16>(rng, if shape[2] > 4 { 1 } else { shape[2] }));
         let (gains, offsets) = (device.expr((&gains, [shape[0], 1, 1])), device.expr(&offsets) / 1000);
         let order = if rng.bool() { [0, 1, 2] } else { [2, 0, 1] };
-        let expr = |x: ironwarp::View| (&gains * (device.expr(x) / 255).pow(0.45) + &offsets).permute(order).eval::<T>();
-        let expected = expr(ironwarp::IntoView::into_view((&floats, shape)).unwrap()).unwrap().to_vec::<T>().unwrap();
-        assert_same(&expr(bytes.view()).unwrap().to_vec::<T>().unwrap(), &expected, (device, bytes.view(), order));
+        let expr = |x: ironwarp::View| {
+            (&gains * (device.expr(x) / 255).pow(0.45) + &offsets).permute(order).eval::<T>()
+        };
+        let expected =
+            expr(ironwarp::IntoView::into_view((&floats, shape)).unwrap()).unwrap().to_vec::<T>().unwrap();
+        assert_same(
+            &expr(bytes.view()).unwrap().to_vec::<T>().unwrap(),
+            &expected,
+            (device, bytes.view(), order),
+        );
     }
     for device in devices() {
         let rng = &mut Rng::with_seed(1);
@@ -127,7 +162,23 @@ fn a_large_input_of_bytes_gives_what_its_values_as_floats_do() {
 }
 
 const SPECIAL: [f64; 17] = [
-    0.0, 1.0, 2.0, 3.0, 0.5, 1.5, 10.0, 88.7, 103.0, 709.7, 745.0, 1e-40, 1e-310, 1e30, 1e300, f64::INFINITY, f64::NAN,
+    0.0,
+    1.0,
+    2.0,
+    3.0,
+    0.5,
+    1.5,
+    10.0,
+    88.7,
+    103.0,
+    709.7,
+    745.0,
+    1e-40,
+    1e-310,
+    1e30,
+    1e300,
+    f64::INFINITY,
+    f64::NAN,
 ];
 
 /// Pairs of special numbers with either sign, then numbers of every size, numbers near 1, and powers near the ends of the range.
@@ -141,7 +192,10 @@ fn arguments<T: Value>(count: usize) -> [Vec<T>; 2] {
         let x = [spread(range).exp(), spread(range), 1.0 + spread(0.5), 1.0 + spread(1e-4)][i % 4];
         pairs.push((x, if i % 4 == 1 { spread(9.0).round() } else { spread(range) / x.ln() }));
     }
-    [pairs.iter().map(|pair| T::of_real(pair.0)).collect(), pairs.iter().map(|pair| T::of_real(pair.1)).collect()]
+    [
+        pairs.iter().map(|pair| T::of_real(pair.0)).collect(),
+        pairs.iter().map(|pair| T::of_real(pair.1)).collect(),
+    ]
 }
 
 #[test]
@@ -152,16 +206,29 @@ fn functions_keep_their_bounds_and_are_the_same_on_every_device() {
             let (x, y) = (|| device.expr(&xs), device.expr(&ys));
             [x().exp(), x().log(), x().pow(&y), x().sqrt(), x() / &y].map(|expr| reals(expr.eval::<T>()))
         };
-        let (epsilon, least) = if size_of::<T>() == 4 { (f32::EPSILON.into(), 1e-45) } else { (f64::EPSILON, 5e-324) };
-        let oracles: [(fn(f64, f64) -> f64, f64); 5] =
-            [(|x, _| x.exp(), 2.0), (|x, _| x.ln(), 2.0), (f64::powf, 2.0), (|x, _| x.sqrt(), 0.0), (|x, y| x / y, 0.0)];
-        for (function, ((results, on_cpu), (oracle, ulps))) in run(device).iter().zip(run(&Device::cpu())).zip(oracles).enumerate() {
+        let (epsilon, least) =
+            if size_of::<T>() == 4 { (f32::EPSILON.into(), 1e-45) } else { (f64::EPSILON, 5e-324) };
+        let oracles: [(fn(f64, f64) -> f64, f64); 5] = [
+            (|x, _| x.exp(), 2.0),
+            (|x, _| x.ln(), 2.0),
+            (f64::powf, 2.0),
+            (|x, _| x.sqrt(), 0.0),
+            (|x, y| x / y, 0.0),
+        ];
+        for (function, ((results, on_cpu), (oracle, ulps))) in
+            run(device).iter().zip(run(&Device::cpu())).zip(oracles).enumerate()
+        {
             assert_same(results, &on_cpu, (device, function));
             for ((x, y), &got) in xs.iter().zip(&ys).zip(results) {
                 let exact = T::of_real(oracle(x.real(), y.real())).real();
-                let is_close = exact.is_finite() && (got - exact).abs() <= ulps * (epsilon * exact.abs()).max(least);
-                let is_right = (got == exact || is_close) && got.is_sign_negative() == exact.is_sign_negative();
-                assert!(is_right || got.is_nan() && exact.is_nan(), "{device}: function {function} of {x:?}, {y:?} is {got:e}, not {exact:e}");
+                let is_close =
+                    exact.is_finite() && (got - exact).abs() <= ulps * (epsilon * exact.abs()).max(least);
+                let is_right =
+                    (got == exact || is_close) && got.is_sign_negative() == exact.is_sign_negative();
+                assert!(
+                    is_right || got.is_nan() && exact.is_nan(),
+                    "{device}: function {function} of {x:?}, {y:?} is {got:e}, not {exact:e}"
+                );
             }
         }
     }
@@ -178,13 +245,18 @@ fn functions_keep_their_bounds_and_are_the_same_on_every_device() {
 fn division_by_one_number_rounds_as_ieee_does() {
     for device in devices() {
         let rng = &mut Rng::with_seed(5);
-        let ordinary: Vec<f32> = (0..8192).map(|i| if i % 9 == 0 { 0.0 } else { rng.f32() } * [1.0, -1e9][i % 2]).collect();
+        let ordinary: Vec<f32> =
+            (0..8192).map(|i| if i % 9 == 0 { 0.0 } else { rng.f32() } * [1.0, -1e9][i % 2]).collect();
         let any: Vec<f32> = (0..8192).map(|_| f32::from_bits(rng.u32(..))).collect();
         let mut divisors = vec![3.0, 2.0_f32.next_down(), 1e-14, 1e14, 1e-30, 1e38, -7.0, 0.0, f32::INFINITY];
         divisors.extend(cases(&device, 3).map(|_| rng.f32()));
-        for (values, divisor) in [&ordinary, &any].into_iter().flat_map(|values| divisors.iter().map(move |&by| (values, by))) {
+        for (values, divisor) in
+            [&ordinary, &any].into_iter().flat_map(|values| divisors.iter().map(move |&by| (values, by)))
+        {
             let quotients = (device.expr(values) / divisor).eval::<f32>().unwrap().to_vec::<f32>().unwrap();
-            let is_right = |(got, value): (&f32, &f32)| got.to_bits() == (value / divisor).to_bits() || (value / divisor).is_nan();
+            let is_right = |(got, value): (&f32, &f32)| {
+                got.to_bits() == (value / divisor).to_bits() || (value / divisor).is_nan()
+            };
             assert!(quotients.iter().zip(values).all(is_right), "{device} {divisor}");
         }
     }
@@ -197,7 +269,10 @@ fn a_root_of_any_fraction_rounds_as_ieee_does() {
         let all = (1.0_f32.to_bits()..4.0_f32.to_bits()).step_by(if is_slow(&device) { 997 } else { 1 });
         let values: Vec<f32> = all.map(f32::from_bits).chain([0.0, 1e-14, 1e14, 0.0]).collect();
         let roots = device.expr(&values).sqrt().eval::<f32>().unwrap().to_vec::<f32>().unwrap();
-        assert!(roots.iter().zip(&values).all(|(root, value)| root.to_bits() == value.sqrt().to_bits()), "{device}");
+        assert!(
+            roots.iter().zip(&values).all(|(root, value)| root.to_bits() == value.sqrt().to_bits()),
+            "{device}"
+        );
     }
 }
 
@@ -211,7 +286,10 @@ fn it_computes_in_f64_where_f32_would_lose() {
         assert_eq!(reals(((&small / 3.0).cast(DType::F32)).eval::<f64>()), [f64::from(1.0_f32 / 3.0), 1.0]);
         assert_eq!(reals((&small * 200 - 300).eval::<u8>()), [0.0, 255.0]);
         assert_eq!(reals((&small * 1e30).cast(DType::U32).max(..)), [f64::from(u32::MAX)]);
-        assert_eq!(((&small + 1).max(..).unwrap().dtype(), small.expr().max(..).unwrap().dtype()), (DType::F32, DType::U8));
+        assert_eq!(
+            ((&small + 1).max(..).unwrap().dtype(), small.expr().max(..).unwrap().dtype()),
+            (DType::F32, DType::U8)
+        );
     }
 }
 
@@ -219,7 +297,11 @@ fn it_computes_in_f64_where_f32_would_lose() {
 fn the_largest_expressions_work() {
     fn tree<'a>(x: &Expr<'a>, leaves: std::ops::Range<i32>) -> Expr<'a> {
         let middle = leaves.start.midpoint(leaves.end);
-        if leaves.len() == 1 { x * leaves.start } else { tree(x, leaves.start..middle) + tree(x, middle..leaves.end) }
+        if leaves.len() == 1 {
+            x * leaves.start
+        } else {
+            tree(x, leaves.start..middle) + tree(x, middle..leaves.end)
+        }
     }
     for device in devices() {
         let values: Vec<f32> = (0..5000).map(|i| (i % 100) as f32).collect();
@@ -247,7 +329,11 @@ fn a_fault_is_reported_on_evaluation_and_writes_nothing() {
         assert_fails((&x + 1).eval_into(&mut out), Mismatch, "[6], but the result has [2, 3]");
         assert_fails((&x + 1).permute([0]).eval::<u8>(), InvalidArgument, "once");
         assert_fails((Expr::from(1) + 2).eval::<u8>(), InvalidArgument, "only numbers");
-        assert_fails((0..129).fold(x.expr(), |sum, term| sum + term).eval::<u8>(), TooLarge, "128 operations");
+        assert_fails(
+            (0..129).fold(x.expr(), |sum, term| sum + term).eval::<u8>(),
+            TooLarge,
+            "128 operations",
+        );
         let inputs = (0..8).fold(x.expr(), |sum, _| sum + device.tensor(&[1_u8]).unwrap());
         assert_fails(inputs.eval_into((&mut out, [2, 3])), TooLarge, "8 different inputs");
         if device.gpu_info().is_some() {

@@ -8,6 +8,7 @@ mod custom;
 mod expressions;
 mod files;
 mod filters;
+mod formulas;
 mod interop;
 mod known_answers;
 mod memory;

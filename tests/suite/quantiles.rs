@@ -21,7 +21,8 @@ fn a_quantile_is_that_of_the_sorted_elements() {
             let position = q * (values.len() - 1) as f64;
             let [low, high] = [position.floor(), position.ceil()].map(|place| values[place as usize].real());
             let share = position.fract();
-            let exact = if share < 0.5 { low + (high - low) * share } else { high - (high - low) * (1.0 - share) };
+            let exact =
+                if share < 0.5 { low + (high - low) * share } else { high - (high - low) * (1.0 - share) };
             assert_eq!(device.quantile(x.view(), q).unwrap(), exact, "{device} {:?} {q}", x.view());
         }
     }

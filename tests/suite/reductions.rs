@@ -202,19 +202,29 @@ fn a_variance_is_finite_wherever_f64_holds_it() {
             // With a second column, for the reductions along axes.
             let both = |values: &[f64], root: bool| {
                 let wide = device.tensor((values, [len, 1])).unwrap().broadcast([len, 2]).unwrap();
-                let (flat, along) = if root { (device.std(values), wide.std(0)) } else { (device.var(values), wide.var(0)) };
+                let (flat, along) =
+                    if root { (device.std(values), wide.std(0)) } else { (device.var(values), wide.var(0)) };
                 [flat.unwrap(), along.unwrap().to_vec::<f64>().unwrap()[1]]
             };
             for size in [1e153, 1.3e154, 1e-150] {
-                assert!(both(&swinging(size), false).iter().all(|&var| close(var, size * size)), "{device} {len} {size}");
+                assert!(
+                    both(&swinging(size), false).iter().all(|&var| close(var, size * size)),
+                    "{device} {len} {size}"
+                );
             }
             assert!(both(&swinging(1e200), true).iter().all(|&std| close(std, 1e200)), "{device} {len}");
-            assert_eq!([1e200, f64::MAX].map(|size| both(&swinging(size), false)), [[f64::INFINITY; 2]; 2], "{device} {len}");
+            assert_eq!(
+                [1e200, f64::MAX].map(|size| both(&swinging(size), false)),
+                [[f64::INFINITY; 2]; 2],
+                "{device} {len}"
+            );
             assert_eq!(both(&vec![f64::MAX; len], false), [0.0; 2]);
 
             let mut outlier = vec![0.0; len];
             outlier[len / 2] = 1e154 * (len as f64).sqrt();
-            assert!(both(&outlier, false).iter().all(|&var| (var / 1e308 - 1.0 + 1.0 / len as f64).abs() < 1e-9));
+            assert!(
+                both(&outlier, false).iter().all(|&var| (var / 1e308 - 1.0 + 1.0 / len as f64).abs() < 1e-9)
+            );
             outlier[len / 2] = f64::INFINITY;
             assert!(both(&outlier, false).iter().all(|var| var.is_nan()));
         }
@@ -230,7 +240,8 @@ fn the_bits_do_not_depend_on_where_the_elements_start() {
             let all = device.tensor(&[&values[..offset], &values].concat()).unwrap();
             let x = all.slice(0, offset..).unwrap();
             let rows = x.reshape([100, 400]).unwrap();
-            let results = [x.sum(..), x.var(..), x.dot(&x), rows.sum(0), rows.var(1), (&x * 2.0).sum(..), x.cumsum(0)];
+            let results =
+                [x.sum(..), x.var(..), x.dot(&x), rows.sum(0), rows.var(1), (&x * 2.0).sum(..), x.cumsum(0)];
             results.map(|result| reals(result).into_iter().map(f64::to_bits).collect::<Vec<u64>>())
         };
         assert!([1, 2, 3].iter().all(|&offset| bits(offset) == bits(0)), "{device}");

@@ -18,11 +18,12 @@ fn check<T: Value>(device: &Device, rng: &mut Rng, shape: &[usize], axis: usize)
         values.iter_mut().for_each(|value| *value = T::of_whole(value.whole() >> 24));
     }
     let x = Laid::new(device, rng, shape, &values);
-    let (run, rounding): (fn(&Device, &mut Rng, ironwarp::View, usize) -> _, f32) = match (T::RANGE, size_of::<T>()) {
-        (Some(_), _) => (run::<i64>, 0.0),
-        (None, 8) => (run::<f64>, 0.0),
-        (None, _) => (run::<f32>, f32::EPSILON / 2.0),
-    };
+    let (run, rounding): (fn(&Device, &mut Rng, ironwarp::View, usize) -> _, f32) =
+        match (T::RANGE, size_of::<T>()) {
+            (Some(_), _) => (run::<i64>, 0.0),
+            (None, 8) => (run::<f64>, 0.0),
+            (None, _) => (run::<f32>, f32::EPSILON / 2.0),
+        };
     let sums = run(device, rng, x.view(), axis);
     for line in gathered(shape, &[axis]) {
         let (mut whole, mut sum, mut lost, mut magnitudes) = (0, 0.0_f64, 0.0, 0.0);
@@ -32,9 +33,16 @@ fn check<T: Value>(device: &Device, rng: &mut Rng, shape: &[usize], axis: usize)
             (whole, sum, magnitudes) = (whole + values[i].whole(), next, magnitudes + term.abs());
             let is_right = match T::RANGE {
                 Some(_) => sums[i].1 == whole,
-                None => (sums[i].0 - (sum + lost)).abs() <= f64::from(rounding) * sum.abs() + 1e-14 * magnitudes,
+                None => {
+                    (sums[i].0 - (sum + lost)).abs() <= f64::from(rounding) * sum.abs() + 1e-14 * magnitudes
+                }
             };
-            assert!(is_right, "{device} {:?} along {axis}: element {i} is {:?}, not {sum}", x.view(), sums[i]);
+            assert!(
+                is_right,
+                "{device} {:?} along {axis}: element {i} is {:?}, not {sum}",
+                x.view(),
+                sums[i]
+            );
         }
     }
 }
@@ -58,8 +66,11 @@ fn rows_that_cross_many_tiles() {
     for device in devices() {
         let rng = &mut Rng::with_seed(2);
         // The larger ones reach the third level of the tree, and the fourth.
-        let shapes: &[[usize; 2]] =
-            if is_slow(&device) { &[[1, 250_000], [3, 110_001]] } else { &[[1, 9_000_000], [3, 3_200_001], [41, 98_304]] };
+        let shapes: &[[usize; 2]] = if is_slow(&device) {
+            &[[1, 250_000], [3, 110_001]]
+        } else {
+            &[[1, 9_000_000], [3, 3_200_001], [41, 98_304]]
+        };
         for shape in shapes {
             check::<i32>(&device, rng, shape, 1);
             check::<f32>(&device, rng, shape, 1);
@@ -83,7 +94,8 @@ fn nan_stays_in_its_line_and_an_overflow_is_an_error() {
         let swing = device.tensor(&[i64::MIN, i64::MAX, i64::MAX, 1]).unwrap();
         assert_eq!(swing.cumsum(0).unwrap().to_vec::<i64>().unwrap(), [i64::MIN, -1, i64::MAX - 1, i64::MAX]);
         let (large, mut out) = (device.tensor((&[i64::MAX, 1, 1, -5], [2, 2])).unwrap(), [9_i64; 4]);
-        (0..2).for_each(|axis| assert_fails(large.cumsum_into(axis, (&mut out, [2, 2])), Overflow, "64 bits"));
+        (0..2)
+            .for_each(|axis| assert_fails(large.cumsum_into(axis, (&mut out, [2, 2])), Overflow, "64 bits"));
         assert_fails(large.cumsum(2), InvalidArgument, "no axis 2");
         assert_fails(x.cumsum_into(0, &mut out), Mismatch, "result is f32");
         assert_eq!(out, [9; 4]);

@@ -89,12 +89,14 @@ pub(crate) use scrambled;
 
 /// A shape of up to `most` elements, with lengths around those of vectors, warps and tiles.
 pub fn awkward_shape(rng: &mut Rng, most: usize) -> Vec<usize> {
-    const LENGTHS: [usize; 20] = [1, 2, 3, 3, 4, 5, 7, 8, 12, 16, 20, 32, 33, 64, 100, 257, 1024, 2051, 4100, 30_001];
+    const LENGTHS: [usize; 20] =
+        [1, 2, 3, 3, 4, 5, 7, 8, 12, 16, 20, 32, 33, 64, 100, 257, 1024, 2051, 4100, 30_001];
     let axes = *rng.choice(&[1, 2, 2, 2, 3, 3, 3, 4, 5, 8]).unwrap();
     let (mut shape, mut room) = (Vec::new(), most);
     for axis in 0..axes {
         let fitting = LENGTHS.iter().filter(|&&len| len <= room && (len <= 8 || axes - axis <= 3)).count();
-        let len = LENGTHS[if axis + 1 == axes { rng.usize(fitting * 2 / 3..fitting) } else { rng.usize(..fitting) }];
+        let len = LENGTHS
+            [if axis + 1 == axes { rng.usize(fitting * 2 / 3..fitting) } else { rng.usize(..fitting) }];
         shape.push(len);
         room /= len;
     }
@@ -120,7 +122,8 @@ impl<T: Value> Laid<T> {
         let is_plain = rng.bool();
         let mut rarely = || !is_plain && rng.u8(..4) == 0;
         let (is_permuted, start) = (rarely() || rarely(), usize::from(rarely()));
-        let quirks: Vec<[bool; 3]> = shape.iter().map(|_| [rarely() && rarely(), rarely(), rarely() && rarely()]).collect();
+        let quirks: Vec<[bool; 3]> =
+            shape.iter().map(|_| [rarely() && rarely(), rarely(), rarely() && rarely()]).collect();
         let mut order: Vec<usize> = (0..shape.len()).rev().collect();
         if is_permuted {
             rng.shuffle(&mut order);
@@ -135,7 +138,8 @@ impl<T: Value> Laid<T> {
         }
         let mut places = vec![origin];
         for (&len, &stride) in shape.iter().zip(&strides) {
-            let along = |&place: &usize| (0..len as isize).map(move |i| place.wrapping_add_signed(i * stride));
+            let along =
+                |&place: &usize| (0..len as isize).map(move |i| place.wrapping_add_signed(i * stride));
             places = places.iter().flat_map(along).collect();
         }
         let mut host = vec![T::of_real(GAP); start + room];
@@ -150,13 +154,20 @@ impl<T: Value> Laid<T> {
     }
 
     pub fn view(&self) -> View<'_> {
-        let elements = if self.is_on_host { self.host[self.start..].into() } else { self.device.slice(self.start..).unwrap() };
+        let elements = if self.is_on_host {
+            self.host[self.start..].into()
+        } else {
+            self.device.slice(self.start..).unwrap()
+        };
         View::with_strides::<T>(elements, &self.shape, &self.strides).unwrap()
     }
 
     pub fn view_mut(&mut self) -> ViewMut<'_> {
-        let elements =
-            if self.is_on_host { (&mut self.host[self.start..]).into() } else { self.device.slice_mut(self.start..).unwrap() };
+        let elements = if self.is_on_host {
+            (&mut self.host[self.start..]).into()
+        } else {
+            self.device.slice_mut(self.start..).unwrap()
+        };
         ViewMut::with_strides::<T>(elements, &self.shape, &self.strides).unwrap()
     }
 
@@ -164,7 +175,8 @@ impl<T: Value> Laid<T> {
     #[track_caller]
     pub fn elements(&self) -> Vec<T> {
         let mut memory = if self.is_on_host { self.host.clone() } else { self.device.to_vec().unwrap() };
-        let elements = self.places.iter().map(|&place| std::mem::replace(&mut memory[place], T::of_real(GAP))).collect();
+        let elements =
+            self.places.iter().map(|&place| std::mem::replace(&mut memory[place], T::of_real(GAP))).collect();
         assert!(memory.iter().all(|gap| gap.real() == GAP), "a gap was written");
         elements
     }
@@ -183,7 +195,10 @@ pub fn gathered(shape: &[usize], axes: &[usize]) -> Vec<Vec<usize>> {
     let offsets = |is_reduced: bool| {
         (0..shape.len()).filter(|axis| axes.contains(axis) == is_reduced).fold(vec![0], |offsets, axis| {
             let stride: usize = shape[axis + 1..].iter().product();
-            offsets.iter().flat_map(|offset| (0..shape[axis]).map(move |i| offset + i * stride)).collect::<Vec<usize>>()
+            offsets
+                .iter()
+                .flat_map(|offset| (0..shape[axis]).map(move |i| offset + i * stride))
+                .collect::<Vec<usize>>()
         })
     };
     let within = offsets(true);

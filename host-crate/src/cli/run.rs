@@ -2,7 +2,14 @@
 
 use super::{
     chooser::Chooser,
-    commands::{add::Add, blur::Blur, calc::{self, Calc}, convolve::Convolve, devices, reduce::Reduce},
+    commands::{
+        add::Add,
+        blur::Blur,
+        calc::{self, Calc},
+        convolve::Convolve,
+        devices,
+        reduce::Reduce,
+    },
     options::Options,
     usage::Usage,
 };

@@ -29,9 +29,11 @@ impl<'a> Boxes<'a> {
         let shape = leader.shape();
         let mut extents: [usize; MAX_AXES] = array::from_fn(|axis| shape.get(axis).copied().unwrap_or(1));
         while extents.iter().product::<usize>() > most.max(1) {
-            let results: usize = (0..MAX_AXES).filter(|&axis| !ordered.has(axis)).map(|axis| extents[axis]).product();
+            let results: usize =
+                (0..MAX_AXES).filter(|&axis| !ordered.has(axis)).map(|axis| extents[axis]).product();
             let may_cut = |&axis: &usize| extents[axis] > 1 && !(ordered.has(axis) && results > MOST_CARRIED);
-            let outermost = (0..shape.len()).filter(may_cut).max_by_key(|&axis| leader.strides()[axis].unsigned_abs());
+            let outermost =
+                (0..shape.len()).filter(may_cut).max_by_key(|&axis| leader.strides()[axis].unsigned_abs());
             let extent = &mut extents[outermost.expect("a box of several elements has a long axis")];
             // Boxes still start at well-aligned addresses.
             *extent = extent.div_ceil(2).next_multiple_of(if *extent > 256 { 64 } else { 1 });
@@ -41,7 +43,9 @@ impl<'a> Boxes<'a> {
 
     pub fn corners(&self) -> impl Iterator<Item = Corner> {
         let count = |axis: usize| self.shape[axis].div_ceil(self.extents[axis]);
-        let axes = move |is_ordered: bool| (0..self.shape.len()).rev().filter(move |&axis| self.ordered.has(axis) == is_ordered);
+        let axes = move |is_ordered: bool| {
+            (0..self.shape.len()).rev().filter(move |&axis| self.ordered.has(axis) == is_ordered)
+        };
         let in_group: usize = axes(true).map(count).product();
         (0..in_group * axes(false).map(count).product::<usize>()).map(move |number| {
             let (mut indices, mut rest) = ([0; MAX_AXES], number);
@@ -57,7 +61,8 @@ impl<'a> Boxes<'a> {
         let cut = (0..self.shape.len()).filter(|&axis| view.shape()[axis] > self.extents[axis]);
         cut.fold(view, |part, axis| {
             let start = corner.indices[axis];
-            part.slice(axis, start..self.shape[axis].min(start + self.extents[axis])).expect("a box is inside")
+            part.slice(axis, start..self.shape[axis].min(start + self.extents[axis]))
+                .expect("a box is inside")
         })
     }
 }

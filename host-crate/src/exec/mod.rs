@@ -34,6 +34,6 @@ pub use {
     repack::{Temporary, copy},
     run::{produce, run},
     stack::{Job, Stack},
-    walk::{AxisSet, Cells, OperandId, PatchSize, SHEET_ELEMENTS, Sheet, Sheets, Space, Tiling, knob},
+    walk::{AxisSet, Cells, OperandId, PatchSize, SHEET_ELEMENTS, Sheet, Sheets, Space, Tiling},
     walked::{Piece, Walked, walk},
 };

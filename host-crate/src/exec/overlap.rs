@@ -15,7 +15,8 @@ pub fn check_apart(input: &View, output: &View, works_in_place: bool) -> Result<
     let has_start_of = |span: &Region, other: &Region| {
         other.bytes > 0 && (span.address()..span.address() + span.bytes as u64).contains(&other.address())
     };
-    let surely_meet = has_start_of(&written, &read) && (output.is_contiguous() || read.pointer == written.pointer)
+    let surely_meet = has_start_of(&written, &read)
+        && (output.is_contiguous() || read.pointer == written.pointer)
         || has_start_of(&read, &written) && input.is_contiguous();
     let is_in_place = read.pointer == written.pointer && read.bytes == written.bytes;
     ensure!(

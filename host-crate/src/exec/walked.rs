@@ -74,7 +74,8 @@ pub fn walk(device: &Device, operation: &mut dyn Walked, inputs: &[View], output
     if inputs[0].is_empty() {
         return Ok(());
     }
-    let whole = Piece { inputs, output, corner: Corner { indices: [0; MAX_AXES], is_first: true, is_last: true } };
+    let whole =
+        Piece { inputs, output, corner: Corner { indices: [0; MAX_AXES], is_first: true, is_last: true } };
     let Some(gpu) = device.gpu_side() else {
         // SAFETY: the CPU has admitted the operands, and a `ViewMut` is an exclusive borrow.
         return unsafe { operation.on_cpu(device, &whole) };
@@ -86,7 +87,12 @@ pub fn walk(device: &Device, operation: &mut dyn Walked, inputs: &[View], output
         // SAFETY: all operands are on the GPU, and are few enough.
         0 if inputs[0].len() <= most => unsafe { operation.on_gpu(device, &whole) },
         staged => shrinking(STAGED_BYTES, |bytes| {
-            in_boxes(device, operation, &whole, bytes.checked_div(staged).map_or(most, |fitting| fitting.min(most)))
+            in_boxes(
+                device,
+                operation,
+                &whole,
+                bytes.checked_div(staged).map_or(most, |fitting| fitting.min(most)),
+            )
         }),
     }
 }
@@ -102,14 +108,22 @@ fn in_boxes(device: &Device, operation: &mut dyn Walked, whole: &Piece, most: us
     let boxes = Boxes::new(leader, operation.ordered_axes(), most);
     for (number, corner) in boxes.corners().enumerate() {
         match one_box(device, operation, whole, &boxes, corner) {
-            Err(error) if number == 0 && error.kind() == ErrorKind::OutOfMemory => return Ok(Outcome::NoRoom(error)),
+            Err(error) if number == 0 && error.kind() == ErrorKind::OutOfMemory => {
+                return Ok(Outcome::NoRoom(error));
+            }
             outcome => outcome?,
         }
     }
     Ok(Outcome::Done)
 }
 
-fn one_box(device: &Device, operation: &mut dyn Walked, whole: &Piece, boxes: &Boxes, corner: Corner) -> Result<()> {
+fn one_box(
+    device: &Device,
+    operation: &mut dyn Walked,
+    whole: &Piece,
+    boxes: &Boxes,
+    corner: Corner,
+) -> Result<()> {
     let stage = |part: &View| (!part.region.is_on_gpu()).then(|| Staged::new(device, part)).transpose();
     let output = boxes.part(whole.output, &corner);
     let mut staged_output = stage(&output)?;
@@ -126,12 +140,16 @@ fn one_box(device: &Device, operation: &mut dyn Walked, whole: &Piece, boxes: &B
 
     let target = staged_output.as_mut().map_or(Ok(output), |staged| staged.in_place_of(&output))?;
     // SAFETY: each operand lies on the GPU or has been staged there, and the box is small enough.
-    unsafe { operation.on_gpu(device, &Piece { inputs: &inputs[..whole.inputs.len()], output: target, corner })? };
+    unsafe {
+        operation.on_gpu(device, &Piece { inputs: &inputs[..whole.inputs.len()], output: target, corner })?
+    };
 
     let is_written = corner.is_last || whole.output.shape() == whole.inputs[0].shape();
     match staged_output.filter(|_| is_written) {
         // SAFETY: this is a part of the output, which is borrowed exclusively.
-        Some(staged) => copy(device, staged.room.view(), unsafe { staged.in_own_order(output)?.assume_exclusive()? }),
+        Some(staged) => {
+            copy(device, staged.room.view(), unsafe { staged.in_own_order(output)?.assume_exclusive()? })
+        }
         None => Ok(()),
     }
 }
@@ -146,7 +164,8 @@ struct Staged {
 impl Staged {
     fn new(device: &Device, view: &View) -> Result<Self> {
         let mut order: [usize; MAX_AXES] = array::from_fn(|axis| axis);
-        order[..view.shape().len()].sort_by_key(|&axis| std::cmp::Reverse(view.strides()[axis].unsigned_abs()));
+        order[..view.shape().len()]
+            .sort_by_key(|&axis| std::cmp::Reverse(view.strides()[axis].unsigned_abs()));
         Ok(Self { room: Temporary::on_gpu(device, arranged(*view, &order)?.form())?, order })
     }
 

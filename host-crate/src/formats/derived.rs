@@ -30,13 +30,20 @@ impl Series {
         if channels {
             (alpha, metadata.profile, metadata.colour_chunks) = (Alpha::Not, None, Vec::new());
         }
-        let (gone, kept): (Vec<_>, Vec<_>) = outer.chars().enumerate().partition(|(axis, _)| reduced.contains(axis));
+        let (gone, kept): (Vec<_>, Vec<_>) =
+            outer.chars().enumerate().partition(|(axis, _)| reduced.contains(axis));
         if !gone.is_empty() {
             metadata.timing = None;
         }
         let names = |axes: Vec<(usize, char)>| axes.into_iter().map(|(_, name)| name).collect::<String>();
         let (gone, kept) = (names(gone), names(kept));
-        tiff::reduce_tags(&mut metadata.tiff, &gone, channels, array.shape[..kept.len()].iter().product(), notes);
+        tiff::reduce_tags(
+            &mut metadata.tiff,
+            &gone,
+            channels,
+            array.shape[..kept.len()].iter().product(),
+            notes,
+        );
         Self { array, outer: Some(kept), alpha, metadata }
     }
 }

@@ -42,7 +42,6 @@ impl Modules {
         }
         let ptx = inflate(kernel.deflated_ptx)
             .ok_or_else(|| error!(InvalidPtx, "this build lacks the kernel {}", kernel.name))?;
-        let ptx = std::env::var("IW_PTX").ok().and_then(|dir| std::fs::read_to_string(format!("{dir}/{}.ptx", kernel.name)).ok()).unwrap_or(ptx); // KNOB
         let function = driver.clone().load(&ptx)?.function(kernel.name, facts)?;
         Ok(slot.function.get_or_init(|| function).clone())
     }

@@ -62,7 +62,11 @@ pub struct Digit {
 impl Digit {
     /// `place` is the product of the bases of the lower digits.
     pub fn new(place: usize, base: usize) -> Self {
-        Self { place: Divisor::new(place as u32), next_place: Divisor::new((place * base) as u32), base: base as u32 }
+        Self {
+            place: Divisor::new(place as u32),
+            next_place: Divisor::new((place * base) as u32),
+            base: base as u32,
+        }
     }
 
     #[inline(always)]

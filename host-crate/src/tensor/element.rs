@@ -74,7 +74,8 @@ impl FromStr for DType {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        let unknown = || error!(InvalidArgument, "`{text}` is no type: use {}", NAMES.map(|(_, name)| name).join(", "));
+        let unknown =
+            || error!(InvalidArgument, "`{text}` is no type: use {}", NAMES.map(|(_, name)| name).join(", "));
         NAMES.iter().find(|(_, name)| *name == text).map(|&(dtype, _)| dtype).ok_or_else(unknown)
     }
 }

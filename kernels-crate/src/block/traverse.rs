@@ -25,18 +25,25 @@ pub unsafe fn visit<T: Number, S, const N: usize>(
     const TILE: usize = THREADS * VECTORS;
     let (thread, block) = (simt::thread_index() as usize, simt::block_index()[0] as usize);
     // Rounding depends on which thread gets which float, so that must not depend on where the array starts.
-    let cut = if T::TYPE.is_float() { Cut::from_start::<N>(len) } else { Cut::new::<T, N>(a, len) };
+    let is_float = T::TYPE.is_float();
+    let cut = if is_float { Cut::from_start::<N>(len) } else { Cut::new::<T, N>(a, len) };
     let one =
         |state: &mut S, i: usize| single(state, a.at(i).read(), b.map_or(T::ZERO, |b| b.at(i).read()), i);
-    let read =
-        |i: usize, aligned: bool| (cut.read(a, i, aligned), b.map_or([T::ZERO; N], |b| cut.read(b, i, aligned)));
+    let read = |i: usize, aligned: bool| {
+        (
+            cut.read_vector(a, i, aligned || !is_float),
+            b.map_or([T::ZERO; N], |b| cut.read_vector(b, i, aligned)),
+        )
+    };
     if block == 0 && thread < cut.head {
         one(state, thread);
     }
-    let aligned = cut.suits::<T, N>(a) && b.is_none_or(|b| cut.suits::<T, N>(b));
+    let aligned = (!is_float || cut.suits::<T, N>(a)) && b.is_none_or(|b| cut.suits::<T, N>(b));
+    // A tile that is read element by element takes a register for each, which is too many of the narrow types.
+    let reads_tiles = aligned || is_float && N <= 4;
     let mut tile = block * TILE;
     while tile < cut.vectors {
-        if tile + TILE <= cut.vectors {
+        if reads_tiles && tile + TILE <= cut.vectors {
             let index = |v: usize| tile + v * THREADS + thread;
             let mut loaded = [([T::ZERO; N], [T::ZERO; N]); VECTORS];
             if !aligned {

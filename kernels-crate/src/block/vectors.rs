@@ -1,6 +1,7 @@
 //! Reads an array in aligned vectors, wherever it starts.
 
 use crate::{simt::Global, spec::number::Number};
+use core::mem::transmute_copy;
 
 /// An array cut at the boundaries of aligned vectors of `N` elements.
 #[derive(Clone, Copy)]
@@ -53,5 +54,24 @@ impl Cut {
             vector[i] = first.at(i).read();
         }
         vector
+    }
+
+    /// As [`read`](Self::read), for 16 bytes. The compiler cannot merge its two ways into the slower one.
+    ///
+    /// # Safety
+    ///
+    /// As for [`read`](Self::read).
+    #[inline(always)]
+    pub unsafe fn read_vector<T: Number, const N: usize>(
+        &self,
+        array: Global<T>,
+        index: usize,
+        aligned: bool,
+    ) -> [T; N] {
+        if aligned {
+            transmute_copy(&array.at(self.head + index * N).cast::<[T; N]>().read_words())
+        } else {
+            self.read(array, index, false)
+        }
     }
 }

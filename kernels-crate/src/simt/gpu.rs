@@ -99,7 +99,9 @@ pub unsafe fn load_words<T: Copy>(from: *const T) -> [u32; 4] {
     match size_of::<T>() {
         2 => asm!("ld.global.u16 {}, [{}];", out(reg32) a, in(reg64) from, options(readonly, nostack)),
         4 => asm!("ld.global.b32 {}, [{}];", out(reg32) a, in(reg64) from, options(readonly, nostack)),
-        8 => asm!("ld.global.v2.b32 {{{}, {}}}, [{}];", out(reg32) a, out(reg32) b, in(reg64) from, options(readonly, nostack)),
+        8 => {
+            asm!("ld.global.v2.b32 {{{}, {}}}, [{}];", out(reg32) a, out(reg32) b, in(reg64) from, options(readonly, nostack))
+        }
         16 => asm!(
             "ld.global.v4.b32 {{{}, {}, {}, {}}}, [{}];",
             out(reg32) a, out(reg32) b, out(reg32) c, out(reg32) d, in(reg64) from,

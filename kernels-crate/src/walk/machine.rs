@@ -59,18 +59,23 @@ impl<R: Real, const COLUMNS: usize> Machine<R, COLUMNS> {
     #[inline(always)]
     unsafe fn take(&self, step: Step, spot: &Spot<ROWS, COLUMNS>, values: &mut Patch<R, ROWS, COLUMNS>) {
         let index = u32::from(step.index);
-        let slot_row = |row: usize| self.slots.at(((index * ROWS as u32 + row as u32) * simt::block_size()) as i32);
+        let slot_row =
+            |row: usize| self.slots.at(((index * ROWS as u32 + row as u32) * simt::block_size()) as i32);
         let mut operand = MaybeUninit::<Patch<R, ROWS, COLUMNS>>::uninit();
         let number = match step.source {
             Source::None if step.function == Function::Sqrt && roots(values) => return,
             Source::None => None,
-            Source::Slot if step.action == Action::Save => return (0..ROWS).for_each(|row| slot_row(row).write(values[row])),
+            Source::Slot if step.action == Action::Save => {
+                return (0..ROWS).for_each(|row| slot_row(row).write(values[row]));
+            }
             Source::Slot => {
                 let saved = operand.write([[R::ZERO; COLUMNS]; ROWS]);
                 (0..ROWS).for_each(|row| saved[row] = slot_row(row).read());
                 None
             }
-            Source::Constant => Some(R::from_word(self.code.field(offset_of!(Code, program.constants)).at(index).read())),
+            Source::Constant => {
+                Some(R::from_word(self.code.field(offset_of!(Code, program.constants)).at(index).read()))
+            }
             Source::Input => self.read_input(index, spot, &mut operand),
         };
         if let Some(number) = number {

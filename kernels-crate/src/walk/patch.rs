@@ -92,7 +92,8 @@ impl<'a, const ROWS: usize, const COLUMNS: usize> Place<'a, ROWS, COLUMNS> {
     #[inline(always)]
     pub fn each<T: Copy, const WHOLE: bool>(&self, mut visit: impl FnMut(usize, usize, Global<T>)) {
         // Hidden from the compiler, which would otherwise work out every address early, and run out of registers.
-        let (row_stride, column_stride) = (simt::opaque_wide(self.row_stride), simt::opaque_wide(self.column_stride));
+        let (row_stride, column_stride) =
+            (simt::opaque_wide(self.row_stride), simt::opaque_wide(self.column_stride));
         let mut row_start = self.first;
         for row in 0..ROWS {
             let mut place = row_start;
@@ -112,7 +113,8 @@ impl<'a, const ROWS: usize, const COLUMNS: usize> Place<'a, ROWS, COLUMNS> {
         let mut patch = [[T::ZERO; COLUMNS]; ROWS];
         for column in 0..COLUMNS {
             for part in 0..ROWS / COLUMNS {
-                let vector: [T; COLUMNS] = transmute_copy(&self.element::<[T; COLUMNS]>(0, column).at(part).read_words());
+                let vector: [T; COLUMNS] =
+                    transmute_copy(&self.element::<[T; COLUMNS]>(0, column).at(part).read_words());
                 (0..COLUMNS).for_each(|i| patch[part * COLUMNS + i][column] = vector[i]);
             }
         }
@@ -133,12 +135,20 @@ impl<'a, const ROWS: usize, const COLUMNS: usize> Place<'a, ROWS, COLUMNS> {
     /// For a patch that need not be whole.
     #[inline(always)]
     pub unsafe fn read_at_edge<T: Number>(&self) -> Patch<T, ROWS, COLUMNS> {
-        if self.has_vector_rows() { unpack(&self.read_rows::<T, false>()) } else { self.read_one_by_one::<T, false>() }
+        if self.has_vector_rows() {
+            unpack(&self.read_rows::<T, false>())
+        } else {
+            self.read_one_by_one::<T, false>()
+        }
     }
 
     /// Passes each element through `convert`, and writes in the fastest way.
     #[inline(always)]
-    pub unsafe fn write<T: Number, U: Number>(&self, patch: &Patch<T, ROWS, COLUMNS>, convert: impl Fn(T) -> U) {
+    pub unsafe fn write<T: Number, U: Number>(
+        &self,
+        patch: &Patch<T, ROWS, COLUMNS>,
+        convert: impl Fn(T) -> U,
+    ) {
         let patch = map(patch, convert);
         if self.has_vector_rows() {
             for row in 0..ROWS {
@@ -155,7 +165,9 @@ impl<'a, const ROWS: usize, const COLUMNS: usize> Place<'a, ROWS, COLUMNS> {
 }
 
 #[inline(always)]
-pub unsafe fn unpack<T: Number, const ROWS: usize, const COLUMNS: usize>(words: &[[u32; 4]; ROWS]) -> Patch<T, ROWS, COLUMNS> {
+pub unsafe fn unpack<T: Number, const ROWS: usize, const COLUMNS: usize>(
+    words: &[[u32; 4]; ROWS],
+) -> Patch<T, ROWS, COLUMNS> {
     let mut patch = [[T::ZERO; COLUMNS]; ROWS];
     (0..ROWS).for_each(|row| patch[row] = transmute_copy(&words[row]));
     patch

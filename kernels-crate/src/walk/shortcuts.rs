@@ -17,7 +17,10 @@ use crate::{
 const LARGE: f32 = (1_u64 << 48) as f32;
 
 #[inline(always)]
-pub fn update<R: Real, const COLUMNS: usize>(values: &mut Patch<R, ROWS, COLUMNS>, new: impl Fn(R, usize, usize) -> R) {
+pub fn update<R: Real, const COLUMNS: usize>(
+    values: &mut Patch<R, ROWS, COLUMNS>,
+    new: impl Fn(R, usize, usize) -> R,
+) {
     for row in 0..ROWS {
         for column in 0..COLUMNS {
             values[row][column] = new(values[row][column], row, column);
@@ -27,7 +30,11 @@ pub fn update<R: Real, const COLUMNS: usize>(values: &mut Patch<R, ROWS, COLUMNS
 
 /// A step whose operand is one number. Returns whether it has taken the step.
 #[inline(always)]
-pub fn apply_number<R: Real, const COLUMNS: usize>(function: Function, values: &mut Patch<R, ROWS, COLUMNS>, b: R) -> bool {
+pub fn apply_number<R: Real, const COLUMNS: usize>(
+    function: Function,
+    values: &mut Patch<R, ROWS, COLUMNS>,
+    b: R,
+) -> bool {
     match function {
         Function::Add => update(values, |a, _, _| a + b),
         Function::Subtract => update(values, |a, _, _| a - b),
@@ -68,7 +75,9 @@ pub fn roots<R: Real, const COLUMNS: usize>(values: &mut Patch<R, ROWS, COLUMNS>
 
 /// Whether each `f32` is 0, or is positive and within [`LARGE`]. With `SIGN_BITS` of 1, its sign is ignored.
 #[inline(always)]
-fn are_ordinary<R: Real, const COLUMNS: usize, const SIGN_BITS: u32>(values: &Patch<R, ROWS, COLUMNS>) -> bool {
+fn are_ordinary<R: Real, const COLUMNS: usize, const SIGN_BITS: u32>(
+    values: &Patch<R, ROWS, COLUMNS>,
+) -> bool {
     // Less one, 0 counts as great.
     let (mut least, mut greatest) = (u32::MAX, 0);
     for row in 0..ROWS {
@@ -81,6 +90,9 @@ fn are_ordinary<R: Real, const COLUMNS: usize, const SIGN_BITS: u32>(values: &Pa
 }
 
 #[inline(always)]
-fn update_singles<R: Real, const COLUMNS: usize>(values: &mut Patch<R, ROWS, COLUMNS>, new: impl Fn(f32) -> f32) {
+fn update_singles<R: Real, const COLUMNS: usize>(
+    values: &mut Patch<R, ROWS, COLUMNS>,
+    new: impl Fn(f32) -> f32,
+) {
     update(values, |value, _, _| R::from_word(new(f32::from_word(value.to_word())).to_word()))
 }

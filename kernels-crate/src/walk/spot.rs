@@ -73,7 +73,9 @@ impl<'a, const ROWS: usize, const COLUMNS: usize> Spot<'a, ROWS, COLUMNS> {
     /// How many indices a whole patch can move along its rows' axis, and stay whole.
     #[inline(always)]
     pub fn slack(&self) -> i32 {
-        self.row_room - 1 - ((ROWS as u32 - 1) * self.walk.row_step + (COLUMNS as u32 - 1) * self.walk.slant) as i32
+        self.row_room
+            - 1
+            - ((ROWS as u32 - 1) * self.walk.row_step + (COLUMNS as u32 - 1) * self.walk.slant) as i32
     }
 
     /// Whether an element is inside. If it is, so are those above it and to its left.

@@ -1,7 +1,7 @@
 //! Image files: what carries over, and what is refused.
 
 mod damage;
-mod made;
+pub mod made;
 mod pictures;
 mod places;
 mod tiff;

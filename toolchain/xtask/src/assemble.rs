@@ -21,7 +21,7 @@ const WALK_STACK: u32 = 32;
 fn allowed_stack(kernel: &str) -> u32 {
     match kernel.split('_').next() {
         Some("tile") => TILE_STACK,
-        Some("sums" | "vars" | "extremes" | "fused" | "scan") => WALK_STACK,
+        Some("sums" | "vars" | "extremes" | "fused" | "scan" | "lookup") => WALK_STACK,
         _ => 0,
     }
 }

@@ -64,7 +64,9 @@ impl Calc {
             Reduction { statistic, axes, dtype }.run(devices, values)?
         } else {
             let mut result = blank(shape.clone(), self.dtype.unwrap_or(common_type(&documents)))?;
-            devices.run(Cost::ONE_PASS, Backlog::SINGLE, |device| values(device)?.eval_into(result.view_mut()?))?;
+            devices.run(Cost::ONE_PASS, Backlog::SINGLE, |device| {
+                values(device)?.eval_into(result.view_mut()?)
+            })?;
             if self.dtype.is_none() {
                 warn_of_losses(&on_cpu, &result, &destination)?;
             }
@@ -82,10 +84,14 @@ impl Calc {
         let given = self.inputs.len();
         match formula.inputs() {
             0 => Err(usage("the formula names no input; the first is `a`")),
-            needed if needed > given => Err(usage(format!("the formula names `{}`, but no file is given for it", letter(needed - 1)))),
-            needed if needed < given => {
-                Err(usage(format!("the formula does not use `{}`, which is {}", letter(needed), io::name(&self.inputs[needed]))))
+            needed if needed > given => {
+                Err(usage(format!("the formula names `{}`, but no file is given for it", letter(needed - 1))))
             }
+            needed if needed < given => Err(usage(format!(
+                "the formula does not use `{}`, which is {}",
+                letter(needed),
+                io::name(&self.inputs[needed])
+            ))),
             _ if self.inputs.iter().filter(|path| io::is_standard(path)).count() > 1 => {
                 Err(usage("standard input can be only one of the inputs"))
             }
@@ -117,7 +123,9 @@ fn common_type(documents: &[Document]) -> DType {
         (U8 | U16 | U32, I16 | I32 | I64) => false,
         _ => outer.size() > inner.size() && (outer.is_float() || !inner.is_float()),
     };
-    let dtype_of = |document: &Document| if document.format.is_text() { F64 } else { array_of(document).elements.dtype() };
+    let dtype_of = |document: &Document| {
+        if document.format.is_text() { F64 } else { array_of(document).elements.dtype() }
+    };
     let holds_all = |&dtype: &DType| documents.iter().all(|document| holds(dtype, dtype_of(document)));
     [U8, U16, I16, U32, I32, I64, F16, F32].into_iter().find(holds_all).unwrap_or(F64)
 }
@@ -130,9 +138,13 @@ fn warn_of_losses(values: &Expr, result: &Array, destination: &Destination) -> R
     }
     // An expression that is at its limits has no room for this check.
     let change = (values - Device::cpu().expr(result.view()?)).abs().reduce(Statistic::Max, ..);
-    let Ok(change) = change.and_then(|change| change.convert(DType::F64)?.scalar::<f64>()) else { return Ok(()) };
+    let Ok(change) = change.and_then(|change| change.convert(DType::F64)?.scalar::<f64>()) else {
+        return Ok(());
+    };
     if change > 0.5 || change.is_nan() {
-        destination.warn(&format!("some values are beyond {dtype}, the inputs' type, and were limited to it; see --type"));
+        destination.warn(&format!(
+            "some values are beyond {dtype}, the inputs' type, and were limited to it; see --type"
+        ));
     } else if change > 0.0 && !destination.is_image() {
         destination.warn(&format!("the values were rounded to {dtype}, the inputs' type; see --type"));
     }

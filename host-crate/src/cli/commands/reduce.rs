@@ -30,7 +30,13 @@ pub struct Reduce {
     #[arg(long, default_value = "sum")]
     op: Op,
     /// The axes to reduce, counted as NumPy does: an image is rows, columns, channels, and -1 is the last [default: all]
-    #[arg(long, value_name = "N[,N...]", value_delimiter = ',', allow_hyphen_values = true, requires = "given")]
+    #[arg(
+        long,
+        value_name = "N[,N...]",
+        value_delimiter = ',',
+        allow_hyphen_values = true,
+        requires = "given"
+    )]
     axis: Vec<isize>,
     /// The result's type. Integers round and saturate [default: the input's for min and max, and else f64 or i64]
     #[arg(long = "type", value_name = "TYPE", requires = "given")]
@@ -66,7 +72,11 @@ impl Reduce {
     pub fn run(&self, devices: &Chooser, reading: &Reading) -> Result<()> {
         let is_written = self.writing.output.is_some() || self.writing.format.is_some();
         let Some(path) = &self.input else {
-            return if is_written { Err(usage("there is no input to reduce")) } else { self.time_devices(devices) };
+            return if is_written {
+                Err(usage("there is no input to reduce"))
+            } else {
+                self.time_devices(devices)
+            };
         };
         if self.op == Op::Median && !self.axis.is_empty() {
             return Err(usage("a median is of all the elements, so it takes no --axis"));

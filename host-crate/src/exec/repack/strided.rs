@@ -52,7 +52,12 @@ pub fn on_gpu(gpu: Launcher, from: View, to: ViewMut) -> Result<()> {
     for corner in boxes.corners() {
         let space = plan(boxes.part(from, &corner), &boxes.part(to, &corner));
         let unit = space.dtypes[TO];
-        let tiling = Tiling::for_storing(space, TO, PatchSize { rows: ROWS, columns: walk::columns(unit.size()) }, THREADS);
+        let tiling = Tiling::for_storing(
+            space,
+            TO,
+            PatchSize { rows: ROWS, columns: walk::columns(unit.size()) },
+            THREADS,
+        );
         let args = RepackArgs { walk: tiling.walk, from: tiling.operand(FROM), to: tiling.operand(TO) };
         // SAFETY: both are claimed, and the walk is of their elements.
         unsafe { gpu.launch(REPACK.get(unit), tiling.dims(1), &RepackCall { memory: 0, args })? };

@@ -12,5 +12,5 @@ mod tiling;
 pub use {
     sheets::{Cells, SHEET_ELEMENTS, Sheet, Sheets},
     space::{AxisSet, OperandId, Space},
-    tiling::{PatchSize, Tiling, knob},
+    tiling::{PatchSize, Tiling},
 };

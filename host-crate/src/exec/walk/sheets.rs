@@ -113,7 +113,8 @@ impl Cells {
     }
 
     pub fn is_packed(&self, sheet: &Sheet, size: usize) -> bool {
-        self.has_packed_rows(sheet, size) && (sheet.rows == 1 || self.row_stride == (sheet.columns * size) as isize)
+        self.has_packed_rows(sheet, size)
+            && (sheet.rows == 1 || self.row_stride == (sheet.columns * size) as isize)
     }
 
     pub fn has_packed_rows(&self, sheet: &Sheet, size: usize) -> bool {
@@ -165,7 +166,9 @@ unsafe fn copy<T: Copy>(from: Cells, to: Cells, rows: usize, columns: usize) {
                 let element = source.read();
                 (0..columns).for_each(|column| target.add(column).write(element))
             } else {
-                (0..columns).for_each(|column| to.at(row, column).cast::<T>().write(from.at(row, column).cast::<T>().read()))
+                (0..columns).for_each(|column| {
+                    to.at(row, column).cast::<T>().write(from.at(row, column).cast::<T>().read())
+                })
             }
         }
     }

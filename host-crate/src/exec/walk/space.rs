@@ -42,7 +42,8 @@ impl Axis {
     /// Whether `outer` goes on where this axis ends, in every operand.
     fn leads_into(&self, outer: &Self) -> bool {
         let mut pairs = self.strides.iter().zip(&outer.strides);
-        self.is_reduced == outer.is_reduced && pairs.all(|(own, next)| own.wrapping_mul(self.len as isize) == *next)
+        self.is_reduced == outer.is_reduced
+            && pairs.all(|(own, next)| own.wrapping_mul(self.len as isize) == *next)
     }
 }
 
@@ -69,7 +70,8 @@ impl Space {
             (axis.len, axis.is_reduced) = (len, reduced.has(number));
         }
         let (addresses, dtypes) = ([0; MOST_OPERANDS], [DType::U8; MOST_OPERANDS]);
-        let mut space = Self { axes, addresses, dtypes, inputs: inputs.len(), operands: 0, rank: shape.len() };
+        let mut space =
+            Self { axes, addresses, dtypes, inputs: inputs.len(), operands: 0, rank: shape.len() };
         inputs.iter().for_each(|input| _ = space.add_view(input));
         space
     }
@@ -119,7 +121,9 @@ impl Space {
     /// Puts the axes in the order of `leader`'s strides, and merges all that can be. No operand is added afterwards.
     pub fn simplify(&mut self, leader: OperandId) {
         let mut order: [usize; MAX_AXES] = array::from_fn(|axis| axis);
-        order.sort_unstable_by_key(|&axis| (self.axes[axis].strides[leader].unsigned_abs().wrapping_sub(1), axis));
+        order.sort_unstable_by_key(|&axis| {
+            (self.axes[axis].strides[leader].unsigned_abs().wrapping_sub(1), axis)
+        });
         let mut merged = [Axis::UNUSED; MAX_AXES];
         let mut used = 0;
         for axis in order.iter().map(|&axis| &self.axes[axis]).filter(|axis| axis.len > 1) {
@@ -141,7 +145,8 @@ impl Space {
     /// The innermost axis that is reduced. If none is, one of a single index is made so.
     pub fn reduced_axis(&mut self) -> usize {
         let found = self.axes.iter().position(|axis| axis.is_reduced);
-        let axis = found.or_else(|| self.axes.iter().position(|axis| axis.len == 1)).expect("some axis was reduced");
+        let axis =
+            found.or_else(|| self.axes.iter().position(|axis| axis.len == 1)).expect("some axis was reduced");
         self.axes[axis].is_reduced = true;
         axis
     }
@@ -153,7 +158,8 @@ impl Space {
             let moving = (0..MAX_AXES).filter(|&axis| self.axes[axis].strides[input] != 0);
             moving.min_by_key(|&axis| self.axes[axis].strides[input].unsigned_abs())
         };
-        let is_large = |&input: &OperandId| self.axes[0].strides[input] != 0 && self.bytes(input) >= elements / 16;
+        let is_large =
+            |&input: &OperandId| self.axes[0].strides[input] != 0 && self.bytes(input) >= elements / 16;
         (0..self.inputs).filter(is_large).filter_map(closest).find(|&axis| axis != 0)
     }
 
@@ -164,7 +170,10 @@ impl Space {
     pub fn digits(&self, extents: &[usize; MAX_AXES], first: Option<usize>) -> [(usize, usize); MAX_AXES] {
         let key = |number: usize| {
             let Axis { is_reduced, strides, .. } = &self.axes[number];
-            let least = strides[..self.inputs].iter().map(|stride| stride.unsigned_abs()).filter(|&stride| stride != 0);
+            let least = strides[..self.inputs]
+                .iter()
+                .map(|stride| stride.unsigned_abs())
+                .filter(|&stride| stride != 0);
             let distance = least.min().unwrap_or(0).saturating_mul(extents[number]);
             (!is_reduced, if first == Some(number) { 0 } else { distance.max(1) }, number)
         };
@@ -182,7 +191,11 @@ impl Space {
     /// How many tiles of `extents` lie along the axes that are reduced, and along the others.
     pub fn tile_counts(&self, extents: &[usize; MAX_AXES]) -> (usize, usize) {
         let along = |is_reduced: bool| {
-            let axes = self.axes.iter().zip(extents).filter(|(axis, _)| axis.is_reduced == is_reduced && axis.len > 1);
+            let axes = self
+                .axes
+                .iter()
+                .zip(extents)
+                .filter(|(axis, _)| axis.is_reduced == is_reduced && axis.len > 1);
             axes.map(|(axis, &extent)| axis.len.div_ceil(extent)).product()
         };
         (along(true), along(false))

@@ -14,7 +14,7 @@ const _: () = assert!(TILE_AXES + OUTER_AXES == MAX_AXES);
 
 const WARP: usize = 32;
 /// A long reduction down columns takes this much of each row. Narrow tiles are many, and so need few parts.
-const LINE_BYTES: usize = 128;
+const LINE_BYTES: usize = 256;
 /// A layout that scores this much is taken without a look at the others.
 const GOOD_ENOUGH: f64 = 0.85;
 /// The threads of a transposition's tile along the output's rows, where those have no vectors and where they have.
@@ -22,10 +22,8 @@ const GOOD_ENOUGH: f64 = 0.85;
 const CROSSING_THREADS: [usize; 2] = [32, 16];
 /// A thread of a reduction takes at least this many tiles, if there is other work for the rest of its block.
 const TURNS: usize = 8;
-
-pub fn knob(name: &str, default: usize) -> usize {
-    std::env::var(name).map_or(default, |text| text.parse().unwrap())
-}
+/// A thread writes its columns' results one after another, so in a shorter reduction they must not be neighbours.
+const SHORTEST_FOR_VECTORS: usize = 8;
 
 #[derive(Clone, Copy)]
 pub struct PatchSize {
@@ -63,7 +61,8 @@ impl Layout {
 
     /// Gives each axis in turn as many threads as it can use, up to `wanted(axis, usable)`. Then it gives out the rest.
     fn with_threads(mut self, space: &Space, most: usize, wanted: impl Fn(usize, usize) -> usize) -> Self {
-        let usable: [usize; TILE_AXES] = array::from_fn(|axis| space.axes[axis].len.div_ceil(self.share(axis)));
+        let usable: [usize; TILE_AXES] =
+            array::from_fn(|axis| space.axes[axis].len.div_ceil(self.share(axis)));
         self.threads = [1; TILE_AXES];
         for axis in 0..TILE_AXES {
             self.threads[axis] = usable[axis].min(wanted(axis, usable[axis])).min(most / self.thread_count());
@@ -77,7 +76,8 @@ impl Layout {
     /// The share of the patches' elements that are inside, less something where a warp's accesses are scattered.
     fn score(&self, space: &Space) -> f64 {
         let fullness = |len: usize, step: usize| len as f64 / len.next_multiple_of(step) as f64;
-        let inside: f64 = (0..TILE_AXES).map(|axis| fullness(space.axes[axis].len, self.extent(axis))).product();
+        let inside: f64 =
+            (0..TILE_AXES).map(|axis| fullness(space.axes[axis].len, self.extent(axis))).product();
         let adjacent = self.threads[0] * if self.columns_touch { self.patch.columns } else { 1 };
         let coalescing = (adjacent as f64 / space.axes[0].len.min(WARP) as f64).clamp(0.5, 1.0);
         inside * fullness(self.thread_count(), WARP) * coalescing
@@ -113,12 +113,21 @@ fn search(
     let is_used = |&axis: &usize| axis == 0 || space.axes[axis].len > 1;
     let vectors = has_vectors.then_some((0, true));
     let mut best: Option<(f64, Layout)> = None;
-    for (column_axis, columns_touch) in vectors.into_iter().chain((0..TILE_AXES).filter(is_used).map(|axis| (axis, false))) {
+    for (column_axis, columns_touch) in
+        vectors.into_iter().chain((0..TILE_AXES).filter(is_used).map(|axis| (axis, false)))
+    {
         let handicap = if has_vectors && !columns_touch { 0.6 } else { 1.0 };
         // A long axis that a wide tile would overshoot may suit a narrower one.
         for narrowing in [0, 2, 4] {
             for row_axis in row_axes.clone() {
-                let bare = Layout { patch, threads: [1; TILE_AXES], row_axis, column_axis, rows_touch: false, columns_touch };
+                let bare = Layout {
+                    patch,
+                    threads: [1; TILE_AXES],
+                    row_axis,
+                    column_axis,
+                    rows_touch: false,
+                    columns_touch,
+                };
                 let layout = bare.with_threads(space, most_threads, |axis, usable| {
                     let wanted = wanted(axis, usable).min(most_threads);
                     if axis == 0 && usable > wanted { (wanted >> narrowing).max(1) } else { wanted }
@@ -171,10 +180,13 @@ impl Tiling {
         let crossing = space.crossing_axis();
         space.bring(crossing.unwrap_or(1), 1);
         let columns_touch = in_vectors(&space, out, 0);
-        let layout = if crossing.is_some() && fills(&space, 0, patch.columns) && fills(&space, 1, patch.rows) {
+        let layout = if crossing.is_some() && fills(&space, 0, patch.columns) && fills(&space, 1, patch.rows)
+        {
             let rows_touch = (0..space.inputs).any(|input| in_vectors(&space, input, 1));
             Layout { patch, threads: [1; TILE_AXES], row_axis: 1, column_axis: 0, rows_touch, columns_touch }
-                .with_threads(&space, most_threads, |axis, all| if axis == 0 { CROSSING_THREADS[usize::from(columns_touch)] } else { all })
+                .with_threads(&space, most_threads, |axis, all| {
+                    if axis == 0 { CROSSING_THREADS[usize::from(columns_touch)] } else { all }
+                })
         } else {
             fill_tile(&mut space);
             search(&space, (patch, most_threads), columns_touch, 0..TILE_AXES, |_, all| all)
@@ -188,16 +200,23 @@ impl Tiling {
     pub fn for_reducing(mut space: Space, leader: OperandId, patch: PatchSize, most_threads: usize) -> Self {
         fill_tile(&mut space);
         let kept = space.axes.iter().position(|axis| !axis.is_reduced && axis.len > 1);
-        for axis in [Some(space.reduced_axis()), kept].into_iter().flatten().filter(|&axis| axis >= TILE_AXES) {
+        for axis in [Some(space.reduced_axis()), kept].into_iter().flatten().filter(|&axis| axis >= TILE_AXES)
+        {
             space.bring(axis, TILE_AXES - 1);
         }
         let reduced_len = space.product(|axis| axis.is_reduced);
-        // A thread writes its columns' results one after another, so where they are many they must not be neighbours.
-        let has_vectors = has_vectors(&space, leader, 0, patch.columns) && reduced_len >= knob("VECLEN", 8);
+        let has_vectors =
+            has_vectors(&space, leader, 0, patch.columns) && reduced_len >= SHORTEST_FOR_VECTORS;
         let wanted = |axis: usize, usable: usize| match (axis, space.axes[axis].is_reduced) {
-            (0, true) => (usable / knob("TURNS", TURNS)).next_power_of_two().max(knob("LANES", 2)),
+            (0, true) => (usable / TURNS).next_power_of_two().max(2),
             (_, true) => (usable / TURNS).max(1),
-            (0, false) if reduced_len >= 256 => if has_vectors { knob("WIDE", LINE_BYTES) / (patch.columns * space.dtypes[leader].size()) } else { WARP },
+            (0, false) if reduced_len >= 256 => {
+                if has_vectors {
+                    LINE_BYTES / (patch.columns * space.dtypes[leader].size())
+                } else {
+                    WARP
+                }
+            }
             (_, false) => usable,
         };
         let row_axes = (0..TILE_AXES).filter(|&axis| space.axes[axis].is_reduced);
@@ -206,13 +225,16 @@ impl Tiling {
 
     fn new(space: Space, layout: Layout) -> Self {
         let extents: [usize; MAX_AXES] = array::from_fn(|axis| layout.extent(axis));
-        let digits = space.digits(&extents, space.axes[layout.row_axis].is_reduced.then_some(layout.row_axis));
+        let digits =
+            space.digits(&extents, space.axes[layout.row_axis].is_reduced.then_some(layout.row_axis));
         let Layout { row_axis, column_axis, .. } = layout;
         let row_step = if layout.rows_touch { 1 } else { extents[row_axis] / layout.patch.rows } as u32;
         let column_step = if layout.columns_touch { 1 } else { layout.threads[column_axis] } as u32;
         let walk = Walk {
             tile_axes: array::from_fn(|axis| layout.tile_axis(axis, space.axes[axis].len, digits[axis])),
-            outer_axes: array::from_fn(|axis| Digit::new(digits[TILE_AXES + axis].0, digits[TILE_AXES + axis].1)),
+            outer_axes: array::from_fn(|axis| {
+                Digit::new(digits[TILE_AXES + axis].0, digits[TILE_AXES + axis].1)
+            }),
             has_outer_axes: space.axes[TILE_AXES..].iter().any(|axis| axis.len > 1).into(),
             row_axis: row_axis as u32,
             row_step,
@@ -227,9 +249,11 @@ impl Tiling {
     }
 
     pub fn operand(&self, id: OperandId) -> Operand {
-        let (space, Layout { patch, row_axis, column_axis, rows_touch, columns_touch, .. }) = (&self.space, self.layout);
+        let (space, Layout { patch, row_axis, column_axis, rows_touch, columns_touch, .. }) =
+            (&self.space, self.layout);
         let stride = |axis: usize| space.axes[axis].strides[id] as i64;
-        let in_vectors = |axis: usize| has_vectors(space, id, axis, patch.columns) && is_aligned(space, id, patch.columns);
+        let in_vectors =
+            |axis: usize| has_vectors(space, id, axis, patch.columns) && is_aligned(space, id, patch.columns);
         let reach = match () {
             () if stride(row_axis) == 0 && stride(column_axis) == 0 => Reach::Same,
             () if columns_touch && in_vectors(column_axis) => Reach::Rows,

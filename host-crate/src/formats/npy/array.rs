@@ -85,7 +85,8 @@ pub fn read(start: &[u8], rest: impl Read, len: Option<u64>, budget: &mut Budget
 
 /// The header, which the elements' bytes follow.
 pub fn header_for(array: &Array) -> Vec<u8> {
-    let (name, order) = (array.elements.dtype().to_string(), if cfg!(target_endian = "little") { '<' } else { '>' });
+    let (name, order) =
+        (array.elements.dtype().to_string(), if cfg!(target_endian = "little") { '<' } else { '>' });
     let (kind, size) = (&name[..1], array.elements.size());
     let shape: String = array.shape.iter().map(|extent| format!("{extent}, ")).collect();
     let text = format!(

@@ -4,9 +4,22 @@ use super::tags;
 use crate::formats::metadata::ifd::{Directory, Value};
 
 /// For a result that lacks the `outer` axes, and perhaps the interleaved `channels`, and has so many `planes`.
-pub fn reduce_tags(carried: &mut Directory, outer: &str, channels: bool, planes: usize, notes: &mut Vec<String>) {
+pub fn reduce_tags(
+    carried: &mut Directory,
+    outer: &str,
+    channels: bool,
+    planes: usize,
+    notes: &mut Vec<String>,
+) {
     if channels {
-        for tag in [tags::PHOTOMETRIC, tags::INK_SET, tags::EXTRA_SAMPLES, tags::YCBCR_COEFFICIENTS, tags::REFERENCE_BLACK_WHITE, tags::BANDS] {
+        for tag in [
+            tags::PHOTOMETRIC,
+            tags::INK_SET,
+            tags::EXTRA_SAMPLES,
+            tags::YCBCR_COEFFICIENTS,
+            tags::REFERENCE_BLACK_WHITE,
+            tags::BANDS,
+        ] {
             carried.tags.remove(&tag);
         }
     }
@@ -21,7 +34,10 @@ pub fn reduce_tags(carried: &mut Directory, outer: &str, channels: bool, planes:
         }
         Some(_) => {
             carried.tags.remove(&tags::DESCRIPTION);
-            notes.push("the OME description, with its pixel size, was left out, since its axes have changed".to_owned());
+            notes.push(
+                "the OME description, with its pixel size, was left out, since its axes have changed"
+                    .to_owned(),
+            );
         }
         None => {}
     }

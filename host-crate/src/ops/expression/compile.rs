@@ -19,7 +19,10 @@ pub fn compile(graph: &Graph, real: DType) -> Result<Program> {
         compiler.emit(graph.root).map(|()| compiler.program)
     };
     attempt(true).or_else(|| attempt(false)).ok_or_else(|| {
-        error!(TooLarge, "the expression has too many parts that are used more than once; evaluate some of them first")
+        error!(
+            TooLarge,
+            "the expression has too many parts that are used more than once; evaluate some of them first"
+        )
     })
 }
 
@@ -52,7 +55,8 @@ impl<'a> Compiler<'a> {
             };
         }
         let unused = Step { action: Action::Load, function: Function::Add, source: Source::None, index: 0 };
-        let program = Program { len: 0, slots: 0, steps: [unused; MOST_STEPS], constants: [0; MOST_OPERATIONS] };
+        let program =
+            Program { len: 0, slots: 0, steps: [unused; MOST_STEPS], constants: [0; MOST_OPERATIONS] };
         let (kept, is_taken) = ([None; MOST_OPERATIONS], [false; MOST_SLOTS]);
         Self { nodes: &graph.nodes, real, program, constants: 0, needs, uses, kept, is_taken }
     }
@@ -81,10 +85,14 @@ impl<'a> Compiler<'a> {
             };
         }
         // A number is better as an operand than as the accumulator.
-        let rank = |term: Term| (self.pending(term).map(|node| self.needs[node]), !matches!(term, Term::Constant(_)));
+        let rank = |term: Term| {
+            (self.pending(term).map(|node| self.needs[node]), !matches!(term, Term::Constant(_)))
+        };
         let is_swapped = rank(right) > rank(left);
         let (first, second) = if is_swapped { (right, left) } else { (left, right) };
-        let action = |is_swapped: bool| if is_swapped && !function.commutes() { Action::ApplySwapped } else { Action::Apply };
+        let action = |is_swapped: bool| {
+            if is_swapped && !function.commutes() { Action::ApplySwapped } else { Action::Apply }
+        };
 
         self.emit(first)?;
         if self.pending(second).is_none() {
@@ -115,7 +123,8 @@ impl<'a> Compiler<'a> {
         match term {
             Term::Input(input) => (Source::Input, input as u8),
             Term::Constant(bits) => {
-                let word = if self.real == DType::F32 { (f64::from_bits(bits) as f32).to_word() } else { bits };
+                let word =
+                    if self.real == DType::F32 { (f64::from_bits(bits) as f32).to_word() } else { bits };
                 let known = self.program.constants[..self.constants].iter().position(|&other| other == word);
                 let index = known.unwrap_or(self.constants);
                 (self.program.constants[index], self.constants) = (word, self.constants.max(index + 1));
@@ -139,7 +148,8 @@ impl<'a> Compiler<'a> {
     }
 
     fn push(&mut self, action: Action, function: Function, (source, index): Operand) -> Option<()> {
-        *self.program.steps[..MOST_STEPS - 1].get_mut(self.program.len as usize)? = Step { action, function, source, index };
+        *self.program.steps[..MOST_STEPS - 1].get_mut(self.program.len as usize)? =
+            Step { action, function, source, index };
         self.program.len += 1;
         Some(())
     }

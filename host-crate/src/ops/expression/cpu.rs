@@ -57,7 +57,11 @@ impl Machine<'_> {
             match program {
                 Some(program) if dtype == DType::F32 => self.run::<f32>(program, sheet),
                 Some(program) => self.run::<f64>(program, sheet),
-                None if self.sheets.space.dtypes[0] == dtype && input.has_packed_rows(sheet, dtype.size()) => return input,
+                None if self.sheets.space.dtypes[0] == dtype
+                    && input.has_packed_rows(sheet, dtype.size()) =>
+                {
+                    return input;
+                }
                 None => self.read(0, dtype, sheet, OPERAND),
             }
         };
@@ -110,7 +114,8 @@ impl Machine<'_> {
                     Source::Slot => self.register(index),
                     Source::Input => self.read(index, R::TYPE, sheet, spare),
                     Source::Constant => {
-                        let room = slice::from_raw_parts_mut(self.register(spare).cast::<MaybeUninit<R>>(), len);
+                        let room =
+                            slice::from_raw_parts_mut(self.register(spare).cast::<MaybeUninit<R>>(), len);
                         room.fill(MaybeUninit::new(R::from_word(program.constants[index])));
                         self.register(spare)
                     }

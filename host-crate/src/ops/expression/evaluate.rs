@@ -5,10 +5,7 @@ use crate::{
     error::{Result, ensure},
     exec::{self, AxisSet, Piece, Space, Walked},
     runtime::Device,
-    spec::{
-        number::DType,
-        program::Program,
-    },
+    spec::{number::DType, program::Program},
     tensor::{Element, Form, IntoViewMut, Shape, Tensor, ViewMut},
 };
 

@@ -106,7 +106,14 @@ impl<'a> Expr<'a> {
     fn input(device: &Device, input: Input<'a>) -> Self {
         let (shape, needs_f64) = (input.view().geometry.shape, !input.view().dtype.fits_f32());
         let graph = Graph::leaf(Term::Input(0));
-        Self(Ok(Parts { device: Some(device.clone()), inputs: vec![input], graph, shape, needs_f64, is_cast: false }))
+        Self(Ok(Parts {
+            device: Some(device.clone()),
+            inputs: vec![input],
+            graph,
+            shape,
+            needs_f64,
+            is_cast: false,
+        }))
     }
 
     /// The shape of its values, or the fault in it.
@@ -125,7 +132,9 @@ impl<'a> Expr<'a> {
             for input in &mut parts.inputs {
                 *input.geometry() = input.geometry().broadcast(&parts.shape)?.permute(axes.as_ref())?;
             }
-            Geometry::contiguous(parts.shape).permute(axes.as_ref()).map(|permuted| parts.shape = permuted.shape)
+            Geometry::contiguous(parts.shape)
+                .permute(axes.as_ref())
+                .map(|permuted| parts.shape = permuted.shape)
         })
     }
 
@@ -139,7 +148,8 @@ impl<'a> Expr<'a> {
             parts.shape = parts.shape.broadcast(&other.shape)?;
             parts.needs_f64 |= other.needs_f64;
             parts.device = parts.device.take().or(other.device);
-            let places: Vec<usize> = other.inputs.into_iter().map(|input| parts.place_of(input)).collect::<Result<_>>()?;
+            let places: Vec<usize> =
+                other.inputs.into_iter().map(|input| parts.place_of(input)).collect::<Result<_>>()?;
             let right = parts.graph.absorb(&other.graph, &places)?;
             parts.graph.apply(function, right)
         })
@@ -155,11 +165,16 @@ impl<'a> Expr<'a> {
 
     /// The number that it is, if it has no input.
     pub(super) fn as_number(&self) -> Option<f64> {
-        if let Term::Constant(bits) = self.0.as_ref().ok()?.graph.root { Some(f64::from_bits(bits)) } else { None }
+        if let Term::Constant(bits) = self.0.as_ref().ok()?.graph.root {
+            Some(f64::from_bits(bits))
+        } else {
+            None
+        }
     }
 
     pub(super) fn device(&self) -> Result<&Device> {
-        let missing = || error!(InvalidArgument, "an expression needs a tensor, and this one is only numbers");
+        let missing =
+            || error!(InvalidArgument, "an expression needs a tensor, and this one is only numbers");
         self.parts()?.device.as_ref().ok_or_else(missing)
     }
 
@@ -174,7 +189,8 @@ impl<'a> Expr<'a> {
         if result.is_some() || parts.is_cast || !parts.graph.nodes.is_empty() {
             let is_beyond = |number: f64| number.is_finite() && number != 0.0 && !(number as f32).is_normal();
             let is_wide = parts.needs_f64 || result.is_some_and(|dtype| !dtype.fits_f32());
-            compiled.real = if is_wide || parts.graph.constants().any(is_beyond) { DType::F64 } else { DType::F32 };
+            compiled.real =
+                if is_wide || parts.graph.constants().any(is_beyond) { DType::F64 } else { DType::F32 };
             compiled.program = Some(compile(&parts.graph, compiled.real)?);
         }
         Ok(compiled)
@@ -209,7 +225,8 @@ impl<'a> Parts<'a> {
 impl Device {
     /// `data`, where it lies, as the start of an expression on this device. It may be host data larger than the GPU.
     pub fn expr<'a>(&self, data: impl IntoView<'a>) -> Expr<'a> {
-        data.into_view().map_or_else(|error| Expr(Err(error)), |view| Expr::input(self, Input::Borrowed(view)))
+        data.into_view()
+            .map_or_else(|error| Expr(Err(error)), |view| Expr::input(self, Input::Borrowed(view)))
     }
 }
 

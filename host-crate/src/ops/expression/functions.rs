@@ -79,7 +79,11 @@ impl Expr<'_> {
     /// To the power `exponent`, with C's rules for signs, zeros and infinities.
     pub fn pow(self, exponent: impl Into<Self>) -> Self {
         let exponent: Self = exponent.into();
-        if exponent.as_number() == Some(2.0) { self.unary(Function::Square) } else { self.binary(Function::Pow, exponent) }
+        if exponent.as_number() == Some(2.0) {
+            self.unary(Function::Square)
+        } else {
+            self.binary(Function::Pow, exponent)
+        }
     }
 
     /// No less than `low`, and then no greater than `high`.

@@ -45,7 +45,8 @@ impl<'a> Footprint<'a> {
 
     pub fn code(&self, tiling: &Tiling) -> Code {
         let first = tiling.operand(0);
-        let input = |id: usize| if (1..tiling.space.inputs).contains(&id) { tiling.operand(id) } else { first };
+        let input =
+            |id: usize| if (1..tiling.space.inputs).contains(&id) { tiling.operand(id) } else { first };
         let mut inputs: [Operand; MOST_INPUTS] = array::from_fn(input);
 
         // A thread awaits one input before it asks for the next, so it has the cache fetch that one meanwhile.
@@ -55,7 +56,8 @@ impl<'a> Footprint<'a> {
             if inputs[id].reach == Reach::Rows && !mem::replace(&mut is_read[id], true) {
                 let strides = |id: usize| (inputs[id].tile_strides, inputs[id].outer_strides);
                 if let Some(previous) = previous.filter(|&previous| strides(previous) == strides(id)) {
-                    inputs[previous].next_input = inputs[id].address.wrapping_sub(inputs[previous].address) as i64;
+                    inputs[previous].next_input =
+                        inputs[id].address.wrapping_sub(inputs[previous].address) as i64;
                 }
                 previous = Some(id);
             }
@@ -83,7 +85,7 @@ pub unsafe fn store(gpu: Launcher, program: &Program, real: DType, space: Space)
     };
     let mut dims = footprint.with_slots(tiling.dims(1));
     let resident = gpu.facts().multiprocessors * RESIDENT_BLOCKS * THREADS / dims.block[0] as usize;
-    dims.grid[0] = tiling.groups.min(crate::exec::knob("WAVES", 1) * resident) as u32;
+    dims.grid[0] = tiling.groups.min(resident) as u32;
     // SAFETY: as the caller says, and the walk is of their elements.
     unsafe { gpu.launch(EVALUATE.get(real), dims, &EvaluateCall { memory: 0, args }) }
 }

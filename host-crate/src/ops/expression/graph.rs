@@ -43,7 +43,9 @@ impl Graph {
     /// Makes the root `function(root, right)`. Numbers alone are worked out at once, in `f64`.
     pub fn apply(&mut self, function: Function, right: Term) -> Result<()> {
         self.root = match (self.root, right) {
-            (Term::Constant(a), Term::Constant(b)) => Term::constant(function.apply(f64::from_bits(a), f64::from_bits(b))),
+            (Term::Constant(a), Term::Constant(b)) => {
+                Term::constant(function.apply(f64::from_bits(a), f64::from_bits(b)))
+            }
             (left, right) => self.add(Node { function, left, right })?,
         };
         Ok(())
@@ -58,14 +60,20 @@ impl Graph {
             Term::Constant(_) => term,
         };
         for &Node { function, left, right } in &other.nodes {
-            places.push(self.add(Node { function, left: translate(left, &places), right: translate(right, &places) })?);
+            places.push(self.add(Node {
+                function,
+                left: translate(left, &places),
+                right: translate(right, &places),
+            })?);
         }
         Ok(translate(other.root, &places))
     }
 
     pub fn constants(&self) -> impl Iterator<Item = f64> {
         let terms = self.nodes.iter().flat_map(|node| [node.left, node.right]);
-        terms.filter_map(|term| if let Term::Constant(bits) = term { Some(f64::from_bits(bits)) } else { None })
+        terms.filter_map(
+            |term| if let Term::Constant(bits) = term { Some(f64::from_bits(bits)) } else { None },
+        )
     }
 
     fn add(&mut self, node: Node) -> Result<Term> {

@@ -45,7 +45,13 @@ fn has_places(strides: &[isize], bytes: OperandId) -> bool {
 /// # Safety
 ///
 /// As for [`gpu::store`], and `bytes` is a [`suitable_input`].
-pub unsafe fn store(gpu: Launcher, program: &Program, real: DType, space: Space, bytes: OperandId) -> Result<()> {
+pub unsafe fn store(
+    gpu: Launcher,
+    program: &Program,
+    real: DType,
+    space: Space,
+    bytes: OperandId,
+) -> Result<()> {
     let (out, size) = (space.inputs, space.dtypes[space.inputs].size());
     let every_byte = exec::prepare(gpu, EveryByte, || ((), (0..=u8::MAX).collect()))?;
     let table = gpu.temporary(MOST_PLACES * BYTE_VALUES * size)?;
@@ -66,8 +72,18 @@ pub unsafe fn store(gpu: Launcher, program: &Program, real: DType, space: Space,
     filling.simplify(out);
     looking.addresses[1] = table.address();
 
-    let tiling = Tiling::for_storing(looking, 2, PatchSize { rows: LOOKUP_ROWS, columns: walk::columns(size) }, THREADS);
-    let args = LookupArgs { walk: tiling.walk, bytes: tiling.operand(0), table: tiling.operand(1), out: tiling.operand(2) };
+    let tiling = Tiling::for_storing(
+        looking,
+        2,
+        PatchSize { rows: LOOKUP_ROWS, columns: walk::columns(size) },
+        THREADS,
+    );
+    let args = LookupArgs {
+        walk: tiling.walk,
+        bytes: tiling.operand(0),
+        table: tiling.operand(1),
+        out: tiling.operand(2),
+    };
     // SAFETY: the table and the constants are claimed, and the caller vouches for the rest.
     unsafe {
         gpu::store(gpu, program, real, filling)?;

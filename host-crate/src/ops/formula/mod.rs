@@ -1,7 +1,7 @@
 //! Expressions that are given as text.
 
-mod parser;
 mod parsed;
+mod parser;
 mod tokens;
 mod words;
 

@@ -48,7 +48,11 @@ impl FromStr for Formula {
 impl Formula {
     /// How many inputs it takes: 3 if the last that it names is `c`.
     pub fn inputs(&self) -> usize {
-        self.items.iter().map(|item| if let Item::Input(input) = item { input + 1 } else { 0 }).max().unwrap_or(0)
+        self.items
+            .iter()
+            .map(|item| if let Item::Input(input) = item { input + 1 } else { 0 })
+            .max()
+            .unwrap_or(0)
     }
 
     /// The reduction around it, if it has one.
@@ -59,7 +63,11 @@ impl Formula {
     /// All of it but its reduction, with `inputs` for `a`, `b` and so on.
     pub fn expr<'a>(&self, inputs: &[Expr<'a>]) -> Result<Expr<'a>> {
         let (needed, given) = (self.inputs(), inputs.len());
-        ensure!(needed == given, Mismatch, "the formula's inputs number {needed}, but those given number {given}");
+        ensure!(
+            needed == given,
+            Mismatch,
+            "the formula's inputs number {needed}, but those given number {given}"
+        );
         let mut stack: Vec<Expr> = Vec::new();
         for item in &self.items {
             match *item {

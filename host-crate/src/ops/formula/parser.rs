@@ -33,13 +33,20 @@ pub enum Item {
 /// The items of `text`, and the reduction that encloses them all, if there is one.
 pub fn parse(text: &str) -> Result<(Vec<Item>, Option<(Statistic, Axes)>)> {
     let len = text.chars().count();
-    ensure!(len <= MOST_CHARACTERS, TooLarge, "a formula has at most {MOST_CHARACTERS} characters, not {len}");
-    let mut parser = Parser { text, tokens: tokens(text)?, next: 0, depth: 0, items: Vec::new(), reduction: None };
+    ensure!(
+        len <= MOST_CHARACTERS,
+        TooLarge,
+        "a formula has at most {MOST_CHARACTERS} characters, not {len}"
+    );
+    let mut parser =
+        Parser { text, tokens: tokens(text)?, next: 0, depth: 0, items: Vec::new(), reduction: None };
     parser.comparison()?;
     match parser.peek() {
         Token::End => Ok((parser.items, parser.reduction)),
         Token::Sign(")") => Err(parser.fault("this `)` closes nothing")),
-        Token::Sign(",") => Err(parser.fault("a comma only parts a function's arguments; the decimal mark is a point")),
+        Token::Sign(",") => {
+            Err(parser.fault("a comma only parts a function's arguments; the decimal mark is a point"))
+        }
         Token::Sign("=") => Err(parser.fault("use `==` to compare")),
         _ => Err(parser.fault("expected an operator")),
     }
@@ -132,7 +139,9 @@ impl<'a> Parser<'a> {
             Token::Number(number) => Item::Number(number),
             Token::Name(name) if self.tokens[start + 1].0 == Token::Sign("(") => return self.call(name),
             Token::Name(name) => match name.as_bytes() {
-                &[letter] if (b'a'..b'a' + MOST_INPUTS as u8).contains(&letter) => Item::Input((letter - b'a').into()),
+                &[letter] if (b'a'..b'a' + MOST_INPUTS as u8).contains(&letter) => {
+                    Item::Input((letter - b'a').into())
+                }
                 _ => Item::Number(constant(name).ok_or_else(|| {
                     self.fault(&format!("`{name}` is neither an input, from a to h, nor pi, inf or nan"))
                 })?),
@@ -172,7 +181,9 @@ impl<'a> Parser<'a> {
                 return Ok(());
             }
             (_, Some(_)) if count == 1 => "a reduction must enclose the whole formula".to_owned(),
-            (Some(function), _) if axes.is_none() => format!("`{name}` takes {} arguments, not {count}", function.arguments()),
+            (Some(function), _) if axes.is_none() => {
+                format!("`{name}` takes {} arguments, not {count}", function.arguments())
+            }
             (Some(_), None) => format!("`{name}` takes no axis"),
             _ => format!("write `{name}(a)`, `{name}(a, axis=0)` or `{name}(a, axis=(0, 1))`"),
         };

@@ -3,7 +3,8 @@
 use crate::error::{Error, Result, error};
 
 /// The longer ones first.
-const SIGNS: [&str; 16] = ["**", "<=", ">=", "==", "!=", "<", ">", "+", "-", "*", "/", "^", "(", ")", ",", "="];
+const SIGNS: [&str; 16] =
+    ["**", "<=", ">=", "==", "!=", "<", ">", "+", "-", "*", "/", "^", "(", ")", ",", "="];
 /// A message shows this many characters on each side of a fault.
 const SHOWN: usize = 36;
 
@@ -25,13 +26,15 @@ pub fn tokens(text: &str) -> Result<Vec<(Token<'_>, usize)>> {
             (Token::Sign(sign), sign.len())
         } else if first.is_ascii_digit() || first == '.' {
             let word = &rest[..number_len(rest)];
-            let number = word.parse::<f64>().map_err(|_| fault(text, at, &format!("`{word}` is no number")))?;
+            let number =
+                word.parse::<f64>().map_err(|_| fault(text, at, &format!("`{word}` is no number")))?;
             if number.is_infinite() {
                 return Err(fault(text, at, &format!("`{word}` is too large for an f64")));
             }
             (Token::Number(number), word.len())
         } else if first.is_ascii_alphabetic() {
-            let len = rest.find(|next: char| !next.is_ascii_alphanumeric() && next != '_').unwrap_or(rest.len());
+            let len =
+                rest.find(|next: char| !next.is_ascii_alphanumeric() && next != '_').unwrap_or(rest.len());
             (Token::Name(&rest[..len]), len)
         } else {
             return Err(fault(text, at, &format!("`{first}` has no meaning here{}", hint(first))));
@@ -71,5 +74,11 @@ pub fn fault(text: &str, at: usize, cause: &str) -> Error {
     let skipped = column.saturating_sub(SHOWN);
     let shown = text.chars().skip(skipped).take(column - skipped + SHOWN);
     let shown: String = shown.map(|character| if character.is_control() { ' ' } else { character }).collect();
-    error!(InvalidArgument, "{cause}, at character {}:\n  {shown}\n  {:>2$}", column + 1, '^', column - skipped + 1)
+    error!(
+        InvalidArgument,
+        "{cause}, at character {}:\n  {shown}\n  {:>2$}",
+        column + 1,
+        '^',
+        column - skipped + 1
+    )
 }

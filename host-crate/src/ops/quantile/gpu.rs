@@ -23,7 +23,8 @@ impl GpuPlan<1> for Plan {
     unsafe fn launch(&self, gpu: Launcher, band: &Band<1>) -> Result<()> {
         let (len, [x]) = (band.rows.len(), band.input_starts());
         // A block's own counts are 32-bit.
-        let blocks = traversal::blocks(len * self.dtype.size(), BLOCKS * gpu.facts().multiprocessors).max(len >> 30);
+        let blocks =
+            traversal::blocks(len * self.dtype.size(), BLOCKS * gpu.facts().multiprocessors).max(len >> 30);
         let args = DigitsArgs { len: len as u64, sieve: self.sieve };
         let call = DigitsCall { x: x as u64, counts: band.totals() as u64, args };
         // SAFETY: the band's rows are `len` elements of this type, and the output has all the counts.

@@ -11,7 +11,7 @@ use crate::{
     error::{Result, ensure},
     exec::{self, CpuPlan, GpuPlan, Job, Merge, Operation, Split, Summary, Writes},
     ops::{checks::common_form, overflow},
-    runtime::{Cpu, Device, Launcher, self},
+    runtime::{self, Cpu, Device, Launcher},
     spec::number::{DType, with_type},
     tensor::{Form, Shape, View, ViewMut},
 };
@@ -38,7 +38,8 @@ impl Reduce {
 
     /// Whether `len` elements could make the result too large for an `i64`.
     pub fn may_overflow(&self, len: usize) -> bool {
-        self.statistic == Statistic::Sum && overflow::is_possible(self.dtype, if self.fold == Fold::Dot { 2 } else { 1 }, len)
+        self.statistic == Statistic::Sum
+            && overflow::is_possible(self.dtype, if self.fold == Fold::Dot { 2 } else { 1 }, len)
     }
 
     /// The form of the result. A total of unsigned elements has the bits of a `u64`.

@@ -68,7 +68,10 @@ impl FromStr for Statistic {
             "max" => Self::Max,
             "argmin" => Self::ArgMin,
             "argmax" => Self::ArgMax,
-            _ => Err(error!(InvalidArgument, "`{name}` is no reduction: use sum, mean, var, std, min, max, argmin or argmax"))?,
+            _ => Err(error!(
+                InvalidArgument,
+                "`{name}` is no reduction: use sum, mean, var, std, min, max, argmin or argmax"
+            ))?,
         })
     }
 }

@@ -86,7 +86,12 @@ impl Tensor {
 
     /// As [`dot`](Self::dot), into the one element of `out`, which has that type.
     pub fn dot_into<'a, 'b>(&self, other: impl IntoView<'a>, out: impl IntoViewMut<'b>) -> Result<()> {
-        whole(self.device(), Reduce::dot(self.dtype()), [self.view(), other.into_view()?], out.into_view_mut()?)
+        whole(
+            self.device(),
+            Reduce::dot(self.dtype()),
+            [self.view(), other.into_view()?],
+            out.into_view_mut()?,
+        )
     }
 
     fn reducible(&self) -> Result<Compiled<'_>> {
@@ -128,7 +133,11 @@ impl<'a> Call<'a> {
 
     fn run_into(&self, out: ViewMut) -> Result<()> {
         self.reduced.check_output(&out.geometry.shape)?;
-        if self.may_overflow() { overflow::sparing(self.source.device, out, |out| self.run(out)) } else { self.run(out) }
+        if self.may_overflow() {
+            overflow::sparing(self.source.device, out, |out| self.run(out))
+        } else {
+            self.run(out)
+        }
     }
 
     fn may_overflow(&self) -> bool {
@@ -140,7 +149,8 @@ impl<'a> Call<'a> {
         let (device, input) = (source.device, source.inputs()[0]);
         if reduced.len == 0 {
             let zero = [0_u64];
-            let zero = View::contiguous(Slice::from(&zero).region, Form { shape: Shape::SCALAR, ..out.form() });
+            let zero =
+                View::contiguous(Slice::from(&zero).region, Form { shape: Shape::SCALAR, ..out.form() });
             return exec::copy(device, zero.broadcast(out.shape())?, out);
         }
         let is_flat = source.program.is_none() && input.is_contiguous() && out.len() == 1;

@@ -29,7 +29,11 @@ pub unsafe fn scan(cpu: &Cpu, lines: Lines) -> Result<()> {
         unsafe { sum(&lines, first..outer.min(first + each), left..inner.min(left + WIDTH)) }
     };
     let is_large = outer * len * inner * lines.dtype.size() >= PARALLEL_BYTES;
-    if cpu.tasks(outer.div_ceil(each) * strips, is_large, &task).contains(&true) { Err(overflow()) } else { Ok(()) }
+    if cpu.tasks(outer.div_ceil(each) * strips, is_large, &task).contains(&true) {
+        Err(overflow())
+    } else {
+        Ok(())
+    }
 }
 
 /// Sums the lines that have these `outers` and `inners`. Returns whether any has wrapped.

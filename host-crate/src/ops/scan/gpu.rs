@@ -2,11 +2,13 @@
 
 use super::{
     lines::Lines,
-    spec::{COLUMNS, Carries, ColumnsArgs, ColumnsCall, LEVELS, LINES, Pass, ROWS, RUN, RowsArgs, RowsCall, Summand, THREADS, VECTORS},
+    spec::{
+        COLUMNS, Carries, ColumnsArgs, ColumnsCall, LEVELS, LINES, Pass, ROWS, RUN, RowsArgs, RowsCall,
+        Summand, THREADS, VECTORS,
+    },
 };
 use crate::{
     error::Result,
-    exec::knob,
     runtime::{Dims, Launcher},
     spec::{
         number::{Number, with_type},
@@ -28,7 +30,11 @@ pub unsafe fn scan(gpu: Launcher, lines: Lines, carries: Carries) -> Result<()> 
     unsafe { if lines.inner == 1 { rows(gpu, lines, carries) } else { columns(gpu, lines, carries, true) } }
 }
 
-unsafe fn rows(gpu: Launcher, Lines { x, out, dtype, outer, len, .. }: Lines, carries: Carries) -> Result<()> {
+unsafe fn rows(
+    gpu: Launcher,
+    Lines { x, out, dtype, outer, len, .. }: Lines,
+    carries: Carries,
+) -> Result<()> {
     let in_vector = 16 / with_type!(dtype, T => size_of::<<T as Summand>::Stored>());
     let tiles = (outer * len).div_ceil(THREADS * VECTORS * in_vector);
     let nodes_below = |level: usize| (0..level).map(|lower| tiles >> (5 * lower)).sum::<usize>();
@@ -44,7 +50,11 @@ unsafe fn rows(gpu: Launcher, Lines { x, out, dtype, outer, len, .. }: Lines, ca
     // SAFETY: the tree is claimed and has a node for each tile and each full family. The caller vouches for the rest.
     unsafe {
         gpu.clear(tree.address(), tree_bytes)?;
-        gpu.launch(ROWS.get(dtype), Dims::new([tiles, 1, 1], THREADS), &RowsCall { x, out, tree: tree.address(), args })
+        gpu.launch(
+            ROWS.get(dtype),
+            Dims::new([tiles, 1, 1], THREADS),
+            &RowsCall { x, out, tree: tree.address(), args },
+        )
     }
 }
 
@@ -53,7 +63,7 @@ unsafe fn columns(gpu: Launcher, lines: Lines, carries: Carries, may_cut: bool) 
     let Lines { x, out, dtype, len, inner, .. } = lines;
     let wanted = BLOCKS * gpu.facts().multiprocessors;
     let has_enough = inner >= ADJACENT_LINES && lines.count() >= wanted * THREADS;
-    let members = if has_enough { 1 } else { len.div_ceil(RUN).min(THREADS / inner.min(knob("ADJ", ADJACENT_LINES))) };
+    let members = if has_enough { 1 } else { len.div_ceil(RUN).min(THREADS / inner.min(ADJACENT_LINES)) };
     let is_narrow = inner < ADJACENT_LINES && inner * members >= ADJACENT_LINES;
     let teams = if is_narrow { inner } else { (THREADS / members).min(lines.count()) };
     let (blocks, step) = (lines.count().div_ceil(teams), members * RUN);
@@ -66,15 +76,37 @@ unsafe fn columns(gpu: Launcher, lines: Lines, carries: Carries, may_cut: bool) 
     let launch = |pass: Pass| {
         let [count, len, inner, part_len] = [lines.count(), len, inner, part_len].map(|number| number as u32);
         let [part_count, team_count, members_each] = [parts, teams, members].map(|number| number as u32);
-        let args =
-            ColumnsArgs { carries, pass, lines: count, len, inner, parts: part_count, part_len, teams: team_count, members: members_each, is_narrow: is_narrow.into() };
+        let args = ColumnsArgs {
+            carries,
+            pass,
+            lines: count,
+            len,
+            inner,
+            parts: part_count,
+            part_len,
+            teams: team_count,
+            members: members_each,
+            is_narrow: is_narrow.into(),
+        };
         let call = ColumnsCall { x, out, parts: totals.unwrap_or(0), args };
         // SAFETY: the totals are claimed, and the caller vouches for the rest.
-        unsafe { gpu.launch(if members == 1 { &LINES } else { &COLUMNS }.get(dtype), Dims::new([blocks, parts, 1], teams * members), &call) }
+        unsafe {
+            gpu.launch(
+                if members == 1 { &LINES } else { &COLUMNS }.get(dtype),
+                Dims::new([blocks, parts, 1], teams * members),
+                &call,
+            )
+        }
     };
     if let Some(totals) = totals {
         launch(Pass::Totals)?;
-        let sums = Lines { x: totals, out: totals, dtype: with_type!(dtype, T => <T as Summand>::Sum::TYPE), len: parts, ..lines };
+        let sums = Lines {
+            x: totals,
+            out: totals,
+            dtype: with_type!(dtype, T => <T as Summand>::Sum::TYPE),
+            len: parts,
+            ..lines
+        };
         // SAFETY: the totals are claimed, and have been written.
         unsafe { columns(gpu, sums, Carries::default(), false)? };
     }

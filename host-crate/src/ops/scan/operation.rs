@@ -35,7 +35,9 @@ fn without_gaps(device: &Device, piece: &Piece, work: impl FnOnce(&Piece) -> Res
         corner: piece.corner,
     })?;
     // SAFETY: a piece's output is borrowed exclusively.
-    packed_output.map_or(Ok(()), |packed| exec::copy(device, packed.view(), unsafe { piece.output.assume_exclusive()? }))
+    packed_output.map_or(Ok(()), |packed| {
+        exec::copy(device, packed.view(), unsafe { piece.output.assume_exclusive()? })
+    })
 }
 
 impl Walked for Scan {
@@ -53,9 +55,15 @@ impl Walked for Scan {
                 piece.claim(gpu)?;
                 let lines = Lines::new(&piece.inputs[0], &piece.output, self.axis);
                 let before = self.carries.take().filter(|_| !piece.corner.is_first);
-                self.carries = (!piece.corner.is_last).then(|| gpu.temporary(lines.count() * size_of::<u64>())).transpose()?;
+                self.carries = (!piece.corner.is_last)
+                    .then(|| gpu.temporary(lines.count() * size_of::<u64>()))
+                    .transpose()?;
                 let address = |sums: &Option<Allocation>| sums.as_ref().map_or(0, Allocation::address);
-                let carries = Carries { before: address(&before), after: address(&self.carries), overflow: self.overflow };
+                let carries = Carries {
+                    before: address(&before),
+                    after: address(&self.carries),
+                    overflow: self.overflow,
+                };
                 // SAFETY: the operands and the carries are claimed.
                 unsafe { gpu::scan(gpu, lines, carries) }
             })

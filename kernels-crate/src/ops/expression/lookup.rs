@@ -21,8 +21,9 @@ pub unsafe fn lookup<T: Number, const COLUMNS: usize>(memory: Global<u8>, args: 
     let bytes = Place::new(memory, &spot, &args.bytes).read(|byte: u8| u32::from(byte));
     let table = Place::new(memory, &spot, &args.table);
     let mut entries = [[T::ZERO; COLUMNS]; LOOKUP_ROWS];
-    let mut look_up =
-        |row: usize, column: usize, first: Global<T>| entries[row][column] = first.at(bytes[row][column] as usize).read();
+    let mut look_up = |row: usize, column: usize, first: Global<T>| {
+        entries[row][column] = first.at(bytes[row][column] as usize).read()
+    };
     if (table.reach == Reach::Same) & spot.has(0, 0) {
         for row in 0..LOOKUP_ROWS {
             (0..COLUMNS).for_each(|column| look_up(row, column, table.element(0, 0)));

@@ -26,7 +26,8 @@ pub unsafe fn count<T: Number, const N: usize>(x: Global<u8>, out: Global<u8>, a
             counts.at(index as i32).atomic_add(1)
         }
     };
-    let count_all = |_: &mut (), elements: &[T; N], _: &[T; N], _: usize| (0..N).for_each(|i| count(elements[i]));
+    let count_all =
+        |_: &mut (), elements: &[T; N], _: &[T; N], _: usize| (0..N).for_each(|i| count(elements[i]));
     visit((x.cast(), None), args.len as usize, &mut (), count_all, |_, element, _, _| count(element));
     simt::sync_block();
 

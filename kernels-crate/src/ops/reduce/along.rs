@@ -40,7 +40,13 @@ struct Shares<S, const COLUMNS: usize> {
 /// The grid is the groups by the parts, and `args.out` has room for all that they write. The dynamic shared memory has
 /// the words of every thread's shares.
 #[inline(always)]
-pub unsafe fn elements<T: Number, R: Partial<T>, const ROWS: usize, const COLUMNS: usize, const HAS_RUNS: bool>(
+pub unsafe fn elements<
+    T: Number,
+    R: Partial<T>,
+    const ROWS: usize,
+    const COLUMNS: usize,
+    const HAS_RUNS: bool,
+>(
     memory: Global<u8>,
     args: &AlongArgs,
 ) {
@@ -53,7 +59,8 @@ pub unsafe fn elements<T: Number, R: Partial<T>, const ROWS: usize, const COLUMN
     // With few threads, or small vectors, each needs the next patch in flight too.
     let reads_ahead = resident == 2 || size_of::<T>() == 1;
     reduce::<T, R, ROWS, COLUMNS>(memory, args, HAS_RUNS, |shares, spot| {
-        let (place, index) = (Place::new(memory, spot, &args.input), first_index::<T, R, ROWS, COLUMNS>(spot, args));
+        let (place, index) =
+            (Place::new(memory, spot, &args.input), first_index::<T, R, ROWS, COLUMNS>(spot, args));
         if spot.is_whole() {
             return sweep::<T, R, ROWS, COLUMNS>(shares, spot, place, index, reads_ahead, args);
         }
@@ -140,7 +147,9 @@ fn add<T: Number, R: Partial<T>, const ROWS: usize, const COLUMNS: usize>(
     first: u64,
     args: &AlongArgs,
 ) {
-    let index = |row: u32, column: u32| advance(advance(first, column, args.index.column_stride), row, args.index.row_stride);
+    let index = |row: u32, column: u32| {
+        advance(advance(first, column, args.index.column_stride), row, args.index.row_stride)
+    };
     if shares.has_runs {
         // Longer runs for one share save work on each element, and the joining of shares at the end.
         for part in 0..ROWS * COLUMNS / RUN {
@@ -148,7 +157,11 @@ fn add<T: Number, R: Partial<T>, const ROWS: usize, const COLUMNS: usize>(
             let mut elements = [T::ZERO; RUN];
             (0..RUN).for_each(|i| elements[i] = patch[place(i).0][place(i).1]);
             let index = |i: u32| index(((part * RUN) as u32 + i) / COLUMNS as u32, i % COLUMNS as u32);
-            R::add(&mut shares.each[0], Run { elements: &elements, is_inside: |i| is_inside(place(i).0, place(i).1), index }, args.order);
+            R::add(
+                &mut shares.each[0],
+                Run { elements: &elements, is_inside: |i| is_inside(place(i).0, place(i).1), index },
+                args.order,
+            );
         }
         return;
     }
@@ -156,7 +169,11 @@ fn add<T: Number, R: Partial<T>, const ROWS: usize, const COLUMNS: usize>(
         let mut elements = [T::ZERO; ROWS];
         (0..ROWS).for_each(|row| elements[row] = patch[row][column]);
         let index = |row: u32| index(row, column as u32);
-        R::add(&mut shares.each[column], Run { elements: &elements, is_inside: |row| is_inside(row, column), index }, args.order);
+        R::add(
+            &mut shares.each[column],
+            Run { elements: &elements, is_inside: |row| is_inside(row, column), index },
+            args.order,
+        );
     }
 }
 
@@ -184,7 +201,12 @@ unsafe fn reduce<T: Number, R: Partial<T>, const ROWS: usize, const COLUMNS: usi
         }
         spot = Spot::new(&args.walk, Seat::afresh(&args.walk), first_tile + turn);
     }
-    deliver::<T, R, COLUMNS>(shares, Teams { teams: args.teams, members: args.members, slot }, (to, columns), args)
+    deliver::<T, R, COLUMNS>(
+        shares,
+        Teams { teams: args.teams, members: args.members, slot },
+        (to, columns),
+        args,
+    )
 }
 
 /// Steps 2 and 3. A leader's first `columns` columns are inside, and the first one's result goes to `to`.

@@ -42,14 +42,16 @@ where
     if is_result & teams.is_leader() & (args.has_carries != 0) {
         state = read_state(carry);
     }
-    let first = (result / args.inner * args.parts) as usize * args.inner as usize + (result % args.inner) as usize;
+    let first =
+        (result / args.inner * args.parts) as usize * args.inner as usize + (result % args.inner) as usize;
     let mut part = if is_result { thread >> args.teams_log2 } else { args.parts };
     while part < args.parts {
         let mut batch = [empty; MERGE_BATCH];
         for i in 0..MERGE_BATCH {
             let part = part + i as u32 * teams.members;
             if part < args.parts {
-                batch[i] = read_state(states.at((first + part as usize * args.inner as usize) * size_of::<State>()));
+                batch[i] =
+                    read_state(states.at((first + part as usize * args.inner as usize) * size_of::<State>()));
             }
         }
         for _ in 0..simt::opaque(MERGE_BATCH as i32) {
@@ -68,7 +70,11 @@ where
         if args.finish.ask == Ask::State {
             write_state(carry, state)
         } else {
-            write_result(with_type!(args.from, T => args.finish.value::<T, R>(state)), (to, args.to), args.overflow)
+            write_result(
+                with_type!(args.from, T => args.finish.value::<T, R>(state)),
+                (to, args.to),
+                args.overflow,
+            )
         }
     }
 }

@@ -31,7 +31,8 @@ pub unsafe fn scan<T: Summand>(x: Global<u8>, out: Global<u8>, parts: Global<u8>
     let member = simt::thread_index() / args.teams;
     let line = block * args.teams + simt::thread_index() % args.teams;
     let (outer, inner) = (line / args.inner, line % args.inner);
-    let total_of = |part: u32| parts.cast::<T::Sum>().at(((outer * args.parts + part) * args.inner + inner) as usize);
+    let total_of =
+        |part: u32| parts.cast::<T::Sum>().at(((outer * args.parts + part) * args.inner + inner) as usize);
     let (is_line, end) = (line < args.lines, args.len.min((part + 1) * args.part_len));
     let (x, out) = (x.cast::<T>(), out.cast::<T::Stored>());
 
@@ -41,10 +42,18 @@ pub unsafe fn scan<T: Summand>(x: Global<u8>, out: Global<u8>, parts: Global<u8>
         let start = outer.wrapping_mul(args.len).wrapping_add(top).wrapping_mul(args.inner) as usize;
         if args.is_narrow != 0 {
             let (own, step) = (simt::thread_index(), simt::block_size());
-            Moves { first: start + own as usize, step, count: (rows * args.inner).saturating_sub(own).div_ceil(step) }
+            Moves {
+                first: start + own as usize,
+                step,
+                count: (rows * args.inner).saturating_sub(own).div_ceil(step),
+            }
         } else {
             let own = member * RUN as u32;
-            Moves { first: start + own as usize * args.inner as usize + inner as usize, step: args.inner, count: rows.saturating_sub(own) }
+            Moves {
+                first: start + own as usize * args.inner as usize + inner as usize,
+                step: args.inner,
+                count: rows.saturating_sub(own),
+            }
         }
     };
     let mut carry = T::Sum::ZERO;
@@ -106,7 +115,8 @@ pub unsafe fn scan_alone<T: Summand>(x: Global<u8>, out: Global<u8>, _: Global<u
     let first = (line / args.inner * args.len * args.inner + line % args.inner) as usize;
     let (mut sum, mut top) = (args.carries.before(line), 0);
     while top < args.len {
-        let moves = Moves { first: first + (top * args.inner) as usize, step: args.inner, count: args.len - top };
+        let moves =
+            Moves { first: first + (top * args.inner) as usize, step: args.inner, count: args.len - top };
         let results;
         (results, sum) = running::<T, LONE_RUN>(&moves.read(x.cast()), sum, args);
         moves.write(out.cast(), &results);
@@ -149,7 +159,11 @@ impl Moves {
 
 /// The results for `run`, given the sum before it, and the sum after it.
 #[inline(always)]
-unsafe fn running<T: Summand, const N: usize>(run: &[T; N], mut sum: T::Sum, args: &ColumnsArgs) -> ([T::Stored; N], T::Sum) {
+unsafe fn running<T: Summand, const N: usize>(
+    run: &[T; N],
+    mut sum: T::Sum,
+    args: &ColumnsArgs,
+) -> ([T::Stored; N], T::Sum) {
     let (mut results, mut has_wrapped) = ([T::Stored::ZERO; N], false);
     for i in 0..N {
         let wraps;

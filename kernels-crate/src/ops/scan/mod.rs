@@ -7,7 +7,10 @@ mod tree;
 
 macro_rules! rows {
     ($name:ident; $T:ty) => {
-        $crate::ops::scan::rows::scan::<$T, { 16 / size_of::<<$T as $crate::ops::scan::spec::Summand>::Stored>() }>
+        $crate::ops::scan::rows::scan::<
+            $T,
+            { 16 / size_of::<<$T as $crate::ops::scan::spec::Summand>::Stored>() },
+        >
     };
 }
 

@@ -33,7 +33,12 @@ type Cell = Shared<[u32; 4]>;
 ///
 /// Both arrays have `args.elements`, and there is a block for each tile. The output is apart from the input, or is it.
 #[inline(always)]
-pub unsafe fn scan<T: Summand, const N: usize>(x: Global<u8>, out: Global<u8>, tree: Global<u8>, args: &RowsArgs) {
+pub unsafe fn scan<T: Summand, const N: usize>(
+    x: Global<u8>,
+    out: Global<u8>,
+    tree: Global<u8>,
+    args: &RowsArgs,
+) {
     simt::launch_bounds::<THREADS, 6>();
     let (x, out) = (x.cast::<T>(), out.cast::<T::Stored>());
     let (warp, lane) = (simt::thread_index() / WARP as u32, simt::thread_index() % WARP as u32);
@@ -99,11 +104,15 @@ impl Stretch {
     unsafe fn store<T: Number, const N: usize>(&self, out: Global<T>) {
         let (lane, first) = (simt::thread_index() as usize % WARP, out.at(self.start as usize));
         if self.has_vectors::<T, N>(out) {
-            return (0..VECTORS).for_each(|v| first.cast().at(v * WARP + lane).write(self.cells.at((v * WARP + lane) as i32).read()));
+            return (0..VECTORS).for_each(|v| {
+                first.cast().at(v * WARP + lane).write(self.cells.at((v * WARP + lane) as i32).read())
+            });
         }
         for turn in 0..simt::opaque((VECTORS * N) as i32) as usize {
             if turn * WARP + lane < self.len as usize {
-                first.at(turn * WARP + lane).write(self.cells.cast::<T>().at((turn * WARP + lane) as i32).read());
+                first
+                    .at(turn * WARP + lane)
+                    .write(self.cells.cast::<T>().at((turn * WARP + lane) as i32).read());
             }
         }
     }
@@ -126,7 +135,10 @@ impl Run<'_> {
 
     /// Passes each element, and its depth, through `visit`. If it `STORES`, the results take their place.
     #[inline(always)]
-    unsafe fn each<T: Summand, const N: usize, const STORES: bool>(&self, mut visit: impl FnMut(T::Sum, u32) -> T::Sum) {
+    unsafe fn each<T: Summand, const N: usize, const STORES: bool>(
+        &self,
+        mut visit: impl FnMut(T::Sum, u32) -> T::Sum,
+    ) {
         let mut depth = depth_of(self.start, self.args);
         for v in 0..simt::opaque(VECTORS as i32) {
             let (elements, mut results) = (self.cells.at(v).cast::<[T; N]>().read(), [T::Stored::ZERO; N]);
@@ -228,7 +240,11 @@ unsafe fn across_tiles<S: Running>(total: S, stretch: u32, tree: Global<u64>, ar
     let within_tile = |warp: u32| {
         let (depth, mut sum) = (depth_at(warp), S::ZERO);
         for other in 0..WARPS as u32 {
-            sum = plus_if(other < warp && depth > (warp - 1 - other) * stretch, sum, totals.at(other as i32).read());
+            sum = plus_if(
+                other < warp && depth > (warp - 1 - other) * stretch,
+                sum,
+                totals.at(other as i32).read(),
+            );
         }
         sum
     };

@@ -40,7 +40,8 @@ pub struct Leaf<S> {
 pub unsafe fn exchange<S: Running>(nodes: Global<u64>, leaf: Leaf<S>, args: &RowsArgs) -> S {
     const BITS: usize = WARP.ilog2() as usize;
     let lane = simt::thread_index() % WARP as u32;
-    let node = |level: usize, index: u32| Mailbox::new(nodes.at(2 * (args.level_starts[level] + index) as usize), 1);
+    let node =
+        |level: usize, index: u32| Mailbox::new(nodes.at(2 * (args.level_starts[level] + index) as usize), 1);
     let own = |level: usize| leaf.tile >> (BITS * level);
     let sibling = |level: usize| own(level) / WARP as u32 * WARP as u32 + lane;
     let is_needed = |level: usize| {

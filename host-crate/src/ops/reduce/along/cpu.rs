@@ -25,6 +25,8 @@ const RESULTS: usize = 512;
 /// The elements of a result that are taken in at once: along a row, and down a column.
 const ROW_RUN: usize = 64;
 const COLUMN_RUN: usize = 4;
+/// Far down a column, few elements are a new extreme. So this many columns are first tested together.
+const SKIPPED_COLUMNS: usize = 16;
 /// A task has about this many sheets or more, and there are to be about this many tasks.
 const TASK_SHEETS: usize = 64;
 const TASKS: usize = 128;
@@ -75,7 +77,9 @@ impl Job<'_> {
             let each = TASK_SHEETS.div_ceil(sheets_in_group);
             // SAFETY: as the caller says, and each task has its own groups.
             let task = |task: usize| unsafe {
-                self.in_parts::<T, R>(&mut (task * each..groups).take(each), 1, &mut |group, states| self.write::<T, R>(group, states))
+                self.in_parts::<T, R>(&mut (task * each..groups).take(each), 1, &mut |group, states| {
+                    self.write::<T, R>(group, states)
+                })
             };
             return self.cpu.tasks(groups.div_ceil(each), is_large, &task).into_iter().collect();
         }
@@ -83,9 +87,13 @@ impl Job<'_> {
         let task = |part: usize| {
             let mut kept: Vec<State> = Vec::new();
             // SAFETY: as the caller says.
-            unsafe { self.in_parts::<T, R>(&mut (part..=part), parts, &mut |_, states| Ok(kept.extend(states))) }.map(|()| kept)
+            unsafe {
+                self.in_parts::<T, R>(&mut (part..=part), parts, &mut |_, states| Ok(kept.extend(states)))
+            }
+            .map(|()| kept)
         };
-        let all: Vec<Vec<State>> = self.cpu.tasks(groups * parts, is_large, &task).into_iter().collect::<Result<_>>()?;
+        let all: Vec<Vec<State>> =
+            self.cpu.tasks(groups * parts, is_large, &task).into_iter().collect::<Result<_>>()?;
         all.chunks(parts).enumerate().try_for_each(|(group, parts)| {
             let merged = |result: usize| parts.iter().map(|part| part[result]).fold(R::EMPTY, R::merge);
             let states: Vec<State> = (0..parts[0].len()).map(merged).collect();
@@ -104,7 +112,8 @@ impl Job<'_> {
         let (sheets, order) = (&self.sheets, self.request.order(T::TYPE));
         let mut shares = Shares::<T, R>([[0; RESULTS]; 5], PhantomData);
         let mut states = [R::EMPTY; RESULTS];
-        let start = |number: usize| (number as u128 * sheets.sheets_in_group as u128 / parts as u128) as usize;
+        let start =
+            |number: usize| (number as u128 * sheets.sheets_in_group as u128 / parts as u128) as usize;
         Machine::with(self.cpu.arch, sheets, |machine| {
             for number in numbers {
                 let results = self.results(&sheets.sheet(start(number)));
@@ -113,7 +122,14 @@ impl Job<'_> {
                     // SAFETY: as the caller says.
                     let values = unsafe { machine.values(self.request.program, T::TYPE, &sheet) };
                     let (indices, reduces) = (sheets.cells(&sheet, self.operands.index), self.reduces());
-                    self.cpu.arch.dispatch(Add { shares: &mut shares, sheet, values, indices, order, reduces });
+                    self.cpu.arch.dispatch(Add {
+                        shares: &mut shares,
+                        sheet,
+                        values,
+                        indices,
+                        order,
+                        reduces,
+                    });
                 }
                 (0..results).for_each(|result| states[result] = R::to_state(shares.get(result), order));
                 deliver(number, &states[..results])?;
@@ -163,6 +179,19 @@ impl<T: Number, R: Partial<T>> Shares<T, R> {
         let words: Words = R::to_words(share);
         (0..R::SHARE_WORDS).for_each(|word| self.0[word][result] = words[word]);
     }
+
+    /// Whether each of [`SKIPPED_COLUMNS`] extremes, from `first` on, beats all of its `column`. Their first word is their key.
+    #[inline(always)]
+    fn all_beat(&self, first: usize, column: impl Fn(usize) -> [T; COLUMN_RUN], order: Order) -> bool {
+        let keys = &self.0[0][first..first + SKIPPED_COLUMNS];
+        let mut all = true;
+        for (x, &extreme) in keys.iter().enumerate() {
+            let elements = column(first + x);
+            let key = |y: usize| order.turn(elements[y]).key::<false>();
+            all &= extreme as i64 > (1..COLUMN_RUN).fold(key(0), |best, y| best.max(key(y))).into();
+        }
+        all
+    }
 }
 
 /// The inner loops, which pulp compiles for each instruction set. They add a sheet to its results' shares.
@@ -198,13 +227,22 @@ impl<T: Number, R: Partial<T>> WithSimd for Add<'_, T, R> {
         for top in (0..sheet.rows).step_by(COLUMN_RUN) {
             let count = sheet.rows - top;
             let rows: [&[T]; COLUMN_RUN] = array::from_fn(|y| row(top + y.min(count - 1)));
-            for x in 0..sheet.columns.min(RESULTS) {
-                let mut share = shares.get(x);
-                // SAFETY: each row has the sheet's columns.
-                let column: [T; COLUMN_RUN] = array::from_fn(|y| unsafe { *rows[y].get_unchecked(x) });
-                let index = |y: u32| indices.at(top + y as usize, x) as u64;
-                R::add(&mut share, Run { elements: &column, is_inside: |y| y < count, index }, order);
-                shares.set(x, share);
+            // SAFETY: each row has the sheet's columns.
+            let column =
+                |x: usize| -> [T; COLUMN_RUN] { array::from_fn(|y| unsafe { *rows[y].get_unchecked(x) }) };
+            let columns = sheet.columns.min(RESULTS);
+            let step = if R::PICKS { SKIPPED_COLUMNS } else { RESULTS };
+            for left in (0..columns).step_by(step) {
+                let xs = left..columns.min(left + step);
+                if R::PICKS && xs.len() == SKIPPED_COLUMNS && shares.all_beat(left, column, order) {
+                    continue;
+                }
+                for x in xs {
+                    let mut share = shares.get(x);
+                    let index = |y: u32| indices.at(top + y as usize, x) as u64;
+                    R::add(&mut share, Run { elements: &column(x), is_inside: |y| y < count, index }, order);
+                    shares.set(x, share);
+                }
             }
         }
     }

@@ -6,14 +6,16 @@
 use super::request::{Operands, Request};
 use crate::{
     error::Result,
-    exec::{PatchSize, Space, Tiling, knob},
+    exec::{PatchSize, Space, Tiling},
     ops::{
         expression::Footprint,
         reduce::{
             fold::Fold,
             spec::{
                 Ask, Finish, State,
-                kernels::{self, AlongArgs, AlongCall, FusedArgs, FusedCall, MergeArgs, MergeCall, ResultAxis},
+                kernels::{
+                    self, AlongArgs, AlongCall, FusedArgs, FusedCall, MergeArgs, MergeCall, ResultAxis,
+                },
             },
         },
     },
@@ -39,7 +41,8 @@ pub fn folded(request: &Request, space: Space, operands: Operands) -> (Folded, O
     let ([inner, rows, ..], size) = (space.axes, request.dtype.size() as isize);
     let folds = walk::columns(size as usize) >> inner.len.trailing_zeros().min(2);
     let are_adjacent = inner.strides[0] == size && rows.strides[0] == size * inner.len as isize;
-    let suits = request.program.is_none() && size <= 2 && !inner.is_reduced && rows.is_reduced && are_adjacent;
+    let suits =
+        request.program.is_none() && size <= 2 && !inner.is_reduced && rows.is_reduced && are_adjacent;
     if !suits || folds == 1 || rows.len < FOLDED_ROWS {
         return (Folded { space, folds: 1 }, None);
     }
@@ -69,7 +72,12 @@ impl Launches<'_> {
     /// # Safety
     ///
     /// The operands and the carries are claimed.
-    pub unsafe fn reduce(&self, Folded { space, folds }: Folded, is_first: bool, is_last: bool) -> Result<()> {
+    pub unsafe fn reduce(
+        &self,
+        Folded { space, folds }: Folded,
+        is_first: bool,
+        is_last: bool,
+    ) -> Result<()> {
         let (Self { gpu, request, operands, .. }, size) = (*self, self.request.dtype.size());
         let plain = (PatchSize { rows: kernels::rows(size), columns: walk::columns(size) }, THREADS);
         let (patch, most_threads) = self.footprint().map_or(plain, |fused| (fused.patch, fused.most_threads));
@@ -79,7 +87,7 @@ impl Launches<'_> {
             Some(_) => kernels::FUSED_BLOCKS,
             None => kernels::resident_blocks(tiling.walk.has_runs(), request.share_words(), size),
         };
-        let blocks = gpu.facts().multiprocessors * knob("RESIDENT", THREADS * resident) / tiling.dims(1).block[0] as usize;
+        let blocks = gpu.facts().multiprocessors * THREADS * resident / tiling.dims(1).block[0] as usize;
         let parts = (blocks / tiling.groups).min(tiling.tiles_in_group / 2).max(1);
         let finish = request.finish(request.dtype);
         if parts * folds == 1 && is_first && is_last {
@@ -88,7 +96,8 @@ impl Launches<'_> {
         }
 
         let as_states = Finish { ask: Ask::State, ..finish };
-        let merge = self.merge_args(&tiling.space, parts, folds, is_first, if is_last { finish } else { as_states });
+        let merge =
+            self.merge_args(&tiling.space, parts, folds, is_first, if is_last { finish } else { as_states });
         let states = gpu.temporary(merge.results as usize * merge.parts as usize * size_of::<State>())?;
         let part_stride = lay_out_states(&mut tiling.space, operands, states.address(), parts);
         // SAFETY: as the caller says, and the first launch writes every state that the second reads.
@@ -110,13 +119,16 @@ impl Launches<'_> {
             (0..axes).filter(|&axis| is_reduced(axis) == kind).map(|axis| threads[axis]).product()
         };
         let (members, teams) = (threads_of(true, TILE_AXES), threads_of(false, TILE_AXES));
-        let slot_step = |axis: usize| threads_of(is_reduced(axis), axis) * if is_reduced(axis) { teams } else { 1 };
+        let slot_step =
+            |axis: usize| threads_of(is_reduced(axis), axis) * if is_reduced(axis) { teams } else { 1 };
         let row_axis = tiling.walk.row_axis as usize;
         let leap = (parts * tiling.walk.tile_axes[row_axis].tile_step as usize).min(walk::MOST_ELEMENTS);
-        let slots = self.footprint().map_or(tiling.dims(parts), |footprint| footprint.with_slots(tiling.dims(parts)));
+        let slots =
+            self.footprint().map_or(tiling.dims(parts), |footprint| footprint.with_slots(tiling.dims(parts)));
         let shares = if tiling.reduces_columns() { 1 } else { walk::columns(request.dtype.size()) };
         let words = if members > 1 { shares * request.share_words() } else { 0 };
-        let dims = slots.with_shared(slots.shared as usize + slots.block[0] as usize * words * size_of::<u64>());
+        let dims =
+            slots.with_shared(slots.shared as usize + slots.block[0] as usize * words * size_of::<u64>());
         let along = AlongArgs {
             walk: tiling.walk,
             input: tiling.operand(0),
@@ -131,7 +143,8 @@ impl Launches<'_> {
             joins_columns: tiling.reduces_columns().into(),
             leap: leap as u32,
             leap_stride: (leap as i64).wrapping_mul(tiling.space.axes[row_axis].strides[0] as i64),
-            leap_index: (leap as u64).wrapping_mul(tiling.space.axes[row_axis].strides[operands.index] as u64),
+            leap_index: (leap as u64)
+                .wrapping_mul(tiling.space.axes[row_axis].strides[operands.index] as u64),
             slot_bytes: slots.shared,
             members: members as u32,
             teams: teams as u32,
@@ -141,7 +154,9 @@ impl Launches<'_> {
         let (along_runs, down, fused) = match request.fold {
             Fold::Sum | Fold::Dot => (&kernels::SUMS_ALONG, &kernels::SUMS_DOWN, &kernels::FUSED_SUMS),
             Fold::Var => (&kernels::VARS_ALONG, &kernels::VARS_DOWN, &kernels::FUSED_VARS),
-            Fold::Min | Fold::Max => (&kernels::EXTREMES_ALONG, &kernels::EXTREMES_DOWN, &kernels::FUSED_EXTREMES),
+            Fold::Min | Fold::Max => {
+                (&kernels::EXTREMES_ALONG, &kernels::EXTREMES_DOWN, &kernels::FUSED_EXTREMES)
+            }
         };
         let plain = if tiling.walk.has_runs() { along_runs } else { down };
         // SAFETY: the operands are claimed, and the walk is of their elements.
@@ -149,7 +164,8 @@ impl Launches<'_> {
             match self.footprint() {
                 None => gpu.launch(plain.get(request.dtype), dims, &AlongCall { memory: 0, args: along }),
                 Some(footprint) => {
-                    let call = FusedCall { memory: 0, args: FusedArgs { along, code: footprint.code(tiling) } };
+                    let call =
+                        FusedCall { memory: 0, args: FusedArgs { along, code: footprint.code(tiling) } };
                     gpu.launch(fused.get(request.dtype), dims, &call)
                 }
             }
@@ -157,7 +173,14 @@ impl Launches<'_> {
     }
 
     /// The folds of a row count as parts.
-    fn merge_args(&self, space: &Space, parts: usize, folds: usize, is_first: bool, finish: Finish) -> MergeArgs {
+    fn merge_args(
+        &self,
+        space: &Space,
+        parts: usize,
+        folds: usize,
+        is_first: bool,
+        finish: Finish,
+    ) -> MergeArgs {
         let Operands { out, index, carry } = self.operands;
         let len = |axis: usize| match space.axes[axis] {
             own if own.is_reduced => 1,
@@ -193,9 +216,14 @@ impl Launches<'_> {
             Fold::Min | Fold::Max => &kernels::MERGE_EXTREMES,
         };
         let teams = 1 << args.teams_log2;
-        let dims = Dims::new([(args.results as usize).div_ceil(teams), 1, 1], teams * merging_members(args.parts as usize));
+        let dims = Dims::new(
+            [(args.results as usize).div_ceil(teams), 1, 1],
+            teams * merging_members(args.parts as usize),
+        );
         // SAFETY: the states are written, and the output and the carries are claimed.
-        unsafe { self.gpu.launch(family.get(()), dims, &MergeCall { states, carries: self.carries, out, args }) }
+        unsafe {
+            self.gpu.launch(family.get(()), dims, &MergeCall { states, carries: self.carries, out, args })
+        }
     }
 }
 

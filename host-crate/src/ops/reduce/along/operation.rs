@@ -23,7 +23,12 @@ pub struct Along<'a> {
 }
 
 impl<'a> Along<'a> {
-    pub(in crate::ops::reduce) fn new(source: &'a Compiled, statistic: Statistic, reduced: &Reduced, overflow: u64) -> Self {
+    pub(in crate::ops::reduce) fn new(
+        source: &'a Compiled,
+        statistic: Statistic,
+        reduced: &Reduced,
+        overflow: u64,
+    ) -> Self {
         let ((fold, ask), shape) = (statistic.recipe(), source.inputs()[0].shape());
         let (program, dtype) = (source.program.as_ref(), source.dtype());
         let request = Request { program, dtype, fold, ask, axes: reduced.set, shape, len: reduced.len };
@@ -50,7 +55,8 @@ impl Walked for Along<'_> {
                 self.carries = Some(gpu.temporary(piece.output.len() * size_of::<State>())?);
             }
             let carries = self.carries.as_ref().map_or(0, Allocation::address);
-            let launches = gpu::Launches { gpu, request: &self.request, operands, carries, overflow: self.overflow };
+            let launches =
+                gpu::Launches { gpu, request: &self.request, operands, carries, overflow: self.overflow };
             // SAFETY: the operands and the carries are claimed.
             unsafe {
                 launches.reduce(main, piece.corner.is_first, ends_here)?;

@@ -49,7 +49,8 @@ impl Request<'_> {
 
     /// For elements that are held as `dtype`.
     pub fn finish(&self, dtype: DType) -> Finish {
-        let is_whole = self.ask == Ask::Result && (self.finds_extremes() || self.fold == Fold::Sum && !dtype.is_float());
+        let is_whole =
+            self.ask == Ask::Result && (self.finds_extremes() || self.fold == Fold::Sum && !dtype.is_float());
         Finish { len: self.len as u64, ask: self.ask, is_whole: is_whole.into() }
     }
 
@@ -69,7 +70,8 @@ impl Request<'_> {
             let later = (axis + 1..self.shape.len()).filter(|&later| is_counted(later));
             if is_counted(axis) { later.map(|later| self.shape[later]).product() } else { 0_usize }
         };
-        let first: usize = (0..self.shape.len()).map(|axis| piece.corner.indices[axis] * index_stride(axis)).sum();
+        let first: usize =
+            (0..self.shape.len()).map(|axis| piece.corner.indices[axis] * index_stride(axis)).sum();
         let carries = Geometry::contiguous(piece.output.geometry.shape);
         let carry_stride = |axis: usize| if self.axes.has(axis) { 0 } else { carries.strides()[axis] };
 

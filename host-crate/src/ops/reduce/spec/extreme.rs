@@ -87,7 +87,9 @@ impl<T: Number> Partial<T> for Max {
     ) {
         let mut turned = *elements;
         (0..N).for_each(|i| turned[i] = order.turn(if is_inside(i) { elements[i] } else { elements[0] }));
-        let Some((first, element)) = first_greatest(&turned, share[0] as i64).filter(|_| is_inside(0)) else { return };
+        let Some((first, element)) = first_greatest(&turned, share[0] as i64).filter(|_| is_inside(0)) else {
+            return;
+        };
         let key: i64 = element.key::<false>().into();
         *share = <Self as Reduction<T>>::merge(*share, [key as u64, index(first), element.to_word(), 0]);
     }

@@ -65,7 +65,11 @@ struct Deviations(f64);
 impl Deviations {
     #[inline(always)]
     fn new<T: Number>(plain: f64, shrunk: f64) -> Self {
-        if shrinks::<T>() && !plain.is_finite() { Self(-shrunk) } else { Self(if plain < 0.0 { 0.0 } else { plain }) }
+        if shrinks::<T>() && !plain.is_finite() {
+            Self(-shrunk)
+        } else {
+            Self(if plain < 0.0 { 0.0 } else { plain })
+        }
     }
 
     #[inline(always)]
@@ -143,7 +147,10 @@ impl<T: Number> Reduction<T> for Var {
             (whole[0] as f64 / n, Deviations(wide_to_f64(u128::from(count) * squares - sum * sum) / n))
         } else {
             let mean = real[0] / n;
-            (mean, Deviations::new::<T>(real[1] - real[0] * growth * (mean * growth), real[2] - real[0] * mean))
+            (
+                mean,
+                Deviations::new::<T>(real[1] - real[0] * growth * (mean * growth), real[2] - real[0] * mean),
+            )
         };
         [count, origin.to_word(), mean.to_bits(), deviations.0.to_bits()]
     }
@@ -213,7 +220,12 @@ impl<T: Number> Partial<T> for Var {
             a.real[1] + b.real[1] + shift * growth::<T>() * (both * growth::<T>()),
             a.real[2] + b.real[2] + shift * both,
         ];
-        Tally { count: a.count + b.count, origin, real, whole: [a.whole[0] + b.whole[0], a.whole[1] + b.whole[1]] }
+        Tally {
+            count: a.count + b.count,
+            origin,
+            real,
+            whole: [a.whole[0] + b.whole[0], a.whole[1] + b.whole[1]],
+        }
     }
 
     #[inline(always)]
