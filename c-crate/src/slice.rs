@@ -198,8 +198,8 @@ impl<T: Stored> Input<'_, T> {
             Self::Buffer(memory, range) => match &**memory {
                 Memory::Device(buffer) => buffer.slice(range.clone())?,
                 Memory::Pinned(pinned) => pinned.slice(range.clone())?,
-                // SAFETY: the caller of `ironwarp_buffer_wrap` has promised what this needs.
                 Memory::Foreign(memory) => {
+                    // SAFETY: the caller of `ironwarp_buffer_wrap` has promised what this needs.
                     unsafe { Slice::from_device_ptr(&memory.device, memory.address, memory.len)? }
                         .slice(range.clone())?
                 }
@@ -220,8 +220,8 @@ impl<T: Stored> Output<'_, T> {
             Self::Buffer(memory, range) => match &mut **memory {
                 Memory::Device(buffer) => buffer.slice_mut(range.clone())?,
                 Memory::Pinned(pinned) => pinned.slice_mut(range.clone())?,
-                // SAFETY: as for an input.
                 Memory::Foreign(memory) => {
+                    // SAFETY: as for an input.
                     unsafe { SliceMut::from_device_ptr(&memory.device, memory.address, memory.len)? }
                         .slice(range.clone())?
                 }

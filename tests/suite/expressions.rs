@@ -208,7 +208,8 @@ fn functions_keep_their_bounds_and_are_the_same_on_every_device() {
         };
         let (epsilon, least) =
             if size_of::<T>() == 4 { (f32::EPSILON.into(), 1e-45) } else { (f64::EPSILON, 5e-324) };
-        let oracles: [(fn(f64, f64) -> f64, f64); 5] = [
+        type Oracle = fn(f64, f64) -> f64;
+        let oracles: [(Oracle, f64); 5] = [
             (|x, _| x.exp(), 2.0),
             (|x, _| x.ln(), 2.0),
             (f64::powf, 2.0),

@@ -18,12 +18,12 @@ fn check<T: Value>(device: &Device, rng: &mut Rng, shape: &[usize], axis: usize)
         values.iter_mut().for_each(|value| *value = T::of_whole(value.whole() >> 24));
     }
     let x = Laid::new(device, rng, shape, &values);
-    let (run, rounding): (fn(&Device, &mut Rng, ironwarp::View, usize) -> _, f32) =
-        match (T::RANGE, size_of::<T>()) {
-            (Some(_), _) => (run::<i64>, 0.0),
-            (None, 8) => (run::<f64>, 0.0),
-            (None, _) => (run::<f32>, f32::EPSILON / 2.0),
-        };
+    type Run<Sums> = fn(&Device, &mut Rng, ironwarp::View, usize) -> Sums;
+    let (run, rounding): (Run<_>, f32) = match (T::RANGE, size_of::<T>()) {
+        (Some(_), _) => (run::<i64>, 0.0),
+        (None, 8) => (run::<f64>, 0.0),
+        (None, _) => (run::<f32>, f32::EPSILON / 2.0),
+    };
     let sums = run(device, rng, x.view(), axis);
     for line in gathered(shape, &[axis]) {
         let (mut whole, mut sum, mut lost, mut magnitudes) = (0, 0.0_f64, 0.0, 0.0);

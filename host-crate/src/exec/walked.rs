@@ -146,8 +146,8 @@ fn one_box(
 
     let is_written = corner.is_last || whole.output.shape() == whole.inputs[0].shape();
     match staged_output.filter(|_| is_written) {
-        // SAFETY: this is a part of the output, which is borrowed exclusively.
         Some(staged) => {
+            // SAFETY: this is a part of the output, which is borrowed exclusively.
             copy(device, staged.room.view(), unsafe { staged.in_own_order(output)?.assume_exclusive()? })
         }
         None => Ok(()),

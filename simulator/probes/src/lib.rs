@@ -7,6 +7,7 @@
     clippy::missing_safety_doc,
     reason = "the contract is that of the kernels crate"
 )]
+#![allow(clippy::needless_range_loop, reason = "these indices name registers")]
 
 #[path = "../../../kernels-crate/src/simt/mod.rs"]
 pub mod simt;

@@ -64,8 +64,8 @@ impl Layout {
         let usable: [usize; TILE_AXES] =
             array::from_fn(|axis| space.axes[axis].len.div_ceil(self.share(axis)));
         self.threads = [1; TILE_AXES];
-        for axis in 0..TILE_AXES {
-            self.threads[axis] = usable[axis].min(wanted(axis, usable[axis])).min(most / self.thread_count());
+        for (axis, usable) in usable.into_iter().enumerate() {
+            self.threads[axis] = usable.min(wanted(axis, usable)).min(most / self.thread_count());
         }
         for axis in (0..TILE_AXES).rev() {
             self.threads[axis] = usable[axis].min(self.threads[axis] * (most / self.thread_count()));

@@ -30,8 +30,10 @@ pub enum Item {
     Call(Call),
 }
 
+type Reduction = (Statistic, Axes);
+
 /// The items of `text`, and the reduction that encloses them all, if there is one.
-pub fn parse(text: &str) -> Result<(Vec<Item>, Option<(Statistic, Axes)>)> {
+pub fn parse(text: &str) -> Result<(Vec<Item>, Option<Reduction>)> {
     let len = text.chars().count();
     ensure!(
         len <= MOST_CHARACTERS,
@@ -58,7 +60,7 @@ struct Parser<'a> {
     next: usize,
     depth: usize,
     items: Vec<Item>,
-    reduction: Option<(Statistic, Axes)>,
+    reduction: Option<Reduction>,
 }
 
 impl<'a> Parser<'a> {

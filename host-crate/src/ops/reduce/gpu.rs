@@ -21,6 +21,9 @@ use crate::{
 struct Card {
     /// Blocks for each multiprocessor, at most. The stream's scratch has room for 15.
     blocks: usize,
+    /// The same for kernels with so few registers that three blocks are resident, and not two. A last wave that is not
+    /// full costs them up to 5%.
+    lean_blocks: usize,
     /// A variance's blocks are slow to finish, so each takes at least this many tiles unless it has a
     /// multiprocessor's half to itself.
     variance_tiles: usize,
@@ -30,7 +33,7 @@ struct Card {
 const CARDS: [(u32, Card); 1] = [
     // H100 80GB HBM3. An f32 sum of 1 GiB takes 344.8 us with 2 blocks, 343.4 with 4 and 342.3 with 8. With 16
     // tiles, a variance of 2^24 elements takes 27.8 us, against 32.8 with no such rule.
-    (90, Card { blocks: 8, variance_tiles: 16 }),
+    (90, Card { blocks: 8, lean_blocks: 6, variance_tiles: 16 }),
 ];
 
 pub struct Plan {
@@ -46,7 +49,9 @@ impl Plan {
             Fold::Var => {
                 (bytes / (TILE_BYTES * card.variance_tiles * facts.multiprocessors)).clamp(2, card.blocks)
             }
-            _ => card.blocks,
+            Fold::Dot => card.blocks,
+            _ if matches!(self.dtype, DType::F32 | DType::F64) => card.blocks,
+            _ => card.lean_blocks,
         };
         traversal::blocks(bytes, each * facts.multiprocessors)
     }

@@ -34,8 +34,8 @@ fn without_gaps(device: &Device, piece: &Piece, work: impl FnOnce(&Piece) -> Res
         output: packed_output.as_mut().map_or(piece.output, |packed| packed.view_mut().alias()),
         corner: piece.corner,
     })?;
-    // SAFETY: a piece's output is borrowed exclusively.
     packed_output.map_or(Ok(()), |packed| {
+        // SAFETY: a piece's output is borrowed exclusively.
         exec::copy(device, packed.view(), unsafe { piece.output.assume_exclusive()? })
     })
 }

@@ -3,7 +3,10 @@
 //! Elements are read as `f32`, `f64` or `i64`, whichever holds them exactly, so that few loops serve all types. How the
 //! work is cut depends only on the shape, and so the bits do not depend on the number of threads.
 
-use super::request::{Operands, Request};
+use super::{
+    projection,
+    request::{Operands, Request},
+};
 use crate::{
     error::Result,
     exec::{Cells, Sheet, Sheets, Space},
@@ -14,7 +17,7 @@ use crate::{
             spec::{Max, Order, Partial, Run, State, Sum, Var, Words},
         },
     },
-    runtime::{Cpu, PARALLEL_BYTES, overflow},
+    runtime::{Cpu, PARALLEL_BYTES, overflow, prefetch},
     spec::number::{DType, Number, with_type},
 };
 use pulp::{Simd, WithSimd};
@@ -39,6 +42,10 @@ const EXACT_ELEMENTS: usize = 1 << 37;
 ///
 /// The operands of `space` are idle host memory, and the output is borrowed exclusively.
 pub unsafe fn reduce(cpu: &Cpu, request: &Request, space: Space, operands: Operands) -> Result<()> {
+    // SAFETY: as the caller says.
+    if unsafe { projection::try_reduce(cpu, request, space, operands.out) } {
+        return Ok(());
+    }
     let job = Job { cpu, request, operands, sheets: Sheets::for_reducing(space, RESULTS) };
     macro_rules! reduce_as {
         ($ty:ty) => {
@@ -86,11 +93,13 @@ impl Job<'_> {
 
         let task = |part: usize| {
             let mut kept: Vec<State> = Vec::new();
+            let mut keep = |_: usize, states: &[State]| {
+                kept.extend(states);
+                Ok(())
+            };
             // SAFETY: as the caller says.
-            unsafe {
-                self.in_parts::<T, R>(&mut (part..=part), parts, &mut |_, states| Ok(kept.extend(states)))
-            }
-            .map(|()| kept)
+            unsafe { self.in_parts::<T, R>(&mut (part..=part), parts, &mut keep)? };
+            Ok(kept)
         };
         let all: Vec<Vec<State>> =
             self.cpu.tasks(groups * parts, is_large, &task).into_iter().collect::<Result<_>>()?;
@@ -118,9 +127,14 @@ impl Job<'_> {
             for number in numbers {
                 let results = self.results(&sheets.sheet(start(number)));
                 (0..results).for_each(|result| shares.set(result, R::empty()));
-                for sheet in (start(number)..start(number + 1)).map(|number| sheets.sheet(number)) {
+                let mut part =
+                    (start(number)..start(number + 1)).map(|number| sheets.sheet(number)).peekable();
+                while let Some(sheet) = part.next() {
                     // SAFETY: as the caller says.
-                    let values = unsafe { machine.values(self.request.program, T::TYPE, &sheet) };
+                    let values = unsafe {
+                        part.peek().into_iter().for_each(|next| self.prefetch(next));
+                        machine.values(self.request.program, T::TYPE, &sheet)
+                    };
                     let (indices, reduces) = (sheets.cells(&sheet, self.operands.index), self.reduces());
                     self.cpu.arch.dispatch(Add {
                         shares: &mut shares,
@@ -136,6 +150,17 @@ impl Job<'_> {
             }
             Ok(())
         })
+    }
+
+    /// Starts to fetch the first input's rows, if they lie apart. The hardware foresees only one long run.
+    unsafe fn prefetch(&self, sheet: &Sheet) {
+        let (cells, size) = (self.sheets.cells(sheet, 0), self.sheets.space.dtypes[0].size());
+        if cells.has_packed_rows(sheet, size) && !cells.is_packed(sheet, size) {
+            for row in 0..sheet.rows {
+                // SAFETY: the input has this row.
+                prefetch(unsafe { slice::from_raw_parts(cells.at(row, 0), sheet.columns * size) });
+            }
+        }
     }
 
     /// Whether a sheet's columns are reduced, and its rows.
@@ -227,9 +252,10 @@ impl<T: Number, R: Partial<T>> WithSimd for Add<'_, T, R> {
         for top in (0..sheet.rows).step_by(COLUMN_RUN) {
             let count = sheet.rows - top;
             let rows: [&[T]; COLUMN_RUN] = array::from_fn(|y| row(top + y.min(count - 1)));
-            // SAFETY: each row has the sheet's columns.
-            let column =
-                |x: usize| -> [T; COLUMN_RUN] { array::from_fn(|y| unsafe { *rows[y].get_unchecked(x) }) };
+            let column = |x: usize| -> [T; COLUMN_RUN] {
+                // SAFETY: each row has the sheet's columns.
+                array::from_fn(|y| unsafe { *rows[y].get_unchecked(x) })
+            };
             let columns = sheet.columns.min(RESULTS);
             let step = if R::PICKS { SKIPPED_COLUMNS } else { RESULTS };
             for left in (0..columns).step_by(step) {

@@ -3,6 +3,7 @@
 mod cpu;
 mod gpu;
 mod operation;
+mod projection;
 mod request;
 
 pub use operation::Along;

@@ -1,0 +1,80 @@
+//! The least or greatest integers down long rows on the CPU, as in a stack's projection.
+//!
+//! Equal integers are alike, so no index need be kept, and the elements can stay in their own narrow type.
+
+use super::request::Request;
+use crate::{
+    exec::{OperandId, SHEET_ELEMENTS, Sheets, Space},
+    ops::reduce::{fold::Fold, spec::Ask},
+    runtime::{Cpu, PARALLEL_BYTES},
+    spec::number::{DType, Number},
+};
+use pulp::{Simd, WithSimd};
+use std::slice;
+
+/// Does the reduction if it is of this kind, and says whether it was.
+///
+/// # Safety
+///
+/// The operands of `space` are idle host memory, and `out` is borrowed exclusively.
+pub unsafe fn try_reduce(cpu: &Cpu, request: &Request, space: Space, out: OperandId) -> bool {
+    let reduce = match request.dtype {
+        DType::U8 => reduce::<u8>,
+        DType::U16 => reduce::<u16>,
+        DType::I16 => reduce::<i16>,
+        _ => return false,
+    };
+    let sheets = Sheets::for_reducing(space, SHEET_ELEMENTS);
+    let [columns, rows, ..] = sheets.space.axes;
+    let is_down_columns = !columns.is_reduced && rows.is_reduced;
+    let is_projection = request.program.is_none() && request.ask == Ask::Element && is_down_columns;
+    let is_packed = |operand: OperandId| {
+        space.dtypes[operand] == request.dtype && columns.strides[operand] == request.dtype.size() as isize
+    };
+    let suits = is_projection && is_packed(0) && is_packed(out) && sheets.groups >= cpu.threads();
+    if suits {
+        // SAFETY: as the caller says, and both operands have packed rows of this type.
+        unsafe { reduce(cpu, &sheets, out, request.fold == Fold::Min) }
+    }
+    suits
+}
+
+unsafe fn reduce<T: Number + Ord>(cpu: &Cpu, sheets: &Sheets, out: OperandId, is_least: bool) {
+    let is_large = sheets.space.product(|_| true) * size_of::<T>() >= PARALLEL_BYTES;
+    cpu.tasks(sheets.groups, is_large, &|group| {
+        let numbers = group * sheets.sheets_in_group..(group + 1) * sheets.sheets_in_group;
+        let first = sheets.sheet(numbers.start);
+        let (input, output) = (sheets.cells(&first, 0).first, sheets.cells(&first, out).first);
+        // SAFETY: the group's results are this task's, and apart from the input.
+        let extremes = unsafe {
+            output.cast::<T>().copy_from_nonoverlapping(input.cast(), first.columns);
+            slice::from_raw_parts_mut(output.cast::<T>(), first.columns)
+        };
+        for sheet in numbers.map(|number| sheets.sheet(number)) {
+            let cells = sheets.cells(&sheet, 0);
+            for y in 0..sheet.rows {
+                // SAFETY: the input has this row.
+                let row = unsafe { slice::from_raw_parts(cells.at(y, 0).cast::<T>(), sheet.columns) };
+                cpu.arch.dispatch(Pick { extremes, row, is_least });
+            }
+        }
+    });
+}
+
+/// The inner loop, which pulp compiles for each instruction set.
+struct Pick<'a, T> {
+    extremes: &'a mut [T],
+    row: &'a [T],
+    is_least: bool,
+}
+
+impl<T: Copy + Ord> WithSimd for Pick<'_, T> {
+    type Output = ();
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, _: S) {
+        for (extreme, &element) in self.extremes.iter_mut().zip(self.row) {
+            *extreme = if self.is_least { element.min(*extreme) } else { element.max(*extreme) };
+        }
+    }
+}
