@@ -17,7 +17,7 @@ use crate::{
             spec::{Max, Order, Partial, Run, State, Sum, Var, Words},
         },
     },
-    runtime::{Cpu, PARALLEL_BYTES, overflow, prefetch},
+    runtime::{Cpu, PARALLEL_BYTES, overflow},
     spec::number::{DType, Number, with_type},
 };
 use pulp::{Simd, WithSimd};
@@ -127,14 +127,9 @@ impl Job<'_> {
             for number in numbers {
                 let results = self.results(&sheets.sheet(start(number)));
                 (0..results).for_each(|result| shares.set(result, R::empty()));
-                let mut part =
-                    (start(number)..start(number + 1)).map(|number| sheets.sheet(number)).peekable();
-                while let Some(sheet) = part.next() {
+                for sheet in (start(number)..start(number + 1)).map(|number| sheets.sheet(number)) {
                     // SAFETY: as the caller says.
-                    let values = unsafe {
-                        part.peek().into_iter().for_each(|next| self.prefetch(next));
-                        machine.values(self.request.program, T::TYPE, &sheet)
-                    };
+                    let values = unsafe { machine.values(self.request.program, T::TYPE, &sheet) };
                     let (indices, reduces) = (sheets.cells(&sheet, self.operands.index), self.reduces());
                     self.cpu.arch.dispatch(Add {
                         shares: &mut shares,
@@ -150,17 +145,6 @@ impl Job<'_> {
             }
             Ok(())
         })
-    }
-
-    /// Starts to fetch the first input's rows, if they lie apart. The hardware foresees only one long run.
-    unsafe fn prefetch(&self, sheet: &Sheet) {
-        let (cells, size) = (self.sheets.cells(sheet, 0), self.sheets.space.dtypes[0].size());
-        if cells.has_packed_rows(sheet, size) && !cells.is_packed(sheet, size) {
-            for row in 0..sheet.rows {
-                // SAFETY: the input has this row.
-                prefetch(unsafe { slice::from_raw_parts(cells.at(row, 0), sheet.columns * size) });
-            }
-        }
     }
 
     /// Whether a sheet's columns are reduced, and its rows.
