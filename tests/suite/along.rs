@@ -118,6 +118,19 @@ fn any_axes_of_any_layout() {
 }
 
 #[test]
+fn each_type_along_rows_and_down_columns() {
+    fn check<T: Value>(device: &Device, rng: &mut Rng, axis: usize) {
+        let values = elements::<T>(rng, 70 * 640);
+        let x = device.tensor((&values, [70, 640])).unwrap();
+        check_all(device, rng, &x.expr(), &values, &[axis], &format!("{device} {x:?} {axis}"));
+    }
+    for device in devices() {
+        let rng = &mut Rng::with_seed(3);
+        (0..2).for_each(|axis| each_type!(check(&device, rng, axis)));
+    }
+}
+
+#[test]
 fn the_channels_of_narrow_pixels() {
     fn check<T: Value>(device: &Device, rng: &mut Rng, shape: &[usize], axes: &[usize]) {
         let values = elements::<T>(rng, shape.iter().product());

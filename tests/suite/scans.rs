@@ -58,6 +58,7 @@ fn any_axis_of_any_layout() {
         let rng = &mut Rng::with_seed(1);
         cases(&device, 4).for_each(|case| each_type!(random(&device, rng, case % 2 == 0)));
         each_type!(check(&device, rng, &[9001, 3], 0));
+        each_type!(check(&device, rng, &[3, 70], 0));
     }
 }
 

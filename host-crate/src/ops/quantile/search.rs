@@ -15,11 +15,12 @@ use crate::{
 /// The elements at `places`, as the nearest `f64`. Both are NaN if any element is.
 pub fn elements_at(device: &Device, x: View, mut places: [usize; 2]) -> Result<[f64; 2]> {
     let mut sieve = Sieve { decided: 0, prefixes: [0; 2], shift: 8 * x.dtype.size() as u32 };
-    let mut counts = [0_i64; COUNTS];
+    let mut totals = device.pinned::<i64>(COUNTS)?;
     while sieve.shift > 0 {
         // The last digit may overlap bits that are decided, which do no harm.
         sieve.shift = sieve.shift.saturating_sub(DIGIT_BITS);
-        exec::run(device, &Digits(sieve), [x], (&mut counts).into_view_mut()?)?;
+        exec::run(device, &Digits(sieve), [x], (&mut totals).into_view_mut()?)?;
+        let counts = totals.read()?;
         if counts[2 * DIGITS] > 0 {
             return Ok([f64::NAN; 2]);
         }
