@@ -127,7 +127,7 @@ fn reduce_projects_a_stack_and_keeps_what_holds_of_its_metadata() {
 }
 
 #[test]
-fn signed_16_bit_files_keep_their_type_and_add_without_wrapping() {
+fn signed_16_bit_files_keep_their_type_in_calc_and_widen_in_sums_and_filters() {
     let dir = Scratch::new();
     let values: &[u8] = bytemuck::cast_slice(&[-30_000_i16, 30_000]);
     dir.write("a.npy", npy("<i2", "1, 2", values));
@@ -137,4 +137,5 @@ fn signed_16_bit_files_keep_their_type_and_add_without_wrapping() {
     dir.run("calc a a.tif -o out.tif").out();
     assert_eq!(dir.cpu("reduce out.tif --op min").out(), "-30000\n");
     assert_eq!(words(dir.run("add a.npy a.npy").out()), "-60000 60000");
+    assert_eq!(words(dir.run("convolve a.npy --kernel '1 0 -1' -o - --format txt").out()), "60000 60000");
 }
