@@ -50,10 +50,7 @@ impl Recipe {
         let mut work = Work { devices, backlog: Backlog { in_all: files.in_all * frames, ..files } };
         for series in &mut document.series {
             let (size, elements) = (series.size()?, &mut series.array.elements);
-            if let Elements::I16(_) = elements {
-                // The result is 32-bit, so a kernel that amplifies does not saturate.
-                *elements = Elements::I32(elements.to()?);
-            }
+            elements.widen_i16()?;
             let alpha = self.alpha_mode(if is_image { series.alpha } else { formats::Alpha::Not });
             let filter =
                 if let Elements::U8(_) = elements { self.for_u8.clone() } else { self.for_others.clone()? };

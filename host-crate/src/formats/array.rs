@@ -158,6 +158,14 @@ impl Elements {
         Ok(out)
     }
 
+    /// Makes `i16` elements `i32`, so that their sums do not wrap and a kernel that amplifies does not saturate.
+    pub fn widen_i16(&mut self) -> Result<()> {
+        if let Self::I16(_) = self {
+            *self = Self::I32(self.to()?);
+        }
+        Ok(())
+    }
+
     /// Each element as the nearest one of `other`'s type.
     pub fn to_type_of(&self, other: &Self) -> Result<Self> {
         fn like<T: Stored>(elements: &Elements, _: &[T]) -> Result<Elements> {

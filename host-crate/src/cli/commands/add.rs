@@ -17,7 +17,6 @@ use crate::{
 };
 use anyhow::{Context, Result, ensure};
 use clap::Args;
-use ironwarp::DType;
 use std::path::{Path, PathBuf};
 
 #[derive(Args)]
@@ -56,10 +55,8 @@ impl Add {
             a.shape_text(),
             b.shape_text()
         );
-        // These sums are 32-bit, and so never wrap.
-        for array in [&mut *a, &mut *b].into_iter().filter(|array| array.elements.dtype() == DType::I16) {
-            array.elements = Elements::I32(array.elements.to()?);
-        }
+        a.elements.widen_i16()?;
+        b.elements.widen_i16()?;
         if a.elements.dtype() != b.elements.dtype() {
             let common = if a.elements.is_float() || b.elements.is_float() {
                 Elements::F64(Vec::new())
