@@ -15,7 +15,7 @@ use crate::{
 };
 use std::fmt;
 
-/// Arithmetic on tensors that is yet to be done. All of it then takes one pass over memory, and on a GPU one kernel.
+/// Arithmetic on tensors that is yet to be done. All of it then takes one pass over memory.
 ///
 /// Operators on tensors, expressions and numbers make one, and shapes broadcast as in NumPy. [`eval`](Self::eval)
 /// gives its values, and [`sum`](Self::sum) and its kin reduce them without storing them.
