@@ -67,6 +67,9 @@ mod exec;
 
 mod ops;
 
+// For the command, which allocates its own arrays.
+#[doc(hidden)]
+pub use runtime::prefer_huge_pages;
 pub use {
     bytemuck::Pod,
     error::{Error, ErrorKind, Result},

@@ -90,25 +90,8 @@ printed!(|value| if value == 0.0 || (1e-5..1e16).contains(&value.abs()) { value.
 pub fn zeroed<T: bytemuck::Pod>(len: usize) -> Result<Vec<T>> {
     let mut values: Vec<T> = may_fail(|| bytemuck::try_zeroed_vec(len))
         .map_err(|()| anyhow!("there is not enough memory for {len} samples"))?;
-    prefer_huge_pages(bytemuck::cast_slice_mut(&mut values));
+    ironwarp::prefer_huge_pages(bytemuck::cast_slice_mut(&mut values));
     Ok(values)
-}
-
-/// Faulting in small pages would take a fifth of the time of a JPEG file.
-fn prefer_huge_pages(bytes: &mut [u8]) {
-    const HUGE_PAGE: usize = 2 << 20;
-    let aligned = bytes.get_mut(bytes.as_ptr().align_offset(HUGE_PAGE)..).unwrap_or_default();
-    #[cfg(target_os = "linux")]
-    if aligned.len() >= HUGE_PAGE {
-        // SAFETY: the range is ours, and the advice changes no contents. A refusal costs only speed.
-        unsafe {
-            libc::madvise(
-                aligned.as_mut_ptr().cast(),
-                aligned.len() / HUGE_PAGE * HUGE_PAGE,
-                libc::MADV_HUGEPAGE,
-            )
-        };
-    }
 }
 
 impl Elements {

@@ -26,6 +26,7 @@ pub use {
     device::{Device, Stream},
     driver::GpuInfo,
     event::Event,
+    memory::prefer_huge_pages,
 };
 pub(crate) use {
     cpu::{Cpu, PARALLEL_BYTES, prefetch},

@@ -61,6 +61,12 @@ impl Sheets {
         sheets
     }
 
+    /// The same with up to `columns` by `rows` in a sheet, for one that is read where it lies and needs no register.
+    pub fn widened(self, columns: usize, rows: usize) -> Self {
+        let [across, down, ..] = self.space.axes;
+        Self::with_extents(self.space, columns.min(across.len), rows.min(down.len))
+    }
+
     /// With an axis for the rows that makes a sheet worth its start, if there is one.
     fn filled(mut space: Space, most_columns: usize) -> Self {
         let elements = |axis: usize| (space.axes[0].len * space.axes[axis].len).min(8 * SHORT);

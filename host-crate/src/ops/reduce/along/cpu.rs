@@ -18,18 +18,21 @@ use crate::{
         },
     },
     runtime::{Cpu, PARALLEL_BYTES, overflow},
-    spec::number::{DType, Number, with_type},
+    spec::number::{DType, Number, Value, with_type},
 };
 use pulp::{Simd, WithSimd};
-use std::{array, marker::PhantomData, slice};
+use std::{array, marker::PhantomData, mem::MaybeUninit, slice};
 
-/// The most results of a sheet.
+/// The most results of a sheet that passes through a register.
 const RESULTS: usize = 512;
+/// The columns and rows of a sheet that is read where it lies. The hardware's prefetching needs long runs of each row.
+const WIDE_RESULTS: usize = 4096;
+const WIDE_ROWS: usize = 16;
 /// The elements of a result that are taken in at once: along a row, and down a column.
 const ROW_RUN: usize = 64;
 const COLUMN_RUN: usize = 4;
 /// Far down a column, few elements are a new extreme. So this many columns are first tested together.
-const SKIPPED_COLUMNS: usize = 16;
+const SKIPPED_COLUMNS: usize = 32;
 /// A task has about this many sheets or more, and there are to be about this many tasks.
 const TASK_SHEETS: usize = 64;
 const TASKS: usize = 128;
@@ -46,15 +49,15 @@ pub unsafe fn reduce(cpu: &Cpu, request: &Request, space: Space, operands: Opera
     if unsafe { projection::try_reduce(cpu, request, space, operands.out) } {
         return Ok(());
     }
-    let job = Job { cpu, request, operands, sheets: Sheets::for_reducing(space, RESULTS) };
     macro_rules! reduce_as {
-        ($ty:ty) => {
+        ($ty:ty) => {{
+            let job = Job { cpu, request, operands, sheets: sheets(request, space, <$ty>::TYPE) };
             match request.fold {
                 Fold::Sum | Fold::Dot => job.run::<$ty, Sum>(),
                 Fold::Var => job.run::<$ty, Var>(),
                 Fold::Min | Fold::Max => job.run::<$ty, Max>(),
             }
-        };
+        }};
     }
     // SAFETY: as the caller says.
     unsafe {
@@ -64,6 +67,16 @@ pub unsafe fn reduce(cpu: &Cpu, request: &Request, space: Space, operands: Opera
             _ => reduce_as!(i64),
         }
     }
+}
+
+/// The sheets of a reduction that reads its elements as `dtype`.
+fn sheets(request: &Request, space: Space, dtype: DType) -> Sheets {
+    let sheets = Sheets::for_reducing(space, RESULTS);
+    let [columns, rows, ..] = sheets.space.axes;
+    let is_in_place =
+        request.program.is_none() && space.dtypes[0] == dtype && columns.strides[0] == dtype.size() as isize;
+    let is_down_long_rows = !columns.is_reduced && rows.is_reduced && columns.len > RESULTS;
+    if is_in_place && is_down_long_rows { sheets.widened(WIDE_RESULTS, WIDE_ROWS) } else { sheets }
 }
 
 /// Its unsafe methods need what [`reduce`] does.
@@ -119,8 +132,8 @@ impl Job<'_> {
         deliver: &mut dyn FnMut(usize, &[State]) -> Result<()>,
     ) -> Result<()> {
         let (sheets, order) = (&self.sheets, self.request.order(T::TYPE));
-        let mut shares = Shares::<T, R>([[0; RESULTS]; 5], PhantomData);
-        let mut states = [R::EMPTY; RESULTS];
+        let mut shares = Shares::<T, R>([[MaybeUninit::uninit(); _]; 5], PhantomData);
+        let mut states: Vec<State> = Vec::new();
         let start =
             |number: usize| (number as u128 * sheets.sheets_in_group as u128 / parts as u128) as usize;
         Machine::with(self.cpu.arch, sheets, |machine| {
@@ -140,8 +153,9 @@ impl Job<'_> {
                         reduces,
                     });
                 }
-                (0..results).for_each(|result| states[result] = R::to_state(shares.get(result), order));
-                deliver(number, &states[..results])?;
+                states.clear();
+                states.extend((0..results).map(|result| R::to_state(shares.get(result), order)));
+                deliver(number, &states)?;
             }
             Ok(())
         })
@@ -175,31 +189,59 @@ impl Job<'_> {
 }
 
 /// A share for each result of a sheet. Each word has an array of its own, so that a loop over results is vector code.
-struct Shares<T, R>([[u64; RESULTS]; 5], PhantomData<(T, R)>);
+/// The arrays are padded, so that a result's words do not compete for one set of the cache. A share is set before it is got.
+struct Shares<T, R>([[MaybeUninit<u64>; WIDE_RESULTS + 8]; 5], PhantomData<(T, R)>);
 
 impl<T: Number, R: Partial<T>> Shares<T, R> {
     #[inline(always)]
+    fn word(&self, word: usize, result: usize) -> u64 {
+        // SAFETY: each result of a sheet starts as the empty share.
+        unsafe { self.0[word][result].assume_init() }
+    }
+
+    #[inline(always)]
     fn get(&self, result: usize) -> R::Share {
-        R::from_words(array::from_fn(|word| if word < R::SHARE_WORDS { self.0[word][result] } else { 0 }))
+        R::from_words(array::from_fn(|word| if word < R::SHARE_WORDS { self.word(word, result) } else { 0 }))
     }
 
     #[inline(always)]
     fn set(&mut self, result: usize, share: R::Share) {
         let words: Words = R::to_words(share);
-        (0..R::SHARE_WORDS).for_each(|word| self.0[word][result] = words[word]);
+        (0..R::SHARE_WORDS).for_each(|word| self.0[word][result] = MaybeUninit::new(words[word]));
     }
 
-    /// Whether each of [`SKIPPED_COLUMNS`] extremes, from `first` on, beats all of its `column`. Their first word is their key.
+    /// Whether each of [`SKIPPED_COLUMNS`] extremes, from `first` on, beats all of its `column`. None is empty.
     #[inline(always)]
     fn all_beat(&self, first: usize, column: impl Fn(usize) -> [T; COLUMN_RUN], order: Order) -> bool {
-        let keys = &self.0[0][first..first + SKIPPED_COLUMNS];
+        assert!(first + SKIPPED_COLUMNS <= WIDE_RESULTS);
         let mut all = true;
-        for (x, &extreme) in keys.iter().enumerate() {
-            let elements = column(first + x);
-            let key = |y: usize| order.turn(elements[y]).key::<false>();
-            all &= extreme as i64 > (1..COLUMN_RUN).fold(key(0), |best, y| best.max(key(y))).into();
+        for x in first..first + SKIPPED_COLUMNS {
+            let extreme = T::from_word(self.word(EXTREME_WORD, x));
+            all &= column(x).iter().fold(true, |all, &element| all & is_less(order.turn(element), extreme));
         }
         all
+    }
+}
+
+/// The words of an extreme's share: its index, which is [`NOWHERE`] until it has an element, and that element.
+const INDEX_WORD: usize = 1;
+const NOWHERE: u64 = u64::MAX;
+const EXTREME_WORD: usize = 2;
+
+/// Whether the extreme with this share beats all `elements`.
+#[inline(always)]
+fn beats_all<T: Number, const N: usize>(share: Words, elements: &[T; N], order: Order) -> bool {
+    let (is_empty, extreme) = (share[INDEX_WORD] == NOWHERE, T::from_word(share[EXTREME_WORD]));
+    elements.iter().fold(!is_empty, |all, &element| all & is_less(order.turn(element), extreme))
+}
+
+/// One instruction, where comparing keys takes five. It is false of NaN, which then takes the full comparison.
+#[inline(always)]
+fn is_less<T: Number>(a: T, b: T) -> bool {
+    match (a.to_value(), b.to_value()) {
+        (Value::Single(a), Value::Single(b)) => a < b,
+        (Value::Double(a), Value::Double(b)) => a < b,
+        _ => a.key::<false>() < b.key::<false>(),
     }
 }
 
@@ -240,11 +282,12 @@ impl<T: Number, R: Partial<T>> WithSimd for Add<'_, T, R> {
                 // SAFETY: each row has the sheet's columns.
                 array::from_fn(|y| unsafe { *rows[y].get_unchecked(x) })
             };
-            let columns = sheet.columns.min(RESULTS);
-            let step = if R::PICKS { SKIPPED_COLUMNS } else { RESULTS };
+            let columns = sheet.columns.min(WIDE_RESULTS);
+            let step = if R::PICKS { SKIPPED_COLUMNS } else { WIDE_RESULTS };
             for left in (0..columns).step_by(step) {
                 let xs = left..columns.min(left + step);
-                if R::PICKS && xs.len() == SKIPPED_COLUMNS && shares.all_beat(left, column, order) {
+                let may_skip = R::PICKS && xs.len() == SKIPPED_COLUMNS && shares.word(INDEX_WORD, left) != NOWHERE;
+                if may_skip && shares.all_beat(left, column, order) {
                     continue;
                 }
                 for x in xs {
@@ -269,6 +312,9 @@ fn add_runs<T: Number, R: Partial<T>, const N: usize>(
 ) -> usize {
     let runs = row[start..].as_chunks::<N>().0;
     for (number, elements) in runs.iter().enumerate() {
+        if R::PICKS && N == ROW_RUN && beats_all(R::to_words(*share), elements, order) {
+            continue;
+        }
         let index = |x: u32| index(start + number * N + x as usize);
         R::add(share, Run { elements, is_inside: |_| true, index }, order);
     }
