@@ -12,6 +12,9 @@ use crate::{
 use pulp::{Simd, WithSimd};
 use std::slice;
 
+/// Long runs suit the hardware's prefetching, and this many extremes stay in the second-level cache.
+const MOST_COLUMNS: usize = 1 << 16;
+
 /// Does the reduction if it is of this kind, and says whether it was.
 ///
 /// # Safety
@@ -25,6 +28,8 @@ pub unsafe fn try_reduce(cpu: &Cpu, request: &Request, space: Space, out: Operan
         _ => return false,
     };
     let sheets = Sheets::for_reducing(space, SHEET_ELEMENTS);
+    let columns = sheets.space.axes[0].len.div_ceil(cpu.threads()).clamp(SHEET_ELEMENTS, MOST_COLUMNS);
+    let sheets = sheets.widened(columns, 1);
     let [columns, rows, ..] = sheets.space.axes;
     let is_down_columns = !columns.is_reduced && rows.is_reduced;
     let is_projection = request.program.is_none() && request.ask == Ask::Element && is_down_columns;
