@@ -2,6 +2,9 @@
 
     peers.py gpu               torch, and CUB through CuPy, on flat arrays
     peers.py tensors           torch, torch.compile and CuPy, on expressions and along axes
+    peers.py resize            torch's antialiased resize
+    peers.py ranks             CuPy's median and dilation, and torch's max_pool2d
+    peers.py ranks-cpu THREADS OpenCV's and SciPy's, and OpenCV's bilateral blur
     peers.py numpy THREADS     numexpr and NumPy, on the same
     peers.py opencv THREADS CHANNELS DTYPE TAPS SIGMA      OpenCV's blur of a 3840x2160 image
 
@@ -19,6 +22,8 @@ SETS = 8
 CALLS = 16
 MATRICES = ((8192, 8192), (1 << 20, 64))
 PHOTO = (2160, 3840, 3)
+SAMPLES = {"u8": "uint8", "u16": "uint16", "f32": "float32"}
+MEDIANS, DILATIONS = (3, 5, 7, 15, 31), (3, 15, 51)
 MEAN, STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 
 
@@ -27,15 +32,20 @@ def kernel_time(call: Callable[[int], object]) -> float:
     import torch
     from torch.profiler import ProfilerActivity, profile
 
-    call(0)
+    def once() -> None:
+        call(0)
+        torch.cuda.synchronize()
+
+    # A slow call needs no repeats to be timed well.
+    repeats, calls = (1, 1) if wall_time(once, 1) > 5000 else (5, CALLS)
     rounds: list[float] = []
-    for _ in range(5):
+    for _ in range(repeats):
         torch.cuda.synchronize()
         with profile(activities=[ProfilerActivity.CUDA]) as profiler:
-            for turn in range(CALLS):
+            for turn in range(calls):
                 call(turn % SETS)
             torch.cuda.synchronize()
-        rounds.append(sum(event.device_time_total for event in profiler.key_averages()) / CALLS)
+        rounds.append(sum(event.device_time_total for event in profiler.key_averages()) / calls)
     return statistics.median(rounds)
 
 
@@ -118,6 +128,75 @@ def tensors() -> None:
     print(f"compiled first call of a new expression, wall\t{(time.perf_counter() - start) * 1e6}")
 
 
+def resize() -> None:
+    import torch
+
+    def resized(images: list[Any], size: tuple[int, int], mode: str, i: int) -> object:
+        """torch resizes only floats on a GPU, so the conversions count."""
+        floats = torch.nn.functional.interpolate(images[i].float(), size, mode=mode, antialias=True)
+        return floats if images[i].is_floating_point() else floats.round().clamp(0, 255).byte()
+
+    for dtype, count, (height, width), size, mode in (
+        ("u8", 1, (2160, 3840), (1080, 1920), "bicubic"),
+        ("u8", 1, (2160, 3840), (224, 224), "bicubic"),
+        ("u8", 32, (1080, 1920), (224, 224), "bilinear"),
+        ("f32", 1, (2160, 3840), (1080, 1920), "bicubic"),
+    ):
+        levels = [torch.randint(256, (count, 3, height, width), device="cuda").byte() for _ in range(SETS)]
+        images = [x.float() for x in levels] if dtype == "f32" else levels
+        name = f"{count} {dtype} {width}x{height} {size[1]}x{size[0]} {mode}"
+        print(f"{name}\t{kernel_time(partial(resized, images, size, mode))}")
+
+
+def ranks() -> None:
+    import cupy
+    import torch
+    from cupyx.scipy import ndimage
+
+    def filtered(function: Callable[..., object], images: list[Any], size: int, i: int) -> object:
+        return function(images[i], size=size, mode="nearest")
+
+    def pooled(images: list[Any], size: int, i: int) -> object:
+        return torch.nn.functional.max_pool2d(torch.as_tensor(images[i])[None], size, 1, size // 2)
+
+    for name, dtype in SAMPLES.items():
+        images = [(cupy.random.random(PHOTO[:2]) * 255).astype(dtype) for _ in range(SETS)]
+        for size in MEDIANS:
+            taken = kernel_time(partial(filtered, ndimage.median_filter, images, size))
+            print(f"cupy median {size} {name}\t{taken}")
+        for size in DILATIONS:
+            taken = kernel_time(partial(filtered, ndimage.maximum_filter, images, size))
+            print(f"cupy dilate {size} {name}\t{taken}")
+            if name == "f32":
+                print(f"torch dilate {size} {name}\t{kernel_time(partial(pooled, images, size))}")
+
+
+def ranks_on_cpu(threads: int) -> None:
+    """OpenCV where it has the case. SciPy has one thread, and takes a strip whose time is scaled up."""
+    import cv2
+    import numpy
+    from scipy import ndimage
+
+    cv2.setNumThreads(threads)
+    rng = numpy.random.default_rng(1)
+    for name, dtype in SAMPLES.items():
+        image = (rng.random(PHOTO[:2]) * (65535 if name == "u16" else 255)).astype(dtype)
+        out = numpy.empty_like(image)
+        for size in MEDIANS:
+            if name == "u8" or size <= 5:
+                print(f"OpenCV median {size} {name}\t{wall_time(partial(cv2.medianBlur, image, size, out), 3)}")
+            else:
+                taken = wall_time(partial(ndimage.median_filter, image[:54], size, mode="nearest"), 1)
+                print(f"SciPy median {size} {name}\t{taken * PHOTO[0] / 54}")
+        for size in DILATIONS:
+            dilate = partial(cv2.dilate, image, numpy.ones((size, size), "uint8"), out)
+            print(f"OpenCV dilate {size} {name}\t{wall_time(dilate, 7)}")
+    photo = rng.integers(0, 256, PHOTO, "uint8")
+    for radius in (2, 4):
+        blur = partial(cv2.bilateralFilter, photo, 2 * radius + 1, 30, 2, numpy.empty_like(photo))
+        print(f"OpenCV bilateral {radius} u8\t{wall_time(blur, 3)}")
+
+
 def on_cpu(threads: int) -> None:
     import numexpr
     import numpy
@@ -170,6 +249,12 @@ def main() -> None:
                 arrays(power)
         case ["tensors"]:
             tensors()
+        case ["resize"]:
+            resize()
+        case ["ranks"]:
+            ranks()
+        case ["ranks-cpu", threads]:
+            ranks_on_cpu(int(threads))
         case ["numpy", threads]:
             on_cpu(int(threads))
         case ["opencv", threads, channels, dtype, taps, sigma]:

@@ -1,6 +1,7 @@
 //! Measures ironwarp beside its peers, and writes the tables and the chart of docs/performance.md.
 //!
-//! `cargo bench --bench report -- [SECTION...] [--write DOCS]`. With no section it runs all that need a GPU.
+//! `cargo bench --bench report -- [SECTION...] [--write DOCS] [--alone]`. With no section it runs all that need a GPU.
+//! `--alone` leaves the slow peers out of `resize`, `ranks` and `images-cpu`.
 
 mod arrays;
 mod auto;
@@ -9,15 +10,19 @@ mod chart;
 mod cpu;
 mod cupti;
 mod files;
+mod images_cpu;
 #[path = "../libblur.rs"]
 mod libblur;
 mod npp;
 mod peers;
+mod ranks;
+mod resize;
 mod shapes;
 mod table;
 mod tensors;
 mod tensors_cpu;
 mod transfers;
+mod windows;
 
 use anyhow::{Context, Result, bail, ensure};
 use ironwarp::Device;
@@ -57,20 +62,35 @@ fn gpu() -> Result<Device> {
 
 fn main() -> Result<()> {
     let (mut sections, mut docs): (Vec<String>, Option<PathBuf>) = (Vec::new(), None);
+    let mut has_peers = true;
     let mut args = env::args().skip(1).filter(|arg| arg != "--bench");
     while let Some(arg) = args.next() {
         match arg.as_str() {
             "--write" => docs = Some(args.next().context("--write needs the docs folder")?.into()),
+            "--alone" => has_peers = false,
             transfers::FIRST_BLUR => return transfers::first_blur(),
             _ => sections.push(arg),
         }
     }
     if sections.is_empty() {
         // Wall times come first: once the profiler is attached, calls take longer.
-        sections =
-            ["auto", "transfers", "blur", "variants", "radius", "others", "arrays", "tensors", "shapes"]
-                .map(String::from)
-                .into();
+        sections = [
+            "auto",
+            "transfers",
+            "blur",
+            "variants",
+            "radius",
+            "others",
+            "arrays",
+            "tensors",
+            "shapes",
+            "resize",
+            "scales",
+            "ranks",
+            "windows",
+        ]
+        .map(String::from)
+        .into();
     }
     let opened = OnceCell::new();
     for section in sections {
@@ -90,11 +110,16 @@ fn main() -> Result<()> {
             "arrays" => arrays::table(gpu()?)?,
             "tensors" => tensors::table(gpu()?)?,
             "shapes" => shapes::table(gpu()?)?,
+            "resize" => resize::table(gpu()?, has_peers)?,
+            "scales" => resize::scales(gpu()?)?,
+            "ranks" => ranks::table(gpu()?, has_peers)?,
+            "windows" => windows::table(gpu()?)?,
+            "images-cpu" => images_cpu::table(has_peers)?,
             "tensors-cpu" => tensors_cpu::table()?,
             "cpu" => cpu::table()?,
             "files" => files::table()?,
             _ => bail!(
-                "there is no section `{section}`: use auto, transfers, blur, variants, radius, others, arrays, tensors, shapes, cpu, tensors-cpu or files"
+                "there is no section `{section}`: use auto, transfers, blur, variants, radius, others, arrays, tensors, shapes, resize, scales, ranks, windows, cpu, tensors-cpu, images-cpu or files"
             ),
         };
         println!("## {section}\n\n{table}");

@@ -4,6 +4,7 @@ use anyhow::{Context, Result, ensure};
 use std::{collections::HashMap, process::Command};
 
 /// Microseconds, by the names that `peers.py` prints for `args`.
+#[derive(Default)]
 pub struct Peers(HashMap<String, f64>);
 
 impl Peers {
@@ -18,6 +19,11 @@ impl Peers {
             line.split_once('\t').and_then(|(name, time)| Some((name.to_owned(), time.parse().ok()?)))
         };
         Ok(Self(String::from_utf8_lossy(&output.stdout).lines().filter_map(entry).collect()))
+    }
+
+    /// Where a peer may lack the case.
+    pub fn find(&self, name: &str) -> Option<f64> {
+        self.0.get(name).copied()
     }
 
     pub fn time(&self, name: &str) -> Result<f64> {

@@ -10,7 +10,7 @@ use ironwarp::{DType, Device, Expr, Tensor};
 use std::time::Instant;
 
 /// Inputs together have at least this many bytes, so that none is still in the cache when its turn comes.
-const ROTATED_BYTES: usize = 256 << 20;
+pub const ROTATED_BYTES: usize = 256 << 20;
 pub const PHOTO: [usize; 3] = [2160, 3840, 3];
 
 /// Random elements: floats from 0 to 1, and integers from 0 to 255.

@@ -2,6 +2,7 @@
 
 mod along;
 mod arrays;
+mod bilaterals;
 mod command;
 mod commands;
 mod custom;
@@ -13,8 +14,11 @@ mod interop;
 mod known_answers;
 mod memory;
 mod oracle;
+mod peers;
 mod quantiles;
+mod ranks;
 mod reductions;
+mod resizes;
 mod scans;
 mod support;
 mod tensors;

@@ -28,7 +28,7 @@ pub fn gaussian(sigma: f64, radius: usize) -> Vec<f64> {
 }
 
 /// The index that stands for `i` in a line of `len`, by mirroring or shifting until it is inside.
-fn source(mut i: i64, len: i64, border: Border) -> Option<usize> {
+pub fn source(mut i: i64, len: i64, border: Border) -> Option<usize> {
     while !(0..len).contains(&i) {
         i = match border {
             Border::Replicate => i.clamp(0, len - 1),

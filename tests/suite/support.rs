@@ -1,7 +1,7 @@
 //! The devices to test on, and test data.
 
 use fastrand::Rng;
-use ironwarp::{Device, Element, ErrorKind, InstructionSet, f16};
+use ironwarp::{Border, Device, Element, ErrorKind, InstructionSet, f16};
 use std::{env, fmt::Debug, io::Write, sync::LazyLock};
 
 /// Says that something was not tested. It goes past the harness, which would hide it.
@@ -128,6 +128,53 @@ impl Value for f16 {
 
 pub fn noise<T: Value>(rng: &mut Rng, len: usize) -> Vec<T> {
     (0..len).map(|_| T::random(rng)).collect()
+}
+
+pub fn random_border(rng: &mut Rng) -> Border {
+    let constant = Border::Constant(*rng.choice(&[0.0, 7.0, 200.0, -3.0]).unwrap());
+    *rng.choice(&[Border::Replicate, Border::Symmetric, Border::Reflect101, Border::Wrap, constant]).unwrap()
+}
+
+/// A length up to `most`, which is mostly within 2 of one of the `edges` of tiles.
+pub fn around(rng: &mut Rng, edges: &[usize], most: usize) -> usize {
+    let edge = *rng.choice(edges).unwrap();
+    let near = (edge + rng.usize(..5)).saturating_sub(2).max(1);
+    if edge > most || rng.u8(..4) == 0 {
+        rng.usize(1..=most.min(40))
+    } else if rng.bool() {
+        edge
+    } else {
+        near
+    }
+}
+
+/// Calls a generic function with each type that rank filters, resizes and bilateral blurs take.
+macro_rules! each_sample {
+    ($function:ident($($arg:expr),*)) => {
+        $crate::support::each_type!(@ $function [] ($($arg),*) u8, u16, i16, f32, f64)
+    };
+}
+pub(crate) use each_sample;
+
+/// Each of `got` is within `bound` of `expected`, after that is saturated to the type. What is not finite stays so.
+#[track_caller]
+pub fn assert_within<T: Value>(got: &[T], expected: &[f64], bound: f64, what: impl Debug) {
+    assert_eq!(got.len(), expected.len(), "{what:?}");
+    for (i, (got, &expected)) in got.iter().zip(expected).enumerate() {
+        let expected = T::RANGE.map_or(expected, |(least, most)| expected.clamp(least as f64, most as f64));
+        let is_near = if expected.is_finite() {
+            (got.real() - expected).abs() <= bound
+        } else {
+            !got.real().is_finite()
+        };
+        assert!(is_near, "{what:?}: element {i} is {got:?}, not within {bound} of {expected}");
+    }
+}
+
+/// The error that a result of these `samples` may have: a level, or a share of the largest.
+pub fn bound_for<T: Value>(samples: &[T]) -> f64 {
+    let largest = samples.iter().map(|x| x.real().abs()).filter(|x| x.is_finite()).fold(0.0, f64::max);
+    if T::RANGE.is_some() { 1.0 } else { largest * if size_of::<T>() == 4 { 1e-5 } else { 1e-12 } }
 }
 
 /// Equal, with NaN equal to NaN.

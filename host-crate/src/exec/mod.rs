@@ -28,8 +28,9 @@ mod walk;
 mod walked;
 
 pub use {
-    bands::{Band, BandSize},
+    bands::{Band, BandSize, Rows},
     operation::{CpuPlan, GpuPlan, Merge, Operation, Split, Summary, Writes},
+    overlap::check_apart,
     plans::{Prepared, prepare},
     repack::{Temporary, copy},
     run::{produce, run},

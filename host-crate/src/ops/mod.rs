@@ -1,5 +1,7 @@
 //! A folder for each operation, which holds all of it. docs/architecture.md says how to add one.
 
+pub mod bilateral;
+pub mod border;
 mod checks;
 mod copy;
 pub mod custom;
@@ -8,7 +10,10 @@ pub mod expression;
 pub mod filter;
 pub mod formula;
 mod histogram;
+pub mod image;
 mod overflow;
 mod quantile;
+pub mod rank;
 pub mod reduce;
+pub mod resize;
 mod scan;

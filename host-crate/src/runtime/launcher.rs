@@ -14,6 +14,8 @@ use std::{
     sync::{OnceLock, atomic::Ordering},
 };
 
+/// The most blocks along a grid's y or z.
+pub const GRID_LIMIT: usize = 65535;
 /// The bytes of [`Launcher::scratch`] for each multiprocessor.
 const SCRATCH_BYTES: usize = 1024;
 

@@ -207,6 +207,14 @@ pub fn zeroed<T: Pod>(len: usize) -> Result<Vec<T>> {
     Ok(values)
 }
 
+/// The first `len` of `buffer`, which grows if it must. They hold anything.
+pub fn room<T: Pod>(buffer: &mut Vec<T>, len: usize) -> Result<&mut [T]> {
+    if buffer.len() < len {
+        *buffer = zeroed(len)?;
+    }
+    Ok(&mut buffer[..len])
+}
+
 /// Asks for huge pages under `bytes`, which are not yet touched. Faulting in small ones would take a fifth of the time
 /// of a JPEG file, and reading down a column of them misses the TLB at every row.
 pub fn prefer_huge_pages(bytes: &mut [u8]) {

@@ -2,7 +2,7 @@
 
 /// One axis of a filter on an image. Output `i` is the weighted sum of inputs `i - lead ..`.
 ///
-/// The host folds a longer filter until no tap is more than one reflection or one period away,
+/// The host folds a longer linear filter until no tap is more than one reflection or one period away,
 /// so finding a sample takes no division.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(C)]
@@ -34,7 +34,22 @@ impl Axis {
     /// tap reaches, since whole tiles are read.
     #[inline(always)]
     pub fn source(&self, position: i32) -> i32 {
-        let outside = if position < 0 { self.before } else { self.after }.wrapping_add(self.slope * position);
+        let outside = self.twin(position);
         if self.contains(position) { position } else { outside.min(self.len - 1).max(0) }
+    }
+
+    /// The same for a position that may be many reflections or periods away.
+    #[inline(always)]
+    pub fn far_source(&self, mut position: i32) -> i32 {
+        while !self.contains(position) {
+            position = if self.len == 1 { 0 } else { self.twin(position) };
+        }
+        position
+    }
+
+    /// A position outside the image, one reflection or period nearer.
+    #[inline(always)]
+    fn twin(&self, position: i32) -> i32 {
+        if position < 0 { self.before } else { self.after }.wrapping_add(self.slope * position)
     }
 }

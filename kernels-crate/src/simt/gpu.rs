@@ -220,6 +220,33 @@ pub unsafe fn shuffle(value: u32, lane: u32) -> u32 {
     out
 }
 
+/// A word whose bit `n` is the `vote` of lane `n`. The whole warp calls this together.
+#[inline(always)]
+pub unsafe fn ballot(vote: bool) -> u32 {
+    let out: u32;
+    asm!(
+        "{{ .reg .pred vote; setp.ne.u32 vote, {}, 0; vote.sync.ballot.b32 {}, vote, -1; }}",
+        in(reg32) u32::from(vote), out(reg32) out,
+        options(nomem, nostack),
+    );
+    out
+}
+
+/// `a * b + c` on a warp's 16x32 matrix of `u8`, 32x8 matrix of `i8` and 16x8 matrix of `i32`.
+#[inline(always)]
+pub unsafe fn mma_bytes(a: [u32; 4], b: [u32; 2], c: [i32; 4]) -> [i32; 4] {
+    let mut d = [0_i32; 4];
+    asm!(
+        "mma.sync.aligned.m16n8k32.row.col.s32.u8.s8.s32 {{{},{},{},{}}}, {{{},{},{},{}}}, {{{},{}}}, {{{},{},{},{}}};",
+        out(reg32) d[0], out(reg32) d[1], out(reg32) d[2], out(reg32) d[3],
+        in(reg32) a[0], in(reg32) a[1], in(reg32) a[2], in(reg32) a[3],
+        in(reg32) b[0], in(reg32) b[1],
+        in(reg32) c[0], in(reg32) c[1], in(reg32) c[2], in(reg32) c[3],
+        options(nomem, nostack),
+    );
+    d
+}
+
 /// `a * b + c` on a warp's 16x16 and 16x8 matrices of `f16` and 16x8 matrix of `f32`.
 #[inline(always)]
 pub unsafe fn mma(a: [u32; 4], b: [u32; 2], c: [f32; 4]) -> [f32; 4] {
@@ -282,6 +309,16 @@ instructions! {
     fn permute(low: u32 as reg32, high: u32 as reg32, select: u32 as reg32) -> u32 as reg32 = "prmt.b32 {}, {}, {}, {};";
     /// Two numbers rounded to `f16`.
     fn pack_f16x2(low: f32 as reg32, high: f32 as reg32) -> u32 as reg32 = "cvt.rn.f16x2.f32 {0}, {2}, {1};";
+    /// Two numbers saturated to bytes, below the low half of `rest`.
+    fn pack_bytes(low: i32 as reg32, high: i32 as reg32, rest: u32 as reg32) -> u32 as reg32 = "cvt.pack.sat.u8.s32.b32 {0}, {2}, {1}, {3};";
+    /// Of each pair of `f16`, which are not NaN. These four need sm_80.
+    fn min_f16x2(a: u32 as reg32, b: u32 as reg32) -> u32 as reg32 = "min.f16x2 {}, {}, {};";
+    fn max_f16x2(a: u32 as reg32, b: u32 as reg32) -> u32 as reg32 = "max.f16x2 {}, {}, {};";
+    /// NaN if either is. -0 is less than 0.
+    fn min_or_nan(a: f32 as reg32, b: f32 as reg32) -> f32 as reg32 = "min.NaN.f32 {}, {}, {};";
+    fn max_or_nan(a: f32 as reg32, b: f32 as reg32) -> f32 as reg32 = "max.NaN.f32 {}, {}, {};";
+    /// 2 to the power `value`, within two units in the last place, or 0 where that is subnormal.
+    fn exp2(value: f32 as reg32) -> f32 as reg32 = "ex2.approx.ftz.f32 {}, {};";
     /// The upper half of the product.
     fn multiply_high(a: u32 as reg32, b: u32 as reg32) -> u32 as reg32 = "mul.hi.u32 {}, {}, {};";
     /// `a * b + c`, which wraps. The compiler would widen a factor that does not change, and keep both halves.

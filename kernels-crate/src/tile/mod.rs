@@ -24,5 +24,5 @@ pub use {
     reader::Reader,
     source::{Footprint, Source, shift},
     units::{own_lane, own_row},
-    writer::write_row,
+    writer::{straddle, write_row},
 };

@@ -32,10 +32,9 @@ pub unsafe fn write_row<const LANES: usize>(row: Shared<u8>, to: Global<u8>, byt
     }
     let head = (to.address() as i32).wrapping_neg() & 15;
     let body = (bytes - head).max(0) & -16;
-    let shift = selector(head as u32 & 3);
     let runs = most.div_ceil(16 * LANES) as i32;
     next_runs::<Vector, LANES>(row.at(own), to.skip((head + own).into()), body - own, runs, |from, to| {
-        to.write(straddle(from.read(), from.at(1).read_any(), head, shift))
+        to.write(straddle(from.read(), from.at(1).read_any(), head))
     });
 
     let mut i = own_lane::<LANES>();
@@ -67,10 +66,10 @@ unsafe fn write_aligned<const LANES: usize>(row: Shared<u8>, to: Global<u8>, byt
 
 /// The sixteen bytes that start `skip` bytes, 0 to 15, into `low` and go on into `high`.
 ///
-/// Registers cannot be indexed, so the words move down by two or not, then by one or not, and then by
-/// single bytes, for which `bytes` is the selector.
+/// Registers cannot be indexed, so the words move down by two or not, then by one or not, and then by single bytes.
 #[inline(always)]
-fn straddle(low: Vector, high: Vector, skip: i32, bytes: u32) -> Vector {
+pub fn straddle(low: Vector, high: Vector, skip: i32) -> Vector {
+    let bytes = selector(skip as u32 & 3);
     let ([a, b, c, d], [e, f, g, h]) = (low, high);
     let by_two = |stay: u32, moved: u32| if skip & 8 == 0 { stay } else { moved };
     let [a, b, c, d, e, f] =

@@ -9,7 +9,7 @@ use crate::{
     warp::Request,
 };
 use half::f16;
-use std::{mem, panic::Location, ptr, slice};
+use std::{cmp, mem, panic::Location, ptr, slice};
 
 /// Does `action` for the running thread, or ends the launch with its fault.
 #[inline]
@@ -265,6 +265,17 @@ pub unsafe fn mma(a: [u32; 4], b: [u32; 2], c: [f32; 4]) -> [f32; 4] {
     suspend(Ok(Stop::Warp(Location::caller(), Request::Mma { a, b, c }))).map(f32::from_bits)
 }
 
+#[track_caller]
+pub unsafe fn ballot(vote: bool) -> u32 {
+    suspend(Ok(Stop::Warp(Location::caller(), Request::Ballot(vote))))[0]
+}
+
+#[track_caller]
+pub unsafe fn mma_bytes(a: [u32; 4], b: [u32; 2], c: [i32; 4]) -> [i32; 4] {
+    checked(|machine, _| needs_sm_80(machine, "mma.m16n8k32"));
+    suspend(Ok(Stop::Warp(Location::caller(), Request::MmaBytes { a, b, c }))).map(u32::cast_signed)
+}
+
 pub fn keep<T: Copy>(_: T) {}
 
 pub fn opaque_wide(value: i64) -> i64 {
@@ -287,6 +298,37 @@ pub fn permute(low: u32, high: u32, select: u32) -> u32 {
 
 pub fn pack_f16x2(low: f32, high: f32) -> u32 {
     u32::from(f32_to_f16(low)) | u32::from(f32_to_f16(high)) << 16
+}
+
+pub fn pack_bytes(low: i32, high: i32, rest: u32) -> u32 {
+    let byte = |value: i32| value.clamp(0, 255) as u32;
+    rest << 16 | byte(high) << 8 | byte(low)
+}
+
+#[inline]
+fn each_f16(a: u32, b: u32, pick: impl Fn(f16, f16) -> f16) -> u32 {
+    let half = |shift: u32| pick(f16::from_bits((a >> shift) as u16), f16::from_bits((b >> shift) as u16));
+    u32::from(half(0).to_bits()) | u32::from(half(16).to_bits()) << 16
+}
+
+pub fn min_f16x2(a: u32, b: u32) -> u32 {
+    each_f16(a, b, |a, b| cmp::min_by(a, b, f16::total_cmp))
+}
+
+pub fn max_f16x2(a: u32, b: u32) -> u32 {
+    each_f16(a, b, |a, b| cmp::max_by(a, b, f16::total_cmp))
+}
+
+pub fn min_or_nan(a: f32, b: f32) -> f32 {
+    if a.is_nan() || b.is_nan() { f32::from_bits(u32::MAX >> 1) } else { cmp::min_by(a, b, f32::total_cmp) }
+}
+
+pub fn max_or_nan(a: f32, b: f32) -> f32 {
+    if a.is_nan() || b.is_nan() { f32::from_bits(u32::MAX >> 1) } else { cmp::max_by(a, b, f32::total_cmp) }
+}
+
+pub fn exp2(value: f32) -> f32 {
+    if value < -126.0 { 0.0 } else { value.exp2() }
 }
 
 pub fn multiply_high(a: u32, b: u32) -> u32 {

@@ -19,7 +19,7 @@ pub const BLOCKS: usize = 8;
 /// Each thread reads this many random words: two vectors of any bits, and two of moderate `f16` pairs.
 pub const INPUTS: usize = 16;
 /// The instruction behind each word that a thread writes.
-pub const OUTPUTS: [&str; 22] = [
+pub const OUTPUTS: [&str; 33] = [
     "indices",
     "permute",
     "pack_f16x2",
@@ -42,6 +42,17 @@ pub const OUTPUTS: [&str; 22] = [
     "copy_from 4",
     "shared atomic_add",
     "constants",
+    "ballot",
+    "pack_bytes",
+    "min_f16x2",
+    "max_f16x2",
+    "min_or_nan",
+    "max_or_nan",
+    "exp2",
+    "mma_bytes",
+    "mma_bytes",
+    "mma_bytes",
+    "mma_bytes",
 ];
 /// Words of scratch, zeroed: a ticket, a total for `atomic_add`, the last block's sum, and a slot for each block.
 pub const SCRATCH: usize = 3 + BLOCKS;
@@ -68,6 +79,14 @@ pub unsafe fn run(input: Global<u32>, scratch: Global<u64>, output: Global<u32>,
     let subnormal =
         simt::mma(a.map(|pair| pair & 0x7fff_7fff), [bits[0] & 0x00ff_00ff, bits[1] & 0x00ff_00ff], [0.0; 4])
             [0];
+    let exact = simt::mma_bytes(bits, [more[0], more[1]], [1, -2, 0, 1 << 21]).map(i32::cast_unsigned);
+    let odd = |choice: u32, usual: f32| match choice % 6 {
+        0 => f32::NAN,
+        1 => 0.0,
+        2 => -0.0,
+        3 => f32::from_bits(choice >> 12),
+        _ => usual,
+    };
 
     let (words, counts, staged) = (shared![u32; THREADS], shared![u32; THREADS], simt::dynamic_shared());
     let (vectors, singles) = (staged.cast::<[u32; 4]>(), staged.at(16 * THREADS as i32).cast::<u32>());
@@ -121,6 +140,17 @@ pub unsafe fn run(input: Global<u32>, scratch: Global<u64>, output: Global<u32>,
         singles.at(thread ^ 34).read(),
         counts.at(thread % 8).read(),
         Constants::<8>::new(argument_address!(probe, 3, numbers)).at(block as i32).read().to_bits(),
+        simt::ballot(bits[0] % 3 == 0),
+        simt::pack_bytes(bits[0] as i32 >> 22, bits[1] as i32 >> 22, bits[2]),
+        simt::min_f16x2(bits[0] & 0x00ff_80ff, bits[1] & 0x00ff_80ff),
+        simt::max_f16x2(a[0], bits[1] & 0x00ff_00ff),
+        simt::min_or_nan(odd(bits[0], x), odd(bits[1], y)).to_bits(),
+        simt::max_or_nan(odd(bits[0], x), odd(bits[1], y)).to_bits(),
+        simt::exp2(-f32::from(bits[0] as u16) / 400.0).to_bits(),
+        exact[0],
+        exact[1],
+        exact[2],
+        exact[3],
     ];
     for (i, result) in results.into_iter().enumerate() {
         output.at(index * results.len() + i).write(result);

@@ -3,7 +3,7 @@
 use super::signature::{self, Signature};
 use crate::{
     error::{Result, ensure, error},
-    runtime::{Access, Device, Dims, Function, Program, Region},
+    runtime::{Access, Device, Dims, Function, GRID_LIMIT, Program, Region},
     tensor::{Slice, SliceMut},
 };
 use bytemuck::Pod;
@@ -104,7 +104,7 @@ impl Kernel {
             );
         }
         for (what, shape, limits) in [
-            ("grid", grid.blocks, [i32::MAX as usize, 65535, 65535]),
+            ("grid", grid.blocks, [i32::MAX as usize, GRID_LIMIT, GRID_LIMIT]),
             ("block", grid.threads, [1024, 1024, 64]),
         ] {
             ensure!(!shape.contains(&0), InvalidArgument, "the {what} {shape:?} is empty");

@@ -1,23 +1,11 @@
 //! The description of a filter.
 
-use super::{
-    border::Border,
-    weights::{Span, Weights, Window},
+use super::weights::{Span, Weights, Window};
+use crate::{
+    error::{Result, ensure},
+    ops::{border::Border, image::Alpha},
 };
-use crate::error::{Result, ensure};
 use std::sync::Arc;
-
-/// How a filter treats the last channel of an image with 2 or 4 channels.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Alpha {
-    /// As one more channel. This is right for arrays and for premultiplied colour.
-    #[default]
-    Independent,
-    /// As opacity that weighs the colour, so that an invisible pixel lends none to its neighbours.
-    /// Where the whole window is invisible, the colour is 0.
-    Weighted,
-}
 
 /// Weights, a border and a treatment of alpha. It is cheap to clone; keep it to repeat a call without allocating.
 ///

@@ -1,30 +1,16 @@
 //! Fits a filter to an image's size, for the CPU and the GPU alike.
 
 use super::{
-    border::Border,
-    description::{Alpha, Filter},
+    description::Filter,
     weights::{Span, Weights, Window},
 };
-use crate::spec::{axis::Axis, number::DType};
-
-/// The images that a filter is planned for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct ImageShape {
-    pub width: usize,
-    pub height: usize,
-    pub channels: usize,
-    pub sample: DType,
-}
-
-impl ImageShape {
-    pub fn row_len(&self) -> usize {
-        self.width * self.channels
-    }
-
-    pub fn row_bytes(&self) -> usize {
-        self.row_len() * self.sample.size()
-    }
-}
+use crate::{
+    ops::{
+        border::Border,
+        image::{Alpha, ImageShape},
+    },
+    spec::{axis::Axis, number::DType},
+};
 
 /// A filter none of whose taps is more than one reflection or period away from the image.
 #[derive(Clone, Debug)]
@@ -89,7 +75,7 @@ impl Fitted {
 
     /// The value of a constant border.
     pub fn fill(&self) -> Option<f64> {
-        if let Border::Constant(value) = self.border { Some(value) } else { None }
+        self.border.fill()
     }
 
     /// Whether a constant border's value, if there is one, can stand in for a sample: for integers, it is a level.
@@ -102,23 +88,12 @@ impl Fitted {
     }
 
     pub fn x_axis(&self) -> Axis {
-        self.axis(self.window.x, self.shape.width)
+        self.border.axis(self.shape.width, self.window.x.taps, self.window.x.lead)
     }
 
     /// For `height` rows, which may be a band of the image with the rows that it reaches.
     pub fn y_axis(&self, height: usize) -> Axis {
-        self.axis(self.window.y, height)
-    }
-
-    fn axis(&self, span: Span, len: usize) -> Axis {
-        let len = len as i32;
-        let (before, after, slope) = match self.border {
-            Border::Replicate | Border::Constant(_) => (0, len - 1, 0),
-            Border::Symmetric => (-1, len - 1 + len, -1),
-            Border::Reflect101 => (0, 2 * (len - 1), -1),
-            Border::Wrap => (len, -len, 1),
-        };
-        Axis { len, taps: span.taps as i32, lead: span.lead as i32, before, after, slope }
+        self.border.axis(height, self.window.y.taps, self.window.y.lead)
     }
 }
 

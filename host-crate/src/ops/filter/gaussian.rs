@@ -1,6 +1,7 @@
 //! Gaussian weights, by our rules or a peer's.
 
-use super::{border::Border, description::Filter};
+use super::description::Filter;
+use crate::ops::border::Border;
 use crate::{
     error::{Result, ensure},
     spec::number::DType,

@@ -4,7 +4,6 @@
 //! `cpu` or `gpu` runs it.
 
 mod accuracy;
-mod border;
 mod cpu;
 mod description;
 mod fit;
@@ -17,7 +16,6 @@ mod spec;
 mod weights;
 
 pub use {
-    border::Border,
-    description::{Alpha, Filter},
+    description::Filter,
     gaussian::{Gaussian, Like},
 };

@@ -10,9 +10,10 @@ use super::{
 use crate::{
     error::Result,
     ops::filter::{
-        fit::{Fitted, ImageShape},
+        fit::Fitted,
         weights::{Span, Weights},
     },
+    ops::image::ImageShape,
     runtime::{prefetch, zeroed},
     spec::number::DType,
 };

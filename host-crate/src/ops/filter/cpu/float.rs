@@ -10,7 +10,10 @@ use super::{
 };
 use crate::{
     error::Result,
-    ops::filter::{fit::ImageShape, spec::tuning::TAP_SEGMENT, weights::Weights},
+    ops::{
+        filter::{spec::tuning::TAP_SEGMENT, weights::Weights},
+        image::ImageShape,
+    },
     runtime::zeroed,
     tensor::Sample,
 };

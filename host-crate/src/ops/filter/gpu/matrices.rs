@@ -81,7 +81,7 @@ fn lay_out<'a>(blocks: usize, out: &mut Vec<u8>, weight: impl Fn(usize, usize, u
 
 #[test]
 fn every_ordinary_blur_can_use_the_tensor_cores() {
-    use crate::{Filter, ops::filter::fit::ImageShape, spec::number::DType};
+    use crate::{Filter, ops::image::ImageShape, spec::number::DType};
     let shape = ImageShape { width: 9000, height: 9000, channels: 4, sample: DType::U8 };
     let gaussians = (1..400)
         .map(|i| f64::from(i) * 0.025)

@@ -11,19 +11,20 @@ use super::{
 use crate::{
     error::Result,
     exec::{self, Band, BandSize, GpuPlan, Job, Prepared},
-    ops::filter::{
+    ops::{
         border::Border,
-        description::Filter,
-        fit::{Fitted, ImageShape},
-        spec::kernels::{PanelPass, Pass},
+        filter::{
+            description::Filter,
+            fit::Fitted,
+            spec::kernels::{PanelPass, Pass},
+        },
+        image::ImageShape,
     },
-    runtime::Launcher,
+    runtime::{GRID_LIMIT, Launcher},
     spec::number::DType,
 };
 use std::{ops::Range, sync::Arc};
 
-/// The most blocks along a grid's y or z.
-const GRID_LIMIT: usize = 65535;
 /// A filter in two launches works in bands whose intermediate is about this many bytes at most.
 const INTERMEDIATE_BYTES: usize = 256 << 20;
 /// The multiply-adds of a multiprocessor in a clock, on the slowest card that runs each kind. The tensor cores

@@ -286,7 +286,8 @@ impl<T: Number, R: Partial<T>> WithSimd for Add<'_, T, R> {
             let step = if R::PICKS { SKIPPED_COLUMNS } else { WIDE_RESULTS };
             for left in (0..columns).step_by(step) {
                 let xs = left..columns.min(left + step);
-                let may_skip = R::PICKS && xs.len() == SKIPPED_COLUMNS && shares.word(INDEX_WORD, left) != NOWHERE;
+                let may_skip =
+                    R::PICKS && xs.len() == SKIPPED_COLUMNS && shares.word(INDEX_WORD, left) != NOWHERE;
                 if may_skip && shares.all_beat(left, column, order) {
                     continue;
                 }

@@ -1,6 +1,9 @@
 //! What lies beyond an image's edges.
 
-use crate::error::{Error, error};
+use crate::{
+    error::{Error, Result, ensure, error},
+    spec::axis::Axis,
+};
 use std::str::FromStr;
 
 /// What a filter sees beyond the edges of an image `abc`.
@@ -30,10 +33,36 @@ pub enum Border {
     Constant(f64),
 }
 
+impl Border {
+    /// The value of a constant border.
+    pub(crate) fn fill(self) -> Option<f64> {
+        if let Self::Constant(value) = self { Some(value) } else { None }
+    }
+
+    /// Refuses a constant that would spoil a sum.
+    pub(crate) fn check_finite(self) -> Result<()> {
+        let value = self.fill().unwrap_or(0.0);
+        ensure!(value.is_finite(), InvalidArgument, "a constant border must be finite, not {value}");
+        Ok(())
+    }
+
+    /// An axis of `len` with this border, for a window of `taps`, of which `lead` lie before its anchor.
+    pub(crate) fn axis(self, len: usize, taps: usize, lead: usize) -> Axis {
+        let len = len as i32;
+        let (before, after, slope) = match self {
+            Self::Replicate | Self::Constant(_) => (0, len - 1, 0),
+            Self::Symmetric => (-1, len - 1 + len, -1),
+            Self::Reflect101 => (0, 2 * (len - 1), -1),
+            Self::Wrap => (len, -len, 1),
+        };
+        Axis { len, taps: taps as i32, lead: lead as i32, before, after, slope }
+    }
+}
+
 impl FromStr for Border {
     type Err = Error;
 
-    fn from_str(name: &str) -> Result<Self, Error> {
+    fn from_str(name: &str) -> Result<Self> {
         match name {
             "replicate" => Ok(Self::Replicate),
             "symmetric" => Ok(Self::Symmetric),

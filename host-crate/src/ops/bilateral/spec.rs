@@ -1,0 +1,52 @@
+//! The bilateral kernels, and their arguments.
+//!
+//! Every device adds up each neighbour's weight times its *difference* from the centre. Flat areas then stay exact, and a
+//! large offset costs no accuracy.
+
+use crate::spec::axis::Axis;
+
+/// The pixels on a side of a block's tile, and the rows that a thread has of it.
+pub const TILE: usize = 32;
+pub const THREAD_ROWS: usize = 4;
+pub const THREADS: usize = TILE * TILE / THREAD_ROWS;
+
+/// Some rows of a batch. The grid's z is the image.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct BilateralArgs {
+    /// Bytes from row to row.
+    pub src_row: i64,
+    pub dst_row: i64,
+    /// Bytes from image to image.
+    pub src_image: i64,
+    pub dst_image: i64,
+    /// The value outside the image, if `constant` is 1.
+    pub fill: f64,
+    /// A neighbour's weight is 2 to the power `space * distance^2 - (range * difference)^2`.
+    pub space: f64,
+    pub range: f64,
+    /// Their `lead` is the radius.
+    pub x: Axis,
+    pub y: Axis,
+    /// The output is `rows` rows, of which the first belongs to row `top` of the source.
+    pub top: i32,
+    pub rows: i32,
+    pub channels: i32,
+    pub constant: u32,
+    pub dtype: crate::spec::number::DType,
+}
+
+kernel_table! {
+    BilateralCall(src, dst; BilateralArgs) {
+        /// In `f32` from shared memory, by channels and radius. That of 0 serves any.
+        TILED: (usize, usize) = tiled, for "sm_75", barriers 1 {
+            bilateral_c1(1, 0) bilateral_c2(2, 0) bilateral_c3(3, 0) bilateral_c4(4, 0)
+            bilateral_c1_r1(1, 1) bilateral_c1_r2(1, 2) bilateral_c1_r3(1, 3) bilateral_c1_r4(1, 4)
+            bilateral_c3_r1(3, 1) bilateral_c3_r2(3, 2) bilateral_c3_r3(3, 3) bilateral_c3_r4(3, 4)
+        }
+        /// Straight from memory, by the type of the sums. A thread has one pixel.
+        DIRECT: DType = direct, for "sm_75", barriers 0 {
+            bilateral_f32(F32) bilateral_f64(F64)
+        }
+    }
+}

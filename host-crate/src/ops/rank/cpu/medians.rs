@@ -1,0 +1,39 @@
+//! Medians of small squares, by the networks that a GPU uses. The loop along the rows becomes vector code.
+
+use super::brick::Layout;
+use crate::ops::rank::spec::{key::Key, network::Slider};
+use pulp::{Simd, WithSimd};
+
+/// Finds the medians of two rows of outputs, whose windows start at `keys`. With one row, the second is of no use.
+pub struct TwoRows<'a, K, const TAPS: usize> {
+    pub keys: &'a [K],
+    pub layout: &'a Layout,
+    pub medians: [&'a mut [K]; 2],
+}
+
+impl<K: Key, const TAPS: usize> WithSimd for TwoRows<'_, K, TAPS> {
+    type Output = ();
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, _: S) {
+        let [upper, lower] = self.medians;
+        find::<K, TAPS>(self.keys, self.layout, upper, lower)
+    }
+}
+
+/// Its parameters tell the compiler that the outputs are apart from the keys.
+#[inline(always)]
+fn find<K: Key, const TAPS: usize>(keys: &[K], layout: &Layout, upper: &mut [K], lower: &mut [K]) {
+    let (len, [_, pitch, channels]) = (layout.row_len(), layout.strides);
+    let last_row = (keys.len() / pitch - 1).min(TAPS);
+    assert!(last_row >= TAPS - 1 && len + (TAPS - 1) * channels <= pitch);
+    let (upper, lower) = (&mut upper[..len], &mut lower[..len]);
+    for x in 0..len {
+        let sample = |row: usize, tap: usize| {
+            let row = if row == TAPS { last_row } else { row };
+            // SAFETY: the keys have these rows, and each has these taps.
+            unsafe { *keys.get_unchecked(row * pitch + tap * channels + x) }
+        };
+        [upper[x], lower[x]] = Slider::<K, _, TAPS>::new(sample).two_medians();
+    }
+}

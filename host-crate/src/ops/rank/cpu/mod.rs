@@ -1,0 +1,11 @@
+//! Rank filters on the CPU.
+//!
+//! A thread copies a `Brick` of keys, borders included, and one of three methods turns it into rows of results.
+
+mod brick;
+mod extremes;
+mod medians;
+mod plan;
+mod planes;
+
+pub use plan::Plan;

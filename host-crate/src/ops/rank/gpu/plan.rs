@@ -1,0 +1,87 @@
+//! Chooses each stage's method, and the size of a launch.
+
+use super::{planes::Planes, tiles::Tiles};
+use crate::{
+    error::Result,
+    exec::{self, Band, BandSize, GpuPlan, Prepared},
+    ops::{
+        border::Border,
+        rank::{description::Stage, stages::Fitted},
+    },
+    runtime::{GRID_LIMIT, Launcher},
+};
+use std::{ops::Range, sync::Arc};
+
+/// What lies between two launches has about this many bytes at most, unless a few layers have more.
+const TEMPORARY_BYTES: usize = 64 << 20;
+
+enum Method {
+    Tiles(Tiles),
+    Planes(Planes),
+}
+
+pub struct Planned {
+    fitted: Fitted,
+    /// One for each stage.
+    methods: Vec<Method>,
+    /// The most layers of a launch, over all its images.
+    most_layers: usize,
+}
+
+pub struct Plan(Arc<Prepared<Fitted, Planned>>);
+
+pub fn plan(gpu: Launcher, fitted: Fitted) -> Result<Plan> {
+    let key = fitted.clone();
+    let make = || {
+        let mut constants: Vec<u8> = Vec::new();
+        let method = |stage: &Stage| match Tiles::choose(&fitted, stage, gpu.facts()) {
+            Some(tiles) => Method::Tiles(tiles),
+            None => Method::Planes(Planes::new(stage, &mut constants)),
+        };
+        let methods: Vec<Method> = fitted.filter.stages().map(method).collect();
+        let by_memory = TEMPORARY_BYTES / fitted.layer_bytes();
+        let limit = |method: &Method| match method {
+            Method::Tiles(_) if methods.len() == 1 && !fitted.is_volume() => usize::MAX,
+            Method::Tiles(_) => by_memory,
+            Method::Planes(planes) => planes.most_layers(&fitted, gpu.facts(), TEMPORARY_BYTES),
+        };
+        let most_layers = methods.iter().map(limit).fold(usize::MAX, usize::min);
+        (Planned { fitted, methods, most_layers }, constants)
+    };
+    exec::prepare(gpu, key, make).map(Plan)
+}
+
+impl GpuPlan<1> for Plan {
+    fn source_rows(&self, rows: Range<usize>) -> Range<i64> {
+        let fitted = &self.0.plan.fitted;
+        let radius = fitted.radius(fitted.banded()) as i64;
+        rows.start as i64 - radius..rows.end as i64 + radius
+    }
+
+    fn wraps(&self) -> bool {
+        self.0.plan.fitted.filter.border() == Border::Wrap
+    }
+
+    fn largest_launch(&self, layers: usize) -> BandSize {
+        let Planned { fitted, most_layers, .. } = &self.0.plan;
+        // A block has at least 4 rows, or one slice. Two stages, and bit planes, have some more than the band.
+        let (granule, grid) = if fitted.is_volume() { (1, GRID_LIMIT / 2) } else { (4, 4 * GRID_LIMIT) };
+        let rows = (most_layers / granule * granule).clamp(granule, grid).min(layers);
+        let worked = rows.next_multiple_of(granule) + 2 * fitted.radius(fitted.banded());
+        BandSize { images: (most_layers / worked).clamp(1, GRID_LIMIT), rows }
+    }
+
+    unsafe fn launch(&self, gpu: Launcher, band: &Band<1>) -> Result<()> {
+        let Planned { fitted, methods, .. } = &self.0.plan;
+        let constants = self.0.constants(gpu)?;
+        let between = fitted.bytes_between(band).map(|bytes| gpu.temporary(bytes)).transpose()?;
+        let address = between.as_ref().map_or(0, |between| between.address());
+        // SAFETY: the caller vouches for the band, and what lies between the stages is claimed.
+        fitted.parts(band, address as *mut u8).zip(methods).try_for_each(|((stage, part), method)| unsafe {
+            match method {
+                Method::Tiles(tiles) => tiles.launch(gpu, fitted, stage, &part),
+                Method::Planes(planes) => planes.launch(gpu, constants, fitted, stage, &part),
+            }
+        })
+    }
+}

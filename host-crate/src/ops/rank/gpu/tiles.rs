@@ -1,0 +1,168 @@
+//! Which stages the median, shape and box kernels serve, and their launches.
+
+use crate::{
+    error::Result,
+    ops::{
+        border::Border,
+        rank::{
+            description::Stage,
+            spec::{
+                args::{BOX_THREADS, TILE_CHANNELS, TILE_COLUMNS, TILE_REACH, TILE_ROWS, TileArgs},
+                kernels::{BOX, MEDIAN, SHAPE, TileCall},
+            },
+            stages::{Fitted, Part, X, Y, Z},
+        },
+    },
+    runtime::{Dims, Facts, GRID_LIMIT, Kernel, Launcher},
+    spec::axis::Axis,
+    tensor::Layout,
+};
+
+/// The most samples by which the windows of a box kernel's blocks may overlap. Half of its threads then write nothing.
+const MOST_OVERLAP: usize = 2 * BOX_THREADS;
+
+#[derive(Clone, Copy)]
+pub enum Tiles {
+    /// With the width of the window for which the kernel stages its tile, and [`TileArgs::shape`].
+    Small {
+        kernel: &'static Kernel<TileCall>,
+        taps: usize,
+        shape: u64,
+    },
+    Box,
+}
+
+impl Tiles {
+    pub fn choose(fitted: &Fitted, stage: &Stage, facts: &Facts) -> Option<Self> {
+        let (footprint, image) = (&stage.footprint, fitted.shape);
+        // These kernels reflect or wrap only once.
+        let is_near = [Z, Y, X].into_iter().all(|axis| fitted.radius(axis) < fitted.lengths()[axis]);
+        let fits_grid = !fitted.is_volume()
+            || image.height <= GRID_LIMIT && image.height * image.row_len() <= Layout::MAX_EXTENT;
+        if facts.sm < 80 || !is_near || !fits_grid {
+            return None;
+        }
+        if stage.is_extreme() && footprint.is_full() {
+            return ((footprint.taps[X] - 1) * image.channels <= MOST_OVERLAP).then_some(Self::Box);
+        }
+        let size = image.sample.size();
+        if fitted.is_volume() || image.channels > TILE_CHANNELS {
+            None
+        } else if let Some(taps) = stage.small_median() {
+            Some(Self::Small { kernel: MEDIAN.find((size, taps))?, taps, shape: 0 })
+        } else if stage.is_extreme() && footprint.radius(Y).max(footprint.radius(X)) <= TILE_REACH {
+            let centred = |place: [usize; 3], axis: usize| place[axis] + TILE_REACH - footprint.lead[axis];
+            let shape =
+                footprint.places().map(|place| 1 << (8 * centred(place, Y) + centred(place, X))).sum();
+            Some(Self::Small { kernel: SHAPE.find(size)?, taps: 2 * TILE_REACH + 1, shape })
+        } else {
+            None
+        }
+    }
+
+    /// # Safety
+    ///
+    /// This was chosen for `stage`, and `part` is device memory that `gpu`'s stream may use.
+    pub unsafe fn launch(self, gpu: Launcher, fitted: &Fitted, stage: &Stage, part: &Part) -> Result<()> {
+        let [z, y, x] = fitted.axes(stage, part);
+        let call = TileCall {
+            src: part.src.start as u64,
+            dst: part.dst.start as u64,
+            args: TileArgs {
+                src_row: part.src.layer_stride as i64,
+                dst_row: part.dst.layer_stride as i64,
+                src_image: part.src.image_stride as i64,
+                dst_image: part.dst.image_stride as i64,
+                fill: fitted.fill().unwrap_or(0),
+                flip: fitted.flip(stage),
+                shape: 0,
+                x,
+                y,
+                top: part.first,
+                rows: part.layers as i32,
+                channels: fitted.shape.channels as i32,
+                constant: fitted.fill().is_some().into(),
+                span: 0,
+            },
+        };
+        let size = fitted.shape.sample.size();
+        // SAFETY: as the caller says.
+        unsafe {
+            match self {
+                Self::Small { kernel, taps, shape } => {
+                    let rows = TILE_ROWS * if size == 1 { 2 } else { 1 };
+                    let grid = [
+                        fitted.shape.row_len().div_ceil(TILE_COLUMNS),
+                        part.layers.div_ceil(rows),
+                        part.images,
+                    ];
+                    let cells = (TILE_ROWS + taps - 1) * (TILE_COLUMNS + 2 * TILE_REACH * TILE_CHANNELS);
+                    let dims = Dims::new(grid, TILE_COLUMNS).with_shared(4 * cells);
+                    gpu.launch(kernel, dims, &TileCall { args: TileArgs { shape, ..call.args }, ..call })
+                }
+                Self::Box if !fitted.is_volume() => launch_box(gpu, call, size, part.images),
+                Self::Box => (0..part.images as u64).try_for_each(|volume| {
+                    let src = call.src + volume * part.src.image_stride as u64;
+                    let dst = call.dst + volume * part.dst.image_stride as u64;
+                    launch_deep_box(gpu, fitted, TileCall { src, dst, args: call.args }, z)
+                }),
+            }
+        }
+    }
+}
+
+/// Goes along `z` as down the columns of an image whose rows are slices, and then filters each slice.
+///
+/// # Safety
+///
+/// `call` describes one volume that `gpu`'s stream may use, with the strides and the range of its slices as those of rows.
+unsafe fn launch_deep_box(gpu: Launcher, fitted: &Fitted, call: TileCall, z: Axis) -> Result<()> {
+    let TileCall { src, dst, args } = call;
+    let (image, slice_bytes) = (fitted.shape, fitted.layer_bytes() as i64);
+    let between = gpu.temporary(args.rows as usize * slice_bytes as usize)?;
+    let x = Border::Replicate.axis(image.height * image.row_len(), 1, 0);
+    let along_z = TileArgs { dst_row: slice_bytes, x, y: z, channels: 1, ..args };
+    let row_bytes = image.row_bytes() as i64;
+    let in_slices = TileArgs {
+        src_row: row_bytes,
+        dst_row: row_bytes,
+        src_image: slice_bytes,
+        dst_image: args.dst_row,
+        top: 0,
+        rows: image.height as i32,
+        ..args
+    };
+    // SAFETY: as the caller says, and `between` has room for the slices.
+    unsafe {
+        launch_box(gpu, TileCall { src, dst: between.address(), args: along_z }, image.sample.size(), 1)?;
+        launch_box(
+            gpu,
+            TileCall { src: between.address(), dst, args: in_slices },
+            image.sample.size(),
+            args.rows as usize,
+        )
+    }
+}
+
+/// # Safety
+///
+/// `call` describes `images` images of samples of `size` bytes, which `gpu`'s stream may use.
+unsafe fn launch_box(gpu: Launcher, mut call: TileCall, size: usize, images: usize) -> Result<()> {
+    let TileArgs { x, y, channels, rows, .. } = call.args;
+    let block_rows = if y.taps >= 16 && size < 8 { 16 } else { 8 };
+    let overlap = [x.lead, x.trail()].map(|reach| ((reach * channels) as usize).next_multiple_of(4));
+    let overlap = overlap[0] + overlap[1];
+    // Small blocks wait less at their barriers. Those of a row are equally wide, in whole sectors of memory.
+    let most_threads = if overlap <= 64 { BOX_THREADS / 2 } else { BOX_THREADS };
+    let row_len = (x.len * channels) as usize;
+    let blocks = row_len.div_ceil((4 * most_threads - overlap) / 32 * 32);
+    let span = row_len.div_ceil(blocks).next_multiple_of(32);
+    call.args.span = span as i32;
+
+    let threads = (span + overlap).div_ceil(4).next_multiple_of(32);
+    let column_bytes = block_rows * if size == 1 { 2 } else { size.max(4) };
+    let dims = Dims::new([blocks, (rows as usize).div_ceil(block_rows), images], threads);
+    let shared = if x.taps > 1 { 4 * threads * column_bytes } else { 0 };
+    // SAFETY: as the caller says.
+    unsafe { gpu.launch(BOX.get((size, block_rows)), dims.with_shared(shared), &call) }
+}

@@ -1,0 +1,17 @@
+//! Medians, minima, maxima and any other rank, of images and volumes.
+//!
+//! A [`RankFilter`] is one or two `Stage`s, each of which picks a rank from a [`Footprint`]. `cpu` or `gpu` runs them
+//! on a band, and keeps what lies between two stages for that band alone.
+
+mod cpu;
+mod description;
+mod footprint;
+mod gpu;
+mod masks;
+mod methods;
+mod operation;
+#[allow(dead_code, reason = "the kernels use the rest")]
+mod spec;
+mod stages;
+
+pub use {description::RankFilter, footprint::Footprint};

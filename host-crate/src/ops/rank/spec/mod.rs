@@ -1,0 +1,6 @@
+//! What the host and the rank kernels agree on.
+
+pub mod args;
+pub mod kernels;
+pub mod key;
+pub mod network;

@@ -1,0 +1,153 @@
+//! A rank filter fitted to its images, and the parts of a band that its stages do, for the CPU and the GPU alike.
+//!
+//! Bands are cut along a volume's z or an image's y. A *layer* is one step along that axis: a slice, or a row.
+
+use super::{
+    description::{RankFilter, Stage},
+    spec::key::flip,
+};
+use crate::{
+    exec::Band,
+    ops::{border::Border, image::ImageShape},
+    spec::{
+        axis::Axis,
+        number::{Number, Value, with_type},
+    },
+};
+use std::ops::Range;
+
+pub const Z: usize = 0;
+pub const Y: usize = 1;
+pub const X: usize = 2;
+
+#[derive(Clone, PartialEq)]
+pub struct Fitted {
+    pub filter: RankFilter,
+    /// Of an image, or of a slice of a volume.
+    pub shape: ImageShape,
+    /// 1 for images.
+    pub depth: usize,
+}
+
+/// Where some layers of some images lie. Strides are in bytes.
+#[derive(Clone, Copy)]
+pub struct Place {
+    pub start: *mut u8,
+    pub layer_stride: usize,
+    pub image_stride: usize,
+}
+
+/// What one stage does of one band.
+#[derive(Clone, Copy)]
+pub struct Part {
+    pub src: Place,
+    pub dst: Place,
+    pub images: usize,
+    /// The layers of the source. To the stage they are all of an image.
+    pub src_layers: usize,
+    /// The output is `layers` layers, of which the first belongs to layer `first` of the source.
+    pub first: i32,
+    pub layers: usize,
+}
+
+impl Fitted {
+    pub fn is_volume(&self) -> bool {
+        self.filter.first.footprint.is_volume
+    }
+
+    /// The axis along which bands are cut.
+    pub fn banded(&self) -> usize {
+        if self.is_volume() { Z } else { Y }
+    }
+
+    /// By z, y and x.
+    pub fn lengths(&self) -> [usize; 3] {
+        [self.depth, self.shape.height, self.shape.width]
+    }
+
+    pub fn layer_bytes(&self) -> usize {
+        self.shape.row_bytes() * if self.is_volume() { self.shape.height } else { 1 }
+    }
+
+    /// How far all stages together reach along `axis`, on the longer side. A reflection reads as far on the other.
+    pub fn radius(&self, axis: usize) -> usize {
+        self.filter.stages().map(|stage| stage.footprint.radius(axis)).sum()
+    }
+
+    /// The bits of a constant border's sample.
+    pub fn fill(&self) -> Option<u64> {
+        let value = Value::Double(self.filter.border().fill()?);
+        Some(with_type!(self.shape.sample, T => T::from_value(value, true).to_word()))
+    }
+
+    pub fn flip(&self, stage: &Stage) -> u64 {
+        flip(self.shape.sample, stage.is_reversed)
+    }
+
+    /// The z, y and x of the source of `part`.
+    pub fn axes(&self, stage: &Stage, part: &Part) -> [Axis; 3] {
+        let mut lengths = self.lengths();
+        lengths[self.banded()] = part.src_layers;
+        let footprint = &stage.footprint;
+        [Z, Y, X]
+            .map(|axis| self.filter.border().axis(lengths[axis], footprint.taps[axis], footprint.lead[axis]))
+    }
+
+    /// The bytes from slice to slice, and from row to row, of `place`.
+    pub fn strides(&self, place: &Place) -> [usize; 2] {
+        if self.is_volume() { [place.layer_stride, self.shape.row_bytes()] } else { [0, place.layer_stride] }
+    }
+
+    /// The slices and the rows of the source to which the output of `part` belongs.
+    pub fn outputs(&self, part: &Part) -> [Range<i32>; 2] {
+        let layers = part.first..part.first + part.layers as i32;
+        if self.is_volume() { [layers, 0..self.shape.height as i32] } else { [0..1, layers] }
+    }
+
+    /// The bytes that lie between the two stages of `band`, if there are two.
+    pub fn bytes_between(&self, band: &Band<1>) -> Option<usize> {
+        let second = self.filter.second.as_ref()?;
+        Some(band.images.len() * self.layers_between(second, band).count() * self.layer_bytes())
+    }
+
+    /// The layers that the `second` stage needs. Where the border wraps, those past the ends are made too.
+    fn layers_between(&self, second: &Stage, band: &Band<1>) -> Range<i64> {
+        let radius = second.footprint.radius(self.banded()) as i64;
+        let (start, end) = (band.rows.start as i64 - radius, band.rows.end as i64 + radius);
+        if self.filter.border() == Border::Wrap {
+            return start..end;
+        }
+        start.max(0)..end.min(self.lengths()[self.banded()] as i64)
+    }
+
+    /// What each stage does of `band`, in order. `between` has room for [`bytes_between`](Self::bytes_between).
+    pub fn parts(&self, band: &Band<1>, between: *mut u8) -> impl Iterator<Item = (&Stage, Part)> {
+        let (input, output) = (&band.inputs[0], &band.output);
+        let start = input.image(band.images.start);
+        let whole = Part {
+            src: Place { start, layer_stride: input.row_stride, image_stride: input.image_stride },
+            dst: Place {
+                start: band.output_start(),
+                layer_stride: output.row_stride,
+                image_stride: output.image_stride,
+            },
+            images: band.images.len(),
+            src_layers: input.height,
+            first: (band.rows.start as i64 - input.first_row) as i32,
+            layers: band.rows.len(),
+        };
+        let Some(second) = &self.filter.second else { return self.filter.stages().zip([whole; 2]) };
+        let needed = self.layers_between(second, band);
+        let (layers, layer_stride) = (needed.clone().count(), self.layer_bytes());
+        let place = Place { start: between, layer_stride, image_stride: layers * layer_stride };
+        self.filter.stages().zip([
+            Part { dst: place, first: (needed.start - input.first_row) as i32, layers, ..whole },
+            Part {
+                src: place,
+                src_layers: layers,
+                first: (band.rows.start as i64 - needed.start) as i32,
+                ..whole
+            },
+        ])
+    }
+}

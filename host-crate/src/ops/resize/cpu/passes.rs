@@ -1,0 +1,215 @@
+//! The two passes, on samples `M` with sums `S`: bytes with `i32`, or floats with their own type.
+
+use crate::{
+    error::Result,
+    ops::resize::{mapping::Taps, spec::sum::Sum},
+    runtime::room,
+    spec::number::Number,
+};
+use bytemuck::Pod;
+use std::slice;
+
+/// The sums that are made at once: samples of a row, or rows.
+pub const LANES: usize = 32;
+/// The samples of each row that are transposed at once.
+const BLOCK: usize = 16;
+/// A pass along the rows transposes about this many samples of each at a time, which stay in the cache.
+const CHUNK: usize = 768;
+
+/// Some rows of `len` samples, counted from `first`.
+#[derive(Clone, Copy)]
+pub struct Rows<M> {
+    pub start: *mut M,
+    pub first: usize,
+    pub stride: usize,
+    pub len: usize,
+}
+
+impl<M> Rows<M> {
+    /// For a type that is the same in all but name.
+    pub fn cast<N>(self) -> Rows<N> {
+        Rows { start: self.start.cast(), first: self.first, stride: self.stride, len: self.len }
+    }
+
+    /// # Safety
+    ///
+    /// It has row `y`, which nothing else writes.
+    #[inline(always)]
+    pub unsafe fn row<'a>(&self, y: usize) -> &'a [M] {
+        // SAFETY: as the caller says.
+        unsafe { slice::from_raw_parts(self.start.add((y - self.first) * self.stride), self.len) }
+    }
+
+    /// # Safety
+    ///
+    /// It has row `y`, to which nothing else refers.
+    #[inline(always)]
+    pub unsafe fn row_mut<'a>(&self, y: usize) -> &'a mut [M] {
+        // SAFETY: as the caller says.
+        unsafe { slice::from_raw_parts_mut(self.start.add((y - self.first) * self.stride), self.len) }
+    }
+}
+
+/// The sums of `weights` times the vectors at `first`, `first + stride` and so on.
+///
+/// # Safety
+///
+/// Those vectors can be read.
+#[inline(always)]
+unsafe fn weighted<M: Number, S: Sum, const N: usize>(
+    weights: &[S],
+    mut first: *const M,
+    stride: usize,
+) -> [M; N] {
+    let mut sums = [S::START; N];
+    for &weight in weights {
+        // SAFETY: as the caller says.
+        let samples = unsafe { &*first.cast::<[M; N]>() };
+        for lane in 0..N {
+            sums[lane] = sums[lane].plus(weight, S::of(samples[lane]));
+        }
+        first = first.wrapping_add(stride);
+    }
+    let mut samples = [M::ZERO; N];
+    for lane in 0..N {
+        samples[lane] = sums[lane].settle().to();
+    }
+    samples
+}
+
+/// Makes `out` from the rows of `source` that the `nth` output of `taps` weighs.
+///
+/// # Safety
+///
+/// The source has those rows, of the length of `out`.
+#[inline(always)]
+pub unsafe fn down<M: Number, S: Sum>(source: &Rows<M>, taps: &Taps<S>, nth: usize, out: &mut [M]) {
+    let weights = taps.of(nth);
+    // SAFETY: as the caller says.
+    unsafe {
+        let first = source.row(taps.windows[nth].start).as_ptr();
+        let (vectors, rest) = out.as_chunks_mut::<LANES>();
+        for (index, vector) in vectors.iter_mut().enumerate() {
+            *vector = weighted(weights, first.add(index * LANES), source.stride);
+        }
+        for (index, sample) in rest.iter_mut().enumerate() {
+            [*sample] = weighted(weights, first.add(vectors.len() * LANES + index), source.stride);
+        }
+    }
+}
+
+/// What a pass along the rows reuses: a vector for each sample of the source, and of the output.
+#[derive(Default)]
+pub struct Transposed<M> {
+    source: Vec<[M; LANES]>,
+    output: Vec<[M; LANES]>,
+}
+
+impl<M: Number + Pod> Transposed<M> {
+    /// Makes `count` rows of `output` from `y` on, at most [`LANES`], from the same rows of `source`.
+    ///
+    /// # Safety
+    ///
+    /// Both have those rows, as wide as `taps` needs and gives, and nothing else refers to the output's.
+    #[inline(always)]
+    pub unsafe fn across<S: Sum>(
+        &mut self,
+        [source, output]: [&Rows<M>; 2],
+        (y, count): (usize, usize),
+        taps: &Taps<S>,
+        channels: usize,
+    ) -> Result<()> {
+        let (outputs, reach) = (taps.windows.len(), taps.reach(0..taps.windows.len()).len());
+        // A chunk is some whole blocks of outputs, and far longer than a window.
+        let pixels = (CHUNK / channels).max(4 * taps.windows[outputs / 2].len());
+        let step = (pixels * outputs / reach).clamp(1, CHUNK / channels).next_multiple_of(BLOCK);
+        for left in (0..outputs).step_by(step) {
+            let chunk = left..outputs.min(left + step);
+            let reach = taps.reach(chunk.clone());
+            let vectors = room(&mut self.source, (reach.len() * channels).next_multiple_of(BLOCK))?;
+            for (index, vectors) in vectors.as_chunks_mut::<BLOCK>().0.iter_mut().enumerate() {
+                // SAFETY: as the caller says.
+                *vectors = unsafe { read_block(source, (y, count), reach.start * channels + index * BLOCK) };
+            }
+
+            let results = room(&mut self.output, (chunk.len() * channels).next_multiple_of(BLOCK))?;
+            for (nth, results) in chunk.zip(results.chunks_exact_mut(channels)) {
+                let first = &vectors[(taps.windows[nth].start - reach.start) * channels..];
+                for (channel, result) in results.iter_mut().enumerate() {
+                    // SAFETY: the window is within the reach.
+                    *result = unsafe {
+                        weighted(taps.of(nth), first.as_ptr().add(channel).cast(), channels * LANES)
+                    };
+                }
+            }
+            for (index, results) in results.as_chunks::<BLOCK>().0.iter().enumerate() {
+                // SAFETY: as the caller says.
+                unsafe { write_block(results, output, (y, count), left * channels + index * BLOCK) }
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The samples from `x` on of `count` rows from `y` on, a vector for each. What lies past either end is anything.
+///
+/// # Safety
+///
+/// As for [`Rows::row`].
+#[inline(always)]
+unsafe fn read_block<M: Number + Pod>(
+    rows: &Rows<M>,
+    (y, count): (usize, usize),
+    x: usize,
+) -> [[M; LANES]; BLOCK] {
+    let mut block = [[M::ZERO; BLOCK]; LANES];
+    for (lane, samples) in block.iter_mut().enumerate() {
+        // SAFETY: as the caller says.
+        let row = &unsafe { rows.row(y + lane.min(count - 1)) }[x..];
+        match row.first_chunk() {
+            Some(whole) => *samples = *whole,
+            None => samples[..row.len()].copy_from_slice(row),
+        }
+    }
+    let mut vectors = [[M::ZERO; LANES]; BLOCK];
+    shuffle::<M, { LANES.ilog2() }>(block.as_flattened_mut(), vectors.as_flattened_mut());
+    vectors
+}
+
+/// The reverse of [`read_block`].
+///
+/// # Safety
+///
+/// As for [`Rows::row_mut`].
+#[inline(always)]
+unsafe fn write_block<M: Number + Pod>(
+    vectors: &[[M; LANES]; BLOCK],
+    rows: &Rows<M>,
+    (y, count): (usize, usize),
+    x: usize,
+) {
+    let (mut block, mut spare) = (*vectors, *vectors);
+    shuffle::<M, { BLOCK.ilog2() }>(block.as_flattened_mut(), spare.as_flattened_mut());
+    for (lane, samples) in block.as_flattened().as_chunks::<BLOCK>().0.iter().enumerate().take(count) {
+        // SAFETY: as the caller says.
+        let row = &mut unsafe { rows.row_mut(y + lane) }[x..];
+        match row.first_chunk_mut() {
+            Some(whole) => *whole = *samples,
+            None => row.copy_from_slice(&samples[..row.len()]),
+        }
+    }
+}
+
+/// Transposes a block of `2^ROUNDS` rows. Each round interleaves the two halves, as in a riffle of cards, from one buffer to
+/// the other. So the result is in the second after an odd number.
+#[inline(always)]
+fn shuffle<'a, M: Copy, const ROUNDS: u32>(mut from: &'a mut [M], mut to: &'a mut [M]) {
+    const HALF: usize = LANES * BLOCK / 2;
+    for _ in 0..ROUNDS {
+        let (upper, lower, pairs) = (&from[..HALF], &from[HALF..2 * HALF], &mut to[..2 * HALF]);
+        for i in 0..HALF {
+            (pairs[2 * i], pairs[2 * i + 1]) = (upper[i], lower[i]);
+        }
+        (from, to) = (to, from);
+    }
+}

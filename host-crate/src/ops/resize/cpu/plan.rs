@@ -1,0 +1,223 @@
+//! Takes a band through both passes, and converts its samples on the way in and out where it must.
+
+use super::passes::{LANES, Rows, Transposed, down};
+use crate::{
+    error::Result,
+    exec::{self, Band, CpuPlan, Split},
+    ops::resize::{fit::Fitted, mapping::Taps, spec::sum::Sum},
+    runtime::{Cpu, PARALLEL_BYTES, room},
+    spec::number::{DType, Number},
+};
+use bytemuck::Pod;
+use pulp::{Arch, Simd, WithSimd};
+use std::{marker::PhantomData, ops::Range};
+
+/// A band comes from about this many rows, or has this many if it is the larger.
+const BAND_ROWS: f64 = 256.0;
+
+/// The weights along the rows, which all bands share.
+enum Across {
+    Fixed(Taps<i32>),
+    Single(Taps<f32>),
+    Double(Taps<f64>),
+}
+
+pub struct Plan {
+    fitted: Fitted,
+    across: Across,
+    split: Split,
+    arch: Arch,
+}
+
+impl Plan {
+    pub fn new(mut fitted: Fitted, images: usize, cpu: &Cpu) -> Self {
+        let (x, y) = (fitted.x, fitted.y);
+        let across = match fitted.sum_type() {
+            DType::I32 => Across::Fixed(x.taps(0..x.outputs)),
+            DType::F32 => Across::Single(x.taps(0..x.outputs)),
+            _ => Across::Double(x.taps(0..x.outputs)),
+        };
+        if fitted.source.sample != DType::U8 {
+            // Any order will do, and a pass along the rows is the dearer.
+            fitted.is_down_first = y.scale > 1.0;
+        }
+        let pixels = (x.len * y.len).max(x.outputs * y.outputs);
+        let is_parallel = images * pixels * fitted.source.channels >= PARALLEL_BYTES / 8;
+        // A lower band would be mostly the rows that it shares with its neighbours, unless threads need it.
+        let usual = BAND_ROWS.max(8.0 * y.most_taps() as f64) / y.scale.max(1.0);
+        let for_threads = (images * y.outputs).div_ceil(if is_parallel { 2 * cpu.threads() } else { 1 });
+        let rows = (usual as usize).next_multiple_of(LANES).min(for_threads).max(1);
+        Self { fitted, across, split: Split { rows, is_parallel }, arch: cpu.arch }
+    }
+
+    /// # Safety
+    ///
+    /// As for [`CpuPlan::compute`], with samples of `T`. The passes see them as `M`.
+    unsafe fn run<T: Number, M: Number + Pod + Default, S: Sum>(
+        &self,
+        band: &Band<1>,
+        across: &Taps<S>,
+    ) -> Result<()> {
+        let (fitted, image) = (&self.fitted, band.images.start);
+        let rows_of = |rows: &exec::Rows, width: usize| Rows::<T> {
+            start: rows.image(image).cast(),
+            first: 0,
+            stride: rows.row_stride / size_of::<T>(),
+            len: width * fitted.source.channels,
+        };
+        let (source, output) =
+            (rows_of(&band.inputs[0], fitted.x.len), rows_of(&band.output, fitted.x.outputs));
+        let taps: Taps<S> = fitted.y.taps(band.rows.clone());
+        let passes = |source: Rows<M>, output: Rows<M>| {
+            self.arch.dispatch(Passes {
+                fitted,
+                across,
+                down: &taps,
+                source,
+                output,
+                rows: band.rows.clone(),
+            })
+        };
+        if T::TYPE == M::TYPE && !fitted.is_weighted {
+            return passes(source.cast(), output.cast());
+        }
+        let (mut before, mut after) = (Vec::new(), Vec::new());
+        let reach = taps.reach(0..band.rows.len());
+        let (before, after) =
+            (packed(&mut before, &reach, source.len)?, packed(&mut after, &band.rows, output.len)?);
+        self.arch.dispatch(Convert::<T, M, S, true> {
+            fitted,
+            from: source,
+            to: before,
+            rows: reach,
+            sum: PhantomData,
+        });
+        passes(before, after)?;
+        self.arch.dispatch(Convert::<M, T, S, false> {
+            fitted,
+            from: after,
+            to: output,
+            rows: band.rows.clone(),
+            sum: PhantomData,
+        });
+        Ok(())
+    }
+}
+
+impl CpuPlan<1> for Plan {
+    fn split(&self) -> Split {
+        self.split
+    }
+
+    unsafe fn compute(&self, band: &Band<1>) -> Result<()> {
+        // SAFETY: as the caller says.
+        unsafe {
+            match (&self.across, self.fitted.source.sample) {
+                (Across::Fixed(taps), _) => self.run::<u8, u8, i32>(band, taps),
+                (Across::Single(taps), DType::U16) => self.run::<u16, f32, f32>(band, taps),
+                (Across::Single(taps), DType::I16) => self.run::<i16, f32, f32>(band, taps),
+                (Across::Single(taps), _) => self.run::<f32, f32, f32>(band, taps),
+                (Across::Double(taps), DType::U16) => self.run::<u16, f64, f64>(band, taps),
+                (Across::Double(taps), DType::I16) => self.run::<i16, f64, f64>(band, taps),
+                (Across::Double(taps), DType::F32) => self.run::<f32, f64, f64>(band, taps),
+                (Across::Double(taps), _) => self.run::<f64, f64, f64>(band, taps),
+            }
+        }
+    }
+}
+
+/// `rows` of `len` samples in `buffer`.
+fn packed<M: Pod>(buffer: &mut Vec<M>, rows: &Range<usize>, len: usize) -> Result<Rows<M>> {
+    // An odd number of cache lines keeps the rows of a column from competing for one set.
+    let stride = ((len * size_of::<M>()).div_ceil(64) | 1) * 64 / size_of::<M>();
+    Ok(Rows { start: room(buffer, rows.len() * stride)?.as_mut_ptr(), first: rows.start, stride, len })
+}
+
+/// Both passes for `rows` of the output. The operands have the rows that those need, and the output's are this thread's.
+struct Passes<'a, M, S> {
+    fitted: &'a Fitted,
+    across: &'a Taps<S>,
+    down: &'a Taps<S>,
+    source: Rows<M>,
+    output: Rows<M>,
+    rows: Range<usize>,
+}
+
+impl<M: Number + Pod + Default, S: Sum> WithSimd for Passes<'_, M, S> {
+    type Output = Result<()>;
+
+    #[inline(always)]
+    fn with_simd<V: Simd>(self, _: V) -> Result<()> {
+        let Self { fitted, source, output, rows, .. } = self;
+        let (mut transposed, mut buffer) = (Transposed::<M>::default(), Vec::new());
+        // Each turn takes some rows along, and then makes the outputs that it can.
+        let turns = if fitted.is_down_first { rows.clone() } else { self.down.reach(0..rows.len()) };
+        let mut done = rows.start;
+        for y in turns.clone().step_by(LANES) {
+            let count = LANES.min(turns.end - y);
+            let (between, ends) = if fitted.is_down_first {
+                let between = packed(&mut buffer, &(y..y + LANES), source.len)?;
+                for y in y..y + count {
+                    // SAFETY: the source has the rows that the band needs, and the buffer has these.
+                    unsafe { down(&source, self.down, y - rows.start, between.row_mut(y)) }
+                }
+                (between, [between, output])
+            } else {
+                let between = packed(&mut buffer, &turns, output.len)?;
+                (between, [source, between])
+            };
+            // SAFETY: both ends have these rows.
+            unsafe { transposed.across(ends.each_ref(), (y, count), self.across, fitted.source.channels)? };
+            while !fitted.is_down_first
+                && done < rows.end
+                && self.down.windows[done - rows.start].end <= y + count
+            {
+                // SAFETY: the rows of this window have been made.
+                unsafe { down(&between, self.down, done - rows.start, output.row_mut(done)) };
+                done += 1;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Changes the type of `rows`, and weighs their colours on the way `IN` or undoes that on the way out. Both operands have
+/// these rows, and those of `to` are this thread's.
+struct Convert<'a, A, B, S, const IN: bool> {
+    fitted: &'a Fitted,
+    from: Rows<A>,
+    to: Rows<B>,
+    rows: Range<usize>,
+    sum: PhantomData<S>,
+}
+
+impl<A: Number, B: Number, S: Sum, const IN: bool> WithSimd for Convert<'_, A, B, S, IN> {
+    type Output = ();
+
+    #[inline(always)]
+    fn with_simd<V: Simd>(self, _: V) {
+        for y in self.rows.clone() {
+            // SAFETY: as the type says.
+            let (from, to) = unsafe { (self.from.row(y), self.to.row_mut(y)) };
+            match self.fitted.source.channels {
+                2 if self.fitted.is_weighted => Self::with_alpha::<2>(from, to),
+                4 if self.fitted.is_weighted => Self::with_alpha::<4>(from, to),
+                _ => to.iter_mut().zip(from).for_each(|(to, &from)| *to = S::of(from).to()),
+            }
+        }
+    }
+}
+
+impl<A: Number, B: Number, S: Sum, const IN: bool> Convert<'_, A, B, S, IN> {
+    #[inline(always)]
+    fn with_alpha<const CHANNELS: usize>(from: &[A], to: &mut [B]) {
+        for (to, from) in to.as_chunks_mut::<CHANNELS>().0.iter_mut().zip(from.as_chunks::<CHANNELS>().0) {
+            let alpha = S::of(from[CHANNELS - 1]);
+            for channel in 0..CHANNELS - 1 {
+                let colour = S::of(from[channel]);
+                to[channel] = if IN { colour.weigh(alpha) } else { colour.unweigh(alpha, B::TYPE) }.to();
+            }
+            to[CHANNELS - 1] = alpha.to();
+        }
+    }
+}

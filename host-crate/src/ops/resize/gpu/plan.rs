@@ -1,0 +1,234 @@
+//! Chooses the kernel, builds its table, and launches it.
+//!
+//! Weights are made for a *segment* of the output's rows at a time, so that they do not grow with a tall image.
+
+use super::{
+    table::{Direction, Entered, Table},
+    tiles::{self, Tile},
+};
+use crate::{
+    error::Result,
+    exec::{self, Band, BandSize, GpuPlan, Stack},
+    ops::resize::{
+        fit::Fitted,
+        mapping::Mapping,
+        spec::{
+            args::{GROUP, Item, ResizeArgs, THREADS, Weights},
+            kernels::{GENERAL, PRODUCTS, ResizeCall},
+        },
+    },
+    runtime::{Access, Dims, Facts, GRID_LIMIT, Kernel, Launcher},
+    spec::number::DType,
+};
+use std::{ops::Range, slice};
+
+/// A segment has at most this many rows, and comes from about this many at most.
+const SEGMENT_ROWS: usize = 1 << 13;
+const SEGMENT_SOURCE_ROWS: f64 = 65536.0;
+
+fn segment_rows(fitted: &Fitted) -> usize {
+    ((SEGMENT_SOURCE_ROWS / fitted.y.scale) as usize).clamp(1, SEGMENT_ROWS).next_multiple_of(GROUP)
+}
+
+pub fn is_one_segment(fitted: &Fitted) -> bool {
+    fitted.y.outputs <= segment_rows(fitted)
+}
+
+/// What one launch needs, for some sources that share a kernel.
+struct Planned {
+    kernel: &'static Kernel<ResizeCall>,
+    shared_bytes: usize,
+    /// One for each source, without its place in memory.
+    items: Vec<Item>,
+}
+
+impl Planned {
+    /// For `rows` of the outputs.
+    fn new(sources: &[Fitted], rows: &Range<usize>, facts: &Facts) -> (Self, Table) {
+        let image = sources[0].source;
+        let products =
+            PRODUCTS.find(image.channels).filter(|_| image.sample == DType::U8 && facts.has_tensor_cores());
+        let on_tensor_cores = products.and_then(|kernel| {
+            let enter = |table: &mut Table, axis: &Mapping, outputs: Range<usize>, direction: Direction| {
+                table.enter_digits(&axis.taps(outputs), direction)
+            };
+            let tile = |fitted: &Fitted, x: &Entered, y: &Entered| {
+                (tiles::products(fitted, x, y), fitted.is_down_first)
+            };
+            Self::build(kernel, sources, rows, &enter, &tile)
+                .filter(|(planned, _)| planned.shared_bytes <= facts.shared_per_block)
+        });
+        on_tensor_cores.unwrap_or_else(|| Self::general(sources, rows))
+    }
+
+    fn general(sources: &[Fitted], rows: &Range<usize>) -> (Self, Table) {
+        let sum =
+            sources.iter().map(Fitted::sum_type).max_by_key(|sum| sum.size()).expect("there is a source");
+        let enter = |table: &mut Table, axis: &Mapping, outputs: Range<usize>, _: Direction| match sum {
+            DType::I32 => Some(table.enter::<i32>(&axis.taps(outputs))),
+            DType::F32 => Some(table.enter::<f32>(&axis.taps(outputs))),
+            _ => Some(table.enter::<f64>(&axis.taps(outputs))),
+        };
+        let tile = |fitted: &Fitted, _: &Entered, _: &Entered| {
+            // Only going down first reads whole rows, and only `u8` needs any other order.
+            let is_down_first = fitted.is_down_first || sum != DType::I32;
+            (tiles::general(fitted, is_down_first, sum.size()), is_down_first)
+        };
+        Self::build(GENERAL.get((sources[0].source.sample, sum)), sources, rows, &enter, &tile)
+            .expect("it takes any weights")
+    }
+
+    /// `tile` also says whether the first pass is down the columns.
+    fn build(
+        kernel: &'static Kernel<ResizeCall>,
+        sources: &[Fitted],
+        rows: &Range<usize>,
+        enter: &dyn Fn(&mut Table, &Mapping, Range<usize>, Direction) -> Option<Entered>,
+        tile: &dyn Fn(&Fitted, &Entered, &Entered) -> (Tile, bool),
+    ) -> Option<(Self, Table)> {
+        let mut table = Table::default();
+        let mut planned = Self { kernel, shared_bytes: 0, items: Vec::new() };
+        for (index, fitted) in sources.iter().enumerate() {
+            if let Some(twin) = sources[..index].iter().position(|earlier| earlier == fitted) {
+                planned.items.push(planned.items[twin]);
+                continue;
+            }
+            let x = enter(&mut table, &fitted.x, 0..fitted.x.outputs, Direction::Across)?;
+            let y = enter(&mut table, &fitted.y, rows.clone(), Direction::Down)?;
+            let (Tile { outputs: [width, height], buffers, shared_bytes }, is_down_first) =
+                tile(fitted, &x, &y);
+            planned.shared_bytes = planned.shared_bytes.max(shared_bytes);
+            planned.items.push(Item {
+                width: fitted.source.width as i32,
+                is_down_first: is_down_first.into(),
+                is_weighted: fitted.is_weighted.into(),
+                x: Weights { tile: width as i32, ..x.weights },
+                y: Weights { tile: height as i32, ..y.weights },
+                buffers,
+                ..Item::default()
+            });
+        }
+        Some((planned, table))
+    }
+
+    /// # Safety
+    ///
+    /// The call's table is this plan's, and its `images` images are device memory that `gpu`'s stream may use.
+    unsafe fn launch(&self, gpu: Launcher, call: &ResizeCall, images: usize) -> Result<()> {
+        let tiles = |Item { x, y, .. }: &Item| {
+            let down = (call.args.bottom - 1) / y.tile + 1 - call.args.top / y.tile;
+            (x.outputs as usize).div_ceil(x.tile as usize) * down as usize
+        };
+        let blocks = self.items.iter().map(tiles).max().unwrap_or(0);
+        // SAFETY: as the caller says.
+        unsafe {
+            gpu.launch(
+                self.kernel,
+                Dims::new([blocks, 1, images], THREADS).with_shared(self.shared_bytes),
+                call,
+            )
+        }
+    }
+}
+
+/// For images of one size.
+pub struct Plan(pub Fitted);
+
+impl GpuPlan<1> for Plan {
+    fn source_rows(&self, rows: Range<usize>) -> Range<i64> {
+        let reach = self.0.y.reach(rows);
+        reach.start as i64..reach.end as i64
+    }
+
+    fn largest_launch(&self, rows: usize) -> BandSize {
+        BandSize { images: GRID_LIMIT, rows }
+    }
+
+    unsafe fn launch(&self, gpu: Launcher, band: &Band<1>) -> Result<()> {
+        let (fitted, input) = (&self.0, &band.inputs[0]);
+        let step = segment_rows(fitted);
+        (band.rows.start / step * step..band.rows.end).step_by(step).try_for_each(|first| {
+            let segment = first..fitted.y.outputs.min(first + step);
+            let prepared = exec::prepare(gpu, (*fitted, first), || {
+                let (planned, table) = Planned::new(slice::from_ref(fitted), &segment, gpu.facts());
+                (planned, table.0)
+            })?;
+            let rows = band.rows.start.max(first)..band.rows.end.min(segment.end);
+            let item = Item {
+                src: (input.image(band.images.start) as u64)
+                    .wrapping_sub(input.first_row as u64 * input.row_stride as u64),
+                src_row: input.row_stride as i64,
+                first_row: input.first_row as i32,
+                end_row: input.first_row as i32 + input.height as i32,
+                ..prepared.plan.items[0]
+            };
+            let args = ResizeArgs {
+                item,
+                src_image: input.image_stride as i64,
+                items: 0,
+                dst_row: band.output.row_stride as i64,
+                dst_image: band.output.image_stride as i64,
+                top: (rows.start - first) as i32,
+                bottom: (rows.end - first) as i32,
+                channels: fitted.source.channels as i32,
+            };
+            let call = ResizeCall {
+                table: prepared.constants(gpu)?,
+                dst: band.output.row(band.images.start, rows.start) as u64,
+                args,
+            };
+            // SAFETY: as the caller says.
+            unsafe { prepared.plan.launch(gpu, &call, band.images.len()) }
+        })
+    }
+}
+
+/// Resizes each of `sources` into an image of `output`.
+///
+/// # Safety
+///
+/// All are device memory of `gpu`, and the output is borrowed exclusively. Each resize is fitted to its source and the
+/// output, and [is one segment](is_one_segment).
+pub unsafe fn launch_batch(
+    gpu: Launcher,
+    fitted: Vec<Fitted>,
+    sources: &[Stack],
+    output: &Stack,
+) -> Result<()> {
+    sources.iter().try_for_each(|source| gpu.claim(&source.region, Access::Read))?;
+    gpu.claim(&output.region, Access::Write)?;
+    let places: Vec<(u64, usize)> =
+        sources.iter().map(|source| (source.region.address(), source.row_stride)).collect();
+    let prepared = exec::prepare(gpu, (fitted.clone(), places), || {
+        let (planned, mut table) = Planned::new(&fitted, &(0..output.height), gpu.facts());
+        let placed = |(item, source): (&Item, &Stack)| Item {
+            src: source.region.address(),
+            src_row: source.row_stride as i64,
+            end_row: source.height as i32,
+            ..*item
+        };
+        let items: Vec<Item> = planned.items.iter().zip(sources).map(placed).collect();
+        // SAFETY: an item is whole numbers with no padding.
+        let offset =
+            table.push(unsafe { slice::from_raw_parts(items.as_ptr().cast::<u8>(), size_of_val(&*items)) });
+        ((planned, 16 * u64::from(offset)), table.0)
+    })?;
+
+    let (planned, items) = &prepared.plan;
+    (0..sources.len()).step_by(GRID_LIMIT).try_for_each(|first| {
+        let args = ResizeArgs {
+            item: Item::default(),
+            src_image: 0,
+            items: items + (first * size_of::<Item>()) as u64,
+            dst_row: output.row_stride as i64,
+            dst_image: output.image_stride as i64,
+            top: 0,
+            bottom: output.height as i32,
+            channels: fitted[0].source.channels as i32,
+        };
+        let dst = output.region.address() + (first * output.image_stride) as u64;
+        let call = ResizeCall { table: prepared.constants(gpu)?, dst, args };
+        // SAFETY: all operands have just been claimed.
+        unsafe { planned.launch(gpu, &call, GRID_LIMIT.min(sources.len() - first)) }
+    })
+}

@@ -1,0 +1,125 @@
+//! The weights of an axis, in the forms that the kernels read. `spec/args.rs` has their layout.
+
+use crate::ops::resize::{
+    mapping::Taps,
+    spec::{
+        args::{BATCH, GROUP, STEP, STEP_BYTES, Weights},
+        sum::Sum,
+    },
+};
+use bytemuck::Pod;
+use std::ops::Range;
+
+/// The weights that three signed bytes can hold, which is a little less than 2 in size.
+const MOST_IN_DIGITS: i32 = 127 * 0x01_0101;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Direction {
+    Across,
+    Down,
+}
+
+/// An axis that is in a table.
+#[derive(Clone)]
+pub struct Entered {
+    /// All but its `tile`.
+    pub weights: Weights,
+    /// The positions that each group reads.
+    pub groups: Vec<Range<usize>>,
+}
+
+#[derive(Default)]
+pub struct Table(pub Vec<u8>);
+
+impl Table {
+    /// Adds `values`, and returns their offset in units of 16 bytes.
+    pub fn push<T: Pod>(&mut self, values: &[T]) -> u32 {
+        let offset = self.0.len() / 16;
+        self.0.extend_from_slice(bytemuck::cast_slice(values));
+        self.0.resize(self.0.len().next_multiple_of(16), 0);
+        offset as u32
+    }
+
+    fn push_ranges(&mut self, ranges: &[Range<usize>]) -> u32 {
+        self.push(
+            &ranges.iter().map(|range| [range.start as i32, range.end as i32]).collect::<Vec<[i32; 2]>>(),
+        )
+    }
+
+    /// For the general kernel.
+    pub fn enter<S: Sum + Pod>(&mut self, taps: &Taps<S>) -> Entered {
+        let groups = groups(taps, 1);
+        let span = groups.iter().map(Range::len).max().unwrap_or(0).next_multiple_of(BATCH);
+        let mut dense = vec![S::ZERO; groups.len() * span * GROUP];
+        for_each_tap(taps, &groups, |output, position, weight| {
+            dense[(output / GROUP * span + position) * GROUP + output % GROUP] = weight
+        });
+        let mut windows = taps.windows.clone();
+        windows.resize(groups.len() * GROUP, 0..0);
+        let weights = Weights {
+            groups: self.push_ranges(&groups),
+            windows: self.push_ranges(&windows),
+            weights: self.push(&dense),
+            span: span as i32,
+            outputs: taps.windows.len() as i32,
+            tile: 0,
+        };
+        Entered { weights, groups }
+    }
+
+    /// For the tensor cores, unless a weight is too large for them.
+    pub fn enter_digits(&mut self, taps: &Taps<i32>, direction: Direction) -> Option<Entered> {
+        // Pixels of a row are read in fours.
+        let groups = groups(taps, if direction == Direction::Across { 4 } else { 1 });
+        let steps = groups.iter().map(Range::len).max().unwrap_or(0).div_ceil(STEP);
+        let mut digits = vec![0_i8; groups.len() * steps * STEP_BYTES];
+        let mut fits = true;
+        for_each_tap(taps, &groups, |output, position, mut weight| {
+            fits &= weight.abs() <= MOST_IN_DIGITS;
+            // Each of a column's four lanes has four bytes of each half of a step: adjacent pixels, or every fourth row.
+            let (half, four, one) = (position % STEP / 16, position / 4 % 4, position % 4);
+            let (lane, byte) = if direction == Direction::Across { (four, one) } else { (one, four) };
+            let step = (output / GROUP * steps + position / STEP) * STEP_BYTES;
+            for digit in 0..3 {
+                digits[step + (32 * digit + 4 * (output % GROUP) + lane) * 8 + 4 * half + byte] =
+                    weight as i8;
+                weight = (weight + 128) >> 8;
+            }
+        });
+        fits.then(|| Entered {
+            weights: Weights {
+                groups: self.push_ranges(&groups),
+                weights: self.push(&digits),
+                span: steps as i32,
+                outputs: taps.windows.len() as i32,
+                ..Weights::default()
+            },
+            groups,
+        })
+    }
+}
+
+/// The positions that each group reads, from a multiple of `alignment` on, widened so that neither end ever decreases.
+fn groups<S: Copy>(taps: &Taps<S>, alignment: usize) -> Vec<Range<usize>> {
+    let outputs = taps.windows.len();
+    let reach = |first: usize| taps.reach(first..outputs.min(first + GROUP));
+    let mut groups: Vec<Range<usize>> = (0..outputs).step_by(GROUP).map(reach).collect();
+    let (mut start, mut end) = (usize::MAX, 0);
+    for group in groups.iter_mut().rev() {
+        start = start.min(group.start);
+        group.start = start / alignment * alignment;
+    }
+    for group in &mut groups {
+        end = end.max(group.end);
+        group.end = end;
+    }
+    groups
+}
+
+/// Calls `each` with an output, a position counted from its group's first, and the weight.
+fn for_each_tap<S: Copy>(taps: &Taps<S>, groups: &[Range<usize>], mut each: impl FnMut(usize, usize, S)) {
+    for (output, window) in taps.windows.iter().enumerate() {
+        let first = window.start - groups[output / GROUP].start;
+        taps.of(output).iter().enumerate().for_each(|(tap, &weight)| each(output, first + tap, weight));
+    }
+}

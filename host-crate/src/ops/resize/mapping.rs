@@ -1,0 +1,164 @@
+//! Which positions of a source each output along one axis weighs, and by how much.
+//!
+//! Each expression here rounds as Pillow's does, since the last bit of a centre can move a window by a pixel.
+
+use super::{
+    description::{Edges, Resize},
+    spec::sum::Sum,
+};
+use crate::ops::border::Border;
+use std::{f64::consts::PI, ops::Range};
+
+/// Pillow finds the nearest pixels by adding up steps. Past this many outputs they are multiplied instead, so that a
+/// band far down need not add all those before it.
+const MOST_STEPS: usize = 1 << 16;
+
+/// One axis of a resize.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Mapping {
+    pub len: usize,
+    pub outputs: usize,
+    /// Where the first output's edge lies in the source, and the source's pixels for each output.
+    pub start: f64,
+    pub scale: f64,
+    pub method: Resize,
+    pub edges: Edges,
+}
+
+/// The weights of some adjacent outputs.
+pub struct Taps<S> {
+    /// The positions that each weighs.
+    pub windows: Vec<Range<usize>>,
+    /// Those of each output start `stride` after those of the one before.
+    weights: Vec<S>,
+    stride: usize,
+}
+
+impl<S: Copy> Taps<S> {
+    /// The weights of the `nth` output.
+    #[inline(always)]
+    pub fn of(&self, nth: usize) -> &[S] {
+        &self.weights[nth * self.stride..][..self.windows[nth].len()]
+    }
+
+    /// The positions that some of `outputs` weighs.
+    pub fn reach(&self, outputs: Range<usize>) -> Range<usize> {
+        let join = |all: Range<usize>, one: Range<usize>| all.start.min(one.start)..all.end.max(one.end);
+        self.windows[outputs].iter().cloned().reduce(join).unwrap_or_default()
+    }
+}
+
+impl Mapping {
+    /// Whether each output is the pixel in its place.
+    pub fn is_identity(&self) -> bool {
+        self.len == self.outputs && self.start == 0.0 && self.scale == 1.0
+    }
+
+    /// How far the weights reach from an output's centre, in the source's pixels.
+    fn support(&self) -> f64 {
+        match self.method {
+            _ if self.is_identity() => 0.5,
+            Resize::Nearest => 1.0,
+            Resize::Box => 0.5 * self.scale.max(1.0),
+            Resize::Bilinear => self.scale.max(1.0),
+            Resize::Bicubic => 2.0 * self.scale.max(1.0),
+            Resize::Lanczos => 3.0 * self.scale.max(1.0),
+        }
+    }
+
+    /// At least the most positions of a window.
+    pub fn most_taps(&self) -> usize {
+        ((2.0 * self.support()).ceil() as usize + 1).min(self.len)
+    }
+
+    fn centre(&self, output: usize) -> f64 {
+        self.start + (output as f64 + 0.5) * self.scale
+    }
+
+    /// The positions under the filter of `output`, which may lie beyond the source.
+    fn covered(&self, output: usize) -> Range<i64> {
+        let (centre, support) = (self.centre(output), self.support());
+        (centre - support + 0.5).floor() as i64..(centre + support + 0.5).floor() as i64
+    }
+
+    /// The positions that `outputs` may weigh, found without their weights.
+    pub fn reach(&self, outputs: Range<usize>) -> Range<usize> {
+        let len = self.len as i64;
+        let (mut start, mut end) = (self.covered(outputs.start).start, self.covered(outputs.end - 1).end);
+        if self.edges == Edges::Mirrored {
+            (start, end) = (start.min(2 * len - end), end.max(-start));
+        }
+        start.clamp(0, len - 1) as usize..end.clamp(1, len) as usize
+    }
+
+    pub fn taps<S: Sum>(&self, outputs: Range<usize>) -> Taps<S> {
+        if self.is_identity() || self.method == Resize::Nearest {
+            let windows = self.nearest(outputs.clone()).map(|position| position..position + 1).collect();
+            return Taps { windows, weights: vec![S::weight(1.0); outputs.len()], stride: 1 };
+        }
+        let stride = self.most_taps() + 1;
+        let mut taps = Taps { windows: Vec::new(), weights: vec![S::ZERO; outputs.len() * stride], stride };
+        let mut exact: Vec<f64> = Vec::new();
+        for (output, weights) in outputs.zip(taps.weights.chunks_mut(stride)) {
+            let window = self.weigh(output, &mut exact);
+            // A NaN is not to spread by a weight of zero.
+            let first = exact.iter().position(|&weight| weight != 0.0).unwrap_or(0);
+            let end = exact.iter().rposition(|&weight| weight != 0.0).unwrap_or(0) + 1;
+            weights
+                .iter_mut()
+                .zip(&exact[first..end])
+                .for_each(|(weight, &exact)| *weight = S::weight(exact));
+            taps.windows.push(window.start + first..window.start + end);
+        }
+        taps
+    }
+
+    /// Fills `weights` with those of `output`, and returns their positions.
+    fn weigh(&self, output: usize, weights: &mut Vec<f64>) -> Range<usize> {
+        let window = self.reach(output..output + 1);
+        let (centre, shrink) = (self.centre(output), 1.0 / self.scale.max(1.0));
+        let weight = |position: i64| self.method.weight((position as f64 - centre + 0.5) * shrink);
+        weights.clear();
+        if self.edges == Edges::Mirrored {
+            let axis = Border::Symmetric.axis(self.len, 1, 0);
+            weights.resize(window.len(), 0.0);
+            for position in self.covered(output) {
+                weights[axis.far_source(position as i32) as usize - window.start] += weight(position);
+            }
+        } else {
+            weights.extend(window.clone().map(|position| weight(position as i64)));
+        }
+        let total: f64 = weights.iter().sum();
+        if total != 0.0 {
+            weights.iter_mut().for_each(|weight| *weight /= total);
+        }
+        window
+    }
+
+    fn nearest(&self, outputs: Range<usize>) -> impl Iterator<Item = usize> {
+        let is_stepped = self.edges == Edges::Dropped && outputs.start < MOST_STEPS;
+        let mut stepped = self.centre(0);
+        (if is_stepped { 0 } else { outputs.start }..outputs.end).filter_map(move |output| {
+            let centre = if is_stepped && output < MOST_STEPS { stepped } else { self.centre(output) };
+            stepped += self.scale;
+            let position = Border::Symmetric.axis(self.len, 1, 0).source(centre as i32);
+            (output >= outputs.start).then_some(position as usize)
+        })
+    }
+}
+
+impl Resize {
+    /// The filter at a distance of `x`, before it is widened.
+    fn weight(self, x: f64) -> f64 {
+        let sinc = |x: f64| if x == 0.0 { 1.0 } else { (x * PI).sin() / (x * PI) };
+        let distance = x.abs();
+        match self {
+            Self::Nearest | Self::Box => f64::from(-0.5 < x && x <= 0.5),
+            Self::Bilinear => (1.0 - distance).max(0.0),
+            Self::Bicubic if distance < 1.0 => (1.5 * distance - 2.5) * distance * distance + 1.0,
+            Self::Bicubic if distance < 2.0 => (((distance - 5.0) * distance + 8.0) * distance - 4.0) * -0.5,
+            Self::Lanczos if (-3.0..3.0).contains(&x) => sinc(x) * sinc(x / 3.0),
+            Self::Bicubic | Self::Lanczos => 0.0,
+        }
+    }
+}

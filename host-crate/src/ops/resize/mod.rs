@@ -1,0 +1,17 @@
+//! Resizing, with Pillow's weights and, for `u8`, its bits.
+//!
+//! A [`Resizer`] is fitted to a source, which gives a `Mapping` for each axis. Those give the `Taps` of any outputs, and
+//! `cpu` or `gpu` applies them in two passes.
+
+mod batch;
+mod cpu;
+mod description;
+mod fit;
+mod gpu;
+mod mapping;
+mod methods;
+mod operation;
+#[allow(dead_code, reason = "the kernels use the rest")]
+mod spec;
+
+pub use description::{Crop, Edges, PassOrder, Resize, Resizer};

@@ -1,0 +1,28 @@
+//! A resize, as the executor sees it.
+
+use super::{cpu, description::Resizer, fit::Fitted, gpu};
+use crate::{
+    error::Result,
+    exec::{CpuPlan, GpuPlan, Job, Operation},
+    ops::image::ImageShape,
+    runtime::{Cpu, Launcher},
+    tensor::{Form, View},
+};
+
+impl Operation<1> for Resizer {
+    fn result(&self, [src]: &[View; 1]) -> Result<Form> {
+        Fitted::new(self, src.form())?.result(src.form())
+    }
+
+    fn axes_in_row(&self, axes: usize) -> Option<usize> {
+        Some(ImageShape::axes_in_row(axes))
+    }
+
+    fn on_gpu(&self, _: Launcher, job: &Job<1>) -> Result<impl GpuPlan<1>> {
+        Fitted::new(self, job.form).map(gpu::Plan)
+    }
+
+    fn on_cpu(&self, cpu: &Cpu, job: &Job<1>) -> impl CpuPlan<1> {
+        cpu::Plan::new(Fitted::new(self, job.form).expect("a job has been checked"), job.output.images, cpu)
+    }
+}

@@ -1,0 +1,89 @@
+//! The last parameter of the resize kernels, and the layout of their table.
+
+/// The threads of a block.
+pub const THREADS: usize = 256;
+/// The outputs along an axis whose weights lie together.
+pub const GROUP: usize = 8;
+
+/// The positions that a tensor-core product sums at once, and the bytes of a group's weights for them: for each of the
+/// three digits, from the lowest, 8 bytes for each lane.
+pub const STEP: usize = 32;
+pub const STEP_BYTES: usize = 3 * 32 * 8;
+/// The most bytes in a row of a tensor-core kernel's tile of outputs.
+pub const MOST_TILE_BYTES: usize = 512;
+
+/// The samples that the general kernel takes through its first pass at once.
+pub const CHUNK: usize = 2 * THREADS;
+/// It reads this many positions at once, so a group's are padded to a multiple of it.
+pub const BATCH: usize = 4;
+
+/// The weights of one axis. The first three are offsets in the table, in units of 16 bytes.
+#[derive(Clone, Copy, Default)]
+#[repr(C)]
+pub struct Weights {
+    /// For each group, the first position that it reads and the end, as `i32`. Neither ever decreases.
+    pub groups: u32,
+    /// For the general kernel, the same of each output alone.
+    pub windows: u32,
+    /// For each group, `span` steps. For the general kernel, `span` positions instead, each with a weight for each output.
+    pub weights: u32,
+    pub span: i32,
+    pub outputs: i32,
+    /// The outputs of a block.
+    pub tile: i32,
+}
+
+/// Where a tensor-core kernel keeps a tile in shared memory. All are in bytes.
+#[derive(Clone, Copy, Default)]
+#[repr(C)]
+pub struct Buffers {
+    /// From row to row: of the source, of what lies between the passes, and of the outputs.
+    pub source_pitch: i32,
+    pub between_pitch: i32,
+    pub output_pitch: i32,
+    /// Where the second of those starts. The other two take turns before it.
+    pub between: i32,
+    /// How much of the source is staged at once: rows, or bytes of a row where the first pass is down the columns.
+    pub chunk: i32,
+}
+
+/// One source, and how it is resized.
+#[derive(Clone, Copy, Default)]
+#[repr(C)]
+pub struct Item {
+    /// Where row 0 is, or would be. Only the rows `first_row..end_row` are there.
+    pub src: u64,
+    pub src_row: i64,
+    pub first_row: i32,
+    pub end_row: i32,
+    pub width: i32,
+    /// 1 if the first pass is down the columns.
+    pub is_down_first: u32,
+    /// 1 if the last channel weighs the others.
+    pub is_weighted: u32,
+    pub x: Weights,
+    pub y: Weights,
+    pub buffers: Buffers,
+}
+
+/// The grid's x counts tiles, row by row, and its z images.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct ResizeArgs {
+    /// That of the first image, of which the others are `src_image` bytes apart.
+    pub item: Item,
+    pub src_image: i64,
+    /// Unless 0, each image has an item of its own instead, from this many bytes into the table on.
+    pub items: u64,
+    pub dst_row: i64,
+    pub dst_image: i64,
+    /// Of the rows that have weights, those from `top` to `bottom` are written. The first goes to `dst`.
+    pub top: i32,
+    pub bottom: i32,
+    pub channels: i32,
+}
+
+const _: () = assert!(
+    size_of::<Item>() == 16 + 5 * 4 + 2 * size_of::<Weights>() + size_of::<Buffers>(),
+    "an item has no padding"
+);

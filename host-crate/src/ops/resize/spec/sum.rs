@@ -1,0 +1,119 @@
+//! The arithmetic of a resize: Pillow's fixed point for `u8`, and floats for the rest.
+
+use crate::spec::number::{DType, Number, Value};
+
+/// The fractional bits of Pillow's weights.
+pub const FRACTION_BITS: u32 = 22;
+
+/// A weight, a sample or a sum of their products: `i32`, `f32` or `f64`.
+pub trait Sum: Number {
+    /// What a sum starts from.
+    const START: Self;
+
+    fn weight(weight: f64) -> Self;
+    /// `self + weight * sample`.
+    fn plus(self, weight: Self, sample: Self) -> Self;
+    /// The sample that a finished sum stands for.
+    fn settle(self) -> Self;
+    fn is_finite(self) -> bool;
+    /// A colour weighted by its alpha.
+    fn weigh(self, alpha: Self) -> Self;
+    /// The colour which, beside `alpha` as `dtype` stores it, gives this weighted one.
+    fn unweigh(self, alpha: Self, dtype: DType) -> Self;
+
+    #[inline(always)]
+    fn of<T: Number>(sample: T) -> Self {
+        match sample.to_value() {
+            // No sample has more than 16 bits, and 32 convert faster than 64.
+            Value::Integer(level) if Self::TYPE.is_float() => {
+                Self::from_value(Value::Single(level as i32 as f32), false)
+            }
+            value => Self::from_value(value, false),
+        }
+    }
+
+    /// Rounds and saturates a settled sum.
+    #[inline(always)]
+    fn to<T: Number>(self) -> T {
+        T::from_value(self.to_value(), Self::TYPE.is_float())
+    }
+}
+
+impl Sum for i32 {
+    const START: Self = 1 << (FRACTION_BITS - 1);
+
+    /// To nearest, with ties away from zero.
+    fn weight(weight: f64) -> Self {
+        (weight * f64::from(1 << FRACTION_BITS) + 0.5_f64.copysign(weight)) as Self
+    }
+
+    #[inline(always)]
+    fn plus(self, weight: Self, sample: Self) -> Self {
+        self.wrapping_add(weight.wrapping_mul(sample))
+    }
+
+    #[inline(always)]
+    fn settle(self) -> Self {
+        (self >> FRACTION_BITS).clamp(0, 255)
+    }
+
+    #[inline(always)]
+    fn is_finite(self) -> bool {
+        true
+    }
+
+    /// The product over 255, to nearest.
+    #[inline(always)]
+    fn weigh(self, alpha: Self) -> Self {
+        ((self * alpha + 128) * 257) >> 16
+    }
+
+    /// Rounded down. The quotient of such small numbers is never within a float's error of a whole number that it is not.
+    #[inline(always)]
+    fn unweigh(self, alpha: Self, _: DType) -> Self {
+        if alpha == 0 { self } else { (((255 * self) as f32 / alpha as f32) as Self).min(255) }
+    }
+}
+
+macro_rules! floats {
+    ($($ty:ty: $fma:ident),*) => {$(
+        impl Sum for $ty {
+            const START: Self = -0.0;
+
+            fn weight(weight: f64) -> Self {
+                weight as Self
+            }
+
+            #[inline(always)]
+            fn plus(self, weight: Self, sample: Self) -> Self {
+                crate::intrinsics::$fma(weight, sample, self)
+            }
+
+            #[inline(always)]
+            fn settle(self) -> Self {
+                self
+            }
+
+            #[inline(always)]
+            fn is_finite(self) -> bool {
+                <$ty>::is_finite(self)
+            }
+
+            #[inline(always)]
+            fn weigh(self, alpha: Self) -> Self {
+                if alpha == 0.0 { 0.0 } else { self * alpha }
+            }
+
+            #[inline(always)]
+            fn unweigh(self, alpha: Self, dtype: DType) -> Self {
+                let (is_visible, alpha) = match dtype {
+                    DType::U16 => (alpha > 0.0, alpha.min(u16::MAX.into())),
+                    DType::I16 => (alpha > 0.0, alpha.min(i16::MAX.into())),
+                    _ => (alpha != 0.0, alpha),
+                };
+                if is_visible { self / alpha } else { 0.0 }
+            }
+        }
+    )*};
+}
+floats!(f32: multiply_add_f32, f64: multiply_add_f64);

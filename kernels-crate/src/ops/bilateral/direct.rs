@@ -1,0 +1,32 @@
+//! The blur straight from memory, for `f64` and for windows too large for a tile.
+
+use super::{
+    pixels::{self, Mean, Weight, with_sample},
+    spec::{BilateralArgs, THREADS, TILE},
+};
+use crate::simt::{self, Global};
+
+#[inline(always)]
+pub unsafe fn run<R: Weight>(src: Global<u8>, dst: Global<u8>, args: &BilateralArgs) {
+    simt::launch_bounds::<THREADS, 2>();
+    let ([across, down, _], thread) = (simt::block_index(), simt::thread_index());
+    let x = (across * TILE as u32 + thread % TILE as u32) as i32;
+    let y = (down * (THREADS / TILE) as u32 + thread / TILE as u32) as i32;
+    if (y >= args.rows) | (x >= args.x.len) {
+        return;
+    }
+    let (radius, channels) = (args.x.lead, args.channels as usize);
+    let pixel = |row: i32, column: i32| -> [R; 4] {
+        with_sample!(args.dtype, R, T => pixels::read::<T, R, 4>(src, args, [args.top + y + row, x + column], channels))
+    };
+    let mut mean = Mean::new(pixel(0, 0));
+    for row in -radius..radius + 1 {
+        for column in -radius..radius + 1 {
+            let distance = row * row + column * column;
+            if (distance > 0) & (distance <= radius * radius) {
+                mean.add(pixel(row, column), R::of(args.space) * R::of(distance.into()), R::of(args.range));
+            }
+        }
+    }
+    with_sample!(args.dtype, R, T => pixels::write::<T, R, 4>(dst, args, [y, x], channels, mean.finish()));
+}

@@ -1,0 +1,21 @@
+//! The bilateral blur.
+
+mod direct;
+mod pixels;
+mod tiled;
+
+macro_rules! tiled {
+    ($name:ident; $channels:literal, $radius:literal) => {
+        $crate::ops::bilateral::tiled::run::<$channels, $radius>
+    };
+}
+
+macro_rules! direct {
+    ($name:ident; $Sum:ty) => {
+        $crate::ops::bilateral::direct::run::<$Sum>
+    };
+}
+
+#[allow(dead_code, reason = "the host uses the rest")]
+#[path = "../../../../host-crate/src/ops/bilateral/spec.rs"]
+pub mod spec;

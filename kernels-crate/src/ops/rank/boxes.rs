@@ -1,0 +1,227 @@
+//! The greatest key in a box: down the columns in registers, and then along the rows through shared memory.
+//!
+//! A thread has four adjacent samples of `ROWS` rows. Their windows share a core, as in van Herk's method:
+//!
+//! ```text
+//! source rows   0 .. ROWS-1 | ROWS-1 .. taps | taps .. taps+ROWS-1
+//! output 0      all of them |    the core    |
+//! output i        from i on |    the core    | the first i
+//! ```
+//!
+//! Along the rows, each round joins four spans into one, so a box of 64 takes three rounds.
+
+use super::{
+    cells::{Cell, Quad},
+    source::{Source, target},
+    spec::args::{BOX_THREADS, TileArgs},
+};
+use crate::simt::{self, Global, Shared};
+use core::array::from_fn;
+
+/// The rows of the core that are read at once.
+const BATCH: i32 = 8;
+
+/// The blocks that are to fit on a multiprocessor.
+pub const fn resident(size: usize, rows: usize) -> usize {
+    match (size, rows) {
+        (1, _) => 4,
+        (8, _) => 1,
+        (_, 8) => 3,
+        _ => 2,
+    }
+}
+
+/// Four adjacent cells of each row.
+type Rows<C, const ROWS: usize> = [[C; 4]; ROWS];
+
+/// With 16 rows, the box is at least as tall.
+#[inline(always)]
+pub unsafe fn run<C: Cell, const ROWS: usize, const RESIDENT: usize>(
+    src: Global<u8>,
+    dst: Global<u8>,
+    args: &TileArgs,
+) {
+    simt::launch_bounds::<BOX_THREADS, RESIDENT>();
+    let source = Source::<C::Sample>::new(src, args);
+    let [across, down, _] = simt::block_index();
+    let own = 4 * simt::thread_index() as i32;
+    let (x, top) = (across as i32 * args.span + own, down as i32 * ROWS as i32);
+    // Reads start at a whole quad, this many samples before the first window.
+    let lead = args.x.lead * args.channels;
+    let skew = -lead & 3;
+
+    let columns = down_columns::<C, ROWS>(&source, args, args.top + top - args.y.lead, x - lead - skew);
+    let mut cells: Rows<C, ROWS> = columns;
+    for row in 0..ROWS / C::ROWS {
+        cells[row] = C::stack(columns[C::ROWS * row], columns[C::ROWS * row + C::ROWS - 1]);
+    }
+    along_rows(&mut cells, args, skew);
+    if own < args.span {
+        write::<C, ROWS>(&cells, target(dst, args, top, x), args, args.rows - top, source.row_len() - x);
+    }
+}
+
+/// The greatest of each window of the four columns from `x` on. The first window starts at row `y`.
+#[inline(always)]
+unsafe fn down_columns<C: Cell, const ROWS: usize>(
+    source: &Source<C::Sample>,
+    args: &TileArgs,
+    y: i32,
+    x: i32,
+) -> Rows<C, ROWS> {
+    let (taps, row_len) = (args.y.taps, source.row_len());
+    let is_inside = (y >= 0) & (y + taps + ROWS as i32 - 1 <= args.y.len);
+    let is_unused = x >= row_len + args.x.trail() * args.channels;
+    let has_quads = source.is_aligned() & (row_len >= 4) & ((x >= 0) & (x + 4 <= row_len) | is_unused);
+    if simt::ballot(!(is_inside & has_quads)) == 0 {
+        let first = source.row(y).at(if is_unused { 0 } else { x as usize });
+        slide(taps, |row| C::spread(Quad::read(first.skip(i64::from(row) * args.src_row)), args.flip))
+    } else {
+        let columns: [i32; 4] = from_fn(|i| source.column(x + i as i32));
+        slide(taps, |row| {
+            C::spread(Quad::new(columns.map(|column| source.sample(y + row, column))), args.flip)
+        })
+    }
+}
+
+#[inline(always)]
+fn greatest<C: Cell>(a: [C; 4], b: [C; 4]) -> [C; 4] {
+    from_fn(|i| a[i].greatest(b[i]))
+}
+
+/// The greatest of `row(i..i + taps)`, for each `i`.
+#[inline(always)]
+fn slide<C: Cell, const ROWS: usize>(taps: i32, row: impl Fn(i32) -> [C; 4]) -> Rows<C, ROWS> {
+    if ROWS == 8 && taps < 8 {
+        return slide_short(taps, row);
+    }
+    let mut best: Rows<C, ROWS> = from_fn(|i| row(i as i32));
+    let mut next = ROWS as i32;
+    while next < taps {
+        // Rows past the core repeat its last.
+        let batch: [[C; 4]; BATCH as usize] = from_fn(|i| row((next + i as i32).min(taps - 1)));
+        best[ROWS - 1] = batch.into_iter().fold(best[ROWS - 1], greatest);
+        next += BATCH;
+    }
+    for i in (0..ROWS - 1).rev() {
+        best[i] = greatest(best[i], best[i + 1]);
+    }
+    let mut below = best[ROWS - 1];
+    for i in 1..ROWS {
+        below = greatest(below, row(taps + i as i32 - 1));
+        best[i] = greatest(best[i], below);
+    }
+    best
+}
+
+/// The same for 8 windows too short to have a core. Each round makes them a row longer.
+#[inline(always)]
+fn slide_short<C: Cell, const ROWS: usize>(taps: i32, row: impl Fn(i32) -> [C; 4]) -> Rows<C, ROWS> {
+    const MOST: usize = 8 + 6;
+    let mut best = [row(0); MOST];
+    for i in 1..MOST {
+        if i < 8 || (i as i32) < 7 + taps {
+            best[i] = row(i as i32);
+        }
+    }
+    for _ in 1..taps {
+        for i in 0..MOST - 1 {
+            best[i] = greatest(best[i], best[i + 1]);
+        }
+    }
+    from_fn(|i| best[i % MOST])
+}
+
+/// Replaces each of the stacked `cells` by the greatest of the window that starts `skew` samples after it.
+/// The whole block calls this together.
+#[inline(always)]
+unsafe fn along_rows<C: Cell, const ROWS: usize>(cells: &mut Rows<C, ROWS>, args: &TileArgs, mut skew: i32) {
+    let mut span = 1;
+    while span < args.x.taps {
+        for column in 0..4 {
+            Exchange::<C, ROWS>::at(column as i32).write(from_fn(|row| cells[row][column]));
+        }
+        simt::sync_block();
+        // A thread has its own span already, unless that is skewed.
+        let mut start = if skew == 0 { span } else { 0 };
+        while start < args.x.taps.min(4 * span) {
+            let offset = skew + start.min(args.x.taps - span) * args.channels;
+            for column in 0..4 {
+                let other = Exchange::<C, ROWS>::at(offset + column as i32).read();
+                for row in 0..ROWS / C::ROWS {
+                    let own = cells[row][column];
+                    cells[row][column] = if start == 0 { other[row] } else { own.greatest(other[row]) };
+                }
+            }
+            start += span;
+        }
+        simt::sync_block();
+        (span, skew) = (4 * span, 0);
+    }
+}
+
+/// A column of stacked cells in shared memory. Vectors lie by their place in the column, by the column's place in its
+/// quad, and by thread, so that no access has a bank conflict.
+struct Exchange<C, const ROWS: usize>(Shared<[u32; 4]>, core::marker::PhantomData<C>);
+
+impl<C: Cell, const ROWS: usize> Exchange<C, ROWS> {
+    const IN_VECTOR: usize = 16 / size_of::<C>();
+    const VECTORS: usize = ROWS / C::ROWS / Self::IN_VECTOR;
+
+    /// The column `offset` after this thread's first. Past the block's end, any will do.
+    #[inline(always)]
+    unsafe fn at(offset: i32) -> Self {
+        let threads = simt::block_size() as i32;
+        let owner = (simt::thread_index() as i32 + (offset >> 2)).min(threads - 1);
+        Self(simt::dynamic_shared().cast::<[u32; 4]>().at((offset & 3) * threads + owner), Default::default())
+    }
+
+    #[inline(always)]
+    unsafe fn vector(&self, index: usize) -> Shared<[u32; 4]> {
+        self.0.at(4 * index as i32 * simt::block_size() as i32)
+    }
+
+    #[inline(always)]
+    unsafe fn write(&self, column: [C; ROWS]) {
+        for index in 0..Self::VECTORS {
+            self.vector(index).write(column.as_ptr().add(index * Self::IN_VECTOR).cast::<[u32; 4]>().read());
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn read(&self) -> [C; ROWS] {
+        let mut column: [C; ROWS] = core::mem::zeroed();
+        for index in 0..Self::VECTORS {
+            column
+                .as_mut_ptr()
+                .add(index * Self::IN_VECTOR)
+                .cast::<[u32; 4]>()
+                .write(self.vector(index).read());
+        }
+        column
+    }
+}
+
+/// Writes those of the stacked `cells` that are within `rows` rows of `samples` samples from `to`.
+#[inline(always)]
+unsafe fn write<C: Cell, const ROWS: usize>(
+    cells: &Rows<C, ROWS>,
+    to: Global<C::Sample>,
+    args: &TileArgs,
+    rows: i32,
+    samples: i32,
+) {
+    let quad = |row: usize| C::gather(cells[row / C::ROWS], args.flip)[row % C::ROWS];
+    let row_at = |row: usize| to.skip(row as i64 * args.dst_row);
+    let is_aligned = (to.address() as i64 | args.dst_row) & (Quad::alignment::<C::Sample>() - 1) == 0;
+    if is_aligned & (samples >= 4) & (rows >= ROWS as i32) {
+        return (0..ROWS).for_each(|row| quad(row).write(row_at(row)));
+    }
+    for row in 0..ROWS {
+        for column in 0..4 {
+            if ((row as i32) < rows) & ((column as i32) < samples) {
+                row_at(row).at(column).write(quad(row).sample(column));
+            }
+        }
+    }
+}

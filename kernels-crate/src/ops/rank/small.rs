@@ -1,0 +1,61 @@
+//! Windows of up to 7x7. Each thread walks down one column of a [`Tile`].
+
+use super::{
+    cells::Cell,
+    spec::{
+        args::{TILE_COLUMNS, TILE_REACH, TILE_ROWS, TileArgs},
+        network::Slider,
+    },
+    tile::{PITCH, Tile},
+};
+use crate::simt::{self, Global};
+use core::array::from_fn;
+
+/// The median of a square.
+#[inline(always)]
+pub unsafe fn median<C: Cell, const TAPS: usize, const RESIDENT: usize>(
+    src: Global<u8>,
+    dst: Global<u8>,
+    args: &TileArgs,
+) {
+    simt::launch_bounds::<TILE_COLUMNS, RESIDENT>();
+    // The order is never reversed, so only `i16` has a bit to flip.
+    let flip = if size_of::<C::Sample>() == 2 { args.flip } else { 0 };
+    let tile = Tile::<C, TAPS>::stage(src, args, flip);
+    if !tile.has_outputs() {
+        return;
+    }
+    let corner = tile.corner();
+    let sample =
+        |row: usize, tap: usize| corner.at(tap as i32 * args.channels).at((row * PITCH) as i32).read();
+    let mut slider = Slider::<C, _, TAPS>::new(sample);
+    let mut write = tile.writer(dst);
+    for _ in 0..TILE_ROWS / 2 {
+        let [upper, lower] = slider.two_medians();
+        write(upper);
+        write(lower);
+    }
+}
+
+/// The greatest key under any footprint.
+#[inline(always)]
+pub unsafe fn greatest<C: Cell>(src: Global<u8>, dst: Global<u8>, args: &TileArgs) {
+    simt::launch_bounds::<TILE_COLUMNS, 4>();
+    let tile = Tile::<C, { 2 * TILE_REACH + 1 }>::stage(src, args, args.flip);
+    if !tile.has_outputs() {
+        return;
+    }
+    let column_at = |places: u64| -> [C; TILE_ROWS] {
+        let place = places.trailing_zeros() as i32;
+        let first = tile.corner().at(place / 8 * PITCH as i32 + place % 8 * args.channels);
+        from_fn(|row| first.at((row * PITCH) as i32).read())
+    };
+    let mut best = column_at(args.shape);
+    let mut places = args.shape & (args.shape - 1);
+    while places != 0 {
+        let column = column_at(places);
+        best = from_fn(|row| best[row].greatest(column[row]));
+        places &= places - 1;
+    }
+    best.into_iter().for_each(tile.writer(dst));
+}

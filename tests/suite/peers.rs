@@ -1,0 +1,83 @@
+//! Resizes, rank filters and bilateral blurs against Pillow, SciPy and OpenCV themselves.
+
+use crate::{
+    support::{devices, is_slow, skip},
+    views::reals,
+};
+use ironwarp::{Alpha, Bilateral, Crop, DType, Device, Footprint, RankFilter, Resizer, Tensor};
+use std::{env, fmt::Debug, process::Command, str::FromStr};
+
+fn numbers<T: FromStr<Err: Debug>>(words: &[&str]) -> Vec<T> {
+    words.iter().map(|word| word.parse().unwrap()).collect()
+}
+
+/// Our result, and how far it may be from the peer's. Floats are from -100 to 100.
+fn ours(
+    operation: &str,
+    settings: &[&str],
+    source: &Tensor,
+    shape: &[usize],
+) -> ironwarp::Result<(Tensor, f64)> {
+    let is_float = source.dtype().is_float();
+    if operation == "resize" {
+        let &[x, y, right, bottom] = &numbers::<f64>(&settings[1..])[..] else { panic!("{settings:?}") };
+        let crop = Crop { x, y, width: right - x, height: bottom - y };
+        let resizer = Resizer::new([shape[0], shape[1]], settings[0].parse()?)?
+            .with_crop(crop)
+            .with_alpha(Alpha::Weighted);
+        return Ok((source.resize_with(&resizer)?, if is_float { 1e-3 } else { 0.0 }));
+    } else if operation == "bilateral" {
+        let &[radius, sigma, range] = &numbers::<f64>(settings)[..] else { panic!("{settings:?}") };
+        // For floats OpenCV interpolates in a table of weights.
+        return Ok((
+            source.bilateral(&Bilateral::new(radius as usize, sigma, range)?)?,
+            if is_float { 0.01 } else { 1.0 },
+        ));
+    }
+    let rest = numbers::<usize>(&settings[1..]);
+    let (size, places) = rest[1..].split_at(shape.len());
+    let footprint = Footprint::new(size, &places.iter().map(|&place| place == 1).collect::<Vec<_>>())?;
+    let filter = match operation {
+        "median" => RankFilter::median(footprint),
+        "rank" => RankFilter::rank(footprint, rest[0])?,
+        "minimum" => RankFilter::minimum(footprint),
+        "maximum" => RankFilter::maximum(footprint),
+        "dilation" => RankFilter::dilation(footprint),
+        "opening" => RankFilter::opening(footprint),
+        _ => RankFilter::closing(footprint),
+    };
+    Ok((source.rank_filter(&filter.with_border(settings[0].parse()?))?, 0.0))
+}
+
+fn compare(device: &Device, case: &str) {
+    let fields: Vec<Vec<&str>> = case.split('\t').map(|field| field.split(' ').collect()).collect();
+    let [operation, settings, dtype, from, samples, to, expected] = &fields[..] else { panic!("{case}") };
+    let dtype: DType = dtype[0].parse().unwrap();
+    let source =
+        device.tensor((&numbers::<f64>(samples), numbers::<usize>(from))).unwrap().convert(dtype).unwrap();
+    let (result, bound) = ours(operation[0], settings, &source, &numbers(to)).unwrap();
+    for (index, (got, expected)) in reals(Ok(result)).into_iter().zip(numbers::<f64>(expected)).enumerate() {
+        assert!(
+            (got - expected).abs() <= bound,
+            "{device}: {operation:?} {settings:?} of {dtype} {from:?} to {to:?}: element {index} is {got}, not {expected}"
+        );
+    }
+}
+
+#[test]
+fn results_are_those_of_pillow_scipy_and_opencv() {
+    let python = env::var_os("IRONWARP_PEERS_PYTHON");
+    let run =
+        |script: &str| Command::new(python.clone().unwrap_or("python3".into())).args(["-c", script]).output();
+    let has_peers = "import cv2, scipy, PIL; assert int(PIL.__version__.split('.')[0]) >= 13";
+    if python.is_none() && !run(has_peers).is_ok_and(|output| output.status.success()) {
+        return skip("the comparison with peers, because python3 lacks Pillow 13, SciPy or OpenCV");
+    }
+    let output = run(include_str!("../peers.py")).unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    let cases = String::from_utf8(output.stdout).unwrap();
+    assert_eq!(cases.lines().count(), 900);
+    for device in devices() {
+        cases.lines().step_by(if is_slow(&device) { 23 } else { 1 }).for_each(|case| compare(&device, case));
+    }
+}
