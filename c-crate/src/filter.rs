@@ -44,6 +44,25 @@ pub const IRONWARP_ALPHA_INDEPENDENT: ironwarp_alpha = 0;
 /// As opacity that weighs the colour, so that an invisible pixel lends none to its neighbours.
 pub const IRONWARP_ALPHA_WEIGHTED: ironwarp_alpha = 1;
 
+pub(crate) fn border_of(border: ironwarp_border, value: f64) -> Result<Border> {
+    match border {
+        IRONWARP_BORDER_REPLICATE => Ok(Border::Replicate),
+        IRONWARP_BORDER_SYMMETRIC => Ok(Border::Symmetric),
+        IRONWARP_BORDER_REFLECT101 => Ok(Border::Reflect101),
+        IRONWARP_BORDER_WRAP => Ok(Border::Wrap),
+        IRONWARP_BORDER_CONSTANT => Ok(Border::Constant(value)),
+        _ => Err(failure!(IRONWARP_ERROR_INVALID_ARGUMENT, "{border} is no IRONWARP_BORDER_ value")),
+    }
+}
+
+pub(crate) fn alpha_of(alpha: ironwarp_alpha) -> Result<Alpha> {
+    match alpha {
+        IRONWARP_ALPHA_INDEPENDENT => Ok(Alpha::Independent),
+        IRONWARP_ALPHA_WEIGHTED => Ok(Alpha::Weighted),
+        _ => Err(failure!(IRONWARP_ERROR_INVALID_ARGUMENT, "{alpha} is no IRONWARP_ALPHA_ value")),
+    }
+}
+
 unsafe fn make(out: *mut *mut ironwarp_filter, filter: impl FnOnce() -> Result<Filter>) -> ironwarp_status {
     // SAFETY: the caller vouches for `out`.
     guard(|| unsafe { create(out, || filter().map(|inner| ironwarp_filter { inner })) })
@@ -163,26 +182,9 @@ pub unsafe extern "C" fn ironwarp_filter_set_border(
     value: f64,
 ) -> ironwarp_status {
     let edit = |filter: Filter| {
-        Ok(filter.with_border(match border {
-            IRONWARP_BORDER_REPLICATE => Border::Replicate,
-            IRONWARP_BORDER_SYMMETRIC => Border::Symmetric,
-            IRONWARP_BORDER_REFLECT101 => Border::Reflect101,
-            IRONWARP_BORDER_WRAP => Border::Wrap,
-            IRONWARP_BORDER_CONSTANT => {
-                ensure!(
-                    value.is_finite(),
-                    IRONWARP_ERROR_INVALID_ARGUMENT,
-                    "a constant border must be finite, not {value}"
-                );
-                Border::Constant(value)
-            }
-            _ => {
-                return Err(failure!(
-                    IRONWARP_ERROR_INVALID_ARGUMENT,
-                    "{border} is no IRONWARP_BORDER_ value"
-                ));
-            }
-        }))
+        let is_finite = border != IRONWARP_BORDER_CONSTANT || value.is_finite();
+        ensure!(is_finite, IRONWARP_ERROR_INVALID_ARGUMENT, "a constant border must be finite, not {value}");
+        Ok(filter.with_border(border_of(border, value)?))
     };
     // SAFETY: the header's contract.
     unsafe { change(filter, edit) }
@@ -205,11 +207,7 @@ pub unsafe extern "C" fn ironwarp_filter_set_alpha(
     filter: *mut ironwarp_filter,
     alpha: ironwarp_alpha,
 ) -> ironwarp_status {
-    let edit = |filter: Filter| match alpha {
-        IRONWARP_ALPHA_INDEPENDENT => Ok(filter.with_alpha(Alpha::Independent)),
-        IRONWARP_ALPHA_WEIGHTED => Ok(filter.with_alpha(Alpha::Weighted)),
-        _ => Err(failure!(IRONWARP_ERROR_INVALID_ARGUMENT, "{alpha} is no IRONWARP_ALPHA_ value")),
-    };
+    let edit = |filter: Filter| Ok(filter.with_alpha(alpha_of(alpha)?));
     // SAFETY: the header's contract.
     unsafe { change(filter, edit) }
 }

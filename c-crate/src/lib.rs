@@ -15,11 +15,13 @@ pub mod image;
 pub mod map;
 mod pointer;
 pub mod reduce;
+pub mod resize;
 pub mod sharing;
 pub mod slice;
 pub mod status;
 pub mod tensor;
 pub mod tensor_ops;
+pub mod window;
 
 use std::ffi::c_char;
 

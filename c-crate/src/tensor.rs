@@ -1,12 +1,13 @@
 //! Operands that have a shape and strides.
 
 use crate::{
+    device::{ironwarp_device, on},
     element::{Stored, with_type},
     pointer::elements,
     slice::{Input, Operand, ironwarp_slice},
-    status::{Result, ensure},
+    status::{Result, ensure, ironwarp_status},
 };
-use ironwarp::{Element, View, ViewMut};
+use ironwarp::{Device, Element, View, ViewMut};
 use std::array;
 
 /// The most axes of a tensor.
@@ -131,6 +132,21 @@ impl Shaped<'_> {
         let inputs: Vec<&Operand> = inputs.iter().map(|input| &input.data).collect();
         with_type!(element T = self.data.element, self.data.name => {
             work(ViewMut::with_strides(self.data.write::<T>(&inputs)?.get()?, self.shape, self.strides)?)
+        })
+    }
+}
+
+/// Runs the body of a function from `x` to `out`.
+pub(crate) unsafe fn from_one(
+    device: *const ironwarp_device,
+    [x, out]: [&ironwarp_tensor; 2],
+    work: impl FnOnce(&Device, View, ViewMut) -> Result<()>,
+) -> ironwarp_status {
+    // SAFETY: the caller vouches for the device and the tensors.
+    unsafe {
+        on(device, |device| {
+            let x = [x.shaped("x")?];
+            out.shaped("out")?.write(&x, |out| work(device, x[0].read()?.view()?, out))
         })
     }
 }

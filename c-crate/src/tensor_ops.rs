@@ -4,9 +4,9 @@ use crate::{
     device::{ironwarp_device, on},
     pointer::{checked, elements, put},
     status::{Result, ensure, failure, ironwarp_status},
-    tensor::{Shaped, ironwarp_tensor},
+    tensor::{Shaped, from_one, ironwarp_tensor},
 };
-use ironwarp::{Axes, Device, Expr, Formula, Statistic, View, ViewMut};
+use ironwarp::{Axes, Expr, Formula, Statistic};
 use std::ffi::{CStr, c_char};
 
 /// A reduction: `IRONWARP_SUM` and so on.
@@ -41,21 +41,6 @@ fn statistic_of(code: ironwarp_statistic) -> Result<Statistic> {
         IRONWARP_ARGMAX => Statistic::ArgMax,
         _ => Err(failure!(IRONWARP_ERROR_INVALID_ARGUMENT, "`statistic` has the unknown value {code}"))?,
     })
-}
-
-/// Runs the body of a function from `x` to `out`.
-unsafe fn from_one(
-    device: *const ironwarp_device,
-    [x, out]: [&ironwarp_tensor; 2],
-    work: impl FnOnce(&Device, View, ViewMut) -> Result<()>,
-) -> ironwarp_status {
-    // SAFETY: the caller vouches for the device and the tensors.
-    unsafe {
-        on(device, |device| {
-            let x = [x.shaped("x")?];
-            out.shaped("out")?.write(&x, |out| work(device, x[0].read()?.view()?, out))
-        })
-    }
 }
 
 /// Copies between two tensors of one type and shape, whatever their strides and wherever they lie.

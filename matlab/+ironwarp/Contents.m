@@ -2,6 +2,10 @@
 %
 %   imgaussfilt - Gaussian blur.
 %   imfilter    - Correlation and convolution.
+%   imresize    - Resizing.
+%   medfilt2    - Median filter.
+%   imdilate    - Dilation.
+%   imerode     - Erosion.
 %   add         - Sum of two arrays.
 %   scale       - Product of an array and a scalar.
 %   sum         - Sum of elements.

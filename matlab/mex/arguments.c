@@ -69,6 +69,20 @@ const char *text_argument(const mxArray *value) {
     return text;
 }
 
+size_t choice_argument(const mxArray *value, const char *const names[], size_t count) {
+    const char *name = text_argument(value);
+    for (size_t i = 0; i < count; i++)
+        if (strcmp(name, names[i]) == 0) return i;
+    fail("invalidArgument", "`%s` is not offered here", name);
+}
+
+ironwarp_border padding_argument(const mxArray *value, double *constant) {
+    static const char *const names[] = {"replicate", "symmetric", "circular"};
+    static const ironwarp_border borders[] = {IRONWARP_BORDER_REPLICATE, IRONWARP_BORDER_SYMMETRIC, IRONWARP_BORDER_WRAP};
+    *constant = mxIsChar(value) ? 0 : *doubles_argument(value, 1);
+    return mxIsChar(value) ? borders[choice_argument(value, names, COUNT(names))] : IRONWARP_BORDER_CONSTANT;
+}
+
 /* Touching fresh memory in small pages takes longer than filtering it. The system may ignore the advice. */
 static void ask_for_huge_pages(void *data, size_t bytes) {
     const uintptr_t page = 2 << 20;

@@ -4,17 +4,8 @@
 #include <string.h>
 
 static void set_padding(ironwarp_filter *filter, const mxArray *padding) {
-    ironwarp_border border = IRONWARP_BORDER_CONSTANT;
-    double value = 0;
-    if (mxIsChar(padding)) {
-        const char *name = text_argument(padding);
-        if (strcmp(name, "replicate") == 0) border = IRONWARP_BORDER_REPLICATE;
-        else if (strcmp(name, "symmetric") == 0) border = IRONWARP_BORDER_SYMMETRIC;
-        else if (strcmp(name, "circular") == 0) border = IRONWARP_BORDER_WRAP;
-        else fail("invalidArgument", "`%s` is no padding", name);
-    } else {
-        value = *doubles_argument(padding, 1);
-    }
+    double value;
+    ironwarp_border border = padding_argument(padding, &value);
     check(ironwarp_filter_set_border(filter, border, value));
 }
 

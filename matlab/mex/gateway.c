@@ -22,6 +22,8 @@ static const struct {
     {"cumsum", run_cumsum, 3, 1},
     {"gaussian", run_gaussian, 4, 1},
     {"correlate", run_correlate, 4, 1},
+    {"order", run_order, 5, 1},
+    {"resize", run_resize, 4, 1},
 };
 
 static ironwarp_buffer *buffers[8];

@@ -46,6 +46,10 @@ size_t whole_number(double value);
 uint64_t id_argument(const mxArray *value);
 /* The text, which the interpreter frees. */
 const char *text_argument(const mxArray *value);
+/* Which of `count` names the text is. */
+size_t choice_argument(const mxArray *value, const char *const names[], size_t count);
+/* The name of a padding, or a number, which goes to `*constant`. */
+ironwarp_border padding_argument(const mxArray *value, double *constant);
 /* Makes `*out` an array to fill: on `device`, or the interpreter's if that is null. */
 array result(mxArray **out, ironwarp_device *device, ironwarp_type element, size_t rank, const mwSize *size);
 
@@ -71,7 +75,7 @@ void store_clear(void);
 typedef void command(mxArray *out[], const mxArray *in[]);
 command run_select, run_device, run_wait, run_trim;
 command run_upload, run_beside, run_gather, run_describe, run_free;
-command run_calc, run_cumsum, run_gaussian, run_correlate;
+command run_calc, run_cumsum, run_gaussian, run_correlate, run_order, run_resize;
 
 #pragma GCC visibility pop
 

@@ -34,7 +34,7 @@ impl Case {
 
     fn expected<T: Value>(&self, samples: &[T]) -> Vec<f64> {
         let ([_, height, width, channels], radius) = (self.shape, self.radius as i64);
-        let fill = if let Border::Constant(fill) = self.border { fill } else { 0.0 };
+        let fill = if let Border::Constant(fill) = self.border { T::of_real(fill).real() } else { 0.0 };
         let output = |index: usize| {
             let pixel = |dy: i64, dx: i64| -> [f64; 4] {
                 let y = source((index / width % height) as i64 + dy, height as i64, self.border);
@@ -111,6 +111,9 @@ fn every_tuned_radius_keeps_the_bound() {
             (1..=5).flat_map(|radius| [(1, radius), (3, radius)]).chain([(2, 1), (4, 2)])
         {
             Case::new::<u8>(&mut rng, [1, 70, 71, channels], radius).check::<u8>(&device, &mut rng);
+        }
+        for channels in [3, 4] {
+            Case::new::<i16>(&mut rng, [1, 70, 71, channels], 1).check::<i16>(&device, &mut rng);
         }
     }
 }

@@ -193,7 +193,16 @@ fn random_case(rng: &mut Rng, work: usize) -> Case {
     let count: usize = size.iter().product();
     let mut places: Vec<bool> =
         if rng.u8(..3) == 0 { (0..count).map(|_| rng.u8(..4) > 0).collect() } else { Vec::new() };
-    places.iter_mut().take(1).for_each(|first| *first = true);
+    if rng.u8(..6) == 0 {
+        let far =
+            |i: usize, axis: usize| (i % size[axis]).abs_diff(size[axis] / 2) as f64 / size[axis] as f64;
+        places = (0..count).map(|i| far(i, 2).hypot(far(i / size[2], 1)) <= 0.5).collect();
+    }
+    places
+        .iter_mut()
+        .skip(count / size[0] * (size[0] / 2) + size[2] * (size[1] / 2) + size[2] / 2)
+        .take(1)
+        .for_each(|centre| *centre = true);
     let ranks = count - places.iter().filter(|&&is_set| !is_set).count();
     let picks = [
         Pick::Rank(rng.usize(..ranks)),
@@ -242,21 +251,25 @@ fn every_tuned_window_is_right_across_its_tiles() {
             ([2, 6], Pick::Erosion),
             ([9, 17], Pick::Erosion),
             ([26, 2], Pick::Dilation),
+            ([7, 3], Pick::Closing),
             ([1, 70], Pick::Dilation),
         ];
         for (index, (size, pick)) in windows.into_iter().enumerate() {
             for image in [[35, 272, 1], [34, 91, 3], [67, 1100, 1], [40, 300, 4]] {
-                let is_general = device.gpu_info().is_some_and(|info| info.compute_capability().0 < 8)
-                    || size_of::<T>() == 8 && pick == Pick::Median;
+                let is_general = device.gpu_info().is_some_and(|info| info.compute_capability().0 < 8);
                 if is_slow(device) && (is_general || image[0] > 35) {
                     continue;
                 }
                 let mut case = Case::flat(image, size, pick, random_border(&mut rng));
                 case.check_packed::<T>(device, &mut rng, false);
-                if index == 4 && !(is_slow(device) && size_of::<T>() == 8) {
-                    case.places = (0..12).map(|i| i % 5 != 1).collect();
-                    case.check_packed::<T>(device, &mut rng, false);
-                }
+                case.places = match index {
+                    4 if !(is_slow(device) && size_of::<T>() == 8) => (0..12).map(|i| i % 5 != 1).collect(),
+                    5 => (0..9 * 17_usize)
+                        .map(|i| (i / 17).abs_diff(4) / 2 + (i % 17).abs_diff(8) / 4 <= 2)
+                        .collect(),
+                    _ => continue,
+                };
+                case.check_packed::<T>(device, &mut rng, false);
             }
         }
     }

@@ -7,6 +7,8 @@
 
 #define COUNT(array) (sizeof(array) / sizeof *(array))
 #define HOST(array, element) ironwarp_host(array, element, COUNT(array))
+#define SHAPE(...) COUNT(((size_t[]){__VA_ARGS__})), (size_t[]){__VA_ARGS__}
+#define DENSE(array, element, ...) ironwarp_dense(HOST(array, element), SHAPE(__VA_ARGS__))
 
 #define CHECK(condition) check(condition, #condition, __FILE__, __LINE__)
 #define OK(call) check_status(call, IRONWARP_OK, "", #call, __FILE__, __LINE__)
@@ -23,6 +25,7 @@ void *allocate(size_t bytes);
 
 void test_arrays(const ironwarp_device *device);
 void test_filters(const ironwarp_device *device);
+void test_images(const ironwarp_device *device);
 void test_memory(const ironwarp_device *device);
 void test_refusals(const ironwarp_device *device);
 void test_tensors(const ironwarp_device *device);

@@ -3,9 +3,6 @@
 #include <math.h>
 #include <string.h>
 
-#define SHAPE(...) COUNT(((size_t[]){__VA_ARGS__})), (size_t[]){__VA_ARGS__}
-#define DENSE(array, element, ...) ironwarp_dense(HOST(array, element), SHAPE(__VA_ARGS__))
-
 static void operations(const ironwarp_device *device) {
     /* Two rows of two pixels. */
     int16_t pixels[] = {1, 20, -300, 4, 50, -600, 7, 80, -900, 2, 10, -100}, planes[12];

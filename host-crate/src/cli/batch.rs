@@ -3,8 +3,8 @@
 use super::{
     chooser::{Backlog, Chooser},
     jobs::{self, Job},
-    options::{Filtering, Reading},
-    recipe::Recipe,
+    options::{Files, Reading},
+    step::{Step, Work},
 };
 use crate::formats::{self, Document, Format, NoTable, Pictures, io};
 use anyhow::{Context, Result, ensure};
@@ -20,9 +20,9 @@ pub fn run(
     devices: &Chooser,
     inputs: &[PathBuf],
     reading: &Reading,
-    common: &Filtering,
+    common: &Files,
     tag: &str,
-    recipe: &Recipe,
+    step: &dyn Step,
 ) -> Result<()> {
     let jobs = jobs::plan(inputs, &common.writing, common.recursive, tag)?;
     // It draws only on a terminal.
@@ -33,9 +33,11 @@ pub fn run(
     let process = |job: &Job, notes: &mut Vec<String>| -> Result<()> {
         let files_left = jobs.len().saturating_sub(next.load(Relaxed).max(1));
         let files = Backlog { at_once: workers.min(1 + files_left), in_all: 1 + files_left };
-        let announce = |pixels: u64| devices.expect(recipe.guess_cost(pixels), files);
+        let announce = |pixels: u64| devices.expect(step.guess_cost(pixels), files);
         let settings = formats::Reading { announce: &announce, ..reading.settings() };
-        filter_file(job, settings, common, notes, &|document| recipe.apply(devices, files, document))
+        filter_file(job, settings, common, notes, &|document, notes| {
+            Work::new(devices, files, reading.max_pixels, notes).apply(step, document)
+        })
     };
     let attempt = |job: &Job| {
         let mut notes: Vec<String> = Vec::new();
@@ -76,16 +78,19 @@ pub fn run(
     Ok(())
 }
 
+/// Changes a document, and may add to the notes.
+type Filter<'a> = dyn Fn(&mut Document, &mut Vec<String>) -> Result<()> + 'a;
+
 fn filter_file(
     job: &Job,
     reading: formats::Reading,
-    common: &Filtering,
+    common: &Files,
     notes: &mut Vec<String>,
-    filter: &dyn Fn(&mut Document) -> Result<()>,
+    filter: &Filter,
 ) -> Result<()> {
     let finish = |mut document: Document, notes: &mut Vec<String>| {
         common.axes.iter().try_for_each(|axes| document.name_axes(axes))?;
-        filter(&mut document)?;
+        filter(&mut document, notes)?;
         if let Some(folder) = &job.folder {
             fs::create_dir_all(folder)
                 .with_context(|| format!("cannot create the folder {}", folder.display()))?;

@@ -3,6 +3,7 @@
 //! The CPU's figures are those of the Xeon beside the H100 of docs/performance.md. The GPU's are those of a modest card
 //! on PCIe 3, since nothing is known of it before CUDA has started.
 
+use crate::formats::Size;
 use ironwarp::{Filter, Layout};
 
 /// The seconds to start CUDA, load a cached kernel, pin the staging memory, and end it all again.
@@ -18,6 +19,13 @@ const SHORT_TAPS: usize = 128;
 /// The same for the GPU.
 const GPU_F32: f64 = 2e12;
 const GPU_F64: f64 = 1e11;
+/// The seconds of one CPU thread for a byte: in or out of a resize, in a pass of an extreme, and for a place of a median.
+const CPU_RESIZE: f64 = 0.5e-9;
+const CPU_EXTREME: f64 = 0.05e-9;
+const CPU_SMALL_MEDIAN: f64 = 0.04e-9;
+const CPU_MEDIAN: f64 = 0.06e-9;
+/// The same for a neighbour in a bilateral blur.
+const CPU_NEIGHBOUR: f64 = 0.5e-9;
 /// The seconds of one call's launches and waits.
 const GPU_CALL: f64 = 1e-4;
 
@@ -54,6 +62,42 @@ impl Cost {
             on_gpu: samples * taps as f64 / gpu_rate,
             bytes: 2.0 * samples * sample_bytes as f64,
         }
+    }
+
+    /// For work in which a GPU's kernels are a thousand times as fast as a thread, which takes `seconds` for each sample.
+    fn by_sample(seconds: f64, samples: usize, bytes: usize) -> Self {
+        let on_cpu = seconds * samples as f64;
+        Self { on_cpu, repeated: 0.0, on_gpu: on_cpu / 1e3, bytes: bytes as f64 }
+    }
+
+    /// Of one frame of each size.
+    pub fn of_resize([from, to]: [Size; 2], sample_bytes: usize) -> Self {
+        let samples = from.frame_len() + to.frame_len();
+        Self::by_sample(CPU_RESIZE * sample_bytes as f64, samples, samples * sample_bytes)
+    }
+
+    /// Of the extreme of each window of `count` places, for so many samples.
+    pub fn of_extreme(count: usize, is_box: bool, samples: usize, sample_bytes: usize) -> Self {
+        let passes = if is_box { (count as f64).log(4.0) } else { (count as f64).sqrt() };
+        Self::by_sample(
+            CPU_EXTREME * (2.0 + passes) * sample_bytes as f64,
+            samples,
+            2 * samples * sample_bytes,
+        )
+    }
+
+    /// The same for the median. Squares of up to 7x7 have a faster method.
+    pub fn of_median(count: usize, is_box: bool, samples: usize, sample_bytes: usize) -> Self {
+        let is_small = is_box && matches!(count, 9 | 25 | 49);
+        let by_byte =
+            if is_small { CPU_SMALL_MEDIAN * count as f64 } else { CPU_MEDIAN * (count + 200) as f64 };
+        Self::by_sample(by_byte * sample_bytes as f64, samples, 2 * samples * sample_bytes)
+    }
+
+    /// Of one frame.
+    pub fn of_bilateral(radius: usize, size: Size, sample_bytes: usize) -> Self {
+        let seconds = CPU_NEIGHBOUR * (3 * radius * radius + 4) as f64;
+        Self::by_sample(seconds, size.width * size.height, 2 * size.frame_len() * sample_bytes)
     }
 
     /// The seconds by which a GPU that is running beats `threads` threads. It is negative if they beat it.

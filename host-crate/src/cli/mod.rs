@@ -14,6 +14,7 @@ mod recipe;
 mod reduction;
 mod results;
 mod run;
+mod step;
 mod usage;
 
 pub use run::run;

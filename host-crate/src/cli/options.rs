@@ -106,6 +106,13 @@ pub struct Filtering {
     /// [default: for images, weighted in a blur and otherwise keep; for arrays and with --like, independent]
     #[arg(long)]
     pub alpha: Option<AlphaMode>,
+    #[command(flatten)]
+    pub files: Files,
+}
+
+/// What every command on images takes.
+#[derive(Args)]
+pub struct Files {
     /// What an array's axes are, from n, t, z, y, x and c: zyx, nyxc or ncyx [default: what the file says]
     #[arg(long, value_name = "LETTERS")]
     pub axes: Option<Axes>,
@@ -133,6 +140,15 @@ pub enum AlphaMode {
     /// Alpha is one more channel
     Independent,
     /// Only the colours are filtered
+    Keep,
+}
+
+/// For the filters that are no weighted sums.
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum PlainAlpha {
+    /// Alpha is one more channel
+    Independent,
+    /// Alpha stays as it is
     Keep,
 }
 

@@ -4,11 +4,14 @@ use super::{
     chooser::Chooser,
     commands::{
         add::Add,
+        bilateral::Smooth,
         blur::Blur,
         calc::{self, Calc},
         convolve::Convolve,
         devices,
+        rank::{Pick, Rank},
         reduce::Reduce,
+        resize::Resizing,
     },
     options::Options,
     usage::Usage,
@@ -23,6 +26,8 @@ Examples:
   ironwarp blur photo.jpg -o out.png --sigma 4
   ironwarp blur photos/ -o blurred/ --sigma 8,2 --border wrap
   ironwarp convolve scan.tif --kernel \"1 2 1; 2 4 2; 1 2 1\" --normalize
+  ironwarp resize photos/ -o small/ --fit 1024,1024
+  ironwarp median stack.tif --size 5,5,3
   ironwarp add a.npy b.npy -o sum.npy
   ironwarp calc \"sqrt(a*a + b*b)\" dx.tif dy.tif -o edges.tif
   ironwarp reduce stack.tif --op max --axis 0 -o projection.png
@@ -30,7 +35,7 @@ Examples:
 
 Exit status: 0 done, 1 the work failed, 2 the command line is wrong.";
 
-/// Blur, convolution and array maths on the GPU, or on the CPU where there is none
+/// Filters, resizing and array maths on the GPU, or on the CPU where there is none
 #[derive(Parser)]
 #[command(name = "ironwarp", version, after_help = EXAMPLES)]
 struct Cli {
@@ -51,6 +56,29 @@ enum Command {
         after_help = "Example:\n  ironwarp convolve photo.png --kernel \"0 -1 0; -1 5 -1; 0 -1 0\" -o sharp.png"
     )]
     Convolve(Convolve),
+    /// Resize images or arrays, as Pillow does
+    #[command(
+        after_help = "Examples:\n  ironwarp resize photo.jpg --fit 800,600        writes photo.resize.jpg\n  \
+        ironwarp resize mask.png --scale 4 --method nearest -o large.png"
+    )]
+    Resize(Resizing),
+    /// Take the median of each window, which removes specks and keeps edges
+    #[command(
+        after_help = "Examples:\n  ironwarp median scan.png --size 5\n  ironwarp median stack.tif --size 5,5,3"
+    )]
+    Median(Rank),
+    /// Take the maximum of each window, so that bright things grow
+    Dilate(Rank),
+    /// Take the minimum of each window, so that bright things shrink
+    Erode(Rank),
+    /// Erode and then dilate, which removes small bright things
+    #[command(after_help = "Example:\n  ironwarp open cells.tif --size 31 --shape disk -o background.tif")]
+    Open(Rank),
+    /// Dilate and then erode, which fills small dark things
+    Close(Rank),
+    /// Blur, but not across edges, as OpenCV's bilateralFilter does
+    #[command(after_help = "Example:\n  ironwarp bilateral photo.jpg --radius 4 --sigma 2 --range 30")]
+    Bilateral(Smooth),
     /// Add two arrays of one shape
     #[command(after_help = "Example:\n  ironwarp add a.csv b.csv -o sum.npy")]
     Add(Add),
@@ -73,6 +101,13 @@ fn dispatch(cli: &Cli, devices: &Chooser) -> Result<()> {
     match &cli.command {
         Command::Blur(blur) => blur.run(devices, reading),
         Command::Convolve(convolve) => convolve.run(devices, reading),
+        Command::Resize(resize) => resize.run(devices, reading),
+        Command::Median(rank) => rank.run(Pick::Median, devices, reading),
+        Command::Dilate(rank) => rank.run(Pick::Dilate, devices, reading),
+        Command::Erode(rank) => rank.run(Pick::Erode, devices, reading),
+        Command::Open(rank) => rank.run(Pick::Open, devices, reading),
+        Command::Close(rank) => rank.run(Pick::Close, devices, reading),
+        Command::Bilateral(smooth) => smooth.run(devices, reading),
         Command::Add(add) => add.run(devices, reading),
         Command::Calc(calc) => calc.run(devices, reading),
         Command::Reduce(reduce) => reduce.run(devices, reading),

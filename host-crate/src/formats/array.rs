@@ -103,6 +103,11 @@ impl Elements {
         typed!(self, values => values.len())
     }
 
+    /// As one axis.
+    pub fn view(&self) -> ironwarp::Result<View<'_>> {
+        typed!(self, values => values.into_view())
+    }
+
     pub fn bytes(&self) -> &[u8] {
         typed!(self, values => bytemuck::cast_slice(values))
     }
@@ -176,7 +181,7 @@ pub struct Array {
 
 impl Array {
     pub fn view(&self) -> ironwarp::Result<View<'_>> {
-        typed!(&self.elements, values => (values, &self.shape).into_view())
+        self.elements.view()?.reshape(&self.shape)
     }
 
     pub fn view_mut(&mut self) -> ironwarp::Result<ViewMut<'_>> {

@@ -1,13 +1,40 @@
 //! What stays true of an array that is computed from a file's.
 
 use super::{
-    array::Array,
-    document::{Alpha, Series},
-    metadata::Shown,
+    array::{Array, Elements},
+    document::{Alpha, Series, Size},
+    metadata::{Resolution, Shown, Unit},
     tiff,
 };
 
 impl Series {
+    /// Replaces the samples, of the size `from`, with the same picture at the size `to`. It keeps its size in the world,
+    /// and its place.
+    pub fn resize(&mut self, [from, to]: [Size; 2], elements: Elements, notes: &mut Vec<String>) {
+        let (rows, shape) = (self.outer.as_ref().map_or(0, String::len), &mut self.array.shape);
+        match shape.len() {
+            1 if to.height == 1 => *shape = vec![to.width],
+            1 => *shape = vec![to.height, to.width],
+            _ => shape[rows..][..2].copy_from_slice(&[to.height, to.width]),
+        }
+        self.array.elements = elements;
+        if from == to {
+            return;
+        }
+        let scaling = tiff::Scaling { from: [from.width, from.height], to: [to.width, to.height] };
+        let metadata = &mut self.metadata;
+        // ImageJ's unit is then one pixel, which no tag records.
+        let implied = tiff::has_imagej_unit(&metadata.tiff).then_some(Resolution {
+            x: 1.0,
+            y: 1.0,
+            unit: Unit::Unknown,
+        });
+        let scaled =
+            |Resolution { x, y, unit }| Resolution::new(x * scaling.factor(0), y * scaling.factor(1), unit);
+        metadata.resolution = metadata.resolution.or(implied).and_then(scaled);
+        scaling.adjust(&mut metadata.tiff, notes);
+    }
+
     /// `array`, which has this series' axes but for those that are `reduced`, with what still holds of the metadata.
     /// If it is still a picture, `notes` get what is lost.
     pub fn derived(self, array: Array, reduced: &[usize], notes: &mut Vec<String>) -> Self {

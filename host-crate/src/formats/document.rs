@@ -113,6 +113,20 @@ impl Series {
         Ok(Size { frames: outer.iter().product(), width, height, channels })
     }
 
+    /// Which axis is z, for a filter with a depth. Plain pages are z, and so is the first of three axes that have no names.
+    pub fn find_depth(&mut self) -> Result<usize> {
+        if self.outer.is_none() && self.array.shape.len() == 3 {
+            self.outer = Some("z".to_owned());
+        }
+        let outer = self.outer.as_deref().unwrap_or_default();
+        outer.find('z').or((outer == "n").then_some(0)).with_context(|| {
+            format!(
+                "a window with a depth needs a z axis, and the shape {} has none; give two sizes, or name the axes with --axes, such as zyx",
+                self.array.shape_text()
+            )
+        })
+    }
+
     /// The bytes of each frame, of a series that is not empty.
     pub fn frames(&self) -> Result<impl Iterator<Item = &[u8]>> {
         let bytes = self.array.elements.bytes();

@@ -2,7 +2,7 @@
 
 use crate::{
     error::{Result, ensure, error},
-    spec::number::DType,
+    spec::number::{DType, Number, Value, with_type},
     tensor::{Form, Layout},
 };
 
@@ -64,6 +64,11 @@ impl ImageShape {
     /// How many of a tensor's last axes make a row.
     pub fn axes_in_row(axes: usize) -> usize {
         if axes < 3 { 1 } else { 2 }
+    }
+
+    /// The bits of the sample that is nearest to `value`.
+    pub fn nearest_sample(&self, value: f64) -> u64 {
+        with_type!(self.sample, T => T::from_value(Value::Double(value), true).to_word())
     }
 
     pub fn row_len(&self) -> usize {

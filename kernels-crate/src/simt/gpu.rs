@@ -319,6 +319,10 @@ instructions! {
     fn max_or_nan(a: f32 as reg32, b: f32 as reg32) -> f32 as reg32 = "max.NaN.f32 {}, {}, {};";
     /// 2 to the power `value`, within two units in the last place, or 0 where that is subnormal.
     fn exp2(value: f32 as reg32) -> f32 as reg32 = "ex2.approx.ftz.f32 {}, {};";
+    /// The nearest whole number, with ties to even.
+    fn round_to_i32(value: f32 as reg32) -> i32 as reg32 = "cvt.rni.s32.f32 {}, {};";
+    /// `total` plus the absolute differences of the four bytes of `a` and `b`.
+    fn add_byte_distances(a: u32 as reg32, b: u32 as reg32, total: u32 as reg32) -> u32 as reg32 = "vabsdiff4.u32.u32.u32.add {}, {}, {}, {};";
     /// The upper half of the product.
     fn multiply_high(a: u32 as reg32, b: u32 as reg32) -> u32 as reg32 = "mul.hi.u32 {}, {}, {};";
     /// `a * b + c`, which wraps. The compiler would widen a factor that does not change, and keep both halves.

@@ -42,6 +42,12 @@ impl<T: Copy> Global<T> {
         Self(self.0.wrapping_byte_offset(bytes as isize))
     }
 
+    /// `count` steps of `stride` bytes on, in one instruction.
+    #[inline(always)]
+    pub fn stepped(self, count: u32, stride: u32) -> Self {
+        self.skip((u64::from(count) * u64::from(stride)) as i64)
+    }
+
     #[inline(always)]
     pub unsafe fn read(self) -> T {
         machine::load(self.0)

@@ -23,6 +23,6 @@ mod writer;
 pub use {
     reader::Reader,
     source::{Footprint, Source, shift},
-    units::{own_lane, own_row},
+    units::{next_runs, own_lane, own_row},
     writer::{straddle, write_row},
 };

@@ -331,6 +331,17 @@ pub fn exp2(value: f32) -> f32 {
     if value < -126.0 { 0.0 } else { value.exp2() }
 }
 
+pub fn round_to_i32(value: f32) -> i32 {
+    value.round_ties_even() as i32
+}
+
+pub fn add_byte_distances(a: u32, b: u32, total: u32) -> u32 {
+    a.to_le_bytes()
+        .into_iter()
+        .zip(b.to_le_bytes())
+        .fold(total, |total, (a, b)| total.wrapping_add(a.abs_diff(b).into()))
+}
+
 pub fn multiply_high(a: u32, b: u32) -> u32 {
     (multiply_wide(a, b, 0) >> 32) as u32
 }

@@ -19,7 +19,7 @@ pub const BLOCKS: usize = 8;
 /// Each thread reads this many random words: two vectors of any bits, and two of moderate `f16` pairs.
 pub const INPUTS: usize = 16;
 /// The instruction behind each word that a thread writes.
-pub const OUTPUTS: [&str; 33] = [
+pub const OUTPUTS: [&str; 35] = [
     "indices",
     "permute",
     "pack_f16x2",
@@ -49,6 +49,8 @@ pub const OUTPUTS: [&str; 33] = [
     "min_or_nan",
     "max_or_nan",
     "exp2",
+    "round_to_i32",
+    "add_byte_distances",
     "mma_bytes",
     "mma_bytes",
     "mma_bytes",
@@ -147,6 +149,8 @@ pub unsafe fn run(input: Global<u32>, scratch: Global<u64>, output: Global<u32>,
         simt::min_or_nan(odd(bits[0], x), odd(bits[1], y)).to_bits(),
         simt::max_or_nan(odd(bits[0], x), odd(bits[1], y)).to_bits(),
         simt::exp2(-f32::from(bits[0] as u16) / 400.0).to_bits(),
+        simt::round_to_i32(x).cast_unsigned(),
+        simt::add_byte_distances(bits[0], bits[1], bits[2] >> 1),
         exact[0],
         exact[1],
         exact[2],

@@ -53,7 +53,7 @@ impl Blur {
         if self.inputs.is_empty() {
             return self.time_devices(devices);
         }
-        batch::run(devices, &self.inputs, reading, &self.common, "blur", &self.recipe()?)
+        batch::run(devices, &self.inputs, reading, &self.common.files, "blur", &self.recipe()?)
     }
 
     fn recipe(&self) -> Result<Recipe> {
@@ -77,7 +77,7 @@ impl Blur {
     }
 
     fn time_devices(&self, devices: &Chooser) -> Result<()> {
-        let writing = &self.common.writing;
+        let writing = &self.common.files.writing;
         let output = writing.output.as_deref().unwrap_or(Path::new("blurred.png"));
         if io::is_standard(output) {
             return Err(usage("with no input the times go to standard output, so -o must name a file"));

@@ -37,7 +37,7 @@ pub struct Convolve {
 impl Convolve {
     pub fn run(&self, devices: &Chooser, reading: &Reading) -> Result<()> {
         let recipe = self.read_kernel(reading)?;
-        batch::run(devices, &self.inputs, reading, &self.common, "convolve", &recipe)
+        batch::run(devices, &self.inputs, reading, &self.common.files, "convolve", &recipe)
     }
 
     fn read_kernel(&self, reading: &Reading) -> Result<Recipe> {

@@ -16,6 +16,7 @@ const SHORT: u16 = 3;
 const LONG: u16 = 4;
 const RATIONAL: u16 = 5;
 pub const UNDEFINED: u16 = 7;
+const DOUBLE: u16 = 12;
 const LONG8: u16 = 16;
 
 /// The tags that point to a directory of EXIF's: its own, GPS and interoperability.
@@ -54,6 +55,10 @@ impl Value {
         }
     }
 
+    pub fn doubles(values: &[f64]) -> Self {
+        Self { kind: DOUBLE, bytes: values.iter().flat_map(|value| value.to_le_bytes()).collect() }
+    }
+
     pub fn text(text: &str) -> Self {
         Self { kind: ASCII, bytes: [text.as_bytes(), &[0]].concat() }
     }
@@ -84,7 +89,7 @@ impl Value {
         match self.kind {
             RATIONAL => numbers.chunks_exact(2).map(|parts| parts[0] as f64 / parts[1] as f64).collect(),
             11 => numbers.iter().map(|&bits| f32::from_bits(bits as u32).into()).collect(),
-            12 => numbers.into_iter().map(f64::from_bits).collect(),
+            DOUBLE => numbers.into_iter().map(f64::from_bits).collect(),
             _ => numbers.iter().map(|&number| number as f64).collect(),
         }
     }

@@ -12,9 +12,16 @@ mod ome;
 mod page;
 mod read;
 mod reduced;
+mod resized;
 mod samples;
 mod stack;
 mod tags;
 mod write;
 
-pub use {read::read, reduced::reduce_tags, tags::meanings, write::write};
+pub use {
+    read::read,
+    reduced::reduce_tags,
+    resized::{Scaling, has_imagej_unit},
+    tags::meanings,
+    write::write,
+};

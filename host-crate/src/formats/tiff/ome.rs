@@ -13,12 +13,12 @@ fn number(node: Node, attribute: &str) -> Option<usize> {
     node.attribute(attribute)?.parse().ok()
 }
 
-/// `text` with each of `places`, which are in order, replaced.
-fn replaced(text: &str, places: Vec<Range<usize>>, with: &str) -> String {
+/// `text` with each of `places`, which are in order, replaced by what comes with it.
+fn replaced(text: &str, places: impl IntoIterator<Item = (Range<usize>, impl AsRef<str>)>) -> String {
     let (mut out, mut done) = (String::new(), 0);
-    for place in places {
+    for (place, with) in places {
         if let Some(before) = text.get(done..place.start) {
-            out.extend([before, with]);
+            out.extend([before, with.as_ref()]);
             done = place.end;
         }
     }
@@ -43,7 +43,7 @@ pub fn read(text: &str, samples: usize, notes: &mut Vec<String>) -> Option<Stack
     };
     Some(Stack {
         axes,
-        lasting: Some(replaced(text, files().map(|file| file.range()).collect(), "")),
+        lasting: Some(replaced(text, files().map(|file| (file.range(), "")))),
         may_be_contiguous: false,
     })
 }
@@ -84,5 +84,27 @@ pub fn retyped(text: &str, elements: &Elements) -> Option<String> {
         Elements::I64(_) | Elements::F16(_) => return None,
     };
     let types = named(document.root(), "Pixels").filter_map(|pixels| pixels.attribute_node("Type"));
-    Some(replaced(text, types.map(|attribute| attribute.range_value()).collect(), name))
+    Some(replaced(text, types.map(|attribute| (attribute.range_value(), name))))
+}
+
+/// `text` for images whose width and height go `from` these `to` those, unless it describes others too. Regions of
+/// interest are left out, and the flag says whether there were any.
+pub fn resized(text: &str, [from, to]: [[usize; 2]; 2]) -> Option<(String, bool)> {
+    let document = Document::parse(text).ok()?;
+    let mut edits: Vec<(Range<usize>, String)> = Vec::new();
+    for pixels in named(document.root(), "Pixels") {
+        for (axis, name) in ["SizeX", "SizeY"].into_iter().enumerate() {
+            let size = pixels.attribute_node(name).filter(|_| number(pixels, name) == Some(from[axis]))?;
+            edits.push((size.range_value(), to[axis].to_string()));
+            if let Some(physical) = pixels.attribute_node(format!("Physical{name}").as_str()) {
+                let length =
+                    physical.value().trim().parse::<f64>().ok()? * from[axis] as f64 / to[axis] as f64;
+                edits.push((physical.range_value(), length.to_string()));
+            }
+        }
+    }
+    let regions = || named(document.root(), "ROI").chain(named(document.root(), "ROIRef"));
+    edits.extend(regions().map(|region| (region.range(), String::new())));
+    edits.sort_by_key(|(place, _)| place.start);
+    Some((replaced(text, edits), regions().next().is_some()))
 }

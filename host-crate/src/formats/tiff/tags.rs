@@ -33,6 +33,13 @@ pub const YCBCR_SUBSAMPLING: u16 = 530;
 pub const REFERENCE_BLACK_WHITE: u16 = 532;
 pub const XMP: u16 = 700;
 pub const IMAGE_DEPTH: u16 = 32997;
+/// GeoTIFF's three ways to place an image, and its keys.
+pub const PIXEL_SCALE: u16 = 33550;
+pub const TIE_POINTS: u16 = 33922;
+pub const TRANSFORMATION: u16 = 34264;
+pub const GEO_KEYS: u16 = 34735;
+/// A satellite's camera model.
+pub const RPC: u16 = 50844;
 /// MetaMorph's. It has a value for each plane of the stack.
 pub const STK_PLANES: u16 = 33629;
 pub const LSM_INFO: u16 = 34412;
@@ -55,7 +62,7 @@ pub const YCBCR: u16 = 6;
 
 /// The tags that give samples their meaning and stay true of a filtered image, and what a warning calls each group.
 const MEANINGS: [(&[u16], &str); 5] = [
-    (&[33550, 33922, 34264, 34735, 34736, 34737, 50844], "the geographic position"),
+    (&[PIXEL_SCALE, TIE_POINTS, TRANSFORMATION, GEO_KEYS, 34736, 34737, RPC], "the geographic position"),
     (&[BANDS], "the bands' scales and names"),
     (&[NO_DATA], "the no-data value"),
     (&[301, 318, 319], "the transfer function and primaries"),

@@ -51,7 +51,8 @@ impl Bilateral {
         Ok(Self { radius, sigma, range, border: Border::Reflect101 })
     }
 
-    /// Sets what lies beyond the image's edges. The default is [`Border::Reflect101`], as in OpenCV.
+    /// Sets what lies beyond the image's edges. The default is [`Border::Reflect101`], as in OpenCV. A constant is
+    /// rounded to the samples' type, and saturates.
     pub fn with_border(self, border: Border) -> Self {
         Self { border, ..self }
     }

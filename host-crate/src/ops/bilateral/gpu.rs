@@ -2,7 +2,7 @@
 
 use super::{
     description::Bilateral,
-    spec::{BilateralArgs, BilateralCall, DIRECT, THREAD_ROWS, THREADS, TILE, TILED},
+    spec::{BilateralArgs, BilateralCall, DIRECT, PACKED, THREAD_ROWS, THREADS, TILE, TILED},
 };
 use crate::{
     error::Result,
@@ -54,7 +54,7 @@ impl GpuPlan<1> for Plan {
             dst_row: band.output.row_stride as i64,
             src_image: input.image_stride as i64,
             dst_image: band.output.image_stride as i64,
-            fill: border.fill().unwrap_or(0.0),
+            fill: self.shape.nearest_sample(border.fill().unwrap_or(0.0)),
             space,
             range,
             x: border.axis(width, 2 * radius + 1, radius),
@@ -65,11 +65,13 @@ impl GpuPlan<1> for Plan {
             constant: border.fill().is_some().into(),
             dtype: sample,
         };
-        let tile_bytes = channels * (TILE + 2 * radius).pow(2) * size_of::<f32>();
+        let is_packed = sample == DType::U8 && channels >= 3;
+        let (family, words) = if is_packed { (&PACKED, 1) } else { (&TILED, channels) };
+        let tile_bytes = 4 * words * (TILE + 2 * radius).pow(2);
         let (kernel, rows, shared) = if is_double || tile_bytes > self.facts.shared_per_block {
             (DIRECT.get(if is_double { DType::F64 } else { DType::F32 }), TILE / THREAD_ROWS, 0)
         } else {
-            (TILED.find((channels, radius)).unwrap_or(TILED.get((channels, 0))), TILE, tile_bytes)
+            (family.find((channels, radius)).unwrap_or(family.get((channels, 0))), TILE, tile_bytes)
         };
         let grid = [width.div_ceil(TILE), band.rows.len().div_ceil(rows), band.images.len()];
         let call = BilateralCall {

@@ -1,7 +1,7 @@
 //! The bilateral kernels, and their arguments.
 //!
-//! Every device adds up each neighbour's weight times its *difference* from the centre. Flat areas then stay exact, and a
-//! large offset costs no accuracy.
+//! Except in the packed kernels, each neighbour's weight multiplies its *difference* from the centre. Flat areas then stay
+//! exact, and a large offset costs no accuracy.
 
 use crate::spec::axis::Axis;
 
@@ -20,8 +20,8 @@ pub struct BilateralArgs {
     /// Bytes from image to image.
     pub src_image: i64,
     pub dst_image: i64,
-    /// The value outside the image, if `constant` is 1.
-    pub fill: f64,
+    /// The bits of the sample outside the image, if `constant` is 1.
+    pub fill: u64,
     /// A neighbour's weight is 2 to the power `space * distance^2 - (range * difference)^2`.
     pub space: f64,
     pub range: f64,
@@ -42,7 +42,11 @@ kernel_table! {
         TILED: (usize, usize) = tiled, for "sm_75", barriers 1 {
             bilateral_c1(1, 0) bilateral_c2(2, 0) bilateral_c3(3, 0) bilateral_c4(4, 0)
             bilateral_c1_r1(1, 1) bilateral_c1_r2(1, 2) bilateral_c1_r3(1, 3) bilateral_c1_r4(1, 4)
-            bilateral_c3_r1(3, 1) bilateral_c3_r2(3, 2) bilateral_c3_r3(3, 3) bilateral_c3_r4(3, 4)
+        }
+        /// The same for `u8`, with a word for each pixel.
+        PACKED: (usize, usize) = packed, for "sm_75", barriers 1 {
+            bilateral_u8_c3(3, 0) bilateral_u8_c4(4, 0)
+            bilateral_u8_c3_r1(3, 1) bilateral_u8_c3_r2(3, 2) bilateral_u8_c3_r3(3, 3) bilateral_u8_c3_r4(3, 4)
         }
         /// Straight from memory, by the type of the sums. A thread has one pixel.
         DIRECT: DType = direct, for "sm_75", barriers 0 {

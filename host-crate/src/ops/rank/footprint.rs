@@ -114,6 +114,28 @@ impl Footprint {
         self.places.is_none()
     }
 
+    /// Boxes whose union it is, if it is flat and each can hold the anchor, as with a disk, a diamond or a cross.
+    pub(super) fn boxes(&self) -> Option<Vec<Self>> {
+        let places: Vec<[usize; 3]> = self.places().collect();
+        let runs: Vec<&[[usize; 3]]> = places.chunk_by(|&[z, y, x], &next| next == [z, y, x + 1]).collect();
+        let ends = |run: &[[usize; 3]]| (run[0][2], run[run.len() - 1][2]);
+        let mut boxes: Vec<Self> = Vec::new();
+        for run in &runs {
+            let (left, right) = ends(run);
+            let covers = |y: &usize| {
+                runs.iter().any(|other| other[0][1] == *y && ends(other).0 <= left && right <= ends(other).1)
+            };
+            let top = (0..=run[0][1]).rev().take_while(covers).last()?;
+            let bottom = (run[0][1]..self.taps[1]).take_while(covers).last()?;
+            let anchor = [self.lead[1].checked_sub(top)?, self.lead[2].checked_sub(left)?];
+            let whole = Self::full([bottom + 1 - top, right + 1 - left]).ok()?.with_anchor(anchor).ok()?;
+            if !boxes.contains(&whole) {
+                boxes.push(whole);
+            }
+        }
+        (!self.is_volume).then_some(boxes)
+    }
+
     /// Turned about its anchor on every axis.
     pub(super) fn reflected(&self) -> Self {
         Self {

@@ -49,7 +49,7 @@ impl Operation<1> for RankFilter {
     }
 
     fn on_gpu(&self, gpu: Launcher, job: &Job<1>) -> Result<impl GpuPlan<1>> {
-        gpu::plan(gpu, self.fitted_to(job))
+        gpu::plan(gpu, self.fitted_to(job), job)
     }
 
     fn on_cpu(&self, cpu: &Cpu, job: &Job<1>) -> impl CpuPlan<1> {

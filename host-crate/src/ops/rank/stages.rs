@@ -9,10 +9,7 @@ use super::{
 use crate::{
     exec::Band,
     ops::{border::Border, image::ImageShape},
-    spec::{
-        axis::Axis,
-        number::{Number, Value, with_type},
-    },
+    spec::axis::Axis,
 };
 use std::ops::Range;
 
@@ -76,8 +73,7 @@ impl Fitted {
 
     /// The bits of a constant border's sample.
     pub fn fill(&self) -> Option<u64> {
-        let value = Value::Double(self.filter.border().fill()?);
-        Some(with_type!(self.shape.sample, T => T::from_value(value, true).to_word()))
+        self.filter.border().fill().map(|value| self.shape.nearest_sample(value))
     }
 
     pub fn flip(&self, stage: &Stage) -> u64 {

@@ -1,7 +1,8 @@
 //! The blur straight from memory, for `f64` and for windows too large for a tile.
 
 use super::{
-    pixels::{self, Mean, Weight, with_sample},
+    mean::{Mean, Weight},
+    pixels::{self, with_sample},
     spec::{BilateralArgs, THREADS, TILE},
 };
 use crate::simt::{self, Global};
@@ -17,7 +18,7 @@ pub unsafe fn run<R: Weight>(src: Global<u8>, dst: Global<u8>, args: &BilateralA
     }
     let (radius, channels) = (args.x.lead, args.channels as usize);
     let pixel = |row: i32, column: i32| -> [R; 4] {
-        with_sample!(args.dtype, R, T => pixels::read::<T, R, 4>(src, args, [args.top + y + row, x + column], channels))
+        with_sample!(args.dtype, R, T => pixels::read::<T, 4>(src, args, [args.top + y + row, x + column], channels).map(R::of_sample))
     };
     let mut mean = Mean::new(pixel(0, 0));
     for row in -radius..radius + 1 {
@@ -28,5 +29,5 @@ pub unsafe fn run<R: Weight>(src: Global<u8>, dst: Global<u8>, args: &BilateralA
             }
         }
     }
-    with_sample!(args.dtype, R, T => pixels::write::<T, R, 4>(dst, args, [y, x], channels, mean.finish()));
+    with_sample!(args.dtype, R, T => pixels::write(dst, args, [y, x], channels, [mean.finish().map(R::to_sample::<T>)]));
 }

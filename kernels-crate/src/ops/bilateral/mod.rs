@@ -1,12 +1,21 @@
 //! The bilateral blur.
 
 mod direct;
+mod mean;
+mod packed;
 mod pixels;
+mod tile;
 mod tiled;
 
 macro_rules! tiled {
     ($name:ident; $channels:literal, $radius:literal) => {
         $crate::ops::bilateral::tiled::run::<$channels, $radius>
+    };
+}
+
+macro_rules! packed {
+    ($name:ident; $channels:literal, $radius:literal) => {
+        $crate::ops::bilateral::packed::run::<$channels, $radius>
     };
 }
 

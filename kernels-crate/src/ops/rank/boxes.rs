@@ -13,18 +13,22 @@
 use super::{
     cells::{Cell, Quad},
     source::{Source, target},
-    spec::args::{BOX_THREADS, TileArgs},
+    spec::{
+        args::{BOX_THREADS, TileArgs},
+        key::Key,
+    },
 };
 use crate::simt::{self, Global, Shared};
 use core::array::from_fn;
 
 /// The rows of the core that are read at once.
-const BATCH: i32 = 8;
+const BATCH: i32 = 7;
 
 /// The blocks that are to fit on a multiprocessor.
 pub const fn resident(size: usize, rows: usize) -> usize {
     match (size, rows) {
-        (1, _) => 4,
+        (1, 8) => 4,
+        (1, _) => 3,
         (8, _) => 1,
         (_, 8) => 3,
         _ => 2,
@@ -34,9 +38,9 @@ pub const fn resident(size: usize, rows: usize) -> usize {
 /// Four adjacent cells of each row.
 type Rows<C, const ROWS: usize> = [[C; 4]; ROWS];
 
-/// With 16 rows, the box is at least as tall.
+/// The box has fewer than `ROWS` rows if it `IS_LOW`, and else at least as many.
 #[inline(always)]
-pub unsafe fn run<C: Cell, const ROWS: usize, const RESIDENT: usize>(
+pub unsafe fn run<C: Cell, const ROWS: usize, const IS_LOW: bool, const RESIDENT: usize>(
     src: Global<u8>,
     dst: Global<u8>,
     args: &TileArgs,
@@ -50,38 +54,61 @@ pub unsafe fn run<C: Cell, const ROWS: usize, const RESIDENT: usize>(
     let lead = args.x.lead * args.channels;
     let skew = -lead & 3;
 
-    let columns = down_columns::<C, ROWS>(&source, args, args.top + top - args.y.lead, x - lead - skew);
-    let mut cells: Rows<C, ROWS> = columns;
-    for row in 0..ROWS / C::ROWS {
-        cells[row] = C::stack(columns[C::ROWS * row], columns[C::ROWS * row + C::ROWS - 1]);
-    }
+    let mut cells =
+        down_columns::<C, ROWS, IS_LOW>(&source, args, args.top + top - args.y.lead, x - lead - skew);
     along_rows(&mut cells, args, skew);
     if own < args.span {
-        write::<C, ROWS>(&cells, target(dst, args, top, x), args, args.rows - top, source.row_len() - x);
+        write::<C, ROWS>(cells, target(dst, args, top, x), args, args.rows - top, source.row_len() - x);
     }
 }
 
-/// The greatest of each window of the four columns from `x` on. The first window starts at row `y`.
+/// The greatest of each window of the four columns from `x` on, as stacked cells. The first window starts at row `y`.
 #[inline(always)]
-unsafe fn down_columns<C: Cell, const ROWS: usize>(
+unsafe fn down_columns<C: Cell, const ROWS: usize, const IS_LOW: bool>(
     source: &Source<C::Sample>,
     args: &TileArgs,
     y: i32,
     x: i32,
 ) -> Rows<C, ROWS> {
     let (taps, row_len) = (args.y.taps, source.row_len());
-    let is_inside = (y >= 0) & (y + taps + ROWS as i32 - 1 <= args.y.len);
-    let is_unused = x >= row_len + args.x.trail() * args.channels;
-    let has_quads = source.is_aligned() & (row_len >= 4) & ((x >= 0) & (x + 4 <= row_len) | is_unused);
-    if simt::ballot(!(is_inside & has_quads)) == 0 {
-        let first = source.row(y).at(if is_unused { 0 } else { x as usize });
-        slide(taps, |row| C::spread(Quad::read(first.skip(i64::from(row) * args.src_row)), args.flip))
-    } else {
-        let columns: [i32; 4] = from_fn(|i| source.column(x + i as i32));
-        slide(taps, |row| {
-            C::spread(Quad::new(columns.map(|column| source.sample(y + row, column))), args.flip)
+    // Where the border clamps, what lies outside the row is replaced below, and any quad will do for it.
+    let is_replaced = |x: i32| {
+        !source.has_column(x) & ((args.x.slope == 0) | (x >= row_len + args.x.trail() * args.channels))
+    };
+    let has_quad = source.has_column(x) & source.has_column(x + 3);
+    let may_clamp = (args.y.slope == 0) | source.has_rows(y, taps + ROWS as i32 - 1);
+    let by_quads =
+        may_clamp & source.is_aligned() & (row_len >= 4) & (has_quad | is_replaced(x) & is_replaced(x + 3));
+
+    let mut best: Rows<C, ROWS> = if simt::ballot(!by_quads) == 0 {
+        let column = if has_quad { x as u32 } else { 0 };
+        slide::<C, ROWS, IS_LOW>(taps, |row| {
+            C::spread(Quad::read(source.at((y + row).min(args.y.len - 1).max(0), column)), args.flip)
         })
+    } else {
+        let columns: [u32; 4] = from_fn(|i| source.column(x + i as i32));
+        slide::<C, ROWS, IS_LOW>(taps, |row| {
+            let first = source.at(args.y.source(y + row), 0);
+            C::spread(Quad::new(columns.map(|column| first.at(column as usize).read())), args.flip)
+        })
+    };
+
+    let fill: C::Sample = Key::from_word(args.fill);
+    if (args.constant != 0) & !source.has_rows(y, taps + ROWS as i32 - 1) {
+        let fills = C::spread(Quad::new([fill; 4]), args.flip);
+        best = from_fn(|row| {
+            if source.has_rows(y + row as i32, taps) { best[row] } else { greatest(best[row], fills) }
+        });
     }
+    let mut cells = best;
+    for row in 0..ROWS / C::ROWS {
+        cells[row] = C::stack(best[C::ROWS * row], best[C::ROWS * row + C::ROWS - 1]);
+    }
+    if !has_quad {
+        let fill = C::new([fill; 2], args.flip);
+        cells = cells.map(|row| from_fn(|i| if is_replaced(x + i as i32) { fill } else { row[i] }));
+    }
+    cells
 }
 
 #[inline(always)]
@@ -91,9 +118,12 @@ fn greatest<C: Cell>(a: [C; 4], b: [C; 4]) -> [C; 4] {
 
 /// The greatest of `row(i..i + taps)`, for each `i`.
 #[inline(always)]
-fn slide<C: Cell, const ROWS: usize>(taps: i32, row: impl Fn(i32) -> [C; 4]) -> Rows<C, ROWS> {
-    if ROWS == 8 && taps < 8 {
-        return slide_short(taps, row);
+fn slide<C: Cell, const ROWS: usize, const IS_LOW: bool>(
+    taps: i32,
+    row: impl Fn(i32) -> [C; 4],
+) -> Rows<C, ROWS> {
+    if IS_LOW {
+        return slide_low(taps, row);
     }
     let mut best: Rows<C, ROWS> = from_fn(|i| row(i as i32));
     let mut next = ROWS as i32;
@@ -114,20 +144,23 @@ fn slide<C: Cell, const ROWS: usize>(taps: i32, row: impl Fn(i32) -> [C; 4]) -> 
     best
 }
 
-/// The same for 8 windows too short to have a core. Each round makes them a row longer.
+/// The same for 8 windows too low to have a core. They grow in up to four steps.
 #[inline(always)]
-fn slide_short<C: Cell, const ROWS: usize>(taps: i32, row: impl Fn(i32) -> [C; 4]) -> Rows<C, ROWS> {
+fn slide_low<C: Cell, const ROWS: usize>(taps: i32, row: impl Fn(i32) -> [C; 4]) -> Rows<C, ROWS> {
     const MOST: usize = 8 + 6;
-    let mut best = [row(0); MOST];
-    for i in 1..MOST {
-        if i < 8 || (i as i32) < 7 + taps {
-            best[i] = row(i as i32);
-        }
+    let mut best: [[C; 4]; MOST] = from_fn(|i| row(if i < 8 { i as i32 } else { (i as i32).min(6 + taps) }));
+    let mut lengthen = |by: usize| (0..MOST - by).for_each(|i| best[i] = greatest(best[i], best[i + by]));
+    if taps >= 2 {
+        lengthen(1);
     }
-    for _ in 1..taps {
-        for i in 0..MOST - 1 {
-            best[i] = greatest(best[i], best[i + 1]);
-        }
+    if taps >= 4 {
+        lengthen(2);
+    }
+    if taps >= 6 {
+        lengthen(2);
+    }
+    if (taps >= 3) & (taps % 2 == 1) {
+        lengthen(1);
     }
     from_fn(|i| best[i % MOST])
 }
@@ -143,16 +176,12 @@ unsafe fn along_rows<C: Cell, const ROWS: usize>(cells: &mut Rows<C, ROWS>, args
         }
         simt::sync_block();
         // A thread has its own span already, unless that is skewed.
-        let mut start = if skew == 0 { span } else { 0 };
+        if skew != 0 {
+            Exchange::join(cells, skew, |_, other| other);
+        }
+        let mut start = span;
         while start < args.x.taps.min(4 * span) {
-            let offset = skew + start.min(args.x.taps - span) * args.channels;
-            for column in 0..4 {
-                let other = Exchange::<C, ROWS>::at(offset + column as i32).read();
-                for row in 0..ROWS / C::ROWS {
-                    let own = cells[row][column];
-                    cells[row][column] = if start == 0 { other[row] } else { own.greatest(other[row]) };
-                }
-            }
+            Exchange::join(cells, skew + start.min(args.x.taps - span) * args.channels, C::greatest);
             start += span;
         }
         simt::sync_block();
@@ -167,6 +196,18 @@ struct Exchange<C, const ROWS: usize>(Shared<[u32; 4]>, core::marker::PhantomDat
 impl<C: Cell, const ROWS: usize> Exchange<C, ROWS> {
     const IN_VECTOR: usize = 16 / size_of::<C>();
     const VECTORS: usize = ROWS / C::ROWS / Self::IN_VECTOR;
+
+    /// Combines each of this thread's `cells` with the one `offset` columns after it.
+    #[inline(always)]
+    unsafe fn join(cells: &mut Rows<C, ROWS>, offset: i32, combine: impl Fn(C, C) -> C) {
+        for column in 0..4 {
+            let other = Self::at(simt::opaque(offset) + column as i32).read();
+            for row in 0..ROWS / C::ROWS {
+                cells[row][column] = combine(cells[row][column], other[row]);
+                simt::keep(cells[row][column]);
+            }
+        }
+    }
 
     /// The column `offset` after this thread's first. Past the block's end, any will do.
     #[inline(always)]
@@ -205,21 +246,43 @@ impl<C: Cell, const ROWS: usize> Exchange<C, ROWS> {
 /// Writes those of the stacked `cells` that are within `rows` rows of `samples` samples from `to`.
 #[inline(always)]
 unsafe fn write<C: Cell, const ROWS: usize>(
-    cells: &Rows<C, ROWS>,
+    mut cells: Rows<C, ROWS>,
     to: Global<C::Sample>,
     args: &TileArgs,
     rows: i32,
     samples: i32,
 ) {
+    let row_at = |row: usize| to.stepped(row as u32, args.dst_row);
+    let is_aligned = (to.address() as u32 | args.dst_row) & (Quad::alignment::<C::Sample>() - 1) == 0;
+    let is_whole = is_aligned & (samples >= 4) & (rows >= ROWS as i32);
+    let is_wanted = |row: usize, column: usize| ((row as i32) < rows) & ((column as i32) < samples);
+    if args.accumulates != 0 {
+        let sample = |row: usize, column: usize| {
+            if is_wanted(row, column) { row_at(row).at(column).read() } else { Default::default() }
+        };
+        for pair in 0..ROWS / C::ROWS {
+            let [upper, lower] = [0, C::ROWS - 1].map(|half| {
+                let row = pair * C::ROWS + half;
+                C::spread(
+                    if is_whole {
+                        Quad::read(row_at(row))
+                    } else {
+                        Quad::new(from_fn(|column| sample(row, column)))
+                    },
+                    args.flip,
+                )
+            });
+            cells[pair] = greatest(cells[pair], C::stack(upper, lower));
+        }
+    }
+
     let quad = |row: usize| C::gather(cells[row / C::ROWS], args.flip)[row % C::ROWS];
-    let row_at = |row: usize| to.skip(row as i64 * args.dst_row);
-    let is_aligned = (to.address() as i64 | args.dst_row) & (Quad::alignment::<C::Sample>() - 1) == 0;
-    if is_aligned & (samples >= 4) & (rows >= ROWS as i32) {
+    if is_whole {
         return (0..ROWS).for_each(|row| quad(row).write(row_at(row)));
     }
     for row in 0..ROWS {
         for column in 0..4 {
-            if ((row as i32) < rows) & ((column as i32) < samples) {
+            if is_wanted(row, column) {
                 row_at(row).at(column).write(quad(row).sample(column));
             }
         }

@@ -33,8 +33,8 @@ impl Quad {
 
     /// The alignment that [`read`](Self::read) and [`write`](Self::write) need.
     #[inline(always)]
-    pub fn alignment<K: Key>() -> i64 {
-        (4 * size_of::<K>()).min(16) as i64
+    pub fn alignment<K: Key>() -> u32 {
+        (4 * size_of::<K>()).min(16) as u32
     }
 
     #[inline(always)]
@@ -114,12 +114,16 @@ macro_rules! cells {
 cells! {
     /// Two keys of 8 bits.
     Bytes(u32) by simt::min_f16x2, simt::max_f16x2;
-    /// A key of 16 bits.
-    Half(u32) by u32::min, u32::max;
     /// An `f32`, negated if the order is reversed.
     Single(f32) by simt::min_or_nan, simt::max_or_nan;
-    /// The key of an `f64`. Only its maximum keeps NaN.
-    Double(u64) by u64::min, u64::max;
+    /// The key of an `f64`.
+    Double(u64) by least_or_nan, u64::max;
+}
+
+/// NaN has the greatest key, which wraps round to the least.
+#[inline(always)]
+fn least_or_nan(a: u64, b: u64) -> u64 {
+    if a.wrapping_add(1) < b.wrapping_add(1) { a } else { b }
 }
 
 impl Cell for Bytes {
@@ -152,6 +156,31 @@ impl Cell for Bytes {
     fn gather([a, b, c, d]: [Self; 4], flip: u64) -> [Quad; 2] {
         let (left, right) = (permute(a.0, b.0, 0x6240), permute(c.0, d.0, 0x6240));
         [0x5410, 0x7632].map(|bytes| Quad([permute(left, right, bytes) ^ flip as u32; 8]))
+    }
+}
+
+/// A key of 16 bits.
+#[derive(Clone, Copy)]
+#[repr(transparent)]
+pub struct Half(u32);
+
+impl Ordered for Half {
+    #[inline(always)]
+    fn least(self, other: Self) -> Self {
+        Self(self.0.min(other.0))
+    }
+
+    #[inline(always)]
+    fn greatest(self, other: Self) -> Self {
+        Self(self.0.max(other.0))
+    }
+
+    /// Comparisons keep their unit busy, and the adders of floats are idle. As a subnormal float, a key adds exactly.
+    #[inline(always)]
+    fn sorted(self, other: Self) -> [Self; 2] {
+        let least = self.least(other);
+        let [a, b, low] = [self, other, least].map(|key| f32::from_bits(key.0));
+        [least, Self((a - low + b).to_bits())]
     }
 }
 

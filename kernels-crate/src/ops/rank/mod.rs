@@ -41,7 +41,13 @@ macro_rules! cell {
 
 macro_rules! median {
     ($name:ident; $size:tt, $taps:literal) => {
-        $crate::ops::rank::small::median::<cell!($size), $taps, { [6, 4, 2][$taps / 2 - 1] }>
+        $crate::ops::rank::small::median::<cell!($size), $taps, { [6, 4, 2][$taps / 2 - 1] / ($size / 8 + 1) }>
+    };
+}
+
+macro_rules! square {
+    ($name:ident; $size:tt) => {
+        $crate::ops::rank::small::square::<cell!($size)>
     };
 }
 
@@ -52,13 +58,15 @@ macro_rules! shape {
 }
 
 macro_rules! boxes {
-    ($name:ident; $size:tt, $rows:literal) => {
-        $crate::ops::rank::boxes::run::<
+    ($name:ident; $size:tt, $taps:literal) => {{
+        use $crate::ops::rank::{boxes, spec::args::box_rows};
+        boxes::run::<
             cell!($size),
-            $rows,
-            { $crate::ops::rank::boxes::resident($size, $rows) },
+            { box_rows($taps) },
+            { $taps == 1 },
+            { boxes::resident($size, box_rows($taps)) },
         >
-    };
+    }};
 }
 
 macro_rules! slice {

@@ -37,6 +37,25 @@ pub unsafe fn median<C: Cell, const TAPS: usize, const RESIDENT: usize>(
     }
 }
 
+/// The greatest key of a 3x3 square.
+#[inline(always)]
+pub unsafe fn square<C: Cell>(src: Global<u8>, dst: Global<u8>, args: &TileArgs) {
+    simt::launch_bounds::<TILE_COLUMNS, 6>();
+    let tile = Tile::<C, 3>::stage(src, args, args.flip);
+    if !tile.has_outputs() {
+        return;
+    }
+    let sample = |row: usize, tap: i32| tile.corner().at(tap * args.channels).at((row * PITCH) as i32).read();
+    let rows: [C; TILE_ROWS + 2] =
+        from_fn(|row| sample(row, 0).greatest(sample(row, 1)).greatest(sample(row, 2)));
+    let mut write = tile.writer(dst);
+    for pair in 0..TILE_ROWS / 2 {
+        let shared = rows[2 * pair + 1].greatest(rows[2 * pair + 2]);
+        write(shared.greatest(rows[2 * pair]));
+        write(shared.greatest(rows[2 * pair + 3]));
+    }
+}
+
 /// The greatest key under any footprint.
 #[inline(always)]
 pub unsafe fn greatest<C: Cell>(src: Global<u8>, dst: Global<u8>, args: &TileArgs) {

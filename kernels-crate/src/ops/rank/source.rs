@@ -6,10 +6,6 @@ use super::{
 };
 use crate::simt::{self, Global};
 
-/// Where a sample is within each row, or [`FILL`].
-pub type Column = i32;
-const FILL: Column = -1;
-
 #[derive(Clone, Copy)]
 pub struct Source<'a, K> {
     image: Global<K>,
@@ -31,53 +27,41 @@ impl<'a, K: Key> Source<'a, K> {
     /// Whether every fourth sample of each row starts an aligned quad.
     #[inline(always)]
     pub fn is_aligned(&self) -> bool {
-        (self.image.address() as i64 | self.args.src_row) & (Quad::alignment::<K>() - 1) == 0
+        (self.image.address() as u32 | self.args.src_row) & (Quad::alignment::<K>() - 1) == 0
     }
 
-    /// What stands for sample `x` of a row, which may lie outside.
+    /// The sample of a row that stands for sample `x`, which may lie outside. Beyond a constant border it is any.
     #[inline(always)]
-    pub fn column(&self, x: i32) -> Column {
-        if (x as u32) < self.row_len() as u32 {
-            return x;
-        } else if self.args.constant != 0 {
-            return FILL;
+    pub fn column(&self, x: i32) -> u32 {
+        if self.has_column(x) {
+            return x as u32;
         }
         let channels = self.args.channels as u32;
         let pixel = if x < 0 { !(!x as u32 / channels) } else { x as u32 / channels } as i32;
-        x + (self.args.x.source(pixel) - pixel) * channels as i32
-    }
-
-    /// Where row `y` starts, which is inside the image.
-    #[inline(always)]
-    pub fn row(&self, y: i32) -> Global<K> {
-        self.image.skip(i64::from(y) * self.args.src_row)
+        (x + (self.args.x.source(pixel) - pixel) * channels as i32) as u32
     }
 
     #[inline(always)]
-    fn is_fill(&self, y: i32) -> bool {
-        (self.args.constant != 0) & !self.args.y.contains(y)
+    pub fn has_column(&self, x: i32) -> bool {
+        (x as u32) < self.row_len() as u32
     }
 
+    /// Whether the `count` rows from `y` on are all inside the image.
     #[inline(always)]
-    pub unsafe fn sample(&self, y: i32, column: Column) -> K {
-        let sample = self.row(self.args.y.source(y)).at(column.max(0) as usize).read();
-        if self.is_fill(y) | (column == FILL) { K::from_word(self.args.fill) } else { sample }
+    pub fn has_rows(&self, y: i32, count: i32) -> bool {
+        (y >= 0) & (y + count <= self.args.y.len)
     }
 
-    /// The quad from sample `x` on, which is aligned and within the row. Row `y` may lie outside.
+    /// Where a sample that is inside the image lies.
     #[inline(always)]
-    pub unsafe fn quad(&self, y: i32, x: i32) -> Quad {
-        if self.is_fill(y) {
-            Quad::new([K::from_word(self.args.fill); 4])
-        } else {
-            Quad::read(self.row(self.args.y.source(y)).at(x as usize))
-        }
+    pub fn at(&self, y: i32, column: u32) -> Global<K> {
+        self.image.at(column as usize).stepped(y as u32, self.args.src_row)
     }
 }
 
 /// Where sample `x` of row `y` of this block's output lies.
 #[inline(always)]
 pub fn target<K: Key>(batch: Global<u8>, args: &TileArgs, y: i32, x: i32) -> Global<K> {
-    let row = i64::from(simt::block_index()[2]) * args.dst_image + i64::from(y) * args.dst_row;
-    batch.skip(row).cast::<K>().at(x as usize)
+    let image = batch.skip(i64::from(simt::block_index()[2]) * args.dst_image);
+    image.stepped(y as u32, args.dst_row).cast::<K>().at(x as u32 as usize)
 }

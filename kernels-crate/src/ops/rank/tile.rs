@@ -15,8 +15,11 @@
 
 use super::{
     cells::{Cell, Quad},
-    source::{Column, Source, target},
-    spec::args::{TILE_CHANNELS, TILE_COLUMNS, TILE_REACH, TILE_ROWS, TileArgs},
+    source::{Source, target},
+    spec::{
+        args::{TILE_CHANNELS, TILE_COLUMNS, TILE_REACH, TILE_ROWS, TileArgs},
+        key::Key,
+    },
 };
 use crate::simt::{self, Global, Shared};
 use core::array::from_fn;
@@ -55,10 +58,13 @@ impl<'a, C: Cell, const TAPS: usize> Tile<'a, C, TAPS> {
             left: (across as usize * TILE_COLUMNS) as i32,
             top: (down as usize * TILE_ROWS * C::ROWS) as i32,
         };
-        if tile.source.is_aligned() && tile.left + TILE_COLUMNS as i32 <= tile.source.row_len() {
-            tile.stage_by_quads()
+        let has_columns = tile.left + TILE_COLUMNS as i32 <= tile.source.row_len();
+        let has_rows =
+            tile.source.has_rows(tile.source_row(0, 0), (Self::ROWS + (C::ROWS - 1) * TILE_ROWS) as i32);
+        if has_columns & tile.source.is_aligned() & (has_rows | (args.constant == 0)) {
+            tile.stage_by_quads(has_rows)
         } else {
-            tile.stage_by_samples()
+            tile.stage_by_samples(has_columns & has_rows)
         }
         simt::sync_block();
         tile
@@ -79,18 +85,19 @@ impl<'a, C: Cell, const TAPS: usize> Tile<'a, C, TAPS> {
     /// What writes this thread's results, given in order from the top.
     #[inline(always)]
     pub unsafe fn writer(&self, dst: Global<u8>) -> impl FnMut(C) {
-        let (stride, flip) = (self.args.dst_row, self.flip);
-        let upper = target::<C::Sample>(dst, self.args, self.top, self.left + simt::thread_index() as i32);
-        let mut places = [upper, upper.skip(TILE_ROWS as i64 * stride)];
-        let mut rows_left = self.args.rows - self.top;
+        let (stride, flip, rows) = (self.args.dst_row, self.flip, self.args.rows - self.top);
+        let first = target::<C::Sample>(dst, self.args, self.top, self.left + simt::thread_index() as i32);
+        let mut row = 0;
         move |cell: C| {
+            // A branch for each store would cost more than the few results that nobody wants.
+            simt::keep(cell);
             for half in 0..C::ROWS {
-                if rows_left > (half * TILE_ROWS) as i32 {
-                    places[half].write(cell.samples(flip)[half]);
+                let row = row + (half * TILE_ROWS) as i32;
+                if row < rows {
+                    first.stepped(row as u32, stride).write(cell.samples(flip)[half]);
                 }
-                places[half] = places[half].skip(stride);
             }
-            rows_left -= 1;
+            row += 1;
         }
     }
 
@@ -100,53 +107,75 @@ impl<'a, C: Cell, const TAPS: usize> Tile<'a, C, TAPS> {
         self.args.top + self.top - Self::REACH as i32 + row + (half % C::ROWS * TILE_ROWS) as i32
     }
 
+    /// The cell for sample `x` of the image's rows, which `column` stands for.
     #[inline(always)]
-    unsafe fn cell(&self, row: i32, column: Column) -> C {
-        C::new(from_fn(|half| self.source.sample(self.source_row(row, half), column)), self.flip)
+    unsafe fn cell(&self, row: i32, x: i32, column: u32) -> C {
+        let sample = |half: usize| {
+            let y = self.source_row(row, half);
+            let sample = self.source.at(self.args.y.source(y), column).read();
+            let is_inside = self.args.y.contains(y) & self.source.has_column(x);
+            if is_inside | (self.args.constant == 0) { sample } else { Key::from_word(self.args.fill) }
+        };
+        C::new(from_fn(sample), self.flip)
     }
 
-    /// All reads start before the first is needed.
+    /// All reads start before the first is needed. Without `has_rows`, the border is not constant.
     #[inline(always)]
-    unsafe fn stage_by_quads(&self) {
+    unsafe fn stage_by_quads(&self, has_rows: bool) {
         let x = (simt::thread_index() % QUADS as u32 * 4) as i32;
         let row = |turn: usize| (simt::thread_index() / QUADS as u32) as i32 + 4 * turn as i32;
         let turns = Self::ROWS.div_ceil(4);
+        let mut rows: [[i32; 2]; TURNS] =
+            from_fn(|turn| from_fn(|half| self.source_row(row(turn).min(Self::ROWS as i32 - 1), half)));
+        if !has_rows {
+            rows = rows.map(|halves| halves.map(|y| self.args.y.source(simt::opaque(y))));
+        }
         let mut quads = [[Quad::new([0_u8; 4]); 2]; TURNS];
         for turn in 0..turns {
             for half in 0..C::ROWS {
-                let y = self.source_row(row(turn).min(Self::ROWS as i32 - 1), half);
-                quads[turn][half] = self.source.quad(y, self.left + x);
+                quads[turn][half] = Quad::read(self.source.at(rows[turn][half], (self.left + x) as u32));
             }
         }
         self.stage_sides();
         for turn in 0..turns {
             let [upper, lower] = quads[turn].map(|quad| C::spread(quad, self.flip));
             if 4 * turn + 4 <= Self::ROWS || row(turn) < Self::ROWS as i32 {
-                self.cells.at(row(turn) * PITCH as i32 + x).cast::<[C; 4]>().write(C::stack(upper, lower));
+                let (cells, to) =
+                    (C::stack(upper, lower), self.cells.at(row(turn) * PITCH as i32 + x).cast::<[u32; 4]>());
+                for vector in 0..size_of::<C>() / 4 {
+                    to.at(vector as i32).write(cells.as_ptr().cast::<[u32; 4]>().add(vector).read());
+                }
             }
         }
     }
 
     #[inline(always)]
-    unsafe fn stage_by_samples(&self) {
-        let x = simt::thread_index() as i32;
-        let column = self.source.column(self.left + x);
-        for row in 0..Self::ROWS as i32 {
-            self.cells.at(row * PITCH as i32 + x).write(self.cell(row, column));
+    unsafe fn stage_by_samples(&self, is_inside: bool) {
+        let x = self.left + simt::thread_index() as i32;
+        let cell_at = |row: i32| self.cells.at(row * PITCH as i32 + simt::thread_index() as i32);
+        if is_inside {
+            for row in 0..Self::ROWS as i32 {
+                let sample = |half: usize| self.source.at(self.source_row(row, half), x as u32).read();
+                cell_at(row).write(C::new(from_fn(sample), self.flip));
+            }
+        } else {
+            let column = self.source.column(x);
+            (0..Self::ROWS as i32).for_each(|row| cell_at(row).write(self.cell(row, x, column)));
         }
         self.stage_sides();
     }
 
-    /// Each row has eight threads, half for each side.
+    /// The first few warps take a cell each.
     #[inline(always)]
     unsafe fn stage_sides(&self) {
-        let thread = simt::thread_index() as i32;
-        let (row, is_right) = (thread / 8, thread & 4 != 0);
-        let mut distance = thread % 4;
-        while row < Self::ROWS as i32 && distance < Self::REACH as i32 * self.args.channels {
-            let x = if is_right { TILE_COLUMNS as i32 + distance } else { -1 - distance };
-            self.cells.at(row * PITCH as i32 + x).write(self.cell(row, self.source.column(self.left + x)));
-            distance += 4;
+        let mut index = simt::thread_index();
+        while index < (2 * Self::ROWS * Self::REACH) as u32 * self.args.channels as u32 {
+            let (row, turn) =
+                ((index / 2 % Self::ROWS as u32) as i32, (index / 2 / Self::ROWS as u32) as i32);
+            let place = if index % 2 == 1 { TILE_COLUMNS as i32 + turn } else { -1 - turn };
+            let x = self.left + place;
+            self.cells.at(row * PITCH as i32 + place).write(self.cell(row, x, self.source.column(x)));
+            index += TILE_COLUMNS as u32;
         }
     }
 }

@@ -1,11 +1,11 @@
 //! A resize of any type, scale and number of channels, by multiply-adds.
 //!
-//! A block has one group of eight outputs along its first axis, and a thread for each sample along the second.
+//! A block has one group of eight outputs along its first axis, and a thread for two samples along the second.
 //!
 //! ```text
 //!   a chunk of the source           shared memory             registers
 //! ┌───────────────────────┐   ┌───────────────────────┐   ┌─────────────┐
-//! │ a thread takes two    │   │ 8 sums for each       │   │ 8 sums for  │   More chunks add to the same sums,
+//! │ a thread takes four   │   │ 8 sums for each       │   │ 8 sums for  │   More chunks add to the same sums,
 //! │ columns, and reads    │ → │ sample of the chunk   │ → │ each sample │   so no scale is too great.
 //! │ each row once         │   └───────────────────────┘   └─────────────┘
 //! └───────────────────────┘
@@ -16,24 +16,25 @@
 use super::{
     place::{Place, Side},
     spec::{
-        args::{BATCH, CHUNK, GROUP, ResizeArgs, THREADS},
+        args::{BATCH, CHUNK, Channels, GROUP, ResizeArgs, THREADS, TILE_SAMPLES},
         sum::Sum,
     },
 };
 use crate::{
-    simt::{self, Global, Shared},
+    simt::{self, Global, Shared, WARP},
     spec::number::Number,
 };
 use core::{array::from_fn, mem::transmute_copy};
 
-/// The samples of a chunk that a thread has.
+/// The samples that a thread has of a chunk, and of the tile's second axis.
 const COLUMNS: usize = CHUNK / THREADS;
+const OUTPUTS: usize = TILE_SAMPLES / THREADS;
 
 /// One axis of the source and of the output.
 #[derive(Clone, Copy)]
 struct Axis {
     side: Side,
-    /// The first and last position that can be read.
+    /// The first position that can be read, and the end.
     limits: [i32; 2],
     /// The outputs that are to be written.
     wanted: [i32; 2],
@@ -43,10 +44,10 @@ struct Axis {
 }
 
 impl Axis {
-    /// Where `position` is. Outputs that weigh one that is not there are not wanted.
+    /// The part of these positions that can be read. Outputs that weigh any other are not wanted.
     #[inline(always)]
-    fn offset(&self, position: i32) -> i64 {
-        i64::from(position.max(self.limits[0]).min(self.limits[1])) * self.src_stride
+    fn readable(&self, [first, end]: [i32; 2]) -> [i32; 2] {
+        [first.max(self.limits[0]), end.min(self.limits[1])]
     }
 
     #[inline(always)]
@@ -55,11 +56,24 @@ impl Axis {
     }
 }
 
-/// A sample of a pixel: where it is, and how many samples further on its alpha is, if that weighs it.
+/// A sample of a pixel at position 0 of the first axis, and how many samples further on an alpha weighs it, if any does.
 #[derive(Clone, Copy)]
 struct Column<T> {
     start: Global<T>,
-    to_alpha: usize,
+    to_alpha: u32,
+}
+
+impl<T: Number> Column<T> {
+    #[inline(always)]
+    unsafe fn read<S: Sum>(&self, offset: i64, is_weighted: bool) -> S {
+        let sample = self.start.skip(offset);
+        let value = S::of(sample.read());
+        if !is_weighted {
+            return value;
+        }
+        let alpha = S::of(sample.at(self.to_alpha as usize).read());
+        if self.to_alpha == 0 { value } else { value.weigh(alpha) }
+    }
 }
 
 #[inline(always)]
@@ -71,60 +85,140 @@ pub unsafe fn run<T: Number, S: Sum, const RESIDENT: usize>(
     simt::launch_bounds::<THREADS, RESIDENT>();
     let Some(place) = Place::find(table, dst, args) else { return };
     let [first, second] = axes::<T>(&place, args);
-    let (thread, channels) = (simt::thread_index(), args.channels as u32);
-    let is_weighted = place.item.is_weighted != 0;
-
-    let (output, channel) = (second.side.first + (thread / channels) as i32, thread % channels);
-    let own = output.min(second.side.end - 1);
-    let (window, origin) = (second.side.window(own), second.side.group(own)[0]);
-    let weights = second.side.weights_of(own, GROUP * size_of::<S>()).cast::<S>().at(own as usize % GROUP);
+    let (channels, is_weighted) = (args.channels, place.item.is_weighted != 0);
     let between = Between::<S>(simt::dynamic_shared().cast());
 
-    let mut sums = [S::START; GROUP];
-    let [mut start, end] = second.side.reach();
+    let mut sums = [[S::START; GROUP]; OUTPUTS];
+    let [mut start, end] = second.readable(second.side.reach());
     while start < end {
-        let pixels = (CHUNK as u32 / channels).min((end - start) as u32);
-        if thread < pixels * channels {
-            let columns: [Column<T>; COLUMNS] = from_fn(|i| {
-                let sample = (thread + (i * THREADS) as u32).min(pixels * channels - 1);
-                let (pixel, channel) = (sample / channels, sample % channels);
-                let start = place
-                    .source_row(0)
-                    .skip(second.offset(start + pixel as i32))
-                    .cast::<T>()
-                    .at(channel as usize);
-                Column { start, to_alpha: if is_weighted { (channels - 1 - channel) as usize } else { 0 } }
-            });
-            let results = first_pass::<T, S>(&first, columns, is_weighted);
-            (0..COLUMNS)
-                .for_each(|i| between.write(thread + (i * THREADS) as u32, results[i].map(S::settle)));
+        let pixels = channels.pixel_of(CHUNK as u32).min((end - start) as u32);
+        let corner = place.source_row(0).skip(i64::from(start) * second.src_stride);
+        if second.src_stride == i64::from(channels.count) * size_of::<T>() as i64 {
+            prefetch(&first, corner, pixels * channels.count * size_of::<T>() as u32);
         }
+        let columns: [Column<T>; COLUMNS] = from_fn(|i| {
+            let (pixel, channel) = split(own_sample(i).min(pixels * channels.count - 1), channels);
+            let offset = i64::from(pixel) * second.src_stride + i64::from(channel) * size_of::<T>() as i64;
+            let start = corner.skip(simt::opaque_wide(offset)).cast::<T>();
+            Column { start, to_alpha: channels.count - 1 - channel }
+        });
+        first_pass(&first, columns, is_weighted, &between);
+        let taps: [Taps<S>; OUTPUTS] =
+            from_fn(|i| Taps::new(&second.side, own_sample(i), channels, [start, start + pixels as i32]));
+        let weights = taps.map(|taps| taps.weights());
         simt::sync_block();
-        if output < second.side.end {
-            for position in window[0].max(start)..window[1].min(start + pixels as i32) {
-                let weight = weights.at((position - origin) as u32 as usize * GROUP).read();
-                let samples = between.read((position - start) as u32 * channels + channel);
-                sums = from_fn(|i| sums[i].plus(weight, samples[i]));
-            }
-        }
+        (0..OUTPUTS).for_each(|i| taps[i].add(weights[i], channels, &between, &mut sums[i]));
         simt::sync_block();
         start += pixels as i32;
     }
 
-    let mut results = sums.map(S::settle);
-    if is_weighted {
-        let alphas = results
-            .map(|result| S::from_word(simt::shuffle_u64(result.to_word(), thread % 32 | (channels - 1))));
-        results = from_fn(|i| {
-            if channel == channels - 1 { results[i] } else { results[i].unweigh(alphas[i], T::TYPE) }
-        });
+    for i in 0..OUTPUTS {
+        let (pixel, channel) = split(own_sample(i), channels);
+        let mut results = sums[i].map(S::settle);
+        if is_weighted {
+            let lane = (simt::thread_index() % 32) | (channels.count - 1);
+            let alphas = results.map(|result| S::from_word(simt::shuffle_u64(result.to_word(), lane)));
+            results = from_fn(|i| {
+                if channel == channels.count - 1 {
+                    results[i]
+                } else {
+                    results[i].unweigh(alphas[i], T::TYPE)
+                }
+            });
+        }
+        let output = second.side.first + pixel as i32;
+        let pixel = place
+            .dst
+            .skip(i64::from(output) * second.dst_stride + i64::from(first.side.first) * first.dst_stride);
+        let mut to = pixel.cast::<T>().at(channel as usize);
+        for i in 0..GROUP {
+            if second.wants(output) & first.wants(first.side.first + i as i32) {
+                to.write(results[i].to());
+            }
+            to = to.skip(first.dst_stride);
+        }
     }
-    let to = place
-        .dst
-        .skip(i64::from(output) * second.dst_stride + i64::from(first.side.first) * first.dst_stride);
-    for i in 0..GROUP {
-        if second.wants(output) & first.wants(first.side.first + i as i32) {
-            to.skip(i as i64 * first.dst_stride).cast::<T>().at(channel as usize).write(results[i].to());
+}
+
+/// This thread's `nth` sample. The compiler must not keep all that follows from it in registers.
+#[inline(always)]
+fn own_sample(nth: usize) -> u32 {
+    simt::opaque(simt::thread_index() as i32) as u32 + (nth * THREADS) as u32
+}
+
+/// A sample's pixel and channel.
+#[inline(always)]
+fn split(sample: u32, channels: Channels) -> (u32, u32) {
+    (channels.pixel_of(sample), sample - channels.pixel_of(sample) * channels.count)
+}
+
+/// Starts to bring the group's rows of `bytes` bytes to the cache, so that only the first batch waits for memory.
+#[inline(always)]
+unsafe fn prefetch(axis: &Axis, corner: Global<u8>, bytes: u32) {
+    const LINE: u32 = 128;
+    const LANES: u32 = 16;
+    let [first, end] = axis.readable(axis.side.group(axis.side.first));
+    let mut position = first + (own_sample(0) / LANES) as i32;
+    while position < end.min(first + 4 * BATCH as i32) {
+        let mut byte = own_sample(0) % LANES * LINE;
+        while byte < bytes {
+            corner.skip(i64::from(position) * axis.src_stride).at(byte as usize).prefetch();
+            byte += LANES * LINE;
+        }
+        position += (THREADS as u32 / LANES) as i32;
+    }
+}
+
+/// The part of a chunk that one sample of the tile weighs in the second pass.
+#[derive(Clone, Copy)]
+struct Taps<S> {
+    /// Of the first: its weight, and its sample of the chunk.
+    weight: Global<S>,
+    sample: u32,
+    count: i32,
+}
+
+impl<S: Sum> Taps<S> {
+    #[inline(always)]
+    unsafe fn new(side: &Side, sample: u32, channels: Channels, chunk: [i32; 2]) -> Self {
+        let (pixel, channel) = split(sample, channels);
+        let output = (side.first + pixel as i32).min(side.end - 1);
+        let ([first, end], origin) = (side.window(output), side.group(output)[0]);
+        let first = first.max(chunk[0]);
+        let weights = side.weights_of(output, GROUP * size_of::<S>()).cast::<S>();
+        Self {
+            weight: weights.at((first - origin) as u32 as usize * GROUP + output as usize % GROUP),
+            sample: (first - chunk[0]) as u32 * channels.count + channel,
+            count: if side.first + (pixel as i32) < side.end { end.min(chunk[1]) - first } else { 0 },
+        }
+    }
+
+    /// The first batch.
+    #[inline(always)]
+    unsafe fn weights(&self) -> [S; BATCH] {
+        from_fn(|tap| if (tap as i32) < self.count { self.weight.at(tap * GROUP).read() } else { S::ZERO })
+    }
+
+    /// `weights` are the first batch, which was read while other threads finished the first pass.
+    #[inline(always)]
+    unsafe fn add(
+        mut self,
+        mut weights: [S; BATCH],
+        channels: Channels,
+        between: &Between<S>,
+        sums: &mut [S; GROUP],
+    ) {
+        while self.count > 0 {
+            let (current, count) = (weights, self.count);
+            (self.weight, self.count) = (self.weight.at(BATCH * GROUP), count - BATCH as i32);
+            weights = self.weights();
+            for tap in 0..BATCH {
+                if (tap as i32) < count {
+                    let samples = between.read(self.sample);
+                    *sums = from_fn(|i| sums[i].plus(current[tap], samples[i]));
+                }
+                self.sample += channels.count;
+            }
         }
     }
 }
@@ -132,17 +226,17 @@ pub unsafe fn run<T: Number, S: Sum, const RESIDENT: usize>(
 /// In the order of the passes.
 #[inline(always)]
 fn axes<T: Number>(place: &Place, args: &ResizeArgs) -> [Axis; 2] {
-    let (item, pixel) = (&place.item, i64::from(args.channels) * size_of::<T>() as i64);
+    let (item, pixel) = (&place.item, i64::from(args.channels.count) * size_of::<T>() as i64);
     let x = Axis {
         side: place.x,
-        limits: [0, item.width - 1],
+        limits: [0, item.width],
         wanted: [0, item.x.outputs],
         src_stride: pixel,
         dst_stride: pixel,
     };
     let y = Axis {
         side: place.y,
-        limits: [item.first_row, item.end_row - 1],
+        limits: [item.first_row, item.end_row],
         wanted: [args.top, args.bottom],
         src_stride: item.src_row,
         dst_stride: args.dst_row,
@@ -150,54 +244,63 @@ fn axes<T: Number>(place: &Place, args: &ResizeArgs) -> [Axis; 2] {
     if size_of::<T>() > 1 || item.is_down_first != 0 { [y, x] } else { [x, y] }
 }
 
-/// The group's eight sums for each of `columns`.
+/// Puts the group's eight sums for each of this thread's `columns` in `between`.
 #[inline(always)]
 unsafe fn first_pass<T: Number, S: Sum>(
     axis: &Axis,
     columns: [Column<T>; COLUMNS],
     is_weighted: bool,
-) -> [[S; GROUP]; COLUMNS] {
-    let [first, end] = axis.side.group(axis.side.first);
+    between: &Between<S>,
+) {
+    let group = axis.side.group(axis.side.first);
     let weights = axis.side.weights_of(axis.side.first, GROUP * size_of::<S>()).cast::<S>();
-    let weights_at = |position: i32| weights.at((position - first) as u32 as usize * GROUP);
-    let read = |column: Column<T>, position: i32, on: usize| {
-        S::of(column.start.skip(axis.offset(position)).at(on).read())
-    };
-    let weigh = |sample: S, column: Column<T>, position: i32| {
-        if column.to_alpha == 0 { sample } else { sample.weigh(read(column, position, column.to_alpha)) }
-    };
+    let weights_at = |position: i32| weights.at((position - group[0]) as u32 as usize * GROUP);
 
     let mut sums = [[S::START; GROUP]; COLUMNS];
-    let mut position = first;
-    while position < end {
-        let mut samples: [[S; COLUMNS]; BATCH] =
-            from_fn(|row| columns.map(|column| read(column, position + row as i32, 0)));
-        if is_weighted {
-            samples = from_fn(|row| from_fn(|i| weigh(samples[row][i], columns[i], position + row as i32)));
-        }
+    let [low, end] = axis.readable(group);
+    let mut position = group[0];
+    while (position < end) & (low < end) {
+        // Positions past the group have no weight.
+        let offset = |row: usize| {
+            simt::opaque_wide(i64::from((position + row as i32).min(end - 1).max(low)) * axis.src_stride)
+        };
+        let read = |row: usize, is_weighted: bool| {
+            let offset = offset(row);
+            columns.map(|column| column.read::<S>(offset, is_weighted))
+        };
+        // A warp fetches the batch's weights along with its samples, so that it waits for memory once.
+        let lane = simt::thread_index() as usize % WARP;
+        let own: [S; 2] = from_fn(|i| weights_at(position).at(lane + i * WARP).read());
+        let samples: [[S; COLUMNS]; BATCH] =
+            if is_weighted { from_fn(|row| read(row, true)) } else { from_fn(|row| read(row, false)) };
+        samples.iter().for_each(|row| row.iter().copied().for_each(simt::keep));
+        simt::sync_warp();
+        (0..2).for_each(|i| between.weights().at((lane + i * WARP) as i32).write(own[i]));
+        simt::sync_warp();
         for row in 0..BATCH {
-            let vectors = weights_at(position + row as i32).cast::<[u32; 4]>();
-            let weights: [S; GROUP] = join(|vector| vectors.at(vector).read());
+            let vectors = between.weights().at((row * GROUP) as i32).cast::<[u32; 4]>();
+            let weights: [S; GROUP] = join(|vector| vectors.at(vector as i32).read());
             sums = from_fn(|i| from_fn(|output| sums[i][output].plus(weights[output], samples[row][i])));
         }
         position += BATCH as i32;
     }
+    (0..COLUMNS).for_each(|i| between.write(own_sample(i), sums[i].map(S::settle)));
+    if sums.iter().all(|sums| sums[0].is_finite()) {
+        return;
+    }
 
     // A weight of zero has spread a NaN or an infinity to the whole group. Each sum is made again from its own window.
-    if !sums.iter().all(|sums| sums[0].is_finite()) {
-        for output in 0..GROUP {
-            let [first, end] = axis.side.window(axis.side.first + output as i32);
-            let mut own = [S::START; COLUMNS];
-            for position in first..end {
-                let weight = weights_at(position).at(output).read();
-                own = from_fn(|i| {
-                    own[i].plus(weight, weigh(read(columns[i], position, 0), columns[i], position))
-                });
-            }
-            (0..COLUMNS).for_each(|i| sums[i][output] = own[i]);
+    for output in 0..simt::opaque(GROUP as i32) {
+        let [first, end] = axis.readable(axis.side.window(axis.side.first + output));
+        let mut own = [S::START; COLUMNS];
+        for position in first..end {
+            let weight = weights_at(position).at(output as usize).read();
+            own = from_fn(|i| {
+                own[i].plus(weight, columns[i].read(i64::from(position) * axis.src_stride, is_weighted))
+            });
         }
+        (0..COLUMNS).for_each(|i| between.one(own_sample(i), output as usize).write(own[i]));
     }
-    sums
 }
 
 /// A group's values, from as many vectors as they fill.
@@ -210,9 +313,21 @@ unsafe fn join<S: Sum>(vector: impl Fn(usize) -> [u32; 4]) -> [S; GROUP] {
 struct Between<S>(Shared<S>);
 
 impl<S: Sum> Between<S> {
+    /// After them, room for this warp's batch of weights.
+    #[inline(always)]
+    unsafe fn weights(&self) -> Shared<S> {
+        self.0.at(((CHUNK + simt::thread_index() as usize / WARP * BATCH) * GROUP) as i32)
+    }
+
     #[inline(always)]
     unsafe fn vector(&self, sample: u32, index: usize) -> Shared<[u32; 4]> {
         self.0.cast::<[u32; 4]>().at((index * CHUNK) as i32 + sample as i32)
+    }
+
+    #[inline(always)]
+    unsafe fn one(&self, sample: u32, output: usize) -> Shared<S> {
+        let in_vector = 16 / size_of::<S>();
+        self.vector(sample, output / in_vector).cast::<S>().at((output % in_vector) as i32)
     }
 
     #[inline(always)]

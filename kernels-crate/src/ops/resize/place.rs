@@ -20,14 +20,16 @@ impl Side {
         Self { table: table.cast(), weights, first, end: (first + weights.tile).min(weights.outputs) }
     }
 
+    /// Where the table has [`group`](Self::group).
+    #[inline(always)]
+    pub fn group_at(&self, output: i32) -> Global<[i32; 2]> {
+        self.table.at(self.weights.groups as usize).cast::<[i32; 2]>().at(output as u32 as usize / GROUP)
+    }
+
     /// The first position that the group of `output` reads, and the end.
     #[inline(always)]
     pub unsafe fn group(&self, output: i32) -> [i32; 2] {
-        self.table
-            .at(self.weights.groups as usize)
-            .cast::<[i32; 2]>()
-            .at(output as u32 as usize / GROUP)
-            .read()
+        self.group_at(output).read()
     }
 
     /// The same of `output` alone.
@@ -54,7 +56,8 @@ pub struct Place {
     pub item: Item,
     pub x: Side,
     pub y: Side,
-    /// Where row 0 of the output is, or would be.
+    /// Where row 0 of the source and of the output are, or would be.
+    src: Global<u8>,
     pub dst: Global<u8>,
 }
 
@@ -62,7 +65,7 @@ impl Place {
     /// `None` for a block past the last tile of its image.
     #[inline(always)]
     pub unsafe fn find(table: Global<u8>, dst: Global<u8>, args: &ResizeArgs) -> Option<Self> {
-        let [tile, _, image] = simt::block_index();
+        let [across, down, image] = simt::block_index();
         let item = if args.items == 0 {
             Item { src: args.item.src.wrapping_add_signed(i64::from(image) * args.src_image), ..args.item }
         } else {
@@ -70,16 +73,17 @@ impl Place {
             let words = table.at(args.items as usize).cast::<u64>().at(image as usize * WORDS);
             transmute::<[u64; WORDS], Item>(from_fn(|i| words.at(i).read()))
         };
-        let across = (item.x.outputs as u32).div_ceil(item.x.tile as u32);
-        let x = Side::new(table, item.x, (tile % across) as i32);
-        let y = Side::new(table, item.y, (tile / across + args.top as u32 / item.y.tile as u32) as i32);
+        let x = Side::new(table, item.x, across as i32);
+        let y = Side::new(table, item.y, down as i32 + args.first_tile);
+        // An offset from a parameter tells the compiler that this is device memory.
+        let src = table.skip(item.src.wrapping_sub(table.address() as u64) as i64);
         let dst = dst.skip(i64::from(image) * args.dst_image - i64::from(args.top) * args.dst_row);
-        (y.first < args.bottom).then_some(Self { item, x, y, dst })
+        ((x.first < x.end) & (y.first < args.bottom)).then_some(Self { item, x, y, src, dst })
     }
 
     /// Where row `y` of the source starts.
     #[inline(always)]
     pub fn source_row(&self, y: i32) -> Global<u8> {
-        Global::new(self.item.src as *const u8).skip(i64::from(y) * self.item.src_row)
+        self.src.skip(i64::from(y) * self.item.src_row)
     }
 }

@@ -14,11 +14,11 @@
 use super::{
     place::Side,
     spec::{
-        args::{GROUP, STEP, STEP_BYTES, THREADS},
+        args::{GROUP, RUN_BYTES, STARTS_BYTES, STEP, STEP_BYTES, THREADS},
         sum::{FRACTION_BITS, Sum},
     },
 };
-use crate::simt::{self, Global, Shared, WARP, pack_bytes, permute};
+use crate::simt::{self, Shared, WARP, pack_bytes, permute};
 use core::array::from_fn;
 
 const WARPS: i32 = (THREADS / WARP) as i32;
@@ -51,46 +51,73 @@ fn own_place() -> (i32, i32) {
     (lane / 4, lane % 4)
 }
 
+/// A tile's weights along one axis in shared memory.
+#[derive(Clone, Copy)]
+pub struct Staged {
+    /// The first position of each group, and after those their digits.
+    starts: Shared<i32>,
+    groups: i32,
+    steps: i32,
+    /// The position with which the staged source starts.
+    origin: i32,
+}
+
+impl Staged {
+    /// Starts to copy the weights of `side` to `room`. The whole block calls this together.
+    #[inline(always)]
+    pub unsafe fn request(side: &Side, origin: i32, room: Shared<u8>) -> Self {
+        let groups = ((side.end - side.first) as u32).div_ceil(GROUP as u32) as i32;
+        let (thread, steps) = (simt::thread_index() as i32, side.weights.span);
+        let staged = Self { starts: room.cast(), groups, steps, origin };
+        if thread < groups {
+            staged.starts.at(thread).copy_from(side.group_at(side.first + thread * GROUP as i32).cast());
+        }
+        let from = side.weights_of(side.first, STEP_BYTES).cast::<[u32; 4]>();
+        let mut vector = thread;
+        while vector < groups * steps * (STEP_BYTES / 16) as i32 {
+            staged.digits().cast::<[u32; 4]>().at(vector).copy_from(from.at(vector as u32 as usize));
+            vector += THREADS as i32;
+        }
+        staged
+    }
+
+    #[inline(always)]
+    unsafe fn digits(&self) -> Shared<u64> {
+        self.starts.cast::<u8>().at(STARTS_BYTES as i32).cast()
+    }
+
+    /// Calls `each` with this warp's share of the groups, and with the first of its runs of lines and the step to the next.
+    #[inline(always)]
+    unsafe fn for_each(&self, each: impl Fn(&Group, i32, i32)) {
+        let (warp, lane) =
+            ((simt::thread_index() / WARP as u32) as i32, (simt::thread_index() % WARP as u32) as i32);
+        // Where there are fewer groups than warps, several share one.
+        let sharing = if self.groups == 1 { WARPS.ilog2() } else { u32::from(self.groups == 2) };
+        let mut group = warp >> sharing;
+        while group < self.groups {
+            let digits = self.digits().at(group * self.steps * (STEP_BYTES / 8) as i32 + lane);
+            let first_digits = from_fn(|digit| halves(digits.at((digit * WARP) as i32).read()));
+            let position = self.starts.at(group).read() - self.origin;
+            let own =
+                Group { output: group * GROUP as i32, position, digits, first_digits, steps: self.steps };
+            each(&own, warp & ((1 << sharing) - 1), 1 << sharing);
+            group += WARPS;
+        }
+    }
+}
+
 /// A lane's part of a group's weights.
 struct Group {
-    /// Its first output, counted within the tile, and the first position that it reads.
+    /// Its first output, and the first position that it reads, both counted within the tile.
     output: i32,
     position: i32,
-    digits: Global<[u32; 2]>,
+    digits: Shared<u64>,
     /// Those of the first step, which is often the only one.
     first_digits: [[u32; 2]; 3],
     steps: i32,
 }
 
 impl Group {
-    /// Calls `each` with this warp's share of the groups of `side`, and of `lines` lines in runs of `run`.
-    #[inline(always)]
-    unsafe fn for_each(side: &Side, lines: i32, run: i32, each: impl Fn(&Self, i32)) {
-        let (warp, lane) =
-            ((simt::thread_index() / WARP as u32) as i32, simt::thread_index() as usize % WARP);
-        // This is a power of two. If it is less than the warps, several share a group.
-        let groups = (side.weights.tile / GROUP as i32).min(WARPS);
-        let (member, members) = (warp >> groups.trailing_zeros(), WARPS >> groups.trailing_zeros());
-        let mut output = side.first + (warp & (groups - 1)) * GROUP as i32;
-        while output < side.end {
-            let digits = side.weights_of(output, STEP_BYTES).cast::<[u32; 2]>().at(lane);
-            let first_digits = from_fn(|digit| digits.at(digit * WARP).read());
-            let group = Self {
-                output: output - side.first,
-                position: side.group(output)[0],
-                digits,
-                first_digits,
-                steps: side.weights.span,
-            };
-            let mut line = member * run;
-            while line < lines {
-                each(&group, line);
-                line += members * run;
-            }
-            output += WARPS * GROUP as i32;
-        }
-    }
-
     /// The results of `N` matrices of samples, which `samples` gives for each step. They are still to be saturated.
     #[inline(always)]
     unsafe fn products<const N: usize>(&self, samples: impl Fn(i32) -> [[u32; 4]; N]) -> [[i32; 4]; N] {
@@ -102,7 +129,10 @@ impl Group {
         };
         add(samples(0), self.first_digits);
         for step in 1..self.steps {
-            add(samples(step), from_fn(|digit| self.digits.at((3 * step as usize + digit) * WARP).read()));
+            add(
+                samples(step),
+                from_fn(|digit| halves(self.digits.at((3 * step + digit as i32) * WARP as i32).read())),
+            );
         }
         sums.map(|[low, middle, high]| {
             from_fn(|i| low[i].wrapping_add(middle[i].wrapping_add(high[i] << 8) << 8) >> FRACTION_BITS)
@@ -110,61 +140,84 @@ impl Group {
     }
 }
 
-/// Along `rows` rows of pixels with `C` channels, of which the first in `from` is pixel `origin`. A line is a row, and each
-/// channel is a matrix.
+/// Along `rows` rows of pixels with `C` channels. A line is a row, and each channel is a matrix.
 ///
 /// # Safety
 ///
 /// Both have room for whole runs of 16 rows, groups and steps. The whole block calls this together.
 #[inline(always)]
-pub unsafe fn across<const C: usize>(side: &Side, origin: i32, from: Rows, to: Rows, rows: i32) {
+pub unsafe fn across<const C: usize>(weights: &Staged, from: Rows, to: Rows, rows: i32) {
     let (line, part) = own_place();
-    Group::for_each(side, rows, 16, |group, top| {
-        let own = from.at(top + line, (group.position - origin + 4 * part) * C as i32);
-        let results = group.products::<C>(|step| {
-            let pixel = |i: usize| step * STEP as i32 + 16 * (i / 2) as i32;
-            let fours: [[u32; C]; 4] =
-                from_fn(|i| channels_apart(own.at(8 * (i % 2) as i32, pixel(i) * C as i32)));
-            from_fn(|channel| fours.map(|four| four[channel]))
-        });
-        for half in 0..2 {
-            let sample = |i: usize| results[i % C][2 * half + i / C];
-            let pair = |i: usize, rest: u32| pack_bytes(sample(2 * i), sample(2 * i + 1), rest);
-            let pixels = to.at(top + line + 8 * half as i32, (group.output + 2 * part) * C as i32).start;
-            match C {
-                2 => pixels.cast().write(pair(0, pair(1, 0))),
-                4 => pixels.cast().write([pair(0, pair(1, 0)), pair(2, pair(3, 0))]),
-                _ => (0..C).for_each(|i| pixels.cast::<u16>().at(i as i32).write(pair(i, 0) as u16)),
-            }
+    weights.for_each(|group, first_run, runs| {
+        let mut top = 16 * first_run;
+        let mut from = from.at(top + line, (group.position + 4 * part) * C as i32);
+        let mut to = to.at(top + line, (group.output + 2 * part) * C as i32);
+        while top < rows {
+            let results = group.products::<C>(|step| {
+                let four =
+                    |i: i32| from.at(8 * (i % 2), step * (STEP * C) as i32).at(0, i / 2 * 16 * C as i32);
+                let fours: [[u32; C]; 4] = from_fn(|i| channels_apart(four(i as i32)));
+                from_fn(|channel| fours.map(|four| four[channel]))
+            });
+            (0..2).for_each(|half| {
+                write_two::<C>(to.at(8 * half as i32, 0).start, |i| results[i % C][2 * half + i / C])
+            });
+            (top, from, to) = (top + 16 * runs, from.at(16 * runs, 0), to.at(16 * runs, 0));
         }
     });
 }
 
-/// Down `bytes` columns, of which the first row in `from` is row `origin`. A lane reads a word of every fourth row, which
-/// gives it two lines of each of two matrices.
+/// Saturates and writes the samples of two pixels.
+#[inline(always)]
+unsafe fn write_two<const C: usize>(pixels: Shared<u8>, sample: impl Fn(usize) -> i32) {
+    let pair = |i: usize, rest: u32| pack_bytes(sample(2 * i), sample(2 * i + 1), rest);
+    match C {
+        2 => pixels.cast().write(pair(0, pair(1, 0))),
+        4 => pixels.cast().write([pair(0, pair(1, 0)), pair(2, pair(3, 0))]),
+        _ => (0..C).for_each(|i| pixels.cast::<u16>().at(i as i32).write(pair(i, 0) as u16)),
+    }
+}
+
+/// Down `bytes` columns. A lane reads two words of every fourth row, which gives it two lines of each of four matrices.
 ///
 /// # Safety
 ///
-/// Both have room for whole runs of 32 bytes, groups and steps. The whole block calls this together.
+/// Both have room for whole runs of [`RUN_BYTES`], groups and steps. The whole block calls this together.
 #[inline(always)]
-pub unsafe fn down(side: &Side, origin: i32, from: Rows, to: Rows, bytes: i32) {
+pub unsafe fn down(weights: &Staged, from: Rows, to: Rows, bytes: i32) {
     let (line, part) = own_place();
-    Group::for_each(side, bytes, 32, |group, left| {
-        let own = from.at(group.position - origin + part, left + 4 * line);
-        let [a, b] = group.products::<2>(|step| {
-            let columns = |first: i32| {
-                transposed(from_fn(|i| own.at(step * STEP as i32 + first + 4 * i as i32, 0).read()))
-            };
-            let (upper, lower) = (columns(0), columns(16));
-            from_fn(|matrix| {
-                [upper[2 * matrix], upper[2 * matrix + 1], lower[2 * matrix], lower[2 * matrix + 1]]
-            })
-        });
-        for i in 0..2 {
-            let word = to.at(group.output + 2 * part + i as i32, left + 4 * line).start.cast::<u32>();
-            word.write(pack_bytes(a[i], a[2 + i], pack_bytes(b[i], b[2 + i], 0)));
+    weights.for_each(|group, first_run, runs| {
+        let from = from.at(group.position + part, 8 * line);
+        let to = to.at(group.output + 2 * part, 8 * line);
+        let mut left = RUN_BYTES as i32 * first_run;
+        while left < bytes {
+            let results = group.products::<4>(|step| {
+                let first = from.at(step * STEP as i32, left);
+                let rows: [[u32; 2]; 8] = from_fn(|i| halves(first.at(4 * i as i32, 0).read()));
+                from_fn(|matrix| {
+                    let [upper, lower] = [0, 4].map(|top| transposed(from_fn(|i| rows[top + i][matrix / 2])));
+                    let column = matrix % 2 * 2;
+                    [upper[column], upper[column + 1], lower[column], lower[column + 1]]
+                })
+            });
+            for i in 0..2 {
+                let word =
+                    |a: [i32; 4], b: [i32; 4]| pack_bytes(a[i], a[2 + i], pack_bytes(b[i], b[2 + i], 0));
+                to.at(i as i32, left)
+                    .start
+                    .cast()
+                    .write([word(results[0], results[1]), word(results[2], results[3])]);
+            }
+            left += RUN_BYTES as i32 * runs;
         }
     });
+}
+
+/// The compiler would read two words one by one.
+#[inline(always)]
+fn halves(pair: u64) -> [u32; 2] {
+    let pair = simt::opaque_wide(pair as i64);
+    [pair as u32, (pair >> 32) as u32]
 }
 
 /// A word for each channel of the four pixels at `pixels`.
@@ -173,7 +226,7 @@ unsafe fn channels_apart<const C: usize>(pixels: Rows) -> [u32; C] {
     let words = match C {
         1 => [pixels.read::<u32>(); 4],
         2 => {
-            let [a, b]: [u32; 2] = pixels.read();
+            let [a, b] = halves(pixels.read());
             [permute(a, b, 0x6420), permute(a, b, 0x7531), 0, 0]
         }
         3 => {

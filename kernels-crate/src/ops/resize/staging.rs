@@ -8,7 +8,7 @@ use super::{
     spec::{args::THREADS, sum::Sum},
 };
 use crate::{
-    simt::{self, Global, Shared, WARP},
+    simt::{self, Shared, WARP},
     spec::number::DType,
     tile::{own_lane, own_row, straddle},
 };
@@ -24,47 +24,64 @@ type Vector = [u32; 4];
 #[inline(always)]
 pub unsafe fn stage<const C: usize>(place: &Place, to: Rows, [top, left]: [i32; 2], [rows, bytes]: [i32; 2]) {
     let item = &place.item;
-    let own = 16 * own_lane::<WARP>();
-    let each_row = |each: &dyn Fn(Shared<u8>, Global<u8>, i32)| {
-        let mut y = top.max(item.first_row) + own_row::<WARP>();
-        while y < (top + rows).min(item.end_row) {
-            let from = place.source_row(y).skip(left.into());
-            let shift = from.address() as i32 & 15;
-            each(to.at(y - top, 0).start, from.skip((-shift).into()), shift);
-            y += (THREADS / WARP) as i32;
+    const WARPS: i32 = (THREADS / WARP) as i32;
+    let first = top.max(item.first_row) + own_row::<WARP>();
+    let end = (top + rows).min(item.end_row);
+    let (start, to) = (place.source_row(first).skip(left.into()), to.at(first - top, 0));
+    let is_aligned = (item.src as i32 | item.src_row as i32) & 15 == 0;
+
+    // A row that is not aligned may have one more vector.
+    let mut x = 16 * own_lane::<WARP>();
+    while x < bytes + if is_aligned { 0 } else { 15 } {
+        let (mut y, mut from, mut row) = (first, start.skip(x.into()), to.at(0, x));
+        let mut copy_rows = |is_aligned: bool| {
+            while y < end {
+                let shift = if is_aligned { 0 } else { from.address() as i32 & 15 };
+                if is_aligned | (x - shift < bytes) {
+                    row.start.cast::<Vector>().copy_from(from.skip((-shift).into()).cast());
+                }
+                (y, from, row) = (y + WARPS, from.skip(i64::from(WARPS) * item.src_row), row.at(WARPS, 0));
+            }
+        };
+        if is_aligned {
+            copy_rows(true)
+        } else {
+            copy_rows(false)
         }
-    };
-    each_row(&|row, from, shift| {
-        let mut x = own;
-        while x < shift + bytes {
-            row.at(x).cast::<Vector>().copy_from(from.skip(x.into()).cast());
-            x += 16 * WARP as i32;
-        }
-    });
+        x += 16 * WARP as i32;
+    }
     simt::commit_copies();
     simt::wait_for_copies::<0>();
 
     let is_weighted = C.is_multiple_of(2) && item.is_weighted != 0;
-    if ((item.src as i64 | item.src_row) % 16 == 0) & !is_weighted {
+    if is_aligned & !is_weighted {
         return;
     }
     simt::sync_warp();
-    each_row(&|row, _, shift| {
-        let mut x = own;
-        while x - own < bytes {
-            let from = row.at(x.min((bytes - 1) & -16)).cast::<Vector>();
-            let vector = straddle(from.read_any(), from.at(1).read_any(), shift);
-            simt::sync_warp();
-            if x < bytes {
-                from.write(if is_weighted {
-                    vector.map(|word| each_colour::<C>(word, i32::weigh))
-                } else {
-                    vector
-                });
-            }
-            x += 16 * WARP as i32;
+    for y in (0..(end - first).max(0)).step_by(WARPS as usize) {
+        let shift = (start.address() as i32).wrapping_add(y.wrapping_mul(item.src_row as i32)) & 15;
+        settle_row::<C>(to.at(y, 0).start, bytes, shift, is_weighted);
+    }
+}
+
+/// Moves a `row` that lies `shift` bytes late to its start, and weighs it. The whole warp calls this together.
+#[inline(always)]
+unsafe fn settle_row<const C: usize>(row: Shared<u8>, bytes: i32, shift: i32, is_weighted: bool) {
+    let mut run = 0;
+    while run < bytes {
+        let x = run + 16 * own_lane::<WARP>();
+        let from = row.at(x.min((bytes - 1) & -16)).cast::<Vector>();
+        let vector = straddle(from.read_any(), from.at(1).read_any(), shift);
+        simt::sync_warp();
+        if x < bytes {
+            from.write(if is_weighted {
+                vector.map(|word| each_colour::<C>(word, i32::weigh))
+            } else {
+                vector
+            });
         }
-    });
+        run += 16 * WARP as i32;
+    }
 }
 
 /// Undoes the weighing in a `row` of `bytes` bytes, which is the work of `LANES` threads.
@@ -73,7 +90,11 @@ pub unsafe fn unweigh_row<const C: usize, const LANES: usize>(row: Shared<u8>, b
     let mut x = 4 * own_lane::<LANES>();
     while x < bytes {
         let word = row.at(x).cast::<u32>();
-        word.write(each_colour::<C>(word.read(), |colour, alpha| colour.unweigh(alpha, DType::U8)));
+        // Most pixels are opaque, and stay as they are.
+        let (pixels, alphas) = (word.read(), if C == 2 { 0xff00_ff00 } else { 0xff00_0000 });
+        if pixels & alphas != alphas {
+            word.write(each_colour::<C>(pixels, |colour, alpha| colour.unweigh(alpha, DType::U8)));
+        }
         x += 4 * LANES as i32;
     }
 }

@@ -8,13 +8,13 @@
 
 use super::{
     place::Place,
-    products::{Rows, across, down},
+    products::{Rows, Staged, across, down},
     spec::args::{MOST_TILE_BYTES, ResizeArgs, THREADS},
     staging::{stage, unweigh_row},
 };
 use crate::{
-    simt::{self, Global},
-    tile::{own_row, write_row},
+    simt::{self, Global, Shared},
+    tile::{next_runs, own_lane, own_row, write_row},
 };
 
 /// The threads that write a row.
@@ -22,66 +22,72 @@ const LANES: usize = 8;
 
 #[inline(always)]
 pub unsafe fn run<const C: usize>(table: Global<u8>, dst: Global<u8>, args: &ResizeArgs) {
-    simt::launch_bounds::<THREADS, 3>();
+    simt::launch_bounds::<THREADS, 4>();
     let Some(place) = Place::find(table, dst, args) else { return };
-    let (buffers, is_down_first) = (place.item.buffers, place.item.is_down_first != 0);
-    let shared = simt::dynamic_shared();
+    let (buffers, shared) = (place.item.buffers, simt::dynamic_shared());
     let source = Rows { start: shared, pitch: buffers.source_pitch };
     let between = Rows { start: shared.at(buffers.between), pitch: buffers.between_pitch };
     let outputs = Rows { start: shared, pitch: buffers.output_pitch };
 
     let ([left, right], [top, bottom]) = (place.x.reach(), place.y.reach());
     let left = left & -16;
+    let x = Staged::request(&place.x, left, shared.at(buffers.weights[0]));
+    let y = Staged::request(&place.y, top, shared.at(buffers.weights[1]));
+    // Rows and bytes, of the source and of the outputs.
     let (rows, bytes) = (bottom - top, (right - left) * C as i32);
-    let mut done = 0;
-    while done < if is_down_first { bytes } else { rows } {
-        let (skipped, size) = if is_down_first {
-            ([0, done], [rows, (bytes - done).min(buffers.chunk)])
-        } else {
-            ([done, 0], [(rows - done).min(buffers.chunk), bytes])
-        };
-        stage::<C>(&place, source, [top + skipped[0], left * C as i32 + skipped[1]], size);
-        simt::sync_block();
-        if is_down_first {
-            down(&place.y, top, source, between.at(0, done), size[1])
-        } else {
-            across::<C>(&place.x, left, source, between.at(done, 0), size[0])
-        }
-        simt::sync_block();
-        done += buffers.chunk;
-    }
+    let size = [place.y.end - place.y.first, (place.x.end - place.x.first) * C as i32];
 
-    let (rows, bytes) = (place.y.end - place.y.first, (place.x.end - place.x.first) * C as i32);
-    if is_down_first {
-        across::<C>(&place.x, left, between, outputs, rows)
+    let mut done = 0;
+    if place.item.is_down_first != 0 {
+        while done < bytes {
+            let chunk = (bytes - done).min(buffers.chunk);
+            stage::<C>(&place, source, [top, left * C as i32 + done], [rows, chunk]);
+            simt::sync_block();
+            down(&y, source, between.at(0, done), chunk);
+            simt::sync_block();
+            done += chunk;
+        }
+        across::<C>(&x, between, outputs, size[0])
     } else {
-        down(&place.y, top, between, outputs, bytes)
+        while done < rows {
+            let chunk = (rows - done).min(buffers.chunk);
+            stage::<C>(&place, source, [top + done, left * C as i32], [chunk, bytes]);
+            simt::sync_block();
+            across::<C>(&x, source, between.at(done, 0), chunk);
+            simt::sync_block();
+            done += chunk;
+        }
+        down(&y, between, outputs, size[1])
     }
     simt::sync_block();
-
-    if C.is_multiple_of(2) && place.item.is_weighted != 0 {
-        for_own_rows(rows, |row| unweigh_row::<C, LANES>(outputs.at(row, 0).start, bytes));
-    }
-    simt::sync_warp();
-    let first = place.dst.at(place.x.first as usize * C);
-    for_own_rows(rows, |row| {
-        let y = place.y.first + row;
-        if (y >= args.top) & (y < args.bottom) {
-            write_row::<LANES>(
-                outputs.at(row, 0).start,
-                first.skip(i64::from(y) * args.dst_row),
-                bytes,
-                MOST_TILE_BYTES,
-            );
-        }
-    });
+    write::<C>(&place, args, outputs, size);
 }
 
+/// Writes those of the tile's `rows` of `bytes` bytes that are wanted.
 #[inline(always)]
-fn for_own_rows(rows: i32, each: impl Fn(i32)) {
-    let mut row = own_row::<LANES>();
-    while row < rows {
-        each(row);
-        row += (THREADS / LANES) as i32;
+unsafe fn write<const C: usize>(place: &Place, args: &ResizeArgs, outputs: Rows, [rows, bytes]: [i32; 2]) {
+    let first = place.dst.at(place.x.first as usize * C).skip(i64::from(place.y.first) * args.dst_row);
+    let for_own_rows = |each: &dyn Fn(Shared<u8>, Global<u8>)| {
+        const AT_ONCE: i32 = (THREADS / LANES) as i32;
+        let mut row = (args.top - place.y.first).max(0) + own_row::<LANES>();
+        let mut to = first.skip(i64::from(row) * args.dst_row);
+        while row < rows.min(args.bottom - place.y.first) {
+            each(outputs.at(row, 0).start, to);
+            (row, to) = (row + AT_ONCE, to.skip(i64::from(AT_ONCE) * args.dst_row));
+        }
+    };
+    if C.is_multiple_of(2) && place.item.is_weighted != 0 {
+        for_own_rows(&|row, _| unweigh_row::<C, LANES>(row, bytes));
+        simt::sync_warp();
     }
+    if (first.address() as i32 | args.dst_row as i32 | bytes) & 15 != 0 {
+        return for_own_rows(&|row, to| write_row::<LANES>(row, to, bytes, MOST_TILE_BYTES));
+    }
+    let own = 16 * own_lane::<LANES>();
+    for_own_rows(&|row, to| {
+        let runs = (MOST_TILE_BYTES / (16 * LANES)) as i32;
+        next_runs::<[u32; 4], LANES>(row.at(own), to.skip(own.into()), bytes - own, runs, |from, to| {
+            to.write(from.read())
+        })
+    });
 }

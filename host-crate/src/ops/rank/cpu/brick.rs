@@ -53,7 +53,7 @@ pub struct Brick {
     /// Where in the source the first window starts.
     corner: [i32; 3],
     fill: Option<u64>,
-    flip: u64,
+    pub flip: u64,
     src: *const u8,
     src_strides: [usize; 2],
     /// Its first output.
@@ -103,6 +103,7 @@ impl Brick {
         let inside = |position: i32| (position - self.corner[2]).clamp(0, width as i32) as usize;
         let inside = inside(0)..inside(x.len);
 
+        let mut greatest = K::default();
         let rows = self.layout.strides[0] / self.layout.strides[1];
         for (index, keys) in keys.chunks_exact_mut(self.layout.strides[1]).enumerate() {
             let (slice, row) =
@@ -118,16 +119,17 @@ impl Brick {
                 unsafe { slice::from_raw_parts(self.src.add(offset).cast::<K>(), x.len as usize * channels) };
             let from =
                 |pixel: usize| &samples[x.far_source(self.corner[2] + pixel as i32) as usize * channels..];
-            encode(&mut keys[inside.start * channels..inside.end * channels], from(inside.start), flip);
+            let within = &mut keys[inside.start * channels..inside.end * channels];
+            greatest = greatest.greatest(encode(within, from(inside.start), flip));
             for pixel in (0..inside.start).chain(inside.end..width) {
                 let keys = &mut keys[pixel * channels..][..channels];
                 match fill {
                     Some(fill) => keys.fill(fill),
-                    None => encode(keys, from(pixel), flip),
+                    None => greatest = greatest.greatest(encode(keys, from(pixel), flip)),
                 }
             }
         }
-        K::IS_FLOAT && keys.iter().fold(false, |any, &key| any | (key == K::MAX))
+        K::IS_FLOAT && greatest == K::MAX
     }
 
     /// A row of the output.
@@ -136,7 +138,7 @@ impl Brick {
     ///
     /// The output is this thread's, with samples of `K`'s size, and nothing else refers to the row.
     #[inline(always)]
-    unsafe fn output<'a, K: Key>(&self, [z, y]: [usize; 2]) -> &'a mut [K] {
+    pub unsafe fn output<'a, K: Key>(&self, [z, y]: [usize; 2]) -> &'a mut [K] {
         // SAFETY: as the caller says.
         unsafe {
             let first = self.dst.add(z * self.dst_strides[0] + y * self.dst_strides[1]);
@@ -171,9 +173,13 @@ impl Brick {
     }
 }
 
+/// Returns the greatest key.
 #[inline(always)]
-fn encode<K: Key>(keys: &mut [K], samples: &[K], flip: u64) {
+fn encode<K: Key>(keys: &mut [K], samples: &[K], flip: u64) -> K {
+    let mut greatest = K::default();
     for (key, sample) in keys.iter_mut().zip(samples) {
         *key = sample.encode(flip);
+        greatest = greatest.greatest(*key);
     }
+    greatest
 }

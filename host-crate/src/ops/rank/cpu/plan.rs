@@ -2,6 +2,7 @@
 
 use super::{
     brick::Brick,
+    counts::{self, Column},
     extremes::{self, Spans},
     medians::TwoRows,
     planes::Planes,
@@ -18,6 +19,7 @@ use crate::{
         },
         stages::{Fitted, Part, X, Y},
     },
+    spec::number::DType,
     runtime::{Cpu, room, zeroed},
 };
 use bytemuck::Pod;
@@ -34,6 +36,7 @@ enum Method {
     Extreme,
     /// With the window's width.
     Median(usize),
+    Counts,
     Planes(Vec<Word>),
 }
 
@@ -57,6 +60,7 @@ impl Plan {
             method: match stage.small_median() {
                 Some(taps) => Method::Median(taps),
                 None if stage.is_extreme() => Method::Extreme,
+                None if fitted.shape.sample == DType::U8 && stage.footprint.is_full() && !fitted.is_volume() => Method::Counts,
                 None => Method::Planes(masks::words(&stage.footprint)),
             },
             spans: (!stage.footprint.is_full()).then(|| Spans::new(&stage.footprint)),
@@ -128,6 +132,7 @@ struct Buffers<K> {
     results: Vec<K>,
     planes: Vec<u32>,
     candidates: Vec<[u32; 32]>,
+    columns: Vec<Column>,
 }
 
 /// Does one brick, with what [`Plan::run`] needs. pulp compiles it for each instruction set.
@@ -149,6 +154,8 @@ impl<K: Key + Pod> WithSimd for Work<'_, K> {
         match &self.planned.method {
             Method::Extreme => {}
             Method::Median(taps) => self.medians(*taps)?,
+            Method::Counts if K::BITS == 8 => self.ranks_of_bytes()?,
+            Method::Counts => unreachable!("it is only for bytes"),
             Method::Planes(window) => self.ranks(window)?,
         }
         let is_extreme = matches!(self.planned.method, Method::Extreme);
@@ -184,23 +191,40 @@ impl<K: Key + Pod> Work<'_, K> {
 
     #[inline(always)]
     fn medians(&mut self, taps: usize) -> Result<()> {
-        let layout = &self.brick.layout;
-        let (upper, lower) =
-            room(&mut self.buffers.results, 2 * layout.row_len())?.split_at_mut(layout.row_len());
+        let (brick, layout) = (self.brick, &self.brick.layout);
+        let unwanted = room(&mut self.buffers.results, layout.row_len())?;
         for [z, y] in layout.rows().filter(|[_, y]| y % 2 == 0) {
-            let (keys, medians) =
-                (&self.buffers.keys[layout.offset([z, y, 0])..layout.len], [&mut *upper, &mut *lower]);
+            let keys = &self.buffers.keys[layout.offset([z, y, 0])..layout.len];
+            // SAFETY: the plan vouches for the brick, and these are two of its rows.
+            let medians = unsafe { [brick.output([z, y]), if y + 1 < layout.outputs[Y] { brick.output([z, y + 1]) } else { &mut *unwanted }] };
             match taps {
-                3 => self.arch.dispatch(TwoRows::<K, 3> { keys, layout, medians }),
-                5 => self.arch.dispatch(TwoRows::<K, 5> { keys, layout, medians }),
-                _ => self.arch.dispatch(TwoRows::<K, 7> { keys, layout, medians }),
-            }
-            for (y, medians) in (y..layout.outputs[Y]).zip([&*upper, &*lower]) {
-                // SAFETY: the plan vouches for the brick.
-                unsafe { self.brick.write([z, y], medians) }
+                3 => self.arch.dispatch(TwoRows::<K, 3> { keys, brick, medians }),
+                5 => self.arch.dispatch(TwoRows::<K, 5> { keys, brick, medians }),
+                _ => self.arch.dispatch(TwoRows::<K, 7> { keys, brick, medians }),
             }
         }
         Ok(())
+    }
+
+    #[inline(always)]
+    fn ranks_of_bytes(&mut self) -> Result<()> {
+        let (layout, footprint) = (&self.brick.layout, &self.stage.footprint);
+        let Buffers { keys, results, columns, .. } = self.buffers;
+        let [_, height, width] = footprint.taps;
+        let results = room(results, layout.outputs[Y] * layout.row_len())?;
+        let rank = footprint.count() - 1 - self.stage.above;
+        counts::select(keys, layout, [height, width], rank, room(columns, counts::columns_for(width))?, results);
+        self.write_results();
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn write_results(&self) {
+        let layout = &self.brick.layout;
+        for (row, keys) in layout.rows().zip(self.buffers.results.chunks_exact(layout.row_len())) {
+            // SAFETY: the plan vouches for the brick.
+            unsafe { self.brick.write(row, keys) }
+        }
     }
 
     #[inline(always)]
@@ -226,10 +250,7 @@ impl<K: Key + Pod> Work<'_, K> {
                 }
             }
         }
-        for (row, keys) in layout.rows().zip(results.chunks_exact(layout.row_len())) {
-            // SAFETY: the plan vouches for the brick.
-            unsafe { self.brick.write(row, keys) }
-        }
+        self.write_results();
         Ok(())
     }
 }

@@ -3,7 +3,7 @@
 use super::{planes::Planes, tiles::Tiles};
 use crate::{
     error::Result,
-    exec::{self, Band, BandSize, GpuPlan, Prepared},
+    exec::{self, Band, BandSize, GpuPlan, Job, Prepared},
     ops::{
         border::Border,
         rank::{description::Stage, stages::Fitted},
@@ -28,16 +28,18 @@ pub struct Planned {
     most_layers: usize,
 }
 
-pub struct Plan(Arc<Prepared<Fitted, Planned>>);
+pub struct Plan(Arc<Prepared<(Fitted, bool), Planned>>);
 
-pub fn plan(gpu: Launcher, fitted: Fitted) -> Result<Plan> {
-    let key = fitted.clone();
+pub fn plan(gpu: Launcher, fitted: Fitted, job: &Job<1>) -> Result<Plan> {
+    let has_short_strides = u32::try_from(job.inputs[0].row_stride.max(job.output.row_stride)).is_ok();
+    let key = (fitted.clone(), has_short_strides);
     let make = || {
         let mut constants: Vec<u8> = Vec::new();
-        let method = |stage: &Stage| match Tiles::choose(&fitted, stage, gpu.facts()) {
-            Some(tiles) => Method::Tiles(tiles),
-            None => Method::Planes(Planes::new(stage, &mut constants)),
-        };
+        let method =
+            |stage: &Stage| match Tiles::choose(&fitted, stage, gpu.facts()).filter(|_| has_short_strides) {
+                Some(tiles) => Method::Tiles(tiles),
+                None => Method::Planes(Planes::new(stage, &mut constants)),
+            };
         let methods: Vec<Method> = fitted.filter.stages().map(method).collect();
         let by_memory = TEMPORARY_BYTES / fitted.layer_bytes();
         let limit = |method: &Method| match method {

@@ -6,9 +6,10 @@ use crate::{
         border::Border,
         rank::{
             description::Stage,
+            footprint::Footprint,
             spec::{
-                args::{BOX_THREADS, TILE_CHANNELS, TILE_COLUMNS, TILE_REACH, TILE_ROWS, TileArgs},
-                kernels::{BOX, MEDIAN, SHAPE, TileCall},
+                args::{BOX_THREADS, TILE_CHANNELS, TILE_COLUMNS, TILE_REACH, TILE_ROWS, TileArgs, box_rows},
+                kernels::{BOX, MEDIAN, SHAPE, SQUARE, TileCall},
             },
             stages::{Fitted, Part, X, Y, Z},
         },
@@ -21,7 +22,6 @@ use crate::{
 /// The most samples by which the windows of a box kernel's blocks may overlap. Half of its threads then write nothing.
 const MOST_OVERLAP: usize = 2 * BOX_THREADS;
 
-#[derive(Clone, Copy)]
 pub enum Tiles {
     /// With the width of the window for which the kernel stages its tile, and [`TileArgs::shape`].
     Small {
@@ -29,7 +29,9 @@ pub enum Tiles {
         taps: usize,
         shape: u64,
     },
-    Box,
+    /// A launch for each of the boxes that make up the footprint.
+    Boxes(Vec<Footprint>),
+    DeepBox,
 }
 
 impl Tiles {
@@ -42,38 +44,54 @@ impl Tiles {
         if facts.sm < 80 || !is_near || !fits_grid {
             return None;
         }
+        let (size, fits_tile) = (image.sample.size(), !fitted.is_volume() && image.channels <= TILE_CHANNELS);
+        let fits_block = (footprint.taps[X] - 1) * image.channels <= MOST_OVERLAP;
         if stage.is_extreme() && footprint.is_full() {
-            return ((footprint.taps[X] - 1) * image.channels <= MOST_OVERLAP).then_some(Self::Box);
+            let is_square = fits_tile && footprint.taps == [1, 3, 3] && footprint.lead == [0, 1, 1];
+            if let Some(kernel) = SQUARE.find(size).filter(|_| is_square) {
+                return Some(Self::Small { kernel, taps: 3, shape: 0 });
+            }
+            return fits_block.then(|| {
+                if fitted.is_volume() { Self::DeepBox } else { Self::Boxes(vec![footprint.clone()]) }
+            });
         }
-        let size = image.sample.size();
-        if fitted.is_volume() || image.channels > TILE_CHANNELS {
-            None
-        } else if let Some(taps) = stage.small_median() {
-            Some(Self::Small { kernel: MEDIAN.find((size, taps))?, taps, shape: 0 })
-        } else if stage.is_extreme() && footprint.radius(Y).max(footprint.radius(X)) <= TILE_REACH {
-            let centred = |place: [usize; 3], axis: usize| place[axis] + TILE_REACH - footprint.lead[axis];
-            let shape =
-                footprint.places().map(|place| 1 << (8 * centred(place, Y) + centred(place, X))).sum();
-            Some(Self::Small { kernel: SHAPE.find(size)?, taps: 2 * TILE_REACH + 1, shape })
-        } else {
-            None
+        if !stage.is_extreme() {
+            let taps = stage.small_median().filter(|_| fits_tile)?;
+            return Some(Self::Small { kernel: MEDIAN.get((size, taps)), taps, shape: 0 });
+        }
+        match SHAPE
+            .find(size)
+            .filter(|_| fits_tile && footprint.radius(Y).max(footprint.radius(X)) <= TILE_REACH)
+        {
+            Some(kernel) => {
+                let centred =
+                    |place: [usize; 3], axis: usize| place[axis] + TILE_REACH - footprint.lead[axis];
+                let shape =
+                    footprint.places().map(|place| 1 << (8 * centred(place, Y) + centred(place, X))).sum();
+                Some(Self::Small { kernel, taps: 2 * TILE_REACH + 1, shape })
+            }
+            None => footprint.boxes().filter(|_| fits_block).map(Self::Boxes),
         }
     }
 
     /// # Safety
     ///
     /// This was chosen for `stage`, and `part` is device memory that `gpu`'s stream may use.
-    pub unsafe fn launch(self, gpu: Launcher, fitted: &Fitted, stage: &Stage, part: &Part) -> Result<()> {
+    pub unsafe fn launch(&self, gpu: Launcher, fitted: &Fitted, stage: &Stage, part: &Part) -> Result<()> {
         let [z, y, x] = fitted.axes(stage, part);
         let call = TileCall {
             src: part.src.start as u64,
             dst: part.dst.start as u64,
             args: TileArgs {
-                src_row: part.src.layer_stride as i64,
-                dst_row: part.dst.layer_stride as i64,
+                src_row: part.src.layer_stride as u32,
+                dst_row: part.dst.layer_stride as u32,
                 src_image: part.src.image_stride as i64,
                 dst_image: part.dst.image_stride as i64,
-                fill: fitted.fill().unwrap_or(0),
+                fill: fitted.fill().unwrap_or(fitted.shape.nearest_sample(if stage.is_reversed {
+                    f64::INFINITY
+                } else {
+                    f64::NEG_INFINITY
+                })),
                 flip: fitted.flip(stage),
                 shape: 0,
                 x,
@@ -83,12 +101,13 @@ impl Tiles {
                 channels: fitted.shape.channels as i32,
                 constant: fitted.fill().is_some().into(),
                 span: 0,
+                accumulates: 0,
             },
         };
         let size = fitted.shape.sample.size();
         // SAFETY: as the caller says.
         unsafe {
-            match self {
+            match *self {
                 Self::Small { kernel, taps, shape } => {
                     let rows = TILE_ROWS * if size == 1 { 2 } else { 1 };
                     let grid = [
@@ -97,11 +116,21 @@ impl Tiles {
                         part.images,
                     ];
                     let cells = (TILE_ROWS + taps - 1) * (TILE_COLUMNS + 2 * TILE_REACH * TILE_CHANNELS);
-                    let dims = Dims::new(grid, TILE_COLUMNS).with_shared(4 * cells);
+                    let dims = Dims::new(grid, TILE_COLUMNS).with_shared(size.max(4) * cells);
                     gpu.launch(kernel, dims, &TileCall { args: TileArgs { shape, ..call.args }, ..call })
                 }
-                Self::Box if !fitted.is_volume() => launch_box(gpu, call, size, part.images),
-                Self::Box => (0..part.images as u64).try_for_each(|volume| {
+                Self::Boxes(ref boxes) => {
+                    boxes.iter().enumerate().try_for_each(|(index, Footprint { taps, lead, .. })| {
+                        let [y, x] = [(y, Y), (x, X)].map(|(axis, at)| Axis {
+                            taps: taps[at] as i32,
+                            lead: lead[at] as i32,
+                            ..axis
+                        });
+                        let args = TileArgs { x, y, accumulates: (index > 0).into(), ..call.args };
+                        launch_box(gpu, TileCall { args, ..call }, size, part.images)
+                    })
+                }
+                Self::DeepBox => (0..part.images as u64).try_for_each(|volume| {
                     let src = call.src + volume * part.src.image_stride as u64;
                     let dst = call.dst + volume * part.dst.image_stride as u64;
                     launch_deep_box(gpu, fitted, TileCall { src, dst, args: call.args }, z)
@@ -118,16 +147,16 @@ impl Tiles {
 /// `call` describes one volume that `gpu`'s stream may use, with the strides and the range of its slices as those of rows.
 unsafe fn launch_deep_box(gpu: Launcher, fitted: &Fitted, call: TileCall, z: Axis) -> Result<()> {
     let TileCall { src, dst, args } = call;
-    let (image, slice_bytes) = (fitted.shape, fitted.layer_bytes() as i64);
+    let (image, slice_bytes) = (fitted.shape, fitted.layer_bytes() as u32);
     let between = gpu.temporary(args.rows as usize * slice_bytes as usize)?;
     let x = Border::Replicate.axis(image.height * image.row_len(), 1, 0);
     let along_z = TileArgs { dst_row: slice_bytes, x, y: z, channels: 1, ..args };
-    let row_bytes = image.row_bytes() as i64;
+    let row_bytes = image.row_bytes() as u32;
     let in_slices = TileArgs {
         src_row: row_bytes,
         dst_row: row_bytes,
-        src_image: slice_bytes,
-        dst_image: args.dst_row,
+        src_image: slice_bytes.into(),
+        dst_image: args.dst_row.into(),
         top: 0,
         rows: image.height as i32,
         ..args
@@ -144,12 +173,26 @@ unsafe fn launch_deep_box(gpu: Launcher, fitted: &Fitted, call: TileCall, z: Axi
     }
 }
 
+/// A reflection that repeats only samples of the same window changes no extreme, and clamping is faster.
+fn clamped_if_alike(axis: Axis) -> Axis {
+    let repeats_edge = axis.before < 0;
+    let is_alike = axis.slope < 0 && axis.lead.abs_diff(axis.trail()) <= repeats_edge.into();
+    if is_alike {
+        Border::Replicate.axis(axis.len as usize, axis.taps as usize, axis.lead as usize)
+    } else {
+        axis
+    }
+}
+
 /// # Safety
 ///
 /// `call` describes `images` images of samples of `size` bytes, which `gpu`'s stream may use.
 unsafe fn launch_box(gpu: Launcher, mut call: TileCall, size: usize, images: usize) -> Result<()> {
     let TileArgs { x, y, channels, rows, .. } = call.args;
-    let block_rows = if y.taps >= 16 && size < 8 { 16 } else { 8 };
+    (call.args.x, call.args.y) = (clamped_if_alike(x), clamped_if_alike(y));
+    let serves = |&height: &usize| height <= y.taps as usize && BOX.find((size, height)).is_some();
+    let least_height = [16, 8].into_iter().find(serves).unwrap_or(1);
+    let block_rows = box_rows(least_height);
     let overlap = [x.lead, x.trail()].map(|reach| ((reach * channels) as usize).next_multiple_of(4));
     let overlap = overlap[0] + overlap[1];
     // Small blocks wait less at their barriers. Those of a row are equally wide, in whole sectors of memory.
@@ -164,5 +207,5 @@ unsafe fn launch_box(gpu: Launcher, mut call: TileCall, size: usize, images: usi
     let dims = Dims::new([blocks, (rows as usize).div_ceil(block_rows), images], threads);
     let shared = if x.taps > 1 { 4 * threads * column_bytes } else { 0 };
     // SAFETY: as the caller says.
-    unsafe { gpu.launch(BOX.get((size, block_rows)), dims.with_shared(shared), &call) }
+    unsafe { gpu.launch(BOX.get((size, least_height)), dims.with_shared(shared), &call) }
 }

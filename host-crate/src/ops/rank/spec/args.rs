@@ -13,17 +13,22 @@ pub const TILE_CHANNELS: usize = 4;
 /// The most threads of a block of a box kernel. Each has four samples of a row.
 pub const BOX_THREADS: usize = 256;
 
+/// The rows of a block of the box kernel for boxes of at least this height.
+pub const fn box_rows(least_height: usize) -> usize {
+    if least_height == 16 { 16 } else { 8 }
+}
+
 /// For the median, shape and box kernels: some rows of a batch. The grid's z is the image.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct TileArgs {
-    /// Bytes from row to row.
-    pub src_row: i64,
-    pub dst_row: i64,
+    /// Bytes from row to row. Steps of 32 bits take a quarter of the instructions.
+    pub src_row: u32,
+    pub dst_row: u32,
     /// Bytes from image to image.
     pub src_image: i64,
     pub dst_image: i64,
-    /// The bits of the sample outside the image, if `constant` is 1.
+    /// The bits of the sample outside the image, if `constant` is 1. If not, of the sample with the least key.
     pub fill: u64,
     pub flip: u64,
     /// For a shape kernel: bit `8 * y + x` says whether the window has that place of the 7x7 square around the output.
@@ -37,6 +42,8 @@ pub struct TileArgs {
     pub constant: u32,
     /// For a box kernel: the samples of a row that a block writes, a multiple of 4.
     pub span: i32,
+    /// For a box kernel: 1 if an output keeps what it holds, where that has the greater key.
+    pub accumulates: u32,
 }
 
 /// A *patch* is 4 rows of 8 pixels of one channel. One bit of each of its keys makes a word, row by row.

@@ -6,6 +6,12 @@ use crate::spec::number::DType;
 pub trait Ordered: Copy {
     fn least(self, other: Self) -> Self;
     fn greatest(self, other: Self) -> Self;
+
+    /// The least and the greatest, where both are needed.
+    #[inline(always)]
+    fn sorted(self, other: Self) -> [Self; 2] {
+        [self.least(other), self.greatest(other)]
+    }
 }
 
 /// The bits of a sample, or its key. Those of 32 and 64 bits belong to floats, and NaN has the greatest key.

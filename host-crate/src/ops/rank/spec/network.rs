@@ -169,16 +169,19 @@ impl<const TAPS: usize, const KIND: usize> Stage<TAPS, KIND> {
     /// The network's outputs, and after them anything.
     #[inline(always)]
     fn run<T: Ordered, const N: usize>(mut wires: [T; N]) -> [T; N] {
-        unrolled!(I < Self::NETWORK.len, of 160, exchange(&mut wires, const { Self::NETWORK.exchanges[I] }));
+        unrolled!(I < Self::NETWORK.len, of 160, Self::exchange(&mut wires, const { Self::NETWORK.exchanges[I] }));
         let mut outputs = wires;
         unrolled!(I < Self::NETWORK.outputs.len, of 160, outputs[I % N] = wires[const { Self::NETWORK.outputs.wires[I % WIRES] }]);
         outputs
     }
-}
 
-#[inline(always)]
-fn exchange<T: Ordered, const N: usize>(wires: &mut [T; N], [low, high]: [usize; 2]) {
-    (wires[low], wires[high]) = (wires[low].least(wires[high]), wires[low].greatest(wires[high]));
+    #[inline(always)]
+    fn exchange<T: Ordered, const N: usize>(wires: &mut [T; N], [low, high]: [usize; 2]) {
+        let (a, b) = (wires[low], wires[high]);
+        // Much of what the last merge finds is never used.
+        let is_last = KIND == CORE || KIND == PAIR && TAPS == 3;
+        [wires[low], wires[high]] = if is_last { [a.least(b), a.greatest(b)] } else { a.sorted(b) };
+    }
 }
 
 /// The values of a row of a window, or of two.

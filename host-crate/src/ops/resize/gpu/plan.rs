@@ -13,7 +13,7 @@ use crate::{
         fit::Fitted,
         mapping::Mapping,
         spec::{
-            args::{GROUP, Item, ResizeArgs, THREADS, Weights},
+            args::{Channels, GROUP, Item, ResizeArgs, THREADS, Weights},
             kernels::{GENERAL, PRODUCTS, ResizeCall},
         },
     },
@@ -115,16 +115,14 @@ impl Planned {
     ///
     /// The call's table is this plan's, and its `images` images are device memory that `gpu`'s stream may use.
     unsafe fn launch(&self, gpu: Launcher, call: &ResizeCall, images: usize) -> Result<()> {
-        let tiles = |Item { x, y, .. }: &Item| {
-            let down = (call.args.bottom - 1) / y.tile + 1 - call.args.top / y.tile;
-            (x.outputs as usize).div_ceil(x.tile as usize) * down as usize
-        };
-        let blocks = self.items.iter().map(tiles).max().unwrap_or(0);
+        let most = |tiles: &dyn Fn(&Item) -> i32| self.items.iter().map(tiles).max().unwrap_or(0) as usize;
+        let across = most(&|item| (item.x.outputs - 1) / item.x.tile + 1);
+        let down = most(&|item| (call.args.bottom - 1) / item.y.tile + 1 - call.args.first_tile);
         // SAFETY: as the caller says.
         unsafe {
             gpu.launch(
                 self.kernel,
-                Dims::new([blocks, 1, images], THREADS).with_shared(self.shared_bytes),
+                Dims::new([across, down, images], THREADS).with_shared(self.shared_bytes),
                 call,
             )
         }
@@ -170,7 +168,8 @@ impl GpuPlan<1> for Plan {
                 dst_image: band.output.image_stride as i64,
                 top: (rows.start - first) as i32,
                 bottom: (rows.end - first) as i32,
-                channels: fitted.source.channels as i32,
+                channels: Channels::new(fitted.source.channels),
+                first_tile: (rows.start - first) as i32 / item.y.tile,
             };
             let call = ResizeCall {
                 table: prepared.constants(gpu)?,
@@ -224,7 +223,8 @@ pub unsafe fn launch_batch(
             dst_image: output.image_stride as i64,
             top: 0,
             bottom: output.height as i32,
-            channels: fitted[0].source.channels as i32,
+            channels: Channels::new(fitted[0].source.channels),
+            first_tile: 0,
         };
         let dst = output.region.address() + (first * output.image_stride) as u64;
         let call = ResizeCall { table: prepared.constants(gpu)?, dst, args };

@@ -1,7 +1,7 @@
 //! The last parameter of the resize kernels, and the layout of their table.
 
 /// The threads of a block.
-pub const THREADS: usize = 256;
+pub const THREADS: usize = 128;
 /// The outputs along an axis whose weights lie together.
 pub const GROUP: usize = 8;
 
@@ -9,13 +9,23 @@ pub const GROUP: usize = 8;
 /// three digits, from the lowest, 8 bytes for each lane.
 pub const STEP: usize = 32;
 pub const STEP_BYTES: usize = 3 * 32 * 8;
+/// The bytes of a row that a warp takes down the columns at once.
+pub const RUN_BYTES: usize = 64;
+/// A tile's weights in shared memory start with the first position of each of its groups, in this many bytes.
+pub const STARTS_BYTES: usize = 4 * MOST_TILE_BYTES / GROUP;
 /// The most bytes in a row of a tensor-core kernel's tile of outputs.
 pub const MOST_TILE_BYTES: usize = 512;
 
 /// The samples that the general kernel takes through its first pass at once.
-pub const CHUNK: usize = 2 * THREADS;
+pub const CHUNK: usize = 4 * THREADS;
+/// The bytes of shared memory that it needs, for sums of `size` bytes: for a chunk, and for each warp's batch of weights.
+pub const fn general_shared(size: usize) -> usize {
+    (CHUNK + THREADS / 32 * BATCH) * GROUP * size
+}
 /// It reads this many positions at once, so a group's are padded to a multiple of it.
-pub const BATCH: usize = 4;
+pub const BATCH: usize = 8;
+/// The most samples of its tile along the second axis.
+pub const TILE_SAMPLES: usize = 2 * THREADS;
 
 /// The weights of one axis. The first three are offsets in the table, in units of 16 bytes.
 #[derive(Clone, Copy, Default)]
@@ -43,6 +53,8 @@ pub struct Buffers {
     pub output_pitch: i32,
     /// Where the second of those starts. The other two take turns before it.
     pub between: i32,
+    /// Where the tile's weights start, along x and along y.
+    pub weights: [i32; 2],
     /// How much of the source is staged at once: rows, or bytes of a row where the first pass is down the columns.
     pub chunk: i32,
 }
@@ -66,7 +78,27 @@ pub struct Item {
     pub buffers: Buffers,
 }
 
-/// The grid's x counts tiles, row by row, and its z images.
+/// A number of channels, up to 256, by which a kernel can divide without a division.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Channels {
+    pub count: u32,
+    inverse: u32,
+}
+
+impl Channels {
+    pub fn new(count: usize) -> Self {
+        Self { count: count as u32, inverse: (1_u32 << 18).div_ceil(count as u32) }
+    }
+
+    /// The pixel that has `sample`, which is at most [`CHUNK`].
+    #[inline(always)]
+    pub fn pixel_of(&self, sample: u32) -> u32 {
+        (sample * self.inverse) >> 18
+    }
+}
+
+/// The grid's x and y count tiles, and its z images.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct ResizeArgs {
@@ -80,7 +112,9 @@ pub struct ResizeArgs {
     /// Of the rows that have weights, those from `top` to `bottom` are written. The first goes to `dst`.
     pub top: i32,
     pub bottom: i32,
-    pub channels: i32,
+    pub channels: Channels,
+    /// The row of tiles that has row `top`.
+    pub first_tile: i32,
 }
 
 const _: () = assert!(

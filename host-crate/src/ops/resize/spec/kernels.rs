@@ -5,7 +5,7 @@ use super::args::ResizeArgs;
 kernel_table! {
     ResizeCall(table, dst; ResizeArgs) {
         /// `u8` on the tensor cores, by channels.
-        PRODUCTS: usize = products, for "sm_80", barriers 3 {
+        PRODUCTS: usize = products, for "sm_80", barriers 5 {
             resize_c1(1) resize_c2(2) resize_c3(3) resize_c4(4)
         }
         /// By sample and sum.

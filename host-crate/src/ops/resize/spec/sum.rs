@@ -68,10 +68,14 @@ impl Sum for i32 {
         ((self * alpha + 128) * 257) >> 16
     }
 
-    /// Rounded down. The quotient of such small numbers is never within a float's error of a whole number that it is not.
+    /// Rounded down. The half keeps the quotient far further from a whole number than a float's error.
     #[inline(always)]
     fn unweigh(self, alpha: Self, _: DType) -> Self {
-        if alpha == 0 { self } else { (((255 * self) as f32 / alpha as f32) as Self).min(255) }
+        if alpha == 0 {
+            self
+        } else {
+            (((255.0 * self as f32 + 0.5) * (1.0 / alpha as f32)) as Self).min(255)
+        }
     }
 }
 

@@ -1,0 +1,129 @@
+//! The blur of a run of pixels, as vector code.
+
+use crate::spec::{
+    number::{Number, Value},
+    real::Real,
+};
+use bytemuck::Pod;
+use pulp::Simd;
+use std::f64::consts::LN_2;
+
+/// The pixels of a run.
+pub const RUN: usize = 16;
+
+/// The type of the sums.
+pub trait Weight: Real + Pod {
+    /// `self * b + c`, fused if `S` has the instruction.
+    fn fma<S: Simd>(self, b: Self, c: Self) -> Self;
+    /// 2 to the power `self`, which is not above 0. NaN gives anything. If it `IS_ROUGH`, it is good enough for bytes.
+    fn exp2<S: Simd, const IS_ROUGH: bool>(self) -> Self;
+
+    #[inline(always)]
+    fn of(value: f64) -> Self {
+        Self::from_value(Value::Double(value), false)
+    }
+}
+
+impl Weight for f32 {
+    #[inline(always)]
+    fn fma<S: Simd>(self, b: Self, c: Self) -> Self {
+        if size_of::<S::f32s>() > 4 { self.mul_add(b, c) } else { self * b + c }
+    }
+
+    /// By a series about the nearest whole number: within 3e-7, or else 8e-4.
+    #[inline(always)]
+    fn exp2<S: Simd, const IS_ROUGH: bool>(self) -> Self {
+        const ROUNDER: f32 = 1.5 / f32::EPSILON;
+        // Far smaller weights would make products subnormal, which are slow.
+        const LEAST: f32 = -64.0;
+        const SERIES: [f32; 7] = {
+            let (mut series, mut term, mut i) = ([1.0; 7], 1.0, 1);
+            while i < series.len() {
+                term *= LN_2 / i as f64;
+                series[i] = term as f32;
+                i += 1;
+            }
+            series
+        };
+        let exponent = if self > LEAST { self } else { LEAST };
+        let rounded = exponent + ROUNDER;
+        let (rest, last) = (exponent - (rounded - ROUNDER), if IS_ROUGH { 3 } else { 6 });
+        let series = SERIES[..last].iter().rfold(SERIES[last], |sum, &term| sum.fma::<S>(rest, term));
+        let power = f32::from_bits(series.to_bits().wrapping_add(rounded.to_bits() << 23));
+        if IS_ROUGH || self > LEAST { power } else { 0.0 }
+    }
+}
+
+impl Weight for f64 {
+    #[inline(always)]
+    fn fma<S: Simd>(self, b: Self, c: Self) -> Self {
+        if size_of::<S::f32s>() > 4 { self.mul_add(b, c) } else { self * b + c }
+    }
+
+    #[inline(always)]
+    fn exp2<S: Simd, const IS_ROUGH: bool>(self) -> Self {
+        Real::exp(self * LN_2)
+    }
+}
+
+/// A place of the window.
+pub struct Neighbour<R> {
+    /// In a plane, from the centre.
+    pub offset: isize,
+    /// The logarithm of the weight that it would have if it were like the centre.
+    pub by_distance: R,
+}
+
+/// Blurs the run whose centres start at `first` in the first of `C` planes, which are `plane` apart.
+///
+/// # Safety
+///
+/// Each plane has that run, and each of its neighbours.
+#[inline(always)]
+pub unsafe fn blur<S: Simd, R: Weight, const C: usize, const IS_ROUGH: bool>(
+    first: *const R,
+    plane: usize,
+    neighbours: &[Neighbour<R>],
+    range: R,
+) -> [[R; RUN]; C] {
+    // SAFETY: as the caller says.
+    let run = |channel: usize, offset: isize| unsafe { &*first.add(channel * plane).offset(offset).cast::<[R; RUN]>() };
+    let (mut sums, mut totals) = ([[R::ZERO; RUN]; C], [R::ONE; RUN]);
+    for &Neighbour { offset, by_distance } in neighbours {
+        let (mut differences, mut weights) = ([[R::ZERO; RUN]; C], [-R::ZERO; RUN]);
+        for channel in 0..C {
+            let (neighbours, centres) = (run(channel, offset), run(channel, 0));
+            for i in 0..RUN {
+                differences[channel][i] = neighbours[i] - centres[i];
+                weights[i] = weights[i] + differences[channel][i].abs();
+            }
+        }
+        for i in 0..RUN {
+            let apart = weights[i] * range;
+            weights[i] = (-apart).fma::<S>(apart, by_distance).exp2::<S, IS_ROUGH>();
+            totals[i] = totals[i] + weights[i];
+        }
+        for channel in 0..C {
+            for i in 0..RUN {
+                sums[channel][i] = weights[i].fma::<S>(differences[channel][i], sums[channel][i]);
+            }
+        }
+    }
+    let mut means = sums;
+    for i in 0..RUN {
+        // A difference that is NaN or infinite spoils every channel.
+        let scale = (0..C).fold(R::ONE / totals[i], |scale, channel| sums[channel][i].fma::<S>(R::ZERO, scale));
+        (0..C).for_each(|channel| means[channel][i] = sums[channel][i].fma::<S>(scale, run(channel, 0)[i]));
+    }
+    means
+}
+
+/// The nearest sample to a mean, which lies within the samples' range.
+#[inline(always)]
+pub fn to_sample<T: Number, R: Weight>(mean: R) -> T {
+    match mean.to_value() {
+        // From here on, the low bits of a float count in ones.
+        Value::Single(mean) if !T::TYPE.is_float() => T::from_word((mean + 1.5 / f32::EPSILON).to_bits().into()),
+        mean => T::from_value(mean, false),
+    }
+}

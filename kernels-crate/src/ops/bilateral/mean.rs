@@ -1,0 +1,106 @@
+//! The weighted mean that makes one output.
+
+use crate::{
+    simt,
+    spec::{
+        number::{Number, Value},
+        real::Real,
+    },
+};
+use core::{array::from_fn, f64::consts::LN_2};
+
+/// The type of the sums.
+pub trait Weight: Real {
+    /// `self * b + c`.
+    fn fma(self, b: Self, c: Self) -> Self;
+    fn exp2(self) -> Self;
+    /// `1 / self`, for a total of weights.
+    fn inverse(self) -> Self;
+
+    #[inline(always)]
+    fn of(value: f64) -> Self {
+        Self::from_value(Value::Double(value), false)
+    }
+
+    #[inline(always)]
+    fn of_sample<T: Number>(sample: T) -> Self {
+        Self::from_value(sample.to_value(), false)
+    }
+
+    /// A mean lies within its samples, so it need not saturate.
+    #[inline(always)]
+    fn to_sample<T: Number>(self) -> T {
+        match self.to_value() {
+            Value::Single(mean) if !T::TYPE.is_float() => T::from_word(simt::round_to_i32(mean) as u64),
+            mean => T::from_value(mean, false),
+        }
+    }
+}
+
+impl Weight for f32 {
+    #[inline(always)]
+    fn fma(self, b: Self, c: Self) -> Self {
+        simt::fma_f32(self, b, c)
+    }
+
+    #[inline(always)]
+    fn exp2(self) -> Self {
+        simt::exp2(self)
+    }
+
+    #[inline(always)]
+    fn inverse(self) -> Self {
+        simt::reciprocal(self)
+    }
+}
+
+impl Weight for f64 {
+    #[inline(always)]
+    fn fma(self, b: Self, c: Self) -> Self {
+        simt::fma_f64(self, b, c)
+    }
+
+    #[inline(always)]
+    fn exp2(self) -> Self {
+        Real::exp(self * LN_2)
+    }
+
+    #[inline(always)]
+    fn inverse(self) -> Self {
+        1.0 / self
+    }
+}
+
+/// The sums of one output.
+#[derive(Clone, Copy)]
+pub struct Mean<R, const C: usize> {
+    centre: [R; C],
+    differences: [R; C],
+    total: R,
+}
+
+impl<R: Weight, const C: usize> Mean<R, C> {
+    #[inline(always)]
+    pub fn new(centre: [R; C]) -> Self {
+        Self { centre, differences: [R::ZERO; C], total: R::ONE }
+    }
+
+    /// `by_distance` is the logarithm of the weight that the neighbour would have if it were like the centre.
+    #[inline(always)]
+    pub fn add(&mut self, neighbour: [R; C], by_distance: R, range: R) {
+        let differences: [R; C] = from_fn(|channel| neighbour[channel] - self.centre[channel]);
+        let apart =
+            (1..C).fold(differences[0].abs(), |apart, channel| apart + differences[channel].abs()) * range;
+        let weight = (-apart).fma(apart, by_distance).exp2();
+        self.total = self.total + weight;
+        self.differences = from_fn(|channel| weight.fma(differences[channel], self.differences[channel]));
+    }
+
+    #[inline(always)]
+    pub fn finish(self) -> [R; C] {
+        // An infinite difference, which had no weight, has made NaN of only its own channel so far.
+        let scale =
+            (0..C).fold(self.total.inverse(), |scale, channel| self.differences[channel].fma(R::ZERO, scale));
+        from_fn(|channel| self.differences[channel].fma(scale, self.centre[channel]))
+    }
+}

@@ -1,0 +1,57 @@
+//! The blur of `u8` colours from a tile that has a word for each pixel. One instruction then finds how far apart two are,
+//! and a neighbour takes 8 in all, where planes of floats take 12.
+
+use super::{
+    mean::Weight,
+    pixels,
+    spec::{BilateralArgs, THREAD_ROWS, THREADS},
+    tile::Tile,
+};
+use crate::simt::{self, Global};
+use core::array::from_fn;
+
+/// From this float on, the low bits count in ones.
+const WHOLE: f32 = 1.0 / f32::EPSILON;
+/// A byte's bits are a subnormal float, 2^-149 for each level. Weights are 2 to this power larger, so that their products
+/// with it are not subnormal too.
+const BOOST: u32 = 49;
+/// A greater `range` would change nothing, since no pixel that differs has any weight.
+const MOST_RANGE: f32 = 64.0;
+
+#[inline(always)]
+pub unsafe fn run<const C: usize, const RADIUS: i32>(src: Global<u8>, dst: Global<u8>, args: &BilateralArgs) {
+    simt::launch_bounds::<THREADS, 3>();
+    let tile = Tile::new(RADIUS, args);
+    let words = simt::dynamic_shared().cast::<u32>();
+    tile.stage::<u8, C>(src, args, |index, pixel| {
+        words
+            .at(index)
+            .write((0..C).fold(0, |word, channel| word + (u32::from(pixel[channel]) << (8 * channel))))
+    });
+    simt::sync_block();
+
+    let word = |index: i32| words.at(tile.centre()).at(index).read();
+    let level = |word: u32, channel: usize| f32::from_bits(simt::permute(word, 0, 0x4440 + channel as u32));
+    let power_of_two = |exponent: u32| f32::from_bits((127 + exponent) << 23);
+    let (space, range) = (args.space as f32, (args.range as f32).min(MOST_RANGE));
+    let centres: [u32; THREAD_ROWS] = from_fn(|output| word(output as i32 * tile.side));
+    let mut totals = [power_of_two(BOOST); THREAD_ROWS];
+    let mut sums: [[f32; C]; THREAD_ROWS] =
+        centres.map(|centre| from_fn(|channel| level(centre, channel) * power_of_two(BOOST)));
+    tile.for_each_neighbour(|output, index, distance| {
+        let apart = f32::from_bits(simt::add_byte_distances(word(index), centres[output], WHOLE.to_bits()));
+        let apart = apart.fma(range, -WHOLE * range);
+        let weight = simt::exp2((-apart).fma(apart, space.fma(distance, BOOST as f32)));
+        totals[output] += weight;
+        sums[output] = from_fn(|channel| weight.fma(level(word(index), channel), sums[output][channel]));
+        // The compiler would otherwise find all the weights first, and spill them.
+        sums[output].into_iter().for_each(simt::keep);
+        simt::keep(totals[output]);
+    });
+
+    let results: [[u8; C]; THREAD_ROWS] = from_fn(|output| {
+        let scale = simt::reciprocal(totals[output] / power_of_two(BOOST)) * power_of_two(149 - BOOST);
+        sums[output].map(|sum| (sum * scale).to_sample())
+    });
+    pixels::write(dst, args, tile.output(), C, results);
+}
