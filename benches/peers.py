@@ -184,7 +184,9 @@ def ranks_on_cpu(threads: int) -> None:
         out = numpy.empty_like(image)
         for size in MEDIANS:
             if name == "u8" or size <= 5:
-                print(f"OpenCV median {size} {name}\t{wall_time(partial(cv2.medianBlur, image, size, out), 3)}")
+                print(
+                    f"OpenCV median {size} {name}\t{wall_time(partial(cv2.medianBlur, image, size, out), 3)}"
+                )
             else:
                 taken = wall_time(partial(ndimage.median_filter, image[:54], size, mode="nearest"), 1)
                 print(f"SciPy median {size} {name}\t{taken * PHOTO[0] / 54}")

@@ -3,7 +3,8 @@
 //! `cargo xtask test` runs these last, one at a time, as an sm_90, an sm_90 with 8 MiB, and an sm_61.
 
 use ironwarp::{
-    Border, DType, Device, ErrorKind, Filter, Image, ImageMut, IntoView, IntoViewMut, Layout, Result, ViewMut,
+    Bilateral, Border, DType, Device, ErrorKind, Filter, Footprint, Image, ImageMut, IntoView, IntoViewMut,
+    Layout, RankFilter, Resize, Resizer, Result, ViewMut,
 };
 use libloading::{Library, Symbol};
 use std::{
@@ -213,6 +214,28 @@ fn walks<'a>(device: &Device, data: impl IntoView<'a>) -> Vec<Vec<f64>> {
     results
 }
 
+/// An opening, a median by bit planes, a resize and a bilateral blur of `data`, which is 600 rows of 64 numbers.
+fn windows<'a>(device: &Device, data: impl IntoView<'a>) -> Vec<f64> {
+    let image = data.into_view().unwrap().reshape([600, 64]).unwrap();
+    let mut results = Vec::new();
+    let mut append = |shape: [usize; 2], fill: &dyn Fn(ViewMut) -> Result<()>| {
+        let mut out = vec![0.0; shape[0] * shape[1]];
+        fill((&mut out, shape).into_view_mut().unwrap()).unwrap();
+        results.extend(out);
+    };
+    append([600, 64], &|out| device.rank_filter(image, out, &RankFilter::opening(Footprint::full([9, 5])?)));
+    append([600, 64], &|out| device.rank_filter(image, out, &RankFilter::median(Footprint::full([3, 1])?)));
+    append([600, 64], &|out| device.bilateral(image, out, &Bilateral::new(1, 1.0, 50.0)?));
+    append([250, 40], &|out| device.resize(image, out, &Resizer::new([250, 40], Resize::Bicubic)?));
+    results
+}
+
+/// The numbers are below 1000.
+#[track_caller]
+fn assert_close(ours: &[f64], theirs: &[f64]) {
+    assert!(ours.len() == theirs.len() && ours.iter().zip(theirs).all(|(a, b)| (a - b).abs() < 1e-9));
+}
+
 #[test]
 #[ignore = "needs the simulator: run `cargo xtask test`"]
 fn a_slow_card_gets_a_tensor_in_boxes() {
@@ -222,6 +245,37 @@ fn a_slow_card_gets_a_tensor_in_boxes() {
         walks(&device, &device.tensor(&values).unwrap())
     });
     assert!(on_gpu == walks(&Device::cpu(), &values));
+}
+
+#[test]
+#[ignore = "needs the simulator: run `cargo xtask test`"]
+fn a_slow_card_gets_windows_in_bands() {
+    let values: Vec<f64> = (0..600 * 64).map(|i| f64::from(i * 7 % 997)).collect();
+    let on_gpu = with_cards(c"sm_90+slow", || {
+        let device = Device::gpu(0).unwrap();
+        windows(&device, &device.tensor(&values).unwrap())
+    });
+    assert_close(&on_gpu, &windows(&Device::cpu(), &values));
+}
+
+#[test]
+#[ignore = "needs the simulator: run `cargo xtask test`"]
+fn a_longer_batch_of_resizes_takes_no_more_driver_calls() {
+    let device = Device::gpu(0).unwrap();
+    let images: Vec<_> =
+        (4..24).map(|side| device.tensor((&vec![9_u8; side * side], [side; 2])).unwrap()).collect();
+    let sources: Vec<_> = images.iter().map(|image| (image.view(), None)).collect();
+    let resizer = Resizer::new([5, 5], Resize::Bilinear).unwrap();
+    let calls = |count: usize| {
+        let before = fail_at(0, 0);
+        assert_eq!(
+            device.resize_batch(&sources[..count], &resizer).unwrap().to_vec::<u8>().unwrap(),
+            vec![9; 25 * count]
+        );
+        fail_at(0, 0) - before
+    };
+    let [.., few, many] = [2, 20, 2, 20].map(calls);
+    assert_eq!(few, many);
 }
 
 #[test]
@@ -301,6 +355,7 @@ fn data_larger_than_the_free_memory_works() {
     });
     assert!(ours.iter().zip(theirs).all(|(a, b)| (a - b).abs() < 250e-12));
     assert!(walks(&device, &values) == walks(&Device::cpu(), &values));
+    assert_close(&windows(&device, &values[..600 * 64]), &windows(&Device::cpu(), &values[..600 * 64]));
 }
 
 #[test]
@@ -315,7 +370,14 @@ fn a_repeated_call_on_device_data_allocates_nothing() {
     let (table, mut sums) = (device.zeros::<f32>(3 << 14).unwrap(), device.zeros::<f32>(3 << 14).unwrap());
     let table = (&table, [1 << 14, 3]).into_view().unwrap();
     let long = (0..60).fold(device.expr(table), |sum, term| sum.sqrt() + term);
+    let picks = [RankFilter::closing, RankFilter::median].map(|pick| pick(Footprint::full([1, 9]).unwrap()));
+    let (smooth, resizer) =
+        (Bilateral::new(1, 1.0, 9.0).unwrap(), Resizer::new([3, 5], Resize::Lanczos).unwrap());
     let mut round = || {
+        let (image, mut out) = ((&x, [7, 10]), (&mut y, [7, 10]).into_view_mut().unwrap());
+        picks.iter().for_each(|pick| device.rank_filter(image, &mut out, pick).unwrap());
+        device.bilateral(image, out, &smooth).unwrap();
+        device.resize(image, (y.slice_mut(..15).unwrap(), [3, 5]), &resizer).unwrap();
         long.eval_into((&mut sums, table.shape()))
             .and(long.var_into(0, sums.slice_mut(..3).unwrap()))
             .unwrap();

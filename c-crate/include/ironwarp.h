@@ -95,6 +95,27 @@ typedef struct ironwarp_image {
     size_t image_stride;
 } ironwarp_image;
 
+// How a source is weighted: one of `IRONWARP_RESIZE_`, which are Pillow's filters.
+typedef uint32_t ironwarp_resize_method;
+
+// What becomes of the weights beyond a source: one of `IRONWARP_EDGES_`.
+typedef uint32_t ironwarp_edges;
+
+// Which axis goes first, which matters for `IRONWARP_U8`: one of `IRONWARP_ORDER_`.
+typedef uint32_t ironwarp_order;
+
+// The settings of a resize. Zero is the default of each.
+typedef struct ironwarp_resizing {
+    // How the source is weighted.
+    ironwarp_resize_method method;
+    // Pillow's RGBA and LA are `IRONWARP_ALPHA_WEIGHTED`.
+    ironwarp_alpha alpha;
+    // What becomes of the weights beyond the source.
+    ironwarp_edges edges;
+    // Which axis goes first.
+    ironwarp_order order;
+} ironwarp_resizing;
+
 // Elements with a shape and any strides. It owns nothing, and the call that takes it checks it.
 // `ironwarp_dense`, `ironwarp_strided` and `ironwarp_permuted` make one.
 typedef struct ironwarp_tensor {
@@ -108,8 +129,47 @@ typedef struct ironwarp_tensor {
     ptrdiff_t strides[IRONWARP_MAX_AXES];
 } ironwarp_tensor;
 
+// The rectangle of a source that the output shows, in pixels and fractions of them. Outputs at its edges still see the
+// pixels around it.
+typedef struct ironwarp_crop {
+    // From the source's left edge to its own.
+    double x;
+    // From the source's top edge to its own.
+    double y;
+    // More than 0.
+    double width;
+    // More than 0.
+    double height;
+} ironwarp_crop;
+
 // A reduction: `IRONWARP_SUM` and so on.
 typedef uint32_t ironwarp_statistic;
+
+// What a rank filter takes from each window: one of `IRONWARP_PICK_`.
+typedef uint32_t ironwarp_pick;
+
+// Which places of a window count: one of `IRONWARP_SHAPE_`.
+typedef uint32_t ironwarp_shape;
+
+// The window of a rank filter. Fields that are zero give a centred box and a replicated border, so
+// `{.rank = 2, .size = {5, 5}}` is a whole one.
+typedef struct ironwarp_window {
+    // 2 for images, whose last axes are rows, columns and channels, or rows and columns if there are only two.
+    // 3 for volumes, with slices before those; a volume of three axes is grey.
+    size_t rank;
+    // The height and the width, up to 101. Or the depth, the height and the width, up to 15.
+    size_t size[3];
+    // How far the anchor lies after place `size / 2` of each axis, as SciPy's `origin`.
+    ptrdiff_t origin[3];
+    // Which places count.
+    ironwarp_shape shape;
+    // For `IRONWARP_SHAPE_PLACES`: a byte for each place, row by row, in host memory.
+    const uint8_t *places;
+    // What lies beyond the edges.
+    ironwarp_border border;
+    // That of a constant border. It is rounded to the samples' type and saturates, and may be infinite.
+    double value;
+} ironwarp_window;
 
 // `uint8_t`.
 #define IRONWARP_U8 1
@@ -173,6 +233,36 @@ typedef uint32_t ironwarp_statistic;
 
 // As opacity that weighs the colour, so that an invisible pixel lends none to its neighbours.
 #define IRONWARP_ALPHA_WEIGHTED 1
+
+// A windowed sinc of three lobes.
+#define IRONWARP_RESIZE_LANCZOS 0
+
+// Keys's cubic.
+#define IRONWARP_RESIZE_BICUBIC 1
+
+// A triangle.
+#define IRONWARP_RESIZE_BILINEAR 2
+
+// The mean of the pixels that an output covers.
+#define IRONWARP_RESIZE_BOX 3
+
+// The pixel under an output's centre.
+#define IRONWARP_RESIZE_NEAREST 4
+
+// They are dropped, as in Pillow.
+#define IRONWARP_EDGES_DROPPED 0
+
+// They fall on its mirror image, as in MATLAB. A crop may then end up to one output past the source.
+#define IRONWARP_EDGES_MIRRORED 1
+
+// As in Pillow 13.
+#define IRONWARP_ORDER_PILLOW 0
+
+// Along the rows, as in earlier versions of Pillow.
+#define IRONWARP_ORDER_ACROSS_FIRST 1
+
+// Down the columns.
+#define IRONWARP_ORDER_DOWN_FIRST 2
 
 // Success.
 #define IRONWARP_OK 0
@@ -239,6 +329,33 @@ typedef uint32_t ironwarp_statistic;
 
 // The same for the greatest.
 #define IRONWARP_ARGMAX 8
+
+// All of them.
+#define IRONWARP_SHAPE_BOX 0
+
+// The disk, ellipse or ball within it. Its sizes are odd.
+#define IRONWARP_SHAPE_DISK 1
+
+// Those whose byte in `places` is not 0.
+#define IRONWARP_SHAPE_PLACES 2
+
+// The middle sample. Of an even number, it is the greater of the middle two.
+#define IRONWARP_PICK_MEDIAN 1
+
+// The least sample, which is an erosion.
+#define IRONWARP_PICK_MINIMUM 2
+
+// The greatest sample.
+#define IRONWARP_PICK_MAXIMUM 3
+
+// The greatest under the window turned about its anchor.
+#define IRONWARP_PICK_DILATION 4
+
+// An erosion and then a dilation.
+#define IRONWARP_PICK_OPENING 5
+
+// A dilation and then an erosion.
+#define IRONWARP_PICK_CLOSING 6
 
 #ifdef __cplusplus
 extern "C" {
@@ -456,6 +573,23 @@ ironwarp_status ironwarp_dot(const struct ironwarp_device *device,
                              struct ironwarp_slice b,
                              struct ironwarp_slice out);
 
+// Resizes `x`, or unless that is null its `crop`, to the size of `out`. `IRONWARP_U8` gets Pillow's bits. The tensors are
+// images of one type, as for `ironwarp_pick_filter`.
+ironwarp_status ironwarp_resize(const struct ironwarp_device *device,
+                                const struct ironwarp_resizing *resizing,
+                                struct ironwarp_tensor x,
+                                const struct ironwarp_crop *crop,
+                                struct ironwarp_tensor out);
+
+// Resizes `count` single images of any sizes into `out`, whose first axis counts them. `crops` is null, or has one for
+// each. If all are in a GPU's memory, it is one launch.
+ironwarp_status ironwarp_resize_batch(const struct ironwarp_device *device,
+                                      const struct ironwarp_resizing *resizing,
+                                      const struct ironwarp_tensor *images,
+                                      const struct ironwarp_crop *crops,
+                                      size_t count,
+                                      struct ironwarp_tensor out);
+
 // Makes a buffer of `len` elements of device memory that another library owns. Nothing is copied, and freeing the
 // buffer leaves the memory alone.
 //
@@ -547,6 +681,33 @@ ironwarp_status ironwarp_quantile(const struct ironwarp_device *device,
                                   struct ironwarp_tensor x,
                                   double q,
                                   double *out);
+
+// A median, a minimum, a maximum or a morphological filter, channel by channel, with SciPy's values. A NaN in the window
+// gives NaN. `out` has the shape and type of `x`: `IRONWARP_U8`, `_U16`, `_I16`, `_F32` or `_F64`.
+ironwarp_status ironwarp_pick_filter(const struct ironwarp_device *device,
+                                     ironwarp_pick pick,
+                                     const struct ironwarp_window *window,
+                                     struct ironwarp_tensor x,
+                                     struct ironwarp_tensor out);
+
+// The same for the sample that `rank` others come before, when the window is sorted from the least.
+ironwarp_status ironwarp_rank_filter(const struct ironwarp_device *device,
+                                     size_t rank,
+                                     const struct ironwarp_window *window,
+                                     struct ironwarp_tensor x,
+                                     struct ironwarp_tensor out);
+
+// OpenCV's `bilateralFilter` with `d = 2 * radius + 1`, whose border is `IRONWARP_BORDER_REFLECT101`. `sigma` is in pixels,
+// and `range` in the samples' levels. Only a constant border uses `value`. The tensors are images of 1 to 4 channels, as for
+// `ironwarp_pick_filter`.
+ironwarp_status ironwarp_bilateral(const struct ironwarp_device *device,
+                                   size_t radius,
+                                   double sigma,
+                                   double range,
+                                   ironwarp_border border,
+                                   double value,
+                                   struct ironwarp_tensor x,
+                                   struct ironwarp_tensor out);
 
 #ifdef __cplusplus
 }  // extern "C"

@@ -124,6 +124,10 @@ fn the_largest_window_works_on_an_image_smaller_than_it_is() {
     for device in devices() {
         Case::new::<u16>(&mut rng, [1, 3, 5, 4], 50).check::<u16>(&device, &mut rng);
         Case::new::<f32>(&mut rng, [1, 1, 9, 4], 50).check::<f32>(&device, &mut rng);
+        // Thousands of equal terms, whose roundings all go one way.
+        let flat =
+            Case { shape: [1, 2, 3, 1], radius: 36, sigma: 1e3, range: 1e6, border: Border::Constant(7.0) };
+        flat.check::<u16>(&device, &mut rng);
     }
 }
 

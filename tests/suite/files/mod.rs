@@ -5,6 +5,7 @@ pub mod made;
 mod pictures;
 mod places;
 mod tiff;
+mod windows;
 
 use crate::{
     command::Scratch,

@@ -18,10 +18,15 @@ const TILE_STACK: u32 = 64;
 /// that this frees let one more block be resident.
 const WALK_STACK: u32 = 32;
 
+/// The box kernels and the general resize spill a few words to keep one more block resident, whose reads hide the wait
+/// for their own.
+const WINDOW_STACK: u32 = 48;
+
 fn allowed_stack(kernel: &str) -> u32 {
     match kernel.split('_').next() {
         Some("tile") => TILE_STACK,
         Some("sums" | "vars" | "extremes" | "fused" | "scan" | "lookup") => WALK_STACK,
+        Some("box" | "resize") => WINDOW_STACK,
         _ => 0,
     }
 }

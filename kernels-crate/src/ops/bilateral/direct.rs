@@ -22,12 +22,14 @@ pub unsafe fn run<R: Weight>(src: Global<u8>, dst: Global<u8>, args: &BilateralA
     };
     let mut mean = Mean::new(pixel(0, 0));
     for row in -radius..radius + 1 {
+        let mut part = mean.part();
         for column in -radius..radius + 1 {
             let distance = row * row + column * column;
             if (distance > 0) & (distance <= radius * radius) {
-                mean.add(pixel(row, column), R::of(args.space) * R::of(distance.into()), R::of(args.range));
+                part.add(pixel(row, column), R::of(args.space) * R::of(distance.into()), R::of(args.range));
             }
         }
+        mean.add_part(part);
     }
     with_sample!(args.dtype, R, T => pixels::write(dst, args, [y, x], channels, [mean.finish().map(R::to_sample::<T>)]));
 }

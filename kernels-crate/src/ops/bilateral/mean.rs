@@ -96,6 +96,18 @@ impl<R: Weight, const C: usize> Mean<R, C> {
         self.differences = from_fn(|channel| weight.fma(differences[channel], self.differences[channel]));
     }
 
+    /// Empty sums for some of the neighbours. One running sum of a large window would round too often.
+    #[inline(always)]
+    pub fn part(self) -> Self {
+        Self { total: R::ZERO, ..Self::new(self.centre) }
+    }
+
+    #[inline(always)]
+    pub fn add_part(&mut self, part: Self) {
+        self.total = self.total + part.total;
+        self.differences = from_fn(|channel| self.differences[channel] + part.differences[channel]);
+    }
+
     #[inline(always)]
     pub fn finish(self) -> [R; C] {
         // An infinite difference, which had no weight, has made NaN of only its own channel so far.

@@ -17,7 +17,7 @@ const BATCH: usize = 7;
 
 #[derive(Clone, Copy)]
 pub struct Tile {
-    radius: i32,
+    pub radius: i32,
     /// The pixels of a row, which follow one another with no gap.
     pub side: i32,
 }
@@ -56,13 +56,19 @@ impl Tile {
     #[inline(always)]
     pub fn for_each_neighbour(&self, mut each: impl FnMut(usize, i32, f32)) {
         for column in -self.radius..self.radius + 1 {
-            for row in -self.radius..self.radius + 1 {
-                let distance = row * row + column * column;
-                if (distance > 0) & (distance <= self.radius * self.radius) {
-                    (0..THREAD_ROWS).for_each(|output| {
-                        each(output, (row + output as i32) * self.side + column, distance as f32)
-                    });
-                }
+            self.for_each_in_column(column, &mut each);
+        }
+    }
+
+    /// The same for the neighbours that lie `column` to the right.
+    #[inline(always)]
+    pub fn for_each_in_column(&self, column: i32, each: &mut impl FnMut(usize, i32, f32)) {
+        for row in -self.radius..self.radius + 1 {
+            let distance = row * row + column * column;
+            if (distance > 0) & (distance <= self.radius * self.radius) {
+                (0..THREAD_ROWS).for_each(|output| {
+                    each(output, (row + output as i32) * self.side + column, distance as f32)
+                });
             }
         }
     }

@@ -21,8 +21,10 @@ use super::{
 use crate::simt::{self, Global, Shared};
 use core::array::from_fn;
 
-/// The rows of the core that are read at once.
-const BATCH: i32 = 7;
+/// The rows of the core that are read at once, for a block of so many `rows`.
+const fn batch_rows(rows: usize) -> usize {
+    if rows == 16 { 12 } else { 7 }
+}
 
 /// The blocks that are to fit on a multiprocessor.
 pub const fn resident(size: usize, rows: usize) -> usize {
@@ -47,29 +49,42 @@ pub unsafe fn run<C: Cell, const ROWS: usize, const IS_LOW: bool, const RESIDENT
 ) {
     simt::launch_bounds::<BOX_THREADS, RESIDENT>();
     let source = Source::<C::Sample>::new(src, args);
-    let [across, down, _] = simt::block_index();
-    let own = 4 * simt::thread_index() as i32;
-    let (x, top) = (across as i32 * args.span + own, down as i32 * ROWS as i32);
-    // Reads start at a whole quad, this many samples before the first window.
-    let lead = args.x.lead * args.channels;
-    let skew = -lead & 3;
-
-    let mut cells =
-        down_columns::<C, ROWS, IS_LOW>(&source, args, args.top + top - args.y.lead, x - lead - skew);
-    along_rows(&mut cells, args, skew);
-    if own < args.span {
+    let mut cells = down_columns::<C, ROWS, IS_LOW>(&source, args);
+    along_rows(&mut cells, args, skew(args));
+    let [top, x] = first_output::<ROWS>(args);
+    if 4 * (simt::thread_index() as i32) < args.span {
         write::<C, ROWS>(cells, target(dst, args, top, x), args, args.rows - top, source.row_len() - x);
     }
 }
 
-/// The greatest of each window of the four columns from `x` on, as stacked cells. The first window starts at row `y`.
+/// The row and the sample of this thread's first output. Each use finds them again, which frees their registers.
+#[inline(always)]
+fn first_output<const ROWS: usize>(args: &TileArgs) -> [i32; 2] {
+    let [across, down, thread] = [simt::block_index()[0], simt::block_index()[1], simt::thread_index()]
+        .map(|index| simt::opaque(index as i32));
+    [down * ROWS as i32, across * args.span + 4 * thread]
+}
+
+/// Reads start at a whole quad, this many samples before the first window.
+#[inline(always)]
+fn skew(args: &TileArgs) -> i32 {
+    -(args.x.lead * args.channels) & 3
+}
+
+/// The row and the sample of this thread's first read.
+#[inline(always)]
+fn first_read<const ROWS: usize>(args: &TileArgs) -> [i32; 2] {
+    let [top, x] = first_output::<ROWS>(args);
+    [args.top + top - args.y.lead, x - args.x.lead * args.channels - skew(args)]
+}
+
+/// The greatest of each window of this thread's four columns, as stacked cells.
 #[inline(always)]
 unsafe fn down_columns<C: Cell, const ROWS: usize, const IS_LOW: bool>(
     source: &Source<C::Sample>,
     args: &TileArgs,
-    y: i32,
-    x: i32,
 ) -> Rows<C, ROWS> {
+    let [y, x] = first_read::<ROWS>(args);
     let (taps, row_len) = (args.y.taps, source.row_len());
     // Where the border clamps, what lies outside the row is replaced below, and any quad will do for it.
     let is_replaced = |x: i32| {
@@ -83,16 +98,20 @@ unsafe fn down_columns<C: Cell, const ROWS: usize, const IS_LOW: bool>(
     let mut best: Rows<C, ROWS> = if simt::ballot(!by_quads) == 0 {
         let column = if has_quad { x as u32 } else { 0 };
         slide::<C, ROWS, IS_LOW>(taps, |row| {
-            C::spread(Quad::read(source.at((y + row).min(args.y.len - 1).max(0), column)), args.flip)
+            C::spread(
+                Quad::read(source.at(simt::opaque(y + row).min(args.y.len - 1).max(0), column)),
+                args.flip,
+            )
         })
     } else {
         let columns: [u32; 4] = from_fn(|i| source.column(x + i as i32));
         slide::<C, ROWS, IS_LOW>(taps, |row| {
-            let first = source.at(args.y.source(y + row), 0);
+            let first = source.at(args.y.source(simt::opaque(y + row)), 0);
             C::spread(Quad::new(columns.map(|column| first.at(column as usize).read())), args.flip)
         })
     };
 
+    let [y, x] = first_read::<ROWS>(args);
     let fill: C::Sample = Key::from_word(args.fill);
     if (args.constant != 0) & !source.has_rows(y, taps + ROWS as i32 - 1) {
         let fills = C::spread(Quad::new([fill; 4]), args.flip);
@@ -104,7 +123,7 @@ unsafe fn down_columns<C: Cell, const ROWS: usize, const IS_LOW: bool>(
     for row in 0..ROWS / C::ROWS {
         cells[row] = C::stack(best[C::ROWS * row], best[C::ROWS * row + C::ROWS - 1]);
     }
-    if !has_quad {
+    if !(source.has_column(x) & source.has_column(x + 3)) {
         let fill = C::new([fill; 2], args.flip);
         cells = cells.map(|row| from_fn(|i| if is_replaced(x + i as i32) { fill } else { row[i] }));
     }
@@ -116,30 +135,38 @@ fn greatest<C: Cell>(a: [C; 4], b: [C; 4]) -> [C; 4] {
     from_fn(|i| a[i].greatest(b[i]))
 }
 
-/// The greatest of `row(i..i + taps)`, for each `i`.
+/// The greatest of `row(i..i + taps)`, for each `i`. The whole warp calls this together: its barriers stop the compiler
+/// from starting more reads than the registers hold.
 #[inline(always)]
-fn slide<C: Cell, const ROWS: usize, const IS_LOW: bool>(
+unsafe fn slide<C: Cell, const ROWS: usize, const IS_LOW: bool>(
     taps: i32,
     row: impl Fn(i32) -> [C; 4],
 ) -> Rows<C, ROWS> {
     if IS_LOW {
         return slide_low(taps, row);
     }
-    let mut best: Rows<C, ROWS> = from_fn(|i| row(i as i32));
+    let mut best = [row(ROWS as i32 - 1); ROWS];
     let mut next = ROWS as i32;
     while next < taps {
         // Rows past the core repeat its last.
-        let batch: [[C; 4]; BATCH as usize] = from_fn(|i| row((next + i as i32).min(taps - 1)));
-        best[ROWS - 1] = batch.into_iter().fold(best[ROWS - 1], greatest);
-        next += BATCH;
+        for i in 0..batch_rows(ROWS) as i32 {
+            best[ROWS - 1] = greatest(best[ROWS - 1], row((next + i).min(taps - 1)));
+        }
+        next += batch_rows(ROWS) as i32;
     }
     for i in (0..ROWS - 1).rev() {
-        best[i] = greatest(best[i], best[i + 1]);
+        best[i] = greatest(row(i as i32), best[i + 1]);
+        if ROWS > 8 && i % 8 == 0 {
+            simt::sync_warp();
+        }
     }
     let mut below = best[ROWS - 1];
     for i in 1..ROWS {
         below = greatest(below, row(taps + i as i32 - 1));
         best[i] = greatest(best[i], below);
+        if ROWS > 8 && i == 7 {
+            simt::sync_warp();
+        }
     }
     best
 }
@@ -246,45 +273,54 @@ impl<C: Cell, const ROWS: usize> Exchange<C, ROWS> {
 /// Writes those of the stacked `cells` that are within `rows` rows of `samples` samples from `to`.
 #[inline(always)]
 unsafe fn write<C: Cell, const ROWS: usize>(
-    mut cells: Rows<C, ROWS>,
+    cells: Rows<C, ROWS>,
     to: Global<C::Sample>,
     args: &TileArgs,
     rows: i32,
     samples: i32,
 ) {
-    let row_at = |row: usize| to.stepped(row as u32, args.dst_row);
+    let row_at = |row: usize| to.stepped(simt::opaque(row as i32) as u32, args.dst_row);
     let is_aligned = (to.address() as u32 | args.dst_row) & (Quad::alignment::<C::Sample>() - 1) == 0;
-    let is_whole = is_aligned & (samples >= 4) & (rows >= ROWS as i32);
+    if is_aligned & (samples >= 4) & (rows >= ROWS as i32) {
+        return in_slabs(cells, args, |row| Quad::read(row_at(row)), |row, quad| quad.write(row_at(row)));
+    }
     let is_wanted = |row: usize, column: usize| ((row as i32) < rows) & ((column as i32) < samples);
-    if args.accumulates != 0 {
-        let sample = |row: usize, column: usize| {
-            if is_wanted(row, column) { row_at(row).at(column).read() } else { Default::default() }
-        };
-        for pair in 0..ROWS / C::ROWS {
-            let [upper, lower] = [0, C::ROWS - 1].map(|half| {
-                let row = pair * C::ROWS + half;
-                C::spread(
-                    if is_whole {
-                        Quad::read(row_at(row))
-                    } else {
-                        Quad::new(from_fn(|column| sample(row, column)))
-                    },
-                    args.flip,
-                )
-            });
-            cells[pair] = greatest(cells[pair], C::stack(upper, lower));
-        }
-    }
-
-    let quad = |row: usize| C::gather(cells[row / C::ROWS], args.flip)[row % C::ROWS];
-    if is_whole {
-        return (0..ROWS).for_each(|row| quad(row).write(row_at(row)));
-    }
-    for row in 0..ROWS {
+    let read = |row: usize| {
+        let first = row_at(row);
+        Quad::new(from_fn(
+            |column| if is_wanted(row, column) { first.at(column).read() } else { Default::default() },
+        ))
+    };
+    in_slabs(cells, args, read, |row, quad| {
+        let first = row_at(row);
         for column in 0..4 {
             if is_wanted(row, column) {
-                row_at(row).at(column).write(quad(row).sample(column));
+                first.at(column).write(quad.sample(column));
             }
+        }
+    })
+}
+
+/// Has `write` take the quad of each row, after joining it with what `read` gives if the launch accumulates. That goes by
+/// slabs of rows, so that some reads overlap.
+#[inline(always)]
+fn in_slabs<C: Cell, const ROWS: usize>(
+    mut cells: Rows<C, ROWS>,
+    args: &TileArgs,
+    read: impl Fn(usize) -> Quad,
+    write: impl Fn(usize, Quad),
+) {
+    const SLAB: usize = 4;
+    for slab in 0..ROWS / C::ROWS / SLAB {
+        if args.accumulates != 0 {
+            for index in SLAB * slab..SLAB * (slab + 1) {
+                let upper = C::spread(read(index * C::ROWS), args.flip);
+                let lower = if C::ROWS == 2 { C::spread(read(2 * index + 1), args.flip) } else { upper };
+                cells[index] = greatest(cells[index], C::stack(upper, lower));
+            }
+        }
+        for row in SLAB * slab * C::ROWS..SLAB * (slab + 1) * C::ROWS {
+            write(row, C::gather(cells[row / C::ROWS], args.flip)[row % C::ROWS]);
         }
     }
 }

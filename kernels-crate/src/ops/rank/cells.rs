@@ -123,7 +123,7 @@ cells! {
 /// NaN has the greatest key, which wraps round to the least.
 #[inline(always)]
 fn least_or_nan(a: u64, b: u64) -> u64 {
-    if a.wrapping_add(1) < b.wrapping_add(1) { a } else { b }
+    a.wrapping_add(1).min(b.wrapping_add(1)).wrapping_sub(1)
 }
 
 impl Cell for Bytes {

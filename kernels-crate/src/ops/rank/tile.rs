@@ -113,6 +113,8 @@ impl<'a, C: Cell, const TAPS: usize> Tile<'a, C, TAPS> {
         let sample = |half: usize| {
             let y = self.source_row(row, half);
             let sample = self.source.at(self.args.y.source(y), column).read();
+            // The compiler would choose between the two addresses, and keep the fill in local memory.
+            simt::keep(sample);
             let is_inside = self.args.y.contains(y) & self.source.has_column(x);
             if is_inside | (self.args.constant == 0) { sample } else { Key::from_word(self.args.fill) }
         };

@@ -37,6 +37,13 @@ impl Rows {
         Self { start: self.start.at(row * self.pitch + byte), ..self }
     }
 
+    /// A target for [`down`].
+    #[inline(always)]
+    pub unsafe fn target(self, row: i32, byte: i32) -> impl Fn(usize, i32, [u32; 2]) {
+        let first = self.at(row, byte);
+        move |rows, bytes, words| first.at(rows as i32, bytes).start.cast().write(words)
+    }
+
     /// Products also touch bytes that no output weighs, and that may never have been written.
     #[inline(always)]
     unsafe fn read<T: Copy>(self) -> T {
@@ -180,15 +187,23 @@ unsafe fn write_two<const C: usize>(pixels: Shared<u8>, sample: impl Fn(usize) -
 
 /// Down `bytes` columns. A lane reads two words of every fourth row, which gives it two lines of each of four matrices.
 ///
+/// `target` gets the row and the byte of a lane's first results. It returns what takes each 8 bytes of them, with the rows
+/// and the bytes that they lie further on.
+///
 /// # Safety
 ///
-/// Both have room for whole runs of [`RUN_BYTES`], groups and steps. The whole block calls this together.
+/// The source and the target have room for whole runs of [`RUN_BYTES`], groups and steps. The whole block calls this together.
 #[inline(always)]
-pub unsafe fn down(weights: &Staged, from: Rows, to: Rows, bytes: i32) {
+pub unsafe fn down<Put: Fn(usize, i32, [u32; 2])>(
+    weights: &Staged,
+    from: Rows,
+    bytes: i32,
+    target: impl Fn(i32, i32) -> Put,
+) {
     let (line, part) = own_place();
     weights.for_each(|group, first_run, runs| {
         let from = from.at(group.position + part, 8 * line);
-        let to = to.at(group.output + 2 * part, 8 * line);
+        let put = target(group.output + 2 * part, 8 * line);
         let mut left = RUN_BYTES as i32 * first_run;
         while left < bytes {
             let results = group.products::<4>(|step| {
@@ -203,10 +218,7 @@ pub unsafe fn down(weights: &Staged, from: Rows, to: Rows, bytes: i32) {
             for i in 0..2 {
                 let word =
                     |a: [i32; 4], b: [i32; 4]| pack_bytes(a[i], a[2 + i], pack_bytes(b[i], b[2 + i], 0));
-                to.at(i as i32, left)
-                    .start
-                    .cast()
-                    .write([word(results[0], results[1]), word(results[2], results[3])]);
+                put(i, left, [word(results[0], results[1]), word(results[2], results[3])]);
             }
             left += RUN_BYTES as i32 * runs;
         }

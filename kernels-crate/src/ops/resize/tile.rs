@@ -5,6 +5,8 @@
 //! source ──stage──> a chunk ──first pass──> between ──second pass──> outputs ──write──> destination
 //!            ^__________________|
 //! ```
+//!
+//! A second pass down the columns writes straight to an aligned destination.
 
 use super::{
     place::Place,
@@ -25,9 +27,9 @@ pub unsafe fn run<const C: usize>(table: Global<u8>, dst: Global<u8>, args: &Res
     simt::launch_bounds::<THREADS, 4>();
     let Some(place) = Place::find(table, dst, args) else { return };
     let (buffers, shared) = (place.item.buffers, simt::dynamic_shared());
-    let source = Rows { start: shared, pitch: buffers.source_pitch };
-    let between = Rows { start: shared.at(buffers.between), pitch: buffers.between_pitch };
-    let outputs = Rows { start: shared, pitch: buffers.output_pitch };
+    let source = Rows { start: shared.at(buffers.source), pitch: buffers.source_pitch };
+    let between = Rows { start: shared, pitch: buffers.between_pitch };
+    let outputs = Rows { pitch: buffers.output_pitch, ..source };
 
     let ([left, right], [top, bottom]) = (place.x.reach(), place.y.reach());
     let left = left & -16;
@@ -43,7 +45,7 @@ pub unsafe fn run<const C: usize>(table: Global<u8>, dst: Global<u8>, args: &Res
             let chunk = (bytes - done).min(buffers.chunk);
             stage::<C>(&place, source, [top, left * C as i32 + done], [rows, chunk]);
             simt::sync_block();
-            down(&y, source, between.at(0, done), chunk);
+            down(&y, source, chunk, |row, byte| between.at(0, done).target(row, byte));
             simt::sync_block();
             done += chunk;
         }
@@ -57,10 +59,35 @@ pub unsafe fn run<const C: usize>(table: Global<u8>, dst: Global<u8>, args: &Res
             simt::sync_block();
             done += chunk;
         }
-        down(&y, between, outputs, size[1])
+        if args.writes_directly(&place.item) {
+            return down(&y, between, size[1], |row, byte| destination::<C>(&place, args, size, row, byte));
+        }
+        down(&y, between, size[1], |row, byte| outputs.target(row, byte))
     }
     simt::sync_block();
     write::<C>(&place, args, outputs, size);
+}
+
+/// A target for [`down`] in the destination itself, for a tile of `rows` of `bytes` bytes.
+#[inline(always)]
+unsafe fn destination<const C: usize>(
+    place: &Place,
+    args: &ResizeArgs,
+    [rows, bytes]: [i32; 2],
+    row: i32,
+    byte: i32,
+) -> impl Fn(usize, i32, [u32; 2]) {
+    let y = place.y.first + row;
+    let first = place.dst.skip(i64::from(y) * args.dst_row).at(place.x.first as usize * C + byte as usize);
+    let starts = [first, first.skip(args.dst_row)];
+    let ends = [0, 1].map(|i| {
+        if (y + i >= args.top) & (y + i < args.bottom) & (row + i < rows) { bytes - byte } else { 0 }
+    });
+    move |i, on, words| {
+        if on < ends[i] {
+            starts[i].at(on as u32 as usize).cast().write(words)
+        }
+    }
 }
 
 /// Writes those of the tile's `rows` of `bytes` bytes that are wanted.

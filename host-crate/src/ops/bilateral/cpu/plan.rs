@@ -26,7 +26,8 @@ pub struct Plan {
 
 impl Plan {
     pub fn new(blur: Bilateral, shape: ImageShape, images: usize, cpu: &Cpu) -> Self {
-        let is_parallel = (images * shape.height * shape.width).saturating_mul(3 * blur.radius.pow(2)) >= PARALLEL_WORK;
+        let is_parallel =
+            (images * shape.height * shape.width).saturating_mul(3 * blur.radius.pow(2)) >= PARALLEL_WORK;
         let rows = (images * shape.height).div_ceil(2 * cpu.threads()).clamp(4, TILE_ROWS);
         Self { blur, shape, split: Split { rows, is_parallel }, arch: cpu.arch }
     }
@@ -39,12 +40,24 @@ impl Plan {
         let pitch = TILE_WIDTH.min(self.shape.width).next_multiple_of(RUN) + 2 * radius;
         let mut planes = zeroed::<R>(self.shape.channels * pitch * (band.rows.len() + 2 * radius))?;
         let [space, range] = self.blur.factors(R::TYPE == DType::F64);
-        let neighbour = |[y, x]: [isize; 2]| Neighbour { offset: y * pitch as isize + x, by_distance: R::of(space * (y * y + x * x) as f64) };
+        let neighbour = |[y, x]: [isize; 2]| Neighbour {
+            offset: y * pitch as isize + x,
+            by_distance: R::of(space * (y * y + x * x) as f64),
+        };
         let neighbours: Vec<Neighbour<R>> = self.blur.neighbours().map(neighbour).collect();
         for left in (0..self.shape.width).step_by(TILE_WIDTH) {
             let columns = left..self.shape.width.min(left + TILE_WIDTH);
             let (planes, range) = (&mut planes[..], R::of(range));
-            self.arch.dispatch(Tile::<T, R> { plan: self, band, columns, planes, pitch, neighbours: &neighbours, range, sample: PhantomData });
+            self.arch.dispatch(Tile::<T, R> {
+                plan: self,
+                band,
+                columns,
+                planes,
+                pitch,
+                neighbours: &neighbours,
+                range,
+                sample: PhantomData,
+            });
         }
         Ok(())
     }
@@ -103,7 +116,12 @@ impl<T: Number, R: Weight> Tile<'_, T, R> {
         let (band, radius, plane) = (self.band, self.plan.blur.radius, self.planes.len() / C);
         for (index, y) in band.rows.clone().enumerate() {
             // SAFETY: the band has this row.
-            let row = unsafe { slice::from_raw_parts_mut(band.output.row(band.images.start, y).cast::<[T; C]>(), self.plan.shape.width) };
+            let row = unsafe {
+                slice::from_raw_parts_mut(
+                    band.output.row(band.images.start, y).cast::<[T; C]>(),
+                    self.plan.shape.width,
+                )
+            };
             for (run, pixels) in row[self.columns.clone()].chunks_mut(RUN).enumerate() {
                 let first = self.planes[(index + radius) * self.pitch + radius + run * RUN..].as_ptr();
                 // SAFETY: the planes have room for the run and its neighbours.
@@ -136,7 +154,12 @@ impl<T: Number, R: Weight> Tile<'_, T, R> {
         for index in 0..plane / self.pitch {
             let y = source(self.band.rows.start + index, shape.height);
             // SAFETY: the source has this row.
-            let row = y.map(|y| unsafe { slice::from_raw_parts(self.band.inputs[0].row(self.band.images.start, y).cast::<[T; C]>(), shape.width) });
+            let row = y.map(|y| unsafe {
+                slice::from_raw_parts(
+                    self.band.inputs[0].row(self.band.images.start, y).cast::<[T; C]>(),
+                    shape.width,
+                )
+            });
             for channel in 0..C {
                 let values = &mut self.planes[channel * plane + index * self.pitch..][..end - left];
                 let value = |pixel: &[T; C]| R::from_value(pixel[channel].to_value(), false);
@@ -144,7 +167,10 @@ impl<T: Number, R: Weight> Tile<'_, T, R> {
                     values.fill(value(&fill));
                     continue;
                 };
-                for (to, pixel) in values[inside.start - left..inside.end - left].iter_mut().zip(&row[inside.start - radius..]) {
+                for (to, pixel) in values[inside.start - left..inside.end - left]
+                    .iter_mut()
+                    .zip(&row[inside.start - radius..])
+                {
                     *to = value(pixel);
                 }
                 for x in (left..inside.start).chain(inside.end..end) {

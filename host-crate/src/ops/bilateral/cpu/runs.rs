@@ -10,6 +10,8 @@ use std::f64::consts::LN_2;
 
 /// The pixels of a run.
 pub const RUN: usize = 16;
+/// The neighbours that are summed apart from the rest. One running sum of a large window would round too often.
+const PART: usize = 96;
 
 /// The type of the sums.
 pub trait Weight: Real + Pod {
@@ -87,32 +89,43 @@ pub unsafe fn blur<S: Simd, R: Weight, const C: usize, const IS_ROUGH: bool>(
     range: R,
 ) -> [[R; RUN]; C] {
     // SAFETY: as the caller says.
-    let run = |channel: usize, offset: isize| unsafe { &*first.add(channel * plane).offset(offset).cast::<[R; RUN]>() };
+    let run = |channel: usize, offset: isize| unsafe {
+        &*first.add(channel * plane).offset(offset).cast::<[R; RUN]>()
+    };
     let (mut sums, mut totals) = ([[R::ZERO; RUN]; C], [R::ONE; RUN]);
-    for &Neighbour { offset, by_distance } in neighbours {
-        let (mut differences, mut weights) = ([[R::ZERO; RUN]; C], [-R::ZERO; RUN]);
-        for channel in 0..C {
-            let (neighbours, centres) = (run(channel, offset), run(channel, 0));
+    for neighbours in neighbours.chunks(PART) {
+        let (mut part_sums, mut part_totals) = ([[R::ZERO; RUN]; C], [R::ZERO; RUN]);
+        for &Neighbour { offset, by_distance } in neighbours {
+            let (mut differences, mut weights) = ([[R::ZERO; RUN]; C], [-R::ZERO; RUN]);
+            for channel in 0..C {
+                let (neighbours, centres) = (run(channel, offset), run(channel, 0));
+                for i in 0..RUN {
+                    differences[channel][i] = neighbours[i] - centres[i];
+                    weights[i] = weights[i] + differences[channel][i].abs();
+                }
+            }
             for i in 0..RUN {
-                differences[channel][i] = neighbours[i] - centres[i];
-                weights[i] = weights[i] + differences[channel][i].abs();
+                let apart = weights[i] * range;
+                weights[i] = (-apart).fma::<S>(apart, by_distance).exp2::<S, IS_ROUGH>();
+                part_totals[i] = part_totals[i] + weights[i];
+            }
+            for channel in 0..C {
+                for i in 0..RUN {
+                    part_sums[channel][i] =
+                        weights[i].fma::<S>(differences[channel][i], part_sums[channel][i]);
+                }
             }
         }
         for i in 0..RUN {
-            let apart = weights[i] * range;
-            weights[i] = (-apart).fma::<S>(apart, by_distance).exp2::<S, IS_ROUGH>();
-            totals[i] = totals[i] + weights[i];
-        }
-        for channel in 0..C {
-            for i in 0..RUN {
-                sums[channel][i] = weights[i].fma::<S>(differences[channel][i], sums[channel][i]);
-            }
+            totals[i] = totals[i] + part_totals[i];
+            (0..C).for_each(|channel| sums[channel][i] = sums[channel][i] + part_sums[channel][i]);
         }
     }
     let mut means = sums;
     for i in 0..RUN {
         // A difference that is NaN or infinite spoils every channel.
-        let scale = (0..C).fold(R::ONE / totals[i], |scale, channel| sums[channel][i].fma::<S>(R::ZERO, scale));
+        let scale =
+            (0..C).fold(R::ONE / totals[i], |scale, channel| sums[channel][i].fma::<S>(R::ZERO, scale));
         (0..C).for_each(|channel| means[channel][i] = sums[channel][i].fma::<S>(scale, run(channel, 0)[i]));
     }
     means
@@ -123,7 +136,9 @@ pub unsafe fn blur<S: Simd, R: Weight, const C: usize, const IS_ROUGH: bool>(
 pub fn to_sample<T: Number, R: Weight>(mean: R) -> T {
     match mean.to_value() {
         // From here on, the low bits of a float count in ones.
-        Value::Single(mean) if !T::TYPE.is_float() => T::from_word((mean + 1.5 / f32::EPSILON).to_bits().into()),
+        Value::Single(mean) if !T::TYPE.is_float() => {
+            T::from_word((mean + 1.5 / f32::EPSILON).to_bits().into())
+        }
         mean => T::from_value(mean, false),
     }
 }

@@ -19,8 +19,8 @@ use crate::{
         },
         stages::{Fitted, Part, X, Y},
     },
-    spec::number::DType,
     runtime::{Cpu, room, zeroed},
+    spec::number::DType,
 };
 use bytemuck::Pod;
 use pulp::{Arch, Simd, WithSimd};
@@ -60,7 +60,12 @@ impl Plan {
             method: match stage.small_median() {
                 Some(taps) => Method::Median(taps),
                 None if stage.is_extreme() => Method::Extreme,
-                None if fitted.shape.sample == DType::U8 && stage.footprint.is_full() && !fitted.is_volume() => Method::Counts,
+                None if fitted.shape.sample == DType::U8
+                    && stage.footprint.is_full()
+                    && !fitted.is_volume() =>
+                {
+                    Method::Counts
+                }
                 None => Method::Planes(masks::words(&stage.footprint)),
             },
             spans: (!stage.footprint.is_full()).then(|| Spans::new(&stage.footprint)),
@@ -196,7 +201,12 @@ impl<K: Key + Pod> Work<'_, K> {
         for [z, y] in layout.rows().filter(|[_, y]| y % 2 == 0) {
             let keys = &self.buffers.keys[layout.offset([z, y, 0])..layout.len];
             // SAFETY: the plan vouches for the brick, and these are two of its rows.
-            let medians = unsafe { [brick.output([z, y]), if y + 1 < layout.outputs[Y] { brick.output([z, y + 1]) } else { &mut *unwanted }] };
+            let medians = unsafe {
+                [
+                    brick.output([z, y]),
+                    if y + 1 < layout.outputs[Y] { brick.output([z, y + 1]) } else { &mut *unwanted },
+                ]
+            };
             match taps {
                 3 => self.arch.dispatch(TwoRows::<K, 3> { keys, brick, medians }),
                 5 => self.arch.dispatch(TwoRows::<K, 5> { keys, brick, medians }),
@@ -213,7 +223,14 @@ impl<K: Key + Pod> Work<'_, K> {
         let [_, height, width] = footprint.taps;
         let results = room(results, layout.outputs[Y] * layout.row_len())?;
         let rank = footprint.count() - 1 - self.stage.above;
-        counts::select(keys, layout, [height, width], rank, room(columns, counts::columns_for(width))?, results);
+        counts::select(
+            keys,
+            layout,
+            [height, width],
+            rank,
+            room(columns, counts::columns_for(width))?,
+            results,
+        );
         self.write_results();
         Ok(())
     }

@@ -214,7 +214,8 @@ impl<T: Ordered, F: Fn(usize, usize) -> T, const TAPS: usize> Slider<T, F, TAPS>
     #[inline(always)]
     pub fn two_medians(&mut self) -> [T; 2] {
         self.add_pair(TAPS / 2 - 1);
-        let mut wires = [self.unpaired[0]; WIRES];
+        let mut wires: [T; WIRES] =
+            *self.pairs.as_flattened().first_chunk().expect("the pairs fill the wires");
         unrolled!(I < TAPS * (TAPS - 1), of 160, wires[I % WIRES] = self.pairs[I / (2 * TAPS)][I % (2 * TAPS)]);
         let middle = Stage::<TAPS, CORE>::run(wires);
         let medians = [Self::pick(&middle, &self.singles[0]), Self::pick(&middle, &self.unpaired)];

@@ -34,12 +34,22 @@ pub fn is_one_segment(fitted: &Fitted) -> bool {
     fitted.y.outputs <= segment_rows(fitted)
 }
 
+/// [`ResizeArgs::is_aligned`], for a destination with this address and these strides.
+fn is_aligned(fitted: &Fitted, place: &[usize; 3]) -> u32 {
+    place
+        .iter()
+        .chain(&[fitted.x.outputs * fitted.source.channels])
+        .all(|bytes| bytes.is_multiple_of(8))
+        .into()
+}
+
 /// What one launch needs, for some sources that share a kernel.
 struct Planned {
     kernel: &'static Kernel<ResizeCall>,
-    shared_bytes: usize,
     /// One for each source, without its place in memory.
     items: Vec<Item>,
+    /// [`Tile::shared_bytes`] of each.
+    shared_bytes: Vec<[usize; 2]>,
 }
 
 impl Planned {
@@ -55,8 +65,9 @@ impl Planned {
             let tile = |fitted: &Fitted, x: &Entered, y: &Entered| {
                 (tiles::products(fitted, x, y), fitted.is_down_first)
             };
-            Self::build(kernel, sources, rows, &enter, &tile)
-                .filter(|(planned, _)| planned.shared_bytes <= facts.shared_per_block)
+            Self::build(kernel, sources, rows, &enter, &tile).filter(|(planned, _)| {
+                planned.shared_bytes.iter().all(|bytes| bytes[1] <= facts.shared_per_block)
+            })
         });
         on_tensor_cores.unwrap_or_else(|| Self::general(sources, rows))
     }
@@ -87,17 +98,18 @@ impl Planned {
         tile: &dyn Fn(&Fitted, &Entered, &Entered) -> (Tile, bool),
     ) -> Option<(Self, Table)> {
         let mut table = Table::default();
-        let mut planned = Self { kernel, shared_bytes: 0, items: Vec::new() };
+        let mut planned = Self { kernel, shared_bytes: Vec::new(), items: Vec::new() };
         for (index, fitted) in sources.iter().enumerate() {
             if let Some(twin) = sources[..index].iter().position(|earlier| earlier == fitted) {
                 planned.items.push(planned.items[twin]);
+                planned.shared_bytes.push(planned.shared_bytes[twin]);
                 continue;
             }
             let x = enter(&mut table, &fitted.x, 0..fitted.x.outputs, Direction::Across)?;
             let y = enter(&mut table, &fitted.y, rows.clone(), Direction::Down)?;
             let (Tile { outputs: [width, height], buffers, shared_bytes }, is_down_first) =
                 tile(fitted, &x, &y);
-            planned.shared_bytes = planned.shared_bytes.max(shared_bytes);
+            planned.shared_bytes.push(shared_bytes);
             planned.items.push(Item {
                 width: fitted.source.width as i32,
                 is_down_first: is_down_first.into(),
@@ -118,13 +130,12 @@ impl Planned {
         let most = |tiles: &dyn Fn(&Item) -> i32| self.items.iter().map(tiles).max().unwrap_or(0) as usize;
         let across = most(&|item| (item.x.outputs - 1) / item.x.tile + 1);
         let down = most(&|item| (call.args.bottom - 1) / item.y.tile + 1 - call.args.first_tile);
+        let needs =
+            |(item, bytes): (&Item, &[usize; 2])| bytes[usize::from(!call.args.writes_directly(item))];
+        let shared = self.items.iter().zip(&self.shared_bytes).map(needs).max().unwrap_or(0);
         // SAFETY: as the caller says.
         unsafe {
-            gpu.launch(
-                self.kernel,
-                Dims::new([across, down, images], THREADS).with_shared(self.shared_bytes),
-                call,
-            )
+            gpu.launch(self.kernel, Dims::new([across, down, images], THREADS).with_shared(shared), call)
         }
     }
 }
@@ -169,6 +180,10 @@ impl GpuPlan<1> for Plan {
                 top: (rows.start - first) as i32,
                 bottom: (rows.end - first) as i32,
                 channels: Channels::new(fitted.source.channels),
+                is_aligned: is_aligned(
+                    fitted,
+                    &[band.output_start() as usize, band.output.row_stride, band.output.image_stride],
+                ),
                 first_tile: (rows.start - first) as i32 / item.y.tile,
             };
             let call = ResizeCall {
@@ -225,6 +240,10 @@ pub unsafe fn launch_batch(
             bottom: output.height as i32,
             channels: Channels::new(fitted[0].source.channels),
             first_tile: 0,
+            is_aligned: is_aligned(
+                &fitted[0],
+                &[output.region.pointer as usize, output.row_stride, output.image_stride],
+            ),
         };
         let dst = output.region.address() + (first * output.image_stride) as u64;
         let call = ResizeCall { table: prepared.constants(gpu)?, dst, args };

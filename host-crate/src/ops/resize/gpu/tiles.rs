@@ -9,6 +9,7 @@ use crate::ops::resize::{
         general_shared,
     },
 };
+use std::ops::Range;
 
 /// A tile is to come from about this many rows of this many bytes of the source, staged in chunks of about this many bytes.
 /// Small ones let more blocks share a multiprocessor.
@@ -31,7 +32,8 @@ const BLOCKS: usize = 1024;
 pub struct Tile {
     pub outputs: [usize; 2],
     pub buffers: Buffers,
-    pub shared_bytes: usize,
+    /// For a block that writes directly, and for one that does not.
+    pub shared_bytes: [usize; 2],
 }
 
 /// For the general kernel, which has one group along its first axis.
@@ -46,55 +48,83 @@ pub fn general(fitted: &Fitted, is_down_first: bool, sum_size: usize) -> Tile {
     // Whole groups read no further than their outputs do.
     let along = if along >= GROUP { along / GROUP * GROUP } else { along };
     let outputs = if is_down_first { [along, GROUP] } else { [GROUP, along] };
-    Tile { outputs, buffers: Buffers::default(), shared_bytes: general_shared(sum_size) }
+    Tile { outputs, buffers: Buffers::default(), shared_bytes: [general_shared(sum_size); 2] }
 }
 
-/// For the tensor cores.
+/// Some rows in shared memory, and the bytes from one to the next.
+#[derive(Clone, Copy)]
+struct Buffer {
+    rows: usize,
+    pitch: usize,
+}
+
+impl Buffer {
+    /// For `rows` of `bytes` bytes. A pitch that is an odd multiple of the right `unit` spreads a warp's reads over all banks.
+    fn new(rows: usize, bytes: usize, unit: usize) -> Self {
+        Self { rows, pitch: (bytes.div_ceil(unit) | 1) * unit }
+    }
+
+    fn bytes(&self) -> usize {
+        self.rows * self.pitch
+    }
+}
+
+/// For the tensor cores. Its buffers lie in the order: between the passes, weights, and source or outputs.
+///
+/// Products read whole steps, and so past the end of a row or of a buffer, where no weight counts what they find.
 pub fn products(fitted: &Fitted, x: &Entered, y: &Entered) -> Tile {
     let channels = fitted.source.channels;
     let Appetite { rows, row_bytes, chunk_bytes } =
         if fitted.x.scale < GREAT_SCALE { USUAL } else { AT_GREAT_SCALES };
     let width = side(&fitted.x, row_bytes / channels as f64, MOST_OUTPUTS[0].min(MOST_TILE_BYTES / channels));
     let height = side(&fitted.y, rows, MOST_OUTPUTS[1]);
-    // One more vector is read where a row is not aligned.
-    let row_bytes = touched(x, width, 16) * channels + 16;
-    let rows = touched(y, height, 1);
+    let (rows, row_bytes) = (staged(y, height, 1), staged(x, width, 16) * channels);
+    let (touched_rows, touched_bytes) = (touched(y, height, 1), touched(x, width, 16) * channels);
+    let output = Buffer::new(height.next_multiple_of(16), (width * channels).next_multiple_of(RUN_BYTES), 16);
+    let (across_unit, down_unit) = ([16, 32, 16, 64][channels - 1], 32);
 
-    // Such pitches spread a warp's reads over all banks.
-    let for_down = |bytes: usize| pitch(bytes.next_multiple_of(RUN_BYTES), 32);
-    let for_across = |bytes: usize| pitch(bytes, [16, 32, 16, 64][channels - 1]);
-    let even = |len: usize, most: usize, unit: usize| {
-        len.div_ceil(len.div_ceil((most / unit).max(1) * unit)).next_multiple_of(unit)
-    };
-    let (chunk, source, between) = if fitted.is_down_first {
-        let chunk = even(row_bytes, chunk_bytes / rows, RUN_BYTES);
+    // One more vector of a source's row is staged where it is not aligned.
+    let (chunk, source, between, overhangs) = if fitted.is_down_first {
+        let chunk = even_part(row_bytes, chunk_bytes / rows, RUN_BYTES);
+        let between = Buffer::new(output.rows, touched_bytes.next_multiple_of(RUN_BYTES), across_unit);
+        (chunk, Buffer::new(touched_rows, chunk + 16, down_unit), between, [0, 0])
+    } else {
+        let chunk = even_part(rows, chunk_bytes / row_bytes, 16);
+        let source = Buffer::new(chunk, row_bytes.next_multiple_of(16) + 16, across_unit);
+        let between =
+            Buffer::new(rows.next_multiple_of(16), (width * channels).next_multiple_of(RUN_BYTES), down_unit);
         (
             chunk,
-            [rows, pitch(chunk + 16, 32)],
-            [height.next_multiple_of(16), for_across(row_bytes.next_multiple_of(RUN_BYTES))],
+            source,
+            between,
+            [
+                touched_bytes.saturating_sub(source.pitch),
+                touched_rows.saturating_sub(between.rows) * between.pitch,
+            ],
         )
-    } else {
-        let chunk = even(staged(y, height), chunk_bytes / row_bytes, 16);
-        (chunk, [chunk, for_across(row_bytes)], [rows.next_multiple_of(16), for_down(width * channels)])
     };
-    let output = [height.next_multiple_of(16), pitch((width * channels).next_multiple_of(RUN_BYTES), 16)];
 
-    let bytes = |[rows, pitch]: [usize; 2]| rows * pitch;
-    let before = bytes(source).max(bytes(output));
     let weights = |axis: &Entered, outputs: usize| {
         STARTS_BYTES + outputs / GROUP * axis.weights.span as usize * STEP_BYTES
     };
-    let x_weights = before + bytes(between);
-    let y_weights = x_weights + weights(x, width);
+    let y_weights = between.bytes() + weights(x, width);
+    // The second pass must not read what it writes.
+    let last = (y_weights + weights(y, height)).max(between.bytes() + overhangs[1]);
     let buffers = Buffers {
-        weights: [x_weights as i32, y_weights as i32],
-        source_pitch: source[1] as i32,
-        between_pitch: between[1] as i32,
-        output_pitch: output[1] as i32,
-        between: before as i32,
+        source_pitch: source.pitch as i32,
+        between_pitch: between.pitch as i32,
+        output_pitch: output.pitch as i32,
+        source: last as i32,
+        weights: [between.bytes() as i32, y_weights as i32],
         chunk: chunk as i32,
     };
-    Tile { outputs: [width, height], buffers, shared_bytes: y_weights + weights(y, height) }
+    let direct = last + source.bytes() + overhangs[0];
+    Tile { outputs: [width, height], buffers, shared_bytes: [direct, direct.max(last + output.bytes())] }
+}
+
+/// A multiple of `unit` that cuts `len` evenly into parts of about `most` at most.
+fn even_part(len: usize, most: usize, unit: usize) -> usize {
+    len.div_ceil(len.div_ceil((most / unit).max(1) * unit)).next_multiple_of(unit)
 }
 
 /// A power of two of outputs along an axis: no more than `most`, nor than come from `positions`, but at least a group.
@@ -103,25 +133,17 @@ fn side(axis: &Mapping, positions: f64, most: usize) -> usize {
     1 << outputs.max(GROUP).ilog2()
 }
 
-/// The most positions that the windows of a tile of `outputs` cover.
-fn staged(axis: &Entered, outputs: usize) -> usize {
-    axis.groups
-        .chunks(outputs / GROUP)
-        .map(|tile| tile[tile.len() - 1].end - tile[0].start)
-        .max()
-        .unwrap_or(0)
+/// The most positions that the windows of a tile of `outputs` cover, from a multiple of `alignment` on.
+fn staged(axis: &Entered, outputs: usize, alignment: usize) -> usize {
+    let covered = |tile: &[Range<usize>]| tile[tile.len() - 1].end - tile[0].start / alignment * alignment;
+    axis.groups.chunks(outputs / GROUP).map(covered).max().unwrap_or(0)
 }
 
-/// The most positions that its products touch, from a multiple of `alignment` on. Each takes whole steps.
+/// The same of the positions that its products touch.
 fn touched(axis: &Entered, outputs: usize, alignment: usize) -> usize {
     let starts = axis
         .groups
         .chunks(outputs / GROUP)
         .map(|tile| tile[tile.len() - 1].start - tile[0].start / alignment * alignment);
     starts.max().unwrap_or(0) + axis.weights.span as usize * STEP
-}
-
-/// The least odd multiple of `unit` that holds `bytes`.
-fn pitch(bytes: usize, unit: usize) -> usize {
-    (bytes.div_ceil(unit) | 1) * unit
 }

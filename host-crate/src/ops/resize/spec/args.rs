@@ -51,8 +51,8 @@ pub struct Buffers {
     pub source_pitch: i32,
     pub between_pitch: i32,
     pub output_pitch: i32,
-    /// Where the second of those starts. The other two take turns before it.
-    pub between: i32,
+    /// Where the first of those starts, and later the last. The second is at the very start.
+    pub source: i32,
     /// Where the tile's weights start, along x and along y.
     pub weights: [i32; 2],
     /// How much of the source is staged at once: rows, or bytes of a row where the first pass is down the columns.
@@ -115,6 +115,16 @@ pub struct ResizeArgs {
     pub channels: Channels,
     /// The row of tiles that has row `top`.
     pub first_tile: i32,
+    /// 1 if the rows of the destination start and end at multiples of 8 bytes.
+    pub is_aligned: u32,
+}
+
+impl ResizeArgs {
+    /// Whether a tensor-core block needs no shared memory for its outputs.
+    #[inline(always)]
+    pub fn writes_directly(&self, item: &Item) -> bool {
+        (self.is_aligned != 0) & (item.is_down_first == 0) & (item.is_weighted == 0)
+    }
 }
 
 const _: () = assert!(
