@@ -58,7 +58,7 @@ pub fn tiff(pages: &[Page]) -> Vec<u8> {
         tags.sort();
         let mut entries = (tags.len() as u16).to_le_bytes().to_vec();
         for (tag, kind, mut bytes) in tags {
-            let count = bytes.len() as u32 / [1, 1, 1, 2, 4, 8][usize::from(kind)];
+            let count = bytes.len() as u32 / [1, 1, 1, 2, 4, 8, 1, 1, 2, 4, 8, 4, 8][usize::from(kind)];
             if bytes.len() > 4 {
                 let offset = (file.len() as u32).to_le_bytes().to_vec();
                 file.extend(std::mem::replace(&mut bytes, offset));

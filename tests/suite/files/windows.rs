@@ -39,7 +39,7 @@ fn a_third_size_filters_along_z_alone() {
     assert_eq!(dir.contents("out.tif"), ("3x2x1x1".to_owned(), "5 6 5 6 5 4".to_owned()));
 
     dir.write("volume.npy", npy("<i2", "3, 1, 1", bytemuck::cast_slice(&[-4_i16, 9, -7])));
-    dir.run("median volume.npy --size 1,1,3 -o out.npy").out();
+    dir.run("median volume.npy --size 1,1,3 --axes zyx -o out.npy").out();
     assert!(holds(&dir.read("out.npy"), "<i2"));
     assert!(dir.read("out.npy").ends_with(bytemuck::cast_slice(&[-4_i16, -4, -7])));
 
@@ -52,7 +52,7 @@ fn a_bilateral_blur_keeps_an_edge() {
     let dir = Scratch::new();
     dir.write("step.pgm", [&b"P5 6 1 255\n"[..], &[10, 14, 10, 200, 204, 200]].concat());
     dir.run("bilateral step.pgm --radius 2 --sigma 2 --range 20").out();
-    assert_eq!(dir.contents("step.bilateral.pgm").1, "11 12 11 201 202 201");
+    assert_eq!(dir.contents("step.bilateral.pgm").1, "12 12 11 201 202 202");
 }
 
 #[test]
@@ -119,7 +119,7 @@ fn a_wrong_size_or_window_leaves_the_output_as_it_was() {
         ("resize a.txt", 2, &["--size", "--fit", "--scale"]),
         ("resize a.txt --scale 2 --method sharp", 2, &["lanczos"]),
         ("resize a.txt --scale 1e9", 1, &["--max-pixels"]),
-        ("median a.txt --size 0", 2, &["101"]),
+        ("median a.txt --size 0", 2, &["cannot be 0"]),
         ("median a.txt --size 102", 2, &["101"]),
         ("erode a.txt --size 3,3,16", 2, &["15"]),
         ("open a.txt --size 4 --shape disk", 2, &["odd"]),

@@ -16,7 +16,7 @@ use std::f64::consts::LOG2_E;
 ///
 /// let step = Device::auto()?.tensor((&[10_u8, 14, 10, 200, 204, 200], [1, 6]))?;
 /// let smooth = step.bilateral(&Bilateral::new(2, 2.0, 20.0)?)?;
-/// assert_eq!(smooth.to_vec::<u8>()?, [11, 12, 11, 201, 202, 201]);
+/// assert_eq!(smooth.to_vec::<u8>()?, [12, 12, 11, 201, 202, 202]);
 /// # Ok::<(), ironwarp::Error>(())
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq)]

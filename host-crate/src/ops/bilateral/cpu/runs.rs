@@ -82,6 +82,7 @@ pub struct Neighbour<R> {
 ///
 /// Each plane has that run, and each of its neighbours.
 #[inline(always)]
+#[allow(clippy::needless_range_loop, reason = "these indices name vector registers")]
 pub unsafe fn blur<S: Simd, R: Weight, const C: usize, const IS_ROUGH: bool>(
     first: *const R,
     plane: usize,

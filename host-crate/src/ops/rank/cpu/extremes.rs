@@ -46,8 +46,8 @@ pub fn of_box<K: Key>(
     mut emit: impl FnMut([usize; 2], &[K]),
 ) {
     let mut len = layout.len;
-    for axis in 0..2 {
-        buffers = along(buffers, &mut len, taps[axis], layout.strides[axis]);
+    for (&taps, &stride) in taps[..2].iter().zip(&layout.strides) {
+        buffers = along(buffers, &mut len, taps, stride);
     }
     let [keys, spare] = buffers;
     for [z, y] in layout.rows() {

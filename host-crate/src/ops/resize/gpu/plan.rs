@@ -65,7 +65,7 @@ impl Planned {
             let tile = |fitted: &Fitted, x: &Entered, y: &Entered| {
                 (tiles::products(fitted, x, y), fitted.is_down_first)
             };
-            Self::build(kernel, sources, rows, &enter, &tile).filter(|(planned, _)| {
+            Self::build(kernel, sources, rows, enter, tile).filter(|(planned, _)| {
                 planned.shared_bytes.iter().all(|bytes| bytes[1] <= facts.shared_per_block)
             })
         });
@@ -85,7 +85,7 @@ impl Planned {
             let is_down_first = fitted.is_down_first || sum != DType::I32;
             (tiles::general(fitted, is_down_first, sum.size()), is_down_first)
         };
-        Self::build(GENERAL.get((sources[0].source.sample, sum)), sources, rows, &enter, &tile)
+        Self::build(GENERAL.get((sources[0].source.sample, sum)), sources, rows, enter, tile)
             .expect("it takes any weights")
     }
 
@@ -94,8 +94,8 @@ impl Planned {
         kernel: &'static Kernel<ResizeCall>,
         sources: &[Fitted],
         rows: &Range<usize>,
-        enter: &dyn Fn(&mut Table, &Mapping, Range<usize>, Direction) -> Option<Entered>,
-        tile: &dyn Fn(&Fitted, &Entered, &Entered) -> (Tile, bool),
+        enter: impl Fn(&mut Table, &Mapping, Range<usize>, Direction) -> Option<Entered>,
+        tile: impl Fn(&Fitted, &Entered, &Entered) -> (Tile, bool),
     ) -> Option<(Self, Table)> {
         let mut table = Table::default();
         let mut planned = Self { kernel, shared_bytes: Vec::new(), items: Vec::new() };
