@@ -2,10 +2,10 @@
 
     peers.py gpu               torch, and CUB through CuPy, on flat arrays
     peers.py tensors           torch, torch.compile and CuPy, on expressions and along axes
+    peers.py numpy THREADS     numexpr and NumPy, on the same
     peers.py resize            torch's antialiased resize
     peers.py ranks             CuPy's median and dilation, and torch's max_pool2d
     peers.py ranks-cpu THREADS OpenCV's and SciPy's, and OpenCV's bilateral blur
-    peers.py numpy THREADS     numexpr and NumPy, on the same
     peers.py opencv THREADS CHANNELS DTYPE TAPS SIGMA      OpenCV's blur of a 3840x2160 image
 
 The `report` benchmark runs them.

@@ -345,15 +345,22 @@ fn data_larger_than_the_free_memory_works() {
 
     let values: Vec<f64> = (0..256 * 600).map(|i| f64::from(i % 251)).collect();
     assert_eq!(device.sum(&values).unwrap(), values.iter().sum::<f64>());
-    let (layout, filter) = (Layout::new(256, 600, 1), Filter::gaussian(1.0).unwrap());
-    let [ours, theirs] = [&device, &Device::cpu()].map(|device| {
-        let mut out = vec![0.0; values.len()];
-        device
-            .filter(Image::new(&values, layout).unwrap(), ImageMut::new(&mut out, layout).unwrap(), &filter)
-            .unwrap();
-        out
-    });
-    assert!(ours.iter().zip(theirs).all(|(a, b)| (a - b).abs() < 250e-12));
+    let layout = Layout::new(256, 600, 1);
+    // The second takes two launches, with a temporary between them.
+    for filter in [Filter::gaussian(1.0).unwrap(), Filter::box_blur(501, 5).unwrap()] {
+        let [ours, theirs] = [&device, &Device::cpu()].map(|device| {
+            let mut out = vec![0.0; values.len()];
+            device
+                .filter(
+                    Image::new(&values, layout).unwrap(),
+                    ImageMut::new(&mut out, layout).unwrap(),
+                    &filter,
+                )
+                .unwrap();
+            out
+        });
+        assert!(ours.iter().zip(theirs).all(|(a, b)| (a - b).abs() < 250e-12));
+    }
     assert!(walks(&device, &values) == walks(&Device::cpu(), &values));
     assert_close(&windows(&device, &values[..600 * 64]), &windows(&Device::cpu(), &values[..600 * 64]));
 }

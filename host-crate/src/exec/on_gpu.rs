@@ -151,28 +151,36 @@ impl<const N: usize> Runner<'_, N> {
             ports.push(port(input, Access::Read, cut.size.images * heights.max().unwrap_or(0)));
         }
 
-        self.gpu.pipeline(self.cpu, &ports, cut.count(), &|worker, index| {
-            let images = cut.images_of(index);
-            let mut band = cut.band(index, inputs.each_ref().map(Rows::in_place), Rows::in_place(output));
-            for (nth, (input, &port)) in inputs.iter().zip(&port_of).enumerate() {
-                let Some(room) = worker.room(port) else { continue };
-                let rows = self.source_rows(cut, index, input);
-                band.inputs[nth] = Rows::packed(input, room, images.start, &rows);
-                if !port_of[..nth].contains(&port) {
-                    // SAFETY: the room is sized for the tallest band.
-                    unsafe { worker.upload(port, input.pieces(images.clone(), rows), room)? };
+        let (rows, most) = (cut.rows_of(0).len(), self.plan.largest_launch(cut.rows_of(0).len()));
+        let largest = BandSize { images: cut.size.images.min(most.images), rows: rows.min(most.rows) };
+        self.gpu.pipeline(
+            self.cpu,
+            &ports,
+            self.plan.temporary_bytes(largest),
+            cut.count(),
+            &|worker, index| {
+                let images = cut.images_of(index);
+                let mut band = cut.band(index, inputs.each_ref().map(Rows::in_place), Rows::in_place(output));
+                for (nth, (input, &port)) in inputs.iter().zip(&port_of).enumerate() {
+                    let Some(room) = worker.room(port) else { continue };
+                    let rows = self.source_rows(cut, index, input);
+                    band.inputs[nth] = Rows::packed(input, room, images.start, &rows);
+                    if !port_of[..nth].contains(&port) {
+                        // SAFETY: the room is sized for the tallest band.
+                        unsafe { worker.upload(port, input.pieces(images.clone(), rows), room)? };
+                    }
                 }
-            }
-            let rows = band.rows.start as i64..band.rows.end as i64;
-            let room = worker.room(0);
-            if let Some(room) = room {
-                band.output = Rows::packed(output, room, images.start, &rows);
-            }
-            // SAFETY: each operand is in this worker's room, or on the device and claimed for the job.
-            unsafe { launch(worker.gpu, self.plan, band)? };
-            // SAFETY: the room holds these rows, and bands do not overlap.
-            room.map_or(Ok(()), |room| unsafe { worker.download(0, room, output.pieces(images, rows)) })
-        })
+                let rows = band.rows.start as i64..band.rows.end as i64;
+                let room = worker.room(0);
+                if let Some(room) = room {
+                    band.output = Rows::packed(output, room, images.start, &rows);
+                }
+                // SAFETY: each operand is in this worker's room, or on the device and claimed for the job.
+                unsafe { launch(worker.gpu, self.plan, band)? };
+                // SAFETY: the room holds these rows, and bands do not overlap.
+                room.map_or(Ok(()), |room| unsafe { worker.download(0, room, output.pieces(images, rows)) })
+            },
+        )
     }
 
     /// The rows of `input` that are uploaded for a band. Those outside the image wrap round.

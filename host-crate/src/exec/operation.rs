@@ -83,6 +83,11 @@ pub trait GpuPlan<const N: usize>: Sync {
         BandSize::ANY
     }
 
+    /// The most temporary memory that one call of `launch` takes for a band of this `size`.
+    fn temporary_bytes(&self, _size: BandSize) -> usize {
+        0
+    }
+
     /// Enqueues the work of `band`.
     ///
     /// # Safety

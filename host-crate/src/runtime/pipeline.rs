@@ -191,8 +191,15 @@ pub enum Outcome {
 type Work<'a> = dyn Fn(&Worker, usize) -> Result<()> + Sync + 'a;
 
 impl Launcher<'_> {
-    /// Calls `work` for each of `chunks` chunks.
-    pub fn pipeline(&self, cpu: &Cpu, ports: &[Port], chunks: usize, work: &Work) -> Result<Outcome> {
+    /// Calls `work` for each of `chunks` chunks. It leaves `spare_bytes` free for the temporaries of each call.
+    pub fn pipeline(
+        &self,
+        cpu: &Cpu,
+        ports: &[Port],
+        spare_bytes: usize,
+        chunks: usize,
+        work: &Work,
+    ) -> Result<Outcome> {
         ports.iter().try_for_each(|port| self.claim(&port.region, port.access))?;
         let is_staged = ports.iter().any(Port::is_staged);
         let most = if is_staged { STAGING_WORKERS.min(cpu.threads()) } else { PINNED_WORKERS };
@@ -200,8 +207,14 @@ impl Launcher<'_> {
             (1..chunks.min(most)).map(|_| self.gpu.spare_queue()).collect::<Result<_>>()?;
 
         let mut workers: Vec<Worker> = Vec::new();
+        let mut spares: Vec<Allocation> = Vec::new();
         for queue in [self.queue].into_iter().chain(&helpers) {
-            match Worker::new(Launcher { gpu: self.gpu, queue }, ports) {
+            let gpu = Launcher { gpu: self.gpu, queue };
+            let hired = Worker::new(gpu, ports).and_then(|worker| {
+                spares.extend((spare_bytes > 0).then(|| gpu.temporary(spare_bytes)).transpose()?);
+                Ok(worker)
+            });
+            match hired {
                 Ok(worker) => workers.push(worker),
                 Err(error) if error.kind() != ErrorKind::OutOfMemory => return Err(error),
                 Err(error) if workers.is_empty() => return Ok(Outcome::NoRoom(error)),
@@ -211,6 +224,7 @@ impl Launcher<'_> {
                 queue.stream.follow(&self.queue.stream)?;
             }
         }
+        drop(spares);
         let outcome = if is_staged {
             on_threads(cpu, &workers, chunks, work)
         } else {
@@ -286,7 +300,7 @@ mod tests {
             [(Slice::from(&from).region, Access::Read), (SliceMut::from(&mut to).region, Access::Write)]
                 .map(|(region, access)| Port { region, access, bytes: 1, needs_room: false });
         let run = |gpu: Launcher| {
-            gpu.pipeline(device.cpu_side(), &ports, 4, &|worker, offset| {
+            gpu.pipeline(device.cpu_side(), &ports, 0, 4, &|worker, offset| {
                 assert!(offset < 3, "on purpose");
                 // SAFETY: the byte is within the buffer.
                 unsafe {

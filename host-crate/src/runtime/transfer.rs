@@ -67,7 +67,7 @@ unsafe fn transfer(gpu: Launcher, cpu: &Cpu, from: Region, to: Region) -> Result
     shrinking(chunk_bytes(from.bytes), |each| {
         let port = |region, access| Port { region, access, bytes: each.min(from.bytes), needs_room: false };
         let ports = [port(from, Access::Read), port(to, Access::Write)];
-        gpu.pipeline(cpu, &ports, from.bytes.div_ceil(each), &|worker, chunk| {
+        gpu.pipeline(cpu, &ports, 0, from.bytes.div_ceil(each), &|worker, chunk| {
             let offset = chunk * each;
             let piece = [Piece { offset, bytes: each.min(from.bytes - offset) }];
             // SAFETY: the piece lies within the operand that is on the device, and is this chunk's alone.

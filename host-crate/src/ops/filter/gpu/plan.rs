@@ -89,6 +89,11 @@ impl GpuPlan<1> for Plan {
         BandSize { images: (affordable / planned.rows_worked(rows)).clamp(1, GRID_LIMIT), rows }
     }
 
+    fn temporary_bytes(&self, size: BandSize) -> usize {
+        let planned = &self.0.plan;
+        planned.intermediate_row().map_or(0, |bytes| bytes * size.images * planned.rows_worked(size.rows))
+    }
+
     unsafe fn launch(&self, gpu: Launcher, band: &Band<1>) -> Result<()> {
         let planned = &self.0.plan;
         let weights = self.0.constants(gpu)?;

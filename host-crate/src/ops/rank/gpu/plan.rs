@@ -73,6 +73,18 @@ impl GpuPlan<1> for Plan {
         BandSize { images: (most_layers / worked).clamp(1, GRID_LIMIT), rows }
     }
 
+    fn temporary_bytes(&self, size: BandSize) -> usize {
+        let Planned { fitted, methods, .. } = &self.0.plan;
+        let layers = size.rows + 2 * fitted.radius(fitted.banded());
+        let copy = size.images * layers * fitted.layer_bytes();
+        let of_stage = |method: &Method| match method {
+            Method::Tiles(_) if fitted.is_volume() => copy,
+            Method::Tiles(_) => 0,
+            Method::Planes(planes) => planes.temporary_bytes(fitted, size.images, layers),
+        };
+        (methods.len() - 1) * copy + methods.iter().map(of_stage).sum::<usize>()
+    }
+
     unsafe fn launch(&self, gpu: Launcher, band: &Band<1>) -> Result<()> {
         let Planned { fitted, methods, .. } = &self.0.plan;
         let constants = self.0.constants(gpu)?;

@@ -20,6 +20,11 @@ use crate::{
 /// The bits that a multiprocessor counts in a clock, in words.
 const WORDS_PER_CLOCK: usize = 16;
 
+/// A word for each bit of a sample, and one for the NaNs.
+fn patch_bytes(fitted: &Fitted) -> usize {
+    32 * fitted.shape.sample.size() + 4
+}
+
 pub struct Planes {
     /// Where its table starts among the plan's constants.
     table: u64,
@@ -58,6 +63,12 @@ impl Planes {
         }
     }
 
+    /// What a launch takes for so many `layers` of so many `images`.
+    pub fn temporary_bytes(&self, fitted: &Fitted, images: usize, layers: usize) -> usize {
+        let [slices, rows] = if fitted.is_volume() { [layers, fitted.shape.height] } else { [1, layers] };
+        self.patches(fitted, slices, rows).index(images as u32, 0, [0; 3]) * patch_bytes(fitted)
+    }
+
     /// The layers whose planes have about `bytes` bytes, or fewer if they would take too long for one launch.
     pub fn most_layers(&self, fitted: &Fitted, facts: &Facts, bytes: usize) -> usize {
         let patches = self.patches(fitted, 1, fitted.shape.height);
@@ -83,7 +94,7 @@ impl Planes {
         let patches = self.patches(fitted, slices.len(), rows.len());
         let (size, channels) = (fitted.shape.sample.size(), fitted.shape.channels);
         let count = patches.index(part.images as u32, 0, [0; 3]);
-        let temporary = gpu.temporary(count * (32 * size + 4))?;
+        let temporary = gpu.temporary(count * patch_bytes(fitted))?;
         let (planes, nans) = (temporary.address(), temporary.address() + (count * 32 * size) as u64);
 
         let [z, y, x] = fitted.axes(stage, part);
