@@ -57,11 +57,11 @@ classdef gpuArray
         end
 
         function B = imdilate(varargin)
-            B = ironwarp.imdilate(varargin{:});
+            B = ironwarp.internal.morphology('imdilate', varargin);
         end
 
         function B = imerode(varargin)
-            B = ironwarp.imerode(varargin{:});
+            B = ironwarp.internal.morphology('imerode', varargin);
         end
 
         function S = sum(varargin)

@@ -1,5 +1,9 @@
 function test_orders()
 % medfilt2, imdilate and imerode.
+% While octave-image is loaded, Octave takes ironwarp.imdilate for that package's imdilate.
+if ~isempty(pkg('list', 'image'))
+    pkg('unload', 'image');
+end
 assert_same(ironwarp.medfilt2(magic(3)), [0 3 0; 3 5 2; 0 3 0]);
 assert_same(ironwarp.medfilt2(uint8([1 2 9]), [1 2]), uint8([1 5 4]));
 assert_same(ironwarp.medfilt2([1 2 9], [1 2], 'indexed'), [1.5 5.5 5]);
@@ -53,7 +57,7 @@ for type = {'uint8', 'double'}
     assert_same(ironwarp.medfilt2(A), medfilt2(A));
     assert_same(ironwarp.medfilt2(A, [5 9], 'symmetric'), medfilt2(A, [5 9], 'symmetric'));
     for element = {strel('disk', 3, 0), [1 0; 1 1; 0 1; 0 1]}
-        assert_same(ironwarp.imdilate(A, element{1}), imdilate(A, element{1}));
+        assert_same(gather(imdilate(ironwarp.gpuArray(A), element{1})), imdilate(A, element{1}));
         assert_same(ironwarp.imerode(A, element{1}), imerode(A, element{1}));
     end
 end
