@@ -18,8 +18,8 @@ impl Operation<1> for Resizer {
         Some(ImageShape::axes_in_row(axes))
     }
 
-    fn on_gpu(&self, _: Launcher, job: &Job<1>) -> Result<impl GpuPlan<1>> {
-        Fitted::new(self, job.form).map(gpu::Plan)
+    fn on_gpu(&self, gpu: Launcher, job: &Job<1>) -> Result<impl GpuPlan<1>> {
+        gpu::Plan::new(gpu, Fitted::new(self, job.form)?)
     }
 
     fn on_cpu(&self, cpu: &Cpu, job: &Job<1>) -> impl CpuPlan<1> {

@@ -8,7 +8,7 @@ use super::{
 };
 use crate::{
     error::Result,
-    exec::{self, Band, BandSize, GpuPlan, Stack},
+    exec::{self, Band, BandSize, GpuPlan, Prepared, Stack},
     ops::resize::{
         fit::Fitted,
         mapping::Mapping,
@@ -20,7 +20,7 @@ use crate::{
     runtime::{Access, Dims, Facts, GRID_LIMIT, Kernel, Launcher},
     spec::number::DType,
 };
-use std::{ops::Range, slice};
+use std::{ops::Range, slice, sync::Arc};
 
 /// A segment has at most this many rows, and comes from about this many at most.
 const SEGMENT_ROWS: usize = 1 << 13;
@@ -141,7 +141,25 @@ impl Planned {
 }
 
 /// For images of one size.
-pub struct Plan(pub Fitted);
+pub struct Plan(Fitted);
+
+impl Plan {
+    /// Uploads the first segment's weights now, before bands of host data take the free memory.
+    pub fn new(gpu: Launcher, fitted: Fitted) -> Result<Self> {
+        let plan = Self(fitted);
+        plan.prepare(gpu, 0).map(|_| plan)
+    }
+
+    /// For the segment that starts at row `first`.
+    fn prepare(&self, gpu: Launcher, first: usize) -> Result<Arc<Prepared<(Fitted, usize), Planned>>> {
+        let fitted = &self.0;
+        let segment = first..fitted.y.outputs.min(first + segment_rows(fitted));
+        exec::prepare(gpu, (*fitted, first), || {
+            let (planned, table) = Planned::new(slice::from_ref(fitted), &segment, gpu.facts());
+            (planned, table.0)
+        })
+    }
+}
 
 impl GpuPlan<1> for Plan {
     fn source_rows(&self, rows: Range<usize>) -> Range<i64> {
@@ -158,10 +176,7 @@ impl GpuPlan<1> for Plan {
         let step = segment_rows(fitted);
         (band.rows.start / step * step..band.rows.end).step_by(step).try_for_each(|first| {
             let segment = first..fitted.y.outputs.min(first + step);
-            let prepared = exec::prepare(gpu, (*fitted, first), || {
-                let (planned, table) = Planned::new(slice::from_ref(fitted), &segment, gpu.facts());
-                (planned, table.0)
-            })?;
+            let prepared = self.prepare(gpu, first)?;
             let rows = band.rows.start.max(first)..band.rows.end.min(segment.end);
             let item = Item {
                 src: (input.image(band.images.start) as u64)
