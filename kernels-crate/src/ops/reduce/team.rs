@@ -78,15 +78,16 @@ pub unsafe fn read_state(from: Global<u8>) -> State {
     [low[0], low[1], high[0], high[1]]
 }
 
-/// Writes `value` as `dtype` or, if there is none, notes an overflow.
+/// Writes `value` as `dtype`. If there is none, it notes an overflow and writes 0, since the place may yet be copied.
 ///
 /// # Safety
 ///
 /// `to` has room for it, and `overflow` is the address of a `u32`.
 #[inline(always)]
 pub unsafe fn write_result(value: Option<Value>, (to, dtype): (Global<u8>, DType), overflow: u64) {
-    match value {
-        Some(value) => with_type!(dtype, U => to.cast::<U>().write(U::from_value(value, true))),
-        None => Global::new(overflow as *const u32).write(1),
+    if value.is_none() {
+        Global::new(overflow as *const u32).write(1)
     }
+    let value = value.unwrap_or(Value::Integer(0));
+    with_type!(dtype, U => to.cast::<U>().write(U::from_value(value, true)))
 }
