@@ -6,16 +6,21 @@
     peers.py resize            torch's antialiased resize
     peers.py ranks             CuPy's median and dilation, and torch's max_pool2d
     peers.py ranks-cpu THREADS OpenCV's and SciPy's, and OpenCV's bilateral blur
+    peers.py jpeg FILE         nvJPEG through torchvision, and libjpeg-turbo through Pillow
+    peers.py vips COMMAND FOLDER THREADS      libvips, from FOLDER/in to FOLDER/out, for our blur or resize
     peers.py opencv THREADS CHANNELS DTYPE TAPS SIGMA      OpenCV's blur of a 3840x2160 image
 
 The `report` benchmark runs them.
 """
 
+import io
 import statistics
 import sys
 import time
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 SETS = 8
@@ -244,6 +249,46 @@ def opencv(threads: int, channels: int, dtype: str, taps: int, sigma: float) -> 
     print(f"opencv\t{wall_time(blur, 11)}")
 
 
+def jpeg(file: bytes) -> None:
+    import torch
+    from PIL import Image
+    from torchvision.io import decode_jpeg, encode_jpeg
+
+    def decode(count: int) -> None:
+        decode_jpeg([data] * count, device="cuda")
+        torch.cuda.synchronize()
+
+    data = torch.frombuffer(bytearray(file), dtype=torch.uint8)
+    on_gpu, on_cpu = decode_jpeg(data, device="cuda"), Image.open(io.BytesIO(file))
+    times = {
+        "decode nvJPEG": wall_time(partial(decode, 1), 21),
+        "decode in a batch of 32 nvJPEG": wall_time(partial(decode, 32), 5) / 32,
+        "encode nvJPEG": wall_time(lambda: encode_jpeg(on_gpu, 90).cpu(), 21),
+        "decode libjpeg-turbo": wall_time(lambda: Image.open(io.BytesIO(file)).load(), 7),
+        "encode libjpeg-turbo": wall_time(lambda: on_cpu.save(io.BytesIO(), "JPEG", quality=90), 7),
+    }
+    for name, microseconds in times.items():
+        print(f"{name}\t{microseconds}")
+
+
+def vips(command: str, folder: Path, threads: int) -> None:
+    """A file on each thread, in one process. Its thumbnail decodes a JPEG at a fraction of the size."""
+    import pyvips
+
+    def convert(path: Path) -> None:
+        if command == "blur":
+            image = pyvips.Image.new_from_file(str(path), access="sequential").gaussblur(4)
+        else:
+            image = pyvips.Image.thumbnail(str(path), 512, height=512).sharpen(sigma=1)
+        image.jpegsave(str(folder / "out" / path.name), Q=90)
+
+    pyvips.concurrency_set(1)
+    start = time.perf_counter()
+    with ThreadPoolExecutor(threads) as pool:
+        list(pool.map(convert, (folder / "in").iterdir()))
+    print(f"vips\t{(time.perf_counter() - start) * 1e6}")
+
+
 def main() -> None:
     match sys.argv[1:]:
         case ["gpu"]:
@@ -259,6 +304,10 @@ def main() -> None:
             ranks_on_cpu(int(threads))
         case ["numpy", threads]:
             on_cpu(int(threads))
+        case ["jpeg", path]:
+            jpeg(Path(path).read_bytes())
+        case ["vips", command, folder, threads]:
+            vips(command, Path(folder), int(threads))
         case ["opencv", threads, channels, dtype, taps, sigma]:
             opencv(int(threads), int(channels), dtype, int(taps), float(sigma))
         case _:

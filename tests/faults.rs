@@ -4,7 +4,7 @@
 
 use ironwarp::{
     Bilateral, Border, DType, Device, ErrorKind, Filter, Footprint, Image, ImageMut, IntoView, IntoViewMut,
-    Layout, RankFilter, Resize, Resizer, Result, ViewMut,
+    JpegOptions, Layout, RankFilter, Resize, Resizer, Result, ViewMut,
 };
 use libloading::{Library, Symbol};
 use std::{
@@ -78,6 +78,8 @@ fn workload() -> Result<()> {
     device.copy(&buffer, &mut pinned)?;
     assert_eq!((pinned.read()?[59], stream.sum(&buffer)?, device.histogram(&buffer)?[100]), (100, 6000, 60));
     stream.record()?.since(&start)?;
+    let file = device.encode_jpeg((&buffer, [6, 10]), JpegOptions::new(90)?)?;
+    assert_eq!(device.decode_jpeg(&file)?.to_vec::<u8>()?, [100; 60]);
     device.free_memory().and(device.synchronize())
 }
 
@@ -275,6 +277,24 @@ fn a_longer_batch_of_resizes_takes_no_more_driver_calls() {
         fail_at(0, 0) - before
     };
     let [.., few, many] = [2, 20, 2, 20].map(calls);
+    assert_eq!(few, many);
+}
+
+#[test]
+#[ignore = "needs the simulator: run `cargo xtask test`"]
+fn a_batch_of_jpegs_shares_its_launches_and_no_pixel_is_uploaded() {
+    let (device, mut rng) = (Device::gpu(0).unwrap(), fastrand::Rng::with_seed(1));
+    // A plain area is where a decoder that has started wrongly never falls into step.
+    let sample = |i: usize| if (8..600).contains(&(i / (3 * 640))) { 77 } else { rng.u8(..) };
+    let pixels: Vec<u8> = (0..608 * 640 * 3).map(sample).collect();
+    let file = Device::cpu().encode_jpeg((&pixels, [608, 640, 3]), JpegOptions::new(90).unwrap()).unwrap();
+    let calls = |count: usize| {
+        let before = fail_at(0, 0);
+        assert!(device.decode_jpeg_batch(&vec![&file; count]).iter().all(Result::is_ok));
+        fail_at(0, 0) - before
+    };
+    // A picture that the CPU decoded would add its upload.
+    let [.., few, many] = [1, 3, 1, 3].map(calls);
     assert_eq!(few, many);
 }
 

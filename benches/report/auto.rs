@@ -10,16 +10,15 @@ use ironwarp::Device;
 use std::{fs, path::Path, process::Command, time::Instant};
 
 /// Each case's name, arguments and rounds.
-const CASES: [(&str, &str, usize); 6] = [
+const CASES: [(&str, &str, usize); 4] = [
     ("`reduce`, 1,000 numbers", "reduce numbers.txt", 51),
     ("`blur --sigma 4`, one JPEG", "blur in.jpg -o out.jpg --sigma 4", 15),
     ("`convolve`, a disc of 31x31, one JPEG", "convolve in.jpg -o out.jpg --normalize --kernel 31.txt", 5),
     ("`convolve`, a disc of 101x101, one JPEG", "convolve in.jpg -o out.jpg --normalize --kernel 101.txt", 3),
-    ("`blur --sigma 4`, a folder of 400", "blur folder -o out --sigma 4", 1),
-    ("`blur --sigma 20`, a folder of 400", "blur folder -o out --sigma 20", 1),
 ];
 
-fn seconds(folder: &Path, args: &str, device: &str) -> Result<f64> {
+/// The wall time of the command, run in `folder`.
+pub fn seconds(folder: &Path, args: &str, device: &str) -> Result<f64> {
     let mut command = Command::new(program()?);
     command.args(args.split(' ')).args(["--device", device]).current_dir(folder);
     let start = Instant::now();
@@ -39,9 +38,7 @@ fn make_inputs(folder: &Path) -> Result<()> {
             (-radius..=radius).map(row).collect::<String>(),
         )?;
     }
-    fs::create_dir(folder.join("folder"))?;
-    Ok((0..400)
-        .try_for_each(|i| fs::hard_link(folder.join("in.jpg"), folder.join(format!("folder/{i}.jpg"))))?)
+    Ok(())
 }
 
 /// A GPU that another process holds starts faster, so this one only reads its name, and lets go of it.
@@ -57,8 +54,8 @@ pub fn table(gpu: Device) -> Result<Table> {
         Table::on_gpu(&gpu, &caption, "Case | `cpu` | `gpu` | `auto` (goal: within 10% of the faster)");
     drop(gpu);
     for (case, args, rounds) in CASES {
-        // One file of a folder fills the JIT cache as well as all would.
-        seconds(folder, &args.replace("folder", "folder/0.jpg").replace("-o out ", "-o out/ "), "gpu")?;
+        // It fills the JIT cache.
+        seconds(folder, args, "gpu")?;
         let time = |device: &str, rounds: usize| {
             (0..rounds).map(|_| seconds(folder, args, device)).collect::<Result<Vec<f64>>>()
         };

@@ -1,7 +1,7 @@
 //! Measures ironwarp beside its peers, and writes the tables and the chart of docs/performance.md.
 //!
 //! `cargo bench --bench report -- [SECTION...] [--write DOCS] [--alone]`. With no section it runs all that need a GPU.
-//! `--alone` leaves the slow peers out of `resize`, `ranks` and `images-cpu`.
+//! `--alone` leaves the slow peers out of `folders`, `jpeg`, `resize`, `ranks` and `images-cpu`.
 
 mod arrays;
 mod auto;
@@ -10,7 +10,9 @@ mod chart;
 mod cpu;
 mod cupti;
 mod files;
+mod folders;
 mod images_cpu;
+mod jpeg;
 #[path = "../libblur.rs"]
 mod libblur;
 mod npp;
@@ -76,6 +78,8 @@ fn main() -> Result<()> {
         // Wall times come first: once the profiler is attached, calls take longer.
         sections = [
             "auto",
+            "folders",
+            "jpeg",
             "transfers",
             "blur",
             "variants",
@@ -102,6 +106,8 @@ fn main() -> Result<()> {
         };
         let table = match section.as_str() {
             "auto" => auto::table(crate::gpu()?)?,
+            "folders" => folders::table(crate::gpu()?, has_peers)?,
+            "jpeg" => jpeg::table(gpu()?, has_peers)?,
             "transfers" => transfers::table(gpu()?)?,
             "blur" => blur::headline(gpu()?)?,
             "variants" => blur::variants(gpu()?)?,
@@ -119,7 +125,7 @@ fn main() -> Result<()> {
             "cpu" => cpu::table()?,
             "files" => files::table()?,
             _ => bail!(
-                "there is no section `{section}`: use auto, transfers, blur, variants, radius, others, arrays, tensors, shapes, resize, scales, ranks, windows, cpu, tensors-cpu, images-cpu or files"
+                "there is no section `{section}`: use auto, folders, jpeg, transfers, blur, variants, radius, others, arrays, tensors, shapes, resize, scales, ranks, windows, cpu, tensors-cpu, images-cpu or files"
             ),
         };
         println!("## {section}\n\n{table}");

@@ -95,6 +95,42 @@ typedef struct ironwarp_image {
     size_t image_stride;
 } ironwarp_image;
 
+// The bytes of a file, in ordinary memory.
+typedef struct ironwarp_file {
+    // The first.
+    const uint8_t *bytes;
+    // How many there are.
+    size_t len;
+} ironwarp_file;
+
+// What decoding a JPEG file gives: upright `IRONWARP_U8` pixels.
+typedef struct ironwarp_jpeg_info {
+    // 2 for grey, and 3 for RGB.
+    size_t rank;
+    // The height, the width and the channels.
+    size_t shape[3];
+    // EXIF's code, 1 to 8, for how the picture is stored. Decoding undoes it.
+    uint8_t orientation;
+    // 1 if a GPU decodes it. 0 if the CPU does, and the pixels are uploaded.
+    uint8_t suits_gpu;
+} ironwarp_jpeg_info;
+
+// Elements with a shape and any strides. It owns nothing, and the call that takes it checks it.
+// `ironwarp_dense`, `ironwarp_strided` and `ironwarp_permuted` make one.
+typedef struct ironwarp_tensor {
+    // The elements, from the one that lies lowest on. With no negative stride, that is the first.
+    struct ironwarp_slice data;
+    // The number of axes.
+    size_t rank;
+    // The length of each axis, the outermost first.
+    size_t shape[IRONWARP_MAX_AXES];
+    // For each axis, the elements from one index to the next. An input's may be 0.
+    ptrdiff_t strides[IRONWARP_MAX_AXES];
+} ironwarp_tensor;
+
+// The resolution at which a JPEG file stores colour: one of `IRONWARP_YUV_`.
+typedef uint32_t ironwarp_subsampling;
+
 // How a source is weighted: one of `IRONWARP_RESIZE_`, which are Pillow's filters.
 typedef uint32_t ironwarp_resize_method;
 
@@ -115,19 +151,6 @@ typedef struct ironwarp_resizing {
     // Which axis goes first.
     ironwarp_order order;
 } ironwarp_resizing;
-
-// Elements with a shape and any strides. It owns nothing, and the call that takes it checks it.
-// `ironwarp_dense`, `ironwarp_strided` and `ironwarp_permuted` make one.
-typedef struct ironwarp_tensor {
-    // The elements, from the one that lies lowest on. With no negative stride, that is the first.
-    struct ironwarp_slice data;
-    // The number of axes.
-    size_t rank;
-    // The length of each axis, the outermost first.
-    size_t shape[IRONWARP_MAX_AXES];
-    // For each axis, the elements from one index to the next. An input's may be 0.
-    ptrdiff_t strides[IRONWARP_MAX_AXES];
-} ironwarp_tensor;
 
 // The rectangle of a source that the output shows, in pixels and fractions of them. Outputs at its edges still see the
 // pixels around it.
@@ -234,6 +257,15 @@ typedef struct ironwarp_window {
 // As opacity that weighs the colour, so that an invisible pixel lends none to its neighbours.
 #define IRONWARP_ALPHA_WEIGHTED 1
 
+// Half the width and half the height.
+#define IRONWARP_YUV_420 0
+
+// Half the width.
+#define IRONWARP_YUV_422 1
+
+// Full.
+#define IRONWARP_YUV_444 2
+
 // A windowed sinc of three lobes.
 #define IRONWARP_RESIZE_LANCZOS 0
 
@@ -305,6 +337,9 @@ typedef struct ironwarp_window {
 
 // A bug in ironwarp.
 #define IRONWARP_ERROR_INTERNAL 13
+
+// A file is damaged, is cut short, or is not of the format that it was given as.
+#define IRONWARP_ERROR_INVALID_DATA 14
 
 // The sum. That of integers is exact, or an error where an `int64_t` cannot hold it.
 #define IRONWARP_SUM 1
@@ -484,6 +519,45 @@ ironwarp_status ironwarp_filter_apply(const struct ironwarp_device *device,
                                       const struct ironwarp_filter *filter,
                                       struct ironwarp_image src,
                                       struct ironwarp_image dst);
+
+// Reads a file's headers.
+ironwarp_status ironwarp_jpeg_describe(struct ironwarp_file file, struct ironwarp_jpeg_info *out);
+
+// Decodes `file` into `out`, which has the rank and shape that `ironwarp_jpeg_describe` gives and does not overlap the
+// file. The pixels are libjpeg-turbo's. It waits for the GPU, and a damaged file leaves `out` as it was.
+ironwarp_status ironwarp_jpeg_decode(const struct ironwarp_device *device,
+                                     struct ironwarp_file file,
+                                     struct ironwarp_tensor out);
+
+// Decodes `count` files, which on a GPU share their launches. `out` gets a new buffer on the device for each, with its
+// pixels row by row, or null for one that fails. Unless `statuses` is null, it gets the status of each. The call returns
+// that of the first that fails, which does not disturb the others.
+ironwarp_status ironwarp_jpeg_decode_batch(const struct ironwarp_device *device,
+                                           const struct ironwarp_file *files,
+                                           size_t count,
+                                           struct ironwarp_buffer **out,
+                                           ironwarp_status *statuses);
+
+// Encodes a picture of `IRONWARP_U8`, with the shape {height, width} or {height, width, 1 or 3}, as libjpeg-turbo does
+// at a `quality` from 1 to 100. Give `*out` to `ironwarp_file_free` afterwards.
+ironwarp_status ironwarp_jpeg_encode(const struct ironwarp_device *device,
+                                     struct ironwarp_tensor picture,
+                                     uint32_t quality,
+                                     ironwarp_subsampling subsampling,
+                                     struct ironwarp_file *out);
+
+// Encodes `count` pictures of any sizes. `out` gets a file for each, which has no bytes for one that fails. `statuses`
+// and the result are as for `ironwarp_jpeg_decode_batch`.
+ironwarp_status ironwarp_jpeg_encode_batch(const struct ironwarp_device *device,
+                                           const struct ironwarp_tensor *pictures,
+                                           size_t count,
+                                           uint32_t quality,
+                                           ironwarp_subsampling subsampling,
+                                           struct ironwarp_file *out,
+                                           ironwarp_status *statuses);
+
+// Frees a file that ironwarp has encoded. One with no bytes needs no freeing, and may have it.
+void ironwarp_file_free(struct ironwarp_file file);
 
 // Copies elements in any direction. Between two buffers it only enqueues; otherwise it is done on return.
 ironwarp_status ironwarp_copy(const struct ironwarp_device *device,

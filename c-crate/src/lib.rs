@@ -12,6 +12,7 @@ pub mod device;
 pub mod element;
 pub mod filter;
 pub mod image;
+pub mod jpeg;
 pub mod map;
 mod pointer;
 pub mod reduce;

@@ -38,6 +38,8 @@ pub const IRONWARP_ERROR_DRIVER: ironwarp_status = 11;
 pub const IRONWARP_ERROR_BUSY: ironwarp_status = 12;
 /// A bug in ironwarp.
 pub const IRONWARP_ERROR_INTERNAL: ironwarp_status = 13;
+/// A file is damaged, is cut short, or is not of the format that it was given as.
+pub const IRONWARP_ERROR_INVALID_DATA: ironwarp_status = 14;
 
 pub(crate) struct Failure(pub ironwarp_status, pub String);
 
@@ -56,6 +58,7 @@ impl From<ironwarp::Error> for Failure {
             ErrorKind::Unsupported => IRONWARP_ERROR_UNSUPPORTED,
             ErrorKind::OutOfMemory => IRONWARP_ERROR_OUT_OF_MEMORY,
             ErrorKind::KernelFault => IRONWARP_ERROR_KERNEL_FAULT,
+            ErrorKind::InvalidData => IRONWARP_ERROR_INVALID_DATA,
             _ => IRONWARP_ERROR_DRIVER,
         };
         Self(status, error.to_string())

@@ -40,6 +40,8 @@ pub enum ErrorKind {
     KernelFault,
     /// The driver or the operating system reported some other failure.
     Driver,
+    /// A file is damaged, is cut short, or is not of the format that it was given as.
+    InvalidData,
 }
 
 impl Error {

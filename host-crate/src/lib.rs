@@ -67,9 +67,7 @@ mod exec;
 
 mod ops;
 
-// For the command, which allocates its own arrays.
-#[doc(hidden)]
-pub use runtime::prefer_huge_pages;
+// For the command, which allocates its own arrays, and reads and writes what a JPEG file says about its picture.
 pub use {
     bytemuck::Pod,
     error::{Error, ErrorKind, Result},
@@ -82,6 +80,7 @@ pub use {
         filter::{Filter, Gaussian, Like},
         formula::Formula,
         image::Alpha,
+        jpeg::{Jpeg, JpegOptions, Subsampling},
         rank::{Footprint, RankFilter},
         reduce::{Axes, Statistic},
         resize::{Crop, Edges, PassOrder, Resize, Resizer},
@@ -93,3 +92,5 @@ pub use {
         SliceMut, Tensor, View, ViewMut,
     },
 };
+#[doc(hidden)]
+pub use {ops::jpeg::markers as jpeg_markers, runtime::prefer_huge_pages};

@@ -11,6 +11,7 @@ mod files;
 mod filters;
 mod formulas;
 mod interop;
+mod jpegs;
 mod known_answers;
 mod memory;
 mod oracle;

@@ -5,9 +5,9 @@ use crate::{
     views::reals,
 };
 use ironwarp::{Alpha, Bilateral, Crop, DType, Device, Footprint, RankFilter, Resizer, Tensor};
-use std::{env, fmt::Debug, process::Command, str::FromStr};
+use std::{env, fmt::Debug, path::PathBuf, process::Command, str::FromStr};
 
-fn numbers<T: FromStr<Err: Debug>>(words: &[&str]) -> Vec<T> {
+pub fn numbers<T: FromStr<Err: Debug>>(words: &[&str]) -> Vec<T> {
     words.iter().map(|word| word.parse().unwrap()).collect()
 }
 
@@ -64,18 +64,25 @@ fn compare(device: &Device, case: &str) {
     }
 }
 
-#[test]
-fn results_are_those_of_pillow_scipy_and_opencv() {
+/// What a Python `script` prints, given `args`. If there is no Python with the peers, the test is skipped.
+pub fn python(script: &str, args: &[PathBuf]) -> Option<String> {
     let python = env::var_os("IRONWARP_PEERS_PYTHON");
-    let run =
-        |script: &str| Command::new(python.clone().unwrap_or("python3".into())).args(["-c", script]).output();
+    let run = |script: &str| {
+        Command::new(python.clone().unwrap_or("python3".into())).args(["-c", script]).args(args).output()
+    };
     let has_peers = "import cv2, scipy, PIL; assert int(PIL.__version__.split('.')[0]) >= 13";
     if python.is_none() && !run(has_peers).is_ok_and(|output| output.status.success()) {
-        return skip("the comparison with peers, because python3 lacks Pillow 13, SciPy or OpenCV");
+        skip("a comparison with peers, because python3 lacks Pillow 13, SciPy or OpenCV");
+        return None;
     }
-    let output = run(include_str!("../peers.py")).unwrap();
+    let output = run(script).unwrap();
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-    let cases = String::from_utf8(output.stdout).unwrap();
+    String::from_utf8(output.stdout).ok()
+}
+
+#[test]
+fn results_are_those_of_pillow_scipy_and_opencv() {
+    let Some(cases) = python(include_str!("../peers.py"), &[]) else { return };
     assert_eq!(cases.lines().count(), 900);
     for device in devices() {
         cases.lines().step_by(if is_slow(&device) { 23 } else { 1 }).for_each(|case| compare(&device, case));

@@ -1,10 +1,11 @@
-//! Filters files, one on each core. Each worker holds one file at a time, which bounds the memory.
+//! Filters files, one on each core. Each worker holds one file at a time, which bounds the memory. It has a stream of its own
+//! on a GPU, so one file's kernels run while others are read and written.
 
 use super::{
+    chain::Chain,
     chooser::{Backlog, Chooser},
     jobs::{self, Job},
     options::{Files, Reading},
-    step::{Step, Work},
 };
 use crate::formats::{self, Document, Format, NoTable, Pictures, io};
 use anyhow::{Context, Result, ensure};
@@ -22,7 +23,7 @@ pub fn run(
     reading: &Reading,
     common: &Files,
     tag: &str,
-    step: &dyn Step,
+    chain: &Chain,
 ) -> Result<()> {
     let jobs = jobs::plan(inputs, &common.writing, common.recursive, tag)?;
     // It draws only on a terminal.
@@ -33,10 +34,10 @@ pub fn run(
     let process = |job: &Job, notes: &mut Vec<String>| -> Result<()> {
         let files_left = jobs.len().saturating_sub(next.load(Relaxed).max(1));
         let files = Backlog { at_once: workers.min(1 + files_left), in_all: 1 + files_left };
-        let announce = |pixels: u64| devices.expect(step.guess_cost(pixels), files);
+        let announce = |pixels: u64| devices.expect(chain.guess_cost(pixels), files);
         let settings = formats::Reading { announce: &announce, ..reading.settings() };
-        filter_file(job, settings, common, notes, &|document, notes| {
-            Work::new(devices, files, reading.max_pixels, notes).apply(step, document)
+        filter_file(job, settings, common, notes, &|document, writing, notes| {
+            chain.apply(document, writing, devices, files, notes)
         })
     };
     let attempt = |job: &Job| {
@@ -78,8 +79,8 @@ pub fn run(
     Ok(())
 }
 
-/// Changes a document, and may add to the notes.
-type Filter<'a> = dyn Fn(&mut Document, &mut Vec<String>) -> Result<()> + 'a;
+/// Changes a document that will be written so, and may add to the notes.
+type Filter<'a> = dyn Fn(&mut Document, formats::Writing, &mut Vec<String>) -> Result<()> + 'a;
 
 fn filter_file(
     job: &Job,
@@ -90,12 +91,12 @@ fn filter_file(
 ) -> Result<()> {
     let finish = |mut document: Document, notes: &mut Vec<String>| {
         common.axes.iter().try_for_each(|axes| document.name_axes(axes))?;
-        filter(&mut document, notes)?;
+        let writing = common.writing.settings(job.format.unwrap_or(document.format));
+        filter(&mut document, writing, notes)?;
         if let Some(folder) = &job.folder {
             fs::create_dir_all(folder)
                 .with_context(|| format!("cannot create the folder {}", folder.display()))?;
         }
-        let writing = common.writing.settings(job.format.unwrap_or(document.format));
         formats::write(&job.output, document, writing, notes)
     };
     let mut pictures = Pictures::open(&job.input, reading)?;

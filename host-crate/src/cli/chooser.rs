@@ -8,8 +8,12 @@
 //! | Nothing, or over all the work less than that  | The CPU does it, and CUDA is not started.       |
 //! | More over all the work, but not on this piece | The CPU does it, while the GPU wakes for others.|
 //! | More on this piece, or the GPU is awake       | The GPU does it.                                |
+//!
+//! Pieces that are in progress together take the machine's GPUs in turn, unless the command line names one by number.
+//! `auto` wakes each further one only for work that is worth as many starts.
 
 use super::{
+    card::{Card, open},
     cost::{Cost, GPU_START},
     options::Choice,
 };
@@ -17,7 +21,10 @@ use crate::formats::io;
 use anyhow::{Result, anyhow};
 use ironwarp::{Device, Error, ErrorKind};
 use std::{
-    sync::{Arc, Once, OnceLock},
+    sync::{
+        Once, OnceLock,
+        atomic::{AtomicUsize, Ordering::Relaxed},
+    },
     thread,
 };
 
@@ -40,9 +47,11 @@ pub struct Chooser {
     thread_limit: Option<usize>,
     threads: usize,
     cpu: OnceLock<Result<Device, Error>>,
-    /// Shared with the thread that wakes it.
-    gpu: Arc<OnceLock<Result<Device, Error>>>,
-    wake: Once,
+    /// The one that is named, or the first that works.
+    gpu: Card,
+    further_gpus: OnceLock<Vec<Card>>,
+    /// The pieces that have been given to a GPU.
+    turns: AtomicUsize,
     fallback_notice: Once,
 }
 
@@ -54,8 +63,9 @@ impl Chooser {
             thread_limit,
             threads: thread_limit.unwrap_or_else(|| thread::available_parallelism().map_or(1, usize::from)),
             cpu: OnceLock::new(),
-            gpu: Arc::default(),
-            wake: Once::new(),
+            gpu: Card::new(choice, thread_limit),
+            further_gpus: OnceLock::new(),
+            turns: AtomicUsize::new(0),
             fallback_notice: Once::new(),
         }
     }
@@ -67,7 +77,7 @@ impl Chooser {
     /// Starts a GPU that the command line names, so that it wakes while files are read.
     pub fn prepare(&self) {
         if let Choice::Gpu(_) = self.choice {
-            self.wake();
+            self.gpu.wake();
         }
     }
 
@@ -78,42 +88,43 @@ impl Chooser {
 
     /// Starts the GPU in the background if work that is coming will pay for that.
     pub fn expect(&self, cost: Cost, backlog: Backlog) {
-        if self.choice == Choice::Auto && cost.saving(self.threads) * backlog.in_all as f64 > GPU_START {
-            self.wake();
+        if self.choice == Choice::Auto && self.saving_on_all(cost, backlog) > GPU_START {
+            self.gpu.wake();
         }
     }
 
-    /// Whether a thread is in the middle of starting the GPU.
+    /// Whether a thread is in the middle of starting a GPU.
     pub fn is_waking(&self) -> bool {
-        Arc::strong_count(&self.gpu) > 1 && self.gpu.get().is_none()
+        self.gpu.is_waking() || self.further_gpus.get().into_iter().flatten().any(Card::is_waking)
     }
 
     /// Runs `work`. With `auto`, work that the GPU fails at is done on the CPU.
-    pub fn run<T>(
+    pub fn run<T, E: Into<anyhow::Error>>(
         &self,
         cost: Cost,
         backlog: Backlog,
-        mut work: impl FnMut(&Device) -> Result<T, Error>,
+        mut work: impl FnMut(&Device) -> Result<T, E>,
     ) -> Result<T> {
         use ErrorKind::{Driver, InvalidPtx, KernelFault, NoGpu, OutOfMemory, Unsupported};
+        let is_the_gpus_fault = |why: &&Error| {
+            matches!(why.kind(), Driver | InvalidPtx | KernelFault | NoGpu | OutOfMemory | Unsupported)
+        };
+        let mut on_gpu = |first: &Device| match backlog.at_once {
+            1 => work(first).map_err(E::into),
+            _ => work(&*self.next_gpu(first, cost, backlog).stream()?).map_err(E::into),
+        };
         match self.choice {
-            Choice::Gpu(_) => return Ok(work(self.named_gpu()?)?),
+            Choice::Gpu(_) => return on_gpu(self.named_gpu()?),
             Choice::Auto if self.gpu_finishes_first(cost, backlog) => {
-                match self.gpu().map_err(Error::clone).and_then(&mut work) {
-                    Err(why)
-                        if matches!(
-                            why.kind(),
-                            Driver | InvalidPtx | KernelFault | NoGpu | OutOfMemory | Unsupported
-                        ) =>
-                    {
-                        self.note_fallback(&why)
-                    }
-                    outcome => return Ok(outcome?),
+                let outcome = self.gpu.get().map_err(|why| why.clone().into()).and_then(on_gpu);
+                match outcome.as_ref().err().and_then(anyhow::Error::downcast_ref).filter(is_the_gpus_fault) {
+                    Some(why) => self.note_fallback(why),
+                    None => return outcome,
                 }
             }
             Choice::Auto | Choice::Cpu => {}
         }
-        Ok(work(self.cpu()?)?)
+        work(self.cpu()?).map_err(E::into)
     }
 
     /// The device that was named, or else the CPU and every GPU that works.
@@ -122,7 +133,7 @@ impl Chooser {
             return Ok(vec![self.named_gpu()?.clone()]);
         }
         let mut devices = vec![self.cpu()?.clone()];
-        if self.choice == Choice::Auto && self.gpu().inspect_err(|why| self.note_fallback(why)).is_ok() {
+        if self.choice == Choice::Auto && self.gpu.get().inspect_err(|why| self.note_fallback(why)).is_ok() {
             let indices = 0..Device::gpus().map_or(0, |gpus| gpus.len());
             devices
                 .extend(indices.filter_map(|index| open(Choice::Gpu(Some(index)), self.thread_limit).ok()));
@@ -132,49 +143,46 @@ impl Chooser {
 
     fn gpu_finishes_first(&self, cost: Cost, backlog: Backlog) -> bool {
         self.expect(cost, backlog);
-        let wait = if self.gpu.get().is_some() { 0.0 } else { GPU_START };
-        cost.saving(self.threads) * backlog.at_once as f64 > wait
+        let wait = if self.gpu.is_ready() { 0.0 } else { GPU_START };
+        cost.saving(self.threads, backlog.at_once) * backlog.at_once as f64 > wait
     }
 
-    fn wake(&self) {
-        self.wake.call_once(|| {
-            let (gpu, choice, threads) = (self.gpu.clone(), self.choice, self.thread_limit);
-            // If the thread cannot start, whoever needs the GPU opens it.
-            let _ = thread::Builder::new().spawn(move || {
-                gpu.get_or_init(|| open(choice, threads));
-            });
+    fn saving_on_all(&self, cost: Cost, backlog: Backlog) -> f64 {
+        cost.saving(self.threads, backlog.at_once) * backlog.in_all as f64
+    }
+
+    /// The GPU whose turn it is, or the `first` if that one does not work or is not worth waiting for.
+    fn next_gpu<'a>(&'a self, first: &'a Device, cost: Cost, backlog: Backlog) -> &'a Device {
+        let further = self.further_gpus.get_or_init(|| {
+            let count = if let Choice::Gpu(Some(_)) = self.choice {
+                0
+            } else {
+                Device::gpus().map_or(0, |gpus| gpus.len())
+            };
+            let after_first = first.gpu_info().map_or(0, |info| info.index() + 1)..count;
+            after_first.map(|index| Card::new(Choice::Gpu(Some(index)), self.thread_limit)).collect()
         });
+        let turn = self.turns.fetch_add(1, Relaxed) % backlog.at_once.min(1 + further.len());
+        let Some(card) = turn.checked_sub(1).map(|index| &further[index]) else { return first };
+        if self.choice == Choice::Auto && !card.is_ready() {
+            if self.saving_on_all(cost, backlog) > (1 + turn) as f64 * GPU_START {
+                card.wake();
+            }
+            return first;
+        }
+        card.get().unwrap_or(first)
     }
 
     fn cpu(&self) -> Result<&Device, Error> {
         self.cpu.get_or_init(|| open(Choice::Cpu, self.thread_limit)).as_ref().map_err(Error::clone)
     }
 
-    /// The GPU, which the first caller opens while others wait.
-    fn gpu(&self) -> Result<&Device, &Error> {
-        self.gpu.get_or_init(|| open(self.choice, self.thread_limit)).as_ref()
-    }
-
     fn named_gpu(&self) -> Result<&Device> {
-        self.gpu().map_err(|why| anyhow!("cannot use the GPU: {why}; try --device cpu"))
+        self.gpu.get().map_err(|why| anyhow!("cannot use the GPU: {why}; try --device cpu"))
     }
 
     fn note_fallback(&self, why: &Error) {
         self.fallback_notice.call_once(|| io::tell(format_args!("using the CPU: {why}")));
-    }
-}
-
-/// The CPU for [`Choice::Cpu`], and otherwise a GPU.
-fn open(choice: Choice, threads: Option<usize>) -> Result<Device, Error> {
-    let device = match choice {
-        Choice::Cpu => Device::cpu(),
-        Choice::Gpu(Some(index)) => Device::gpu(index)?,
-        Choice::Gpu(None) | Choice::Auto => Device::auto()?,
-    };
-    match (device.fallback_reason(), threads) {
-        (Some(why), _) => Err(why.clone()),
-        (None, Some(threads)) => device.with_threads(threads),
-        (None, None) => Ok(device),
     }
 }
 
@@ -188,7 +196,7 @@ mod tests {
     }
 
     fn device_for(chooser: &Chooser, cost: Cost, in_all: usize) -> String {
-        chooser.run(cost, Backlog { at_once: 1, in_all }, |device| Ok(device.to_string())).unwrap()
+        chooser.run(cost, Backlog { at_once: 1, in_all }, |device| anyhow::Ok(device.to_string())).unwrap()
     }
 
     #[test]
@@ -197,7 +205,7 @@ mod tests {
         for (cost, in_all) in [(Cost::ONE_PASS, 1_000_000), (work(0.9), 1), (work(0.1), 9)] {
             assert_eq!(device_for(&chooser, cost, in_all), "cpu");
         }
-        assert!(!chooser.wake.is_completed() && chooser.gpu.get().is_none());
+        assert!(!chooser.is_waking() && !chooser.gpu.is_ready());
     }
 
     #[test]
@@ -205,12 +213,10 @@ mod tests {
     fn a_long_batch_starts_on_the_cpu_and_moves_to_the_gpu() {
         let chooser = Chooser::new(Choice::Auto, Some(1));
         // The GPU wakes only once the first piece is done.
-        let slow_start = || {
+        chooser.gpu.open_after(|| {
             assert_eq!(device_for(&chooser, work(0.1), 100), "cpu");
             assert!(chooser.is_waking());
-            Device::gpu(0)
-        };
-        chooser.gpu.get_or_init(slow_start);
+        });
         assert_eq!(device_for(&chooser, work(0.1), 99), "gpu:0");
         assert_eq!(device_for(&chooser, Cost::ONE_PASS, 98), "cpu");
     }

@@ -4,7 +4,8 @@
 //! on PCIe 3, since nothing is known of it before CUDA has started.
 
 use crate::formats::Size;
-use ironwarp::{Filter, Layout};
+use ironwarp::Filter;
+use std::{iter::Sum, ops::Add};
 
 /// The seconds to start CUDA, load a cached kernel, pin the staging memory, and end it all again.
 pub const GPU_START: f64 = 0.4;
@@ -26,15 +27,24 @@ const CPU_SMALL_MEDIAN: f64 = 0.04e-9;
 const CPU_MEDIAN: f64 = 0.06e-9;
 /// The same for a neighbour in a bilateral blur.
 const CPU_NEIGHBOUR: f64 = 0.5e-9;
+/// The same for a sample that is decoded from JPEG, for a byte of that file, and for a sample that is encoded.
+const CPU_DECODED: f64 = 0.6e-9;
+const CPU_HUFFMAN: f64 = 12e-9;
+const CPU_ENCODED: f64 = 1.5e-9;
+/// The seconds of the GPU for a sample of either, and for a JPEG file however small.
+const GPU_CODED: f64 = 3e-11;
+const GPU_FILE: f64 = 1e-4;
 /// The seconds of one call's launches and waits.
 const GPU_CALL: f64 = 1e-4;
 
-/// Work on data in ordinary memory.
+/// Work on data in ordinary memory, or a part of such work.
 #[derive(Clone, Copy)]
 pub struct Cost {
     /// The seconds of one CPU thread, and what each further thread adds to them by repeating its neighbours' rows.
     pub on_cpu: f64,
     pub repeated: f64,
+    /// The seconds that threads cannot share, though they may spend them on other files.
+    pub serial: f64,
     /// The seconds of the kernels.
     pub on_gpu: f64,
     /// To the GPU and back.
@@ -42,77 +52,119 @@ pub struct Cost {
 }
 
 impl Cost {
+    const NOTHING: Self = Self { on_cpu: 0.0, repeated: 0.0, serial: 0.0, on_gpu: 0.0, bytes: 0.0 };
     /// Arithmetic or a reduction. The CPU has done that by the time it could have staged the data, whatever the size.
-    pub const ONE_PASS: Self = Self { on_cpu: 0.0, repeated: 0.0, on_gpu: 0.0, bytes: 0.0 };
+    pub const ONE_PASS: Self = Self::NOTHING;
 
-    pub fn of_filter(filter: &Filter, layout: Layout, sample_bytes: usize) -> Self {
+    pub fn of_transfer(bytes: usize) -> Self {
+        Self { bytes: bytes as f64, ..Self::NOTHING }
+    }
+
+    /// Of a JPEG file that suits a GPU, with its upload.
+    pub fn of_decoding(samples: usize, file_bytes: usize) -> Self {
+        let serial = CPU_DECODED * samples as f64 + CPU_HUFFMAN * file_bytes as f64;
+        Self { serial, on_gpu: GPU_FILE + GPU_CODED * samples as f64, ..Self::of_transfer(file_bytes) }
+    }
+
+    /// With the download of the file, which takes about a tenth of the samples' bytes.
+    pub fn of_encoding(samples: usize) -> Self {
+        let serial = CPU_ENCODED * samples as f64;
+        Self { serial, on_gpu: GPU_FILE + GPU_CODED * samples as f64, ..Self::of_transfer(samples / 10) }
+    }
+
+    /// Of one frame.
+    pub fn of_filter(filter: &Filter, size: Size, sample_bytes: usize) -> Self {
         // Taps that reach further than the image is long are merged with nearer ones.
-        let across = filter.size().0.min(2 * layout.width() + 1);
-        let down = filter.size().1.min(2 * layout.height() + 1);
+        let across = filter.size().0.min(2 * size.width + 1);
+        let down = filter.size().1.min(2 * size.height + 1);
         let taps = if filter.is_separable() { across + down } else { across * down };
         let cpu_rate = if filter.is_separable() && taps <= SHORT_TAPS { CPU_SHORT } else { CPU_LONG };
         let (cpu_rate, gpu_rate) =
             if sample_bytes == 8 { (cpu_rate / 2.0, GPU_F64) } else { (cpu_rate, GPU_F32) };
 
-        let samples = layout.samples() as f64;
-        let shared_samples = if filter.is_separable() { (down - 1) * layout.row_stride() } else { 0 };
+        let samples = size.frame_len() as f64;
+        let shared_samples = if filter.is_separable() { (down - 1) * size.width * size.channels } else { 0 };
         Self {
             on_cpu: samples * taps as f64 / cpu_rate,
             repeated: shared_samples as f64 * across as f64 / cpu_rate,
             on_gpu: samples * taps as f64 / gpu_rate,
-            bytes: 2.0 * samples * sample_bytes as f64,
+            ..Self::NOTHING
         }
     }
 
-    /// For work in which a GPU's kernels are a thousand times as fast as a thread, which takes `seconds` for each sample.
-    fn by_sample(seconds: f64, samples: usize, bytes: usize) -> Self {
-        let on_cpu = seconds * samples as f64;
-        Self { on_cpu, repeated: 0.0, on_gpu: on_cpu / 1e3, bytes: bytes as f64 }
+    /// For work in which a GPU's kernels are a thousand times as fast as a thread, which takes `seconds` for each of `count`.
+    fn by_count(seconds: f64, count: usize) -> Self {
+        let on_cpu = seconds * count as f64;
+        Self { on_cpu, on_gpu: on_cpu / 1e3, ..Self::NOTHING }
     }
 
     /// Of one frame of each size.
     pub fn of_resize([from, to]: [Size; 2], sample_bytes: usize) -> Self {
-        let samples = from.frame_len() + to.frame_len();
-        Self::by_sample(CPU_RESIZE * sample_bytes as f64, samples, samples * sample_bytes)
+        Self::by_count(CPU_RESIZE * sample_bytes as f64, from.frame_len() + to.frame_len())
     }
 
-    /// Of the extreme of each window of `count` places, for so many samples.
-    pub fn of_extreme(count: usize, is_box: bool, samples: usize, sample_bytes: usize) -> Self {
+    /// Of the extreme of each window of `count` places, for so many bytes of samples.
+    pub fn of_extreme(count: usize, is_box: bool, bytes: usize) -> Self {
         let passes = if is_box { (count as f64).log(4.0) } else { (count as f64).sqrt() };
-        Self::by_sample(
-            CPU_EXTREME * (2.0 + passes) * sample_bytes as f64,
-            samples,
-            2 * samples * sample_bytes,
-        )
+        Self::by_count(CPU_EXTREME * (2.0 + passes), bytes)
     }
 
     /// The same for the median. Squares of up to 7x7 have a faster method.
-    pub fn of_median(count: usize, is_box: bool, samples: usize, sample_bytes: usize) -> Self {
+    pub fn of_median(count: usize, is_box: bool, bytes: usize) -> Self {
         let is_small = is_box && matches!(count, 9 | 25 | 49);
-        let by_byte =
-            if is_small { CPU_SMALL_MEDIAN * count as f64 } else { CPU_MEDIAN * (count + 200) as f64 };
-        Self::by_sample(by_byte * sample_bytes as f64, samples, 2 * samples * sample_bytes)
+        Self::by_count(
+            if is_small { CPU_SMALL_MEDIAN * count as f64 } else { CPU_MEDIAN * (count + 200) as f64 },
+            bytes,
+        )
     }
 
     /// Of one frame.
-    pub fn of_bilateral(radius: usize, size: Size, sample_bytes: usize) -> Self {
-        let seconds = CPU_NEIGHBOUR * (3 * radius * radius + 4) as f64;
-        Self::by_sample(seconds, size.width * size.height, 2 * size.frame_len() * sample_bytes)
+    pub fn of_bilateral(radius: usize, size: Size) -> Self {
+        Self::by_count(CPU_NEIGHBOUR * (3 * radius * radius + 4) as f64, size.width * size.height)
     }
 
-    /// The seconds by which a GPU that is running beats `threads` threads. It is negative if they beat it.
-    pub fn saving(&self, threads: usize) -> f64 {
-        let threads = threads as f64;
+    pub fn times(self, factor: f64) -> Self {
+        self.zip(self, |own, _| own * factor)
+    }
+
+    fn zip(self, other: Self, join: impl Fn(f64, f64) -> f64) -> Self {
+        Self {
+            on_cpu: join(self.on_cpu, other.on_cpu),
+            repeated: join(self.repeated, other.repeated),
+            serial: join(self.serial, other.serial),
+            on_gpu: join(self.on_gpu, other.on_gpu),
+            bytes: join(self.bytes, other.bytes),
+        }
+    }
+
+    /// The seconds by which a GPU that is running beats `threads` threads that have so many pieces `at_once`. It is
+    /// negative if they beat it.
+    pub fn saving(&self, threads: usize, at_once: usize) -> f64 {
+        let (threads, at_once) = (threads as f64, at_once as f64);
         let transfers = self.bytes / BUS.min(threads * STAGING);
-        (self.on_cpu / threads + self.repeated) - (GPU_CALL + transfers + self.on_gpu)
+        (self.on_cpu / threads + self.repeated + self.serial / at_once) - (GPU_CALL + transfers + self.on_gpu)
+    }
+}
+
+impl Add for Cost {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        self.zip(other, f64::add)
+    }
+}
+
+impl Sum for Cost {
+    fn sum<I: Iterator<Item = Self>>(parts: I) -> Self {
+        parts.fold(Self::NOTHING, Self::add)
     }
 }
 
 #[test]
 fn only_heavy_work_pays_for_starting_the_gpu() {
-    let photo = Layout::new(3840, 2160, 3);
-    let saving = |filter: ironwarp::Result<Filter>, layout, threads| {
-        Cost::of_filter(&filter.unwrap(), layout, 1).saving(threads)
+    let photo = Size::single(3840, 2160, 3);
+    let saving = |filter: ironwarp::Result<Filter>, size: Size, threads| {
+        (Cost::of_filter(&filter.unwrap(), size, 1) + Cost::of_transfer(2 * size.len())).saving(threads, 1)
     };
     let disc: Vec<f64> = (0..101 * 101)
         .map(|i| f64::from((i / 101 - 50_i32).pow(2) + (i % 101 - 50_i32).pow(2) < 2500))
@@ -121,7 +173,17 @@ fn only_heavy_work_pays_for_starting_the_gpu() {
         assert!(saving(Filter::gaussian(4.0), photo, threads) < GPU_START);
         assert!(saving(Filter::gaussian(100.0), photo, threads) > GPU_START);
         assert!(saving(Filter::correlation(101, 101, &disc), photo, threads) > GPU_START);
-        assert!(saving(Filter::gaussian(1000.0), Layout::new(100, 100, 3), threads) < 0.01);
-        assert!(Cost::ONE_PASS.saving(threads) < 0.0);
+        assert!(saving(Filter::gaussian(1000.0), Size::single(100, 100, 3), threads) < 0.01);
+        assert!(Cost::ONE_PASS.saving(threads, 1) < 0.0);
     }
+}
+
+#[test]
+fn jpeg_pays_for_it_in_a_folder_or_a_huge_file() {
+    let coding = |samples: usize| Cost::of_decoding(samples, samples / 12) + Cost::of_encoding(samples);
+    let photo = coding(3840 * 2160 * 3);
+    assert!(photo.saving(16, 1) < GPU_START && 16.0 * photo.saving(16, 16) < GPU_START);
+    assert!(400.0 * photo.saving(16, 16) > GPU_START);
+    assert!(coding(300_000_000).saving(16, 1) > GPU_START);
+    assert!(coding(64 * 64 * 3).saving(16, 16) < 0.0);
 }

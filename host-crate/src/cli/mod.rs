@@ -1,6 +1,8 @@
 //! The command line. `commands` has a file for each command, and the rest is what they share.
 
 mod batch;
+mod card;
+mod chain;
 mod chooser;
 mod commands;
 mod cost;
@@ -12,9 +14,12 @@ mod options;
 mod race;
 mod recipe;
 mod reduction;
+mod region;
 mod results;
 mod run;
 mod step;
+mod then;
 mod usage;
+mod workspace;
 
 pub use run::run;

@@ -1,6 +1,6 @@
 //! The options that several commands share.
 
-use super::usage::usage;
+use super::{region::Region, usage::usage};
 use crate::formats::{self, Axes, Decimal, Format};
 use anyhow::Result;
 use clap::{Args, ValueEnum, value_parser};
@@ -107,12 +107,27 @@ pub struct Filtering {
     #[arg(long)]
     pub alpha: Option<AlphaMode>,
     #[command(flatten)]
+    pub region: Region,
+}
+
+/// A command on images, whose step has the settings `S`.
+#[derive(Args)]
+pub struct OnImages<S: Args> {
+    /// Files, folders, or - for standard input
+    #[arg(value_name = "INPUT", required = true)]
+    pub inputs: Vec<PathBuf>,
+    #[command(flatten)]
+    pub settings: S,
+    #[command(flatten)]
     pub files: Files,
 }
 
 /// What every command on images takes.
 #[derive(Args)]
 pub struct Files {
+    /// A further step, such as "sharpen --amount 2", any number of times. The data stays on the device between them
+    #[arg(long, value_name = "COMMAND OPTIONS")]
+    pub then: Vec<String>,
     /// What an array's axes are, from n, t, z, y, x and c: zyx, nyxc or ncyx [default: what the file says]
     #[arg(long, value_name = "LETTERS")]
     pub axes: Option<Axes>,
@@ -156,7 +171,7 @@ pub enum PlainAlpha {
 pub enum Choice {
     Auto,
     Cpu,
-    /// With no number, the first that works.
+    /// With no number, the first that works, and the others too for several files.
     Gpu(Option<usize>),
 }
 

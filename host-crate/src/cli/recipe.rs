@@ -3,14 +3,11 @@
 use super::{
     cost::Cost,
     options::{AlphaMode, Filtering},
-    step::{Step, Work, keep_alpha, likely_size},
+    step::{Pass, Step, Subject, likely_size},
 };
-use crate::formats::{
-    self, Series, Size,
-    array::{Elements, Stored, zeroed},
-};
+use crate::formats;
 use anyhow::Result;
-use ironwarp::{Alpha, Filter, Image, ImageMut, Layout, Sample};
+use ironwarp::{Alpha, DType, Device, Filter, IntoViewMut, View, ViewMut};
 
 pub struct Recipe {
     /// OpenCV's radius depends on the type, and may be within the limit only for `u8`.
@@ -49,71 +46,38 @@ impl Recipe {
 
 impl Step for Recipe {
     fn guess_cost(&self, pixels: u64) -> Cost {
-        let Size { width, height, channels, .. } = likely_size(pixels);
-        Cost::of_filter(&self.for_u8, Layout::new(width, height, channels), size_of::<u8>())
+        Cost::of_filter(&self.for_u8, likely_size(pixels), size_of::<u8>())
     }
 
-    fn apply(&self, work: &mut Work, series: &mut Series) -> Result<()> {
-        let (size, elements) = (series.size()?, &mut series.array.elements);
-        elements.widen_i16()?;
-        let alpha = self.alpha_mode(if work.is_image { series.alpha } else { formats::Alpha::Not });
-        let filter =
-            if let Elements::U8(_) = elements { self.for_u8.clone() } else { self.for_others.clone()? };
-        let filter = &filter.with_alpha(if alpha == AlphaMode::Weighted {
+    fn plan(&self, subject: &mut Subject) -> Result<Pass<'_>> {
+        let (size, gives) = (subject.series.size()?, subject.filtered_type());
+        let works_in = if gives == subject.sample_type() { gives } else { DType::F64 };
+        let alpha =
+            self.alpha_mode(if subject.is_image { subject.series.alpha } else { formats::Alpha::Not });
+        let filter = if works_in == DType::U8 { self.for_u8.clone() } else { self.for_others.clone()? };
+        let filter = filter.with_alpha(if alpha == AlphaMode::Weighted {
             Alpha::Weighted
         } else {
             Alpha::Independent
         });
-        let mut filtered = match &*elements {
-            Elements::U8(samples) => frames(work, samples, size, filter)?,
-            Elements::U16(samples) => frames(work, samples, size, filter)?,
-            Elements::F32(samples) => frames(work, samples, size, filter)?,
-            Elements::F64(samples) => frames(work, samples, size, filter)?,
-            other => frames(work, &other.to::<f64>()?, size, filter)?.to_type_of(other)?,
-        };
-        if alpha == AlphaMode::Keep {
-            keep_alpha(elements, &mut filtered, size.channels);
-        }
-        *elements = filtered;
-        Ok(())
+        let (cost, reach) = (Cost::of_filter(&filter, size, works_in.size()), filter.size().into());
+        let pass =
+            Pass::new(subject, cost, move |space, from, to| filter_channels(space.device, from, to, &filter));
+        Ok(Pass { works_in, gives, keeps_alpha: alpha == AlphaMode::Keep, reach, ..pass })
     }
-}
-
-fn frames<T: Sample + Stored>(
-    work: &mut Work,
-    samples: &[T],
-    size: Size,
-    filter: &Filter,
-) -> Result<Elements> {
-    let (mut out, len) = (zeroed::<T>(samples.len())?, size.frame_len().max(1));
-    for (from, to) in samples.chunks(len).zip(out.chunks_mut(len)) {
-        if size.channels <= 4 {
-            image(work, from, to, Layout::new(size.width, size.height, size.channels), filter)?;
-        } else {
-            bands(work, from, to, size, filter)?;
-        }
-        work.count_done(1);
-    }
-    Ok(T::wrap(out))
-}
-
-fn image<T: Sample>(work: &Work, from: &[T], to: &mut [T], layout: Layout, filter: &Filter) -> Result<()> {
-    work.run(Cost::of_filter(filter, layout, size_of::<T>()), |device| {
-        device.filter(Image::new(from, layout)?, ImageMut::new(&mut *to, layout)?, filter)
-    })
 }
 
 /// The kernels take up to four channels, so more go one at a time.
-fn bands<T: Sample>(work: &Work, from: &[T], to: &mut [T], size: Size, filter: &Filter) -> Result<()> {
-    let (mut plane, mut filtered) =
-        (zeroed::<T>(size.width * size.height)?, zeroed::<T>(size.width * size.height)?);
-    for band in 0..size.channels {
-        plane
-            .iter_mut()
-            .zip(from.chunks_exact(size.channels))
-            .for_each(|(value, pixel)| *value = pixel[band]);
-        image(work, &plane, &mut filtered, Layout::new(size.width, size.height, 1), filter)?;
-        to.chunks_exact_mut(size.channels).zip(&filtered).for_each(|(pixel, value)| pixel[band] = *value);
+pub fn filter_channels(device: &Device, from: View, mut to: ViewMut, filter: &Filter) -> Result<()> {
+    let channels = from.shape()[3];
+    let at_once = if channels <= 4 { channels } else { 1 };
+    for first in (0..channels).step_by(at_once) {
+        let some = first..first + at_once;
+        device.filter_view(
+            from.slice(3, some.clone())?,
+            (&mut to).into_view_mut()?.slice(3, some)?,
+            filter,
+        )?;
     }
     Ok(())
 }

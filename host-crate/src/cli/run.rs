@@ -1,32 +1,37 @@
 //! The list of commands, and the exit status.
 
 use super::{
+    batch,
+    chain::Chain,
     chooser::Chooser,
     commands::{
         add::Add,
         bilateral::Smooth,
-        blur::Blur,
+        blur::BlurOrRace,
         calc::{self, Calc},
         convolve::Convolve,
         devices,
         rank::{Pick, Rank},
         reduce::Reduce,
         resize::Resizing,
+        sharpen::Sharpen,
     },
-    options::Options,
+    options::{Files, OnImages, Options},
+    step::Step,
+    then,
     usage::Usage,
 };
 use crate::formats::io;
 use anyhow::Result;
 use clap::{CommandFactory, Parser, Subcommand};
-use std::process::ExitCode;
+use std::{iter, path::PathBuf, process::ExitCode};
 
 const EXAMPLES: &str = "\
 Examples:
   ironwarp blur photo.jpg -o out.png --sigma 4
   ironwarp blur photos/ -o blurred/ --sigma 8,2 --border wrap
   ironwarp convolve scan.tif --kernel \"1 2 1; 2 4 2; 1 2 1\" --normalize
-  ironwarp resize photos/ -o small/ --fit 1024,1024
+  ironwarp resize photos/ -o small/ --fit 1024,1024 --then sharpen
   ironwarp median stack.tif --size 5,5,3
   ironwarp add a.npy b.npy -o sum.npy
   ironwarp calc \"sqrt(a*a + b*b)\" dx.tif dy.tif -o edges.tif
@@ -50,35 +55,38 @@ enum Command {
     /// Gaussian blur of images or arrays
     #[command(after_help = "Examples:\n  ironwarp blur photo.jpg --sigma 4        writes photo.blur.jpg\n  \
         ironwarp blur photos/ -o blurred/\n  ironwarp blur - --like opencv < in.png > out.png")]
-    Blur(Blur),
+    Blur(BlurOrRace),
     /// Convolve images or arrays with any kernel
     #[command(
         after_help = "Example:\n  ironwarp convolve photo.png --kernel \"0 -1 0; -1 5 -1; 0 -1 0\" -o sharp.png"
     )]
-    Convolve(Convolve),
+    Convolve(OnImages<Convolve>),
+    /// Sharpen images or arrays with an unsharp mask
+    #[command(after_help = "Example:\n  ironwarp sharpen photo.jpg --sigma 2 --amount 0.5")]
+    Sharpen(OnImages<Sharpen>),
     /// Resize images or arrays, as Pillow does
     #[command(
         after_help = "Examples:\n  ironwarp resize photo.jpg --fit 800,600        writes photo.resize.jpg\n  \
         ironwarp resize mask.png --scale 4 --method nearest -o large.png"
     )]
-    Resize(Resizing),
+    Resize(OnImages<Resizing>),
     /// Take the median of each window, which removes specks and keeps edges
     #[command(
         after_help = "Examples:\n  ironwarp median scan.png --size 5\n  ironwarp median stack.tif --size 5,5,3"
     )]
-    Median(Rank),
+    Median(OnImages<Rank>),
     /// Take the maximum of each window, so that bright things grow
-    Dilate(Rank),
+    Dilate(OnImages<Rank>),
     /// Take the minimum of each window, so that bright things shrink
-    Erode(Rank),
+    Erode(OnImages<Rank>),
     /// Erode and then dilate, which removes small bright things
     #[command(after_help = "Example:\n  ironwarp open cells.tif --size 31 --shape disk -o background.tif")]
-    Open(Rank),
+    Open(OnImages<Rank>),
     /// Dilate and then erode, which fills small dark things
-    Close(Rank),
+    Close(OnImages<Rank>),
     /// Blur, but not across edges, as OpenCV's bilateralFilter does
     #[command(after_help = "Example:\n  ironwarp bilateral photo.jpg --radius 4 --sigma 2 --range 30")]
-    Bilateral(Smooth),
+    Bilateral(OnImages<Smooth>),
     /// Add two arrays of one shape
     #[command(after_help = "Example:\n  ironwarp add a.csv b.csv -o sum.npy")]
     Add(Add),
@@ -98,16 +106,26 @@ enum Command {
 
 fn dispatch(cli: &Cli, devices: &Chooser) -> Result<()> {
     let reading = &cli.options.reading;
+    let filter = |tag: &str, inputs: &[PathBuf], files: &Files, first: Result<Box<dyn Step>>| {
+        let steps = iter::once(first).chain(files.then.iter().map(|text| then::step(text, reading)));
+        let chain = Chain { steps: steps.collect::<Result<_>>()?, max_pixels: reading.max_pixels };
+        batch::run(devices, inputs, reading, files, tag, &chain)
+    };
+    let rank = |tag: &str, it: &OnImages<Rank>, pick: Pick| {
+        filter(tag, &it.inputs, &it.files, it.settings.step(pick))
+    };
     match &cli.command {
-        Command::Blur(blur) => blur.run(devices, reading),
-        Command::Convolve(convolve) => convolve.run(devices, reading),
-        Command::Resize(resize) => resize.run(devices, reading),
-        Command::Median(rank) => rank.run(Pick::Median, devices, reading),
-        Command::Dilate(rank) => rank.run(Pick::Dilate, devices, reading),
-        Command::Erode(rank) => rank.run(Pick::Erode, devices, reading),
-        Command::Open(rank) => rank.run(Pick::Open, devices, reading),
-        Command::Close(rank) => rank.run(Pick::Close, devices, reading),
-        Command::Bilateral(smooth) => smooth.run(devices, reading),
+        Command::Blur(it) if it.inputs.is_empty() => it.time_devices(devices),
+        Command::Blur(it) => filter("blur", &it.inputs, &it.files, it.settings.step()),
+        Command::Convolve(it) => filter("convolve", &it.inputs, &it.files, it.settings.step(reading)),
+        Command::Sharpen(it) => filter("sharpen", &it.inputs, &it.files, it.settings.step()),
+        Command::Resize(it) => filter("resize", &it.inputs, &it.files, it.settings.step()),
+        Command::Median(it) => rank("median", it, Pick::Median),
+        Command::Dilate(it) => rank("dilate", it, Pick::Dilate),
+        Command::Erode(it) => rank("erode", it, Pick::Erode),
+        Command::Open(it) => rank("open", it, Pick::Open),
+        Command::Close(it) => rank("close", it, Pick::Close),
+        Command::Bilateral(it) => filter("bilateral", &it.inputs, &it.files, it.settings.step()),
         Command::Add(add) => add.run(devices, reading),
         Command::Calc(calc) => calc.run(devices, reading),
         Command::Reduce(reduce) => reduce.run(devices, reading),

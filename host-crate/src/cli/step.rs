@@ -1,21 +1,16 @@
-//! What a command does to each series of a file, and its way to the devices.
+//! One step of a command's work on images: what it is told of a series, and what it answers.
 
-use super::{
-    chooser::{Backlog, Chooser},
-    cost::Cost,
-};
-use crate::formats::{
-    Document, Series, Size,
-    array::{Array, Elements},
-};
+use super::{cost::Cost, workspace::Workspace};
+use crate::formats::{Series, Size};
 use anyhow::Result;
-use ironwarp::{DType, Device, View, ViewMut};
+use ironwarp::{DType, IntoViewMut, View, ViewMut};
 
 pub trait Step: Sync {
     /// The likely cost of a file of which only the number of pixels is known.
     fn guess_cost(&self, pixels: u64) -> Cost;
 
-    fn apply(&self, work: &mut Work, series: &mut Series) -> Result<()>;
+    /// How to do the step. It changes the series' shape and metadata to those of the result.
+    fn plan(&self, subject: &mut Subject) -> Result<Pass<'_>>;
 }
 
 /// A square photograph of so many `pixels`.
@@ -23,89 +18,84 @@ pub fn likely_size(pixels: u64) -> Size {
     Size::single(pixels.isqrt() as usize, pixels.isqrt() as usize, 3)
 }
 
-/// One file's frames on their way through the devices.
-pub struct Work<'a> {
-    devices: &'a Chooser,
-    /// In frames.
-    backlog: Backlog,
+/// A series, as the steps so far will leave it. Its elements are still the file's.
+pub struct Subject<'a> {
+    pub series: &'a mut Series,
+    pub dtype: DType,
     /// Whether the file is an image, and not an array or text.
     pub is_image: bool,
     pub max_pixels: u64,
     pub notes: &'a mut Vec<String>,
 }
 
-impl<'a> Work<'a> {
-    pub fn new(devices: &'a Chooser, files: Backlog, max_pixels: u64, notes: &'a mut Vec<String>) -> Self {
-        Self { devices, backlog: files, is_image: false, max_pixels, notes }
+impl Subject<'_> {
+    /// The type in which the library's operations on images take its samples.
+    pub fn sample_type(&self) -> DType {
+        use DType::{F32, F64, I16, U8, U16};
+        if matches!(self.dtype, U8 | U16 | I16 | F32 | F64) { self.dtype } else { F64 }
     }
 
-    pub fn apply(mut self, step: &dyn Step, document: &mut Document) -> Result<()> {
-        // A step that takes a series whose axes are unknown takes it as one piece of work.
-        let frames: usize =
-            document.series.iter().map(|series| series.size().map_or(1, |size| size.frames)).sum();
-        self.backlog.in_all *= frames;
-        self.is_image = document.format.is_image();
-        document.series.iter_mut().try_for_each(|series| step.apply(&mut self, series))
+    /// The type of a linear filter's result. `i16` becomes `i32`, so that a kernel that amplifies does not saturate.
+    pub fn filtered_type(&self) -> DType {
+        if self.dtype == DType::I16 { DType::I32 } else { self.dtype }
     }
+}
 
-    /// Has a device do `work`, which is part of the next frame.
-    pub fn run(&self, cost: Cost, work: impl FnMut(&Device) -> ironwarp::Result<()>) -> Result<()> {
-        self.devices.run(cost, self.backlog, work)
-    }
+/// Fills the second view from the first. Both are `[frames, height, width, channels]`.
+pub type Work<'a> = Box<dyn Fn(&Workspace, View, ViewMut) -> Result<()> + 'a>;
 
-    /// The same for `work` that is all of the next so many `frames`.
-    pub fn run_whole(
-        &mut self,
+/// What a step does to the frames of one series.
+pub struct Pass<'a> {
+    pub work: Work<'a>,
+    /// The type to which the samples are converted for the work, and in which it gives its own.
+    pub works_in: DType,
+    /// The type of the result.
+    pub gives: DType,
+    /// For one frame.
+    pub cost: Cost,
+    /// Whether alpha stays as it is.
+    pub keeps_alpha: bool,
+    /// The series' axis along which frames make a volume, if the work needs that.
+    pub depth_axis: Option<usize>,
+    /// No pixel of the result depends on one that is further away than this, across and down.
+    pub reach: [usize; 2],
+}
+
+impl<'a> Pass<'a> {
+    /// One that keeps the type, and may need a whole frame for any pixel.
+    pub fn new(
+        subject: &Subject,
         cost: Cost,
-        frames: usize,
-        work: impl FnMut(&Device) -> ironwarp::Result<()>,
-    ) -> Result<()> {
-        let pieces = self.backlog.in_all.div_ceil(frames.max(1));
-        self.devices.run(cost, Backlog { in_all: pieces, ..self.backlog }, work)?;
-        self.count_done(frames);
-        Ok(())
-    }
-
-    pub fn count_done(&mut self, frames: usize) {
-        self.backlog.in_all = self.backlog.in_all.saturating_sub(frames).max(1);
-    }
-
-    /// Frames of the size `to`, each of which `each` makes from one of `elements`, which have the size `from`.
-    pub fn frames(
-        &mut self,
-        elements: &Elements,
-        [from, to]: [Size; 2],
-        cost: Cost,
-        each: impl Fn(&Device, View, ViewMut) -> ironwarp::Result<()>,
-    ) -> Result<Elements> {
-        let [from, to] = [from, to].map(|size| [size.frames, size.height, size.width, size.channels]);
-        let mut out =
-            Array { shape: to.into(), elements: Elements::zeros(elements.dtype(), to.iter().product())? };
-        for frame in 0..from[0] {
-            let source = elements.view()?.reshape(from)?.select(0, frame)?;
-            self.run_whole(cost, 1, |device| each(device, source, out.view_mut()?.select(0, frame)?))?;
+        work: impl Fn(&Workspace, View, ViewMut) -> Result<()> + 'a,
+    ) -> Self {
+        Self {
+            work: Box::new(work),
+            works_in: subject.sample_type(),
+            gives: subject.dtype,
+            cost,
+            keeps_alpha: false,
+            depth_axis: None,
+            reach: [usize::MAX; 2],
         }
-        Ok(out.elements)
     }
-}
 
-/// What `change` makes of `elements`, which it gets as `f64` if images do not have their type.
-pub fn as_samples(
-    elements: &Elements,
-    change: impl FnOnce(&Elements) -> Result<Elements>,
-) -> Result<Elements> {
-    if matches!(elements.dtype(), DType::U8 | DType::U16 | DType::I16 | DType::F32 | DType::F64) {
-        return change(elements);
-    }
-    change(&Elements::F64(elements.to()?))?.to_type_of(elements)
-}
-
-/// Gives `result` the alpha of `source`, if their pixels have one. Both are of one type.
-pub fn keep_alpha(source: &Elements, result: &mut Elements, channels: usize) {
-    let (size, pixel) = (source.size(), channels * source.size());
-    if matches!(channels, 2 | 4) {
-        for (to, from) in result.bytes_mut().chunks_exact_mut(pixel).zip(source.bytes().chunks_exact(pixel)) {
-            to[pixel - size..].copy_from_slice(&from[pixel - size..]);
+    /// `to` is of the type that it [gives](Self::gives).
+    pub fn run(&self, space: &Workspace, from: View, mut to: ViewMut) -> Result<()> {
+        let converted =
+            (from.dtype() != self.works_in).then(|| space.converted(from, self.works_in)).transpose()?;
+        let samples = converted.as_ref().map_or(Ok(from), |room| room.view())?;
+        if to.dtype() == self.works_in {
+            (self.work)(space, samples, (&mut to).into_view_mut()?)?;
+        } else {
+            let mut result = space.room(to.shape(), self.works_in)?;
+            (self.work)(space, samples, result.view_mut()?)?;
+            space.convert(result.view()?, (&mut to).into_view_mut()?)?;
+        }
+        match from.shape()[3] {
+            channels @ (2 | 4) if self.keeps_alpha => {
+                space.convert(from.select(3, channels - 1)?, to.select(3, channels - 1)?)
+            }
+            _ => Ok(()),
         }
     }
 }

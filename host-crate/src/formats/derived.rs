@@ -1,23 +1,22 @@
 //! What stays true of an array that is computed from a file's.
 
 use super::{
-    array::{Array, Elements},
+    array::Array,
     document::{Alpha, Series, Size},
     metadata::{Resolution, Shown, Unit},
     tiff,
 };
 
 impl Series {
-    /// Replaces the samples, of the size `from`, with the same picture at the size `to`. It keeps its size in the world,
-    /// and its place.
-    pub fn resize(&mut self, [from, to]: [Size; 2], elements: Elements, notes: &mut Vec<String>) {
+    /// Describes the same picture at the size `to`, for samples that the caller will give it. It keeps its size in the
+    /// world, and its place.
+    pub fn resize(&mut self, [from, to]: [Size; 2], notes: &mut Vec<String>) {
         let (rows, shape) = (self.outer.as_ref().map_or(0, String::len), &mut self.array.shape);
         match shape.len() {
             1 if to.height == 1 => *shape = vec![to.width],
             1 => *shape = vec![to.height, to.width],
             _ => shape[rows..][..2].copy_from_slice(&[to.height, to.width]),
         }
-        self.array.elements = elements;
         if from == to {
             return;
         }
@@ -71,6 +70,6 @@ impl Series {
             array.shape[..kept.len()].iter().product(),
             notes,
         );
-        Self { array, outer: Some(kept), alpha, metadata }
+        Self { array, outer: Some(kept), alpha, metadata, jpeg: None }
     }
 }

@@ -6,6 +6,7 @@ use super::{
     metadata::{Metadata, exif, ifd::Directory, orientation::Orientation},
 };
 use anyhow::{Context, Result, bail, ensure};
+use ironwarp::{DType, Device, Jpeg};
 use std::{mem, str::FromStr};
 
 /// The names of an array's axes, a letter each: any of `n` (pages), `t`, `z` and `c`; then `yx`; then perhaps `c`.
@@ -68,6 +69,8 @@ pub struct Series {
     pub outer: Option<String>,
     pub alpha: Alpha,
     pub metadata: Metadata,
+    /// The samples as a JPEG file, which a device is yet to decode or has encoded. `array` then has only their shape.
+    pub jpeg: Option<Vec<u8>>,
 }
 
 impl Series {
@@ -81,6 +84,7 @@ impl Series {
             outer: Some(frames.map_or("", |_| "n").to_owned()),
             alpha: if matches!(size.channels, 2 | 4) { Alpha::Straight } else { Alpha::Not },
             metadata: Metadata::default(),
+            jpeg: None,
         }
     }
 
@@ -93,17 +97,22 @@ impl Series {
             }
             _ => (None, Alpha::Not),
         };
-        Self { array, outer, alpha, metadata: Metadata::default() }
+        Self { array, outer, alpha, metadata: Metadata::default(), jpeg: None }
     }
 
     pub fn size(&self) -> Result<Size> {
+        self.size_with_shape(&self.array.shape)
+    }
+
+    /// The size that it has, or had, when its axes have these lengths.
+    pub fn size_with_shape(&self, shape: &[usize]) -> Result<Size> {
         let outer = self.outer.as_ref().with_context(|| {
             format!(
                 "the shape {} is no plain image; say what its axes are with --axes, such as zyx or yxc",
                 self.array.shape_text()
             )
         })?;
-        let (outer, inner) = self.array.shape.split_at(outer.len());
+        let (outer, inner) = shape.split_at(outer.len());
         let (height, width, channels) = match *inner {
             [width] => (1, width, 1),
             [height, width] => (height, width, 1),
@@ -145,20 +154,31 @@ impl Series {
     /// Takes in the first directory of an EXIF block, or a TIFF page's own, and turns the series upright as it says.
     pub(super) fn with_exif(mut self, directory: Option<&Directory>) -> Result<Self> {
         let Some(directory) = directory else { return Ok(self) };
-        self.metadata.exif = exif::lasting(directory);
-        self.metadata.resolution = self.metadata.resolution.or_else(|| exif::resolution(directory));
         let (orientation, mut size) = (Orientation::new(directory.number(exif::ORIENTATION)), self.size()?);
+        self.take_exif(directory, orientation);
         let stored = mem::replace(&mut self.array.elements, Elements::U8(Vec::new()));
         let upright = orientation.apply(stored, [size.width, size.height, size.channels])?;
         if orientation.swaps_sides() {
             mem::swap(&mut size.width, &mut size.height);
-            self.metadata
-                .resolution
-                .iter_mut()
-                .for_each(|resolution| mem::swap(&mut resolution.x, &mut resolution.y));
         }
         self.replace(size, upright);
         Ok(self)
+    }
+
+    /// Takes in what of `directory` holds once the samples have been turned upright from `orientation`.
+    pub(super) fn take_exif(&mut self, directory: &Directory, orientation: Orientation) {
+        self.metadata.exif = exif::lasting(directory);
+        self.metadata.resolution = self.metadata.resolution.or_else(|| exif::resolution(directory));
+        if let Some(resolution) = self.metadata.resolution.as_mut().filter(|_| orientation.swaps_sides()) {
+            mem::swap(&mut resolution.x, &mut resolution.y)
+        }
+    }
+
+    /// Has the CPU decode the samples, if they are still a JPEG file.
+    pub(super) fn decode(&mut self) -> Result<()> {
+        let Some(file) = self.jpeg.take() else { return Ok(()) };
+        self.array.elements = Elements::zeros(DType::U8, self.size()?.len())?;
+        Ok(Device::cpu().decode_jpeg_into(&Jpeg::new(&file)?, self.array.view_mut()?)?)
     }
 
     /// Arranges the frames along `axes`, which have as many. Axes of length 1 are left out.
@@ -230,8 +250,10 @@ impl Document {
 
     /// Adds the frames of `other` after these.
     pub(super) fn append(&mut self, other: Self) -> Result<()> {
-        for next in other.series {
+        for mut next in other.series {
             let last = self.series.last_mut().context("a document has a series")?;
+            last.decode()?;
+            next.decode()?;
             if !last.absorb(&next)? {
                 self.series.push(next);
             }

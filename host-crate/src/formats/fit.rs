@@ -8,7 +8,7 @@ use super::{
     metadata::Shown,
 };
 use anyhow::{Result, ensure};
-use ironwarp::Device;
+use ironwarp::{DType, Device};
 
 pub fn document(document: &mut Document, format: Format, notes: &mut Vec<String>) -> Result<()> {
     ensure!(
@@ -17,6 +17,14 @@ pub fn document(document: &mut Document, format: Format, notes: &mut Vec<String>
     );
     let mut lose = |what: &str| notes.push(note(what, format));
     document.series.iter_mut().try_for_each(|each| series(each, format, &mut lose))
+}
+
+/// Whether samples of `dtype` for `series` need no change to be a JPEG file's.
+pub fn suits_jpeg(series: &Series, dtype: DType) -> bool {
+    let fits = |size: Size| check_size(size, Jpeg).is_ok() && matches!(size.channels, 1 | 3);
+    let are_levels =
+        dtype == DType::U8 && series.metadata.white.is_none() && series.metadata.shown == Shown::Directly;
+    are_levels && series.size().is_ok_and(fits)
 }
 
 fn series(series: &mut Series, format: Format, lose: &mut impl FnMut(&str)) -> Result<()> {

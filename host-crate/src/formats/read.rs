@@ -33,10 +33,13 @@ pub struct Reading<'a> {
 
 /// All that a file holds, as one document. What the user should know of it goes in `notes`.
 pub fn read(path: &Path, reading: Reading, notes: &mut Vec<String>) -> Result<Document> {
-    Pictures::open(path, reading)?.all(notes)
+    let mut document = Pictures::open(path, reading)?.all(notes)?;
+    document.series.iter_mut().try_for_each(Series::decode).map(|()| document)
 }
 
 /// A file or a pipe, in which PNG, JPEG, BMP or PNM pictures may follow one another.
+///
+/// A JPEG picture that is a document by itself is not decoded: see [`Series::jpeg`].
 pub struct Pictures<'a> {
     path: &'a Path,
     reading: Reading<'a>,
@@ -120,7 +123,7 @@ impl<'a> Pictures<'a> {
         let series = guarded(|| match format {
             Format::Tiff => tiff::read(&bytes, budget, notes),
             Format::Png => png::read(&bytes, budget).map(|series| vec![series]),
-            Format::Jpeg => jpeg::read(&bytes, budget, notes).map(|series| vec![series]),
+            Format::Jpeg => jpeg::read(bytes, budget, notes).map(|series| vec![series]),
             Format::Gif => gif::read(&bytes, budget).map(|series| vec![series]),
             Format::Webp => webp::read(&bytes, budget).map(|series| vec![series]),
             Format::Bmp => bmp::read(&bytes, budget).map(|series| vec![series]),

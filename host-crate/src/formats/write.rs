@@ -1,10 +1,20 @@
 //! Writes files of any format.
 
 use super::{
-    bmp, document::Document, fit, format::Format, gif, guard::guarded, jpeg, losses, metadata::xmp, npy, png,
-    pnm, save::save, text, tiff, webp,
+    bmp,
+    document::{Document, Series},
+    fit,
+    format::Format,
+    gif,
+    guard::guarded,
+    jpeg, losses,
+    metadata::xmp,
+    npy, png, pnm,
+    save::save,
+    text, tiff, webp,
 };
 use anyhow::{Context, Result};
+use ironwarp::{DType, JpegOptions};
 use std::path::Path;
 
 /// How to write a file.
@@ -19,7 +29,13 @@ pub struct Writing {
     pub keeps_descriptions: bool,
 }
 
-const USUAL_QUALITY: u8 = 90;
+impl Writing {
+    /// How a device may encode samples of `dtype` for `series`, if they go into a JPEG file just as they are.
+    pub fn jpeg_options(&self, series: &Series, dtype: DType) -> Option<JpegOptions> {
+        let is_plain = self.format == Format::Jpeg && fit::suits_jpeg(series, dtype);
+        jpeg::options(self.quality).ok().filter(|_| is_plain)
+    }
+}
 
 /// Writes `document` whole, or not at all. What the format cannot hold is named in `notes`.
 pub fn write(path: &Path, mut document: Document, writing: Writing, notes: &mut Vec<String>) -> Result<()> {
@@ -69,7 +85,7 @@ fn encode(document: &mut Document, writing: Writing, notes: &mut Vec<String>) ->
         Format::Txt => text::write(&first.array, " "),
         Format::Tiff => tiff::write(&mut document.series, writing.deflates)?,
         Format::Png => png::write(first)?,
-        Format::Jpeg => jpeg::write(first, writing.quality.unwrap_or(USUAL_QUALITY), notes)?,
+        Format::Jpeg => jpeg::write(first, writing.quality, notes)?,
         Format::Webp => webp::write(first)?,
         Format::Gif => gif::write(first)?,
         Format::Bmp => bmp::write(first)?,

@@ -11,6 +11,7 @@ pub mod filter;
 pub mod formula;
 mod histogram;
 pub mod image;
+pub mod jpeg;
 mod overflow;
 mod quantile;
 pub mod rank;

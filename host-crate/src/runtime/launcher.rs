@@ -105,7 +105,7 @@ impl Launcher<'_> {
     /// # Safety
     ///
     /// Both are device or pinned memory that stays free of conflicting use until this stream has done the copy.
-    pub(super) unsafe fn copy(&self, direction: Direction, from: u64, to: u64, bytes: usize) -> Result<()> {
+    pub unsafe fn copy(&self, direction: Direction, from: u64, to: u64, bytes: usize) -> Result<()> {
         // SAFETY: as the caller says.
         unsafe { self.gpu.driver.copy(self.queue.stream.handle, direction, from, to, bytes) }
     }

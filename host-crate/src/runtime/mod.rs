@@ -30,7 +30,7 @@ pub use {
 };
 pub(crate) use {
     cpu::{Cpu, PARALLEL_BYTES, prefetch},
-    driver::{Dims, Facts, Function, Program, Space},
+    driver::{Dims, Direction, Facts, Function, Program, Space},
     kernel::{Call, Family, Kernel, parameter},
     launcher::{GRID_LIMIT, Launcher},
     memory::{Access, Allocation, GRAIN, room, zeroed},

@@ -10,4 +10,5 @@ pub mod program;
 pub mod real;
 pub mod sample;
 pub mod traversal;
+pub mod unroll;
 pub mod walk;

@@ -5,6 +5,7 @@ mod elementwise;
 mod expression;
 mod filter;
 mod histogram;
+mod jpeg;
 mod probe;
 mod quantile;
 mod rank;
@@ -21,6 +22,7 @@ pub static ENTRIES: &[&[simt_model::Entry]] = &[
     expression::spec::ENTRIES,
     filter::spec::kernels::ENTRIES,
     histogram::spec::ENTRIES,
+    jpeg::spec::kernels::ENTRIES,
     probe::spec::ENTRIES,
     quantile::spec::ENTRIES,
     rank::spec::kernels::ENTRIES,

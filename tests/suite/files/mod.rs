@@ -1,5 +1,6 @@
 //! Image files: what carries over, and what is refused.
 
+mod chains;
 mod damage;
 pub mod made;
 mod pictures;
@@ -14,6 +15,7 @@ use crate::{
     support::{devices, is_slow, skip},
 };
 use image::{DynamicImage, ExtendedColorType, ImageDecoder, ImageEncoder, ImageReader, codecs};
+use ironwarp::{DType, Device, Jpeg, Tensor};
 use std::{env, fs, path::Path, path::PathBuf};
 
 fn pattern(width: u32, height: u32) -> DynamicImage {
@@ -21,6 +23,15 @@ fn pattern(width: u32, height: u32) -> DynamicImage {
         image::Rgba([x * 4001, y * 7001, x * y * 301, 65535 - x * 900].map(|v| v as u16))
     })
     .into()
+}
+
+/// Decoders of JPEG differ in their last bits. `jpegs` holds ours to libjpeg-turbo.
+fn as_stored(file: &[u8]) -> DynamicImage {
+    let Ok(jpeg) = Jpeg::new(file).map(Jpeg::without_orientation) else {
+        return image::load_from_memory(file).unwrap();
+    };
+    let mut pixels = Tensor::zeros(&Device::cpu(), jpeg.shape(), DType::U8).unwrap();
+    Device::cpu().decode_jpeg_into(&jpeg, &mut pixels).and_then(|()| pixels.to_image()).unwrap()
 }
 
 fn profile(path: &Path) -> Option<Vec<u8>> {
@@ -93,7 +104,7 @@ fn alpha_weighs_images_but_not_arrays() {
 
 #[test]
 fn orientation_is_applied_and_the_profile_kept() {
-    let (dir, icc) = (Scratch::new(), vec![7; 300]);
+    let (dir, icc) = (Scratch::new(), (0..70_000).map(|i| (i % 251) as u8).collect::<Vec<u8>>());
     for code in 1..=8 {
         let mut file = Vec::new();
         let mut encoder = codecs::jpeg::JpegEncoder::new(&mut file);
@@ -107,7 +118,7 @@ fn orientation_is_applied_and_the_profile_kept() {
         encoder.write_image(&pattern(16, 8).to_rgb8(), 16, 8, ExtendedColorType::Rgb8).unwrap();
         dir.write("in.jpg", &file);
         dir.cpu("blur in.jpg --sigma 0 -o out.png").out();
-        let mut expected = image::load_from_memory(&file).unwrap();
+        let mut expected = as_stored(&file);
         expected.apply_orientation(image::metadata::Orientation::from_exif(code).unwrap());
         assert!(
             image::open(dir.path("out.png")).unwrap() == expected && (expected.width() == 8) == (code > 4),
@@ -141,7 +152,7 @@ fn frames_are_all_kept_or_refused() {
     assert_eq!(dir.shell("ironwarp reduce - --device cpu", b"P5 1 1 255\naP5 1 1 255\nb").out(), "195\n");
 }
 
-fn public_images(folders: &[&str]) -> Vec<PathBuf> {
+pub fn public_images(folders: &[&str]) -> Vec<PathBuf> {
     let Some(root) = env::var_os("IRONWARP_TEST_IMAGES") else {
         skip("IRONWARP_TEST_IMAGES names no folder of public images");
         return Vec::new();
@@ -161,7 +172,10 @@ fn every_public_image_keeps_its_depth_profile_and_orientation() {
         let ran = dir.cpu(&format!("blur '{}' --sigma 0 -o out.tif", path.display()));
         assert!(ran.status == Some(0) && !ran.err.contains("depth"), "{path:?} {ran:?}");
         // What the `image` crate can read must come back the same.
-        let Ok(mut expected) = image::open(&path) else { continue };
+        if image::open(&path).is_err() {
+            continue;
+        }
+        let mut expected = as_stored(&fs::read(&path).unwrap());
         if !ran.err.contains("CMYK")
             && !ran.err.contains("animation")
             && !path.to_string_lossy().contains("multipage")
@@ -183,7 +197,7 @@ fn public_photos_blur_within_the_bound() {
         .iter()
         .flat_map(|path| devices().into_iter().map(move |device| (path, device)))
     {
-        let photo = image::open(path).unwrap();
+        let photo = as_stored(&fs::read(path).unwrap());
         if is_slow(&device) && photo.width() > 500 {
             skip(&format!("{} is too large for the simulator", path.display()));
             continue;

@@ -1,26 +1,18 @@
 //! `ironwarp bilateral`.
 
-use crate::{
-    cli::{
-        batch,
-        chooser::Chooser,
-        cost::Cost,
-        options::{Files, PlainAlpha, Reading},
-        step::{Step, Work, as_samples, keep_alpha, likely_size},
-        usage::usage,
-    },
-    formats::Series,
+use crate::cli::{
+    cost::Cost,
+    options::PlainAlpha,
+    region::Region,
+    step::{Pass, Step, Subject, likely_size},
+    usage::usage,
 };
 use anyhow::{Result, ensure};
 use clap::Args;
 use ironwarp::{Bilateral, Border};
-use std::path::PathBuf;
 
 #[derive(Args)]
 pub struct Smooth {
-    /// Files, folders, or - for standard input
-    #[arg(value_name = "INPUT", required = true)]
-    inputs: Vec<PathBuf>,
     /// Of the disk of neighbours, in pixels, up to 50
     #[arg(long, value_name = "R", allow_hyphen_values = true)]
     radius: usize,
@@ -36,40 +28,38 @@ pub struct Smooth {
     #[arg(long, default_value = "independent")]
     alpha: PlainAlpha,
     #[command(flatten)]
-    files: Files,
+    region: Region,
 }
 
 impl Smooth {
-    pub fn run(&self, devices: &Chooser, reading: &Reading) -> Result<()> {
-        self.blur().map_err(usage)?;
-        batch::run(devices, &self.inputs, reading, &self.files, "bilateral", self)
-    }
-
-    fn blur(&self) -> ironwarp::Result<Bilateral> {
-        Ok(Bilateral::new(self.radius, self.sigma, self.range)?.with_border(self.border))
+    pub fn step(&self) -> Result<Box<dyn Step>> {
+        let blur =
+            Bilateral::new(self.radius, self.sigma, self.range).map_err(usage)?.with_border(self.border);
+        Ok(self.region.confine(Smoothing { blur, radius: self.radius, alpha: self.alpha }))
     }
 }
 
-impl Step for Smooth {
+struct Smoothing {
+    blur: Bilateral,
+    radius: usize,
+    alpha: PlainAlpha,
+}
+
+impl Step for Smoothing {
     fn guess_cost(&self, pixels: u64) -> Cost {
-        Cost::of_bilateral(self.radius, likely_size(pixels), size_of::<u8>())
+        Cost::of_bilateral(self.radius, likely_size(pixels))
     }
 
-    fn apply(&self, work: &mut Work, series: &mut Series) -> Result<()> {
-        let (size, blur, elements) = (series.size()?, self.blur()?, &series.array.elements);
+    fn plan(&self, subject: &mut Subject) -> Result<Pass<'_>> {
+        let size = subject.series.size()?;
         ensure!(
             size.channels <= 4,
             "a bilateral blur compares pixels of up to 4 channels, not {}",
             size.channels
         );
-        let mut result = as_samples(elements, |samples| {
-            let cost = Cost::of_bilateral(self.radius, size, samples.size());
-            work.frames(samples, [size; 2], cost, |device, from, to| device.bilateral(from, to, &blur))
-        })?;
-        if self.alpha == PlainAlpha::Keep {
-            keep_alpha(elements, &mut result, size.channels);
-        }
-        series.array.elements = result;
-        Ok(())
+        let cost = Cost::of_bilateral(self.radius, size);
+        let pass =
+            Pass::new(subject, cost, |space, from, to| Ok(space.device.bilateral(from, to, &self.blur)?));
+        Ok(Pass { keeps_alpha: self.alpha == PlainAlpha::Keep, reach: [self.radius; 2], ..pass })
     }
 }

@@ -2,12 +2,12 @@
 
 use crate::{
     cli::{
-        batch,
         chooser::Chooser,
         opencv,
-        options::{AlphaMode, Filtering, Pair, Reading},
+        options::{AlphaMode, Files, Filtering, Pair},
         race::{compare, picture, race},
         recipe::Recipe,
+        step::Step,
         usage::usage,
     },
     formats::{self, Document, Format, Series, Size, array::Elements, io},
@@ -18,10 +18,24 @@ use ironwarp::{Alpha, Filter, Gaussian, Image, ImageMut, Layout, Like, Sample};
 use std::path::{Path, PathBuf};
 
 #[derive(Args)]
-pub struct Blur {
+pub struct BlurOrRace {
     /// Files, folders, or - for standard input. With none, time each device on a test picture
     #[arg(value_name = "INPUT")]
-    inputs: Vec<PathBuf>,
+    pub inputs: Vec<PathBuf>,
+    #[command(flatten)]
+    pub settings: Blur,
+    #[command(flatten)]
+    pub files: Files,
+    /// The test picture's size
+    #[arg(long, value_name = "W,H", default_value = "3840,2160", conflicts_with = "inputs")]
+    size: Pair<std::num::NonZeroU16>,
+    /// Print the times as one JSON object a line
+    #[arg(long, conflicts_with = "inputs")]
+    json: bool,
+}
+
+#[derive(Args)]
+pub struct Blur {
     /// The standard deviation in pixels; 0 leaves an axis alone, but not with --like opencv [default: 2, or 0.5 like matlab]
     #[arg(long, value_name = "S|SX,SY", allow_hyphen_values = true)]
     sigma: Option<Pair<f64>>,
@@ -33,12 +47,6 @@ pub struct Blur {
     like: Option<Peer>,
     #[command(flatten)]
     common: Filtering,
-    /// The test picture's size
-    #[arg(long, value_name = "W,H", default_value = "3840,2160", conflicts_with = "inputs")]
-    size: Pair<std::num::NonZeroU16>,
-    /// Print the times as one JSON object a line
-    #[arg(long, conflicts_with = "inputs")]
-    json: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -49,11 +57,8 @@ enum Peer {
 }
 
 impl Blur {
-    pub fn run(&self, devices: &Chooser, reading: &Reading) -> Result<()> {
-        if self.inputs.is_empty() {
-            return self.time_devices(devices);
-        }
-        batch::run(devices, &self.inputs, reading, &self.common.files, "blur", &self.recipe()?)
+    pub fn step(&self) -> Result<Box<dyn Step>> {
+        Ok(self.common.region.confine(self.recipe()?))
     }
 
     fn recipe(&self) -> Result<Recipe> {
@@ -75,17 +80,22 @@ impl Blur {
             Some(Peer::Scipy) => gaussian.like(Like::SciPy).build::<T>(),
         }
     }
+}
 
-    fn time_devices(&self, devices: &Chooser) -> Result<()> {
-        let writing = &self.common.files.writing;
+impl BlurOrRace {
+    pub fn time_devices(&self, devices: &Chooser) -> Result<()> {
+        let (blur, writing) = (&self.settings, &self.files.writing);
+        if blur.common.region.is_given() || !self.files.then.is_empty() {
+            return Err(usage("--region and --then need an input"));
+        }
         let output = writing.output.as_deref().unwrap_or(Path::new("blurred.png"));
         if io::is_standard(output) {
             return Err(usage("with no input the times go to standard output, so -o must name a file"));
         }
         let format = writing.format_for(output)?.unwrap_or(Format::Png);
         let alpha =
-            if self.common.alpha == Some(AlphaMode::Weighted) { Alpha::Weighted } else { Alpha::Independent };
-        let filter = self.recipe()?.for_u8.with_alpha(alpha);
+            if blur.common.alpha == Some(AlphaMode::Weighted) { Alpha::Weighted } else { Alpha::Independent };
+        let filter = blur.recipe()?.for_u8.with_alpha(alpha);
         let (width, height) = (self.size.0.get().into(), self.size.1.get().into());
         let layout = Layout::new(width, height, 4);
         let (taps_x, taps_y) = filter.size();

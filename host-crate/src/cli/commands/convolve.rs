@@ -2,11 +2,10 @@
 
 use crate::{
     cli::{
-        batch,
-        chooser::Chooser,
         inputs,
         options::{AlphaMode, Filtering, Reading},
         recipe::Recipe,
+        step::Step,
         usage::usage,
     },
     formats::{self, Document, array::Array, io},
@@ -18,9 +17,6 @@ use std::path::PathBuf;
 
 #[derive(Args)]
 pub struct Convolve {
-    /// Files, folders, or - for standard input
-    #[arg(value_name = "INPUT", required = true)]
-    inputs: Vec<PathBuf>,
     /// Rows with semicolons between them, or a text or .npy file
     #[arg(long, value_name = "ROWS|FILE", allow_hyphen_values = true)]
     kernel: PathBuf,
@@ -35,9 +31,8 @@ pub struct Convolve {
 }
 
 impl Convolve {
-    pub fn run(&self, devices: &Chooser, reading: &Reading) -> Result<()> {
-        let recipe = self.read_kernel(reading)?;
-        batch::run(devices, &self.inputs, reading, &self.common.files, "convolve", &recipe)
+    pub fn step(&self, reading: &Reading) -> Result<Box<dyn Step>> {
+        Ok(self.common.region.confine(self.read_kernel(reading)?))
     }
 
     fn read_kernel(&self, reading: &Reading) -> Result<Recipe> {

@@ -1,4 +1,4 @@
-//! A file for each command, with its arguments and a `run`.
+//! A file for each command, with its arguments. One on images gives its `step`, and any other has a `run`.
 
 pub mod add;
 pub mod bilateral;
@@ -9,3 +9,4 @@ pub mod devices;
 pub mod rank;
 pub mod reduce;
 pub mod resize;
+pub mod sharpen;

@@ -2,25 +2,20 @@
 
 use crate::{
     cli::{
-        batch,
-        chooser::Chooser,
         cost::Cost,
-        options::{Files, Pair, Reading},
-        step::{Step, Work, as_samples, likely_size},
+        options::Pair,
+        step::{Pass, Step, Subject, likely_size},
     },
-    formats::{self, Series, Size},
+    formats::{self, Size},
 };
 use anyhow::{Result, ensure};
 use clap::{ArgGroup, Args, ValueEnum};
 use ironwarp::{Alpha, Resize, Resizer};
-use std::{path::PathBuf, str::FromStr};
+use std::str::FromStr;
 
-#[derive(Args)]
+#[derive(Args, Clone)]
 #[command(group(ArgGroup::new("target").required(true)))]
 pub struct Resizing {
-    /// Files, folders, or - for standard input
-    #[arg(value_name = "INPUT", required = true)]
-    inputs: Vec<PathBuf>,
     /// Exactly this width and height
     #[arg(long, value_name = "W,H", group = "target", allow_hyphen_values = true)]
     size: Option<Pair<Side>>,
@@ -36,8 +31,6 @@ pub struct Resizing {
     /// [default: weighted for images, and independent for arrays]
     #[arg(long)]
     alpha: Option<Weighing>,
-    #[command(flatten)]
-    files: Files,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -73,8 +66,8 @@ fn factor(text: &str) -> Result<f64, &'static str> {
 }
 
 impl Resizing {
-    pub fn run(&self, devices: &Chooser, reading: &Reading) -> Result<()> {
-        batch::run(devices, &self.inputs, reading, &self.files, "resize", self)
+    pub fn step(&self) -> Result<Box<dyn Step>> {
+        Ok(Box::new(self.clone()))
     }
 
     fn target(&self, from: Size) -> Size {
@@ -97,25 +90,22 @@ impl Step for Resizing {
         Cost::of_resize([likely_size(pixels); 2], size_of::<u8>())
     }
 
-    fn apply(&self, work: &mut Work, series: &mut Series) -> Result<()> {
-        let from = series.size()?;
+    fn plan(&self, subject: &mut Subject) -> Result<Pass<'_>> {
+        let from = subject.series.size()?;
         let to = self.target(from);
         ensure!(
-            to.width as f64 * to.height as f64 * to.frames as f64 <= work.max_pixels as f64,
+            to.width as f64 * to.height as f64 * to.frames as f64 <= subject.max_pixels as f64,
             "the result of {}x{} would have more than {} pixels; raise --max-pixels if that is meant",
             to.width,
             to.height,
-            work.max_pixels
+            subject.max_pixels
         );
-        let has_opacity = work.is_image && series.alpha == formats::Alpha::Straight;
+        let has_opacity = subject.is_image && subject.series.alpha == formats::Alpha::Straight;
         let is_weighted = self.alpha.map_or(has_opacity, |alpha| alpha == Weighing::Weighted);
         let alpha = if is_weighted { Alpha::Weighted } else { Alpha::Independent };
         let resizer = Resizer::new([to.height, to.width], self.method)?.with_alpha(alpha);
-        let resized = as_samples(&series.array.elements, |samples| {
-            let cost = Cost::of_resize([from, to], samples.size());
-            work.frames(samples, [from, to], cost, |device, from, to| device.resize(from, to, &resizer))
-        })?;
-        series.resize([from, to], resized, work.notes);
-        Ok(())
+        subject.series.resize([from, to], subject.notes);
+        let cost = Cost::of_resize([from, to], subject.sample_type().size());
+        Ok(Pass::new(subject, cost, move |space, from, to| Ok(space.device.resize(from, to, &resizer)?)))
     }
 }

@@ -42,10 +42,10 @@ enum Memory {
 impl Temporary {
     /// Room for `view`'s elements, on the same side of the bus as they are.
     pub fn beside(device: &Device, view: &View) -> Result<Self> {
-        let form = view.form();
-        if view.region.is_on_gpu() {
-            return Self::on_gpu(device, form);
-        }
+        if view.region.is_on_gpu() { Self::on_gpu(device, view.form()) } else { Self::on_host(view.form()) }
+    }
+
+    pub fn on_host(form: Form) -> Result<Self> {
         Ok(Self { form, memory: Memory::Host(zeroed(form.bytes().div_ceil(size_of::<u64>()))?) })
     }
 

@@ -1,10 +1,14 @@
-//! JPEG files.
+//! What a JPEG file says about its picture. The pixels are the library's work, and may be a GPU's.
 
-pub mod markers;
 mod read;
 mod write;
 
 pub use {
     read::{cmyk_note, decode_strip, read},
-    write::{density, write},
+    write::{density, options, write},
 };
+
+const EXIF_PREFIX: &[u8] = b"Exif\0\0";
+const XMP_PREFIX: &[u8] = b"http://ns.adobe.com/xap/1.0/\0";
+/// The part's number and the count of parts follow it.
+const PROFILE_PREFIX: &[u8] = b"ICC_PROFILE\0";

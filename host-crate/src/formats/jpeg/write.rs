@@ -1,15 +1,19 @@
-//! Encodes JPEG.
+//! Adds metadata to the JPEG files that the library encodes.
 
-use super::{
-    markers::{self, APP0, APP1},
-    read::XMP_PREFIX,
-};
+use super::{EXIF_PREFIX, PROFILE_PREFIX, XMP_PREFIX};
 use crate::formats::{
     document::Series,
-    metadata::{Resolution, Unit, exif},
+    metadata::{Metadata, Resolution, Unit, exif},
 };
 use anyhow::{Context, Result};
-use jpeg_rusturbo::{ChromaSubsampling, JpegEncoder, PixelFormat};
+use ironwarp::{
+    Device, JpegOptions, Subsampling,
+    jpeg_markers::{self as markers, APP0, APP1, APP2},
+};
+
+const USUAL_QUALITY: u8 = 90;
+/// What a segment has room for.
+const PROFILE_PART: usize = 65535 - 2 - PROFILE_PREFIX.len() - 2;
 
 /// `resolution` as JFIF has it, a unit and two whole numbers, if those come within a thousandth of it.
 pub fn density(resolution: &Resolution) -> Option<[u8; 5]> {
@@ -30,38 +34,62 @@ pub fn density(resolution: &Resolution) -> Option<[u8; 5]> {
     })
 }
 
-/// `series` is one grey or RGB image of 8 bits. What does not fit in a segment is named in `notes`.
-pub fn write(series: &Series, quality: u8, notes: &mut Vec<String>) -> Result<Vec<u8>> {
-    let (size, metadata, mut out) = (series.size()?, &series.metadata, Vec::new());
-    let mut encoder = JpegEncoder::new_with_quality(&mut out, quality);
-    encoder.set_subsampling(if quality >= 90 {
-        ChromaSubsampling::Yuv444
+pub fn options(quality: Option<u8>) -> Result<JpegOptions> {
+    let quality = quality.unwrap_or(USUAL_QUALITY);
+    Ok(JpegOptions::new(quality)?.with_subsampling(if quality >= 90 {
+        Subsampling::Yuv444
     } else {
-        ChromaSubsampling::Yuv420
-    });
-    encoder.set_icc_profile(metadata.profile.clone());
-    let pixel = if size.channels == 1 { PixelFormat::Gray } else { PixelFormat::Rgb };
-    encoder.encode(series.array.elements.bytes(), size.width as u32, size.height as u32, pixel)?;
+        Subsampling::Yuv420
+    }))
+}
 
+/// `series` is one grey or RGB image of 8 bits, which a device may have encoded already. What the file cannot hold is
+/// named in `notes`.
+pub fn write(series: &mut Series, quality: Option<u8>, notes: &mut Vec<String>) -> Result<Vec<u8>> {
+    let size = series.size()?;
+    let mut out = match series.jpeg.take() {
+        Some(encoded) => encoded,
+        None => {
+            let picture = (series.array.view()?, [size.height, size.width, size.channels]);
+            Device::cpu().encode_jpeg(picture, options(quality)?)?
+        }
+    };
     let jfif = markers::next(&out, 2)
         .ok()
         .filter(|first| first.marker == APP0)
         .context("the encoder wrote no JFIF header")?
         .contents;
-    if let Some(density) = metadata.resolution.as_ref().and_then(density) {
+    if let Some(density) = series.metadata.resolution.as_ref().and_then(density) {
         out[jfif.start + b"JFIF\0\x01\x01".len()..][..density.len()].copy_from_slice(&density);
     }
-    // Each goes straight after the JFIF header, so EXIF ends up first.
+    out.splice(jfif.end..jfif.end, segments(&series.metadata, notes));
+    Ok(out)
+}
+
+fn segments(metadata: &Metadata, notes: &mut Vec<String>) -> Vec<u8> {
+    let mut out: Vec<u8> = Vec::new();
     for (name, prefix, block) in
-        [("XMP", XMP_PREFIX, metadata.xmp.clone()), ("EXIF", b"Exif\0\0", exif::block(&metadata.exif))]
+        [("EXIF", EXIF_PREFIX, exif::block(&metadata.exif)), ("XMP", XMP_PREFIX, metadata.xmp.clone())]
     {
-        let Some(block) = block else { continue };
-        match u16::try_from(2 + prefix.len() + block.len()) {
-            Ok(len) => drop(
-                out.splice(jfif.end..jfif.end, [&[0xff, APP1], &len.to_be_bytes(), prefix, &block].concat()),
-            ),
-            Err(_) => notes.push(format!("{name} was dropped, since jpg cannot hold more than 64 KB of it")),
+        match block.map(|block| markers::segment(APP1, &[prefix, &block])) {
+            Some(Some(segment)) => out.extend(segment),
+            Some(None) => {
+                notes.push(format!("{name} was dropped, since jpg cannot hold more than 64 KB of it"))
+            }
+            None => {}
         }
     }
-    Ok(out)
+    let parts = metadata.profile.as_deref().unwrap_or_default().chunks(PROFILE_PART);
+    match u8::try_from(parts.len()) {
+        Ok(count) => {
+            let segment = |(number, part): (u8, &[u8])| {
+                markers::segment(APP2, &[PROFILE_PREFIX, &[number, count], part])
+            };
+            out.extend((1..=count).zip(parts).filter_map(segment).flatten())
+        }
+        Err(_) => {
+            notes.push("the ICC profile was dropped, since jpg cannot hold more than 16 MB of it".to_owned())
+        }
+    }
+    out
 }

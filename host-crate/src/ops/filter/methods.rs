@@ -35,6 +35,16 @@ impl Device {
         );
         filter.run(self, src, dst)
     }
+
+    /// The same for views, of the shapes that [`Tensor::filter`] takes and any strides.
+    pub fn filter_view<'a, 'b>(
+        &self,
+        src: impl IntoView<'a>,
+        dst: impl IntoViewMut<'b>,
+        filter: &Filter,
+    ) -> Result<()> {
+        filter.run(self, src.into_view()?, dst.into_view_mut()?)
+    }
 }
 
 /// # Filters

@@ -1,12 +1,32 @@
 //! Walks the markers of a JPEG file.
+#![allow(missing_docs, reason = "only the command sees it, and the names are the standard's")]
 
 use std::ops::Range;
 
+pub const BASELINE: u8 = 0xc0;
+pub const HUFFMAN: u8 = 0xc4;
+/// The first of eight, which come in turn.
+pub const FIRST_RESTART: u8 = 0xd0;
+pub const START: u8 = 0xd8;
 pub const END: u8 = 0xd9;
 pub const SCAN: u8 = 0xda;
+pub const QUANTISERS: u8 = 0xdb;
+pub const RESTARTS: u8 = 0xdd;
 pub const APP0: u8 = 0xe0;
 pub const APP1: u8 = 0xe1;
 pub const APP2: u8 = 0xe2;
+pub const APP14: u8 = 0xee;
+
+/// Whether it is the header of a picture, of whatever process.
+pub fn starts_frame(marker: u8) -> bool {
+    matches!(marker, 0xc0..=0xc3 | 0xc5..=0xc7 | 0xc9..=0xcb | 0xcd..=0xcf | 0xf7)
+}
+
+/// A segment whose contents are `parts`, unless they are too long for one.
+pub fn segment(marker: u8, parts: &[&[u8]]) -> Option<Vec<u8>> {
+    let len = u16::try_from(2 + parts.iter().map(|part| part.len()).sum::<usize>()).ok()?;
+    Some([&[0xff, marker][..], &len.to_be_bytes(), &parts.concat()].concat())
+}
 
 /// A marker, and where its contents lie. They may reach past the bytes that are at hand.
 pub struct Segment {
@@ -44,12 +64,17 @@ pub fn all(bytes: &[u8]) -> impl Iterator<Item = (Segment, &[u8])> {
     })
 }
 
-/// The contents, after `prefix`, of the first segment before the pixels that has `marker` and that prefix.
-pub fn find<'a>(bytes: &'a [u8], marker: u8, prefix: &[u8]) -> Option<&'a [u8]> {
+/// The contents, after `prefix`, of each segment before the pixels that has `marker` and that prefix.
+pub fn find_all<'a>(bytes: &'a [u8], marker: u8, prefix: &[u8]) -> impl Iterator<Item = &'a [u8]> {
     let headers = all(bytes).take_while(|(segment, _)| segment.marker != SCAN);
     headers
-        .filter(|(segment, _)| segment.marker == marker)
-        .find_map(|(_, contents)| contents.strip_prefix(prefix))
+        .filter(move |(segment, _)| segment.marker == marker)
+        .filter_map(move |(_, contents)| contents.strip_prefix(prefix))
+}
+
+/// The first of those.
+pub fn find<'a>(bytes: &'a [u8], marker: u8, prefix: &[u8]) -> Option<&'a [u8]> {
+    find_all(bytes, marker, prefix).next()
 }
 
 /// Whether the file says that further pictures of its own follow it, such as a gain map or a depth map.

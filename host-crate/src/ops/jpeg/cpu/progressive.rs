@@ -1,0 +1,162 @@
+//! Reads a file whose scans each add some coefficients, or one more bit of them, as Annex G of ITU-T T.81 has it.
+
+use super::{
+    bits::Reader,
+    scans::{Stream, Visit},
+    strips::{Block, Coefficients, Plane},
+};
+use crate::{
+    error::Result,
+    ops::jpeg::{
+        file::Jpeg,
+        frame::{Frame, ends_early, unsupported},
+        headers::Scan,
+        spec::{dct::BLOCK, symbol::Symbol},
+    },
+    runtime::Cpu,
+};
+
+/// A scan of a few bytes can take a pass over the whole picture. Real files have about ten.
+const MOST_SCANS: usize = 256;
+
+/// What the scans so far have said of a component.
+struct Known {
+    coefficients: Coefficients,
+    /// Those that held at its first scan.
+    quantisers: Option<[u16; BLOCK]>,
+    /// Whether each coefficient has its last bit.
+    is_whole: [bool; BLOCK],
+}
+
+pub fn read(cpu: &Cpu, jpeg: &Jpeg) -> Result<Vec<Plane>> {
+    let (frame, mut headers) = (&jpeg.frame, jpeg.headers.clone());
+    let nothing = |component: usize| {
+        let coefficients = Coefficients::zeros(frame, component, frame.blocks(component)[1])?;
+        Ok(Known { coefficients, quantisers: None, is_whole: [false; BLOCK] })
+    };
+    let mut known: Vec<Known> = (0..frame.components.len()).map(nothing).collect::<Result<_>>()?;
+    let (mut next, mut count) = (Some(jpeg.first_scan.clone()), 0);
+    while let Some(scan) = next {
+        count += 1;
+        if count > MOST_SCANS {
+            return Err(unsupported(&format!("more than {MOST_SCANS} JPEG scans")));
+        }
+        read_scan(cpu, frame, &scan, &mut known)?;
+        next = headers.next_scan()?;
+    }
+    // A writer may leave detail out, but then it ends its file.
+    if !headers.has_ended && known.iter().any(|known| known.is_whole.contains(&false)) {
+        return Err(ends_early());
+    }
+    let transform = |(component, known): (usize, Known)| {
+        let mut plane = Plane::new(frame, component)?;
+        plane.fill(cpu, 0, &known.coefficients, &known.quantisers.ok_or_else(ends_early)?);
+        Ok(plane)
+    };
+    known.into_iter().enumerate().map(transform).collect()
+}
+
+fn read_scan(cpu: &Cpu, frame: &Frame, scan: &Scan, known: &mut [Known]) -> Result<()> {
+    for part in &scan.parts {
+        known[part.component].quantisers.get_or_insert(part.quantisers);
+        known[part.component].is_whole[scan.band.clone()].fill(scan.lowest_bit == 0);
+    }
+    let stream = Stream::new(frame, scan)?;
+    let mut rows = stream.rows();
+    (0..stream.mcus[1]).try_for_each(|row| {
+        cpu.arch.dispatch(
+            #[inline(always)]
+            || {
+                rows.next(
+                    #[inline(always)]
+                    |visit| {
+                        let place = [visit.block[0], row * stream.samplings[visit.part][1] + visit.block[1]];
+                        read_block(
+                            scan,
+                            known[scan.parts[visit.part].component].coefficients.block(place),
+                            visit,
+                        )
+                    },
+                )
+            },
+        )
+    })
+}
+
+#[inline(always)]
+fn read_block(scan: &Scan, mut block: Block, visit: Visit) -> Option<()> {
+    match (scan.band.start, scan.refines) {
+        (0, false) => {
+            let ((symbol, difference), dc) =
+                (visit.reader.symbol(visit.dc), &mut visit.history.dc[visit.part]);
+            *dc = dc.wrapping_add(difference as i16);
+            *block.at(0) = *dc << scan.lowest_bit;
+            (symbol != Symbol::INVALID).then_some(())
+        }
+        (0, true) => {
+            *block.at(0) |= (visit.reader.bits(1) << scan.lowest_bit) as i16;
+            Some(())
+        }
+        (_, false) => first_ac(scan, block, visit),
+        (_, true) => refine_ac(scan, block, visit),
+    }
+}
+
+/// For a symbol that ends a block: how many blocks, counting that one, have nothing more.
+#[inline(always)]
+fn empty_blocks(symbol: Symbol, reader: &mut Reader) -> Option<u32> {
+    let bits = symbol.advance() - Symbol::END;
+    (symbol != Symbol::INVALID).then(|| (1 << bits) + reader.bits(bits))
+}
+
+#[inline(always)]
+fn first_ac(scan: &Scan, mut block: Block, Visit { reader, history, ac, .. }: Visit) -> Option<()> {
+    let (mut reached, end) = (scan.band.start as u32, scan.band.end as u32);
+    while history.empty_blocks == 0 && reached < end {
+        let (symbol, number) = reader.symbol(ac);
+        reached += symbol.advance();
+        if symbol.advance() >= Symbol::END {
+            history.empty_blocks = empty_blocks(symbol, reader)?;
+        } else if number != 0 {
+            (reached <= end).then_some(())?;
+            *block.at(reached - 1) = (number << scan.lowest_bit) as i16;
+        }
+    }
+    history.empty_blocks = history.empty_blocks.saturating_sub(1);
+    Some(())
+}
+
+/// A run counts only the coefficients that are still 0. Each of the others that it passes has a bit in the stream.
+#[inline(always)]
+fn refine_ac(scan: &Scan, mut block: Block, Visit { reader, history, ac, .. }: Visit) -> Option<()> {
+    let (mut place, end, bit) = (scan.band.start as u32, scan.band.end as u32, 1_i16 << scan.lowest_bit);
+    while place < end {
+        // The zeros up to and with the one that becomes `new`.
+        let (mut zeros, mut new) = (u32::MAX, 0);
+        if history.empty_blocks == 0 {
+            let (symbol, sign) = reader.symbol(ac);
+            if symbol.advance() >= Symbol::END {
+                history.empty_blocks = empty_blocks(symbol, reader)?;
+            } else {
+                (symbol.size() <= 1).then_some(())?;
+                (zeros, new) = (symbol.advance(), sign as i16 * bit);
+            }
+        }
+        while place < end && zeros > 0 {
+            let coefficient = block.at(place);
+            if *coefficient == 0 {
+                zeros -= 1;
+            } else {
+                let is_larger = reader.bits(1) == 1 && *coefficient & bit == 0;
+                *coefficient = coefficient.wrapping_add(i16::from(is_larger) * coefficient.signum() * bit);
+            }
+            place += 1;
+        }
+        if new != 0 {
+            (zeros == 0).then_some(())?;
+            *block.at(place - 1) = new;
+        }
+    }
+    history.empty_blocks = history.empty_blocks.saturating_sub(1);
+    Some(())
+}

@@ -1,0 +1,59 @@
+//! Cuts a Huffman stream into the pieces that threads read.
+
+use crate::ops::jpeg::{
+    headers::Scan,
+    spec::{args::Run, layout::Layout},
+};
+
+/// A decoder of a photograph takes about this many to fall into step.
+const USUAL_BYTES: usize = 128;
+
+/// The bytes of a piece. They hold a whole number of plain MCUs, so that a plain area is made of equal pieces.
+pub fn piece_len(scan: &Scan, layout: &Layout) -> usize {
+    let bits_of_block = |phase: u32| {
+        let part = &scan.parts[layout.component_at(phase) as usize];
+        Some(part.dc.len_of_nothing()? + part.ac.len_of_nothing()?)
+    };
+    let bits: usize = (0..layout.phases()).map(bits_of_block).sum::<Option<usize>>().unwrap_or(8);
+    let period = bits >> bits.trailing_zeros().min(3);
+    period * (USUAL_BYTES / period).max(1)
+}
+
+/// The runs of a `stream` whose intervals have these `ends`, and one more that marks its end.
+///
+/// Of equal pieces, the first two stand alone, since each is entered in the middle of something else. The rest are one run.
+pub fn runs(stream: &[u8], ends: &[usize], len: usize) -> Vec<Run> {
+    let mut runs: Vec<Run> = Vec::with_capacity(stream.len() / len + ends.len() + 1);
+    let (mut start, mut piece) = (0, 0);
+    for &end in ends {
+        let (mut previous, mut repeats, mut flag): (&[u8], _, _) = (&[], 0, Run::RESTARTS);
+        for bytes in stream[start..end].chunks(len) {
+            repeats = if bytes == previous { repeats + 1 } else { 0 };
+            if repeats <= 2 {
+                runs.push(Run { start: start as u32, piece: piece | flag });
+            }
+            (previous, flag) = (bytes, 0);
+            start += bytes.len();
+            piece += 1;
+        }
+    }
+    runs.push(Run { start: start as u32, piece: piece | Run::RESTARTS });
+    runs
+}
+
+/// The run of each piece.
+pub fn owners(runs: &[Run]) -> Vec<u32> {
+    let pieces = |pair: &[Run]| pair[0].first_piece()..pair[1].first_piece();
+    runs.windows(2).zip(0..).flat_map(|(pair, run)| pieces(pair).map(move |_| run)).collect()
+}
+
+#[test]
+fn equal_pieces_after_the_second_are_one_run() {
+    let runs = runs(b"abxxxxxxxxxxcxxxx", &[13, 17], 2);
+    assert_eq!(runs.iter().map(|run| run.start).collect::<Vec<u32>>(), [0, 2, 4, 6, 12, 13, 15, 17]);
+    assert_eq!(
+        runs.iter().filter(|run| run.restarts()).map(|run| run.start).collect::<Vec<u32>>(),
+        [0, 13, 17]
+    );
+    assert_eq!(owners(&runs), [0, 1, 2, 3, 3, 3, 4, 5, 6]);
+}

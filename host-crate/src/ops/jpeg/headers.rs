@@ -1,0 +1,174 @@
+//! Reads a file's segments, and gives each scan with the tables that hold for it.
+
+use super::{
+    frame::{Frame, damaged},
+    huffman::{Class, Code},
+    markers::{self, END, HUFFMAN, QUANTISERS, RESTARTS, SCAN},
+    spec::dct::BLOCK,
+    standard,
+};
+use crate::error::Result;
+use std::{array, ops::Range};
+
+/// One component's share of a scan.
+#[derive(Clone)]
+pub struct Part<'a> {
+    pub component: usize,
+    /// One that the scan has no use for is empty.
+    pub dc: Code<'a>,
+    pub ac: Code<'a>,
+    /// In the file's order.
+    pub quantisers: [u16; BLOCK],
+}
+
+#[derive(Clone)]
+pub struct Scan<'a> {
+    pub parts: Vec<Part<'a>>,
+    /// The coefficients that it codes, and their lowest bit.
+    pub band: Range<usize>,
+    pub lowest_bit: u32,
+    /// Whether it adds just that bit to what earlier scans gave.
+    pub refines: bool,
+    /// The MCUs between restart markers, or `usize::MAX`.
+    pub interval: usize,
+    /// From its first bit to the end of the file.
+    pub data: &'a [u8],
+}
+
+impl Scan<'_> {
+    /// Each part's DC code, and then its AC code.
+    pub fn codes(&self) -> Vec<(Class, Code<'_>)> {
+        self.parts.iter().flat_map(|part| [(Class::Dc, part.dc), (Class::Ac, part.ac)]).collect()
+    }
+}
+
+#[derive(Clone)]
+pub struct Headers<'a> {
+    bytes: &'a [u8],
+    /// Where the search for the next segment starts.
+    from: usize,
+    pub frame: Option<Frame>,
+    /// Whether the end marker has been met.
+    pub has_ended: bool,
+    quantisers: [Option<[u16; BLOCK]>; 4],
+    /// By class.
+    codes: [[Option<Code<'a>>; 4]; 2],
+    interval: usize,
+}
+
+impl<'a> Headers<'a> {
+    pub fn new(bytes: &'a [u8]) -> Self {
+        // Frames of Motion JPEG leave these out.
+        let codes = [standard::DC, standard::AC].map(|[luma, chroma]| [Some(luma), Some(chroma), None, None]);
+        Self {
+            bytes,
+            from: 2,
+            frame: None,
+            has_ended: false,
+            quantisers: [None; 4],
+            codes,
+            interval: usize::MAX,
+        }
+    }
+
+    /// `None` at the end of the picture, or of the bytes.
+    pub fn next_scan(&mut self) -> Result<Option<Scan<'a>>> {
+        while let Ok(segment) = markers::next(self.bytes, self.from) {
+            let Some(contents) = self.bytes.get(segment.contents.clone()) else { break };
+            self.from = segment.contents.end;
+            match segment.marker {
+                END => {
+                    self.has_ended = true;
+                    break;
+                }
+                SCAN => {
+                    return self.scan(contents).map(Some).ok_or_else(|| {
+                        damaged("a scan's header is wrong, or names a table that is not there")
+                    });
+                }
+                QUANTISERS => {
+                    self.take_quantisers(contents).ok_or_else(|| damaged("a quantisation table is wrong"))?
+                }
+                HUFFMAN => self.take_codes(contents).ok_or_else(|| damaged("a Huffman table is wrong"))?,
+                RESTARTS => {
+                    let mcus = u16::from_be_bytes(
+                        contents.try_into().map_err(|_| damaged("its restart interval is wrong"))?,
+                    );
+                    self.interval = if mcus == 0 { usize::MAX } else { mcus.into() };
+                }
+                marker if markers::starts_frame(marker) && self.frame.is_some() => {
+                    return Err(damaged("it has two frame headers"));
+                }
+                marker if markers::starts_frame(marker) => self.frame = Some(Frame::parse(marker, contents)?),
+                _ => {}
+            }
+        }
+        Ok(None)
+    }
+
+    fn take_quantisers(&mut self, mut contents: &[u8]) -> Option<()> {
+        while let Some(&both) = contents.split_off_first() {
+            let width = 1 + usize::from(both / 16 != 0);
+            let values = contents.split_off(..width * BLOCK)?;
+            let value = |place: usize| {
+                values[place * width..][..width].iter().fold(0, |value, &byte| value << 8 | u16::from(byte))
+            };
+            *self.quantisers.get_mut(usize::from(both % 16))? = Some(array::from_fn(value));
+        }
+        Some(())
+    }
+
+    fn take_codes(&mut self, mut contents: &'a [u8]) -> Option<()> {
+        while let Some(&both) = contents.split_off_first() {
+            let counts: &[u8; 16] = contents.split_off(..16)?.try_into().ok()?;
+            let symbols =
+                contents.split_off(..counts.iter().map(|&count| usize::from(count)).sum::<usize>())?;
+            *self.codes.get_mut(usize::from(both / 16))?.get_mut(usize::from(both % 16))? =
+                Some(Code { counts, symbols });
+        }
+        Some(())
+    }
+
+    fn scan(&self, contents: &[u8]) -> Option<Scan<'a>> {
+        let frame = self.frame.as_ref()?;
+        let (&count, contents) = contents.split_first()?;
+        let (selectors, &[first, last, bits]) = contents.split_last_chunk()?;
+        let mut scan = Scan {
+            parts: Vec::new(),
+            band: 0..BLOCK,
+            lowest_bit: 0,
+            refines: false,
+            interval: self.interval,
+            data: &self.bytes[self.from..],
+        };
+        // Writers put anything in these fields of a sequential scan.
+        if frame.is_progressive {
+            scan.band = usize::from(first)..usize::from(last) + 1;
+            (scan.refines, scan.lowest_bit) = (bits / 16 != 0, u32::from(bits % 16));
+            let is_band =
+                if first == 0 { last == 0 } else { count == 1 && (first..BLOCK as u8).contains(&last) };
+            (is_band && scan.lowest_bit <= 13).then_some(())?;
+        }
+        (count > 0 && selectors.len() == 2 * usize::from(count)).then_some(())?;
+
+        for &[id, tables] in selectors.as_chunks().0 {
+            // Some writers give all components one name.
+            let is_free = |index: usize| scan.parts.iter().all(|part| part.component != index);
+            let component = (0..frame.components.len())
+                .find(|&index| frame.components[index].id == id && is_free(index))?;
+            let code = |class: Class, number: u8, is_used: bool| {
+                let named = || {
+                    self.codes[class as usize].get(usize::from(number))?.filter(|code| code.is_valid(class))
+                };
+                if is_used { named() } else { Some(Code::EMPTY) }
+            };
+            scan.parts.push(Part {
+                component,
+                dc: code(Class::Dc, tables / 16, scan.band.start == 0 && !scan.refines)?,
+                ac: code(Class::Ac, tables % 16, scan.band.end > 1)?,
+                quantisers: self.quantisers[frame.components[component].quantisers]?,
+            });
+        }
+        Some(scan)
+    }
+}

@@ -1,0 +1,9 @@
+//! What the host and the JPEG kernels agree on. The arithmetic is libjpeg's, and both devices take it from here.
+
+pub mod args;
+pub mod coding;
+pub mod colour;
+pub mod dct;
+pub mod kernels;
+pub mod layout;
+pub mod symbol;

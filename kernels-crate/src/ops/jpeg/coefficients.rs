@@ -1,0 +1,38 @@
+//! A block's coefficients in shared memory, since registers cannot be indexed at run time.
+
+use super::spec::{args::THREADS, dct::BLOCK};
+use crate::simt::{self, Shared};
+use core::array::from_fn;
+
+const PAIRS: usize = BLOCK / 2;
+/// The words for a whole block of threads.
+pub const WORDS: usize = PAIRS * THREADS;
+
+/// One thread's, in the file's order. Its pairs lie [`THREADS`] words apart, so all are in a bank of its own.
+#[derive(Clone, Copy)]
+pub struct Coefficients(Shared<u32>);
+
+impl Coefficients {
+    #[inline(always)]
+    pub unsafe fn new(room: Shared<u32>) -> Self {
+        Self(room.at(simt::thread_index() as i32))
+    }
+
+    #[inline(always)]
+    pub unsafe fn at(self, place: u32) -> Shared<i16> {
+        self.0.at((place / 2 * THREADS as u32) as i32).cast::<i16>().at((place % 2) as i32)
+    }
+
+    #[inline(always)]
+    pub unsafe fn write_all(self, values: &[i32; BLOCK]) {
+        for pair in 0..PAIRS {
+            let word = simt::permute(values[2 * pair] as u32, values[2 * pair + 1] as u32, 0x5410);
+            self.0.at((pair * THREADS) as i32).write(word);
+        }
+    }
+
+    #[inline(always)]
+    pub unsafe fn read_all(self) -> [i32; BLOCK] {
+        from_fn(|place| self.at(place as u32).read().into())
+    }
+}

@@ -1,0 +1,82 @@
+//! Reads each piece once more, now that its blocks have numbers: to note where they are, and to check the stream.
+//!
+//! If no thread objects, each piece is entered as the one before it is left, every code is valid, and each interval has
+//! just its blocks. Then every record is written, and reading a block from its record stays within the stream.
+
+use super::{
+    picture::{Work, thread_number},
+    spec::{
+        args::{DC_LANE, DC_LANES, DecodeArgs, Picture, Record, State, Verdict},
+        symbol::SHORT,
+    },
+    stream::{ALL_TABLES, Lookup, Step, walk},
+};
+use crate::simt::{self, Global, shared};
+use core::mem::offset_of;
+
+#[inline(always)]
+pub unsafe fn run(memory: Global<u8>, args: &DecodeArgs) {
+    let (work, piece) = (Work::find(memory, args), thread_number());
+    if piece - simt::thread_index() >= work.picture.piece_count {
+        return;
+    }
+    let lookup = Lookup::stage::<ALL_TABLES>(&work, 0, shared![u16; ALL_TABLES * SHORT]);
+    simt::sync_block();
+    if piece < work.picture.piece_count {
+        let verdict = read_piece(&work, lookup, piece);
+        let flags = work.at::<u8>(work.picture.verdict, 0);
+        if verdict.is_unsettled != 0 {
+            flags.at(offset_of!(Verdict, is_unsettled)).cast::<u32>().write(1);
+        }
+        if verdict.is_irregular != 0 {
+            flags.at(offset_of!(Verdict, is_irregular)).cast::<u32>().write(1);
+        }
+    }
+}
+
+#[inline(always)]
+unsafe fn read_piece(work: &Work, lookup: Lookup, piece: u32) -> Verdict {
+    let (picture, all_blocks) = (&work.picture, work.picture.layout.all_blocks());
+    let run = work.at::<u32>(picture.pieces, piece).read();
+    let (span, counts) = (work.span(run), work.at::<u64>(picture.counts, run));
+    let [before, through] = [counts.read() as u32, counts.at(1).read() as u32];
+    let nth = piece - span.run.first_piece();
+    let first_block = before + nth * ((through - before) / span.pieces().max(1));
+
+    let states = work.at::<[u32; 2]>(picture.states, run);
+    let [entry, exit] = states.read().map(State);
+    // Where all components have the same codes, only the count of blocks tells the phase.
+    let phases = picture.layout.phases();
+    let phase = if picture.period == phases { entry.phase() } else { first_block % phases.max(1) };
+
+    let (mut dc_sums, mut is_wrong) = (0_u64, false);
+    let note = |step: Step| {
+        is_wrong |= step.symbol.is_wrong(step.coefficients[1]);
+        if step.coefficients[0] == 0 && first_block + step.blocks < all_blocks {
+            let lane = DC_LANE * step.component;
+            dc_sums = (dc_sums + (u64::from(step.symbol.number(step.window) as u16) << lane)) & DC_LANES;
+            let record = Record { position: step.position, piece, dc: (dc_sums >> lane) as u32, unused: 0 };
+            work.at::<Record>(picture.records, first_block + step.blocks).write(record);
+        }
+    };
+    walk(work, lookup, span.bits(nth), State::new(entry.unread(), entry.coefficients(), phase), phases, note);
+    work.at::<u64>(picture.dc_sums, piece).write(dc_sums);
+
+    let is_unsettled = !span.next.restarts() && exit.0 != states.at(1).read()[0];
+    let cannot_repeat = span.pieces() > 1 && exit != entry;
+    let ends_badly = span.next.restarts() && !ends_interval(picture, exit, through);
+    Verdict {
+        is_unsettled: is_unsettled.into(),
+        is_irregular: (is_wrong | cannot_repeat | ends_badly).into(),
+    }
+}
+
+/// Whether an interval may end in the state `exit`, after so many `blocks` of the picture.
+///
+/// One that does has a block. The host has counted the intervals, so if all do, each ends where it should.
+#[inline(always)]
+fn ends_interval(picture: &Picture, exit: State, blocks: u32) -> bool {
+    let all_blocks = picture.layout.all_blocks();
+    let is_padded = exit.coefficients() == 0 && exit.unread() < 8;
+    is_padded && (blocks == all_blocks || blocks < all_blocks && blocks.is_multiple_of(picture.interval))
+}

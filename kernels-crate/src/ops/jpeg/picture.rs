@@ -1,0 +1,85 @@
+//! Finds the picture that a block of threads decodes, and a thread's part of it.
+
+use super::spec::{
+    args::{DecodeArgs, Picture, Run, THREADS, Verdict},
+    layout::Layout,
+};
+use crate::simt::{self, Global};
+use core::{array::from_fn, mem::transmute};
+
+/// The thread's number along the grid's x.
+#[inline(always)]
+pub fn thread_number() -> u32 {
+    simt::block_index()[0] * THREADS as u32 + simt::thread_index()
+}
+
+/// The component that the grid's y gives, and the thread's block of it, if the picture has that.
+#[inline(always)]
+pub fn own_block(layout: &Layout) -> Option<(u32, [u32; 2])> {
+    let component = simt::block_index()[1];
+    let [across, down] = layout.blocks(component);
+    let (x, y) = (thread_number() % across.max(1), thread_number() / across.max(1));
+    (y < down).then_some((component, [x, y]))
+}
+
+pub struct Work {
+    memory: Global<u8>,
+    pub picture: Picture,
+}
+
+impl Work {
+    #[inline(always)]
+    pub unsafe fn find(memory: Global<u8>, args: &DecodeArgs) -> Self {
+        const WORDS: usize = size_of::<Picture>() / 8;
+        let words =
+            memory.at(args.pictures as usize).cast::<u64>().at(simt::block_index()[2] as usize * WORDS);
+        Self { memory, picture: transmute::<[u64; WORDS], Picture>(from_fn(|i| words.at(i).read())) }
+    }
+
+    /// Element `index` of the array at `offset`.
+    #[inline(always)]
+    pub fn at<T: Copy>(&self, offset: u64, index: u32) -> Global<T> {
+        self.memory.at(offset as usize).cast::<T>().at(index as usize)
+    }
+
+    #[inline(always)]
+    pub fn pixels(&self) -> Global<u8> {
+        // An offset from a parameter tells the compiler that this is device memory.
+        self.memory.skip(self.picture.pixels.wrapping_sub(self.memory.address() as u64) as i64)
+    }
+
+    /// Whether an earlier launch has found the stream unsettled or irregular.
+    #[inline(always)]
+    pub unsafe fn has_failed(&self) -> bool {
+        let verdict = self.at::<Verdict>(self.picture.verdict, 0).read();
+        verdict.is_unsettled | verdict.is_irregular != 0
+    }
+
+    /// Run number `index`, and the one after it.
+    #[inline(always)]
+    pub unsafe fn span(&self, index: u32) -> Span {
+        let runs = self.at::<Run>(self.picture.runs, index);
+        Span { run: runs.read(), next: runs.at(1).read() }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Span {
+    pub run: Run,
+    pub next: Run,
+}
+
+impl Span {
+    #[inline(always)]
+    pub fn pieces(self) -> u32 {
+        self.next.first_piece() - self.run.first_piece()
+    }
+
+    /// The first bit of its `nth` piece, and the end.
+    #[inline(always)]
+    pub fn bits(self, nth: u32) -> [u32; 2] {
+        let len = (self.next.start - self.run.start) / self.pieces().max(1);
+        let start = self.run.start + nth * len;
+        [8 * start, 8 * (start + len)]
+    }
+}

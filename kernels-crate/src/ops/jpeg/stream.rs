@@ -1,0 +1,138 @@
+//! Reads a Huffman stream.
+
+use super::{
+    picture::Work,
+    spec::{
+        args::{State, THREADS},
+        dct::BLOCK,
+        symbol::{SHORT, Symbol},
+    },
+};
+use crate::simt::{self, Global, Shared};
+
+/// The tables of a DC and an AC code for each component.
+pub const ALL_TABLES: usize = 6;
+
+/// A place in the stream. It holds the two words around that, and the next is on its way.
+pub struct Reader {
+    words: Global<u32>,
+    pub position: u32,
+    held: [u32; 2],
+    next: u32,
+}
+
+impl Reader {
+    #[inline(always)]
+    pub unsafe fn new(work: &Work, position: u32) -> Self {
+        let words = work.at::<u32>(work.picture.stream, 0);
+        let word = |ahead: u32| words.at((position / 32 + ahead) as usize).read();
+        Self { words, position, held: [word(0).swap_bytes(), word(1).swap_bytes()], next: word(2) }
+    }
+
+    /// The next 32 bits, which hold any symbol.
+    #[inline(always)]
+    pub fn window(&self) -> u32 {
+        ((u64::from(self.held[0]) << 32 | u64::from(self.held[1])) << (self.position % 32) >> 32) as u32
+    }
+
+    /// The new position is within the stream.
+    #[inline(always)]
+    pub unsafe fn skip(&mut self, symbol: Symbol) {
+        let crosses = self.position % 32 + symbol.bits() >= 32;
+        self.position += symbol.bits();
+        if crosses {
+            self.held = [self.held[1], self.next.swap_bytes()];
+            self.next = self.words.at((self.position / 32 + 2) as usize).read();
+        }
+    }
+}
+
+/// A picture's lookup, with some of its tables of short codes in shared memory.
+#[derive(Clone, Copy)]
+pub struct Lookup {
+    short: Shared<u16>,
+    whole: Global<u16>,
+}
+
+impl Lookup {
+    /// Copies `TABLES` tables to `room`, from the `first` on. The block calls this together, and then needs a barrier.
+    #[inline(always)]
+    pub unsafe fn stage<const TABLES: usize>(work: &Work, first: u32, room: Shared<u16>) -> Self {
+        const { assert!(SHORT * size_of::<u16>() == 16 * THREADS) };
+        let (whole, thread) = (work.at::<u16>(work.picture.lookup, 0), simt::thread_index() as usize);
+        let from = whole.at(first as usize * SHORT).cast::<[u32; 4]>();
+        for table in 0..TABLES {
+            let vector = table * THREADS + thread;
+            room.cast::<[u32; 4]>().at(vector as i32).write(from.at(vector).read());
+        }
+        Self { short: room, whole }
+    }
+
+    /// The symbol at the top of `window`, by one of the staged tables.
+    #[inline(always)]
+    pub unsafe fn find(self, table: u32, window: u32) -> Symbol {
+        let short = self.short.at((table * SHORT as u32) as i32);
+        Symbol::find(
+            window,
+            |index| short.at(index as i32).read(),
+            |index| self.whole.at(index as usize).read(),
+        )
+    }
+}
+
+/// A symbol that [`walk`] has read.
+pub struct Step {
+    pub symbol: Symbol,
+    pub window: u32,
+    /// The bit after it.
+    pub position: u32,
+    pub component: u32,
+    /// The block's coefficients before it, and with it.
+    pub coefficients: [u32; 2],
+    /// The blocks that have ended in the piece before it.
+    pub blocks: u32,
+}
+
+/// Gives `visit` each symbol that ends within a piece, and returns the state at its end and the blocks that end in it.
+/// Phases count up to `period`. Every symbol has a bit, so this ends whatever the stream holds.
+#[inline(always)]
+pub unsafe fn walk(
+    work: &Work,
+    lookup: Lookup,
+    [start, end]: [u32; 2],
+    entry: State,
+    period: u32,
+    mut visit: impl FnMut(Step),
+) -> (State, u32) {
+    let layout = &work.picture.layout;
+    let mut reader = Reader::new(work, start - entry.unread());
+    let (mut coefficients, mut phase, mut blocks) = (entry.coefficients(), entry.phase(), 0);
+    let mut component = layout.component_at(phase);
+    loop {
+        // These do not wait for the symbol.
+        let next_phase = if phase + 1 == period { 0 } else { phase + 1 };
+        let next_component = layout.component_at(next_phase);
+
+        let window = reader.window();
+        let symbol = lookup.find(2 * component + u32::from(coefficients != 0), window);
+        if reader.position + symbol.bits() > end {
+            return (State::new(end - reader.position, coefficients, phase), blocks);
+        }
+        reader.skip(symbol);
+        let reached = coefficients + symbol.advance();
+        visit(Step {
+            symbol,
+            window,
+            position: reader.position,
+            component,
+            coefficients: [coefficients, reached],
+            blocks,
+        });
+
+        let ends_block = reached >= BLOCK as u32;
+        coefficients = if ends_block { 0 } else { reached };
+        phase = if ends_block { next_phase } else { phase };
+        component = if ends_block { next_component } else { component };
+        blocks += u32::from(ends_block);
+    }
+}
