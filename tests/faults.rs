@@ -287,10 +287,21 @@ fn a_batch_of_jpegs_shares_its_launches_and_no_pixel_is_uploaded() {
     // A plain area is where a decoder that has started wrongly never falls into step.
     let sample = |i: usize| if (8..600).contains(&(i / (3 * 640))) { 77 } else { rng.u8(..) };
     let pixels: Vec<u8> = (0..608 * 640 * 3).map(sample).collect();
-    let file = Device::cpu().encode_jpeg((&pixels, [608, 640, 3]), JpegOptions::new(90).unwrap()).unwrap();
+    let encode = |rows: usize| {
+        Device::cpu()
+            .encode_jpeg((&pixels[..rows * 640 * 3], [rows, 640, 3]), JpegOptions::new(90).unwrap())
+            .unwrap()
+    };
+    // The first row of MCUs, three times over with restart markers between.
+    let (row, three) = (encode(16), encode(48));
+    let scan = row.windows(2).position(|pair| pair == b"\xff\xda").unwrap();
+    let (header, stream) = row[scan..row.len() - 2].split_at(14);
+    let restarting =
+        [&three[..scan], b"\xff\xdd\0\x04\0\x28", header, stream, b"\xff\xd0", stream, b"\xff\xd1", stream];
+    let files = [encode(608), restarting.concat()];
     let calls = |count: usize| {
         let before = fail_at(0, 0);
-        assert!(device.decode_jpeg_batch(&vec![&file; count]).iter().all(Result::is_ok));
+        assert!(device.decode_jpeg_batch(&files.each_ref().repeat(count)).iter().all(Result::is_ok));
         fail_at(0, 0) - before
     };
     // A picture that the CPU decoded would add its upload.

@@ -100,6 +100,12 @@ impl Cpu {
         self.pool.as_ref().map_or_else(rayon::current_num_threads, |pool| pool.current_num_threads())
     }
 
+    /// Runs `work`, compiled for the instruction set, as far as it is inlined. A closure that is not known to be called
+    /// only once would be reached through a shim that is not.
+    pub fn with_vectors<R>(&self, work: impl FnOnce() -> R) -> R {
+        self.arch.dispatch(work)
+    }
+
     /// Runs `work`, whose parallel iterators then use this device's threads.
     pub fn install<R: Send>(&self, work: impl FnOnce() -> R + Send) -> R {
         match &self.pool {

@@ -111,9 +111,7 @@ impl<'a> Encoder<'a> {
         let coefficients = Coefficients::new(shared![u32; WORDS]);
         coefficients.write_all(&values);
         let mut halves = [0_u32; 2];
-        for place in 0..BLOCK {
-            halves[place / 32] |= u32::from(values[place] != 0) << (place % 32);
-        }
+        unrolled!(I < BLOCK, of 160, halves[I / 32 % 2] |= u32::from(values[I % BLOCK] != 0) << (I % 32));
         let is_real = real[0] == block[0] && real[1] == block[1];
         let nonzero = if is_real { u64::from(halves[1]) << 32 | u64::from(halves[0]) } else { 0 };
         let codes = self.tables.at(offset_of!(Tables, ac)).cast::<Bits>();
@@ -142,10 +140,10 @@ impl<'a> Encoder<'a> {
         let quantisers = self.tables.at(offset_of!(Tables, quantisers)).cast::<[Quantiser; 4]>();
         let quantisers: [[Quantiser; 4]; BLOCK / 4] = from_fn(|i| quantisers.at(i).read());
         let mut values = [0; BLOCK];
-        unrolled!(I < BLOCK, of 160, values[const { ZIGZAG[I % BLOCK] }] = columns[I % 8][I / 8 % 8]);
-        for place in 0..BLOCK {
-            values[place] = quantisers[place / 4][place % 4].apply(values[place]);
-        }
+        unrolled!(I < BLOCK, of 160, {
+            let place = const { ZIGZAG[I % BLOCK] };
+            values[place] = quantisers[place / 4][place % 4].apply(columns[I % 8][I / 8 % 8])
+        });
         values
     }
 }

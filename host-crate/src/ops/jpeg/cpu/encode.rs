@@ -30,24 +30,33 @@ pub fn encode(cpu: &Cpu, encoding: &Encoding, pixels: &[u8], file: &mut Vec<u8>)
     let mut chroma: [Vec<u8>; 4] =
         from_fn(|_| vec![0; layout.luma[0] as usize * components.last().map_or(0, |last| last.stride)]);
     let mut buffer = vec![0; (layout.mcus[0] * layout.phases()) as usize * MOST_BLOCK_BYTES + 16];
-    cpu.arch.dispatch(
-        #[inline(always)]
-        || {
-            let mut writer = Writer::new(&mut buffer);
-            for row in 0..layout.mcus[1] as usize {
-                split(layout, pixels, row, &mut components, &mut chroma);
-                for component in &mut components {
-                    component.transform(row);
-                }
+    let mut writer = Writer::new(&mut buffer);
+    for row in 0..layout.mcus[1] as usize {
+        cpu.with_vectors(
+            #[inline(always)]
+            || split(layout, pixels, row, &mut components, &mut chroma),
+        );
+        for component in &mut components {
+            cpu.with_vectors(
+                #[inline(always)]
+                || component.transform(row),
+            );
+        }
+        // By value, so that it stays in registers.
+        writer = cpu.with_vectors(
+            #[inline(always)]
+            || {
+                let mut writer = writer;
                 for mcu in 0..layout.mcus[0] as usize {
                     for component in &mut components {
                         component.put([mcu, row], &mut writer);
                     }
                 }
-                writer.flush(file, row + 1 == layout.mcus[1] as usize);
-            }
-        },
-    )
+                writer
+            },
+        );
+        writer.flush(file, row + 1 == layout.mcus[1] as usize);
+    }
 }
 
 /// One component's share of a row of MCUs.

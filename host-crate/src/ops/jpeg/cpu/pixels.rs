@@ -24,7 +24,7 @@ pub fn write(cpu: &Cpu, jpeg: &Jpeg, planes: &[Plane], out: &mut [u8]) {
             .map(|(component, plane)| Enlarger::new(&jpeg.frame, component, plane))
             .collect();
         for (row, y) in bands[band].lock().chunks_mut(row_bytes).zip(band * BAND_ROWS..) {
-            cpu.arch.dispatch(
+            cpu.with_vectors(
                 #[inline(always)]
                 || {
                     let mut rows: [&[u8]; 4] = [&[]; 4];

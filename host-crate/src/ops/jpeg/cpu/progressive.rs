@@ -64,7 +64,7 @@ fn read_scan(cpu: &Cpu, frame: &Frame, scan: &Scan, known: &mut [Known]) -> Resu
     let stream = Stream::new(frame, scan)?;
     let mut rows = stream.rows();
     (0..stream.mcus[1]).try_for_each(|row| {
-        cpu.arch.dispatch(
+        cpu.with_vectors(
             #[inline(always)]
             || {
                 rows.next(

@@ -41,7 +41,7 @@ fn read_scan(cpu: &Cpu, frame: &Frame, scan: &Scan) -> Result<Vec<Plane>> {
         .collect::<Result<_>>()?;
     let mut rows = stream.rows();
     for row in 0..stream.mcus[1] {
-        cpu.arch.dispatch(
+        cpu.with_vectors(
             #[inline(always)]
             || {
                 rows.next(

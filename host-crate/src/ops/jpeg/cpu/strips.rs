@@ -69,7 +69,7 @@ impl Plane {
     pub fn fill(&mut self, cpu: &Cpu, first: usize, coefficients: &Coefficients, quantisers: &[u16; BLOCK]) {
         let rows = self.samples.chunks_mut(8 * self.stride).skip(first);
         for (samples, strips) in rows.zip(coefficients.strips.chunks(coefficients.across)) {
-            cpu.arch.dispatch(
+            cpu.with_vectors(
                 #[inline(always)]
                 || {
                     for (index, strip) in strips.iter().enumerate() {
@@ -83,6 +83,11 @@ impl Plane {
 
 #[inline(always)]
 fn inverse(strip: &Strip, quantisers: &[u16; BLOCK], samples: &mut [u8], stride: usize) {
+    if are_zeros(&strip[1..]) {
+        let row = plain_row(&strip[0], quantisers[0]);
+        return (0..8)
+            .for_each(|y| samples[y * stride..][..WIDTH].copy_from_slice(bytemuck::cast_slice(&row)));
+    }
     let mut rows = [[[0; LANES]; 8]; 8];
     for x in 0..8 {
         let places: [usize; 8] = from_fn(|y| ZIGZAG[8 * y + x] % BLOCK);
@@ -103,6 +108,24 @@ fn inverse(strip: &Strip, quantisers: &[u16; BLOCK], samples: &mut [u8], stride:
         }
         samples[y * stride..][..WIDTH].copy_from_slice(bytemuck::cast_slice(&words));
     }
+}
+
+#[inline(always)]
+fn are_zeros(coefficients: &[[i16; LANES]]) -> bool {
+    coefficients.as_flattened().iter().fold(0, |any, coefficient| any | coefficient) == 0
+}
+
+/// Any row of blocks that have only their `dc`.
+#[inline(always)]
+fn plain_row(dc: &[i16; LANES], quantiser: u16) -> [u64; LANES] {
+    let alone = |value: i32| [value, 0, 0, 0, 0, 0, 0, 0];
+    let mut words = [0; LANES];
+    for lane in 0..LANES {
+        let column = dct::inverse_down(alone(i32::from(dc[lane]).wrapping_mul(quantiser.into())));
+        let [four, _] = dct::inverse_across(alone(column[0]));
+        words[lane] = u64::from(four) << 32 | u64::from(four);
+    }
+    words
 }
 
 /// Quantised coefficients, and for each block, a bit for each that is not 0.
@@ -128,22 +151,41 @@ impl Quantised {
                 }
             }
         }
-        for column in &mut columns {
+        let mut halves = [[0_u32; LANES]; 2];
+        for (x, column) in columns.iter_mut().enumerate() {
             for lane in 0..LANES {
                 let transformed = dct::forward_down(from_fn(|y| column[y][lane]));
                 for y in 0..8 {
                     column[y][lane] = transformed[y];
                 }
             }
-        }
-        let mut halves = [[0_u32; LANES]; 2];
-        for (index, place) in ZIGZAG.iter().map(|place| place % BLOCK).enumerate() {
-            let values: [i32; LANES] =
-                from_fn(|lane| quantisers[place].apply(columns[index % 8][index / 8][lane]));
-            let half = halves[place / 32];
-            self.strip[place] = from_fn(|lane| values[lane] as i16);
-            halves[place / 32] = from_fn(|lane| half[lane] | u32::from(values[lane] != 0) << (place % 32));
+            for (y, coefficients) in column.iter().enumerate() {
+                let place = ZIGZAG[8 * y + x] % BLOCK;
+                quantise(
+                    coefficients,
+                    quantisers[place],
+                    &mut self.strip[place],
+                    1 << (place % 32),
+                    &mut halves[place / 32],
+                );
+            }
         }
         self.nonzero = from_fn(|lane| u64::from(halves[1][lane]) << 32 | u64::from(halves[0][lane]));
+    }
+}
+
+/// Sets `bit` in the `marks` of the lanes that are not 0.
+#[inline(always)]
+fn quantise(
+    coefficients: &[i32; LANES],
+    quantiser: Quantiser,
+    out: &mut [i16; LANES],
+    bit: u32,
+    marks: &mut [u32; LANES],
+) {
+    for lane in 0..LANES {
+        let value = quantiser.apply(coefficients[lane]);
+        out[lane] = value as i16;
+        marks[lane] |= u32::from(value != 0).wrapping_neg() & bit;
     }
 }

@@ -32,7 +32,8 @@ impl Quantiser {
     pub fn apply(self, coefficient: i32) -> i32 {
         let dividend = (coefficient.unsigned_abs() + 4 * (self.0 & 255)) >> 3;
         let quotient = ((dividend * (self.0 >> 8)) >> Self::FRACTION) as i32;
-        if coefficient < 0 { -quotient } else { quotient }
+        let sign = coefficient >> 31;
+        (quotient ^ sign) - sign
     }
 }
 
