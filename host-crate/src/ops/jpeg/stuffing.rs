@@ -4,19 +4,19 @@ use super::{frame::ends_early, markers::FIRST_RESTART};
 use crate::error::Result;
 use std::mem::MaybeUninit;
 
+/// The bytes that are copied and searched at once.
+const CHUNK: usize = 32;
+
 /// Copies the stream at the start of `data` to `room`, which is as long, without its stuffing and its restart markers.
 /// Returns where each of its `intervals` ends. None is empty, and `room` is written up to the last one's end.
 pub fn remove(data: &[u8], intervals: usize, room: &mut [MaybeUninit<u8>]) -> Result<Vec<usize>> {
     let mut ends: Vec<usize> = Vec::new();
     let (mut read, mut written) = (0, 0);
-    let mut escapes = memchr::memchr_iter(0xff, data);
     loop {
-        let escape = escapes.next().unwrap_or(data.len());
-        let next = data.get(escape + 1).copied();
-        let kept = &data[read..escape + usize::from(next == Some(0))];
-        room[written..][..kept.len()].write_copy_of_slice(kept);
-        written += kept.len();
-        read = escape + 2;
+        let plain = copy_plain(&data[read..], &mut room[written..]);
+        let next = data.get(read + plain + 1).copied();
+        written += plain + usize::from(next == Some(0));
+        read += plain + 2;
         match next {
             Some(0) => continue,
             // Any number of these may come before a marker.
@@ -38,14 +38,67 @@ pub fn remove(data: &[u8], intervals: usize, room: &mut [MaybeUninit<u8>]) -> Re
 
 /// Adds the first `bits` of `stream` to `file`, with ones up to a whole byte.
 pub fn append(stream: &[u8], bits: usize, file: &mut Vec<u8>) {
-    let (whole, mut read) = (&stream[..bits / 8], 0);
-    for escape in memchr::memchr_iter(0xff, whole) {
-        file.extend_from_slice(&whole[read..=escape]);
-        file.push(0);
-        read = escape + 1;
+    let mut rest = &stream[..bits / 8];
+    loop {
+        file.reserve(rest.len());
+        let plain = copy_plain(rest, file.spare_capacity_mut());
+        // SAFETY: so many have been written.
+        unsafe { file.set_len(file.len() + plain) };
+        let Some(after) = rest.get(plain + 1..) else { break };
+        file.extend([0xff, 0]);
+        rest = after;
     }
-    file.extend_from_slice(&whole[read..]);
     if !bits.is_multiple_of(8) {
         append(&[stream[bits / 8] | 0xff >> (bits % 8)], 8, file);
+    }
+}
+
+/// Returns how many bytes come before the first 0xff. It copies those, the 0xff, and perhaps more, to `room`, which is
+/// at least as long. An 0xff comes every 200 bytes or so, which is too often for `memchr` and `memcpy` to get going.
+#[inline(always)]
+fn copy_plain(bytes: &[u8], room: &mut [MaybeUninit<u8>]) -> usize {
+    let (chunks, rest) = bytes.as_chunks::<CHUNK>();
+    for (index, (chunk, room)) in chunks.iter().zip(room.as_chunks_mut::<CHUNK>().0).enumerate() {
+        room.write_copy_of_slice(chunk);
+        if let Some(place) = first_escape(chunk) {
+            return index * CHUNK + place;
+        }
+    }
+    let copied = bytes.len() - rest.len();
+    room[copied..bytes.len()].write_copy_of_slice(rest);
+    copied + memchr::memchr(0xff, rest).unwrap_or(rest.len())
+}
+
+#[cfg(target_arch = "x86_64")]
+#[inline(always)]
+fn first_escape(chunk: &[u8; CHUNK]) -> Option<usize> {
+    use std::arch::x86_64::{__m128i, _mm_cmpeq_epi8, _mm_movemask_epi8, _mm_set1_epi8};
+    // SAFETY: every x86-64 processor has SSE2.
+    let marks = |half: __m128i| unsafe { _mm_movemask_epi8(_mm_cmpeq_epi8(half, _mm_set1_epi8(-1))) };
+    let [low, high]: [__m128i; 2] = bytemuck::cast(*chunk);
+    let marks = marks(low) | marks(high) << 16;
+    (marks != 0).then(|| marks.trailing_zeros() as usize)
+}
+
+#[cfg(not(target_arch = "x86_64"))]
+#[inline(always)]
+fn first_escape(chunk: &[u8; CHUNK]) -> Option<usize> {
+    memchr::memchr(0xff, chunk)
+}
+
+#[test]
+fn an_escape_is_stuffed_and_unstuffed_at_every_place() {
+    for len in 1..3 * CHUNK {
+        for place in 0..len {
+            let stream: Vec<u8> = (0..len).map(|i| if i == place { 0xff } else { i as u8 }).collect();
+            let mut file = Vec::new();
+            append(&stream, 8 * len, &mut file);
+            assert_eq!(file, [&stream[..=place], &[0], &stream[place + 1..]].concat());
+
+            let mut room = vec![MaybeUninit::new(0); file.len()];
+            assert_eq!(remove(&file, 1, &mut room).unwrap(), [len]);
+            // SAFETY: all of it has a value.
+            assert_eq!(unsafe { room[..len].assume_init_ref() }, stream);
+        }
     }
 }

@@ -5,6 +5,7 @@ use super::{
     spec::args::{DC_LANES, DecodeArgs, EncodeArgs, SUM_THREADS, THREADS},
 };
 use crate::simt::{self, Global, WARP, shared};
+use core::array;
 
 #[inline(always)]
 pub unsafe fn for_decoding(memory: Global<u8>, args: &DecodeArgs) {
@@ -27,20 +28,35 @@ pub unsafe fn for_encoding(memory: Global<u8>, _: Global<u8>, total: Global<u8>,
 
 /// Replaces each of `len` values by the sum of those before it, keeping the bits of `mask`. The total goes after them,
 /// and is returned to one thread.
+///
+/// Each warp takes a stretch of the values, and goes through it in steps of `EACH` for each lane.
 #[inline(always)]
 unsafe fn in_place(values: Global<u64>, len: u32, mask: u64) -> Option<u64> {
-    let (thread, share) = (simt::thread_index(), len.div_ceil(SUM_THREADS as u32));
-    let own = (thread * share).min(len) as usize..((thread + 1) * share).min(len) as usize;
-    let sum = own.clone().fold(0, |sum: u64, i| (sum + values.at(i).read()) & mask);
-    let mut before = sum_before(sum, mask);
-    for i in own {
-        let value = values.at(i).read();
-        values.at(i).write(before);
-        before = (before + value) & mask;
+    const EACH: usize = 4;
+    let (thread, len) = (simt::thread_index() as usize, len as usize);
+    let steps = len.div_ceil(SUM_THREADS * EACH);
+    let first = |step: usize| ((thread / WARP * steps + step) * WARP + thread % WARP) * EACH;
+    let read = |step: usize| -> [u64; EACH] {
+        array::from_fn(|k| if first(step) + k < len { values.at(first(step) + k).read() } else { 0 })
+    };
+    let add = |sum: u64, value: u64| (sum + value) & mask;
+
+    let sum = (0..steps).fold(0, |sum, step| read(step).into_iter().fold(sum, add));
+    let mut before_step = simt::shuffle_u64(sum_before(sum, mask), 0);
+    for step in 0..steps {
+        let own = read(step);
+        let mut before = add(before_step, sum_before_in_warp(own.into_iter().fold(0, add), mask));
+        for (i, value) in (first(step)..).zip(own) {
+            if i < len {
+                values.at(i).write(before);
+            }
+            before = add(before, value);
+        }
+        before_step = simt::shuffle_u64(before, WARP as u32 - 1);
     }
-    (thread == SUM_THREADS as u32 - 1).then(|| {
-        values.at(len as usize).write(before);
-        before
+    (thread == SUM_THREADS - 1).then(|| {
+        values.at(len).write(before_step);
+        before_step
     })
 }
 
@@ -48,16 +64,20 @@ unsafe fn in_place(values: Global<u64>, len: u32, mask: u64) -> Option<u64> {
 #[inline(always)]
 pub unsafe fn sum_before(value: u64, mask: u64) -> u64 {
     let (lane, warp) = (simt::thread_index() % WARP as u32, simt::thread_index() / WARP as u32);
-    let (mut before, mut through) = (0, value);
-    for distance in [1, 2, 4, 8, 16] {
-        let further = simt::shuffle_u64(through, lane.wrapping_sub(distance) % WARP as u32);
-        before = (before + if lane >= distance { further } else { 0 }) & mask;
-        through = (before + value) & mask;
-    }
-    let of_warps = shared![u64; SUM_THREADS / WARP];
+    let (before, of_warps) = (sum_before_in_warp(value, mask), shared![u64; SUM_THREADS / WARP]);
     if lane == WARP as u32 - 1 {
-        of_warps.at(warp as i32).write(through);
+        of_warps.at(warp as i32).write((before + value) & mask);
     }
     simt::sync_block();
     (0..warp as i32).fold(before, |sum, earlier| (sum + of_warps.at(earlier).read()) & mask)
+}
+
+#[inline(always)]
+unsafe fn sum_before_in_warp(value: u64, mask: u64) -> u64 {
+    let (lane, mut before) = (simt::thread_index() % WARP as u32, 0);
+    for distance in [1, 2, 4, 8, 16] {
+        let further = simt::shuffle_u64((before + value) & mask, lane.wrapping_sub(distance) % WARP as u32);
+        before = (before + if lane >= distance { further } else { 0 }) & mask;
+    }
+    before
 }

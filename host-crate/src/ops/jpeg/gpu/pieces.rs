@@ -28,7 +28,9 @@ pub fn runs(stream: &[u8], ends: &[usize], len: usize) -> Vec<Run> {
     for &end in ends {
         let (mut previous, mut repeats, mut flag): (&[u8], _, _) = (&[], 0, Run::RESTARTS);
         for bytes in stream[start..end].chunks(len) {
-            repeats = if bytes == previous { repeats + 1 } else { 0 };
+            // The first bytes nearly always differ, which saves a call.
+            let is_repeat = bytes.first_chunk::<8>() == previous.first_chunk() && bytes == previous;
+            repeats = if is_repeat { repeats + 1 } else { 0 };
             if repeats <= 2 {
                 runs.push(Run { start: start as u32, piece: piece | flag });
             }
@@ -43,8 +45,12 @@ pub fn runs(stream: &[u8], ends: &[usize], len: usize) -> Vec<Run> {
 
 /// The run of each piece.
 pub fn owners(runs: &[Run]) -> Vec<u32> {
-    let pieces = |pair: &[Run]| pair[0].first_piece()..pair[1].first_piece();
-    runs.windows(2).zip(0..).flat_map(|(pair, run)| pieces(pair).map(move |_| run)).collect()
+    let mut owners: Vec<u32> = Vec::with_capacity(runs[runs.len() - 1].first_piece() as usize);
+    for (next, run) in runs[1..].iter().zip(0..) {
+        owners.push(run);
+        owners.resize(next.first_piece() as usize, run);
+    }
+    owners
 }
 
 #[test]
