@@ -109,7 +109,7 @@ fn pixels_may_lie_anywhere() {
 
         let mut pinned = device.pinned::<u8>(pixels.len()).unwrap();
         device.decode_jpeg_into(&jpeg, (&mut pinned, jpeg.shape())).unwrap();
-        assert_same(&pinned.read().unwrap(), &pixels, &device);
+        assert_same(pinned.read().unwrap(), &pixels, &device);
     }
 }
 

@@ -153,6 +153,7 @@ impl Quantised {
         }
         let mut halves = [[0_u32; LANES]; 2];
         for (x, column) in columns.iter_mut().enumerate() {
+            #[allow(clippy::needless_range_loop, reason = "it indexes each row, and not the column")]
             for lane in 0..LANES {
                 let transformed = dct::forward_down(from_fn(|y| column[y][lane]));
                 for y in 0..8 {
