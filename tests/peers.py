@@ -67,6 +67,13 @@ def scipy(turn):
     report(name, [border, rank, words(size), words(footprint.astype(int))], dtype, source, result)
 
 
+def derivative(turn):
+    dtype, sigmas, orders = ("f32", "f64")[turn % 2], RNG.uniform(0.8, 4, 2), (turn % 5, turn // 5 % 3)
+    source = noise(dtype, RNG.integers(8, 40, 2))
+    result = ndimage.gaussian_filter(source.astype(float), sigmas[::-1], orders[::-1])
+    report("derivative", [*sigmas.tolist(), *orders], dtype, source, result)
+
+
 def opencv(turn):
     dtype, channels, radius = ("u8", "u8", "f32")[turn % 3], 1 + turn % 2 * 2, 1 + turn % 5
     sigma, spread = RNG.uniform(0.5, 4), RNG.uniform(5, 150)
@@ -80,3 +87,5 @@ for turn in range(420):
     scipy(turn)
     if turn < 60:
         opencv(turn)
+for turn in range(30):
+    derivative(turn)

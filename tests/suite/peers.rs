@@ -1,10 +1,12 @@
-//! Resizes, rank filters and bilateral blurs against Pillow, SciPy and OpenCV themselves.
+//! Resizes, rank filters, bilateral blurs and derivatives against Pillow, SciPy and OpenCV themselves.
 
 use crate::{
     support::{devices, is_slow, skip},
     views::reals,
 };
-use ironwarp::{Alpha, Bilateral, Crop, DType, Device, Footprint, RankFilter, Resizer, Tensor};
+use ironwarp::{
+    Alpha, Bilateral, Crop, DType, Device, Footprint, Gaussian, Like, RankFilter, Resizer, Tensor,
+};
 use std::{env, fmt::Debug, path::PathBuf, process::Command, str::FromStr};
 
 pub fn numbers<T: FromStr<Err: Debug>>(words: &[&str]) -> Vec<T> {
@@ -26,6 +28,11 @@ fn ours(
             .with_crop(crop)
             .with_alpha(Alpha::Weighted);
         return Ok((source.resize_with(&resizer)?, if is_float { 1e-3 } else { 0.0 }));
+    } else if operation == "derivative" {
+        let (sigmas, orders) = (numbers::<f64>(&settings[..2]), numbers::<usize>(&settings[2..]));
+        let gaussian = Gaussian::per_axis(sigmas[0], sigmas[1]).with_orders(orders[0], orders[1]);
+        let bound = if source.dtype() == DType::F32 { 1e-3 } else { 1e-10 };
+        return Ok((source.filter(&gaussian.like(Like::SciPy).build::<f32>()?)?, bound));
     } else if operation == "bilateral" {
         let &[radius, sigma, range] = &numbers::<f64>(settings)[..] else { panic!("{settings:?}") };
         // For floats OpenCV interpolates in a table of weights.
@@ -83,7 +90,7 @@ pub fn python(script: &str, args: &[PathBuf]) -> Option<String> {
 #[test]
 fn results_are_those_of_pillow_scipy_and_opencv() {
     let Some(cases) = python(include_str!("../peers.py"), &[]) else { return };
-    assert_eq!(cases.lines().count(), 900);
+    assert_eq!(cases.lines().count(), 930);
     for device in devices() {
         cases.lines().step_by(if is_slow(&device) { 23 } else { 1 }).for_each(|case| compare(&device, case));
     }

@@ -58,6 +58,12 @@ impl Chain {
             let mut stages: Vec<Stage> = Vec::new();
             for step in &self.steps {
                 let pass = step.plan(&mut subject)?;
+                if pass.is_difference && matches!(pass.gives, DType::U8 | DType::U16 | DType::U32) {
+                    subject.notes.push(format!(
+                        "the kernel sums to 0, and {} clips its negative results; --type f32 keeps them, in tif or npy",
+                        pass.gives
+                    ));
+                }
                 subject.dtype = pass.gives;
                 stages.push(Stage { pass, size: subject.series.size()? });
             }

@@ -1,6 +1,6 @@
 //! The options that several commands share.
 
-use super::{region::Region, usage::usage};
+use super::{region::Region, retype::ResultType, usage::usage};
 use crate::formats::{self, Axes, Decimal, Format};
 use anyhow::Result;
 use clap::{Args, ValueEnum, value_parser};
@@ -125,6 +125,8 @@ pub struct OnImages<S: Args> {
 /// What every command on images takes.
 #[derive(Args)]
 pub struct Files {
+    #[command(flatten)]
+    pub result: ResultType,
     /// A further step, such as "sharpen --amount 2", any number of times. The data stays on the device between them
     #[arg(long, value_name = "COMMAND OPTIONS")]
     pub then: Vec<String>,

@@ -14,15 +14,40 @@ pub struct Recipe {
     pub for_u8: Filter,
     for_others: ironwarp::Result<Filter>,
     alpha: Option<AlphaMode>,
+    purpose: Purpose,
     /// For an image with alpha, where the user names no mode.
     usual_alpha: AlphaMode,
+}
+
+/// What a filter's weights do to a flat area.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Purpose {
+    /// None is negative, and they sum to 1.
+    Blur,
+    /// They cancel.
+    Difference,
+    Other,
+}
+
+impl Purpose {
+    pub fn of(weights: &[f64]) -> Self {
+        let sum: f64 = weights.iter().sum();
+        let magnitude: f64 = weights.iter().map(|weight| weight.abs()).sum();
+        if sum == magnitude && (sum - 1.0).abs() < 1e-6 {
+            Self::Blur
+        } else if sum.abs() < 1e-3 * magnitude {
+            Self::Difference
+        } else {
+            Self::Other
+        }
+    }
 }
 
 impl Recipe {
     pub fn new(
         for_u8: Filter,
         for_others: ironwarp::Result<Filter>,
-        usual_alpha: AlphaMode,
+        purpose: Purpose,
         common: &Filtering,
     ) -> Self {
         let bordered = |filter: Filter| common.border.into_iter().fold(filter, Filter::with_border);
@@ -30,8 +55,15 @@ impl Recipe {
             for_u8: bordered(for_u8),
             for_others: for_others.map(bordered),
             alpha: common.alpha,
-            usual_alpha,
+            purpose,
+            // Any other kernel would change the opacity of a picture that has none to lose: an edge filter, to nothing.
+            usual_alpha: if purpose == Purpose::Blur { AlphaMode::Weighted } else { AlphaMode::Keep },
         }
+    }
+
+    /// Alpha is one more channel, as in other libraries, unless the user says otherwise.
+    pub fn with_plain_alpha(self) -> Self {
+        Self { usual_alpha: AlphaMode::Independent, ..self }
     }
 
     fn alpha_mode(&self, last_channel: formats::Alpha) -> AlphaMode {
@@ -63,7 +95,8 @@ impl Step for Recipe {
         let (cost, reach) = (Cost::of_filter(&filter, size, works_in.size()), filter.size().into());
         let pass =
             Pass::new(subject, cost, move |space, from, to| filter_channels(space.device, from, to, &filter));
-        Ok(Pass { works_in, gives, keeps_alpha: alpha == AlphaMode::Keep, reach, ..pass })
+        let (keeps_alpha, is_difference) = (alpha == AlphaMode::Keep, self.purpose == Purpose::Difference);
+        Ok(Pass { works_in, gives, keeps_alpha, is_difference, reach, ..pass })
     }
 }
 

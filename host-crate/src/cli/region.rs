@@ -81,7 +81,8 @@ impl<S: Step> Step for Confined<S> {
             start.filter(|_| end <= sides[axis]).map_or(0..sides[axis], |start| start..end)
         });
         let share = (outer[0].len() * outer[1].len()) as f64 / (size.width * size.height) as f64;
-        let (cost, gives, depth_axis) = (pass.cost.times(share), pass.gives, pass.depth_axis);
+        let cost = pass.cost.times(share);
+        let Pass { gives, is_difference, depth_axis, .. } = pass;
 
         let work = move |space: &Workspace, from: View, mut to: ViewMut| {
             let window = from.slice(2, outer[0].clone())?.slice(1, outer[1].clone())?;
@@ -95,6 +96,10 @@ impl<S: Step> Step for Confined<S> {
                 to.slice(2, inner[0].clone())?.slice(1, inner[1].clone())?,
             )
         };
-        Ok(Pass { works_in: gives, gives, depth_axis, ..Pass::new(subject, cost, work) })
+        Ok(Pass { works_in: gives, gives, is_difference, depth_axis, ..Pass::new(subject, cost, work) })
+    }
+
+    fn rounds(&self) -> bool {
+        self.step.rounds()
     }
 }

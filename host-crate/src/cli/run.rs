@@ -31,6 +31,7 @@ Examples:
   ironwarp blur photo.jpg -o out.png --sigma 4
   ironwarp blur photos/ -o blurred/ --sigma 8,2 --border wrap
   ironwarp convolve scan.tif --kernel \"1 2 1; 2 4 2; 1 2 1\" --normalize
+  ironwarp convolve cells.tif --kernel sobel-x --type f32
   ironwarp resize photos/ -o small/ --fit 1024,1024 --then sharpen
   ironwarp median stack.tif --size 5,5,3
   ironwarp add a.npy b.npy -o sum.npy
@@ -107,6 +108,7 @@ enum Command {
 fn dispatch(cli: &Cli, devices: &Chooser) -> Result<()> {
     let reading = &cli.options.reading;
     let filter = |tag: &str, inputs: &[PathBuf], files: &Files, first: Result<Box<dyn Step>>| {
+        let first = first.map(|step| files.result.impose(step));
         let steps = iter::once(first).chain(files.then.iter().map(|text| then::step(text, reading)));
         let chain = Chain { steps: steps.collect::<Result<_>>()?, max_pixels: reading.max_pixels };
         batch::run(devices, inputs, reading, files, tag, &chain)

@@ -11,6 +11,11 @@ pub trait Step: Sync {
 
     /// How to do the step. It changes the series' shape and metadata to those of the result.
     fn plan(&self, subject: &mut Subject) -> Result<Pass<'_>>;
+
+    /// Whether it works out new values, and does not just pick among the samples.
+    fn rounds(&self) -> bool {
+        true
+    }
 }
 
 /// A square photograph of so many `pixels`.
@@ -55,6 +60,8 @@ pub struct Pass<'a> {
     pub cost: Cost,
     /// Whether alpha stays as it is.
     pub keeps_alpha: bool,
+    /// Whether a flat area gives 0, so that about half of the result is negative.
+    pub is_difference: bool,
     /// The series' axis along which frames make a volume, if the work needs that.
     pub depth_axis: Option<usize>,
     /// No pixel of the result depends on one that is further away than this, across and down.
@@ -74,6 +81,7 @@ impl<'a> Pass<'a> {
             gives: subject.dtype,
             cost,
             keeps_alpha: false,
+            is_difference: false,
             depth_axis: None,
             reach: [usize::MAX; 2],
         }

@@ -10,16 +10,25 @@ use super::{
         sharpen::Sharpen,
     },
     options::Reading,
+    retype::ResultType,
     step::Step,
     usage::usage,
 };
 use anyhow::{Context, Result};
-use clap::{CommandFactory, Parser, error::ErrorKind};
+use clap::{CommandFactory, Parser, Subcommand, error::ErrorKind};
 
 /// The commands on images, with the options that are about the step and not about files.
 #[derive(Parser)]
 #[command(no_binary_name = true, disable_help_flag = true, disable_help_subcommand = true)]
-enum Then {
+struct Then {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    result: ResultType,
+}
+
+#[derive(Subcommand)]
+enum Command {
     Blur(Blur),
     Convolve(Convolve),
     Sharpen(Sharpen),
@@ -34,17 +43,21 @@ enum Then {
 
 /// `text` is split into words as a shell would.
 pub fn step(text: &str, reading: &Reading) -> Result<Box<dyn Step>> {
-    let step = || match parse(text)? {
-        Then::Blur(blur) => blur.step(),
-        Then::Convolve(convolve) => convolve.step(reading),
-        Then::Sharpen(sharpen) => sharpen.step(),
-        Then::Resize(resize) => resize.step(),
-        Then::Median(rank) => rank.step(Pick::Median),
-        Then::Dilate(rank) => rank.step(Pick::Dilate),
-        Then::Erode(rank) => rank.step(Pick::Erode),
-        Then::Open(rank) => rank.step(Pick::Open),
-        Then::Close(rank) => rank.step(Pick::Close),
-        Then::Bilateral(smooth) => smooth.step(),
+    let step = || {
+        let Then { command, result } = parse(text)?;
+        let step = match command {
+            Command::Blur(blur) => blur.step(),
+            Command::Convolve(convolve) => convolve.step(reading),
+            Command::Sharpen(sharpen) => sharpen.step(),
+            Command::Resize(resize) => resize.step(),
+            Command::Median(rank) => rank.step(Pick::Median),
+            Command::Dilate(rank) => rank.step(Pick::Dilate),
+            Command::Erode(rank) => rank.step(Pick::Erode),
+            Command::Open(rank) => rank.step(Pick::Open),
+            Command::Close(rank) => rank.step(Pick::Close),
+            Command::Bilateral(smooth) => smooth.step(),
+        };
+        step.map(|step| result.impose(step))
     };
     step().with_context(|| format!("--then \"{text}\""))
 }

@@ -3,7 +3,7 @@
 use super::{
     array::Array,
     document::{Alpha, Series, Size},
-    metadata::{Resolution, Shown, Unit},
+    metadata::{Resolution, Unit},
     tiff,
 };
 
@@ -46,12 +46,7 @@ impl Series {
         }
         let (mut metadata, mut alpha) = (self.metadata, self.alpha);
         if array.elements.dtype() != self.array.elements.dtype() {
-            // They are of the old type's levels.
-            metadata.white = None;
-            if let Shown::Through(_) = metadata.shown {
-                metadata.shown = Shown::Directly;
-                notes.push("the display table was left out, since the type has changed".to_owned());
-            }
+            metadata.forget_levels(notes);
         }
         if channels {
             (alpha, metadata.profile, metadata.colour_chunks) = (Alpha::Not, None, Vec::new());

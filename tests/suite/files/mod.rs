@@ -2,6 +2,7 @@
 
 mod chains;
 mod damage;
+mod linear;
 pub mod made;
 mod pictures;
 mod places;

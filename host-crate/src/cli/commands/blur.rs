@@ -6,7 +6,7 @@ use crate::{
         opencv,
         options::{AlphaMode, Files, Filtering, Pair},
         race::{compare, picture, race},
-        recipe::Recipe,
+        recipe::{Purpose, Recipe},
         step::Step,
         usage::usage,
     },
@@ -39,7 +39,10 @@ pub struct Blur {
     /// The standard deviation in pixels; 0 leaves an axis alone, but not with --like opencv [default: 2, or 0.5 like matlab]
     #[arg(long, value_name = "S|SX,SY", allow_hyphen_values = true)]
     sigma: Option<Pair<f64>>,
-    /// [default: ceil(3 sigma)]
+    /// Take this derivative of the blur, as SciPy does: 1,0 is the slope along the rows
+    #[arg(long, value_name = "N|NX,NY", default_value = "0", allow_hyphen_values = true)]
+    order: Pair<usize>,
+    /// [default: ceil(3 sigma), or SciPy's for a derivative]
     #[arg(long, value_name = "R|RX,RY", allow_hyphen_values = true)]
     radius: Option<Pair<usize>>,
     /// Take the radius and border from another library
@@ -62,14 +65,19 @@ impl Blur {
     }
 
     fn recipe(&self) -> Result<Recipe> {
-        let alpha = if self.like.is_some() { AlphaMode::Independent } else { AlphaMode::Weighted };
-        Ok(Recipe::new(self.filter::<u8>().map_err(usage)?, self.filter::<f32>(), alpha, &self.common))
+        let purpose = if matches!(self.order, Pair(0, 0)) { Purpose::Blur } else { Purpose::Difference };
+        if purpose != Purpose::Blur && matches!(self.like, Some(Peer::Matlab | Peer::Opencv)) {
+            return Err(usage("of the libraries for --like, only scipy has an --order"));
+        }
+        let recipe =
+            Recipe::new(self.filter::<u8>().map_err(usage)?, self.filter::<f32>(), purpose, &self.common);
+        Ok(if self.like.is_some() { recipe.with_plain_alpha() } else { recipe })
     }
 
     fn filter<T: Sample>(&self) -> ironwarp::Result<Filter> {
         let usual = if self.like == Some(Peer::Matlab) { 0.5 } else { 2.0 };
         let sigmas = self.sigma.unwrap_or(Pair(usual, usual));
-        let mut gaussian = Gaussian::per_axis(sigmas.0, sigmas.1);
+        let mut gaussian = Gaussian::per_axis(sigmas.0, sigmas.1).with_orders(self.order.0, self.order.1);
         if let Some(Pair(x, y)) = self.radius {
             gaussian = gaussian.with_radii(x, y);
         }
@@ -85,8 +93,8 @@ impl Blur {
 impl BlurOrRace {
     pub fn time_devices(&self, devices: &Chooser) -> Result<()> {
         let (blur, writing) = (&self.settings, &self.files.writing);
-        if blur.common.region.is_given() || !self.files.then.is_empty() {
-            return Err(usage("--region and --then need an input"));
+        if blur.common.region.is_given() || self.files.result.is_given() || !self.files.then.is_empty() {
+            return Err(usage("--region, --type and --then need an input"));
         }
         let output = writing.output.as_deref().unwrap_or(Path::new("blurred.png"));
         if io::is_standard(output) {

@@ -3,8 +3,9 @@
 use crate::{
     cli::{
         inputs,
-        options::{AlphaMode, Filtering, Reading},
-        recipe::Recipe,
+        named::{self, Square},
+        options::{Filtering, Reading},
+        recipe::{Purpose, Recipe},
         step::Step,
         usage::usage,
     },
@@ -17,13 +18,13 @@ use std::path::PathBuf;
 
 #[derive(Args)]
 pub struct Convolve {
-    /// Rows with semicolons between them, or a text or .npy file
-    #[arg(long, value_name = "ROWS|FILE", allow_hyphen_values = true)]
+    /// Rows with semicolons between them, a text or .npy file, or sobel-x, sobel-y, laplace, box:N or disk:N
+    #[arg(long, value_name = "ROWS|FILE|NAME", allow_hyphen_values = true)]
     kernel: PathBuf,
     /// Scale the kernel to sum to one
     #[arg(long)]
     normalize: bool,
-    /// Do not flip the kernel
+    /// Do not flip the kernel. A named one never is
     #[arg(long)]
     correlate: bool,
     #[command(flatten)]
@@ -37,41 +38,55 @@ impl Convolve {
 
     fn read_kernel(&self, reading: &Reading) -> Result<Recipe> {
         let (path, text) = (&self.kernel, self.kernel.to_string_lossy());
+        let is_file = io::is_standard(path) || path.exists();
+        let wrong = |why: anyhow::Error| usage(format!("--kernel `{text}`: {why:#}"));
+        if let Some(named) = named::kernel(&text).filter(|_| !is_file) {
+            let recipe = |Square { side, weights }| self.recipe([side; 2], weights, true);
+            return named.and_then(recipe).map_err(wrong);
+        }
         let looks_like_a_name = !text.contains([' ', ';', ','])
             && text.parse::<f64>().is_err()
             && text.contains(char::is_alphabetic);
-        if io::is_standard(path) || path.exists() || looks_like_a_name {
+        if is_file || looks_like_a_name {
             let kernel = inputs::read(path, reading).and_then(Document::into_array);
+            let advice = if is_file { String::new() } else { format!(", which is not {}", named::NAMES) };
             return kernel
-                .and_then(|kernel| self.recipe(kernel))
-                .with_context(|| format!("the kernel {}", io::name(path)));
+                .and_then(|kernel| self.recipe_of_array(kernel))
+                .with_context(|| format!("the kernel {}{advice}", io::name(path)));
         }
-        let recipe = formats::parse_matrix(&text, reading.decimal).and_then(|kernel| self.recipe(kernel));
-        recipe.map_err(|why| usage(format!("--kernel `{text}`: {why:#}")))
+        formats::parse_matrix(&text, reading.decimal)
+            .and_then(|kernel| self.recipe_of_array(kernel))
+            .map_err(wrong)
     }
 
-    fn recipe(&self, kernel: Array) -> Result<Recipe> {
-        let (height, width) = match kernel.shape[..] {
-            [width] => (1, width),
-            [height, width] | [height, width, 1] => (height, width),
+    fn recipe_of_array(&self, kernel: Array) -> Result<Recipe> {
+        let size = match kernel.shape[..] {
+            [width] => [width, 1],
+            [height, width] | [height, width, 1] => [width, height],
             _ => bail!("a kernel has two dimensions, not the shape {}", kernel.shape_text()),
         };
-        let mut weights: Vec<f64> = kernel.elements.to()?;
-        if self.normalize {
-            let sum: f64 = weights.iter().sum();
-            let magnitude: f64 = weights.iter().map(|weight| weight.abs()).sum();
-            ensure!(
-                !magnitude.is_finite() || sum.abs() > 1e-12 * magnitude,
-                "it sums to 0, so it cannot be normalized; leave out --normalize"
-            );
-            weights.iter_mut().for_each(|weight| *weight /= sum);
-        }
-        let build = if self.correlate { Filter::correlation } else { Filter::convolution };
-        let filter = build(width, height, &weights)?;
-        // Any other kernel would change the opacity of a picture that has none to lose: an edge filter, to nothing.
-        let is_blur =
-            weights.iter().all(|&weight| weight >= 0.0) && (weights.iter().sum::<f64>() - 1.0).abs() < 1e-6;
-        let alpha = if is_blur { AlphaMode::Weighted } else { AlphaMode::Keep };
-        Ok(Recipe::new(filter.clone(), Ok(filter), alpha, &self.common))
+        self.recipe(size, kernel.elements.to()?, self.correlate)
     }
+
+    fn recipe(&self, [width, height]: [usize; 2], mut weights: Vec<f64>, correlates: bool) -> Result<Recipe> {
+        // The library names a weight that is not finite.
+        if self.normalize && weights.iter().all(|weight| weight.is_finite()) {
+            normalize(&mut weights)?;
+        }
+        let build = if correlates { Filter::correlation } else { Filter::convolution };
+        let filter = build(width, height, &weights)?;
+        Ok(Recipe::new(filter.clone(), Ok(filter), Purpose::of(&weights), &self.common))
+    }
+}
+
+fn normalize(weights: &mut [f64]) -> Result<()> {
+    // Dividing by a power of two is exact, and keeps the sums finite.
+    if weights.iter().any(|weight| weight.abs() > 1e300) {
+        weights.iter_mut().for_each(|weight| *weight /= f64::from(1 << 30));
+    }
+    let sum: f64 = weights.iter().sum();
+    let magnitude: f64 = weights.iter().map(|weight| weight.abs()).sum();
+    ensure!(sum.abs() > 1e-12 * magnitude, "it sums to 0, so it cannot be normalized; leave out --normalize");
+    weights.iter_mut().for_each(|weight| *weight /= sum);
+    Ok(())
 }

@@ -115,6 +115,10 @@ impl Step for Picking {
         let reach = [1, 2].map(|from_last| window[window.len() - from_last]);
         Ok(Pass { keeps_alpha: self.alpha == PlainAlpha::Keep, depth_axis, reach, ..pass })
     }
+
+    fn rounds(&self) -> bool {
+        false
+    }
 }
 
 impl Picking {

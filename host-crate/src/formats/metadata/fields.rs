@@ -28,6 +28,15 @@ impl Metadata {
             && (later.profile.is_none() || later.profile == self.profile)
             && later.tiff.tags.iter().all(|(tag, value)| self.tiff.tags.get(tag) == Some(value))
     }
+
+    /// Drops what is true only of the levels of the samples' old type.
+    pub fn forget_levels(&mut self, notes: &mut Vec<String>) {
+        self.white = None;
+        if let Shown::Through(_) = self.shown {
+            self.shown = Shown::Directly;
+            notes.push("the display table was left out, since the type has changed".to_owned());
+        }
+    }
 }
 
 /// Pixels in a unit of length.

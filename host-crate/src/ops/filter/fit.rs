@@ -41,7 +41,9 @@ impl Fitted {
         };
         let weights = match &window.weights {
             Weights::Separable { x: across, y: down } => {
-                Weights::Separable { x: line(across, x, &x_to), y: line(down, y, &y_to) }
+                let lines = [line(across, x, &x_to), line(down, y, &y_to)];
+                let [x, y] = if shape.sample.is_float() { balanced(lines) } else { lines };
+                Weights::Separable { x, y }
             }
             Weights::Dense(weights) => {
                 let places = y_to.iter().flat_map(|row| x_to.iter().map(move |column| row * x.taps + column));
@@ -95,6 +97,18 @@ impl Fitted {
     pub fn y_axis(&self, height: usize) -> Axis {
         self.border.axis(height, self.window.y.taps, self.window.y.lead)
     }
+}
+
+/// Moves a power of two from one line to the other, so that both amplify about alike. What lies between the passes is then
+/// of a size between the source's and the result's, and does not leave the range of floats before they do.
+fn balanced(mut lines: [Vec<f64>; 2]) -> [Vec<f64>; 2] {
+    let [x_bits, y_bits] = lines.each_ref().map(|taps| taps.iter().map(|tap| tap.abs()).sum::<f64>().log2());
+    let factor = ((y_bits - x_bits) / 2.0).round().exp2();
+    if factor.is_normal() {
+        lines[0].iter_mut().for_each(|tap| *tap *= factor);
+        lines[1].iter_mut().for_each(|tap| *tap /= factor);
+    }
+    lines
 }
 
 fn gather(len: usize, weights: impl Iterator<Item = (usize, f64)>) -> Vec<f64> {
