@@ -4,7 +4,10 @@ use super::{
     picture::Work,
     spec::args::{DC_LANES, DecodeArgs, EncodeArgs, SUM_THREADS, THREADS},
 };
-use crate::simt::{self, Global, WARP, shared};
+use crate::{
+    simt::{self, Global, WARP, shared},
+    spec::unroll::unrolled,
+};
 use core::array;
 
 #[inline(always)]
@@ -40,18 +43,19 @@ unsafe fn in_place(values: Global<u64>, len: u32, mask: u64) -> Option<u64> {
         array::from_fn(|k| if first(step) + k < len { values.at(first(step) + k).read() } else { 0 })
     };
     let add = |sum: u64, value: u64| (sum + value) & mask;
+    let total = |[a, b, c, d]: [u64; EACH]| add(add(a, b), add(c, d));
 
-    let sum = (0..steps).fold(0, |sum, step| read(step).into_iter().fold(sum, add));
+    let sum = (0..steps).fold(0, |sum, step| add(sum, total(read(step))));
     let mut before_step = simt::shuffle_u64(sum_before(sum, mask), 0);
     for step in 0..steps {
         let own = read(step);
-        let mut before = add(before_step, sum_before_in_warp(own.into_iter().fold(0, add), mask));
-        for (i, value) in (first(step)..).zip(own) {
-            if i < len {
-                values.at(i).write(before);
+        let mut before = add(before_step, sum_before_in_warp(total(own), mask));
+        unrolled!(K < EACH, of 8, {
+            if first(step) + K < len {
+                values.at(first(step) + K).write(before);
             }
-            before = add(before, value);
-        }
+            before = add(before, own[K]);
+        });
         before_step = simt::shuffle_u64(before, WARP as u32 - 1);
     }
     (thread == SUM_THREADS - 1).then(|| {
