@@ -54,7 +54,7 @@ unsafe fn in_place(values: Global<u64>, len: u32, mask: u64) -> Option<u64> {
             if first(step) + K < len {
                 values.at(first(step) + K).write(before);
             }
-            before = add(before, own[K]);
+            before = add(before, own[K % EACH]);
         });
         before_step = simt::shuffle_u64(before, WARP as u32 - 1);
     }
