@@ -78,39 +78,60 @@ fn workload() -> Result<()> {
     device.copy(&buffer, &mut pinned)?;
     assert_eq!((pinned.read()?[59], stream.sum(&buffer)?, device.histogram(&buffer)?[100]), (100, 6000, 60));
     stream.record()?.since(&start)?;
-    let file = device.encode_jpeg((&buffer, [6, 10]), JpegOptions::new(90)?)?;
-    assert_eq!(device.decode_jpeg(&file)?.to_vec::<u8>()?, [100; 60]);
     device.free_memory().and(device.synchronize())
+}
+
+fn jpeg_workload() -> Result<()> {
+    let device = Device::gpu(0)?;
+    let file = device.encode_jpeg((&device.upload(&[100_u8; 60])?, [6, 10]), JpegOptions::new(90)?)?;
+    assert_eq!(device.decode_jpeg(&file)?.to_vec::<u8>()?, [100; 60]);
+    Ok(())
+}
+
+const FAILURES: [(u32, ErrorKind); 4] = [
+    (999, ErrorKind::Driver),
+    (2, ErrorKind::OutOfMemory),
+    (719, ErrorKind::KernelFault),
+    (12345, ErrorKind::Driver),
+];
+
+/// Fails each driver call of `work` in turn, and returns the share of those failures that it reports.
+fn share_reported(work: fn() -> Result<()>, (code, kind): (u32, ErrorKind)) -> f64 {
+    let before = fail_at(0, 0);
+    work().unwrap();
+    let (calls, mut reported) = (fail_at(0, 0) - before, 0);
+    for nth in 1..=calls {
+        fail_at(nth, code);
+        // A failure is hidden only if it is in a release, or if a retry makes up for it.
+        if let Err(error) = work() {
+            assert!(
+                error.kind() == kind && error.to_string().contains(&format!("CUDA error {code}")),
+                "call {nth}: {error:?}"
+            );
+            reported += 1;
+        }
+        assert_eq!(live(), 0, "call {nth}");
+    }
+    fail_at(0, 0);
+    f64::from(reported) / calls as f64
 }
 
 #[test]
 #[ignore = "needs the simulator: run `cargo xtask test`"]
 fn every_driver_failure_is_a_typed_error_and_leaks_nothing() {
-    let before = fail_at(0, 0);
-    workload().unwrap();
-    let calls = fail_at(0, 0) - before;
-    for (code, kind) in [
-        (999, ErrorKind::Driver),
-        (2, ErrorKind::OutOfMemory),
-        (719, ErrorKind::KernelFault),
-        (12345, ErrorKind::Driver),
-    ] {
-        let mut reported = 0;
-        for nth in 1..=calls {
-            fail_at(nth, code);
-            // A failure is hidden only if it is in a release, or if a retry makes up for it.
-            if let Err(error) = workload() {
-                assert!(
-                    error.kind() == kind && error.to_string().contains(&format!("CUDA error {code}")),
-                    "call {nth}: {error:?}"
-                );
-                reported += 1;
-            }
-            assert_eq!(live(), 0, "call {nth}");
-        }
-        assert!(reported > calls / 2, "{reported} of {calls}");
+    for failure in FAILURES {
+        let share = share_reported(workload, failure);
+        assert!(share > 0.5, "{failure:?}: {share}");
     }
-    fail_at(0, 0);
+}
+
+#[test]
+#[ignore = "needs the simulator: run `cargo xtask test`"]
+fn jpeg_reports_driver_failures_but_turns_to_the_cpu_for_lack_of_memory() {
+    for failure in FAILURES {
+        let share = share_reported(jpeg_workload, failure);
+        assert_eq!(share > 0.5, failure.1 != ErrorKind::OutOfMemory, "{failure:?}: {share}");
+    }
 }
 
 #[test]
