@@ -22,7 +22,7 @@ pub fn table(gpu: Device, has_peers: bool) -> Result<Table> {
     let caption = format!(
         "Seconds of wall time for {FILES} files of 3840x2160, with {threads} CPU threads and a warm JIT cache"
     );
-    let mut table = Table::on_gpu(&gpu, &caption, "Case | `auto` | Goal | `cpu` | libvips");
+    let mut table = Table::on_gpu(&gpu, &caption, "Case | `auto` | Goal | Replacing | `cpu` | libvips");
     drop(gpu);
     for (name, path) in jpeg::samples(folder)? {
         let inputs = folder.join("in");
@@ -30,11 +30,13 @@ pub fn table(gpu: Device, has_peers: bool) -> Result<Table> {
         (0..FILES).try_for_each(|i| fs::hard_link(&path, inputs.join(format!("{i}.jpg"))))?;
         for (args, goal) in CASES {
             seconds(folder, &format!("{args} in/0.jpg -o out/"), "gpu")?;
+            let run = |device: &str| seconds(folder, &format!("{args} in -o out"), device);
             let time = |device: &str| {
                 fs::remove_dir_all(folder.join("out"))?;
-                seconds(folder, &format!("{args} in -o out"), device)
+                run(device)
             };
             let auto = median((0..3).map(|_| time("auto")).collect::<Result<_>>()?);
+            let replacing = median((0..3).map(|_| run("auto")).collect::<Result<_>>()?);
             let peers = || {
                 let command = args.split(' ').next().unwrap_or_default();
                 let vips =
@@ -46,6 +48,7 @@ pub fn table(gpu: Device, has_peers: bool) -> Result<Table> {
                 &format!("`{args}`, the {name}"),
                 &verdict(format!("{auto:.2}"), goal.is_none_or(|goal| auto <= goal)),
                 &goal.map_or(String::new(), |goal| goal.to_string()),
+                &format!("{replacing:.2}"),
                 &on_cpu,
                 &vips,
             ]);

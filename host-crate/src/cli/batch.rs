@@ -1,5 +1,5 @@
-//! Filters files, one on each core. Each worker holds one file at a time, which bounds the memory. It has a stream of its own
-//! on a GPU, so one file's kernels run while others are read and written.
+//! Filters files, one on each core. Each worker holds one file at a time, which bounds the memory. One file's kernels run while
+//! others are read and written.
 
 use super::{
     chain::Chain,

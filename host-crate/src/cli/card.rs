@@ -1,6 +1,6 @@
 //! A GPU that is opened when it is first wanted, or in the background before that.
 
-use super::options::Choice;
+use super::{lanes::Lanes, options::Choice};
 use ironwarp::{Device, Error};
 use std::{
     sync::{Arc, Once, OnceLock},
@@ -13,11 +13,12 @@ pub struct Card {
     /// Shared with the thread that wakes it.
     device: Arc<OnceLock<Result<Device, Error>>>,
     wake: Once,
+    lanes: Lanes,
 }
 
 impl Card {
     pub fn new(choice: Choice, threads: Option<usize>) -> Self {
-        Self { choice, threads, device: Arc::default(), wake: Once::new() }
+        Self { choice, threads, device: Arc::default(), wake: Once::new(), lanes: Lanes::default() }
     }
 
     pub fn wake(&self) {
@@ -43,6 +44,11 @@ impl Card {
     /// The first caller opens it, while others wait.
     pub fn get(&self) -> Result<&Device, &Error> {
         self.device.get_or_init(|| open(self.choice, self.threads)).as_ref()
+    }
+
+    /// Runs `work`, which is one of several pieces in progress, on a stream to itself.
+    pub fn share<T>(&self, work: impl FnOnce(&Device) -> anyhow::Result<T>) -> anyhow::Result<T> {
+        self.lanes.run(self.get().map_err(Error::clone)?, work)
     }
 
     /// Opens it, but not before `first` has run.

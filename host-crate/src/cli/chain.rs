@@ -47,6 +47,10 @@ impl Chain {
         backlog.in_all *=
             document.series.iter().map(|series| series.size().map_or(1, |size| size.frames)).sum::<usize>();
         for series in &mut document.series {
+            // What only the CPU can decode would otherwise keep one of a GPU's few streams idle meanwhile.
+            if series.jpeg.as_deref().map(Jpeg::new).transpose()?.is_some_and(|jpeg| !jpeg.suits_gpu()) {
+                series.decode(devices.cpu()?)?;
+            }
             let (shape, dtype) = (series.array.shape.clone(), series.array.elements.dtype());
             let mut subject = Subject {
                 series,
@@ -108,7 +112,7 @@ impl Plan<'_> {
         let len = if self.encoding.is_some() { 0 } else { last.size.len() };
         let mut result =
             Array { shape: arranged(last.size).into(), elements: Elements::zeros(last.pass.gives, len)? };
-        let cost = self.cost(jpeg.as_ref().zip(file.as_deref()), source.size()).times(depth as f64);
+        let cost = self.cost(file.as_deref(), source.size()).times(depth as f64);
         let pieces = if self.from.len().max(last.size.len()) == 0 { 0 } else { before * after };
         for [outer, inner] in (0..pieces).map(|piece| [piece / after, piece % after]) {
             let mut piece = |space: &Workspace| {
@@ -137,11 +141,11 @@ impl Plan<'_> {
     }
 
     /// Of a frame that comes from a JPEG file, or else has samples of so many bytes.
-    fn cost(&self, jpeg: Option<(&Jpeg, &[u8])>, sample_bytes: usize) -> Cost {
+    fn cost(&self, jpeg: Option<&[u8]>, sample_bytes: usize) -> Cost {
         let last = &self.stages[self.stages.len() - 1];
         let arriving = match jpeg {
-            Some((jpeg, file)) if jpeg.suits_gpu() => Cost::of_decoding(self.from.len(), file.len()),
-            _ => Cost::of_transfer(self.from.frame_len() * sample_bytes),
+            Some(file) => Cost::of_decoding(self.from.len(), file.len()),
+            None => Cost::of_transfer(self.from.frame_len() * sample_bytes),
         };
         let leaving = match self.encoding {
             Some(_) => Cost::of_encoding(last.size.len()),

@@ -7,6 +7,7 @@
 //! |-----------------------------------------------|-------------------------------------------------|
 //! | Nothing, or over all the work less than that  | The CPU does it, and CUDA is not started.       |
 //! | More over all the work, but not on this piece | The CPU does it, while the GPU wakes for others.|
+//! | Several times as much over all the work       | The GPU does it.                                |
 //! | More on this piece, or the GPU is awake       | The GPU does it.                                |
 //!
 //! Pieces that are in progress together take the machine's GPUs in turn, unless the command line names one by number.
@@ -27,6 +28,10 @@ use std::{
     },
     thread,
 };
+
+/// The saving from which a batch waits for the GPU. Busy threads make CUDA's start half as long again, and hold up the
+/// files that they have begun, which costs more than the small share that they would finish.
+const LONG_BATCH: f64 = 4.0 * GPU_START;
 
 /// How many pieces of work like the one in hand there are, counting that one.
 #[derive(Clone, Copy)]
@@ -111,7 +116,7 @@ impl Chooser {
         };
         let mut on_gpu = |first: &Device| match backlog.at_once {
             1 => work(first).map_err(E::into),
-            _ => work(&*self.next_gpu(first, cost, backlog).stream()?).map_err(E::into),
+            _ => self.next_gpu(first, cost, backlog).share(|stream| work(stream).map_err(E::into)),
         };
         match self.choice {
             Choice::Gpu(_) => return on_gpu(self.named_gpu()?),
@@ -145,6 +150,7 @@ impl Chooser {
         self.expect(cost, backlog);
         let wait = if self.gpu.is_ready() { 0.0 } else { GPU_START };
         cost.saving(self.threads, backlog.at_once) * backlog.at_once as f64 > wait
+            || self.saving_on_all(cost, backlog) > LONG_BATCH
     }
 
     fn saving_on_all(&self, cost: Cost, backlog: Backlog) -> f64 {
@@ -152,7 +158,7 @@ impl Chooser {
     }
 
     /// The GPU whose turn it is, or the `first` if that one does not work or is not worth waiting for.
-    fn next_gpu<'a>(&'a self, first: &'a Device, cost: Cost, backlog: Backlog) -> &'a Device {
+    fn next_gpu(&self, first: &Device, cost: Cost, backlog: Backlog) -> &Card {
         let further = self.further_gpus.get_or_init(|| {
             let count = if let Choice::Gpu(Some(_)) = self.choice {
                 0
@@ -163,17 +169,17 @@ impl Chooser {
             after_first.map(|index| Card::new(Choice::Gpu(Some(index)), self.thread_limit)).collect()
         });
         let turn = self.turns.fetch_add(1, Relaxed) % backlog.at_once.min(1 + further.len());
-        let Some(card) = turn.checked_sub(1).map(|index| &further[index]) else { return first };
+        let Some(card) = turn.checked_sub(1).map(|index| &further[index]) else { return &self.gpu };
         if self.choice == Choice::Auto && !card.is_ready() {
             if self.saving_on_all(cost, backlog) > (1 + turn) as f64 * GPU_START {
                 card.wake();
             }
-            return first;
+            return &self.gpu;
         }
-        card.get().unwrap_or(first)
+        if card.get().is_ok() { card } else { &self.gpu }
     }
 
-    fn cpu(&self) -> Result<&Device, Error> {
+    pub fn cpu(&self) -> Result<&Device, Error> {
         self.cpu.get_or_init(|| open(Choice::Cpu, self.thread_limit)).as_ref().map_err(Error::clone)
     }
 
@@ -210,15 +216,21 @@ mod tests {
 
     #[test]
     #[ignore = "needs the simulator: run `cargo xtask test`"]
-    fn a_long_batch_starts_on_the_cpu_and_moves_to_the_gpu() {
+    fn a_modest_batch_starts_on_the_cpu_and_moves_to_the_gpu() {
         let chooser = Chooser::new(Choice::Auto, Some(1));
         // The GPU wakes only once the first piece is done.
         chooser.gpu.open_after(|| {
-            assert_eq!(device_for(&chooser, work(0.1), 100), "cpu");
+            assert_eq!(device_for(&chooser, work(0.1), 30), "cpu");
             assert!(chooser.is_waking());
         });
-        assert_eq!(device_for(&chooser, work(0.1), 99), "gpu:0");
-        assert_eq!(device_for(&chooser, Cost::ONE_PASS, 98), "cpu");
+        assert_eq!(device_for(&chooser, work(0.1), 29), "gpu:0");
+        assert_eq!(device_for(&chooser, Cost::ONE_PASS, 28), "cpu");
+    }
+
+    #[test]
+    #[ignore = "needs the simulator: run `cargo xtask test`"]
+    fn a_long_batch_waits_for_the_gpu() {
+        assert_eq!(device_for(&Chooser::new(Choice::Auto, Some(1)), work(0.1), 100), "gpu:0");
     }
 
     #[test]

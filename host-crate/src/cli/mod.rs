@@ -9,6 +9,7 @@ mod cost;
 mod folders;
 mod inputs;
 mod jobs;
+mod lanes;
 mod named;
 mod opencv;
 mod options;

@@ -174,11 +174,11 @@ impl Series {
         }
     }
 
-    /// Has the CPU decode the samples, if they are still a JPEG file.
-    pub(super) fn decode(&mut self) -> Result<()> {
+    /// Decodes the samples, if they are still a JPEG file.
+    pub fn decode(&mut self, device: &Device) -> Result<()> {
         let Some(file) = self.jpeg.take() else { return Ok(()) };
         self.array.elements = Elements::zeros(DType::U8, self.size()?.len())?;
-        Ok(Device::cpu().decode_jpeg_into(&Jpeg::new(&file)?, self.array.view_mut()?)?)
+        Ok(device.decode_jpeg_into(&Jpeg::new(&file)?, self.array.view_mut()?)?)
     }
 
     /// Arranges the frames along `axes`, which have as many. Axes of length 1 are left out.
@@ -252,8 +252,8 @@ impl Document {
     pub(super) fn append(&mut self, other: Self) -> Result<()> {
         for mut next in other.series {
             let last = self.series.last_mut().context("a document has a series")?;
-            last.decode()?;
-            next.decode()?;
+            last.decode(&Device::cpu())?;
+            next.decode(&Device::cpu())?;
             if !last.absorb(&next)? {
                 self.series.push(next);
             }

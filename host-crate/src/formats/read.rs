@@ -14,6 +14,7 @@ use super::{
     tiff, webp,
 };
 use anyhow::{Context, Result, anyhow, ensure};
+use ironwarp::Device;
 use std::path::Path;
 
 /// The bytes that tell a format, that hold a `.npy` file's header, and that show whether a file is text.
@@ -34,7 +35,7 @@ pub struct Reading<'a> {
 /// All that a file holds, as one document. What the user should know of it goes in `notes`.
 pub fn read(path: &Path, reading: Reading, notes: &mut Vec<String>) -> Result<Document> {
     let mut document = Pictures::open(path, reading)?.all(notes)?;
-    document.series.iter_mut().try_for_each(Series::decode).map(|()| document)
+    document.series.iter_mut().try_for_each(|series| series.decode(&Device::cpu())).map(|()| document)
 }
 
 /// A file or a pipe, in which PNG, JPEG, BMP or PNM pictures may follow one another.

@@ -1,4 +1,4 @@
-//! Files that appear whole or not at all.
+//! Files that take their name only once they are whole.
 
 use super::io::{advise, is_standard, print};
 use anyhow::{Context, Result};
@@ -88,7 +88,11 @@ fn replace(path: &Path, parts: &[&[u8]]) -> io::Result<()> {
         })?;
         parts.iter().try_for_each(|part| file.as_file_mut().write_all(part))?;
         earlier.iter().try_for_each(|earlier| take_over(file.as_file(), earlier))?;
-        file.as_file().sync_data()?;
+        // A power cut must not take an earlier file. A new one is left to the system, since waiting for the disk takes
+        // several times as long as a GPU takes for a photograph.
+        if earlier.is_some() {
+            file.as_file().sync_data()?;
+        }
         file.persist(&path).map(drop).map_err(|failure| failure.error)
     };
     let outcome = fill_and_rename();
