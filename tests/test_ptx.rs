@@ -1,4 +1,4 @@
-//! The PTX of the tests' own kernels, which only a real GPU can run.
+//! The PTX of the tests' own kernels.
 
 use std::{collections::BTreeMap, env, fs, process::Command, sync::Mutex};
 

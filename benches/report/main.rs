@@ -16,7 +16,9 @@ mod jpeg;
 #[path = "../libblur.rs"]
 mod libblur;
 mod linear;
+mod measure;
 mod npp;
+mod pairs;
 mod peers;
 mod ranks;
 mod resize;
@@ -24,44 +26,15 @@ mod shapes;
 mod table;
 mod tensors;
 mod tensors_cpu;
+#[path = "../../tests/test_ptx.rs"]
+mod test_ptx;
 mod transfers;
 mod windows;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, bail};
 use ironwarp::Device;
-use std::{cell::OnceCell, env, path::PathBuf, time::Instant};
-
-/// The median of `runs` timings in microseconds, after one run to warm up.
-fn wall_time(runs: usize, mut run: impl FnMut() -> Result<()>) -> Result<f64> {
-    run()?;
-    let time = |_| {
-        let start = Instant::now();
-        run().map(|()| start.elapsed().as_secs_f64() * 1e6)
-    };
-    Ok(median((0..runs).map(time).collect::<Result<_>>()?))
-}
-
-fn median(mut values: Vec<f64>) -> f64 {
-    values.sort_by(f64::total_cmp);
-    values[values.len() / 2]
-}
-
-/// Random levels from 0 to 255, as any type.
-fn noise<T: ironwarp::Element>(len: usize) -> Result<Vec<T>> {
-    let (mut levels, mut out) = (vec![0_u8; len], vec![T::zeroed(); len]);
-    fastrand::Rng::with_seed(1).fill(&mut levels);
-    Device::cpu().convert(&levels, &mut out)?;
-    Ok(out)
-}
-
-fn gpu() -> Result<Device> {
-    let gpu = Device::gpu(0)?;
-    ensure!(
-        !gpu.gpu_info().is_some_and(|info| info.name().contains("Simulated")),
-        "the simulator is no source of timings"
-    );
-    Ok(gpu)
-}
+use measure::{gpu, median, noise, wall_time};
+use std::{cell::OnceCell, env, path::PathBuf};
 
 fn main() -> Result<()> {
     let (mut sections, mut docs): (Vec<String>, Option<PathBuf>) = (Vec::new(), None);
@@ -94,6 +67,7 @@ fn main() -> Result<()> {
             "scales",
             "ranks",
             "windows",
+            "pairs",
         ]
         .map(String::from)
         .into();
@@ -124,12 +98,13 @@ fn main() -> Result<()> {
             "scales" => resize::scales(gpu()?)?,
             "ranks" => ranks::table(gpu()?, has_peers)?,
             "windows" => windows::table(gpu()?)?,
+            "pairs" => pairs::table(gpu()?)?,
             "images-cpu" => images_cpu::table(has_peers)?,
             "tensors-cpu" => tensors_cpu::table()?,
             "cpu" => cpu::table()?,
             "files" => files::table()?,
             _ => bail!(
-                "there is no section `{section}`: use auto, folders, jpeg, transfers, blur, variants, radius, others, linear, h200, arrays, tensors, shapes, resize, scales, ranks, windows, cpu, tensors-cpu, images-cpu or files"
+                "there is no section `{section}`: use auto, folders, jpeg, transfers, blur, variants, radius, others, linear, h200, arrays, tensors, shapes, resize, scales, ranks, windows, pairs, cpu, tensors-cpu, images-cpu or files"
             ),
         };
         println!("## {section}\n\n{table}");

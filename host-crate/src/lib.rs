@@ -67,7 +67,6 @@ mod exec;
 
 mod ops;
 
-// For the command, which allocates its own arrays, and reads and writes what a JPEG file says about its picture.
 pub use {
     bytemuck::Pod,
     error::{Error, ErrorKind, Result},
@@ -92,5 +91,13 @@ pub use {
         SliceMut, Tensor, View, ViewMut,
     },
 };
+
+/// For the code that `ironwarp-build` generates.
+#[doc(hidden)]
+pub mod generated {
+    pub use crate::ops::custom::Embedded;
+}
+
+// For the command, which allocates its own arrays, and reads and writes what a JPEG file says about its picture.
 #[doc(hidden)]
 pub use {ops::jpeg::markers as jpeg_markers, runtime::prefer_huge_pages};

@@ -1,4 +1,4 @@
-//! ironwarp's GPU kernels. `cargo xtask ptx` compiles them to PTX; built for a CPU they run on the simulator.
+//! ironwarp's GPU kernels. `cargo xtask ptx` compiles them to PTX; for a CPU they are only checked.
 //!
 //! Each folder uses only those before it: `simt`, the machine; `block`, what the threads of a block do together;
 //! `tile`, rows of an image in shared memory; `walk`, tensors of any strides and programs over them; and `ops`, with a
@@ -30,6 +30,3 @@ mod simt;
 mod spec;
 mod tile;
 mod walk;
-
-#[cfg(not(target_arch = "nvptx64"))]
-pub use ops::ENTRIES;

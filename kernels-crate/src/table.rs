@@ -22,7 +22,7 @@ macro_rules! kernel_table {
         $(#[$call_doc:meta])*
         $call:ident $parameters:tt {$(
             $(#[$family_doc:meta])*
-            $family:ident: $key_type:ty = $body:ident, for $arch:literal, barriers $barriers:literal {
+            $family:ident: $key_type:ty = $body:ident, for $arch:literal {
                 $($name:ident($($key:tt)*))*
             }
         )*}
@@ -31,32 +31,14 @@ macro_rules! kernel_table {
         use $crate::table::types::*;
 
         $($($(
-            #[cfg(all(target_arch = "nvptx64", feature = $arch))]
+            #[cfg(feature = $arch)]
             kernel_table!(@kernel $name $parameters $body!($name; $($key)*));
         )*)*)*
-
-        /// These kernels, for the simulator.
-        #[cfg(not(target_arch = "nvptx64"))]
-        pub static ENTRIES: &[simt_model::Entry] =
-            &[$($($(kernel_table!(@entry $name $parameters $barriers $body!($name; $($key)*)),)*)*)*];
     };
     (@kernel $name:ident($($pointer:ident),*; $args:ty) $body:expr) => {
         #[cuda_std::kernel]
         pub unsafe fn $name($($pointer: *mut u8,)* args: $args) {
             ($body)($($crate::simt::Global::new($pointer),)* &args)
-        }
-    };
-    (@entry $name:ident($($pointer:ident),*; $args:ty) $barriers:literal $body:expr) => {
-        simt_model::Entry {
-            name: stringify!($name),
-            pointers: [$(stringify!($pointer)),*].len(),
-            args_size: size_of::<$args>(),
-            barriers: $barriers,
-            run: |pointers, args| {
-                let &[$($pointer),*] = pointers else { unreachable!("the driver counts the pointers") };
-                // SAFETY: the launch is the host's, as on a GPU.
-                unsafe { ($body)($($crate::simt::Global::new($pointer as *const u8),)* &*args.cast::<$args>()) }
-            },
         }
     };
 }

@@ -7,12 +7,12 @@ mod maths;
 mod output;
 
 use crate::{
-    support::{assert_fails, gpus, is_simulated, skip},
+    support::{assert_fails, gpus},
     test_ptx,
 };
 use ironwarp::{Args, Device, ErrorKind, Grid, Module};
 
-/// A module on a real GPU.
+/// A module on a GPU.
 struct Loaded {
     gpu: Device,
     module: Module,
@@ -25,21 +25,13 @@ impl Loaded {
     }
 }
 
-fn real_gpus() -> Vec<Device> {
-    let (simulated, real): (Vec<_>, Vec<_>) = gpus().into_iter().partition(is_simulated);
-    if !simulated.is_empty() {
-        skip("the simulator runs only ironwarp's own kernels");
-    }
-    real
-}
-
-/// The examples' PTX, or a module of `tests/kernels`, on each real GPU.
+/// The examples' PTX, or a module of `tests/kernels`, on each GPU.
 fn load(name: &'static str) -> Vec<Loaded> {
     let ptx = || match name {
         "examples" => include_str!("../../host-crate/examples/kernels.ptx").to_owned(),
         _ => test_ptx::get(name),
     };
-    real_gpus().into_iter().map(|gpu| Loaded { module: gpu.load_ptx(&ptx()).unwrap(), gpu }).collect()
+    gpus().into_iter().map(|gpu| Loaded { module: gpu.load_ptx(&ptx()).unwrap(), gpu }).collect()
 }
 
 const STORE: &str = ".version 7.0\n.target sm_75\n.address_size 64\n.visible .entry store(.param .u64 to, .param .u32 value) {
@@ -48,7 +40,7 @@ const STORE: &str = ".version 7.0\n.target sm_75\n.address_size 64\n.visible .en
 #[test]
 fn a_launch_is_checked_before_it_runs() {
     assert_fails(Device::cpu().load_ptx(STORE), ErrorKind::WrongDevice, "needs a GPU");
-    for gpu in real_gpus() {
+    for gpu in gpus() {
         assert_fails(gpu.load_ptx(&STORE.replace("ret;", "nonsense;")), ErrorKind::InvalidPtx, "nonsense");
         let module = gpu.load_ptx(STORE).unwrap();
         assert_fails(module.kernel("load"), ErrorKind::InvalidArgument, "it has: store");

@@ -22,6 +22,12 @@ pub trait Operation<const N: usize> {
         None
     }
 
+    /// Where [`axes_in_row`](Self::axes_in_row) is `None`, how many adjacent elements of an operand make a row in place of
+    /// one. Operand number `N` is the output.
+    fn elements_in_row(&self, _operand: usize) -> usize {
+        1
+    }
+
     /// Whether the output may be one of the inputs.
     fn works_in_place(&self) -> bool {
         false
@@ -123,5 +129,11 @@ impl Split {
     pub fn of_elements(line: &Stack) -> Self {
         let rows = (line.height / 256).next_power_of_two().clamp(1 << 16, 1 << 20);
         Self { rows, is_parallel: line.bytes() >= PARALLEL_BYTES }
+    }
+
+    /// The same for a user's function, which may take far longer over an element than memory does.
+    pub fn of_function(line: &Stack) -> Self {
+        let rows = (line.height / 256).next_power_of_two().clamp(1 << 13, 1 << 20);
+        Self { rows, is_parallel: line.height >= 4 * rows }
     }
 }

@@ -61,7 +61,7 @@ fn run_checked<const N: usize>(
         run_checked(device, operation, inputs, &mut totals.view_mut())?;
         return copy(device, totals.view(), output.into_view_mut()?);
     }
-    let Some(output_stack) = Stack::new(&output.alias(), in_output_row) else {
+    let Some(output_stack) = stack_of(operation, N, &output.alias(), in_output_row) else {
         let mut packed = Temporary::beside(device, &output.alias())?;
         run_checked(device, operation, inputs, &mut packed.view_mut())?;
         return copy(device, packed.view(), output.into_view_mut()?);
@@ -77,7 +77,8 @@ fn run_checked<const N: usize>(
 
     let mut stacks = [output_stack; N];
     for (index, input) in inputs.iter().enumerate() {
-        let Some(stack) = Stack::new(input, operation.axes_in_row(input.shape().len())) else {
+        let Some(stack) = stack_of(operation, index, input, operation.axes_in_row(input.shape().len()))
+        else {
             let mut packed = Temporary::beside(device, input)?;
             copy(device, *input, packed.view_mut())?;
             let inputs = inputs.map(|other| if other.is_same(input) { packed.view() } else { other });
@@ -97,6 +98,18 @@ fn run_checked<const N: usize>(
         }
     };
     answer.map_or(Ok(()), |bits| store(device, bits, output))
+}
+
+/// `view`, which is operand number `operand`, as rows, unless its strides do not allow that.
+fn stack_of<'a, const N: usize>(
+    operation: &impl Operation<N>,
+    operand: usize,
+    view: &View<'a>,
+    axes_in_row: Option<usize>,
+) -> Option<Stack<'a>> {
+    let stack = Stack::new(view, axes_in_row)?;
+    let regrouped = || Stack::line(stack.region, stack.row_bytes * operation.elements_in_row(operand));
+    Some(if axes_in_row.is_none() { regrouped() } else { stack })
 }
 
 /// Writes the low bits of `bits` to the one element of `output`.

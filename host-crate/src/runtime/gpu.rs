@@ -21,7 +21,7 @@ pub struct Gpu {
     /// Queues that wait for chunks of host data.
     pub(super) idle_queues: Mutex<Vec<Queue>>,
     /// Dropped after the pool, which awaits the work that may still run them.
-    pub(super) modules: Modules,
+    pub modules: Modules,
 }
 
 impl Gpu {

@@ -6,7 +6,7 @@
 //! ```text
 //! kernel_table! {
 //!     MapCall(a, b, out; MapArgs) {                         // the parameters: any pointers, then one struct
-//!         MAP: DType = map, for "sm_75", barriers 0 {       // a family: its key, body, oldest GPU and barriers
+//!         MAP: DType = map, for "sm_75" {                   // a family: its key, body and oldest GPU
 //!             map_u8(U8) map_f32(F32)                       // its kernels: a name and a key each
 //!         }
 //!     }
@@ -60,7 +60,7 @@ macro_rules! kernel_table {
         $(#[$call_doc:meta])*
         $call:ident($($pointer:ident),*; $args:ty) {$(
             $(#[$family_doc:meta])*
-            $family:ident: $key_type:ty = $body:ident, for $arch:literal, barriers $barriers:literal {
+            $family:ident: $key_type:ty = $body:ident, for $arch:literal {
                 $($name:ident $key:tt)*
             }
         )*}

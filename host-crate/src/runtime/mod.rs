@@ -31,6 +31,7 @@ pub use {
 pub(crate) use {
     cpu::{Cpu, PARALLEL_BYTES, prefetch},
     driver::{Dims, Direction, Facts, Function, Program, Space},
+    gpu::Gpu,
     kernel::{Call, Family, Kernel, parameter},
     launcher::{GRID_LIMIT, Launcher},
     memory::{Access, Allocation, GRAIN, room, zeroed},

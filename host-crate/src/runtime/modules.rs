@@ -1,4 +1,4 @@
-//! The library's kernels on one GPU, each compiled on first use.
+//! What one GPU has compiled: the library's kernels and those that are embedded in a program, each on first use.
 
 use super::{
     driver::{Driver, Facts, Function},
@@ -7,6 +7,7 @@ use super::{
 use crate::error::{Result, error};
 use parking_lot::{Mutex, RwLock};
 use std::{
+    any::Any,
     collections::BTreeMap,
     ptr,
     sync::{Arc, OnceLock},
@@ -14,13 +15,13 @@ use std::{
 
 #[derive(Default)]
 struct Slot {
-    function: OnceLock<Arc<dyn Function>>,
+    compiled: OnceLock<Arc<dyn Any + Send + Sync>>,
     /// A compilation takes tens of milliseconds and holds this lock alone, so only the threads that want the same
     /// kernel wait for it.
     compiling: Mutex<()>,
 }
 
-/// By the address of the kernel's constant.
+/// By the address of the static that describes each.
 #[derive(Default)]
 pub struct Modules(RwLock<BTreeMap<usize, Arc<Slot>>>);
 
@@ -31,19 +32,32 @@ impl Modules {
         driver: &Arc<dyn Driver>,
         facts: &Facts,
     ) -> Result<Arc<dyn Function>> {
-        let key = ptr::from_ref(kernel).addr();
-        if let Some(function) = self.0.read().get(&key).and_then(|slot| slot.function.get()) {
-            return Ok(function.clone());
+        let function = self.kept(ptr::from_ref(kernel).addr(), || {
+            let ptx = inflate(kernel.deflated_ptx)
+                .ok_or_else(|| error!(InvalidPtx, "this build lacks the kernel {}", kernel.name))?;
+            driver.clone().load(&ptx)?.function(kernel.name, facts)
+        })?;
+        Ok(Arc::clone(&*function))
+    }
+
+    /// What `compile` has made, or now makes, for the static at `address`.
+    pub fn kept<T: Send + Sync + 'static>(
+        &self,
+        address: usize,
+        compile: impl FnOnce() -> Result<T>,
+    ) -> Result<Arc<T>> {
+        let typed =
+            |any: &Arc<dyn Any + Send + Sync>| Ok(any.clone().downcast().expect("a static has one type"));
+        if let Some(compiled) = self.0.read().get(&address).and_then(|slot| slot.compiled.get()) {
+            return typed(compiled);
         }
-        let slot = self.0.write().entry(key).or_default().clone();
+        let slot = self.0.write().entry(address).or_default().clone();
         let _turn = slot.compiling.lock();
-        if let Some(function) = slot.function.get() {
-            return Ok(function.clone());
+        if let Some(compiled) = slot.compiled.get() {
+            return typed(compiled);
         }
-        let ptx = inflate(kernel.deflated_ptx)
-            .ok_or_else(|| error!(InvalidPtx, "this build lacks the kernel {}", kernel.name))?;
-        let function = driver.clone().load(&ptx)?.function(kernel.name, facts)?;
-        Ok(slot.function.get_or_init(|| function).clone())
+        let compiled = Arc::new(compile()?);
+        typed(slot.compiled.get_or_init(|| compiled))
     }
 }
 

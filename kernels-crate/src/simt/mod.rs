@@ -1,22 +1,18 @@
-//! The machine that kernels run on: the one module that knows a GPU from the simulator.
+//! The machine that kernels run on.
 
-#[cfg(target_arch = "nvptx64")]
-mod gpu;
+#[cfg_attr(not(target_arch = "nvptx64"), allow(unused, unreachable_code, clippy::if_same_then_else))]
+mod machine;
 mod pointer;
-
-#[cfg(target_arch = "nvptx64")]
-use gpu as machine;
 #[cfg(not(target_arch = "nvptx64"))]
-use simt_model::device as machine;
+mod stand_ins;
 
-#[allow(unused_imports, reason = "only the probes use it")]
-pub use machine::fence;
 pub use machine::{
     add_byte_distances, ballot, block_index, block_size, commit_copies, exp2, f16_to_f32, f32_to_f16,
     fma_f16x2, fma_f32, fma_f64, grid_size, keep, launch_bounds, max_f16x2, max_or_nan, min_f16x2,
     min_or_nan, mma, mma_bytes, mma_tf32, multiply_f16x2, multiply_high, multiply_wide, opaque, opaque_wide,
-    pack_bytes, pack_f16x2, pack_i16, pack_u16, permute, reciprocal, reciprocal_root, round_to_i32,
-    scale_f32, scale_f64, shuffle, sqrt_f32, sqrt_f64, sync_block, sync_warp, thread_index, wait_for_copies,
+    pack_bytes, pack_f16x2, pack_i16, pack_u16, permute, reads_unwritten, reciprocal, reciprocal_root,
+    round_to_i32, scale_f32, scale_f64, shuffle, sqrt_f32, sqrt_f64, sync_block, sync_warp, thread_index,
+    wait_for_copies,
 };
 pub(crate) use machine::{argument_address, shared_array};
 pub use pointer::{Constants, Global, Parameter, Shared};

@@ -5,7 +5,8 @@
 //! # Safety
 //!
 //! Each read or write needs a place that is so aligned and lies within its memory, and that no other thread
-//! writes without a barrier between the two. A read needs bytes that have been written.
+//! writes without a barrier between the two. A read needs bytes that have been written, unless the kernel
+//! has said that it [`reads_unwritten`](super::reads_unwritten).
 
 use super::machine;
 use core::marker::PhantomData;
@@ -85,7 +86,7 @@ impl Global<u64> {
         machine::store_fresh(self.0, value)
     }
 
-    /// Reads what another block of this launch has published, or written and fenced.
+    /// Reads what another block of this launch has published.
     #[inline(always)]
     pub unsafe fn read_fresh(self) -> u64 {
         machine::load_fresh(self.0)
@@ -223,24 +224,18 @@ impl<T: Copy> Shared<T> {
 
     #[inline(always)]
     pub unsafe fn read(self) -> T {
-        machine::load_shared(self.pointer())
-    }
-
-    /// Reads bytes that may never have been written, for a use in which any value will do.
-    #[inline(always)]
-    pub unsafe fn read_any(self) -> T {
-        machine::load_shared_any(self.pointer())
+        machine::load(self.pointer())
     }
 
     #[inline(always)]
     pub unsafe fn write(self, value: T) {
-        machine::store_shared(self.pointer(), value)
+        machine::store(self.pointer(), value)
     }
 
     /// Starts to copy 4 or 16 bytes here. They have arrived after [`super::wait_for_copies`].
     #[inline(always)]
     pub unsafe fn copy_from(self, source: Global<T>) {
-        machine::copy_async(self.array, self.base, self.offset, source.0)
+        machine::copy_async(self.base, self.offset, source.0)
     }
 }
 

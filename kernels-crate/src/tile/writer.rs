@@ -34,7 +34,7 @@ pub unsafe fn write_row<const LANES: usize>(row: Shared<u8>, to: Global<u8>, byt
     let body = (bytes - head).max(0) & -16;
     let runs = most.div_ceil(16 * LANES) as i32;
     next_runs::<Vector, LANES>(row.at(own), to.skip((head + own).into()), body - own, runs, |from, to| {
-        to.write(straddle(from.read(), from.at(1).read_any(), head))
+        to.write(straddle(from.read(), from.at(1).read(), head))
     });
 
     let mut i = own_lane::<LANES>();

@@ -2,15 +2,17 @@
 #![allow(non_snake_case, clippy::too_many_arguments)]
 
 use crate::{
+    card::Quirk,
     controls::{self, call},
     driver::{CURRENT, Object},
-    failure::{Failure, INVALID_VALUE, NO_DEVICE, NOT_FOUND, Result},
-    module::Module,
+    failure::{INVALID_VALUE, NO_DEVICE, NOT_FOUND, Result},
+    module::function_handle,
 };
-use simt_model::Launch;
+use ptx_machine::Launch;
 use std::{
+    borrow::Cow,
     ffi::{CStr, c_char, c_void},
-    ptr,
+    ptr, slice,
 };
 
 #[unsafe(no_mangle)]
@@ -25,8 +27,10 @@ unsafe extern "C" fn cuGetErrorString(code: u32, text: *mut *const c_char) -> u3
         1 => c"invalid argument",
         2 => c"out of memory",
         100 => c"no CUDA-capable device is detected",
-        218 => c"the simulator runs only ironwarp's own kernels, on a card that has their instructions",
+        218 => c"the simulator cannot load the PTX",
         221 => c"PTX JIT compiler library not found",
+        710 => c"device-side assert triggered",
+        719 => c"unspecified launch failure",
         _ => c"a simulated failure",
     };
     // SAFETY: the caller gives a place for the pointer.
@@ -38,17 +42,40 @@ unsafe extern "C" fn cuGetErrorString(code: u32, text: *mut *const c_char) -> u3
 unsafe extern "C" fn cuModuleLoadDataEx(
     module: *mut u64,
     ptx: *const c_char,
-    _count: u32,
-    _options: *mut c_void,
-    _values: *mut c_void,
+    count: u32,
+    options: *const u32,
+    values: *const usize,
 ) -> u32 {
+    const LOG_BUFFER: u32 = 5;
+    const LOG_SIZE: u32 = 6;
     controls::await_compiler();
-    call("cuModuleLoadDataEx", false, |driver| {
-        // SAFETY: PTX is a C string.
-        let loaded =
-            Module::load(&unsafe { CStr::from_ptr(ptx) }.to_string_lossy(), &driver.current_card()?)?;
-        put(module, driver.add(Object::Module(loaded))?)
-    })
+    let mut log = String::new();
+    let code = call("cuModuleLoadDataEx", false, |driver| put(module, driver.load(&text(ptx), &mut log)?));
+    // SAFETY: the caller gives `count` options, each with a value.
+    let option = |wanted: u32| {
+        (0..count as usize).find_map(|i| unsafe { (*options.add(i) == wanted).then(|| *values.add(i)) })
+    };
+    if let (Some(buffer), Some(room)) = (option(LOG_BUFFER), option(LOG_SIZE)) {
+        _ = put_text(buffer as *mut u8, room, &log);
+    }
+    code
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn cuModuleLoadData(module: *mut u64, ptx: *const c_char) -> u32 {
+    // SAFETY: it is the same call, with no options.
+    unsafe { cuModuleLoadDataEx(module, ptx, 0, ptr::null(), ptr::null()) }
+}
+
+fn text<'a>(string: *const c_char) -> Cow<'a, str> {
+    // SAFETY: the caller of the driver gives a C string.
+    unsafe { CStr::from_ptr(string) }.to_string_lossy()
+}
+
+/// Writes as much of a C string as there is room for.
+fn put_text(place: *mut u8, room: usize, text: &str) -> Result<()> {
+    let bytes = text.bytes().take(room.saturating_sub(1)).chain([0]).take(room);
+    bytes.enumerate().try_for_each(|(i, byte)| put(place.wrapping_add(i), byte))
 }
 
 fn put<T>(place: *mut T, value: T) -> Result<()> {
@@ -89,10 +116,13 @@ export! {
         put(value, driver.card(card)?.attribute(attribute).ok_or(INVALID_VALUE)? as i32)
     }
     fn cuDeviceGetName(name: *mut u8, room: i32, card: i32) {
-        let text = format!("Simulated sm_{} GPU\0", driver.card(card)?.sm);
-        text.bytes().take(room as usize).enumerate().try_for_each(|(i, byte)| put(name.wrapping_add(i), byte))
+        put_text(name, room as usize, &format!("Simulated sm_{} GPU", driver.card(card)?.sm))
     }
     fn cuDevicePrimaryCtxRetain(context: *mut usize, card: i32) { driver.retain(card).and_then(|()| put(context, card as usize + 1)) }
+    fn cuDevicePrimaryCtxSetFlags_v2(card: i32, _flags: u32) { driver.card(card).map(drop) }
+    // The one limit is that of the stack.
+    fn cuCtxGetLimit(bytes: *mut usize, limit: u32) { if limit == 0 { put(bytes, driver.stack_limit) } else { Err(INVALID_VALUE) } }
+    fn cuCtxSetLimit(limit: u32, bytes: usize) { (limit == 0).then(|| driver.stack_limit = bytes).ok_or(INVALID_VALUE) }
 
     fn cuMemGetInfo_v2(free: *mut usize, total: *mut usize) { put(free, driver.free_bytes()?).and(put(total, driver.current_card()?.memory)) }
     fn cuMemAlloc_v2(address: *mut u64, bytes: usize) { put(address, driver.allocate(bytes, false)?) }
@@ -101,7 +131,19 @@ export! {
     fn cuMemcpyDtoHAsync_v2(to: u64, from: u64, bytes: usize, stream: u64) { driver.copy(stream, from, to, bytes) }
     fn cuMemcpyDtoDAsync_v2(to: u64, from: u64, bytes: usize, stream: u64) { driver.copy(stream, from, to, bytes) }
     fn cuMemsetD8Async(to: u64, value: u8, bytes: usize, stream: u64) {
-        driver.enqueue(stream, Box::new(move |memory| memory.write(to, &vec![value; bytes])))
+        driver.enqueue(stream, Box::new(move |memory| Ok(memory.write(to, &vec![value; bytes])?)))
+    }
+    fn cuMemsetD8_v2(to: u64, value: u8, bytes: usize) { Ok(driver.settled_memory()?.write(to, &vec![value; bytes])?) }
+    fn cuMemcpyDtoD_v2(to: u64, from: u64, bytes: usize) { driver.synchronize_all().and_then(|()| driver.copy(0, from, to, bytes)) }
+    fn cuMemcpyHtoD_v2(to: u64, from: *const u8, bytes: usize) {
+        // SAFETY: the caller gives that many bytes.
+        Ok(driver.settled_memory()?.write(to, unsafe { slice::from_raw_parts(from, bytes) })?)
+    }
+    fn cuMemcpyDtoH_v2(to: *mut u8, from: u64, bytes: usize) {
+        let read = driver.settled_memory()?.read(from, bytes)?;
+        // SAFETY: the caller gives room for that many bytes.
+        unsafe { ptr::copy(read.as_ptr(), to, bytes) };
+        Ok(())
     }
 
     fn cuStreamCreateWithPriority(stream: *mut u64, _flags: u32, _priority: i32) { put(stream, driver.create_stream()?) }
@@ -113,39 +155,54 @@ export! {
     // Simulated work takes no time, so that no figure from here passes for a measurement.
     fn cuEventElapsedTime(milliseconds: *mut f32, _start: u64, _end: u64) { put(milliseconds, 0.0) }
 
-    // A module has one kernel, so one handle serves for both.
     fn cuModuleGetFunction(function: *mut u64, module: u64, name: *const c_char) {
-        // SAFETY: the name is a C string.
-        let matches = unsafe { CStr::from_ptr(name) }.to_bytes() == driver.module(module)?.entry.name.as_bytes();
-        if matches { put(function, module) } else { Err(NOT_FOUND) }
+        let kernel = driver.module(module)?.program.find_kernel(&text(name)).ok_or(NOT_FOUND)?;
+        put(function, function_handle(module, kernel))
     }
-    fn cuFuncGetAttribute(value: *mut i32, attribute: u32, function: u64) {
-        put(value, *[1024, driver.module(function)?.static_shared].get(attribute as usize).ok_or(INVALID_VALUE)? as i32)
-    }
-    fn cuFuncSetAttribute(function: u64, attribute: u32, value: i32) {
-        let (limit, module) = (driver.current_card()?.shared(), driver.module(function)?);
-        if attribute != 8 || value < 0 || value as usize + module.static_shared > limit {
-            return Err(INVALID_VALUE);
-        }
-        module.dynamic_limit = value as usize;
+    fn cuModuleGetGlobal_v2(address: *mut u64, bytes: *mut usize, module: u64, name: *const c_char) {
+        let found = driver.module(module)?.program.variable(&text(name)).ok_or(NOT_FOUND)?;
+        // The caller may want only one of the two.
+        _ = (put(address, found.0), put(bytes, found.1));
         Ok(())
     }
-    fn cuLaunchKernel(
-        function: u64, x: u32, y: u32, z: u32, threads: u32, threads_y: u32, threads_z: u32, shared: u32, stream: u64,
-        params: *const *const u64, _extra: *const c_void
-    ) {
-        let entry = driver.module(function)?.entry;
-        if (threads_y, threads_z) != (1, 1) {
-            return Err(Failure::Misuse(format!("kernel {}: only blocks along x are modelled", entry.name)));
+    fn cuFuncGetAttribute(value: *mut i32, attribute: u32, function: u64) {
+        let (module, kernel) = driver.function(function)?;
+        let known = [module.program.kernel(kernel).max_threads, module.program.static_shared(kernel)];
+        put(value, *known.get(attribute as usize).ok_or(INVALID_VALUE)? as i32)
+    }
+    fn cuFuncSetAttribute(function: u64, attribute: u32, value: i32) {
+        const MAX_DYNAMIC_SHARED: u32 = 8;
+        let (limit, (module, kernel)) = (driver.current_card()?.shared(), driver.function(function)?);
+        if attribute != MAX_DYNAMIC_SHARED || value < 0 || value as usize + module.program.static_shared(kernel) > limit {
+            return Err(INVALID_VALUE);
         }
-        controls::note_launch(entry.name, [x, y, z]);
-        let mut args = vec![0_u64; entry.args_size.div_ceil(8)];
-        // SAFETY: every kernel takes its pointers, and a last argument of the size that its PTX states.
-        let pointers = unsafe {
-            ptr::copy_nonoverlapping((*params.add(entry.pointers)).cast::<u8>(), args.as_mut_ptr().cast(), entry.args_size);
-            (0..entry.pointers).map(|i| (*params.add(i)).read_unaligned()).collect()
+        module.dynamic_limits.insert(kernel, value as usize);
+        Ok(())
+    }
+    fn cuOccupancyMaxPotentialBlockSize(
+        blocks: *mut i32, threads: *mut i32, function: u64, _shared_of: *const c_void, _shared: usize, most: i32
+    ) {
+        let (module, kernel) = driver.function(function)?;
+        let own = module.program.kernel(kernel).max_threads as i32;
+        put(blocks, 2).and(put(threads, if most > 0 { own.min(most) } else { own }))
+    }
+    fn cuLaunchKernel(
+        function: u64, x: u32, y: u32, z: u32, threads_x: u32, threads_y: u32, threads_z: u32, shared: u32, stream: u64,
+        arguments: *const *const u8, _extra: *const c_void
+    ) {
+        let (card, (module, kernel)) = (driver.current_card()?, driver.function(function)?);
+        let kernel = module.program.kernel(kernel);
+        controls::note_launch(&kernel.name, [x, y, z]);
+        // SAFETY: the caller gives a pointer to each argument, which has the size that the PTX states.
+        let argument = |(i, bytes): (usize, usize)| unsafe { slice::from_raw_parts(*arguments.add(i), bytes) }.to_vec();
+        let launch = Launch {
+            grid: [x, y, z],
+            block: [threads_x, threads_y, threads_z],
+            dynamic_shared: shared as usize,
+            arguments: kernel.parameter_sizes().enumerate().map(argument).collect(),
+            shared_limit: card.shared(),
+            flushes_subnormals: card.quirk == Some(Quirk::Flushes),
         };
-        let launch = Launch { grid: [x, y, z], threads, dynamic_shared: shared as usize, sm: 0, shared_limit: 0, flushes_subnormals: false };
-        driver.launch(stream, function, launch, pointers, args)
+        driver.launch(stream, function, launch)
     }
 }

@@ -7,6 +7,7 @@ use crate::{
     failure::{Failure, NOT_INITIALISED, Result},
 };
 use std::{
+    collections::BTreeSet,
     env,
     ffi::{CStr, c_char},
     fs::OpenOptions,
@@ -35,23 +36,28 @@ fn stop(name: &str, message: &str) -> ! {
     process::abort()
 }
 
-fn report(name: &str, result: Result<()>) -> u32 {
-    match result {
-        Ok(()) => 0,
-        Err(Failure::Code(code)) => code,
-        Err(Failure::Misuse(message)) => stop(name, &message),
-    }
-}
-
 /// Runs one call. One that is made to fail has no effect, unless it `always` does its work: a caller
 /// can do nothing about a release that fails, and a failed wait means that the stream has stopped.
 pub fn call(name: &str, always: bool, body: impl FnOnce(&mut Driver) -> Result<()>) -> u32 {
     let mut driver = DRIVER.lock().unwrap_or_else(PoisonError::into_inner);
     let fails = CALLS.fetch_add(1, Relaxed) + 1 == FAIL_AT.load(Relaxed);
-    let code = if fails && !always {
-        0
-    } else {
-        report(name, driver.as_mut().ok_or(NOT_INITIALISED).and_then(body))
+    let outcome = match driver.as_mut() {
+        _ if fails && !always => Ok(()),
+        None => Err(NOT_INITIALISED),
+        Some(Driver { panic: Some(code), .. }) if !always || name.ends_with("Synchronize") => {
+            Err(Failure::Code(*code))
+        }
+        Some(driver) => body(driver),
+    };
+    let code = match outcome {
+        Ok(()) => 0,
+        Err(Failure::Code(code)) => code,
+        Err(Failure::Misuse(message)) => stop(name, &message),
+        Err(Failure::Panic(code, message)) => {
+            let _ = writeln!(io::stderr(), "simulator: {message}");
+            driver.iter_mut().for_each(|driver| driver.fail(code));
+            code
+        }
     };
     if fails { FAIL_WITH.load(Relaxed) } else { code }
 }
@@ -124,12 +130,12 @@ pub fn start() {
 }
 
 /// Notes a launch's size, and appends to the list of kernels that have been launched, if one is kept.
-pub fn note_launch(name: &'static str, grid: [u32; 3]) {
+pub fn note_launch(name: &str, grid: [u32; 3]) {
     LARGEST_GRID.fetch_max(grid.into_iter().map(u64::from).product(), Relaxed);
-    static SEEN: Mutex<Vec<&str>> = Mutex::new(Vec::new());
+    static SEEN: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
     let mut seen = SEEN.lock().unwrap_or_else(PoisonError::into_inner);
-    if !seen.contains(&name) {
-        seen.push(name);
+    if !seen.contains(name) {
+        seen.insert(name.to_owned());
         if let Some(path) = env::var_os("IRONWARP_SIM_LOG") {
             let written = OpenOptions::new()
                 .append(true)

@@ -2,14 +2,17 @@
 
 use crate::{
     card::{Card, Quirk},
-    failure::{Failure, INVALID_DEVICE, INVALID_VALUE, NOT_READY, OUT_OF_MEMORY, Result},
-    module::Module,
+    failure::{
+        Failure, INVALID_DEVICE, INVALID_PTX, INVALID_VALUE, NO_COMPILER, NOT_READY, OUT_OF_MEMORY, Result,
+    },
+    module::{self, HANDLE_STEP, Module},
     stream::{Point, Step, Streams, Work},
 };
-use simt_model::{Launch, Memory};
+use ptx_machine::{Launch, Memory, Program};
 use std::{
     cell::Cell,
     collections::HashMap,
+    sync::Arc,
     thread::{self, ThreadId},
 };
 
@@ -41,6 +44,10 @@ pub struct Driver {
     pub memory: Memory,
     streams: Streams,
     handles: u64,
+    /// The code of a kernel's panic, with which calls fail until every context has been released.
+    pub panic: Option<u32>,
+    /// The bytes of stack for each thread. They are only reported back.
+    pub stack_limit: usize,
 }
 
 fn misuse<T>(message: impl Into<String>) -> Result<T> {
@@ -57,7 +64,14 @@ impl Driver {
             per_thread_streams: HashMap::new(),
             objects: HashMap::new(),
         });
-        Self { contexts: contexts.collect(), memory: Memory::default(), streams, handles: 0 }
+        Self {
+            contexts: contexts.collect(),
+            memory: Memory::default(),
+            streams,
+            handles: 0,
+            panic: None,
+            stack_limit: 1024,
+        }
     }
 
     pub fn cards(&self) -> usize {
@@ -87,6 +101,7 @@ impl Driver {
             )),
             _ => {
                 context.retained -= 1;
+                self.panic = self.panic.filter(|_| self.live() > 0);
                 Ok(self.streams.finish_all(&mut self.memory)?)
             }
         }
@@ -105,7 +120,7 @@ impl Driver {
 
     pub fn add(&mut self, object: Object) -> Result<u64> {
         self.handles += 1;
-        let handle = 16 * self.handles;
+        let handle = HANDLE_STEP * self.handles;
         self.context()?.objects.insert(handle, object);
         Ok(handle)
     }
@@ -120,9 +135,23 @@ impl Driver {
     pub fn remove(&mut self, handle: u64) -> Result<()> {
         match self.context()?.objects.remove(&handle) {
             None => misuse(format!("a double free: {handle:#x} is not alive in the current context")),
-            Some(Object::Memory(_)) => Ok(self.memory.free(handle).map(drop)?),
+            Some(Object::Memory(_)) => Ok(self.memory.free(handle)?),
+            Some(Object::Module(Module { program, .. })) => {
+                // Launches that have not run yet hold it too.
+                if Arc::strong_count(&program) > 1 {
+                    self.streams.finish_all(&mut self.memory)?;
+                }
+                program.unload(&mut self.memory);
+                Ok(())
+            }
             Some(_) => Ok(()),
         }
+    }
+
+    /// Gives up all work after a kernel's panic.
+    pub fn fail(&mut self, code: u32) {
+        self.streams.abandon();
+        self.panic = Some(code).filter(|_| self.live() > 0);
     }
 
     pub fn free_bytes(&mut self) -> Result<usize> {
@@ -173,8 +202,29 @@ impl Driver {
         if let Object::Module(module) = self.object(handle)? {
             Ok(module)
         } else {
-            misuse("the handle is not a module or function")
+            misuse("the handle is not a module")
         }
+    }
+
+    /// A kernel's module, and its number there.
+    pub fn function(&mut self, handle: u64) -> Result<(&mut Module, usize)> {
+        let Some((module, kernel)) = module::split_handle(handle) else {
+            return misuse("the handle is not a kernel");
+        };
+        Ok((self.module(module)?, kernel))
+    }
+
+    /// Returns the module's handle. If the PTX is refused, `log` says why.
+    pub fn load(&mut self, ptx: &str, log: &mut String) -> Result<u64> {
+        let card = self.current_card()?;
+        if card.quirk == Some(Quirk::NoCompiler) {
+            return Err(NO_COMPILER);
+        }
+        let program = Program::load(ptx, card.sm, &mut self.memory).map_err(|why| {
+            *log = why;
+            INVALID_PTX
+        })?;
+        self.add(Object::Module(Module::new(program)))
     }
 
     /// Where an event was last recorded. It may be of any context.
@@ -234,32 +284,27 @@ impl Driver {
         let copy = move |memory: &mut Memory| {
             memory.read(from, bytes).map(<[u8]>::to_vec).and_then(|data| memory.write(to, &data))
         };
-        self.enqueue(stream, Box::new(move |memory| copy(memory).map_err(|fault| format!("a copy: {fault}"))))
+        self.enqueue(
+            stream,
+            Box::new(move |memory| copy(memory).map_err(|fault| format!("a copy: {fault}").into())),
+        )
     }
 
-    /// `args` is the last argument, in aligned words.
-    pub fn launch(
-        &mut self,
-        stream: u64,
-        function: u64,
-        mut launch: Launch,
-        pointers: Vec<u64>,
-        args: Vec<u64>,
-    ) -> Result<()> {
-        let card = self.current_card()?;
-        let module = self.module(function)?;
-        let entry = module.entry;
-        if launch.dynamic_shared > module.dynamic_limit {
+    /// The memory, once all work is done, for a copy that waits.
+    pub fn settled_memory(&mut self) -> Result<&mut Memory> {
+        self.synchronize_all().map(|()| &mut self.memory)
+    }
+
+    pub fn launch(&mut self, stream: u64, function: u64, launch: Launch) -> Result<()> {
+        let (module, kernel) = self.function(function)?;
+        let program = module.program.clone();
+        if launch.dynamic_shared > module.dynamic_limit(kernel) {
+            let name = &program.kernel(kernel).name;
             return misuse(format!(
-                "kernel {}: the launch's shared memory is past the function's limits",
-                entry.name
+                "kernel {name}: the launch's shared memory is past the function's limits"
             ));
         }
-        (launch.sm, launch.shared_limit) = (card.sm, card.shared());
-        launch.flushes_subnormals = card.quirk == Some(Quirk::Flushes);
-        // SAFETY: the arguments have the kernel's size, and all its accesses are checked.
-        let thread = move || unsafe { (entry.run)(&pointers, args.as_ptr().cast()) };
-        self.enqueue(stream, Box::new(move |memory| simt_model::run(memory, entry.name, launch, &thread)))
+        self.enqueue(stream, Box::new(move |memory| ptx_machine::run(&program, kernel, &launch, memory)))
     }
 }
 

@@ -1,10 +1,24 @@
 //! The ways in which a call ends badly.
 
+use ptx_machine::{Fault, FaultKind};
+
 /// Why a call did not succeed.
 #[derive(Debug, PartialEq, Eq)]
 pub enum Failure {
     Code(u32),
     Misuse(String),
+    /// A kernel has panicked. The code is that of this call, and of later ones.
+    Panic(u32, String),
+}
+
+impl From<Fault> for Failure {
+    fn from(Fault { kind, message }: Fault) -> Self {
+        match kind {
+            FaultKind::Misuse => Failure::Misuse(message),
+            FaultKind::Assertion => Failure::Panic(710, message),
+            FaultKind::Trap => Failure::Panic(719, message),
+        }
+    }
 }
 
 impl From<String> for Failure {

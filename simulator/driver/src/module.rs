@@ -1,69 +1,37 @@
-//! Finds the Rust source of the kernel in a PTX module.
+//! A loaded module, and the handles of its kernels.
 
-use crate::{
-    card::{Card, Quirk},
-    failure::{Failure, INVALID_PTX, NO_COMPILER, Result},
-};
-use simt_model::Entry;
+use ptx_machine::Program;
+use std::{collections::HashMap, sync::Arc};
+
+/// Handles are multiples of this. A kernel's is its module's, plus one more than its number.
+pub const HANDLE_STEP: u64 = 1 << 20;
+
+/// The shared memory that a kernel gets without asking for more.
+const USUAL_SHARED: usize = 48 << 10;
 
 pub struct Module {
-    pub entry: &'static Entry,
-    pub static_shared: usize,
-    /// Dynamic shared memory that a launch may ask for.
-    pub dynamic_limit: usize,
-}
-
-/// The number in brackets that ends an array's declaration.
-fn array_len(line: &str) -> Option<usize> {
-    line.split_once('[')?.1.split_once(']')?.0.parse().ok()
-}
-
-fn entries() -> impl Iterator<Item = &'static Entry> {
-    kernels::ENTRIES.iter().copied().flatten()
+    pub program: Arc<Program>,
+    /// The dynamic shared memory that a launch may have, for each kernel that has asked.
+    pub dynamic_limits: HashMap<usize, usize>,
 }
 
 impl Module {
-    /// Only ironwarp's own modules load, each of which has one kernel.
-    pub fn load(ptx: &str, card: &Card) -> Result<Self> {
-        if card.quirk == Some(Quirk::NoCompiler) {
-            return Err(NO_COMPILER);
-        }
-        let after = |prefix: &str| ptx.lines().find_map(|line| line.strip_prefix(prefix)).ok_or(INVALID_PTX);
-        let name = after(".visible .entry ")?.trim_end_matches('(');
-        let entry = entries().find(|entry| entry.name == name).ok_or(INVALID_PTX)?;
-        if after(".target sm_")?.parse::<u32>().map_err(|_| INVALID_PTX)? > card.sm {
-            return Err(INVALID_PTX);
-        }
-        if ptx.lines().filter(|line| line.starts_with(".param ")).nth(entry.pointers).and_then(array_len)
-            != Some(entry.args_size)
-        {
-            return Err(Failure::Misuse(format!(
-                "kernel {name}: the PTX and the source disagree on its arguments"
-            )));
-        }
-        let static_shared = ptx
-            .lines()
-            .filter(|line| line.starts_with(".shared "))
-            .map(|line| array_len(line).unwrap_or(16))
-            .sum();
-        Ok(Self { entry, static_shared, dynamic_limit: (48 << 10) - static_shared })
+    pub fn new(program: Program) -> Self {
+        Self { program: Arc::new(program), dynamic_limits: HashMap::new() }
+    }
+
+    pub fn dynamic_limit(&self, kernel: usize) -> usize {
+        let usual = || USUAL_SHARED.saturating_sub(self.program.static_shared(kernel));
+        self.dynamic_limits.get(&kernel).copied().unwrap_or_else(usual)
     }
 }
 
-/// Threads that reach different copies of one barrier hang, and the simulator, which runs the source, cannot see it.
-#[test]
-fn every_kernel_has_just_the_barriers_of_its_source() {
-    let folder = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("../../host-crate/generated");
-    let mut checked = 0;
-    for file in
-        std::fs::read_dir(folder).unwrap().map(|file| file.unwrap().path()).filter(|path| path.is_file())
-    {
-        let ptx = std::fs::read_to_string(&file).unwrap();
-        let entry = Module::load(&ptx, &Card::parse_all("sm_90").unwrap()[0]).unwrap().entry;
-        let is_barrier =
-            |line: &&str| line.split(' ').any(|word| word == "bar.sync" || word.starts_with("barrier."));
-        assert_eq!(ptx.lines().filter(is_barrier).count(), entry.barriers, "{}", entry.name);
-        checked += 1;
-    }
-    assert_eq!(checked, entries().count());
+pub fn function_handle(module: u64, kernel: usize) -> u64 {
+    module + 1 + kernel as u64
+}
+
+/// The module's handle and the kernel's number.
+pub fn split_handle(function: u64) -> Option<(u64, usize)> {
+    let number = (function % HANDLE_STEP).checked_sub(1)?;
+    Some((function - number - 1, number as usize))
 }

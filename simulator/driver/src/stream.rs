@@ -1,9 +1,9 @@
 //! Streams that do their work as late as they may, so that a missing wait gives a wrong answer.
 
-use simt_model::Memory;
+use ptx_machine::{Fault, Memory};
 use std::collections::VecDeque;
 
-pub type Work = Box<dyn FnOnce(&mut Memory) -> Result<(), String> + Send>;
+pub type Work = Box<dyn FnOnce(&mut Memory) -> Result<(), Fault> + Send>;
 
 /// A stream, and how many steps it had been given.
 #[derive(Clone, Copy)]
@@ -43,7 +43,7 @@ impl Streams {
     }
 
     /// Runs what must run before `point`, and nothing else.
-    pub fn reach(&mut self, point: Point, memory: &mut Memory) -> Result<(), String> {
+    pub fn reach(&mut self, point: Point, memory: &mut Memory) -> Result<(), Fault> {
         let mut goals = vec![point];
         while let Some(&Point(index, steps)) = goals.last() {
             match self.0[index].pending.front() {
@@ -60,7 +60,12 @@ impl Streams {
         Ok(())
     }
 
-    pub fn finish_all(&mut self, memory: &mut Memory) -> Result<(), String> {
+    /// Drops all work that has not been done.
+    pub fn abandon(&mut self) {
+        self.0.iter_mut().for_each(|stream| stream.done += stream.pending.drain(..).count());
+    }
+
+    pub fn finish_all(&mut self, memory: &mut Memory) -> Result<(), Fault> {
         (0..self.0.len()).try_for_each(|stream| self.reach(self.end(stream), memory))
     }
 }

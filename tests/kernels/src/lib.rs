@@ -15,3 +15,5 @@ pub mod heap;
 pub mod maths;
 #[cfg(feature = "output")]
 pub mod output;
+#[cfg(feature = "pairs")]
+pub mod pairs;

@@ -1,6 +1,7 @@
 //! Printing, the heap, assertions and panics in a user's kernels.
 
-use super::{Loaded, load, real_gpus};
+use super::{Loaded, load};
+use crate::support::gpus;
 use ironwarp::{Args, ErrorKind, Grid};
 use std::{collections::BTreeSet, env, process::Command, thread};
 
@@ -12,7 +13,7 @@ fn alone(module: &'static str, work: impl FnOnce(&Loaded)) -> Option<(String, St
         work(&load(module)[0]);
         return None;
     }
-    real_gpus().first()?;
+    gpus().first()?;
     let mut command = Command::new(env::current_exe().unwrap());
     command.args([
         "--exact",

@@ -15,6 +15,7 @@ pub fn kernel(function: ItemFn) -> TokenStream {
     if let Some(generic) = sig.generics.const_params().map(|p| &p.ident).next() {
         return not_generic(generic);
     }
+    let note = note(&sig);
     sig.abi = Some(parse_quote!(extern "ptx-kernel"));
     let mut prologue = TokenStream::new();
     for (i, input) in std::mem::take(&mut sig.inputs).into_iter().enumerate() {
@@ -25,7 +26,7 @@ pub fn kernel(function: ItemFn) -> TokenStream {
     let statements = &block.stmts;
     // The body keeps its own braces, and with them its place in the source.
     let mut body = TokenStream::new();
-    block.brace_token.surround(&mut body, |body| body.extend(quote!(#prologue #(#statements)*)));
+    block.brace_token.surround(&mut body, |body| body.extend(quote!(#note #prologue #(#statements)*)));
     let (inner, outer): (Vec<_>, Vec<_>) =
         attrs.into_iter().partition(|attribute| matches!(attribute.style, syn::AttrStyle::Inner(_)));
     let inner =
@@ -36,6 +37,18 @@ pub fn kernel(function: ItemFn) -> TokenStream {
         #[cfg(target_os = "cuda")]
         #[allow(improper_ctypes_definitions)]
         #(#outer)* #(#inner)* #vis #sig #body
+    }
+}
+
+/// A static whose name the link step leaves in the PTX, from which `ironwarp-build` makes the host's function.
+fn note(signature: &syn::Signature) -> TokenStream {
+    let (name, inputs) = (&signature.ident, &signature.inputs);
+    let text = quote!(fn #name(#inputs)).to_string().replace('\n', " ");
+    quote! {
+        const _: () = {
+            #[unsafe(export_name = ::core::concat!("// ironwarp raw 0 ", ::core::module_path!(), " ", #text))]
+            static NOTE: u8 = 0;
+        };
     }
 }
 

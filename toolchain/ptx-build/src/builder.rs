@@ -1,6 +1,6 @@
 //! Starts `CudaBuilder` in an environment where it finds what it looks for.
 
-use crate::{ROLE, cargo, flags, limits, link, stage, tools};
+use crate::{ROLE, cargo, flags, limits, link, stage, tools, wrapper};
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use cuda_builder::{CudaBuilder, NvvmArch};
 use std::{
@@ -35,6 +35,8 @@ pub struct Settings {
     pub line_info: bool,
     /// Whether a panic prints its message before it ends the launch.
     pub panic_messages: bool,
+    /// Whether a product and a sum may be fused.
+    pub fma: bool,
     /// Each thread's bytes of stack, in place of an estimate.
     pub stack: Option<u32>,
     /// Whether to inline and unroll as the library's own kernels expect, and not as LLVM sees fit.
@@ -54,12 +56,32 @@ impl Builder {
         Ok(Self { sysroot: tools::rust_sysroot()?, work: work.to_owned() })
     }
 
+    /// Settings that give `core` other code have folders of their own.
+    fn work(&self, settings: &Settings) -> PathBuf {
+        self.work.join(format!(
+            "sm_{}{}",
+            settings.arch as u32,
+            if settings.panic_messages { "-messages" } else { "" }
+        ))
+    }
+
+    /// The source files of the crate `library`, and of its dependencies by path, at its last build with `settings`.
+    pub(crate) fn sources(&self, library: &str, settings: &Settings) -> Result<Vec<PathBuf>> {
+        let file = self.work(settings).join(wrapper::TARGET).join(format!("release/lib{library}.d"));
+        let rule = fs::read_to_string(&file).with_context(|| format!("cannot read {}", file.display()))?;
+        // A space within a path has a backslash before it.
+        let files = rule.split_once(": ").map_or("", |(_, files)| files.trim_end()).replace("\\ ", "\0");
+        Ok(files
+            .split(' ')
+            .map(|file| PathBuf::from(file.replace('\0', " ")))
+            .filter(|file| !file.starts_with(&self.work))
+            .collect())
+    }
+
     /// The PTX of the crate in `folder`.
     pub fn build(&self, folder: &Path, settings: &Settings) -> Result<String> {
-        let number = (settings.arch as u32).to_string();
-        let (suffix, panic) =
-            if settings.panic_messages { ("-messages", "abort") } else { ("", "immediate-abort") };
-        let work = self.work.join(format!("sm_{number}{suffix}"));
+        let (number, work) = ((settings.arch as u32).to_string(), self.work(settings));
+        let panic = if settings.panic_messages { "abort" } else { "immediate-abort" };
         let this = env::current_exe()?;
         let scratch = prepare(&work, &this).with_context(|| format!("cannot write in {}", work.display()))?;
 
@@ -131,7 +153,13 @@ fn link_args(settings: &Settings) -> String {
         include_str!("lower.rs"),
         include_str!("ptx.rs"),
     ];
-    format!("--recipe={} {}", digest(&sources), if settings.tuned { link::TUNED } else { "" })
+    let flag = |is_set: bool, flag: &'static str| if is_set { flag } else { "" };
+    format!(
+        "--recipe={} {} {}",
+        digest(&sources),
+        flag(settings.tuned, link::TUNED),
+        flag(settings.fma, link::FMA)
+    )
 }
 
 fn digest(texts: &[&str]) -> String {

@@ -4,12 +4,15 @@
 
 use crate::{ir, lines, lower, process, ptx, value_of, values_of};
 use anyhow::{Context, Result, anyhow, ensure};
-use std::{fs, process::Command};
+use std::{env, fs, process::Command};
 
 pub(crate) const NAME: &str = "linker";
 
 /// The argument that asks for [`OPTIMISE_TUNED`].
 pub(crate) const TUNED: &str = "--tuned";
+
+/// The argument that lets a product and a sum be fused.
+pub(crate) const FMA: &str = "--fma";
 
 /// The second `internalize` lets go of the helpers that nothing has come to call.
 const OPTIMISE: &[&str] = &["--passes=internalize,default<O3>"];
@@ -52,9 +55,10 @@ pub(crate) fn run(args: &[String]) -> Result<()> {
     inputs.extend(["--ignore-non-bitcode", "-o", &linked]);
     tool("llvm-link", &inputs)?;
 
-    // Exported symbols are the kernels, the crate's other `no_mangle` items, and the shim's functions.
-    let own: Vec<&str> =
-        values_of(args, "--export-symbol").filter(|name| !name.starts_with("__nv")).collect();
+    // Exported symbols are the kernels, notes on them, the crate's other `no_mangle` items, and the shim's functions.
+    let exported = values_of(args, "--export-symbol").filter(|name| !name.starts_with("__nv"));
+    let (mut notes, own): (Vec<&str>, Vec<&str>) = exported.partition(|name| name.starts_with(ptx::NOTE));
+    notes.sort_unstable();
     let keep = |names: &[&str]| format!("--internalize-public-api-list={}", names.join(","));
     let is_tuned = args.iter().any(|arg| arg == TUNED);
     let needed = if is_tuned { own.clone() } else { [&own[..], &lower::HELPERS].concat() };
@@ -68,8 +72,18 @@ pub(crate) fn run(args: &[String]) -> Result<()> {
     let (optimise, generate) = if is_tuned { (OPTIMISE_TUNED, &[][..]) } else { (OPTIMISE, GENERATE) };
     tool("opt", &[optimise, &[&cpu, &keep(&own), "-S", &pruned, "-o", &optimised]].concat())?;
     edit(&optimised, |text| ir::check_defined(text).map(|()| lines::keep_own(text)))?;
-    tool("llc", &[generate, &["-O3", &cpu, "--asm-verbose=false", &optimised, "-o", output]].concat())?;
-    edit(output, ptx::apply_launch_bounds)
+    let fusing = if args.iter().any(|arg| arg == FMA) { &["--nvptx-fma-level=1"][..] } else { &[] };
+    tool(
+        "llc",
+        &[generate, fusing, &["-O3", &cpu, "--asm-verbose=false", &optimised, "-o", output]].concat(),
+    )?;
+    let described = || {
+        let name = env::var("CARGO_CRATE_NAME").unwrap_or_default();
+        format!("{}crate {name}\n{}\n", ptx::NOTE, notes.join("\n"))
+    };
+    edit(output, |text| {
+        Ok(ptx::apply_launch_bounds(text)? + &if is_tuned { String::new() } else { described() })
+    })
 }
 
 /// Runs one of LLVM's programs. They crash on what they cannot compile: the reason and the function are worth showing.

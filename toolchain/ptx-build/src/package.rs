@@ -13,6 +13,10 @@ pub(crate) struct Package {
     pub folder: PathBuf,
     /// Its workspace's target folder.
     pub target: PathBuf,
+    /// Its library's name in Rust.
+    pub library: String,
+    /// Its manifest, and its workspace's manifest and lock file.
+    pub manifests: [PathBuf; 3],
 }
 
 impl Package {
@@ -41,19 +45,23 @@ impl Package {
         })?;
 
         let name = package["name"].as_str().unwrap_or_default();
-        let mut kinds = list(&package["targets"]).iter().flat_map(|target| list(&target["kind"]));
-        ensure!(
-            kinds.any(|kind| kind.as_str().is_some_and(|kind| kind.ends_with("lib"))),
-            "`{name}` has no library: kernels go in src/lib.rs"
-        );
+        let is_library = |kind: &Value| kind.as_str().is_some_and(|kind| kind.ends_with("lib"));
+        let library =
+            list(&package["targets"]).iter().find(|target| list(&target["kind"]).iter().any(is_library));
+        let library = library
+            .and_then(|library| library["name"].as_str())
+            .with_context(|| format!("`{name}` has no library: kernels go in src/lib.rs"))?;
         ensure!(
             list(&package["dependencies"])
                 .iter()
-                .any(|entry| entry["name"] == "cuda_std" && entry["kind"].is_null()),
+                .any(|entry| (entry["name"] == "cuda_std" || entry["name"] == "ironwarp-kernel")
+                    && entry["kind"].is_null()),
             "`{name}` does not depend on cuda_std: run `cargo add cuda_std@0.2.2` in {shown}"
         );
         let target = metadata["target_directory"].as_str().context("cargo names no target folder")?.into();
-        Ok(Self { folder, target })
+        let root = Path::new(metadata["workspace_root"].as_str().context("cargo names no workspace")?);
+        let manifests = [manifest, root.join("Cargo.toml"), root.join("Cargo.lock")];
+        Ok(Self { folder, target, library: library.replace('-', "_"), manifests })
     }
 }
 

@@ -9,6 +9,9 @@ const ENTRY: &str = ".visible .entry ";
 /// such blocks that must fit on one multiprocessor: CUDA C's `__launch_bounds__`.
 const LAUNCH_BOUNDS: &str = "// launch_bounds ";
 
+/// How a comment starts if it is meant for ironwarp's loader, its simulator or `ironwarp-build`.
+pub(crate) const NOTE: &str = "// ironwarp ";
+
 /// A module that holds one kernel.
 #[derive(Debug, PartialEq, Eq)]
 pub struct Module {
@@ -54,7 +57,10 @@ pub(crate) fn apply_launch_bounds(ptx: &str) -> Result<String> {
 pub fn split(ptx: &str) -> Result<Vec<Module>> {
     let code = ptx
         .lines()
-        .map(|line| line.split("//").next().unwrap_or(line).trim())
+        .map(str::trim)
+        .map(
+            |line| if line.starts_with(NOTE) { line } else { line.split("//").next().unwrap_or(line).trim() },
+        )
         .filter(|line| !line.is_empty());
     let mut header = String::new();
     let mut variables: Vec<&str> = Vec::new();

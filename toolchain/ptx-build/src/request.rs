@@ -22,6 +22,12 @@ pub struct Request {
     /// Make a panic print its message and place, at a cost in speed
     #[arg(long)]
     panic_messages: bool,
+    /// Let `a * b + c` be one instruction that rounds once, as CUDA C does
+    #[arg(long)]
+    fma: bool,
+    /// Also write a list of the files that it was built from, for a build system
+    #[arg(long, value_name = "FILE")]
+    sources: Option<PathBuf>,
     /// Give each thread this much stack, for deep recursion
     #[arg(long, value_name = "BYTES", value_parser = clap::value_parser!(u32).range(1..=512 << 10))]
     stack: Option<u32>,
@@ -51,9 +57,15 @@ impl Request {
         let mut cargo_args = self.cargo_args;
         cargo_args.extend(self.features.iter().map(|features| format!("--features={features}")));
         cargo_args.extend(self.no_default_features.then(|| "--no-default-features".to_owned()));
-        let Self { arch, line_info, panic_messages, stack, .. } = self;
-        let settings = Settings { arch, line_info, panic_messages, stack, cargo_args, tuned: false };
-        let ptx = Builder::new(&package.target.join("ptx"))?.build(&package.folder, &settings)?;
+        let Self { arch, line_info, panic_messages, fma, stack, .. } = self;
+        let settings = Settings { arch, line_info, panic_messages, fma, stack, cargo_args, tuned: false };
+        let builder = Builder::new(&package.target.join("ptx"))?;
+        let ptx = builder.build(&package.folder, &settings)?;
+        if let Some(list) = &self.sources {
+            let files = builder.sources(&package.library, &settings)?.into_iter().chain(package.manifests);
+            let text: String = files.map(|file| format!("{}\n", file.display())).collect();
+            fs::write(list, text).with_context(|| format!("cannot write {}", list.display()))?;
+        }
 
         // A program that embeds the file is not compiled again for nothing.
         if !self.output.is_file() || fs::read(&self.output).ok().as_deref() != Some(ptx.as_bytes()) {

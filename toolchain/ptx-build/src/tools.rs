@@ -78,7 +78,8 @@ fn is_complete(sysroot: &Path) -> bool {
             .is_ok_and(|targets| targets.flatten().any(|target| has_llvm(&target.path())))
 }
 
-fn cache() -> Result<PathBuf> {
+/// Where fetched and built tools are kept.
+pub fn cache() -> Result<PathBuf> {
     let base =
         env::var_os("XDG_CACHE_HOME").map(PathBuf::from).or_else(|| Some(env::home_dir()?.join(".cache")));
     Ok(base.context("there is no cache folder: set HOME or XDG_CACHE_HOME")?.join("ironwarp"))

@@ -40,7 +40,9 @@ pub(crate) fn run(args: &[String]) -> Result<()> {
                 let more = vec![format!("--extern=nvvm_shim={}", shim.display())];
                 (stage::copy(&source, &staged()?, &edits::CUDA_STD)?, more)
             }
-            _ if is_device && library(&args, "cuda_std").is_some() => {
+            _ if is_device
+                && ["cuda_std", "ironwarp_kernel"].iter().any(|name| library(&args, name).is_some()) =>
+            {
                 inject::header(&source, &args, &staged()?)?
             }
             _ => (source, Vec::new()),

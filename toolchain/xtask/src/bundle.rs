@@ -6,11 +6,28 @@ use std::{fs, path::Path};
 
 pub fn run(folder: &Path) -> Result<()> {
     let strip = "profile.release.strip=true";
-    let targets =
-        ["--bins", "--examples", "--test=suite", "--test=probes", "--bench=compare", "--bench=report"];
+    let targets = [
+        "--bins",
+        "--examples",
+        "--test=suite",
+        "--test=probes",
+        "--test=own",
+        "--bench=compare",
+        "--bench=report",
+        "--bench=safe",
+    ];
     let built = cargo::build(
         &[
-            &["build", "--release", "--config", strip, sim::FEATURES, "--package=host", "--package=probes"],
+            &[
+                "build",
+                "--release",
+                "--config",
+                strip,
+                sim::FEATURES,
+                "--package=host",
+                "--package=probes",
+                "--package=own",
+            ],
             &targets[..],
         ]
         .concat(),

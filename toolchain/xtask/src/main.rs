@@ -15,28 +15,19 @@ mod test_ptx;
 mod workspace;
 
 use clap::{Parser, ValueEnum};
-use std::{ffi::OsString, path::PathBuf, process::ExitCode};
+use std::{path::PathBuf, process::ExitCode};
 
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask", about = "ironwarp's development commands")]
 enum Task {
     /// Compile the kernels to the PTX that the library embeds
     Ptx(ptx::Options),
-    /// Build and print PTX that the tests load on a real GPU
+    /// Build and print PTX that the tests load
     TestPtx { module: test_ptx::Module },
     /// Have ptxas assemble all PTX, and fail if a tuned kernel spills registers
     Ptxas,
     /// Run a command with the simulator as its CUDA driver
-    Sim {
-        /// The cards to pose as, such as `sm_75`, `sm_90,sm_90`, `sm_90:16` (MiB of memory) or `none`
-        #[arg(long, default_value = "sm_90")]
-        cards: String,
-        /// Make this driver call fail, counted from 1
-        #[arg(long, value_name = "N")]
-        fail: Option<u64>,
-        #[arg(required = true, trailing_var_arg = true, allow_hyphen_values = true)]
-        command: Vec<OsString>,
-    },
+    Sim(ptx_sim::Simulate),
     /// Run all tests: on this machine's devices, and on the simulator as sm_75 and sm_90
     Test {
         /// Run this part alone
@@ -83,7 +74,7 @@ fn main() -> ExitCode {
         Task::Ptx(options) => ptx::run(options),
         Task::TestPtx { module } => module.build().map(|ptx| print!("{ptx}")),
         Task::Ptxas => assemble::run(),
-        Task::Sim { cards, fail, command } => sim::exec(&cards, fail, &command),
+        Task::Sim(simulate) => simulate.run(),
         Task::Test { part } => test(part),
         Task::Arm => arm::check(),
         Task::Header => c::write_header(),

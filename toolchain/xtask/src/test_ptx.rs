@@ -1,4 +1,4 @@
-//! The PTX that only tests on a real GPU load. It is built when one of them asks, and is not committed.
+//! The PTX that only tests and benchmarks load. It is built when one of them asks, and is not committed.
 
 use crate::{
     ptx::quietly,
@@ -6,13 +6,13 @@ use crate::{
 };
 use anyhow::{Context, Result};
 use clap::ValueEnum;
-use ptx_build::{Arch, Builder, Settings};
+use ptx_build::{Builder, Settings};
 use std::{
     fs,
     path::{Path, PathBuf},
 };
 
-/// All but the last are features of `tests/kernels`, built as a user's crate would be.
+/// They are features of `tests/kernels`, built as a user's crate would be.
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 pub enum Module {
     Basics,
@@ -22,8 +22,10 @@ pub enum Module {
     Output,
     /// `output`, with panics that print
     Panics,
-    /// The simulator's comparison with a real GPU
-    Probe,
+    /// The textbook kernels that the report compares with CUDA C
+    Pairs,
+    /// `pairs`, with `--fma`
+    Fused,
 }
 
 impl Module {
@@ -33,16 +35,14 @@ impl Module {
 
     pub fn build(self) -> Result<String> {
         let builder = Builder::new(&target().join("ptx"))?;
-        if self == Self::Probe {
-            let settings = Settings { arch: Arch::Sm80, tuned: true, ..quietly(&[]) };
-            return builder.build(&root().join("simulator/probes"), &settings);
-        }
-        let panic_messages = self == Self::Panics;
-        let feature = format!("--features={}", if panic_messages { Self::Output } else { self }.name());
-        builder.build(
-            &root().join("tests/kernels"),
-            &Settings { panic_messages, ..quietly(&["--locked", &feature]) },
-        )
+        let feature = match self {
+            Self::Panics => Self::Output,
+            Self::Fused => Self::Pairs,
+            own => own,
+        };
+        let plain = quietly(&["--locked", &format!("--features={}", feature.name())]);
+        let settings = Settings { panic_messages: self == Self::Panics, fma: self == Self::Fused, ..plain };
+        builder.build(&root().join("tests/kernels"), &settings)
     }
 }
 

@@ -17,7 +17,7 @@ kernel_table! {
     /// Copies `args.from` to `args.to`. `memory` is address 0.
     RepackCall(memory; RepackArgs) {
         /// By an integer type as wide as the elements.
-        REPACK: DType = repack, for "sm_75", barriers 0 {
+        REPACK: DType = repack, for "sm_75" {
             repack_u8(U8) repack_u16(U16) repack_u32(U32) repack_i64(I64)
         }
     }

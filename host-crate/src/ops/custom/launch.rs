@@ -3,28 +3,38 @@
 use super::signature::{self, Signature};
 use crate::{
     error::{Result, ensure, error},
-    runtime::{Access, Device, Dims, Function, GRID_LIMIT, Program, Region},
+    runtime::{Access, Device, Dims, Function, GRID_LIMIT, Gpu, Launcher, Program, Region},
     tensor::{Slice, SliceMut},
 };
 use bytemuck::Pod;
-use std::{ffi::c_void, fmt, sync::Arc};
+use std::{ffi::c_void, fmt, slice, sync::Arc};
 
 /// Compiled PTX, from [`Device::load_ptx`].
 #[derive(Clone)]
 pub struct Module {
-    program: Arc<dyn Program>,
-    signatures: Arc<[Signature]>,
+    compiled: Arc<Compiled>,
     device: Device,
+}
+
+/// A module apart from its device, which can therefore keep it.
+pub(super) struct Compiled {
+    program: Arc<dyn Program>,
+    signatures: Vec<Signature>,
 }
 
 /// A kernel of a [`Module`], which it keeps loaded.
 #[derive(Clone)]
 pub struct Kernel {
+    pub(super) entry: Arc<Entry>,
+    pub(super) device: Device,
+}
+
+/// The same of a kernel.
+pub(super) struct Entry {
     function: Arc<dyn Function>,
     signature: Signature,
     most_threads: usize,
     most_shared: usize,
-    device: Device,
 }
 
 /// The shape of a launch: CUDA C's `<<<blocks, threads, shared>>>`.
@@ -45,7 +55,7 @@ pub struct Args<'a> {
 impl Module {
     /// The names of its kernels.
     pub fn kernels(&self) -> impl Iterator<Item = &str> {
-        self.signatures.iter().map(|signature| signature.name.as_str())
+        self.compiled.names()
     }
 
     /// The kernel called `name`.
@@ -53,26 +63,50 @@ impl Module {
     /// If it prints or recurses, this may enlarge the stack of every thread of the GPU, which waits for
     /// the GPU's work and takes memory.
     pub fn kernel(&self, name: &str) -> Result<Kernel> {
+        let entry = self.compiled.entry(name, self.device.needs_gpu()?)?;
+        Ok(Kernel { entry: Arc::new(entry), device: self.device.clone() })
+    }
+}
+
+impl Compiled {
+    pub fn new(ptx: &str, gpu: &Gpu) -> Result<Self> {
+        Ok(Self { program: gpu.driver.clone().load(ptx)?, signatures: signature::parse(ptx)? })
+    }
+
+    fn names(&self) -> impl Iterator<Item = &str> {
+        self.signatures.iter().map(|signature| signature.name.as_str())
+    }
+
+    pub fn entry(&self, name: &str, gpu: &Gpu) -> Result<Entry> {
         let missing = || {
-            error!(
-                InvalidArgument,
-                "the PTX has no kernel `{name}`; it has: {}",
-                self.kernels().collect::<Vec<&str>>().join(", ")
-            )
+            let names = self.names().collect::<Vec<&str>>().join(", ");
+            error!(InvalidArgument, "the PTX has no kernel `{name}`; it has: {names}")
         };
         let signature =
             self.signatures.iter().find(|signature| signature.name == name).ok_or_else(missing)?.clone();
-        let function = self.program.clone().function(name, &self.device.needs_gpu()?.info.facts)?;
+        let function = self.program.clone().function(name, &gpu.info.facts)?;
         let (most_threads, most_shared) = function.limits()?;
-        Ok(Kernel { function, signature, most_threads, most_shared, device: self.device.clone() })
+        Ok(Entry { function, signature, most_threads, most_shared })
     }
 }
 
 impl Kernel {
     /// The number of threads in a block that keeps most of them resident, if each block has `shared_bytes` of dynamic shared memory.
     pub fn block_size(&self, shared_bytes: usize) -> Result<usize> {
-        self.check_shared(shared_bytes)?;
-        Ok(self.function.best_block(shared_bytes)? as usize)
+        self.entry.check_shared(shared_bytes)?;
+        Ok(self.entry.function.best_block(shared_bytes)? as usize)
+    }
+}
+
+impl Entry {
+    /// # Safety
+    ///
+    /// As for [`Device::launch`]. `gpu`'s stream has claimed the memory, and `dims` is what [`Self::check`] made of `args`.
+    pub unsafe fn enqueue(&self, gpu: Launcher, dims: &Dims, args: &Args) -> Result<()> {
+        let pointers: Vec<*mut c_void> =
+            args.values.iter().map(|value| value.as_ptr().cast_mut().cast()).collect();
+        // SAFETY: as the caller says.
+        unsafe { self.function.launch(gpu.stream_handle(), dims, &pointers) }
     }
 
     fn check_shared(&self, bytes: usize) -> Result<()> {
@@ -85,7 +119,7 @@ impl Kernel {
         Ok(())
     }
 
-    fn check(&self, grid: &Grid, args: &Args) -> Result<Dims> {
+    pub fn check(&self, grid: &Grid, args: &Args) -> Result<Dims> {
         let (name, sizes) = (&self.signature.name, &self.signature.sizes);
         let given = args.values.len();
         ensure!(
@@ -182,6 +216,22 @@ impl<'a> Args<'a> {
         self.pointer_mut(elements).value(len)
     }
 
+    /// One of `spec`'s structs, which have no padding.
+    pub(super) fn plain<T: Copy>(self, value: &T) -> Self {
+        // SAFETY: every byte of it is a number's.
+        self.and(&[unsafe { slice::from_raw_parts((&raw const *value).cast(), size_of::<T>()) }.to_vec()])
+    }
+
+    /// These values, after its own.
+    pub(super) fn and(mut self, values: &[Vec<u8>]) -> Self {
+        self.values.extend_from_slice(values);
+        self
+    }
+
+    pub(super) fn into_values(self) -> Vec<Vec<u8>> {
+        self.values
+    }
+
     fn region(mut self, region: Region<'a>, access: Access) -> Self {
         self.regions.push((region, access));
         self.value(region.address())
@@ -192,8 +242,7 @@ impl<'a> Args<'a> {
 impl Device {
     /// Compiles PTX for this GPU. If the driver refuses it, the error holds the compiler's log.
     pub fn load_ptx(&self, ptx: &str) -> Result<Module> {
-        let program = self.needs_gpu()?.driver.clone().load(ptx)?;
-        Ok(Module { program, signatures: signature::parse(ptx)?.into(), device: self.clone() })
+        Ok(Module { compiled: Arc::new(Compiled::new(ptx, self.needs_gpu()?)?), device: self.clone() })
     }
 
     /// Enqueues `kernel` on this stream, after checking the arguments against its PTX and the grid against the GPU.
@@ -211,7 +260,7 @@ impl Device {
             "a kernel of {} cannot run on {self}",
             kernel.device
         );
-        let dims = kernel.check(&grid, &args)?;
+        let dims = kernel.entry.check(&grid, &args)?;
         for (region, access) in &args.regions {
             let region = self.admit(*region, *access)?;
             ensure!(
@@ -220,25 +269,23 @@ impl Device {
                 "a kernel cannot reach ordinary host memory; upload it to a buffer first"
             );
         }
-        let pointers: Vec<*mut c_void> =
-            args.values.iter().map(|value| value.as_ptr().cast_mut().cast()).collect();
         self.on_gpu(|gpu| {
             args.regions.iter().try_for_each(|(region, access)| gpu.claim(region, *access))?;
             // SAFETY: the arguments have the PTX's sizes, their memory is claimed, and the caller vouches for the kernel.
-            unsafe { kernel.function.launch(gpu.stream_handle(), &dims, &pointers) }
+            unsafe { kernel.entry.enqueue(gpu, &dims, &args) }
         })
     }
 }
 
 impl fmt::Debug for Module {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("Module").field(&self.signatures).finish()
+        f.debug_tuple("Module").field(&self.compiled.signatures).finish()
     }
 }
 
 impl fmt::Debug for Kernel {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("Kernel").field(&self.signature).finish()
+        f.debug_tuple("Kernel").field(&self.entry.signature).finish()
     }
 }
 

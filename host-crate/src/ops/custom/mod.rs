@@ -1,6 +1,17 @@
-//! A user's own kernels.
+//! A user's own kernels: raw ones, which are launched as they are, and safe ones, which the executor runs.
 
+mod embedded;
+mod item;
 mod launch;
+mod map;
+mod reduce;
+mod safe;
 mod signature;
+#[allow(dead_code, reason = "the kernels use the rest")]
+mod spec;
+mod stencil;
 
-pub use launch::{Args, Grid, Kernel, Module};
+pub use {
+    embedded::Embedded,
+    launch::{Args, Grid, Kernel, Module},
+};

@@ -34,13 +34,13 @@ kernel_table! {
     /// Writes the values of `args.code` to `args.out`. `memory` is address 0.
     EvaluateCall(memory; EvaluateArgs) {
         /// By the type in which it computes.
-        EVALUATE: DType = evaluate, for "sm_75", barriers 0 { evaluate_f32(F32) evaluate_f64(F64) }
+        EVALUATE: DType = evaluate, for "sm_75" { evaluate_f32(F32) evaluate_f64(F64) }
     }
 
     /// Writes the entry of `args.table` for each of `args.bytes`. `memory` is address 0.
     LookupCall(memory; LookupArgs) {
         /// By an integer type as wide as the entries.
-        LOOKUP: DType = lookup, for "sm_75", barriers 0 {
+        LOOKUP: DType = lookup, for "sm_75" {
             lookup_u8(U8) lookup_u16(U16) lookup_u32(U32) lookup_i64(I64)
         }
     }

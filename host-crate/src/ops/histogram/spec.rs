@@ -10,8 +10,8 @@ kernel_table! {
     /// Adds to `counts`, which has a `u64` for each value, how often that value occurs in `x`.
     HistogramCall(x, counts; HistogramArgs) {
         /// Counts in shared memory first.
-        BYTES: () = bytes, for "sm_75", barriers 2 { histogram_u8() }
+        BYTES: () = bytes, for "sm_75" { histogram_u8() }
         /// Counts straight into the output.
-        WORDS: () = words, for "sm_75", barriers 0 { histogram_u16() }
+        WORDS: () = words, for "sm_75" { histogram_u16() }
     }
 }

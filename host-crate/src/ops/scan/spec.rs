@@ -126,7 +126,7 @@ kernel_table! {
     /// For an `inner` of 1. `tree` is two zero words for each node.
     RowsCall(x, out, tree; RowsArgs) {
         /// By element type.
-        ROWS: DType = rows, for "sm_75", barriers 2 {
+        ROWS: DType = rows, for "sm_75" {
             scan_rows_u8(U8) scan_rows_u16(U16) scan_rows_i16(I16) scan_rows_i32(I32)
             scan_rows_u32(U32) scan_rows_i64(I64) scan_rows_f16(F16)
             scan_rows_f32(F32) scan_rows_f64(F64)
@@ -136,13 +136,13 @@ kernel_table! {
     /// For any `inner`.
     ColumnsCall(x, out, parts; ColumnsArgs) {
         /// By element type, as is the next. A line has a team of threads.
-        COLUMNS: DType = columns, for "sm_75", barriers 4 {
+        COLUMNS: DType = columns, for "sm_75" {
             scan_columns_u8(U8) scan_columns_u16(U16) scan_columns_i16(I16) scan_columns_i32(I32)
             scan_columns_u32(U32) scan_columns_i64(I64) scan_columns_f16(F16)
             scan_columns_f32(F32) scan_columns_f64(F64)
         }
         /// A line has one thread, and one part.
-        LINES: DType = lines, for "sm_75", barriers 0 {
+        LINES: DType = lines, for "sm_75" {
             scan_lines_u8(U8) scan_lines_u16(U16) scan_lines_i16(I16) scan_lines_i32(I32)
             scan_lines_u32(U32) scan_lines_i64(I64) scan_lines_f16(F16)
             scan_lines_f32(F32) scan_lines_f64(F64)

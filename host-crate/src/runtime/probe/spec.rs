@@ -15,8 +15,8 @@ kernel_table! {
     /// Sets the `u32` at `answer` to 1 if the tensor cores keep `f16` subnormals, and else to 0.
     ProbeCall(answer; ProbeArgs) {
         /// For a GPU on whose tensor cores no kernel relies. It says 0.
-        PLAIN: () = plain, for "sm_75", barriers 0 { probe_plain() }
+        PLAIN: () = plain, for "sm_75" { probe_plain() }
         /// For the others.
-        MMA: () = mma, for "sm_80", barriers 0 { probe_mma() }
+        MMA: () = mma, for "sm_80" { probe_mma() }
     }
 }

@@ -47,7 +47,7 @@ impl Rows {
     /// Products also touch bytes that no output weighs, and that may never have been written.
     #[inline(always)]
     unsafe fn read<T: Copy>(self) -> T {
-        self.start.cast::<T>().read_any()
+        self.start.cast::<T>().read()
     }
 }
 

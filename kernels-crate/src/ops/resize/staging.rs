@@ -71,7 +71,7 @@ unsafe fn settle_row<const C: usize>(row: Shared<u8>, bytes: i32, shift: i32, is
     while run < bytes {
         let x = run + 16 * own_lane::<WARP>();
         let from = row.at(x.min((bytes - 1) & -16)).cast::<Vector>();
-        let vector = straddle(from.read_any(), from.at(1).read_any(), shift);
+        let vector = straddle(from.read(), from.at(1).read(), shift);
         simt::sync_warp();
         if x < bytes {
             from.write(if is_weighted {

@@ -25,6 +25,7 @@ const LANES: usize = 8;
 #[inline(always)]
 pub unsafe fn run<const C: usize>(table: Global<u8>, dst: Global<u8>, args: &ResizeArgs) {
     simt::launch_bounds::<THREADS, 4>();
+    simt::reads_unwritten();
     let Some(place) = Place::find(table, dst, args) else { return };
     let (buffers, shared) = (place.item.buffers, simt::dynamic_shared());
     let source = Rows { start: shared.at(buffers.source), pitch: buffers.source_pitch };

@@ -29,7 +29,7 @@ kernel_table! {
     /// `out[i] = op(a[i], b[i])`. The output may be one of the inputs.
     MapCall(a, b, out; MapArgs) {
         /// By element type.
-        MAP: DType = map, for "sm_75", barriers 0 {
+        MAP: DType = map, for "sm_75" {
             map_u8(U8) map_u16(U16) map_i16(I16) map_i32(I32) map_u32(U32)
             map_i64(I64) map_f16(F16) map_f32(F32) map_f64(F64)
         }
@@ -38,7 +38,7 @@ kernel_table! {
     /// `out[i] = x[i]`, as another type.
     ConvertCall(x, out; ConvertArgs) {
         /// By the type of `x`.
-        CONVERT: DType = convert, for "sm_75", barriers 0 {
+        CONVERT: DType = convert, for "sm_75" {
             convert_u8(U8) convert_u16(U16) convert_i16(I16) convert_i32(I32) convert_u32(U32)
             convert_i64(I64) convert_f16(F16) convert_f32(F32) convert_f64(F64)
         }

@@ -130,27 +130,27 @@ kernel_table! {
     /// Reduces `a`, or for a dot product `a` and `b`, and writes what is asked to `out`.
     ReduceCall(a, b, out; ReduceArgs) {
         /// Sums and means.
-        SUM: DType = sum, for "sm_75", barriers 3 {
+        SUM: DType = sum, for "sm_75" {
             sum_u8(U8) sum_u16(U16) sum_i16(I16) sum_i32(I32) sum_u32(U32)
             sum_i64(I64) sum_f16(F16) sum_f32(F32) sum_f64(F64)
         }
         /// Dot products.
-        DOT: DType = dot, for "sm_75", barriers 3 {
+        DOT: DType = dot, for "sm_75" {
             dot_u8(U8) dot_u16(U16) dot_i16(I16) dot_i32(I32) dot_u32(U32)
             dot_i64(I64) dot_f16(F16) dot_f32(F32) dot_f64(F64)
         }
         /// Variances.
-        VAR: DType = var, for "sm_75", barriers 3 {
+        VAR: DType = var, for "sm_75" {
             var_u8(U8) var_u16(U16) var_i16(I16) var_i32(I32) var_u32(U32)
             var_i64(I64) var_f16(F16) var_f32(F32) var_f64(F64)
         }
         /// The least element, and its index.
-        MIN: DType = min, for "sm_75", barriers 3 {
+        MIN: DType = min, for "sm_75" {
             min_u8(U8) min_u16(U16) min_i16(I16) min_i32(I32) min_u32(U32)
             min_i64(I64) min_f16(F16) min_f32(F32) min_f64(F64)
         }
         /// The greatest element, and its index.
-        MAX: DType = max, for "sm_75", barriers 3 {
+        MAX: DType = max, for "sm_75" {
             max_u8(U8) max_u16(U16) max_i16(I16) max_i32(I32) max_u32(U32)
             max_i64(I64) max_f16(F16) max_f32(F32) max_f64(F64)
         }
@@ -159,34 +159,34 @@ kernel_table! {
     /// Reduces `args.input` along axes. `memory` is address 0. Those that go along are for a walk that has runs.
     AlongCall(memory; AlongArgs) {
         /// Sums and means.
-        SUMS_ALONG: DType = sums_along, for "sm_75", barriers 1 {
+        SUMS_ALONG: DType = sums_along, for "sm_75" {
             sums_along_u8(U8) sums_along_u16(U16) sums_along_i16(I16)
             sums_along_i32(I32) sums_along_u32(U32) sums_along_i64(I64)
             sums_along_f16(F16) sums_along_f32(F32) sums_along_f64(F64)
         }
-        SUMS_DOWN: DType = sums_down, for "sm_75", barriers 2 {
+        SUMS_DOWN: DType = sums_down, for "sm_75" {
             sums_down_u8(U8) sums_down_u16(U16) sums_down_i16(I16)
             sums_down_i32(I32) sums_down_u32(U32) sums_down_i64(I64)
             sums_down_f16(F16) sums_down_f32(F32) sums_down_f64(F64)
         }
         /// Variances.
-        VARS_ALONG: DType = vars_along, for "sm_75", barriers 1 {
+        VARS_ALONG: DType = vars_along, for "sm_75" {
             vars_along_u8(U8) vars_along_u16(U16) vars_along_i16(I16)
             vars_along_i32(I32) vars_along_u32(U32) vars_along_i64(I64)
             vars_along_f16(F16) vars_along_f32(F32) vars_along_f64(F64)
         }
-        VARS_DOWN: DType = vars_down, for "sm_75", barriers 2 {
+        VARS_DOWN: DType = vars_down, for "sm_75" {
             vars_down_u8(U8) vars_down_u16(U16) vars_down_i16(I16)
             vars_down_i32(I32) vars_down_u32(U32) vars_down_i64(I64)
             vars_down_f16(F16) vars_down_f32(F32) vars_down_f64(F64)
         }
         /// The least or the greatest elements, and their indices.
-        EXTREMES_ALONG: DType = extremes_along, for "sm_75", barriers 1 {
+        EXTREMES_ALONG: DType = extremes_along, for "sm_75" {
             extremes_along_u8(U8) extremes_along_u16(U16) extremes_along_i16(I16)
             extremes_along_i32(I32) extremes_along_u32(U32) extremes_along_i64(I64)
             extremes_along_f16(F16) extremes_along_f32(F32) extremes_along_f64(F64)
         }
-        EXTREMES_DOWN: DType = extremes_down, for "sm_75", barriers 2 {
+        EXTREMES_DOWN: DType = extremes_down, for "sm_75" {
             extremes_down_u8(U8) extremes_down_u16(U16) extremes_down_i16(I16)
             extremes_down_i32(I32) extremes_down_u32(U32) extremes_down_i64(I64)
             extremes_down_f16(F16) extremes_down_f32(F32) extremes_down_f64(F64)
@@ -196,17 +196,17 @@ kernel_table! {
     /// The same for the values of a program.
     FusedCall(memory; FusedArgs) {
         /// By the type in which it computes, as are the next two.
-        FUSED_SUMS: DType = fused_sums, for "sm_75", barriers 2 { fused_sums_f32(F32) fused_sums_f64(F64) }
-        FUSED_VARS: DType = fused_vars, for "sm_75", barriers 2 { fused_vars_f32(F32) fused_vars_f64(F64) }
-        FUSED_EXTREMES: DType = fused_extremes, for "sm_75", barriers 2 {
+        FUSED_SUMS: DType = fused_sums, for "sm_75" { fused_sums_f32(F32) fused_sums_f64(F64) }
+        FUSED_VARS: DType = fused_vars, for "sm_75" { fused_vars_f32(F32) fused_vars_f64(F64) }
+        FUSED_EXTREMES: DType = fused_extremes, for "sm_75" {
             fused_extremes_f32(F32) fused_extremes_f64(F64)
         }
     }
 
     /// Merges the parts' `states`, and writes the results to `out` or, if states are asked for, to `carries`.
     MergeCall(states, carries, out; MergeArgs) {
-        MERGE_SUMS: () = merge_sums, for "sm_75", barriers 1 { merge_sums() }
-        MERGE_VARS: () = merge_vars, for "sm_75", barriers 1 { merge_vars() }
-        MERGE_EXTREMES: () = merge_extremes, for "sm_75", barriers 1 { merge_extremes() }
+        MERGE_SUMS: () = merge_sums, for "sm_75" { merge_sums() }
+        MERGE_VARS: () = merge_vars, for "sm_75" { merge_vars() }
+        MERGE_EXTREMES: () = merge_extremes, for "sm_75" { merge_extremes() }
     }
 }

@@ -170,6 +170,7 @@ impl<'a, T: Level> Panel<'a, T> {
 #[inline(always)]
 pub unsafe fn separable<T: Level>(src: Global<u8>, weights: Taps, dst: Global<u8>, args: &FilterArgs) {
     simt::launch_bounds::<PANEL_THREADS, PANEL_RESIDENT>();
+    simt::reads_unwritten();
     let panel = Panel::<T>::new(src, args);
     let (cells, plane) =
         (simt::dynamic_shared().cast::<Vector>(), panel_columns(simt::block_size() as usize) as i32);
@@ -194,7 +195,7 @@ pub unsafe fn separable<T: Level>(src: Global<u8>, weights: Taps, dst: Global<u8
     let mut sums = [[0.0; 4]; PANEL_RUN];
     if first_of(8 * warp).0 < *samples {
         // Columns that nobody wrote reach only outputs that are not stored.
-        sums = slide(weights.at(args.y.taps + 1), args.x.taps, |i| run(i).read_any());
+        sums = slide(weights.at(args.y.taps + 1), args.x.taps, |i| run(i).read());
     }
     simt::sync_block();
     if first < *samples {
@@ -202,7 +203,7 @@ pub unsafe fn separable<T: Level>(src: Global<u8>, weights: Taps, dst: Global<u8
     }
     simt::sync_block();
 
-    let results: [Vector; 8] = core::array::from_fn(|n| own(n % 4, n / 4).read_any());
+    let results: [Vector; 8] = core::array::from_fn(|n| own(n % 4, n / 4).read());
     panel.store(dst, |i, v| results[i / 4 * 4 + v][i % 4]);
 }
 

@@ -110,6 +110,7 @@ pub unsafe fn both<T: Level, A: Float, const THREADS: usize>(
     args: &FilterArgs,
 ) {
     simt::launch_bounds::<THREADS, 2>();
+    simt::reads_unwritten();
     let tile = Tile::<A>::new(args);
     let (pixel, channel) = tile.column;
     if pixel < args.span.min(args.x.len - tile.left) + args.x.taps - 1 {
@@ -124,9 +125,8 @@ pub unsafe fn both<T: Level, A: Float, const THREADS: usize>(
     if tile.has_run(args) {
         // Columns that nobody wrote reach only outputs that are not stored.
         let run = tile.cell(tile.run.0, tile.run.1).at(tile.run.2);
-        sums = sweep::<A, false>(horizontal_weights(weights, args), args.x.taps, |i| {
-            run.at(i * PITCH).read_any()
-        });
+        sums =
+            sweep::<A, false>(horizontal_weights(weights, args), args.x.taps, |i| run.at(i * PITCH).read());
     }
     simt::sync_block();
     tile.finish::<T>(dst, args, sums);

@@ -169,7 +169,7 @@ impl Banded for u8 {
 
     #[inline(always)]
     unsafe fn load(from: Shared<u8>, _: bool) -> [u32; 2] {
-        let word = from.cast::<u32>().read_any();
+        let word = from.cast::<u32>().read();
         [permute(word, 0, 0x4140), permute(word, 0, 0x4342)]
     }
 
@@ -211,7 +211,7 @@ impl Banded for u16 {
         const TIMES_256: u32 = 0x5c00_5c00;
         // Flipping the sign adds 32768 levels, and the offset takes them away again.
         let (sign, offset) = if is_signed { (0x8000_8000, 0x9800_9800) } else { (0, 0) };
-        let words = from.cast::<[u32; 2]>().read_any();
+        let words = from.cast::<[u32; 2]>().read();
         Parts {
             high: words.map(|word| simt::fma_f16x2(permute(word ^ sign, 0, 0x4341), TIMES_256, offset)),
             low: words.map(|word| word & 0x00ff_00ff),
@@ -244,14 +244,14 @@ pub trait Single: Copy {
 impl Single for f32 {
     #[inline(always)]
     unsafe fn read_quad(from: Shared<f32>) -> Quad {
-        from.cast::<Quad>().read_any()
+        from.cast::<Quad>().read()
     }
 }
 
 impl Single for f16 {
     #[inline(always)]
     unsafe fn read_quad(from: Shared<f16>) -> Quad {
-        let words = from.cast::<[u32; 2]>().read_any();
+        let words = from.cast::<[u32; 2]>().read();
         core::array::from_fn(|i| simt::f16_to_f32((words[i / 2] >> (i % 2 * 16)) as u16))
     }
 }

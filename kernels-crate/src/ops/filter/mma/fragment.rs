@@ -40,10 +40,10 @@ const ALPHA_SCALE: f32 = 32768.0;
 pub unsafe fn load<const C: usize, const WEIGHTED: bool>(from: Shared<u8>, shift: u32) -> [[u32; 2]; C] {
     let mut words = [0_u32; 4];
     if C == 4 {
-        words = from.cast::<[u32; 4]>().read_any();
+        words = from.cast::<[u32; 4]>().read();
     } else {
         for i in 0..C + 1 {
-            words[i] = from.cast::<u32>().at(i as i32).read_any();
+            words[i] = from.cast::<u32>().at(i as i32).read();
         }
         for i in 0..C {
             words[i] = permute(words[i], words[i + 1], shift);

@@ -151,6 +151,7 @@ pub unsafe fn run<const K: usize>(
     general: &GeneralArgs,
 ) {
     simt::launch_bounds::<GENERAL_COLUMNS, 4>();
+    simt::reads_unwritten();
     let args = &general.filter;
     let [strip, band, _] = simt::block_index().map(|index| index as i32);
     let (left, top) = (strip * GENERAL_COLUMNS as i32, band * GENERAL_ROWS as i32);

@@ -136,6 +136,7 @@ pub unsafe fn run<
     args: &FilterArgs,
 ) {
     simt::launch_bounds::<THREADS, RESIDENT>();
+    simt::reads_unwritten();
     let pixels = 16 * T * THREADS / WARP;
     let margin = tuning::margin(K);
     let tiles = Tiles {

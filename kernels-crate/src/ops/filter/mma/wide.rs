@@ -73,6 +73,7 @@ pub unsafe fn across<const C: usize, const WEIGHTED: bool, const RESIDENT: usize
 ) {
     const STAGED: usize = PIXELS + 16 * (WIDE_CHUNK - 1);
     simt::launch_bounds::<THREADS, RESIDENT>();
+    simt::reads_unwritten();
     let (stage, pitch) = (shared![u8; 16 * pitch(4, STAGED)].anchored(), pitch(C, STAGED) as i32);
     let (column, group) = (block_column(args) as i32, simt::block_index()[1] as i32);
     let (left, (before, blocks)) = (column * PIXELS as i32, horizontal_window(args));
@@ -150,6 +151,7 @@ pub unsafe fn down<const C: usize, const WEIGHTED: bool, const P: usize>(
     args: &FilterArgs,
 ) {
     simt::launch_bounds::<THREADS, 2>();
+    simt::reads_unwritten();
     let pixels = 16 * (P / C) * WIDE_WARPS;
     let (output, pitch) = (shared![u8; 16 * WIDE_TILES * pitch(4, 16 * WIDE_WARPS)], pitch(C, pixels) as i32);
     let (column, band) = (block_column(args) as i32, simt::block_index()[1] as i32);

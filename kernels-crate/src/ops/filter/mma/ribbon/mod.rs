@@ -52,6 +52,7 @@ pub unsafe fn run<S: Banded + Number, const K: usize, const T: usize, const RESI
     args: &RibbonArgs,
 ) {
     simt::launch_bounds::<{ RIBBON_WARPS * WARP }, RESIDENT>();
+    simt::reads_unwritten();
     let walk = Walk::new(args, 16 * T, K > 1);
     let table_bytes = |blocks: i32| (table_entries(blocks as usize) * entry_bytes(S::TYPE)) as i32;
     let tables = simt::dynamic_shared().anchored();

@@ -74,7 +74,7 @@ unsafe fn unfiltered<const T: usize>(lane: Lane, line: impl Fn(i32) -> Shared<f3
     let lines: [Shared<u64>; 4] =
         core::array::from_fn(|i| line(first + (i / 2 + i % 2 * 8) as i32).at(column).cast());
     core::array::from_fn(|tile| {
-        let pairs = lines.map(|line| line.at(8 * tile as i32).read_any());
+        let pairs = lines.map(|line| line.at(8 * tile as i32).read());
         [0, 32].map(|shift| pairs.map(|pair| f32::from_bits((pair >> shift) as u32)))
     })
 }

@@ -1,0 +1,71 @@
+//! The kernels that `ironwarp-build` puts in a program.
+
+use super::{
+    launch::{Args, Compiled, Entry, Grid, Kernel},
+    safe::Safe,
+    spec,
+};
+use crate::{
+    error::Result,
+    runtime::{Device, Gpu},
+};
+use std::{ptr, sync::Arc};
+
+/// Includes the functions that `ironwarp-build` has generated for the crate of kernels `$name`.
+///
+/// ```ignore
+/// mod gpu {
+///     ironwarp::include_kernels!("kernels");
+/// }
+/// ```
+#[macro_export]
+macro_rules! include_kernels {
+    ($name:literal) => {
+        include!(concat!(env!("OUT_DIR"), "/", $name, ".rs"));
+    };
+}
+
+/// The generator's word that a safe kernel is what its PTX says. As a macro of ours, it lets a crate forbid `unsafe`.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __trusted {
+    ($call:expr) => {
+        unsafe { $call }
+    };
+}
+
+/// One kernel of a module. Each GPU compiles the module when one of its kernels is first launched there.
+pub struct Embedded {
+    /// The module.
+    pub ptx: &'static &'static str,
+    /// The kernel.
+    pub name: &'static str,
+}
+
+impl Embedded {
+    pub(super) fn entry(&'static self, gpu: &Gpu) -> Result<Arc<Entry>> {
+        gpu.modules.kept(ptr::from_ref(self).addr(), || {
+            let compiled =
+                gpu.modules.kept(ptr::from_ref(self.ptx).addr(), || Compiled::new(self.ptx, gpu))?;
+            compiled.entry(self.name, gpu)
+        })
+    }
+
+    /// # Safety
+    ///
+    /// As for [`Device::launch`].
+    pub unsafe fn launch(&'static self, device: &Device, grid: Grid, args: Args) -> Result<()> {
+        let kernel = Kernel { entry: self.entry(device.needs_gpu()?)?, device: device.clone() };
+        // SAFETY: as the caller says.
+        unsafe { device.launch(&kernel, grid, args) }
+    }
+
+    /// # Safety
+    ///
+    /// The kernel was made by an attribute of `ironwarp-kernel`, from the function that the result is then given, and
+    /// `uniforms` are that function's.
+    pub unsafe fn safe<const REVISION: u32>(&'static self, uniforms: Args) -> Safe {
+        const { assert!(REVISION == spec::REVISION, "take `host` and `ironwarp-kernel` from the same commit") };
+        Safe { kernel: self, uniforms: uniforms.into_values() }
+    }
+}

@@ -1,0 +1,126 @@
+//! A user's function of the items at one index.
+
+use super::{
+    item::{Item, ItemType, Items},
+    launch::{Args, Grid},
+    safe::Safe,
+    spec::{MAP_THREADS, MAP_VECTORS, per_vector},
+};
+use crate::{
+    error::Result,
+    exec::{self, Band, CpuPlan, GpuPlan, Job, Operation, Split},
+    runtime::{Cpu, Device, Launcher},
+    tensor::{Form, Shape, Tensor, View, ViewMut},
+};
+use pulp::Arch;
+
+/// Does a run of items on the CPU, given the starts of the inputs and of the output, and how many there are.
+type Body<'a, const N: usize> = Box<dyn Fn(Arch, [*mut u8; N], *mut u8, usize) + Sync + 'a>;
+
+/// A map of `N` operands.
+pub struct Map<'a, const N: usize> {
+    safe: Safe,
+    inputs: Vec<ItemType>,
+    result: ItemType,
+    body: Body<'a, N>,
+}
+
+impl Safe {
+    /// As a map by `function`, whose operands are `N` nested pairs.
+    pub fn map<'a, I: Items, U: Item, const N: usize>(
+        self,
+        function: impl Fn(I) -> U + Copy + Sync + 'a,
+    ) -> Map<'a, N> {
+        let body = move |arch: Arch, inputs: [*mut u8; N], output: *mut u8, len: usize| {
+            arch.dispatch(
+                #[inline(always)]
+                move || {
+                    for index in 0..len {
+                        // SAFETY: only the plan below calls this, with a band of operands that have these types.
+                        unsafe { output.cast::<U>().add(index).write(function(I::read(&inputs, index))) }
+                    }
+                },
+            )
+        };
+        Map { safe: self, inputs: I::types(), result: U::TYPE, body: Box::new(body) }
+    }
+}
+
+impl<const N: usize> Map<'_, N> {
+    /// Into a new tensor.
+    pub fn produce(&self, device: &Device, inputs: [View; N]) -> Result<Tensor> {
+        exec::produce(device, self, self.broadcast(inputs)?)
+    }
+
+    /// Into `out`.
+    pub fn run(&self, device: &Device, inputs: [View; N], out: ViewMut) -> Result<()> {
+        exec::run(device, self, self.broadcast(inputs)?, out)
+    }
+
+    /// The shape to which the operands' items broadcast.
+    fn places(&self, inputs: &[View; N]) -> Result<Shape> {
+        let name = self.safe.kernel.name;
+        (0..N).try_fold(Shape::new(&[])?, |common, index| {
+            let what = || format!("operand {} of `{name}`", index + 1);
+            common.broadcast(&self.inputs[index].places(&inputs[index], what)?)
+        })
+    }
+
+    fn broadcast<'v>(&self, mut inputs: [View<'v>; N]) -> Result<[View<'v>; N]> {
+        let places = self.places(&inputs)?;
+        for (input, ty) in inputs.iter_mut().zip(&self.inputs) {
+            *input = input.broadcast(&*ty.form(&places)?.shape)?;
+        }
+        Ok(inputs)
+    }
+}
+
+impl<const N: usize> Operation<N> for Map<'_, N> {
+    fn result(&self, inputs: &[View; N]) -> Result<Form> {
+        self.result.form(&self.places(inputs)?)
+    }
+
+    fn elements_in_row(&self, operand: usize) -> usize {
+        self.inputs.get(operand).unwrap_or(&self.result).elements()
+    }
+
+    fn works_in_place(&self) -> bool {
+        true
+    }
+
+    fn on_gpu(&self, _: Launcher, _: &Job<N>) -> Result<impl GpuPlan<N>> {
+        Ok(self)
+    }
+
+    fn on_cpu(&self, cpu: &Cpu, job: &Job<N>) -> impl CpuPlan<N> {
+        OnCpu { body: &self.body, arch: cpu.arch, split: Split::of_function(&job.output) }
+    }
+}
+
+impl<const N: usize> GpuPlan<N> for &Map<'_, N> {
+    unsafe fn launch(&self, gpu: Launcher, band: &Band<N>) -> Result<()> {
+        let sizes: Vec<usize> = self.inputs.iter().chain([&self.result]).map(|ty| ty.bytes()).collect();
+        let (len, per_thread) = (band.rows.len(), MAP_VECTORS * per_vector(&sizes));
+        let starts = band.input_starts().into_iter().chain([band.output_start()]);
+        let args = starts.fold(Args::new(), |args, start| args.value(start as u64)).value(len);
+        // SAFETY: the band's rows are `len` items of these types.
+        unsafe { self.safe.enqueue(gpu, Grid::covering(len.div_ceil(per_thread), MAP_THREADS), args) }
+    }
+}
+
+struct OnCpu<'a, const N: usize> {
+    body: &'a Body<'a, N>,
+    arch: Arch,
+    split: Split,
+}
+
+impl<const N: usize> CpuPlan<N> for OnCpu<'_, N> {
+    fn split(&self) -> Split {
+        self.split
+    }
+
+    unsafe fn compute(&self, band: &Band<N>) -> Result<()> {
+        (self.body)(self.arch, band.input_starts(), band.output_start(), band.rows.len());
+        Ok(())
+    }
+}

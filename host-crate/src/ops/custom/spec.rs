@@ -1,0 +1,142 @@
+//! How a user's map, stencil or reduction is launched. `ironwarp-kernel` compiles this file too.
+//!
+//! An *item* is what the user's function takes or gives at one place: an element, or a pixel of several.
+
+use crate::spec::{axis::Axis, traversal};
+
+/// The revision of this file. The host refuses kernels that were built with another.
+pub const REVISION: u32 = 1;
+
+/// The largest power of two, up to 16, that divides `bytes`: the widest access by which they can move.
+pub const fn unit(bytes: usize) -> usize {
+    1 << (bytes | 16).trailing_zeros()
+}
+
+/// How many items of each of these `sizes` a thread moves at once: enough for whole vectors of the type that needs
+/// fewest, unless they would take too many registers.
+pub const fn per_vector(sizes: &[usize]) -> usize {
+    let (mut count, mut index) = (16, 0);
+    while index < sizes.len() {
+        while count > 1 && (count * unit(sizes[index]) > 16 || count * sizes[index] > 64) {
+            count /= 2;
+        }
+        index += 1;
+    }
+    count
+}
+
+/// A map's block has the shape of the built-in element-wise kernels'.
+pub const MAP_THREADS: usize = 256;
+pub const MAP_VECTORS: usize = 2;
+
+/// The most bytes of a reduction's partial result.
+pub const PARTIAL_BYTES: usize = 32;
+/// A reduction's scratch starts with its ticket. A mailbox of two words for each word of each block's result follows.
+pub const MAILBOXES_OFFSET: usize = 16;
+
+/// The items that a reduction's block takes in one turn.
+pub const fn reduction_tile(item_bytes: usize) -> usize {
+    traversal::THREADS * traversal::VECTORS * per_vector(&[item_bytes])
+}
+
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct ReductionArgs {
+    pub input: u64,
+    /// Of items, at least 1.
+    pub len: u64,
+    pub scratch: u64,
+    pub output: u64,
+}
+
+pub const STENCIL_THREADS: usize = 256;
+/// The rows of output that a stencil's block makes.
+pub const STENCIL_ROWS: usize = 16;
+/// The most channels of an image whose samples a stencil takes one by one.
+pub const STENCIL_CHANNELS: usize = 4;
+/// The most bytes of an item that a stencil reads.
+pub const STENCIL_ITEM_BYTES: usize = 32;
+/// The longest side of a window.
+pub const STENCIL_SIDE: usize = 15;
+
+/// The shape of a stencil's tile in shared memory, in items.
+///
+/// ```text
+/// |<- margin ->|<------------- width ------------->|<- margin ->|
+/// |            |  thread 0  |  thread 1  |   ...   |            |   STENCIL_ROWS rows, and the window's others
+///              |<-columns ->|
+/// ```
+#[derive(Clone, Copy)]
+pub struct StencilTile {
+    /// The outputs that a thread makes side by side, which fill whole words.
+    pub columns: usize,
+    /// The threads along a row. The block's others take other rows.
+    pub threads_across: usize,
+    /// A multiple of 16, so that the tile's vectors are the image's.
+    pub margin: usize,
+    pub height: usize,
+    pub item_bytes: usize,
+}
+
+impl StencilTile {
+    /// For a window of `[width, height]`.
+    pub const fn new([width, height]: [usize; 2], item_bytes: usize, result_bytes: usize) -> Self {
+        // Seven blocks of this size are resident on a card with 228 KiB.
+        const USUAL_BYTES: usize = 31 << 10;
+        let mut tile = Self {
+            columns: 4_usize.div_ceil(unit(result_bytes)),
+            threads_across: STENCIL_THREADS,
+            margin: (width / 2 * STENCIL_CHANNELS).next_multiple_of(16),
+            height: STENCIL_ROWS + height - 1,
+            item_bytes,
+        };
+        while tile.bytes() > USUAL_BYTES && tile.width() > 32 && tile.rows_each() > 1 {
+            tile.threads_across /= 2;
+        }
+        tile
+    }
+
+    pub const fn width(&self) -> usize {
+        self.threads_across * self.columns
+    }
+
+    /// From one row to the next.
+    pub const fn pitch(&self) -> usize {
+        self.width() + 2 * self.margin
+    }
+
+    /// The rows of output that a thread makes.
+    pub const fn rows_each(&self) -> usize {
+        STENCIL_ROWS * self.threads_across / STENCIL_THREADS
+    }
+
+    pub const fn bytes(&self) -> usize {
+        self.pitch() * self.height * self.item_bytes
+    }
+}
+
+/// The images of a stencil's launch. Strides are in bytes.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct StencilImages {
+    pub address: u64,
+    pub row_stride: u64,
+    pub image_stride: u64,
+}
+
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct StencilArgs {
+    pub source: StencilImages,
+    pub output: StencilImages,
+    /// The bytes of the item that a constant border has.
+    pub fill: [u64; STENCIL_ITEM_BYTES / 8],
+    pub x: Axis,
+    pub y: Axis,
+    /// The items from one pixel to the next.
+    pub step: i32,
+    /// The source's row for the output's first, and how many rows that has.
+    pub first_row: i32,
+    pub rows: i32,
+    pub is_constant: u32,
+}

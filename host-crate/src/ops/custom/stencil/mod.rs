@@ -1,0 +1,6 @@
+//! A user's function of the window around each pixel.
+
+mod cpu;
+mod gpu;
+mod operation;
+mod window;

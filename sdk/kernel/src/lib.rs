@@ -1,0 +1,57 @@
+//! What a crate of GPU kernels imports.
+//!
+//! [`map`], [`stencil`] and [`reduce`] make a kernel of a plain function, which stays callable as it is:
+//!
+//! ```
+//! #[ironwarp_kernel::map]
+//! pub fn mix(#[uniform] share: f32, a: f32, b: f32) -> f32 {
+//!     a + share * (b - a)
+//! }
+//! assert_eq!(mix(0.25, 0.0, 8.0), 2.0);
+//! ```
+//!
+//! [`warp`] and [`block`] are for raw `cuda_std` kernels. docs/kernels.md is the reference.
+#![no_std]
+#![cfg_attr(target_arch = "nvptx64", feature(portable_simd, core_intrinsics), allow(internal_features))]
+#![allow(unsafe_op_in_unsafe_fn, reason = "nearly every line of a kernel touches memory")]
+#![allow(clippy::needless_range_loop, reason = "these indices name registers")]
+#![warn(missing_docs)]
+
+pub mod block;
+#[doc(hidden)]
+pub mod drivers;
+pub mod warp;
+
+// These are ironwarp's own kernels' and its host's.
+#[path = "../../../kernels-crate/src/block/mailbox.rs"]
+mod mailbox;
+#[allow(dead_code, unused_imports, unused_macros, reason = "ironwarp's own kernels use the rest")]
+#[allow(clippy::missing_safety_doc, reason = "the contract is that of the `kernels` crate")]
+#[path = "../../../kernels-crate/src/simt/mod.rs"]
+mod simt;
+#[allow(dead_code, missing_docs, reason = "the host uses the rest, and users see none of it")]
+#[path = "../../../host-crate/src"]
+mod spec {
+    #[path = "spec/axis.rs"]
+    pub mod axis;
+    #[path = "ops/custom/spec.rs"]
+    pub mod custom;
+    #[path = "spec/traversal.rs"]
+    pub mod traversal;
+}
+
+pub use {
+    cuda_std::{self, GpuFloat},
+    ironwarp_kernel_macros::{map, reduce, stencil},
+};
+
+/// Tells the simulator that the calling function reads memory which may never have been written, and makes no use of
+/// those values. An example is the payload of a `None`, which the compiler may load before it tests the tag.
+#[inline(always)]
+pub fn allow_unwritten_reads() {
+    #[cfg(target_arch = "nvptx64")]
+    // SAFETY: it is a comment.
+    unsafe {
+        simt::reads_unwritten()
+    }
+}

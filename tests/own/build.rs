@@ -1,0 +1,8 @@
+fn main() {
+    // One build serves the tests and the benchmarks.
+    ironwarp_build::CudaBuilder::new("kernels")
+        .generate_line_info(true)
+        .panic_messages(false)
+        .build()
+        .unwrap();
+}

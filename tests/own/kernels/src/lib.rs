@@ -1,0 +1,6 @@
+//! Kernels as users write them.
+#![allow(unsafe_op_in_unsafe_fn, clippy::missing_safety_doc, reason = "only their tests launch them")]
+
+pub mod broken;
+pub mod raw;
+pub mod safe;

@@ -1,0 +1,5 @@
+//! The functions that are generated for `kernels`.
+
+use own_kernels::{raw::Particle, safe::Peak};
+
+ironwarp::include_kernels!("own_kernels");
