@@ -26,6 +26,13 @@ impl<T: Copy> Global<T> {
         self.0 as usize
     }
 
+    /// For a type that is not aligned to its size.
+    #[allow(dead_code, reason = "`ironwarp-kernel` uses it")]
+    #[inline(always)]
+    pub fn pointer(self) -> *mut T {
+        self.0
+    }
+
     #[inline(always)]
     pub fn cast<U>(self) -> Global<U> {
         Global(self.0.cast())

@@ -51,8 +51,13 @@ pub fn stencil(arguments: TokenStream, function: &Function) -> Result<TokenStrea
         "a stencil takes one window, such as `[[f32; 3]; 3]`; mark other parameters #[uniform]",
     )?;
     let (window, call) = (&operands[0].own_name, function.call());
-    let body = quote!(__drivers::stencil(&__args, #[inline(always)] |#window| #call));
-    Ok(kernel("stencil", function, quote!(__args: __drivers::StencilArgs), body))
+    let body = quote!(__drivers::stencil(__source, __output, &__args, #[inline(always)] |#window| #call));
+    Ok(kernel(
+        "stencil",
+        function,
+        quote!(__source: *const u8, __output: *mut u8, __args: __drivers::StencilArgs),
+        body,
+    ))
 }
 
 pub fn reduce(arguments: TokenStream, function: &Function) -> Result<TokenStream> {
@@ -75,12 +80,18 @@ pub fn reduce(arguments: TokenStream, function: &Function) -> Result<TokenStream
     let (a, b, call) = (&operands[0].own_name, &operands[1].own_name, function.call());
     let body = quote! {
         __drivers::reduce::<{ __drivers::per_vector(&[size_of::<#element_type>()]) }, _, _>(
+            (__input, __output),
             &__args,
             self::#of_one,
             #[inline(always)] |#a, #b| #call,
         )
     };
-    let kernel = kernel("reduce", function, quote!(__args: __drivers::ReductionArgs), body);
+    let kernel = kernel(
+        "reduce",
+        function,
+        quote!(__input: *const #element_type, __output: *mut #partial, __args: __drivers::ReductionArgs),
+        body,
+    );
     Ok(quote! {
         #[doc(hidden)]
         #[inline]

@@ -163,10 +163,9 @@ impl Context<'_, '_> {
     ) -> Outcome<[u8; N]> {
         let space = memory::space_of(address);
         let address = address - memory::window(space);
-        let mut units = [[0; N]; WARP];
+        let (who, mut units) = (self.who(lane).atomically(), [[0; N]; WARP]);
         if space == Space::Shared {
-            units[lane] =
-                self.block.shared.read(Who::ATOMICS, address, demand).map_err(|why| misuse(lane, why))?;
+            units[lane] = self.block.shared.read(who, address, demand).map_err(|why| misuse(lane, why))?;
         } else {
             self.load(space, &Row::splat(address), 1 << lane, demand, &mut units)?;
         }
@@ -174,7 +173,7 @@ impl Context<'_, '_> {
         let Some(new) = change(old) else { return Ok(old) };
         self.block.changes += u64::from(new != old);
         if space == Space::Shared {
-            self.block.shared.write(Who::ATOMICS, address, new).map_err(|why| misuse(lane, why))?;
+            self.block.shared.write(who, address, new).map_err(|why| misuse(lane, why))?;
         } else {
             self.store(space, &Row::splat(address), 1 << lane, true, &[new; WARP])?;
         }

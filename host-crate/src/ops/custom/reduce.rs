@@ -139,12 +139,10 @@ impl GpuPlan<1> for &Reduction<'_> {
         let tiles = len.div_ceil(reduction_tile(self.item.bytes()));
         let blocks = tiles.div_ceil(tiles.div_ceil(BLOCKS * gpu.facts().multiprocessors));
         let scratch = gpu.scratch(MAILBOXES_OFFSET + blocks * 2 * PARTIAL_BYTES)?;
-        let args =
-            ReductionArgs { input: input as u64, len: len as u64, scratch, output: band.summary() as u64 };
+        let args = Args::new().value(input as u64).value(band.summary() as u64);
+        let args = args.plain(&ReductionArgs { len: len as u64, scratch });
         // SAFETY: the band's rows are `len` items, and its summary has room for a partial result.
-        unsafe {
-            self.safe.enqueue(gpu, Grid::new([blocks, 1, 1], [THREADS, 1, 1]), Args::new().plain(&args))
-        }
+        unsafe { self.safe.enqueue(gpu, Grid::new([blocks, 1, 1], [THREADS, 1, 1]), args) }
     }
 }
 

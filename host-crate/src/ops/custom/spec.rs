@@ -39,14 +39,13 @@ pub const fn reduction_tile(item_bytes: usize) -> usize {
     traversal::THREADS * traversal::VECTORS * per_vector(&[item_bytes])
 }
 
+/// What follows the pointers to the input and to the result. A pointer in here would give slower, generic accesses.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct ReductionArgs {
-    pub input: u64,
     /// Of items, at least 1.
     pub len: u64,
     pub scratch: u64,
-    pub output: u64,
 }
 
 pub const STENCIL_THREADS: usize = 256;
@@ -115,20 +114,20 @@ impl StencilTile {
     }
 }
 
-/// The images of a stencil's launch. Strides are in bytes.
+/// In bytes.
 #[derive(Clone, Copy)]
 #[repr(C)]
-pub struct StencilImages {
-    pub address: u64,
-    pub row_stride: u64,
-    pub image_stride: u64,
+pub struct Strides {
+    pub row: u64,
+    pub image: u64,
 }
 
+/// What follows the pointers to the first image of the source and of the output.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct StencilArgs {
-    pub source: StencilImages,
-    pub output: StencilImages,
+    pub source: Strides,
+    pub output: Strides,
     /// The bytes of the item that a constant border has.
     pub fill: [u64; STENCIL_ITEM_BYTES / 8],
     pub x: Axis,

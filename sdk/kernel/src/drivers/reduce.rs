@@ -28,6 +28,7 @@ fn join<P: Pod>(so_far: Option<P>, next: P, merge: &impl Fn(P, P) -> P) -> Optio
 /// A vector has `N` items. `single` makes the partial result of one.
 #[inline(always)]
 pub unsafe fn reduce<const N: usize, T: Pod, P: Pod>(
+    (input, output): (*const T, *mut P),
     args: &ReductionArgs,
     single: impl Fn(T) -> P,
     merge: impl Fn(P, P) -> P,
@@ -39,7 +40,7 @@ pub unsafe fn reduce<const N: usize, T: Pod, P: Pod>(
     let scratch = Global::new(args.scratch as *const u32);
     let ticket = if thread == 0 && blocks > 1 { scratch.take_ticket(blocks as u32 - 1) } else { 0 };
 
-    let own = own_share::<N, T, P>(args.input as *const T, args.len as usize, &single, &merge);
+    let own = own_share::<N, T, P>(input, args.len as usize, &single, &merge);
     let is_last = simt::shared![u32; 1];
     if thread == 0 {
         is_last.write((ticket == blocks as u32 - 1).into());
@@ -74,7 +75,7 @@ pub unsafe fn reduce<const N: usize, T: Pod, P: Pod>(
         total = merge_block(own, &merge);
     }
     if thread == 0 {
-        (args.output as *mut P).write(total);
+        output.write(total);
     }
 }
 
@@ -92,22 +93,27 @@ unsafe fn own_share<const N: usize, T: Pod, P: Pod>(
         (vectors::suits::<[T; N]>(input as usize), len * size_of::<T>() >= STREAMING_BYTES);
     let (mut own, mut tile) = (None, simt::block_index()[0] as usize * TILE);
     while tile + TILE <= len / N {
-        let mut loaded = [zeros::<T, N>(); VECTORS];
         let at = |v: usize| whole.add(tile + v * THREADS + thread);
-        match (is_aligned, streams) {
-            (true, true) => unrolled!(v < VECTORS, loaded[v] = vectors::read(at(v), true)),
-            (true, false) => unrolled!(v < VECTORS, loaded[v] = vectors::read(at(v), false)),
-            _ => unrolled!(
-                v < VECTORS,
-                unrolled!(i < N, loaded[v][i] = at(v).cast::<T>().add(i).read_volatile())
-            ),
-        }
         let mut of_tile = None;
-        unrolled!(v < VECTORS, {
-            let mut of_vector = single(loaded[v][0]);
-            unrolled!(i < N - 1, of_vector = merge(of_vector, single(loaded[v][i + 1])));
-            of_tile = join(of_tile, of_vector, merge);
-        });
+        if is_aligned {
+            let mut loaded = [zeros::<T, N>(); VECTORS];
+            if streams {
+                unrolled!(v < VECTORS, loaded[v] = vectors::read(at(v), true));
+            } else {
+                unrolled!(v < VECTORS, loaded[v] = vectors::read(at(v), false));
+            }
+            unrolled!(v < VECTORS, {
+                let mut of_vector = single(loaded[v][0]);
+                unrolled!(i < N - 1, of_vector = merge(of_vector, single(loaded[v][i + 1])));
+                of_tile = join(of_tile, of_vector, merge);
+            });
+        } else {
+            // The same merges in the same order.
+            for v in 0..VECTORS {
+                let items = (0..N).map(|i| single(at(v).cast::<T>().add(i).read()));
+                of_tile = items.reduce(merge).and_then(|of_vector| join(of_tile, of_vector, merge));
+            }
+        }
         own = of_tile.and_then(|of_tile| join(own, of_tile, merge));
         tile += simt::grid_size() as usize * TILE;
     }

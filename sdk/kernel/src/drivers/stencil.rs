@@ -15,6 +15,8 @@ use bytemuck::Pod;
 
 #[inline(always)]
 pub unsafe fn stencil<T: Pod, U: Pod, const W: usize, const H: usize>(
+    source: *const u8,
+    output: *mut u8,
     args: &StencilArgs,
     function: impl Fn([[T; W]; H]) -> U,
 ) {
@@ -26,19 +28,21 @@ pub unsafe fn stencil<T: Pod, U: Pod, const W: usize, const H: usize>(
         assert!(size_of::<T>() <= STENCIL_ITEM_BYTES, "a stencil's pixel has up to 32 bytes");
     }
     simt::launch_bounds::<STENCIL_THREADS, 1>();
-    let tile = Tile::<T>::new(const { StencilTile::new([W, H], size_of::<T>(), size_of::<U>()) }, args);
+    let tile =
+        Tile::<T>::new(const { StencilTile::new([W, H], size_of::<T>(), size_of::<U>()) }, source, args);
     tile.fill();
     simt::sync_block();
     match const { StencilTile::new([W, H], size_of::<T>(), size_of::<U>()).columns } {
-        1 => walk::<T, U, W, H, 1>(&tile, args, function),
-        2 => walk::<T, U, W, H, 2>(&tile, args, function),
-        _ => walk::<T, U, W, H, 4>(&tile, args, function),
+        1 => walk::<T, U, W, H, 1>(&tile, output, args, function),
+        2 => walk::<T, U, W, H, 2>(&tile, output, args, function),
+        _ => walk::<T, U, W, H, 4>(&tile, output, args, function),
     }
 }
 
 #[inline(always)]
 unsafe fn walk<T: Pod, U: Pod, const W: usize, const H: usize, const COLUMNS: usize>(
     tile: &Tile<T>,
+    output: *mut u8,
     args: &StencilArgs,
     function: impl Fn([[T; W]; H]) -> U,
 ) {
@@ -60,11 +64,11 @@ unsafe fn walk<T: Pod, U: Pod, const W: usize, const H: usize, const COLUMNS: us
     let mut windows = [[zeros::<T, W>(); H]; COLUMNS];
     unrolled!(c < COLUMNS, unrolled!(y < H - 1, windows[c][y + 1] = read_row(c, y as i32)));
 
-    let image = args.output.address + u64::from(simt::block_index()[2]) * args.output.image_stride;
-    let start = image + (tile.y + first_row) as u64 * args.output.row_stride;
-    let mut output = (start as *mut U).add((tile.x + column) as usize);
-    let is_whole =
-        left >= COLUMNS as i32 && vectors::suits::<[U; COLUMNS]>((image | args.output.row_stride) as usize);
+    let image = output.add(simt::block_index()[2] as usize * args.output.image as usize);
+    let row_stride = args.output.row as usize;
+    let mut output =
+        image.add((tile.y + first_row) as usize * row_stride).cast::<U>().add((tile.x + column) as usize);
+    let is_whole = left >= COLUMNS as i32 && vectors::suits::<[U; COLUMNS]>(image as usize | row_stride);
     for row in 0..rows {
         let mut results = zeros::<U, COLUMNS>();
         unrolled!(c < COLUMNS, {
@@ -84,6 +88,6 @@ unsafe fn walk<T: Pod, U: Pod, const W: usize, const H: usize, const COLUMNS: us
                 }
             );
         }
-        output = output.wrapping_byte_add(args.output.row_stride as usize);
+        output = output.wrapping_byte_add(row_stride);
     }
 }

@@ -34,16 +34,14 @@ pub struct Tile<'a, T> {
 
 impl<'a, T: Pod> Tile<'a, T> {
     #[inline(always)]
-    pub fn new(shape: StencilTile, args: &'a StencilArgs) -> Self {
+    pub fn new(shape: StencilTile, source: *const u8, args: &'a StencilArgs) -> Self {
         let [x, y, image] = simt::block_index();
         let y = y as i32 * STENCIL_ROWS as i32;
         Self {
             shape,
             cells: cuda_std::shared::dynamic_shared_mem(),
             args,
-            image: Global::new(
-                (args.source.address + u64::from(image) * args.source.image_stride) as *const u8,
-            ),
+            image: Global::new(source).skip((u64::from(image) * args.source.image) as i64),
             x: x as i32 * shape.width() as i32,
             y,
             rows: (args.rows - y).min(STENCIL_ROWS as i32),
@@ -73,7 +71,7 @@ impl<'a, T: Pod> Tile<'a, T> {
         let StencilArgs { y: axis, source, .. } = self.args;
         let y = self.args.first_row + self.y + row - axis.lead;
         let is_real = axis.contains(y) || self.args.is_constant == 0;
-        is_real.then(|| self.image.skip(i64::from(axis.far_source(y)) * source.row_stride as i64))
+        is_real.then(|| self.image.skip(i64::from(axis.far_source(y)) * source.row as i64))
     }
 
     /// Every thread of the block calls this, and then a barrier.
@@ -85,7 +83,7 @@ impl<'a, T: Pod> Tile<'a, T> {
         let top = self.args.first_row + self.y - self.args.y.lead;
         let has_constant_rows =
             self.args.is_constant != 0 && (top < 0 || top + self.needed_rows() > self.args.y.len);
-        if !(self.image.address() as u64 | source.row_stride).is_multiple_of(16) || has_constant_rows {
+        if !(self.image.address() as u64 | source.row).is_multiple_of(16) || has_constant_rows {
             return self.copy_items(needed);
         }
         let inside = needed.start.max(0)..needed.end.min(self.row_len() & -16);
@@ -140,7 +138,7 @@ impl<'a, T: Pod> Tile<'a, T> {
             };
             let place = source.zip(self.source_row(row));
             let item =
-                place.map_or(fill, |(source, row)| (row.address() as *const T).add(source as usize).read());
+                place.map_or(fill, |(source, row)| row.cast::<T>().at(source as usize).pointer().read());
             self.cells
                 .offset((row * self.shape.pitch() as i32 + position - self.origin()) as isize)
                 .write(item);

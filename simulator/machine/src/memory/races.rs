@@ -2,20 +2,31 @@
 
 use crate::lanes::WARP;
 
-/// Who made an access: a thread, several threads of one warp, or one of the two constants.
+/// Who made an access: a thread, several threads of one warp, or more. It also says whether the access was atomic.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Who(u32);
 
 const THREADS: u32 = 1024;
+const ATOMIC: u32 = 2 * THREADS;
 
 impl Who {
     /// Threads of several warps.
-    const MANY: Self = Self(2 * THREADS - 2);
-    /// Any threads, by atomic operations alone.
-    pub const ATOMICS: Self = Self(2 * THREADS - 1);
+    const MANY: Self = Self(2 * THREADS - 1);
 
     pub fn thread(thread: usize) -> Self {
         Self(thread as u32)
+    }
+
+    pub fn atomically(self) -> Self {
+        Self(self.0 | ATOMIC)
+    }
+
+    pub fn is_atomic(self) -> bool {
+        self.0 & ATOMIC != 0
+    }
+
+    fn plain(self) -> Self {
+        Self(self.0 & !ATOMIC)
     }
 
     fn warp(self) -> Option<usize> {
@@ -32,25 +43,29 @@ impl Who {
     }
 
     pub fn describe(self) -> String {
-        if self.0 < THREADS { format!("thread {}", self.0) } else { "other threads".to_owned() }
+        if self.plain().0 < THREADS {
+            format!("thread {}", self.plain().0)
+        } else {
+            "other threads".to_owned()
+        }
     }
 }
 
-/// The record of an access to one byte. From the top: 19 bits of time, two flags, and 11 bits of [`Who`].
+/// The record of an access to one byte. From the top: 18 bits of time, two flags, and 12 bits of [`Who`].
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Stamp(u32);
 
-const TIME_SHIFT: u32 = 13;
+const TIME_SHIFT: u32 = 14;
 
 impl Stamp {
     /// The byte has no value.
-    pub const UNWRITTEN: u32 = 1 << 12;
+    pub const UNWRITTEN: u32 = 1 << 13;
     /// An asynchronous copy is on its way here.
-    pub const AWAITED: u32 = 1 << 11;
+    pub const AWAITED: u32 = 1 << 12;
     pub const NEVER: Self = Self(Who::MANY.0 | Self::UNWRITTEN);
 
     pub fn who(self) -> Who {
-        Who(self.0 % (2 * THREADS))
+        Who(self.0 % (2 * ATOMIC))
     }
 
     pub fn has(self, flags: u32) -> bool {
@@ -97,19 +112,25 @@ impl Clock {
         Stamp(self.now << TIME_SHIFT | who.0)
     }
 
-    /// Whether `earlier` is sure to be over when `who` acts.
+    /// Whether `earlier` is sure to be over when the thread `who` acts.
     #[inline(always)]
-    pub fn orders(&self, earlier: Stamp, who: Who) -> bool {
+    fn precedes(&self, earlier: Stamp, who: Who) -> bool {
+        let (theirs, own) = (earlier.who().plain(), who.plain());
         let is_synchronised =
-            |warp: usize| who.warp() == Some(warp) && earlier.time() < self.warp_barriers[warp];
-        earlier.time() < self.block_barrier
-            || earlier.who() == who
-            || earlier.who().warp().is_some_and(is_synchronised)
+            |warp: usize| own.warp() == Some(warp) && earlier.time() < self.warp_barriers[warp];
+        earlier.time() < self.block_barrier || theirs == own || theirs.warp().is_some_and(is_synchronised)
     }
 
-    /// The record of reads, once `who` has made another after `earlier`.
+    /// Whether `who` may act after `earlier`.
     #[inline(always)]
-    pub fn after_read(&self, earlier: Stamp, who: Who) -> Stamp {
-        self.stamp(if self.orders(earlier, who) { who } else { who.and(earlier.who()) })
+    pub fn orders(&self, earlier: Stamp, who: Who) -> bool {
+        self.precedes(earlier, who) || earlier.who().is_atomic() && who.is_atomic()
+    }
+
+    /// The record of accesses that do not race with each other, once `who` has made another after `earlier`.
+    #[inline(always)]
+    pub fn joined(&self, earlier: Stamp, who: Who) -> Stamp {
+        let both = || Who(who.plain().and(earlier.who().plain()).0 | who.0 & ATOMIC);
+        self.stamp(if self.precedes(earlier, who) { who } else { both() })
     }
 }

@@ -94,11 +94,11 @@ impl SharedMemory {
                 return Err("shared memory is read but was never written".to_owned());
             }
         }
-        if who != Who::ATOMICS {
+        if !who.is_atomic() {
             *reads = if is_uniform(reads) {
-                [clock.after_read(reads[0], who); N]
+                [clock.joined(reads[0], who); N]
             } else {
-                reads.map(|read| clock.after_read(read, who))
+                reads.map(|read| clock.joined(read, who))
             };
         }
         Ok(*values)
@@ -119,7 +119,9 @@ impl SharedMemory {
     #[inline(always)]
     pub fn write<const N: usize>(&mut self, who: Who, address: u64, value: [u8; N]) -> Result<(), String> {
         let unit = self.claim(who, address)?;
-        (*unit.values, *unit.writes) = (value, [unit.clock.stamp(who); N]);
+        let stamp =
+            if who.is_atomic() { unit.clock.joined(unit.writes[0], who) } else { unit.clock.stamp(who) };
+        (*unit.values, *unit.writes) = (value, [stamp; N]);
         Ok(())
     }
 

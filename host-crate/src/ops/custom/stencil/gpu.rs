@@ -9,7 +9,7 @@ use crate::{
         custom::{
             launch::{Args, Grid},
             safe::Safe,
-            spec::{STENCIL_ROWS, STENCIL_THREADS, StencilArgs, StencilImages, StencilTile},
+            spec::{STENCIL_ROWS, STENCIL_THREADS, StencilArgs, StencilTile, Strides},
         },
     },
     runtime::{GRID_LIMIT, Launcher},
@@ -39,15 +39,11 @@ impl GpuPlan<1> for Plan<'_> {
 
     unsafe fn launch(&self, gpu: Launcher, band: &Band<1>) -> Result<()> {
         let (sweep, [source]) = (&self.sweep, &band.inputs);
-        let images = |rows: &Rows, start: *mut u8| StencilImages {
-            address: start as u64,
-            row_stride: rows.row_stride as u64,
-            image_stride: rows.image_stride as u64,
-        };
+        let strides = |rows: &Rows| Strides { row: rows.row_stride as u64, image: rows.image_stride as u64 };
         let ([x, y], fill) = (sweep.axes(source.height), sweep.fill());
         let args = StencilArgs {
-            source: images(source, source.image(band.images.start)),
-            output: images(&band.output, band.output_start()),
+            source: strides(source),
+            output: strides(&band.output),
             fill: fill.unwrap_or_default(),
             x,
             y,
@@ -63,7 +59,9 @@ impl GpuPlan<1> for Plan<'_> {
             band.images.len(),
         ];
         let grid = Grid::new(blocks, [STENCIL_THREADS, 1, 1]).with_shared_bytes(tile.bytes());
+        let pointers =
+            Args::new().value(source.image(band.images.start) as u64).value(band.output_start() as u64);
         // SAFETY: the arguments describe the band.
-        unsafe { self.safe.enqueue(gpu, grid, Args::new().plain(&args)) }
+        unsafe { self.safe.enqueue(gpu, grid, pointers.plain(&args)) }
     }
 }
