@@ -15,13 +15,23 @@ pub(crate) const TUNED: &str = "--tuned";
 pub(crate) const FMA: &str = "--fma";
 
 /// The second `internalize` lets go of the helpers that nothing has come to call.
-const OPTIMISE: &[&str] = &["--passes=internalize,default<O3>"];
+const OPTIMISE: &[&str] = &[
+    "--passes=internalize,default<O3>",
+    // nvcc unrolls short loops of unknown length, and ptxas does not unroll one over a slice. The report's `n_body`
+    // takes 12% longer without these.
+    "--unroll-runtime",
+    "--unroll-partial-threshold=150",
+    "--scev-cheap-expansion-budget=32",
+];
 
 const GENERATE: &[&str] = &[
     // The first version in which a static can hold a pointer at any offset.
     "-mattr=+ptx71",
     // For the unchecked conversions to 128-bit integers, which `lower` leaves.
     "--expand-fp-convert-bits=64",
+    // Strength reduction keeps a 64-bit counter for each index and each bounds check, whose registers cost the report's
+    // `matrix_product` 14%. ptxas does its own.
+    "--disable-lsr",
 ];
 
 /// A call or an array indexed at run time costs a trip through local memory, so every function is

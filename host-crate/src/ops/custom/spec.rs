@@ -67,7 +67,7 @@ pub const STENCIL_SIDE: usize = 15;
 /// ```
 #[derive(Clone, Copy)]
 pub struct StencilTile {
-    /// The outputs that a thread makes side by side, which fill whole words.
+    /// The outputs that a thread makes side by side, so that it reads and writes vectors.
     pub columns: usize,
     /// The threads along a row. The block's others take other rows.
     pub threads_across: usize,
@@ -80,12 +80,20 @@ pub struct StencilTile {
 impl StencilTile {
     /// For a window of `[width, height]`.
     pub const fn new([width, height]: [usize; 2], item_bytes: usize, result_bytes: usize) -> Self {
-        // Seven blocks of this size are resident on a card with 228 KiB.
+        /// Windows of more places would take too many registers side by side.
+        const SMALL_WINDOW: usize = 25;
+        /// Seven blocks of this size are resident on a card with 228 KiB.
         const USUAL_BYTES: usize = 31 << 10;
+        let columns = match per_vector(&[item_bytes, result_bytes]) {
+            _ if width * height * item_bytes / unit(item_bytes) > SMALL_WINDOW => 1,
+            most @ ..4 => most,
+            _ => 4,
+        };
+        let margin = (width / 2 * STENCIL_CHANNELS).next_multiple_of(16);
         let mut tile = Self {
-            columns: 4_usize.div_ceil(unit(result_bytes)),
+            columns,
             threads_across: STENCIL_THREADS,
-            margin: (width / 2 * STENCIL_CHANNELS).next_multiple_of(16),
+            margin,
             height: STENCIL_ROWS + height - 1,
             item_bytes,
         };

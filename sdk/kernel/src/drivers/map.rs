@@ -2,7 +2,7 @@
 //!
 //! Each index is read and then written by one thread, so the output may be one of the inputs.
 
-use super::vectors::{self, unrolled, zeros};
+use super::vectors::{self, get, put, unrolled, zeros};
 use crate::{
     simt,
     spec::custom::{MAP_THREADS, MAP_VECTORS},
@@ -50,11 +50,11 @@ impl<T: Pod, Rest: Arrays<N>, const N: usize> Arrays<N> for (*const T, Rest) {
     }
     #[inline(always)]
     unsafe fn vectors(self, index: usize) -> Self::Vectors {
-        (vectors::read(self.0.cast::<[T; N]>().add(index), false), self.1.vectors(index))
+        (vectors::read(self.0.cast::<[T; N]>().add(index)), self.1.vectors(index))
     }
     #[inline(always)]
     fn pick(vectors: &Self::Vectors, index: usize) -> Self::Items {
-        (vectors.0[index], Rest::pick(&vectors.1, index))
+        (get(&vectors.0[index]), Rest::pick(&vectors.1, index))
     }
 }
 
@@ -74,7 +74,7 @@ pub unsafe fn map<const N: usize, A: Arrays<N>, U: Pod>(
         let loaded: [A::Vectors; MAP_VECTORS] = core::array::from_fn(|v| inputs.vectors(index(v)));
         unrolled!(v < MAP_VECTORS, {
             let mut results = zeros::<U, N>();
-            unrolled!(i < N, results[i] = function(A::pick(&loaded[v], i)));
+            unrolled!(i < N, put(&mut results[i], &function(A::pick(&loaded[v], i))));
             vectors::write(output.cast::<[U; N]>().add(index(v)), results);
         });
     } else {

@@ -6,7 +6,7 @@
 //!
 //! The user gives no neutral value, so a thread that has met no item holds `None`.
 
-use super::vectors::{self, unrolled, zeros};
+use super::vectors::{self, get, unrolled, zeros};
 use crate::{
     mailbox::Mailbox,
     simt::{self, Global, WARP},
@@ -97,14 +97,10 @@ unsafe fn own_share<const N: usize, T: Pod, P: Pod>(
         let mut of_tile = None;
         if is_aligned {
             let mut loaded = [zeros::<T, N>(); VECTORS];
-            if streams {
-                unrolled!(v < VECTORS, loaded[v] = vectors::read(at(v), true));
-            } else {
-                unrolled!(v < VECTORS, loaded[v] = vectors::read(at(v), false));
-            }
+            unrolled!(v < VECTORS, loaded[v] = vectors::read_streaming(at(v), streams));
             unrolled!(v < VECTORS, {
-                let mut of_vector = single(loaded[v][0]);
-                unrolled!(i < N - 1, of_vector = merge(of_vector, single(loaded[v][i + 1])));
+                let mut of_vector = single(get(&loaded[v][0]));
+                unrolled!(i < N - 1, of_vector = merge(of_vector, single(get(&loaded[v][i + 1]))));
                 of_tile = join(of_tile, of_vector, merge);
             });
         } else {

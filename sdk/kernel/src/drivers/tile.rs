@@ -1,22 +1,25 @@
 //! Brings the part of an image that a stencil's block needs into shared memory, with its borders.
 //!
-//! Where rows are aligned, all that lies in the image moves as vectors. The rest moves item by item:
-//!
 //! ```text
-//! |<- items ->|<------------- vectors ------------->|<------ items ------>|
-//! |  border   | the image, up to its last whole 16 items | its rest, border |
+//! |                        rows of a constant border                     |
+//! | border |  the inside, as vectors where rows are aligned  | its rest, |
+//! |        |  and many loads at a time                       |  border   |
+//! |                        rows of a constant border                     |
 //! ```
+//!
+//! The frame around the inside moves item by item, and most tiles have none.
 
+use super::vectors::{self, unrolled, zeros};
 use crate::{
-    simt::{self, Global, Shared},
-    spec::custom::{STENCIL_ROWS, STENCIL_THREADS, StencilArgs, StencilTile},
+    simt::{self, Global},
+    spec::custom::{STENCIL_CHANNELS, STENCIL_ROWS, STENCIL_THREADS, StencilArgs, StencilTile},
 };
 use bytemuck::Pod;
-use core::ops::Range;
+use core::{num::NonZeroU32, ops::Range};
 
 type Vector = [u32; 4];
 
-/// The vectors that a thread has in flight.
+/// The loads that a thread has in flight.
 const BATCH: usize = 5;
 
 /// A block's tile. Positions along a row count items.
@@ -59,89 +62,134 @@ impl<'a, T: Pod> Tile<'a, T> {
         self.x - self.shape.margin as i32
     }
 
-    /// How many of the tile's rows its outputs need.
+    /// The row of the image at which the tile's `row` lies. It may be outside.
     #[inline(always)]
-    fn needed_rows(&self) -> i32 {
-        self.rows + (self.shape.height - STENCIL_ROWS) as i32
+    fn image_row(&self, row: i32) -> i32 {
+        self.args.first_row + self.y + row - self.args.y.lead
     }
 
-    /// The image's row for the tile's `row`, unless that is a constant.
     #[inline(always)]
-    fn source_row(&self, row: i32) -> Option<Global<u8>> {
-        let StencilArgs { y: axis, source, .. } = self.args;
-        let y = self.args.first_row + self.y + row - axis.lead;
-        let is_real = axis.contains(y) || self.args.is_constant == 0;
-        is_real.then(|| self.image.skip(i64::from(axis.far_source(y)) * source.row as i64))
+    fn row_start(&self, y: i32) -> Global<u8> {
+        self.image.skip((u64::from(y as u32) * self.args.source.row) as i64)
     }
 
-    /// Every thread of the block calls this, and then a barrier.
+    /// For windows that are `width` wide. Every thread of the block calls this, and then a barrier.
     #[inline(always)]
-    pub unsafe fn fill(&self) {
-        let StencilArgs { x: axis, step, source, .. } = *self.args;
-        let end = self.row_len().min(self.x + self.shape.width() as i32);
-        let needed = self.x - axis.lead * step..end + axis.trail() * step;
-        let top = self.args.first_row + self.y - self.args.y.lead;
-        let has_constant_rows =
-            self.args.is_constant != 0 && (top < 0 || top + self.needed_rows() > self.args.y.len);
-        if !(self.image.address() as u64 | source.row).is_multiple_of(16) || has_constant_rows {
-            return self.copy_items(needed);
+    pub unsafe fn fill(&self, width: usize) {
+        let StencilArgs { x: across, y: down, step, source, .. } = *self.args;
+        // Threads read whole groups of columns.
+        let whole = |items: i32| (items + self.shape.columns as i32 - 1) & -(self.shape.columns as i32);
+        let end = whole(self.row_len().min(self.x + self.shape.width() as i32));
+        let items = self.x - whole(across.lead * step)..end + whole(across.trail() * step);
+        let rows = 0..self.rows + (self.shape.height - STENCIL_ROWS) as i32;
+
+        let is_aligned = (self.image.address() as u64 | source.row).is_multiple_of(16);
+        let inside_end = items.end.min(if is_aligned { self.row_len() & -16 } else { self.row_len() });
+        let inside_items = items.start.max(0)..inside_end.max(self.x);
+        let top = self.image_row(0);
+        let inside_rows = if down.len <= down.lead {
+            // A row may be more than one reflection away.
+            0..0
+        } else if self.args.is_constant != 0 {
+            (-top).max(0)..rows.end.min(down.len - top)
+        } else {
+            rows.clone()
+        };
+        if is_aligned {
+            self.copy_inside::<Vector, true>(&inside_items, &inside_rows, width);
+        } else {
+            self.copy_inside::<T, false>(&inside_items, &inside_rows, width);
         }
-        let inside = needed.start.max(0)..needed.end.min(self.row_len() & -16);
-        self.copy_vectors(inside.clone());
-        self.copy_items(needed.start..inside.start);
-        self.copy_items(inside.end.max(inside.start)..needed.end);
-    }
-
-    /// Copies the vectors that hold any of `items`.
-    #[inline(always)]
-    unsafe fn copy_vectors(&self, items: Range<i32>) {
-        let in_row = (self.shape.pitch() * size_of::<T>() / 16) as i32;
-        let offset = |position: i32| (position - self.origin()) * size_of::<T>() as i32;
-        let wanted = offset(items.start) / 16..(offset(items.end) + 15) / 16;
-        let (cells, count) = (Shared::new(self.cells.cast::<Vector>()), self.needed_rows() * in_row);
-        let mut first = simt::thread_index() as i32;
-        while first < count {
-            let mut loaded = [None; BATCH];
-            for n in 0..BATCH {
-                let index = first + (n * STENCIL_THREADS) as i32;
-                let (row, column) =
-                    ((index as u32 / in_row as u32) as i32, (index as u32 % in_row as u32) as i32);
-                if index < count && wanted.contains(&column) {
-                    let start = i64::from(self.origin()) * size_of::<T>() as i64 + i64::from(16 * column);
-                    loaded[n] = self.source_row(row).map(|row| row.skip(start).cast::<Vector>().read());
-                }
-            }
-            for n in 0..BATCH {
-                if let Some(vector) = loaded[n] {
-                    cells.at(first + (n * STENCIL_THREADS) as i32).write(vector);
-                }
-            }
-            first += (BATCH * STENCIL_THREADS) as i32;
-        }
-    }
-
-    #[inline(always)]
-    unsafe fn copy_items(&self, items: Range<i32>) {
-        if items.is_empty() {
+        if inside_items == items && inside_rows == rows {
             return;
         }
-        let StencilArgs { x: axis, step, .. } = *self.args;
-        let fill = self.args.fill.as_ptr().cast::<T>().read_unaligned();
-        let len = (items.end - items.start) as u32;
-        for index in (simt::thread_index()..len * self.needed_rows() as u32).step_by(STENCIL_THREADS) {
-            let (row, position) = ((index / len) as i32, items.start + (index % len) as i32);
-            let source = if (0..self.row_len()).contains(&position) {
-                Some(position)
-            } else {
-                let (pixel, channel) = (position.div_euclid(step), position.rem_euclid(step));
-                (self.args.is_constant == 0).then(|| axis.far_source(pixel) * step + channel)
+        for side in 0..simt::opaque(4) {
+            let (items, rows) = match side {
+                0 => (items.clone(), 0..inside_rows.start),
+                1 => (items.clone(), inside_rows.end..rows.end),
+                2 => (items.start..inside_items.start, inside_rows.clone()),
+                _ => (inside_items.end..items.end, inside_rows.clone()),
             };
-            let place = source.zip(self.source_row(row));
-            let item =
-                place.map_or(fill, |(source, row)| row.cast::<T>().at(source as usize).pointer().read());
+            self.copy_frame(items, rows);
+        }
+    }
+
+    /// Copies the units, which are vectors or items, that hold any of `items`.
+    #[inline(always)]
+    unsafe fn copy_inside<Unit: Pod, const IS_VECTOR: bool>(
+        &self,
+        items: &Range<i32>,
+        rows: &Range<i32>,
+        width: usize,
+    ) {
+        let units = |items: usize| (items * size_of::<T>()).div_ceil(size_of::<Unit>()) as i32;
+        // Units count from the first that any tile of this shape can need.
+        let reach = units(width / 2 * STENCIL_CHANNELS);
+        let in_row = (units(self.shape.width()) + 2 * reach) as u32;
+        let wanted =
+            reach - units((self.x - items.start) as usize)..reach + units((items.end - self.x) as usize);
+        let image_start = (self.x as usize * size_of::<T>() / size_of::<Unit>()) as isize - reach as isize;
+        let cells = self.cells.add(self.shape.margin).cast::<Unit>().offset(-reach as isize);
+
+        let is_within =
+            |range: &Range<i32>, at: i32| ((at - range.start) as u32) < (range.end - range.start) as u32;
+        // Hidden, or the compiler would work these out in 16 bits, which takes more instructions.
+        let thread = simt::opaque(simt::thread_index() as i32) as u32;
+        let (first_row, first_column) = (thread / in_row, thread % in_row);
+        let (down, most) = (self.args.y, self.shape.height * in_row as usize);
+        for batch in 0..most.div_ceil(BATCH * STENCIL_THREADS) {
+            let place = |n: usize| {
+                let ahead = ((batch * BATCH + n) * STENCIL_THREADS) as u32;
+                let (row, column) = (first_row + ahead / in_row, first_column + ahead % in_row);
+                let (row, column) = if column >= in_row { (row + 1, column - in_row) } else { (row, column) };
+                (is_within(rows, row as i32) & is_within(&wanted, column as i32), row as i32, column as i32)
+            };
+            let mut loaded = zeros::<Unit, BATCH>();
+            unrolled!(
+                n < BATCH,
+                if let (true, row, column) = place(n) {
+                    let start = self.row_start(down.source(self.image_row(row))).cast::<Unit>().pointer();
+                    let from = start.offset(image_start + column as isize);
+                    loaded[n] = if IS_VECTOR { vectors::read(from) } else { from.read() };
+                }
+            );
+            unrolled!(
+                n < BATCH,
+                if let (true, row, column) = place(n) {
+                    let to = cells.offset((row * units(self.shape.pitch()) + column) as isize);
+                    if IS_VECTOR { vectors::write(to, loaded[n]) } else { to.write(loaded[n]) }
+                }
+            );
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn copy_frame(&self, items: Range<i32>, rows: Range<i32>) {
+        let StencilArgs { x: across, y: down, step, .. } = *self.args;
+        let Some(len) = NonZeroU32::new((items.end - items.start) as u32) else { return };
+        // Hidden, or the compiler would choose between this and an item by their addresses.
+        let words = self.args.fill.map(|word| simt::opaque_wide(word as i64));
+        let fill = words.as_ptr().cast::<T>().read();
+        let mut index = simt::thread_index();
+        while index < len.get() * (rows.end - rows.start) as u32 {
+            let (row, position) = (rows.start + (index / len) as i32, items.start + (index % len) as i32);
+            let (y, pixel) = (self.image_row(row), floor_divide(position, step));
+            let item = if self.args.is_constant != 0 && !(across.contains(pixel) && down.contains(y)) {
+                fill
+            } else {
+                let source = position + (across.far_source(pixel) - pixel) * step;
+                self.row_start(down.far_source(y)).cast::<T>().at(source as usize).pointer().read()
+            };
             self.cells
                 .offset((row * self.shape.pitch() as i32 + position - self.origin()) as isize)
                 .write(item);
+            index += STENCIL_THREADS as u32;
         }
     }
+}
+
+/// `step` is from 1 to 4.
+#[inline(always)]
+fn floor_divide(position: i32, step: i32) -> i32 {
+    if step == 3 { position.div_euclid(3) } else { position >> (step / 2) }
 }

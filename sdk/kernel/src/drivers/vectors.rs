@@ -38,17 +38,25 @@ pub fn suits<V>(address: usize) -> bool {
     address.is_multiple_of(unit(size_of::<V>()))
 }
 
-/// If it `streams`, the cache lets these bytes go first.
+/// As [`read`]. If it `streams`, the cache lets these bytes go first.
 #[inline(always)]
-pub unsafe fn read<V: Copy>(from: *const V, streams: bool) -> V {
-    let mut value = MaybeUninit::<V>::uninit();
-    if const { unit(size_of::<V>()) == 16 } && streams {
-        for i in 0..size_of::<V>() / 16 {
-            let vector = Global::new(from.cast::<[u32; 4]>()).at(i).read_once();
-            value.as_mut_ptr().cast::<[u32; 4]>().add(i).write_unaligned(vector);
-        }
-        return value.assume_init();
+pub unsafe fn read_streaming<V: Copy>(from: *const V, streams: bool) -> V {
+    if const { unit(size_of::<V>()) < 16 } {
+        return read(from);
     }
+    let mut value = MaybeUninit::<V>::uninit();
+    for i in 0..size_of::<V>() / 16 {
+        // The choice is between words. One between the items in them would take a register for each.
+        let vector = Global::new(from.cast::<[u32; 4]>()).at(i);
+        let words = if streams { vector.read_once() } else { vector.read_words() };
+        value.as_mut_ptr().cast::<[u32; 4]>().add(i).write_unaligned(words);
+    }
+    value.assume_init()
+}
+
+#[inline(always)]
+pub unsafe fn read<V: Copy>(from: *const V) -> V {
+    let mut value = MaybeUninit::<V>::uninit();
     in_units!(size_of::<V>(), Unit => for i in 0..size_of::<V>() / size_of::<Unit>() {
         value.as_mut_ptr().cast::<Unit>().add(i).write_unaligned(Global::new(from.cast::<Unit>()).at(i).read());
     });
@@ -65,4 +73,24 @@ pub unsafe fn write<V: Copy>(to: *mut V, value: V) {
 #[inline(always)]
 pub fn zeros<T: Pod, const N: usize>() -> [T; N] {
     [T::zeroed(); N]
+}
+
+/// Copies a pixel channel by channel. Where a whole one lies across two words, the compiler would keep both in memory.
+#[inline(always)]
+pub fn put<T: Pod>(to: &mut T, from: &T) {
+    let (to, from) = (core::ptr::from_mut(to), core::ptr::from_ref(from));
+    // SAFETY: both are a whole number of units, in which any bits will do.
+    unsafe {
+        in_units!(align_of::<T>(), Unit => for i in 0..size_of::<T>() / size_of::<Unit>() {
+            to.cast::<Unit>().add(i).write(from.cast::<Unit>().add(i).read());
+        });
+    }
+}
+
+/// The same, to a new value.
+#[inline(always)]
+pub fn get<T: Pod>(from: &T) -> T {
+    let mut item = T::zeroed();
+    put(&mut item, from);
+    item
 }

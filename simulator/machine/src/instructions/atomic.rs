@@ -2,6 +2,7 @@
 
 use super::{
     access::aligned,
+    float::each_half,
     instruction::Instruction,
     operand::Pointer,
     rounding::{NEAREST, Operation},
@@ -10,7 +11,7 @@ use crate::{
     context::Context,
     fault::Outcome,
     lanes,
-    memory::{Demand, window},
+    memory::{Demand, space_of, window},
     step::{Action, SINK_ROW, Source},
     syntax::{Format, Space, Type},
 };
@@ -31,8 +32,8 @@ impl Ordering {
     }
 }
 
-/// The new value from the old one and two operands, or nothing for a load.
-type Change = Box<dyn Fn(u64, [u64; 2]) -> Option<u64> + Send + Sync>;
+/// The new value from where it lies, the old one and two operands, or nothing for a load.
+type Change = Box<dyn Fn(Space, u64, [u64; 2]) -> Option<u64> + Send + Sync>;
 
 struct Atomic {
     ordering: Ordering,
@@ -79,7 +80,7 @@ impl Atomic {
             let operands = self.operands.each_ref().map(|source| source.row(context.rows).0[lane]);
             let address = addresses.0[lane].wrapping_add(window(self.space));
             let old = context.update::<N>(lane, address, self.demand, |old| {
-                (self.change)(number(old), operands)?.to_le_bytes().first_chunk().copied()
+                (self.change)(space_of(address), number(old), operands)?.to_le_bytes().first_chunk().copied()
             })?;
             context.rows[row].0[lane] = self.ty.extend(number(old)) & mask;
         }
@@ -92,7 +93,7 @@ impl Atomic {
 
 pub fn load_or_store(i: &mut Instruction, ordering: Ordering, space: Space, ty: Type) -> Option<Action> {
     let change: Change =
-        if i.name == "st" { Box::new(|_, [new, _]| Some(new)) } else { Box::new(|_, _| None) };
+        if i.name == "st" { Box::new(|_, _, [new, _]| Some(new)) } else { Box::new(|_, _, _| None) };
     Some(Atomic::new(i, ordering, space, ty, change)?.action())
 }
 
@@ -103,7 +104,13 @@ pub fn update(i: &mut Instruction) -> Option<Action> {
     let operation: fn(Type, u64, [u64; 2]) -> u64 = match (i.take_with(Some)?, ty) {
         ("exch", _) => |_, _, [new, _]| new,
         ("cas", _) => |_, old, [expected, new]| if old == expected { new } else { old },
-        ("add", Type::Float(_) | Type::Pair(_)) => add_floats,
+        ("add", Type::Float(format) | Type::Pair(format)) => {
+            let change = Box::new(move |space, old, [more, _]: [u64; 2]| {
+                let add = |operands: [u64; 2]| add_floats(format, space, operands);
+                Some(if ty == Type::Pair(format) { each_half([old, more], add) } else { add([old, more]) })
+            });
+            return Some(Atomic::new(i, ordering, space, ty, change)?.action());
+        }
         (_, Type::Float(_) | Type::Pair(_)) => return None,
         ("add", _) => |_, old, [more, _]| old.wrapping_add(more),
         ("and", _) => |_, old, [bits, _]| old & bits,
@@ -115,21 +122,15 @@ pub fn update(i: &mut Instruction) -> Option<Action> {
         ("dec", _) => |_, old, [last, _]| if old == 0 || old > last { last } else { old - 1 },
         _ => return None,
     };
-    let change = Box::new(move |old, operands| Some(operation(ty, old, operands)));
+    let change = Box::new(move |_, old, operands| Some(operation(ty, old, operands)));
     Some(Atomic::new(i, ordering, space, ty, change)?.action())
 }
 
 /// Device memory's adder of `f32` takes subnormals as zero.
-fn add_floats(ty: Type, old: u64, [more, _]: [u64; 2]) -> u64 {
-    let add = |format: Format, [a, b]: [u64; 2]| format.calculate(Operation::Add, [a, b, 0], NEAREST);
-    match ty {
-        Type::Float(format @ Format::F32) => {
-            format.flush(add(format, [old, more].map(|bits| format.flush(bits))))
-        }
-        Type::Float(format) => add(format, [old, more]),
-        Type::Pair(format) => super::float::each_half([old, more], |halves| add(format, halves)),
-        _ => unreachable!("integers are added elsewhere"),
-    }
+fn add_floats(format: Format, space: Space, [a, b]: [u64; 2]) -> u64 {
+    let flush =
+        |bits: u64| if (format, space) == (Format::F32, Space::Global) { format.flush(bits) } else { bits };
+    flush(format.calculate(Operation::Add, [flush(a), flush(b), 0], NEAREST))
 }
 
 pub fn fence(i: &mut Instruction) -> Option<Action> {
