@@ -28,6 +28,8 @@ fn bad_arguments_are_named() {
         ("gone -o k.ptx", "gone does not exist"),
         (". -o k.ptx", ". is not a crate"),
         ("src/lib.rs -o k.ptx", "src/lib.rs is not a crate"),
+        ("sim -o k.ptx -- --locked", "sim does not exist"),
+        ("sim", "<COMMAND>"),
         (". -o src", "src is a folder"),
         (". -o gone/k.ptx", "gone/k.ptx does not exist"),
     ] {
