@@ -10,12 +10,14 @@ const TILE: usize = 16;
 pub unsafe fn matrix_product(a: &[f32], b: &[f32], c: *mut f32, n: usize) {
     let (tile_a, tile_b) = (shared_array![f32; TILE * TILE], shared_array![f32; TILE * TILE]);
     let (x, y) = (thread::thread_idx_x() as usize, thread::thread_idx_y() as usize);
-    let (column, row) = (thread::block_idx_x() as usize * TILE + x, thread::block_idx_y() as usize * TILE + y);
+    let (column, row) =
+        (thread::block_idx_x() as usize * TILE + x, thread::block_idx_y() as usize * TILE + y);
     let mut sum = 0.0;
     for tile in 0..n.div_ceil(TILE) {
         let start = tile * TILE;
         *tile_a.add(y * TILE + x) = if row < n && start + x < n { a[row * n + start + x] } else { 0.0 };
-        *tile_b.add(y * TILE + x) = if start + y < n && column < n { b[(start + y) * n + column] } else { 0.0 };
+        *tile_b.add(y * TILE + x) =
+            if start + y < n && column < n { b[(start + y) * n + column] } else { 0.0 };
         thread::sync_threads();
         for k in 0..TILE {
             sum += *tile_a.add(y * TILE + k) * *tile_b.add(k * TILE + x);
