@@ -10,7 +10,7 @@
 //! assert_eq!(mix(0.25, 0.0, 8.0), 2.0);
 //! ```
 //!
-//! [`warp`] and [`block`] are for raw `cuda_std` kernels. docs/kernels.md is the reference.
+//! [`kernel`], [`warp`] and [`block`] are for raw `cuda_std` kernels. docs/kernels.md is the reference.
 #![no_std]
 #![cfg_attr(target_arch = "nvptx64", feature(portable_simd, core_intrinsics), allow(internal_features))]
 #![allow(unsafe_op_in_unsafe_fn, reason = "nearly every line of a kernel touches memory")]
@@ -42,7 +42,7 @@ mod spec {
 
 pub use {
     cuda_std::{self, GpuFloat},
-    ironwarp_kernel_macros::{map, reduce, stencil},
+    ironwarp_kernel_macros::{kernel, map, reduce, stencil},
 };
 
 /// Tells the simulator that the calling function reads memory which may never have been written, and makes no use of

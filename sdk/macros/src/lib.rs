@@ -1,4 +1,4 @@
-//! The attributes of `ironwarp-kernel`. Each leaves its function as it is, and in a GPU build adds a kernel of the same name.
+//! The attributes of `ironwarp-kernel`. On a CPU, each leaves its function as it is.
 
 mod function;
 mod kernels;
@@ -43,4 +43,15 @@ pub fn stencil(arguments: TokenStream, item: TokenStream) -> TokenStream {
 #[proc_macro_attribute]
 pub fn reduce(arguments: TokenStream, item: TokenStream) -> TokenStream {
     expand(arguments, item, kernels::reduce)
+}
+
+/// `cuda_std`'s `#[kernel]` on a GPU, and nothing on a CPU.
+///
+/// `cuda_std`'s own exports the function there too. In a program that depends on the crate, a kernel called `exp` or
+/// `read` would then take the place of the C library's function.
+#[proc_macro_attribute]
+pub fn kernel(arguments: TokenStream, item: TokenStream) -> TokenStream {
+    let (arguments, item) = (proc_macro2::TokenStream::from(arguments), proc_macro2::TokenStream::from(item));
+    quote::quote!(#[cfg_attr(target_arch = "nvptx64", ::ironwarp_kernel::cuda_std::kernel(#arguments))] #item)
+        .into()
 }

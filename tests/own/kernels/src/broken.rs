@@ -3,7 +3,8 @@
 //! Each runs as two blocks of 64 threads, on 64 words that have been written and 64 that have not.
 
 use core::sync::atomic::{AtomicU32, Ordering};
-use cuda_std::{kernel, shared_array, thread, warp::sync_warp};
+use cuda_std::{shared_array, thread, warp::sync_warp};
+use ironwarp_kernel::kernel;
 
 fn own() -> usize {
     thread::thread_idx_x() as usize

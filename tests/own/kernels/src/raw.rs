@@ -2,8 +2,8 @@
 
 use bytemuck::{Pod, Zeroable};
 use core::sync::atomic::{AtomicU32, Ordering};
-use cuda_std::{kernel, thread};
-use ironwarp_kernel::{block, warp};
+use cuda_std::thread;
+use ironwarp_kernel::{block, kernel, warp};
 
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
 #[repr(C)]
