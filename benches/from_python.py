@@ -2,7 +2,7 @@
 
     from_python.py [DOCS]
 
-It prints a table, and writes it to DOCS/performance.md. IRONWARP_TEST_IMAGES names the public images.
+It prints a table, and writes it to DOCS/performance/languages.md. IRONWARP_TEST_IMAGES names the public images.
 """
 
 import io
@@ -159,7 +159,7 @@ def main() -> None:
     table = "\n".join(lines) + "\n"
     print(table)
     for docs in sys.argv[1:]:
-        page = Path(docs, "performance.md")
+        page = Path(docs, "performance", "languages.md")
         place = r"(?s)(?<=<!-- python -->\n).*?(?=<!-- /python -->)"
         page.write_text(re.sub(place, table, page.read_text()))
 

@@ -1,4 +1,4 @@
-//! Compresses the committed PTX, and lets `cust` link without a CUDA toolkit.
+//! Compresses the committed PTX, and sets what the linker needs.
 
 use std::{env, fs, io, path::PathBuf};
 
@@ -7,6 +7,12 @@ const LEVEL: u8 = 6;
 
 fn main() -> io::Result<()> {
     println!("cargo::rerun-if-changed=generated");
+    // The command's main thread gets the stack that it has on Linux, and not an eighth of it.
+    match (env::var("CARGO_CFG_TARGET_OS").as_deref(), env::var("CARGO_CFG_TARGET_ENV").as_deref()) {
+        (Ok("windows"), Ok("msvc")) => println!("cargo::rustc-link-arg-bins=/STACK:8388608"),
+        (Ok("windows"), _) => println!("cargo::rustc-link-arg-bins=-Wl,--stack,8388608"),
+        _ => {}
+    }
     if env::var_os("CARGO_FEATURE_CUDA").is_none() {
         return Ok(());
     }

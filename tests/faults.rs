@@ -18,7 +18,7 @@ use std::{
     time::Duration,
 };
 
-static SIMULATOR: LazyLock<Library> = LazyLock::new(|| unsafe { Library::new("libcuda.so.1") }.unwrap());
+static SIMULATOR: LazyLock<Library> = LazyLock::new(|| ironwarp::system::driver::open().unwrap());
 
 fn control<T>(name: &CStr) -> Symbol<'static, T> {
     unsafe { SIMULATOR.get(name) }.unwrap()

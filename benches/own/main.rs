@@ -91,5 +91,5 @@ fn main() -> Result<()> {
 
     println!("## own\n\n{table}");
     let docs = env::args().skip_while(|arg| arg != "--write").nth(1);
-    docs.map_or(Ok(()), |docs| table.write(&Path::new(&docs).join("performance.md"), "own"))
+    docs.map_or(Ok(()), |docs| table.write(Path::new(&docs), "own"))
 }

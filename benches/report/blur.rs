@@ -222,7 +222,7 @@ pub fn radii(gpu: &Device, docs: Option<&Path>) -> Result<Table> {
             ("NPP, RGBA u8".to_owned(), theirs),
             ("copy, RGBA u8".to_owned(), vec![(1, copy), (100, copy)]),
         ]);
-        chart::write(&docs.join("radius.svg"), &lines)?;
+        chart::write(&docs.join("performance/radius.svg"), &lines)?;
     }
     Ok(table)
 }

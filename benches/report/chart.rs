@@ -7,7 +7,7 @@ use std::path::Path;
 /// A name, and microseconds by radius.
 pub type Line = (String, Vec<(usize, f64)>);
 
-const COLOURS: [RGBColor; 8] = [
+pub const COLOURS: [RGBColor; 8] = [
     RGBColor(0, 114, 178),
     RGBColor(0, 158, 115),
     RGBColor(86, 180, 233),

@@ -1,4 +1,4 @@
-//! Measures ironwarp beside its peers, and writes the tables and the chart of docs/performance.md.
+//! Measures ironwarp beside its peers, and writes the tables and charts of docs/performance.
 //!
 //! `cargo bench --bench report -- [SECTION...] [--write DOCS] [--alone]`. With no section it runs all that need a GPU.
 //! `--alone` leaves the slow peers out of `folders`, `jpeg`, `resize`, `ranks` and `images-cpu`.
@@ -18,6 +18,7 @@ mod libblur;
 mod linear;
 mod measure;
 mod npp;
+mod overview;
 mod pairs;
 mod peers;
 mod ranks;
@@ -73,7 +74,7 @@ fn main() -> Result<()> {
         .into();
     }
     let opened = OnceCell::new();
-    for section in sections {
+    for section in sections.into_iter().filter(|section| section != "charts") {
         let gpu = || {
             opened
                 .get_or_init(gpu)
@@ -104,14 +105,14 @@ fn main() -> Result<()> {
             "cpu" => cpu::table()?,
             "files" => files::table()?,
             _ => bail!(
-                "there is no section `{section}`: use auto, folders, jpeg, transfers, blur, variants, radius, others, linear, h200, arrays, tensors, shapes, resize, scales, ranks, windows, pairs, cpu, tensors-cpu, images-cpu or files"
+                "there is no section `{section}`: use auto, folders, jpeg, transfers, blur, variants, radius, others, linear, h200, arrays, tensors, shapes, resize, scales, ranks, windows, pairs, cpu, tensors-cpu, images-cpu, files or charts"
             ),
         };
         println!("## {section}\n\n{table}");
         if let Some(docs) = &docs {
             let is_large = section == "cpu" && Device::cpu().threads() > 4;
-            table.write(&docs.join("performance.md"), if is_large { "many cores" } else { &section })?;
+            table.write(docs, if is_large { "many cores" } else { &section })?;
         }
     }
-    Ok(())
+    docs.map_or(Ok(()), |docs| overview::draw_all(&docs))
 }

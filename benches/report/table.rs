@@ -1,8 +1,11 @@
 //! Markdown tables, and their places in the manual.
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use ironwarp::Device;
-use std::{fmt, fs, path::Path};
+use std::{
+    fmt, fs,
+    path::{Path, PathBuf},
+};
 
 pub struct Table {
     caption: String,
@@ -52,16 +55,38 @@ impl Table {
         self.rows.push(cells.iter().map(ToString::to_string).collect::<Vec<String>>().join(" | "));
     }
 
-    /// Replaces what lies between `<!-- section -->` and `<!-- /section -->` in `page`.
-    pub fn write(&self, page: &Path, section: &str) -> Result<()> {
-        let text = fs::read_to_string(page).with_context(|| format!("cannot read {}", page.display()))?;
-        let (open, close) = (format!("<!-- {section} -->\n"), format!("<!-- /{section} -->"));
-        let parts =
-            text.split_once(&open).and_then(|(before, rest)| Some((before, rest.split_once(&close)?.1)));
-        let (before, after) =
-            parts.with_context(|| format!("{} has no place for `{section}`", page.display()))?;
-        fs::write(page, format!("{before}{open}{self}{close}{after}"))
+    /// Becomes the table of `section` in the manual, whose folder is `docs`.
+    pub fn write(&self, docs: &Path, section: &str) -> Result<()> {
+        let Place { page, before, after, .. } = Place::find(docs, section)?;
+        fs::write(&page, format!("{before}{self}{after}"))
             .with_context(|| format!("cannot write {}", page.display()))
+    }
+}
+
+/// What lies between `<!-- section -->` and `<!-- /section -->`, and the rest of its page.
+pub struct Place {
+    pub page: PathBuf,
+    before: String,
+    pub table: String,
+    after: String,
+}
+
+impl Place {
+    pub fn find(docs: &Path, section: &str) -> Result<Self> {
+        let (folder, open, close) =
+            (docs.join("performance"), format!("<!-- {section} -->\n"), format!("<!-- /{section} -->"));
+        for entry in fs::read_dir(&folder).with_context(|| format!("cannot list {}", folder.display()))? {
+            let page = entry?.path();
+            let text =
+                fs::read_to_string(&page).with_context(|| format!("cannot read {}", page.display()))?;
+            if let (Some(start), Some(end)) = (text.find(&open).map(|at| at + open.len()), text.find(&close))
+            {
+                let [before, table, after] =
+                    [&text[..start], &text[start..end], &text[end..]].map(String::from);
+                return Ok(Self { page, before, table, after });
+            }
+        }
+        bail!("no page in {} has a place for `{section}`", folder.display())
     }
 }
 

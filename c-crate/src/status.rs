@@ -93,6 +93,7 @@ pub(crate) fn c_string(text: &str) -> CString {
 
 /// Runs the body of an exported function.
 pub(crate) fn guard(body: impl FnOnce() -> Result<()>) -> ironwarp_status {
+    ironwarp::system::stay_loaded();
     let outcome = panic::catch_unwind(AssertUnwindSafe(body)).unwrap_or_else(|payload| {
         let text = payload.downcast_ref::<String>().map(String::as_str);
         let text = text.or_else(|| payload.downcast_ref::<&str>().copied()).unwrap_or("a panic");

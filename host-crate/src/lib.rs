@@ -57,6 +57,9 @@ mod float16;
 mod intrinsics;
 #[allow(dead_code, reason = "the kernels use the rest")]
 mod spec;
+// The command, and the other languages' interfaces, use it too.
+#[doc(hidden)]
+pub mod system;
 
 #[macro_use]
 mod runtime;
@@ -100,4 +103,4 @@ pub mod generated {
 
 // For the command, which allocates its own arrays, and reads and writes what a JPEG file says about its picture.
 #[doc(hidden)]
-pub use {ops::jpeg::markers as jpeg_markers, runtime::prefer_huge_pages};
+pub use {ops::jpeg::markers as jpeg_markers, system::prefer_huge_pages};

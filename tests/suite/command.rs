@@ -10,7 +10,8 @@ use std::{
 
 /// The binary beside this one, as in a bundle, or else the one that cargo built.
 pub fn binary() -> PathBuf {
-    let bundled = env::current_exe().unwrap().with_file_name("ironwarp");
+    let bundled =
+        env::current_exe().unwrap().with_file_name("ironwarp").with_extension(env::consts::EXE_EXTENSION);
     if bundled.is_file() { bundled } else { env!("CARGO_BIN_EXE_ironwarp").into() }
 }
 
@@ -73,33 +74,56 @@ impl Scratch {
         names
     }
 
-    /// Runs a shell line, in which `ironwarp` is the binary.
-    pub fn shell(&self, line: &str, input: &[u8]) -> Ran {
-        let mut command = Command::new("sh");
+    /// The binary in this folder. `args` are split as a Linux shell would, after any `NAME=value` for the environment.
+    pub fn command(&self, args: &str) -> Command {
+        let (mut command, words) = (Command::new(binary()), shlex::split(args).unwrap());
+        let settings: Vec<_> = words.iter().map_while(|word| word.split_once('=')).collect();
+        command.args(&words[settings.len()..]).envs(settings).current_dir(&self.0);
         command
-            .arg("-c")
-            .arg(format!("ironwarp() {{ \"$BINARY\" \"$@\"; }}; {line}"))
-            .env("BINARY", binary())
-            .current_dir(&self.0);
-        let mut child =
-            command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
-        child.stdin.take().unwrap().write_all(input).unwrap();
-        let output = child.wait_with_output().unwrap();
-        Ran {
-            status: output.status.code(),
-            bytes: output.stdout,
-            err: String::from_utf8_lossy(&output.stderr).into_owned(),
+    }
+
+    /// With no device added, and `input` on its standard input.
+    pub fn piped(&self, args: &str, input: &[u8]) -> Ran {
+        finish(self.command(args), input)
+    }
+
+    /// On Linux, with 2 GB of address space.
+    pub fn capped(&self, args: &str) -> Ran {
+        if cfg!(unix) {
+            self.shell(&format!("ulimit -v 2000000; ironwarp {args}"))
+        } else {
+            self.piped(args, b"")
         }
+    }
+
+    /// Runs a line of Linux's shell, in which `ironwarp` is the binary.
+    pub fn shell(&self, line: &str) -> Ran {
+        let mut command = Command::new("sh");
+        command.arg("-c").arg(format!("ironwarp() {{ \"$BINARY\" \"$@\"; }}; {line}"));
+        command.env("BINARY", binary()).current_dir(&self.0);
+        finish(command, b"")
     }
 
     /// On the GPU, if there is one and `args` names no device. `auto` would leave work this small to the CPU.
     pub fn run(&self, args: &str) -> Ran {
         let device = if gpus().is_empty() || args.contains("--device") { "" } else { "--device gpu" };
-        self.shell(&format!("ironwarp {device} {args}"), b"")
+        self.piped(&format!("{device} {args}"), b"")
     }
 
     /// For what does not depend on the device, which a real GPU takes a while to open.
     pub fn cpu(&self, args: &str) -> Ran {
         self.run(&format!("--device cpu {args}"))
+    }
+}
+
+pub fn finish(mut command: Command, input: &[u8]) -> Ran {
+    let mut child =
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    child.stdin.take().unwrap().write_all(input).unwrap();
+    let output = child.wait_with_output().unwrap();
+    Ran {
+        status: output.status.code(),
+        bytes: output.stdout,
+        err: String::from_utf8_lossy(&output.stderr).into_owned(),
     }
 }

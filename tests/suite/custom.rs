@@ -3,6 +3,7 @@
 mod atomics;
 mod basics;
 mod examples;
+#[cfg(unix)]
 mod maths;
 mod output;
 

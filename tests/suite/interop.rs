@@ -5,7 +5,7 @@ use ironwarp::{Border, Device, Filter, Image, ImageMut, Layout, Slice, SliceMut}
 use libloading::Library;
 use std::{ffi::c_void, sync::Arc, sync::LazyLock, thread};
 
-static DRIVER: LazyLock<Library> = LazyLock::new(|| unsafe { Library::new("libcuda.so.1") }.unwrap());
+static DRIVER: LazyLock<Library> = LazyLock::new(|| ironwarp::system::driver::open().unwrap());
 
 /// Calls the driver's function of that name, which must succeed.
 macro_rules! cu {

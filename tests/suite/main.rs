@@ -23,6 +23,7 @@ mod reductions;
 mod resizes;
 mod scans;
 mod support;
+mod system;
 mod tensors;
 #[path = "../test_ptx.rs"]
 mod test_ptx;

@@ -2,15 +2,16 @@
 
 use crate::formats::{Format, io};
 use anyhow::{Context, Result, ensure};
+use ironwarp::system::command as system;
 use std::{
     fs,
     io::Read,
-    path::{Path, PathBuf},
+    path::{self, Path, PathBuf},
 };
 
 pub struct Search<'a> {
     pub is_recursive: bool,
-    /// The canonical folder that results go to. Without one they lie beside their inputs, with `tag` in their names.
+    /// The [`identity`] of the folder that results go to. Without one they lie beside their inputs, with `tag` in their names.
     pub results: Option<&'a Path>,
     pub tag: &'a str,
 }
@@ -53,14 +54,21 @@ impl Search<'_> {
     fn is_result(&self, path: &Path) -> bool {
         let is_tagged = |name: &Path| name.extension().is_some_and(|part| part == self.tag);
         match self.results {
-            Some(results) => path.is_dir() && fs::canonicalize(path).is_ok_and(|path| path == results),
+            Some(results) => path.is_dir() && identity(path) == results,
             None => !path.is_dir() && (is_tagged(path) || is_tagged(&path.with_extension(""))),
         }
     }
 }
 
-fn is_hidden(path: &Path) -> bool {
-    path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
+/// One spelling for each file, whether or not it exists yet.
+pub fn identity(path: &Path) -> PathBuf {
+    let absolute = path::absolute(path).unwrap_or_else(|_| path.to_owned());
+    let by_folder = || Some(fs::canonicalize(absolute.parent()?).ok()?.join(absolute.file_name()?));
+    system::fold_name(fs::canonicalize(path).ok().or_else(by_folder).unwrap_or(absolute.clone()))
+}
+
+pub fn is_hidden(path: &Path) -> bool {
+    path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b".")) || system::is_hidden(path)
 }
 
 fn has_signature(path: &Path) -> bool {

@@ -1,12 +1,15 @@
 //! Turns inputs and `-o` into pairs of files, and refuses any that would collide.
 
-use super::{folders::Search, options::Writing, usage::usage};
+use super::{
+    folders::{Search, identity},
+    options::Writing,
+    usage::usage,
+};
 use crate::formats::{Format, io};
 use anyhow::Result;
 use std::{
     collections::{HashMap, HashSet},
     ffi::OsString,
-    fs,
     path::{self, Path, PathBuf},
 };
 
@@ -19,13 +22,6 @@ pub struct Job {
     pub folder: Option<PathBuf>,
     /// Whether it was found in a folder, and not named.
     pub is_found: bool,
-}
-
-/// One spelling for each file, whether or not it exists yet.
-fn identity(path: &Path) -> PathBuf {
-    let absolute = path::absolute(path).unwrap_or_else(|_| path.to_owned());
-    let by_folder = || Some(fs::canonicalize(absolute.parent()?).ok()?.join(absolute.file_name()?));
-    fs::canonicalize(path).ok().or_else(by_folder).unwrap_or(absolute.clone())
 }
 
 /// `photo.jpg` as `photo.{tag}.jpg`, with the extension of `format` if one is given.

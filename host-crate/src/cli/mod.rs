@@ -23,6 +23,7 @@ mod run;
 mod step;
 mod then;
 mod usage;
+mod wildcards;
 mod workspace;
 
 pub use run::run;

@@ -20,10 +20,12 @@ use super::{
     step::Step,
     then,
     usage::Usage,
+    wildcards,
 };
 use crate::formats::io;
 use anyhow::Result;
 use clap::{CommandFactory, Parser, Subcommand};
+use ironwarp::system::command as system;
 use std::{iter, path::PathBuf, process::ExitCode};
 
 const EXAMPLES: &str = "\
@@ -105,6 +107,26 @@ enum Command {
     Completions { shell: clap_complete::Shell },
 }
 
+/// Only in the inputs: a formula's `*` is a product.
+fn expand_wildcards(command: &mut Command) -> Result<()> {
+    wildcards::expand(match command {
+        Command::Blur(it) => &mut it.inputs,
+        Command::Convolve(it) => &mut it.inputs,
+        Command::Sharpen(it) => &mut it.inputs,
+        Command::Resize(it) => &mut it.inputs,
+        Command::Median(it)
+        | Command::Dilate(it)
+        | Command::Erode(it)
+        | Command::Open(it)
+        | Command::Close(it) => &mut it.inputs,
+        Command::Bilateral(it) => &mut it.inputs,
+        Command::Add(it) => &mut it.inputs,
+        Command::Calc(it) => &mut it.inputs,
+        Command::Reduce(it) => return it.input.iter_mut().try_for_each(wildcards::expand_to_one),
+        Command::Devices | Command::Completions { .. } => return Ok(()),
+    })
+}
+
 fn dispatch(cli: &Cli, devices: &Chooser) -> Result<()> {
     let reading = &cli.options.reading;
     let filter = |tag: &str, inputs: &[PathBuf], files: &Files, first: Result<Box<dyn Step>>| {
@@ -141,9 +163,10 @@ fn dispatch(cli: &Cli, devices: &Chooser) -> Result<()> {
 }
 
 pub fn run() -> ExitCode {
-    let cli = Cli::parse();
+    system::start();
+    let mut cli = Cli::parse();
     let devices = Chooser::new(cli.options.device, cli.options.threads);
-    let status: u8 = match dispatch(&cli, &devices) {
+    let status: u8 = match expand_wildcards(&mut cli.command).and_then(|()| dispatch(&cli, &devices)) {
         Ok(()) => 0,
         Err(error) => {
             io::tell(format_args!("error: {error:#}"));
@@ -151,9 +174,9 @@ pub fn run() -> ExitCode {
         }
     };
     if devices.is_waking() {
-        // SAFETY: all output has been flushed. This neither waits for a GPU that is no longer wanted, nor runs the
-        // driver's exit handlers under the thread that is starting it.
-        unsafe { libc::_exit(status.into()) }
+        // All output has been flushed. This neither waits for a GPU that is no longer wanted, nor runs the driver's exit
+        // handlers under the thread that is starting it.
+        system::exit_now(status)
     }
     ExitCode::from(status)
 }

@@ -1,9 +1,11 @@
 //! Turns the two ways in which a codec can end the program, a panic and a failed allocation, into errors.
 
 use anyhow::{Result, anyhow};
+use ironwarp::system::command::exit_now;
 use std::{
     alloc::{GlobalAlloc, Layout, System},
     cell::Cell,
+    io::{self, Write},
     panic::{self, AssertUnwindSafe},
     sync::Once,
 };
@@ -46,11 +48,9 @@ static BACKSTOP: Backstop = Backstop;
 fn checked(memory: *mut u8) -> *mut u8 {
     if memory.is_null() && !MAY_FAIL.get() {
         let message = b"error: there is not enough memory; try fewer --threads, or a lower --max-pixels\n";
-        // SAFETY: the message has that length, and neither call allocates.
-        unsafe {
-            libc::write(libc::STDERR_FILENO, message.as_ptr().cast(), message.len());
-            libc::_exit(1)
-        }
+        // Standard error has no buffer to allocate.
+        let _ = io::stderr().write_all(message);
+        exit_now(1)
     }
     memory
 }

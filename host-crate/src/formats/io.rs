@@ -1,6 +1,7 @@
 //! Standard streams, and what is said on them.
 
 use anyhow::{Context, Result, ensure};
+use ironwarp::system::command::is_in_use;
 use std::{
     fmt::Display,
     fs,
@@ -72,6 +73,7 @@ pub fn open(path: &Path) -> Result<Box<dyn Read>> {
 /// Adds the remedy to the errors that have one.
 pub(super) fn advise(error: io::Error) -> anyhow::Error {
     let remedy = match error.kind() {
+        _ if is_in_use(&error) => "close it there, and try again",
         ErrorKind::NotFound | ErrorKind::NotADirectory => "check the path",
         ErrorKind::PermissionDenied | ErrorKind::ReadOnlyFilesystem => {
             "check the permissions, or choose another place"

@@ -203,7 +203,7 @@ impl Pool {
 pub fn zeroed<T: Pod>(len: usize) -> Result<Vec<T>> {
     let mut values: Vec<T> = bytemuck::try_zeroed_vec(len)
         .map_err(|()| error!(OutOfMemory, "the host has no memory for {len} elements"))?;
-    prefer_huge_pages(bytemuck::cast_slice_mut(&mut values));
+    crate::system::prefer_huge_pages(bytemuck::cast_slice_mut(&mut values));
     Ok(values)
 }
 
@@ -213,22 +213,4 @@ pub fn room<T: Pod>(buffer: &mut Vec<T>, len: usize) -> Result<&mut [T]> {
         *buffer = zeroed(len)?;
     }
     Ok(&mut buffer[..len])
-}
-
-/// Asks for huge pages under `bytes`, which are not yet touched. Faulting in small ones would take a fifth of the time
-/// of a JPEG file, and reading down a column of them misses the TLB at every row.
-pub fn prefer_huge_pages(bytes: &mut [u8]) {
-    const HUGE_PAGE: usize = 2 << 20;
-    let aligned = bytes.get_mut(bytes.as_ptr().align_offset(HUGE_PAGE)..).unwrap_or_default();
-    #[cfg(target_os = "linux")]
-    if aligned.len() >= HUGE_PAGE {
-        // SAFETY: the range is ours, and the advice changes no contents. A refusal costs only speed.
-        unsafe {
-            libc::madvise(
-                aligned.as_mut_ptr().cast(),
-                aligned.len() / HUGE_PAGE * HUGE_PAGE,
-                libc::MADV_HUGEPAGE,
-            )
-        };
-    }
 }

@@ -26,7 +26,6 @@ pub use {
     device::{Device, Stream},
     driver::GpuInfo,
     event::Event,
-    memory::prefer_huge_pages,
 };
 pub(crate) use {
     cpu::{Cpu, PARALLEL_BYTES, prefetch},

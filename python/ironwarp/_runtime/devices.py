@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from .. import _native
 from .._native import Device
+from . import forks
 
 
 @dataclass(frozen=True)
@@ -142,4 +143,4 @@ def _forget_the_parents() -> None:
         opened.cache_clear()
 
 
-os.register_at_fork(after_in_child=_forget_the_parents)
+forks.in_each_child(_forget_the_parents)

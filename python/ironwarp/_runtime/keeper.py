@@ -7,13 +7,12 @@ the GPU has passed that event.
 
 import atexit
 import contextlib
-import os
 import threading
 from collections import deque
 from dataclasses import dataclass, field
 
 from .._native import Device, Event, Span
-from . import devices
+from . import devices, forks
 
 _BATCH_BYTES = 64 << 20
 _SWEEP_SECONDS = 0.02
@@ -118,5 +117,5 @@ def _start_anew() -> None:
     _keeper = _Keeper()
 
 
-os.register_at_fork(after_in_child=_start_anew)
+forks.in_each_child(_start_anew)
 atexit.register(lambda: _keeper.stop())

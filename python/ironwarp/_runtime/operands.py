@@ -2,7 +2,6 @@
 
 import contextlib
 import functools
-import os
 import sys
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -12,7 +11,7 @@ import numpy as np
 
 from .. import _native
 from .._native import Device, Span
-from . import devices, dtypes, keeper
+from . import devices, dtypes, forks, keeper
 
 # DLPack's numbers for memory on the host, on a GPU, and that CUDA manages.
 DLPACK_CPU, DLPACK_CUDA, _DLPACK_MANAGED = 1, 2, 13
@@ -151,7 +150,7 @@ def _torch_streams(gpu: int, handle: int) -> tuple[Device, Any]:
     return devices.stream(gpu, handle), sys.modules["torch"].cuda.current_stream(gpu)
 
 
-os.register_at_fork(after_in_child=_torch_streams.cache_clear)
+forks.in_each_child(_torch_streams.cache_clear)
 
 
 class CuPy(Operand):

@@ -11,6 +11,7 @@ use std::{
 
 /// `cargo ptx`, for the build script whose `OUT_DIR` is `out`.
 pub fn command(out: &Path) -> Result<Command> {
+    ensure!(cfg!(unix), "compiling kernels needs Linux; on Windows, do it in WSL");
     let manifest = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../toolchain/cargo-ptx/Cargo.toml");
     ensure!(
         manifest.is_file(),

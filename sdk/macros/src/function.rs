@@ -97,6 +97,13 @@ impl Function {
         if !self.item.attrs.iter().any(|attribute| attribute.path().is_ident("inline")) {
             self.item.attrs.push(parse_quote!(#[inline]));
         }
+        // `core` lacks `sqrt` and its like.
+        let float_methods = parse_quote!(
+            #[cfg(target_arch = "nvptx64")]
+            #[allow(unused_imports)]
+            use ::ironwarp_kernel::GpuFloat as _;
+        );
+        self.item.block.stmts.insert(0, float_methods);
         let item = self.item;
         quote!(#item #more)
     }

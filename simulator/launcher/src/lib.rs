@@ -3,7 +3,8 @@
 mod install;
 
 use anyhow::{Context, Result};
-use std::{env, ffi::OsString, os::unix::process::CommandExt, process::Command};
+use ptx_build::system;
+use std::{env, ffi::OsString, process::Command};
 
 pub use install::install;
 
@@ -27,13 +28,14 @@ impl Simulate {
         let (program, args) = self.command.split_first().context("no command was given")?;
         let mut command = Command::new(program);
         command.args(args).envs(self.fail.map(|nth| ("IRONWARP_SIM_FAIL", nth.to_string())));
-        Err(simulate(&mut command, &self.cards)?.exec())
+        Err(system::exec(simulate(&mut command, &self.cards)?))
             .with_context(|| format!("cannot start `{}`", program.display()))
     }
 }
 
 /// Gives `command` the simulator, posing as `cards`.
 pub fn simulate<'a>(command: &'a mut Command, cards: &str) -> Result<&'a mut Command> {
+    system::require_linux("the simulator")?;
     let inherited = env::var_os("LD_LIBRARY_PATH").unwrap_or_default();
     let inherited = env::split_paths(&inherited).filter(|path| !path.as_os_str().is_empty());
     let path = env::join_paths([install()?].into_iter().chain(inherited))?;

@@ -2,7 +2,7 @@
 #![forbid(unsafe_code)]
 
 use crate::{assert_fails, assert_same, devices, random};
-use ironwarp::{DType, ErrorKind, Tensor};
+use ironwarp::{DType, ErrorKind, Tensor, f16};
 use own_kernels::safe;
 
 #[test]
@@ -31,6 +31,15 @@ fn operands_of_three_types_and_uniform_values_arrive_in_order() {
             (0..5000).map(|i| safe::mixed(0.1, bytes[i], flips, reals[i], wides[i])).collect();
         let got = own::mixed(device, 0.1, &bytes, flips, &reals, &wides).unwrap();
         assert_same(&got.to_vec().unwrap(), &expected, device);
+    }
+}
+
+#[test]
+fn halves_and_roots_have_the_same_bits_on_every_device() {
+    let (xs, y) = (random(5000, |rng| f16::from_f32(99.0 * rng.f32())), f16::from_f32(3.3));
+    let expected: Vec<f16> = xs.iter().map(|&x| safe::length(x, y)).collect();
+    for device in devices() {
+        assert_same(&own::length(&device, &xs, y).unwrap().to_vec().unwrap(), &expected, &device);
     }
 }
 

@@ -126,11 +126,7 @@ fn a_folder_takes_every_gpu_unless_one_is_named() {
     for (device, uses_both) in [("gpu", true), ("gpu:0", false)] {
         dir.write("log", "");
         let line = format!("resize in --scale 0.5 -o out --threads 3 --device {device}");
-        dir.shell(
-            &format!("export IRONWARP_SIM_CARDS=sm_75,sm_90 IRONWARP_SIM_LOG=log; ironwarp {line}"),
-            b"",
-        )
-        .out();
+        dir.piped(&format!("IRONWARP_SIM_CARDS=sm_75,sm_90 IRONWARP_SIM_LOG=log {line}"), b"").out();
         let log = String::from_utf8(dir.read("log")).unwrap();
         let launched = |prefix: &str| log.lines().any(|name| name.starts_with(prefix));
         assert!(launched("jpeg_blocks") && launched("jpeg_emit") && launched("resize_u8"), "{log}");
@@ -148,8 +144,7 @@ fn a_chain_works_on_an_image_larger_than_the_gpu() {
         .save(dir.path("in.jpg"))
         .unwrap();
     let line = "resize in.jpg --size 1100,990 --method nearest --then 'resize --scale 0.1 --method nearest'";
-    dir.shell(&format!("export IRONWARP_SIM_CARDS=sm_90:1; ironwarp {line} --device gpu -o gpu.jpg"), b"")
-        .out();
+    dir.piped(&format!("IRONWARP_SIM_CARDS=sm_90:1 {line} --device gpu -o gpu.jpg"), b"").out();
     dir.cpu(&format!("{line} -o cpu.jpg")).out();
     assert!(dir.read("gpu.jpg") == dir.read("cpu.jpg"));
 }

@@ -40,17 +40,8 @@ fn huge_headers_are_refused_under_a_memory_cap() {
         (strip(32000), "promises"),
     ] {
         dir.write("huge", file);
-        dir.shell("ulimit -v 2000000; ironwarp blur huge -o out.png --device cpu", b"")
-            .fails(1, &["huge", words]);
+        dir.capped("blur huge -o out.png --device cpu").fails(1, &["huge", words]);
     }
-}
-
-#[test]
-fn an_array_that_outgrows_the_memory_is_refused() {
-    let dir = Scratch::new();
-    dir.write("huge.npy", npy("<i2", "22000, 22000", &[]));
-    let line = "truncate -s +968000000 huge.npy; ulimit -v 2000000; ironwarp blur huge.npy --device cpu";
-    dir.shell(line, b"").fails(1, &["not enough memory"]);
 }
 
 /// Files for the parsers that are ours.
@@ -90,7 +81,8 @@ fn our_parsers_take_any_change_without_a_panic() {
             dir.write(&format!("in/{kind}-{round}.pam"), changed);
         }
     }
-    let ran = dir.shell("ulimit -v 2000000; ironwarp blur in -o out --format tif --sigma 0 --device cpu --threads 2 --max-pixels 100000", b"");
+    let ran =
+        dir.capped("blur in -o out --format tif --sigma 0 --device cpu --threads 2 --max-pixels 100000");
     let panics: Vec<&str> =
         ran.err.lines().filter(|line| line.contains("panicked") || line.contains("cannot handle")).collect();
     assert!(

@@ -55,11 +55,10 @@ fn depth_and_channels_carry_over_or_are_reported() {
         image.save(dir.path("in.png")).unwrap();
         for extension in extensions.split(' ') {
             // Recognised by content.
-            let line = format!(
-                "ironwarp blur in.png --sigma 0 --device cpu -o mid.{extension} && ironwarp blur - --sigma 0 --device cpu -o out.png < mid.{extension}"
-            );
-            let ran = dir.shell(&line, b"");
-            assert_eq!((ran.out(), ran.err.as_str()), ("", ""));
+            let there = dir.cpu(&format!("blur in.png --sigma 0 -o mid.{extension}"));
+            let back =
+                dir.piped("blur - --sigma 0 --device cpu -o out.png", &dir.read(&format!("mid.{extension}")));
+            assert_eq!([there.out(), &there.err, back.out(), &back.err], [""; 4]);
             assert!(
                 image::open(dir.path("out.png")).unwrap() == *image,
                 "{:?} through {extension}",
@@ -150,7 +149,7 @@ fn frames_are_all_kept_or_refused() {
     assert_eq!(frames.map(|frame| frame.unwrap().buffer()[(4, 3)][0]).collect::<Vec<_>>(), [10, 100, 200]);
     dir.cpu("blur 0.gif -o one.jpg").fails(1, &["0.gif", "3 frames"]);
     assert_eq!(dir.contents("3.tif").0, "3x4x5x4");
-    assert_eq!(dir.shell("ironwarp reduce - --device cpu", b"P5 1 1 255\naP5 1 1 255\nb").out(), "195\n");
+    assert_eq!(dir.piped("reduce - --device cpu", b"P5 1 1 255\naP5 1 1 255\nb").out(), "195\n");
 }
 
 pub fn public_images(folders: &[&str]) -> Vec<PathBuf> {

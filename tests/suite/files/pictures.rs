@@ -4,11 +4,14 @@ use super::{
     made::{Page, holds, npy, shorts, text, tiff, zip},
     pattern,
 };
-use crate::command::{Scratch, binary};
+use crate::command::Scratch;
 use image::{ExtendedColorType::Rgb8, ImageEncoder, codecs::jpeg::JpegEncoder};
 use std::{
     io::{Read, Write},
-    process::{Command, Stdio},
+    process::Stdio,
+    sync::mpsc,
+    thread,
+    time::Duration,
 };
 
 fn jpeg(exif: Option<Vec<u8>>) -> Vec<u8> {
@@ -96,7 +99,7 @@ fn animations_keep_their_plays_canvas_and_depth() {
     dir.write("small.gif", gif(500, 1, None));
     assert_eq!(dir.cpu("reduce small.gif").out(), "282\n");
     dir.write("many.gif", gif(2000, 600, None));
-    dir.shell("ulimit -v 2000000; ironwarp reduce many.gif", b"").fails(1, &["--max-pixels"]);
+    dir.capped("reduce many.gif").fails(1, &["--max-pixels"]);
 
     dir.write("deep.npy", npy("<u2", "2, 1, 1, 3", bytemuck::cast_slice(&[1_u16, 2, 3, 400, 500, 60000])));
     dir.cpu("blur deep.npy --sigma 0 -o deep.png").out();
@@ -128,19 +131,24 @@ fn each_picture_of_a_pipe_comes_out_before_the_next_goes_in() {
         dir.cpu(&format!("blur in.png -o frame.{format}")).out();
         let (frame, expected) =
             (dir.read(&format!("frame.{format}")), dir.cpu(&format!("blur frame.{format} -o -")).bytes);
-        // A reader that waited for more would be stopped, and leave the output short.
-        let mut command = Command::new("timeout");
-        command.arg("60").arg(binary()).args(["blur", "-", "--device", "cpu"]);
-        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        let mut child =
+            dir.command("blur - --device cpu").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        let (mut output, (send, pictures), len) =
+            (child.stdout.take().unwrap(), mpsc::channel(), expected.len());
+        let reader = thread::spawn(move || {
+            let mut got = vec![0; len];
+            (0..3)
+                .for_each(|_| send.send(output.read_exact(&mut got).map(|()| got.clone()).unwrap()).unwrap());
+            output.read(&mut got).unwrap()
+        });
         for _ in 0..3 {
-            let mut got = vec![0; expected.len()];
             child.stdin.as_mut().unwrap().write_all(&frame).unwrap();
-            child.stdout.as_mut().unwrap().read_exact(&mut got).unwrap();
+            // A command that waited for more would never answer.
+            let got = pictures.recv_timeout(Duration::from_secs(60)).unwrap();
             assert_eq!(got, expected, "{format}");
         }
-        let rest = child.wait_with_output().unwrap();
-        assert!(rest.status.success() && rest.stdout.is_empty());
-        dir.shell("ironwarp blur - -o all.npy", &frame.repeat(3)).out();
+        assert!(child.wait().unwrap().success() && reader.join().unwrap() == 0);
+        dir.piped("blur - -o all.npy", &frame.repeat(3)).out();
         assert_eq!(dir.contents("all.npy").0, "3x7x9x3");
     }
 }
@@ -165,7 +173,7 @@ fn a_kernel_that_is_no_blur_keeps_alpha() {
 fn a_sigma_of_zero_means_what_it_does_in_opencv() {
     let dir = Scratch::new();
     let run = |input: &str, args: &str| {
-        dir.shell(&format!("ironwarp blur - --like opencv --border constant {args}"), input.as_bytes())
+        dir.piped(&format!("blur - --like opencv --border constant {args}"), input.as_bytes())
             .out()
             .to_owned()
     };

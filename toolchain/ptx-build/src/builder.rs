@@ -1,16 +1,13 @@
 //! Starts `CudaBuilder` in an environment where it finds what it looks for.
 
-use crate::{ROLE, cargo, flags, limits, link, stage, tools, wrapper};
-use anyhow::{Context, Result, anyhow, bail, ensure};
-use cuda_builder::{CudaBuilder, NvvmArch};
+use crate::{ROLE, cargo, flags, limits, link, stage, system, tools, wrapper};
+use anyhow::{Context, Result, ensure};
 use std::{
     env::{self, consts},
     fs,
     hash::{DefaultHasher, Hash, Hasher},
-    os::unix::fs::symlink,
-    panic,
     path::{Path, PathBuf},
-    process::{Command, Stdio, exit},
+    process::{Command, Stdio},
 };
 
 pub(crate) const NAME: &str = "builder";
@@ -53,6 +50,7 @@ pub struct Builder {
 impl Builder {
     /// Finds or fetches the compiler. Intermediate files go under `work`, an absolute path.
     pub fn new(work: &Path) -> Result<Self> {
+        system::require_linux("compiling kernels")?;
         Ok(Self { sysroot: tools::rust_sysroot()?, work: work.to_owned() })
     }
 
@@ -126,7 +124,7 @@ fn prepare(work: &Path, this: &Path) -> Result<tempfile::TempDir> {
     // CudaBuilder insists on finding this file. The wrapper drops the flag that would load it.
     fs::write(work.join(format!("{}rustc_codegen_nvvm{}", consts::DLL_PREFIX, consts::DLL_SUFFIX)), "")?;
     let scratch = tempfile::tempdir_in(work)?;
-    symlink(this, scratch.path().join("cargo"))?;
+    system::symlink(this, scratch.path().join("cargo"))?;
     Ok(scratch)
 }
 
@@ -166,30 +164,4 @@ fn digest(texts: &[&str]) -> String {
     let mut hasher = DefaultHasher::new();
     texts.hash(&mut hasher);
     format!("{:x}", hasher.finish())
-}
-
-/// The child process of [`Builder::build`].
-pub(crate) fn run(args: &[String]) -> Result<()> {
-    let [folder, output, arch, cargo_args @ ..] = args else {
-        bail!("expected a crate, an output and an architecture")
-    };
-    let arch = match arch.as_str() {
-        "75" => NvvmArch::Compute75,
-        "80" => NvvmArch::Compute80,
-        other => bail!("unknown architecture sm_{other}"),
-    };
-    // SAFETY: this process has one thread.
-    unsafe { env::set_var(ROLE, cargo::NAME) };
-    // Where cargo fails it has said why, and CudaBuilder panics if that was before the first crate.
-    let report = panic::take_hook();
-    panic::set_hook(Box::new(move |panic| {
-        if !panic.payload_as_str().is_some_and(|text| text.starts_with("Did not find output file")) {
-            report(panic)
-        }
-    }));
-    match CudaBuilder::new(folder).arch(arch).build_args(cargo_args).copy_to(output).build() {
-        Ok(_) => Ok(()),
-        Err(cuda_builder::CudaBuilderError::BuildFailed) => exit(1),
-        Err(error) => Err(anyhow!("cuda_builder: {error}")),
-    }
 }

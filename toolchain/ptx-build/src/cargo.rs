@@ -1,9 +1,9 @@
 //! The `cargo` that `CudaBuilder` starts: it turns `cargo build` into `cargo rustc`, which can choose
 //! the crate type whatever the manifest says, and pass arguments to the linker.
 
-use crate::{ROLE, wrapper};
+use crate::{ROLE, system, wrapper};
 use anyhow::{Context, Result};
-use std::{env, os::unix::process::CommandExt, process::Command};
+use std::{env, process::Command};
 
 pub(crate) const NAME: &str = "cargo";
 
@@ -17,5 +17,5 @@ pub(crate) fn run(args: &[String]) -> Result<()> {
     let mut cargo = Command::new("cargo");
     cargo.args(["rustc", "--crate-type=cdylib,rlib"]).args(args).arg("--");
     cargo.args(link_args.split_whitespace().map(|arg| format!("-Clink-arg={arg}")));
-    Err(cargo.env("PATH", path).env(ROLE, wrapper::NAME).exec()).context("cannot start `cargo`")
+    Err(system::exec(cargo.env("PATH", path).env(ROLE, wrapper::NAME))).context("cannot start `cargo`")
 }

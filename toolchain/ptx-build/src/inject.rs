@@ -1,11 +1,10 @@
 //! Gives a crate that depends on `cuda_std` the header that a GPU build needs.
 
-use crate::{regex, stage, wrapper};
+use crate::{regex, stage, system::symlink, wrapper};
 use anyhow::{Context, Result};
 use regex::Captures;
 use std::{
     fs,
-    os::unix::fs::symlink,
     path::{Path, PathBuf},
 };
 

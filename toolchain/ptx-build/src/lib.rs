@@ -6,6 +6,8 @@
 
 mod builder;
 mod cargo;
+#[cfg(unix)]
+mod cuda;
 mod edits;
 mod flags;
 mod inject;
@@ -20,6 +22,7 @@ pub mod ptx;
 mod request;
 mod shim;
 mod stage;
+pub mod system;
 pub mod tools;
 mod wrapper;
 
@@ -39,7 +42,8 @@ pub fn play_role() {
     let Ok(role) = env::var(ROLE) else { return };
     let args: Vec<String> = env::args().skip(1).collect();
     let outcome = match role.as_str() {
-        builder::NAME => builder::run(&args),
+        #[cfg(unix)]
+        builder::NAME => cuda::run(&args),
         cargo::NAME => cargo::run(&args),
         wrapper::NAME => wrapper::run(&args),
         link::NAME => link::run(&args),

@@ -12,7 +12,7 @@ use std::{
     process::Command,
 };
 
-pub const LIBRARY: &str = "libironwarp.so";
+pub const LIBRARY: &str = if cfg!(windows) { "ironwarp.dll" } else { "libironwarp.so" };
 pub const WARNINGS: [&str; 3] = ["-Wall", "-Wextra", "-Werror"];
 
 pub fn include() -> PathBuf {
@@ -27,7 +27,17 @@ pub fn write_header() -> Result<()> {
 /// Builds the library with cargo's `profile`, and puts it in `folder`.
 pub fn library(profile: &str, folder: &Path) -> Result<()> {
     let built = cargo::build_interface("ironwarp-c", profile)?;
-    files::copy(cargo::find(&built, "cdylib", "ironwarp")?, &folder.join(LIBRARY))
+    place_library(cargo::find(&built, "cdylib", "ironwarp")?, folder)
+}
+
+/// A DLL comes with its import library, under the name that MSVC, MinGW and MATLAB's `mex` all take for `-lironwarp`.
+pub fn place_library(built: &Path, folder: &Path) -> Result<()> {
+    files::copy(built, &folder.join(built.file_name().unwrap_or_default()))?;
+    let imports = ["ironwarp.dll.lib", "libironwarp.dll.a"].map(|name| built.with_file_name(name));
+    imports
+        .iter()
+        .filter(|import| import.is_file())
+        .try_for_each(|import| files::copy(import, &folder.join("ironwarp.lib")))
 }
 
 /// The C compiler, if there is one.
@@ -40,8 +50,14 @@ pub fn program(compiler: &Path, sources: &str, folder: &Path, name: &str) -> Res
     let mut command = Command::new(compiler);
     command.args(["-std=c99", "-pedantic", "-O2", "-pthread"]).args(WARNINGS).arg("-I").arg(include());
     command.args(files::with_extension(&root().join("c-crate").join(sources), "c")?);
-    // An RPATH, unlike a RUNPATH, comes before the folders that `cargo run` puts in LD_LIBRARY_PATH.
-    command.arg("-L").arg(folder).args(["-lironwarp", "-lm", "-Wl,--disable-new-dtags,-rpath,$ORIGIN"]);
+    command.arg("-L").arg(folder).args(["-lironwarp", "-lm"]);
+    // An RPATH, unlike a RUNPATH, comes before the folders that `cargo run` puts in LD_LIBRARY_PATH. Windows looks beside
+    // the program anyway, and its program should need no DLL of MinGW's.
+    command.arg(if name.ends_with(".exe") {
+        "-Wl,-Bstatic,-lpthread"
+    } else {
+        "-Wl,--disable-new-dtags,-rpath,$ORIGIN"
+    });
     process::run(command.arg("-o").arg(folder.join(name))).map(|()| folder.join(name))
 }
 
@@ -70,17 +86,21 @@ fn check_symbols(library: &Path) -> Result<()> {
     };
     let list = |which| process::read(Command::new(&nm).args(["-D", "--format=posix", which]).arg(library));
     let (defined, undefined) = (list("--defined-only")?, list("--undefined-only")?);
+    check_exports(defined.lines().filter_map(|line| line.split(' ').next()).collect())?;
+    let driver: Vec<&str> = undefined.lines().filter(|line| line.starts_with("cu")).collect();
+    ensure!(driver.is_empty(), "{LIBRARY} imports {driver:?}");
+    Ok(())
+}
+
+pub fn check_exports(mut exported: Vec<&str>) -> Result<()> {
     let header = std::fs::read_to_string(include().join("ironwarp.h")).context("cannot read the header")?;
     let mut declared: Vec<&str> = header
         .lines()
         .filter(|line| line.starts_with(char::is_alphabetic))
         .filter_map(|line| line.split_once('(')?.0.rsplit([' ', '*']).next())
         .collect();
-    let mut exported: Vec<&str> = defined.lines().filter_map(|line| line.split(' ').next()).collect();
     declared.sort_unstable();
     exported.sort_unstable();
-    ensure!(exported == declared, "{LIBRARY} exports {exported:?}, but the header declares {declared:?}");
-    let driver: Vec<&str> = undefined.lines().filter(|line| line.starts_with("cu")).collect();
-    ensure!(driver.is_empty(), "{LIBRARY} imports {driver:?}");
+    ensure!(exported == declared, "the library exports {exported:?}, but the header declares {declared:?}");
     Ok(())
 }

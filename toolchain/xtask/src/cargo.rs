@@ -34,16 +34,20 @@ pub struct Artifact {
 
 /// Builds with `args`.
 pub fn build(args: &[&str]) -> Result<Vec<Artifact>> {
-    let messages = process::read(
-        command(args).arg("--message-format=json-render-diagnostics").stderr(Stdio::inherit()),
-    )?;
+    artifacts(&mut command(args))
+}
+
+/// Runs a command of cargo's that builds.
+pub fn artifacts(cargo: &mut Command) -> Result<Vec<Artifact>> {
+    let messages =
+        process::read(cargo.arg("--message-format=json-render-diagnostics").stderr(Stdio::inherit()))?;
     let artifact = |line: &str| {
         let message: Value = serde_json::from_str(line).ok()?;
         let library = message["filenames"]
             .as_array()?
             .iter()
             .filter_map(Value::as_str)
-            .find(|file| file.ends_with(env::consts::DLL_SUFFIX));
+            .find(|file| file.ends_with(".so") || file.ends_with(".dll"));
         Some(Artifact {
             name: message["target"]["name"].as_str()?.to_owned(),
             kind: message["target"]["kind"][0].as_str()?.to_owned(),

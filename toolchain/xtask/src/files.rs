@@ -6,9 +6,13 @@ use std::{
     path::{Path, PathBuf},
 };
 
-/// Where the shell would find a program.
+/// Where the shell would find a program. Windows lists the endings that it tries in `PATHEXT`.
 pub fn program(name: impl AsRef<Path>) -> Option<PathBuf> {
-    env::split_paths(&env::var_os("PATH")?).map(|folder| folder.join(&name)).find(|path| path.is_file())
+    let endings = env::var("PATHEXT").unwrap_or_default();
+    let names: Vec<String> =
+        endings.split(';').chain([""]).map(|ending| format!("{}{ending}", name.as_ref().display())).collect();
+    let folders: Vec<PathBuf> = env::split_paths(&env::var_os("PATH")?).collect();
+    folders.iter().flat_map(|folder| names.iter().map(|name| folder.join(name))).find(|path| path.is_file())
 }
 
 /// What lies in `folder`, in a fixed order.

@@ -12,6 +12,8 @@ mod python;
 mod sim;
 mod stamps;
 mod test_ptx;
+mod windows;
+mod wine;
 mod workspace;
 
 use clap::{Parser, ValueEnum};
@@ -35,6 +37,8 @@ enum Task {
     },
     /// Check that the library compiles for 64-bit Arm
     Arm,
+    /// Build for x86-64 Windows, and run the tests under Wine
+    Windows(windows::Options),
     /// Generate the C header
     Header,
     /// Build the functions for MATLAB or Octave into target/mex
@@ -77,6 +81,7 @@ fn main() -> ExitCode {
         Task::Sim(simulate) => simulate.run(),
         Task::Test { part } => test(part),
         Task::Arm => arm::check(),
+        Task::Windows(options) => windows::run(options),
         Task::Header => c::write_header(),
         Task::Mex { interpreter } => mex::build(interpreter),
         Task::Bundle { folder } => bundle::run(&folder.unwrap_or_else(|| workspace::target().join("bundle"))),

@@ -13,6 +13,7 @@ use std::{
     process::Command,
 };
 
+const MEX: &str = if cfg!(windows) { "mex.bat" } else { "mex" };
 const GATEWAY: &str = "ironwarp_mex";
 /// A file of arguments for the linker. Both builders pass theirs through a shell, which would expand `$ORIGIN`.
 const LINKER_FILE: &str = "linker-arguments";
@@ -31,7 +32,7 @@ impl Interpreter {
             // TeX has a `mex` too. MATLAB's lies beside `mexext`.
             Self::Matlab => ["mexext", "matlab"]
                 .into_iter()
-                .filter_map(|name| Some(files::program(name)?.canonicalize().ok()?.with_file_name("mex")))
+                .filter_map(|name| Some(dunce::canonicalize(files::program(name)?).ok()?.with_file_name(MEX)))
                 .find(|mex| mex.is_file())
                 .context("MATLAB's `bin` folder is not on the PATH"),
             Self::Octave => {
@@ -40,17 +41,26 @@ impl Interpreter {
         }
     }
 
+    /// What comes before the files. Windows finds a DLL that lies beside the MEX file, and Linux must be told to.
+    fn options(self, is_windows: bool) -> Vec<String> {
+        let (common, on_linux): (&[&str], _) = match self {
+            Self::Matlab => (
+                &["-silent", "-largeArrayDims", "-output", GATEWAY],
+                vec!["CFLAGS=$CFLAGS -std=c99".to_owned(), format!("LDFLAGS=$LDFLAGS -Wl,@{LINKER_FILE}")],
+            ),
+            Self::Octave => (&["--mex", "-o", GATEWAY], vec![format!("-Wl,@{LINKER_FILE}")]),
+        };
+        common
+            .iter()
+            .map(|&option| option.to_owned())
+            .chain(on_linux.into_iter().filter(|_| !is_windows))
+            .collect()
+    }
+
     /// `flags` are for Octave's C compiler.
     fn compile(self, folder: &Path, flags: &[&str]) -> Result<()> {
         let mut command = Command::new(self.builder()?);
-        match self {
-            Self::Matlab => command
-                .args(["-silent", "-largeArrayDims", "-output", GATEWAY, "CFLAGS=$CFLAGS -std=c99"])
-                .arg(format!("LDFLAGS=$LDFLAGS -Wl,@{LINKER_FILE}")),
-            Self::Octave => {
-                command.args(["--mex", "-o", GATEWAY]).args(flags).arg(format!("-Wl,@{LINKER_FILE}"))
-            }
-        };
+        command.args(self.options(cfg!(windows))).args(flags);
         command.arg(format!("-I{}", c::include().display()));
         command.args(files::with_extension(&root().join("matlab/mex"), "c")?).args(["-L.", "-lironwarp"]);
         let arguments = folder.join(LINKER_FILE);

@@ -120,8 +120,19 @@ fn assert_layered(mut uses: BTreeSet<(Module, Module)>, layers: &[&str]) {
 
 #[test]
 fn the_host_is_layered() {
-    let layers =
-        ["error", "float16", "intrinsics", "spec", "runtime", "tensor", "exec", "ops", "formats", "cli"];
+    let layers = [
+        "error",
+        "float16",
+        "intrinsics",
+        "spec",
+        "system",
+        "runtime",
+        "tensor",
+        "exec",
+        "ops",
+        "formats",
+        "cli",
+    ];
     assert_layered(uses("host-crate/src", &[]), &layers);
 }
 

@@ -1,4 +1,4 @@
-//! The kernels of docs/tutorial.md.
+//! The raw kernels of the examples.
 
 extern crate alloc;
 

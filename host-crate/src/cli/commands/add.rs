@@ -23,7 +23,7 @@ use std::path::{Path, PathBuf};
 pub struct Add {
     /// Two files. With none, time each device on large arrays
     #[arg(value_name = "A B", group = "given")]
-    inputs: Vec<PathBuf>,
+    pub inputs: Vec<PathBuf>,
     #[command(flatten)]
     writing: Writing,
     #[command(flatten)]

@@ -37,7 +37,7 @@ pub struct Calc {
     formula: String,
     /// The files for a, b and so on, or - for standard input
     #[arg(required = true, value_name = "INPUT")]
-    inputs: Vec<PathBuf>,
+    pub inputs: Vec<PathBuf>,
     /// The result's type. Integers round and saturate [default: the inputs', or f64 for text and most reductions]
     #[arg(long = "type", value_name = "TYPE")]
     dtype: Option<DType>,

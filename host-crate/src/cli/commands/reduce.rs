@@ -25,7 +25,7 @@ use std::path::PathBuf;
 pub struct Reduce {
     /// A file, or - for standard input. With none, time each device on a large array
     #[arg(group = "given")]
-    input: Option<PathBuf>,
+    pub input: Option<PathBuf>,
     /// var and std are of the population. Indices count from 0, row by row
     #[arg(long, default_value = "sum")]
     op: Op,

@@ -1,10 +1,6 @@
 //! The kernels that `ironwarp-build` puts in a program.
 
-use super::{
-    launch::{Args, Compiled, Entry, Grid, Kernel},
-    safe::Safe,
-    spec,
-};
+use super::launch::{Args, Compiled, Entry, Grid, Kernel};
 use crate::{
     error::Result,
     runtime::{Device, Gpu},
@@ -58,14 +54,5 @@ impl Embedded {
         let kernel = Kernel { entry: self.entry(device.needs_gpu()?)?, device: device.clone() };
         // SAFETY: as the caller says.
         unsafe { device.launch(&kernel, grid, args) }
-    }
-
-    /// # Safety
-    ///
-    /// The kernel was made by an attribute of `ironwarp-kernel`, from the function that the result is then given, and
-    /// `uniforms` are that function's.
-    pub unsafe fn safe<const REVISION: u32>(&'static self, uniforms: Args) -> Safe {
-        const { assert!(REVISION == spec::REVISION, "take `host` and `ironwarp-kernel` from the same commit") };
-        Safe { kernel: self, uniforms: uniforms.into_values() }
     }
 }

@@ -3,6 +3,7 @@
 use super::{
     embedded::Embedded,
     launch::{Args, Grid},
+    spec,
 };
 use crate::{error::Result, runtime::Launcher};
 
@@ -10,6 +11,17 @@ use crate::{error::Result, runtime::Launcher};
 pub struct Safe {
     pub(super) kernel: &'static Embedded,
     pub(super) uniforms: Vec<Vec<u8>>,
+}
+
+impl Embedded {
+    /// # Safety
+    ///
+    /// The kernel was made by an attribute of `ironwarp-kernel`, from the function that the result is then given, and
+    /// `uniforms` are that function's.
+    pub unsafe fn safe<const REVISION: u32>(&'static self, uniforms: Args) -> Safe {
+        const { assert!(REVISION == spec::REVISION, "take `host` and `ironwarp-kernel` from the same commit") };
+        Safe { kernel: self, uniforms: uniforms.into_values() }
+    }
 }
 
 impl Safe {

@@ -47,7 +47,9 @@ fn failure(doing: &str) -> Error {
     };
     let cause = match code {
         710 => "; a kernel's assertion failed or it panicked, and its message is on standard error",
-        715 | 719 => "; a kernel may have panicked, and a debug build, or `cargo ptx --panic-messages`, makes it say why",
+        715 | 719 => {
+            "; a kernel may have panicked, and a debug build, or `cargo ptx --panic-messages`, makes it say why"
+        }
         _ => "",
     };
     Error::new(kind, format!("cannot {doing}: {text} (CUDA error {code}){cause}"))

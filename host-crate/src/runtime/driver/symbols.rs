@@ -1,9 +1,10 @@
-//! Defines the driver functions that `cust` calls, and forwards each to `libcuda.so.1`, which is opened
+//! Defines the driver functions that `cust` calls, and forwards each to the driver, which is opened
 //! on first use. One binary therefore starts with or without a driver.
 //!
-//! The list covers all of `cust`'s public interface, so that a program which uses `cust` itself links too.
+//! The list covers all that `cust` names. A program may use `cust` itself, and Windows' linkers want even what is never called.
 #![allow(non_snake_case)]
 
+use crate::system;
 use cust::sys::*;
 use libloading::Library;
 use std::{
@@ -14,9 +15,7 @@ use std::{
 
 /// The driver, or why it cannot be opened.
 pub static LIBRARY: LazyLock<Result<Library, String>> = LazyLock::new(|| {
-    // SAFETY: the driver's initialisers have no preconditions.
-    unsafe { Library::new("libcuda.so.1") }
-        .map_err(|error| std::error::Error::source(&error).unwrap_or(&error).to_string())
+    system::driver::open().map_err(|error| std::error::Error::source(&error).unwrap_or(&error).to_string())
 });
 
 thread_local! {
@@ -39,8 +38,7 @@ macro_rules! forward {
         // The signature is the one that cust declares.
         const _: fn() -> unsafe extern "C" fn($($ty),*) -> CUresult = || cust::sys::$name;
 
-        #[unsafe(no_mangle)]
-        unsafe extern "C" fn $name($($arg: $ty),*) -> CUresult {
+        system::driver::define!($name, unsafe extern "C" fn $name($($arg: $ty),*) -> CUresult {
             type Entry = unsafe extern "C" fn($($ty),*) -> u32;
             static ENTRY: LazyLock<Result<Entry, CUresult>> = LazyLock::new(|| {
                 let library = LIBRARY.as_ref().map_err(|_| CUresult::CUDA_ERROR_NO_DEVICE)?;
@@ -49,7 +47,7 @@ macro_rules! forward {
             });
             // SAFETY: the caller keeps the driver's contract.
             to_result(ENTRY.map_or_else(|missing| missing as u32, |entry| unsafe { entry($($arg),*) }))
-        }
+        });
     )*};
 }
 
@@ -98,6 +96,14 @@ forward! {
     cuFuncSetSharedMemConfig(a: CUfunction, b: CUsharedconfig);
     cuGetErrorName(a: CUresult, b: *mut *const c_char);
     cuGetErrorString(a: CUresult, b: *mut *const c_char);
+    cuGraphAddKernelNode(a: *mut CUgraphNode, b: CUgraph, c: *const CUgraphNode, d: usize, e: *const CUDA_KERNEL_NODE_PARAMS);
+    cuGraphCreate(a: *mut CUgraph, b: c_uint);
+    cuGraphDebugDotPrint(a: CUgraph, b: *const c_char, c: c_uint);
+    cuGraphDestroy(a: CUgraph);
+    cuGraphGetEdges(a: CUgraph, b: *mut CUgraphNode, c: *mut CUgraphNode, d: *mut usize);
+    cuGraphGetNodes(a: CUgraph, b: *mut CUgraphNode, c: *mut usize);
+    cuGraphKernelNodeGetParams(a: CUgraphNode, b: *mut CUDA_KERNEL_NODE_PARAMS);
+    cuGraphNodeGetType(a: CUgraphNode, b: *mut CUgraphNodeType);
     cuImportExternalMemory(a: *mut CUexternalMemory, b: *const CUDA_EXTERNAL_MEMORY_HANDLE_DESC);
     cuInit(a: c_uint);
     cuLaunchHostFunc(a: CUstream, b: CUhostFn, c: *mut c_void);
@@ -147,4 +153,11 @@ forward! {
     cuStreamGetPriority(a: CUstream, b: *mut c_int);
     cuStreamSynchronize(a: CUstream);
     cuStreamWaitEvent(a: CUstream, b: CUevent, c: c_uint);
+    cuSurfObjectCreate(a: *mut CUsurfObject, b: *const CUDA_RESOURCE_DESC);
+    cuSurfObjectDestroy(a: CUsurfObject);
+    cuSurfObjectGetResourceDesc(a: *mut CUDA_RESOURCE_DESC, b: CUsurfObject);
+    cuTexObjectCreate(a: *mut CUtexObject, b: *const CUDA_RESOURCE_DESC, c: *const CUDA_TEXTURE_DESC, d: *const CUDA_RESOURCE_VIEW_DESC);
+    cuTexObjectDestroy(a: CUtexObject);
+    cuTexObjectGetResourceDesc(a: *mut CUDA_RESOURCE_DESC, b: CUtexObject);
+    cuTexObjectGetResourceViewDesc(a: *mut CUDA_RESOURCE_VIEW_DESC, b: CUtexObject);
 }

@@ -33,7 +33,12 @@ pub unsafe fn reduce<const N: usize, T: Pod, P: Pod>(
     single: impl Fn(T) -> P,
     merge: impl Fn(P, P) -> P,
 ) {
-    const { assert!(size_of::<P>() <= PARTIAL_BYTES, "a partial result has up to 32 bytes") };
+    const {
+        assert!(
+            size_of::<P>() <= PARTIAL_BYTES && align_of::<P>() <= 16,
+            "a partial result has up to 32 bytes"
+        )
+    };
     simt::launch_bounds::<THREADS, 2>();
     let (thread, block, blocks) =
         (simt::thread_index() as usize, simt::block_index()[0] as usize, simt::grid_size() as usize);

@@ -2,6 +2,7 @@
 #![forbid(unsafe_code)]
 
 use bytemuck::{Pod, Zeroable};
+use half::f16;
 use ironwarp_kernel::{map, reduce, stencil};
 
 #[map]
@@ -22,6 +23,11 @@ pub fn grey([red, green, blue]: [u8; 3]) -> u8 {
 #[map]
 pub fn tint(level: u16, colour: [f32; 3]) -> [f32; 3] {
     colour.map(|channel| channel * f32::from(level))
+}
+
+#[map]
+pub fn length(x: f16, #[uniform] y: f16) -> f16 {
+    f16::from_f32((x.to_f32() * x.to_f32() + y.to_f32() * y.to_f32()).sqrt())
 }
 
 #[stencil]

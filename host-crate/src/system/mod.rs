@@ -1,0 +1,7 @@
+//! All that differs between Linux and Windows. The two files have the same functions, which `unix.rs` describes.
+
+#[cfg_attr(unix, path = "unix.rs")]
+#[cfg_attr(windows, path = "windows.rs")]
+mod this;
+
+pub use this::*;

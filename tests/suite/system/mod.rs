@@ -1,0 +1,30 @@
+//! The command as the users of each system expect it.
+
+#[cfg_attr(unix, path = "linux.rs")]
+#[cfg_attr(windows, path = "windows.rs")]
+mod this;
+
+use crate::command::Scratch;
+
+const GREY: &[u8] = b"P5 1 1 255\na";
+
+#[test]
+fn an_interrupt_leaves_whole_files_and_no_other() {
+    let (dir, names) = (Scratch::new(), (0..400).map(|i| format!("{i:03}.pgm")).collect::<Vec<_>>());
+    names.iter().for_each(|name| dir.write(&format!("in/{name}"), GREY));
+    // The interrupt must come while files are being written, so a run that is too quick is tried again.
+    let was_cut_short = (0..10).any(|_| {
+        names.iter().for_each(|name| dir.write(&format!("out/{name}"), "earlier"));
+        let mut child = dir.command("blur in -o out --device cpu --threads 8").spawn().unwrap();
+        while dir.list("out").len() <= names.len() && child.try_wait().unwrap().is_none() {}
+        this::interrupt(&mut child);
+        let has_failed = !child.wait().unwrap().success();
+        assert_eq!(dir.list("out"), names);
+        let files: Vec<Vec<u8>> = names.iter().map(|name| dir.read(&format!("out/{name}"))).collect();
+        assert!(
+            files.iter().all(|file| file == b"earlier" || file.starts_with(b"P5") && file.ends_with(b"a"))
+        );
+        has_failed && files.contains(&b"earlier".to_vec())
+    });
+    assert!(was_cut_short);
+}
