@@ -9,8 +9,8 @@ mod stencils;
 use ironwarp::{Device, ErrorKind, Result};
 use std::{env, fmt::Debug, io::Write};
 
+#[allow(clippy::explicit_write, reason = "the harness captures `eprintln!`")]
 fn skip(why: &str) {
-    // The harness would capture `eprintln!`.
     writeln!(std::io::stderr(), "skipped: {why}").unwrap();
 }
 
