@@ -39,11 +39,17 @@ const CHARTS: [Chart; 10] = [
 
 /// Pixels: of a row, and of a letter in its name.
 const ROW: u32 = 24;
-const LETTER: u32 = 7;
+const LETTER: u32 = 8;
 
 /// The number with which a cell starts.
 fn number(cell: &str) -> Option<f64> {
     cell.trim_start_matches('*').split(['*', ' ']).next()?.parse().ok()
+}
+
+/// A logarithmic axis has room to name only 1, 2 and 5 of each decade.
+fn tick(time: &f64) -> String {
+    let text = (*time as f32).to_string();
+    if matches!(text.trim_matches(['0', '.']), "1" | "2" | "5") { text } else { String::new() }
 }
 
 /// A row's name, and its time in each series.
@@ -84,7 +90,7 @@ impl Chart {
     fn draw(&self, rows: &[Row], path: &Path) -> Result<()> {
         let times = || rows.iter().flat_map(|(_, times)| times).flatten().copied();
         let (least, most) = (times().fold(f64::MAX, f64::min), times().fold(0.0, f64::max));
-        let names_width = 16 + LETTER * rows.iter().map(|(name, _)| name.len() as u32).max().unwrap_or(0);
+        let names_width = 24 + LETTER * rows.iter().map(|(name, _)| name.len() as u32).max().unwrap_or(0);
         let page =
             SVGBackend::new(path, (names_width + 520, 100 + ROW * rows.len() as u32)).into_drawing_area();
         page.fill(&WHITE)?;
@@ -105,9 +111,7 @@ impl Chart {
             .label_style(font.clone())
             .y_labels(rows.len())
             .y_label_formatter(&name);
-        mesh.x_label_formatter(&|time| (*time as f32).to_string())
-            .x_desc(format!("{}; further left is faster", self.unit))
-            .draw()?;
+        mesh.x_label_formatter(&tick).x_desc(format!("{}; further left is faster", self.unit)).draw()?;
 
         let mut x = names_width as i32;
         for (index, ((_, label), colour)) in
