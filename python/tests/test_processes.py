@@ -59,7 +59,7 @@ def test_ctrl_c_ends_a_long_call(call):
     if is_simulated():
         pytest.skip("the CPU is tested without the simulator")
     code = f"""
-        import os, signal, threading, time
+        import signal, threading, time
         import numpy as np
         from ironwarp import ndimage
 
@@ -69,7 +69,7 @@ def test_ctrl_c_ends_a_long_call(call):
         def interrupt():
             while not y[::50, 0].any():
                 time.sleep(0.001)
-            os.kill(os.getpid(), signal.SIGINT)
+            signal.raise_signal(signal.SIGINT)
 
         signal.signal(signal.SIGINT, signal.default_int_handler)
         threading.Thread(target=interrupt).start()

@@ -4,7 +4,7 @@ import contextlib
 import os
 import threading
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextvars import ContextVar
 from typing import TypeVar
 
@@ -65,6 +65,10 @@ def interruptibly(work: Callable[[Device], T], device: Device, operations: float
     own = device.interruptible()
     with ThreadPoolExecutor(1, "ironwarp") as helper:
         try:
-            return helper.submit(work, own).result()
+            outcome = helper.submit(work, own)
+            # On Windows a signal does not end a wait, so each is short.
+            while not outcome.done():
+                wait([outcome], timeout=0.05)
+            return outcome.result()
         finally:
             own.interrupt()
