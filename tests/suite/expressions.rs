@@ -212,8 +212,7 @@ fn functions_keep_their_bounds_and_are_the_same_on_every_device() {
         let oracles: [(Oracle, f64); 5] = [
             (|x, _| x.exp(), 2.0),
             (|x, _| x.ln(), 2.0),
-            // MinGW's own is off by tens of units in the last place.
-            (libm::pow, 2.0),
+            (crate::system::pow, 2.0),
             (|x, _| x.sqrt(), 0.0),
             (|x, y| x / y, 0.0),
         ];

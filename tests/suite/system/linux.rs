@@ -4,6 +4,10 @@ use super::GREY;
 use crate::{command::Scratch, files::made::npy};
 use std::{os::unix::fs::MetadataExt, process::Child};
 
+pub fn pow(x: f64, y: f64) -> f64 {
+    x.powf(y)
+}
+
 /// With `SIGTERM`, since a shell has its background jobs ignore `SIGINT`.
 pub fn interrupt(child: &mut Child) {
     if child.try_wait().unwrap().is_none() {

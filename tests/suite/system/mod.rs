@@ -5,6 +5,7 @@
 mod this;
 
 use crate::command::Scratch;
+pub use this::pow;
 
 const GREY: &[u8] = b"P5 1 1 255\na";
 

@@ -5,6 +5,7 @@ use crate::{
     command::{Scratch, binary, finish},
     support::{gpus, skip},
 };
+use libloading::Library;
 use std::{
     env, fs,
     fs::OpenOptions,
@@ -12,6 +13,7 @@ use std::{
     os::windows::{fs::OpenOptionsExt, io::AsRawHandle},
     process::{Child, Command},
     ptr,
+    sync::LazyLock,
 };
 use windows_sys::Win32::{
     Foundation::FARPROC,
@@ -41,6 +43,14 @@ pub fn interrupt(child: &mut Child) {
             ptr::null_mut(),
         );
     }
+}
+
+/// The system's own. MinGW's, which `powf` calls, is off by tens of units in the last place.
+pub fn pow(x: f64, y: f64) -> f64 {
+    type Pow = extern "C" fn(f64, f64) -> f64;
+    static RUNTIME: LazyLock<Library> = LazyLock::new(|| unsafe { Library::new("ucrtbase.dll") }.unwrap());
+    static POW: LazyLock<Pow> = LazyLock::new(|| *unsafe { RUNTIME.get::<Pow>("pow") }.unwrap());
+    POW(x, y)
 }
 
 fn write_hidden(dir: &Scratch, name: &str) {
