@@ -5,7 +5,7 @@
 
 use super::{
     instruction::Instruction,
-    rounding::{self, NEAREST, Operation},
+    rounding::{self, NEAREST, Operation, fma, fmaf},
 };
 use crate::{
     step::Action,
@@ -107,7 +107,7 @@ pub fn arithmetic(i: &mut Instruction) -> Option<Action> {
         (_, Operation::Multiply) => finish.around(i, move |[a, b]| {
             let (x, y) = (format.widen(a), format.widen(b));
             let (product, nearest) = (x * y, format.nearest(x * y));
-            let is_exact = format != Format::F64 || product.abs() > 1e-200 && x.mul_add(y, -product) == 0.0;
+            let is_exact = format != Format::F64 || product.abs() > 1e-200 && fma(x, y, -product) == 0.0;
             if is_exact && (round == NEAREST || format.widen(nearest) == product) {
                 nearest
             } else {
@@ -119,7 +119,7 @@ pub fn arithmetic(i: &mut Instruction) -> Option<Action> {
 }
 
 macro_rules! native {
-    ($name:ident: $float:ident, $format:expr) => {
+    ($name:ident: $float:ident, $format:expr, $fma:ident) => {
         fn $name(i: &mut Instruction, operation: Operation) -> Option<Action> {
             let ty = Type::Float($format);
             let float = |bits: u64| $float::from_bits(bits as _);
@@ -130,15 +130,15 @@ macro_rules! native {
                 Operation::Multiply => i.lanewise([ty; 2], move |[a, b]| bits(float(a) * float(b))),
                 Operation::Divide => i.lanewise([ty; 2], move |[a, b]| bits(float(a) / float(b))),
                 Operation::MultiplyAdd => {
-                    i.lanewise([ty; 3], move |[a, b, c]| bits(float(a).mul_add(float(b), float(c))))
+                    i.lanewise([ty; 3], move |[a, b, c]| bits($fma(float(a), float(b), float(c))))
                 }
             }
         }
     };
 }
 
-native!(single: f32, Format::F32);
-native!(double: f64, Format::F64);
+native!(single: f32, Format::F32, fmaf);
+native!(double: f64, Format::F64, fma);
 
 fn approximate(i: &mut Instruction, finish: Finish) -> Option<Action> {
     let format = finish.format;

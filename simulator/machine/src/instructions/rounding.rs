@@ -7,6 +7,22 @@ use rustc_apfloat::{
     ieee::{BFloat, Double, Half, Single},
 };
 
+// MinGW's, which `mul_add` calls on Windows, do not always round correctly.
+#[cfg(windows)]
+pub use libm::{fma, fmaf};
+
+#[cfg(not(windows))]
+#[inline(always)]
+pub fn fma(a: f64, b: f64, c: f64) -> f64 {
+    a.mul_add(b, c)
+}
+
+#[cfg(not(windows))]
+#[inline(always)]
+pub fn fmaf(a: f32, b: f32, c: f32) -> f32 {
+    a.mul_add(b, c)
+}
+
 pub const NEAREST: Round = Round::NearestTiesToEven;
 
 /// What `.rn` and its like stand for.
@@ -135,7 +151,7 @@ impl Format {
         // Scaled so that the difference cannot underflow.
         let scale = if value < 1e-200 { 2_f64.powi(300) } else { 1.0 };
         let root = self.widen(nearest) * scale;
-        let excess = root.mul_add(root, -value * scale * scale);
+        let excess = fma(root, root, -value * scale * scale);
         match round {
             Round::TowardZero | Round::TowardNegative if excess > 0.0 => nearest - 1,
             Round::TowardPositive if excess < 0.0 => nearest + 1,
