@@ -14,7 +14,7 @@ const EDGES: usize = 24;
 fn integer_edge(index: usize, bits: u32) -> u64 {
     let top = 1_u64 << (bits - 1);
     let size = [0, 1, 2, 7, 127, 128, 255, 256, top / 256, top / 2, top - 1, top][index / 2];
-    if index % 2 == 0 { size } else { !size }
+    if index.is_multiple_of(2) { size } else { !size }
 }
 
 /// The bits of a float with `fraction` of them after its point.
@@ -37,7 +37,7 @@ fn float_edge(index: usize, bits: u32, fraction: u32) -> u64 {
         infinity,
         nan,
     ];
-    sizes[index / 2] | sign * (index as u64 % 2)
+    sizes[index / 2] | (sign * (index as u64 % 2))
 }
 
 fn one(view: &str, bits: u32, edge: Option<usize>, is_wild: bool, rng: &mut Rng) -> u64 {
