@@ -239,50 +239,40 @@ pub unsafe fn ballot(vote: bool) -> u32 {
     out
 }
 
-/// `a * b + c` on a warp's 16x32 matrix of `u8`, 32x8 matrix of `i8` and 16x8 matrix of `i32`.
-#[inline(always)]
-pub unsafe fn mma_bytes(a: [u32; 4], b: [u32; 2], c: [i32; 4]) -> [i32; 4] {
-    let mut d = [0_i32; 4];
-    asm!(
-        "mma.sync.aligned.m16n8k32.row.col.s32.u8.s8.s32 {{{},{},{},{}}}, {{{},{},{},{}}}, {{{},{}}}, {{{},{},{},{}}};",
-        out(reg32) d[0], out(reg32) d[1], out(reg32) d[2], out(reg32) d[3],
-        in(reg32) a[0], in(reg32) a[1], in(reg32) a[2], in(reg32) a[3],
-        in(reg32) b[0], in(reg32) b[1],
-        in(reg32) c[0], in(reg32) c[1], in(reg32) c[2], in(reg32) c[3],
-        options(nomem, nostack),
-    );
-    d
+/// A tensor-core instruction, whose matrices take four, two and four registers of each lane.
+macro_rules! mma {
+    ($(#[$doc:meta])* $name:ident, $sum:ty, $instruction:literal) => {
+        $(#[$doc])*
+        #[inline(always)]
+        pub unsafe fn $name(a: [u32; 4], b: [u32; 2], c: [$sum; 4]) -> [$sum; 4] {
+            let mut d = [<$sum>::default(); 4];
+            asm!(
+                concat!($instruction, " {{{},{},{},{}}}, {{{},{},{},{}}}, {{{},{}}}, {{{},{},{},{}}};"),
+                out(reg32) d[0], out(reg32) d[1], out(reg32) d[2], out(reg32) d[3],
+                in(reg32) a[0], in(reg32) a[1], in(reg32) a[2], in(reg32) a[3],
+                in(reg32) b[0], in(reg32) b[1],
+                in(reg32) c[0], in(reg32) c[1], in(reg32) c[2], in(reg32) c[3],
+                options(nomem, nostack),
+            );
+            d
+        }
+    };
 }
 
-/// `a * b + c` on a warp's 16x16 and 16x8 matrices of `f16` and 16x8 matrix of `f32`.
-#[inline(always)]
-pub unsafe fn mma(a: [u32; 4], b: [u32; 2], c: [f32; 4]) -> [f32; 4] {
-    let mut d = [0.0_f32; 4];
-    asm!(
-        "mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32 {{{},{},{},{}}}, {{{},{},{},{}}}, {{{},{}}}, {{{},{},{},{}}};",
-        out(reg32) d[0], out(reg32) d[1], out(reg32) d[2], out(reg32) d[3],
-        in(reg32) a[0], in(reg32) a[1], in(reg32) a[2], in(reg32) a[3],
-        in(reg32) b[0], in(reg32) b[1],
-        in(reg32) c[0], in(reg32) c[1], in(reg32) c[2], in(reg32) c[3],
-        options(nomem, nostack),
-    );
-    d
+mma! {
+    /// `a * b + c` on a warp's 16x32 matrix of `u8`, 32x8 matrix of `i8` and 16x8 matrix of `i32`.
+    mma_bytes, i32, "mma.sync.aligned.m16n8k32.row.col.s32.u8.s8.s32"
 }
 
-/// `a * b + c` on a warp's 16x8 and 8x8 matrices of TF32 and 16x8 matrix of `f32`. A TF32 is an `f32` whose last 13 bits
-/// do not count.
-#[inline(always)]
-pub unsafe fn mma_tf32(a: [u32; 4], b: [u32; 2], c: [f32; 4]) -> [f32; 4] {
-    let mut d = [0.0_f32; 4];
-    asm!(
-        "mma.sync.aligned.m16n8k8.row.col.f32.tf32.tf32.f32 {{{},{},{},{}}}, {{{},{},{},{}}}, {{{},{}}}, {{{},{},{},{}}};",
-        out(reg32) d[0], out(reg32) d[1], out(reg32) d[2], out(reg32) d[3],
-        in(reg32) a[0], in(reg32) a[1], in(reg32) a[2], in(reg32) a[3],
-        in(reg32) b[0], in(reg32) b[1],
-        in(reg32) c[0], in(reg32) c[1], in(reg32) c[2], in(reg32) c[3],
-        options(nomem, nostack),
-    );
-    d
+mma! {
+    /// `a * b + c` on a warp's 16x16 and 16x8 matrices of `f16` and 16x8 matrix of `f32`.
+    mma, f32, "mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32"
+}
+
+mma! {
+    /// `a * b + c` on a warp's 16x8 and 8x8 matrices of TF32 and 16x8 matrix of `f32`. A TF32 is an `f32` whose last 13
+    /// bits do not count.
+    mma_tf32, f32, "mma.sync.aligned.m16n8k8.row.col.f32.tf32.tf32.f32"
 }
 
 /// Makes the compiler produce `value` by this point, rather than where it is first used.
