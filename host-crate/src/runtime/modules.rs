@@ -15,10 +15,16 @@ use std::{
 
 #[derive(Default)]
 struct Slot {
-    compiled: OnceLock<Arc<dyn Any + Send + Sync>>,
+    compiled: OnceLock<Box<dyn Any + Send + Sync>>,
     /// A compilation takes tens of milliseconds and holds this lock alone, so only the threads that want the same
     /// kernel wait for it.
     compiling: Mutex<()>,
+}
+
+impl Slot {
+    fn get<T: ?Sized + 'static>(&self) -> Option<Arc<T>> {
+        Some(self.compiled.get()?.downcast_ref::<Arc<T>>().expect("a static has one type").clone())
+    }
 }
 
 /// By the address of the static that describes each.
@@ -32,32 +38,30 @@ impl Modules {
         driver: &Arc<dyn Driver>,
         facts: &Facts,
     ) -> Result<Arc<dyn Function>> {
-        let function = self.kept(ptr::from_ref(kernel).addr(), || {
+        self.kept(ptr::from_ref(kernel).addr(), || {
             let ptx = inflate(kernel.deflated_ptx)
                 .ok_or_else(|| error!(InvalidPtx, "this build lacks the kernel {}", kernel.name))?;
             driver.clone().load(&ptx)?.function(kernel.name, facts)
-        })?;
-        Ok(Arc::clone(&*function))
+        })
     }
 
     /// What `compile` has made, or now makes, for the static at `address`.
-    pub fn kept<T: Send + Sync + 'static>(
+    pub fn kept<T: ?Sized + Send + Sync + 'static>(
         &self,
         address: usize,
-        compile: impl FnOnce() -> Result<T>,
+        compile: impl FnOnce() -> Result<Arc<T>>,
     ) -> Result<Arc<T>> {
-        let typed =
-            |any: &Arc<dyn Any + Send + Sync>| Ok(any.clone().downcast().expect("a static has one type"));
-        if let Some(compiled) = self.0.read().get(&address).and_then(|slot| slot.compiled.get()) {
-            return typed(compiled);
+        if let Some(compiled) = self.0.read().get(&address).and_then(|slot| slot.get()) {
+            return Ok(compiled);
         }
         let slot = self.0.write().entry(address).or_default().clone();
         let _turn = slot.compiling.lock();
-        if let Some(compiled) = slot.compiled.get() {
-            return typed(compiled);
+        if let Some(compiled) = slot.get() {
+            return Ok(compiled);
         }
-        let compiled = Arc::new(compile()?);
-        typed(slot.compiled.get_or_init(|| compiled))
+        let compiled = compile()?;
+        slot.compiled.get_or_init(|| Box::new(compiled.clone()));
+        Ok(compiled)
     }
 }
 

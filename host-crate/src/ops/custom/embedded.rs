@@ -41,9 +41,9 @@ pub struct Embedded {
 impl Embedded {
     pub(super) fn entry(&'static self, gpu: &Gpu) -> Result<Arc<Entry>> {
         gpu.modules.kept(ptr::from_ref(self).addr(), || {
-            let compiled =
-                gpu.modules.kept(ptr::from_ref(self.ptx).addr(), || Compiled::new(self.ptx, gpu))?;
-            compiled.entry(self.name, gpu)
+            let compile = || Compiled::new(self.ptx, gpu).map(Arc::new);
+            let module = gpu.modules.kept(ptr::from_ref(self.ptx).addr(), compile)?;
+            module.entry(self.name, gpu).map(Arc::new)
         })
     }
 
