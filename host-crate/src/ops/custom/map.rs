@@ -48,40 +48,42 @@ impl Safe {
 
 impl<const N: usize> Map<'_, N> {
     /// Into a new tensor.
-    pub fn produce(&self, device: &Device, inputs: [View; N]) -> Result<Tensor> {
-        exec::produce(device, self, self.broadcast(inputs)?)
+    pub fn produce(&self, device: &Device, mut inputs: [View; N]) -> Result<Tensor> {
+        exec::produce(device, &self.broadcast(&mut inputs)?, inputs)
     }
 
     /// Into `out`.
-    pub fn run(&self, device: &Device, inputs: [View; N], out: ViewMut) -> Result<()> {
-        exec::run(device, self, self.broadcast(inputs)?, out)
+    pub fn run(&self, device: &Device, mut inputs: [View; N], out: ViewMut) -> Result<()> {
+        exec::run(device, &self.broadcast(&mut inputs)?, inputs, out)
     }
 
-    /// The shape to which the operands' items broadcast.
-    fn places(&self, inputs: &[View; N]) -> Result<Shape> {
-        let name = self.safe.kernel.name;
-        (0..N).try_fold(Shape::new(&[])?, |common, index| {
-            let what = || format!("operand {} of `{name}`", index + 1);
-            common.broadcast(&self.inputs[index].places(&inputs[index], what)?)
-        })
-    }
-
-    fn broadcast<'v>(&self, mut inputs: [View<'v>; N]) -> Result<[View<'v>; N]> {
-        let places = self.places(&inputs)?;
+    /// Checks the operands, and gives each an item at every place of their common shape.
+    fn broadcast(&self, inputs: &mut [View; N]) -> Result<Broadcast<'_, N>> {
+        let mut places = Shape::new(&[])?;
+        for (index, (input, ty)) in inputs.iter().zip(&self.inputs).enumerate() {
+            let what = || format!("operand {} of `{}`", index + 1, self.safe.kernel.name);
+            places = places.broadcast(&ty.places(input, what)?)?;
+        }
         for (input, ty) in inputs.iter_mut().zip(&self.inputs) {
             *input = input.broadcast(&*ty.form(&places)?.shape)?;
         }
-        Ok(inputs)
+        Ok(Broadcast { map: self, result: self.result.form(&places)? })
     }
 }
 
-impl<const N: usize> Operation<N> for Map<'_, N> {
-    fn result(&self, inputs: &[View; N]) -> Result<Form> {
-        self.result.form(&self.places(inputs)?)
+/// A map whose operands have been checked and broadcast.
+struct Broadcast<'a, const N: usize> {
+    map: &'a Map<'a, N>,
+    result: Form,
+}
+
+impl<const N: usize> Operation<N> for Broadcast<'_, N> {
+    fn result(&self, _: &[View; N]) -> Result<Form> {
+        Ok(self.result)
     }
 
     fn elements_in_row(&self, operand: usize) -> usize {
-        self.inputs.get(operand).unwrap_or(&self.result).elements()
+        self.map.inputs.get(operand).unwrap_or(&self.map.result).elements()
     }
 
     fn works_in_place(&self) -> bool {
@@ -89,22 +91,29 @@ impl<const N: usize> Operation<N> for Map<'_, N> {
     }
 
     fn on_gpu(&self, _: Launcher, _: &Job<N>) -> Result<impl GpuPlan<N>> {
-        Ok(self)
+        let Map { safe, inputs, result, .. } = self.map;
+        let sizes: Vec<usize> = inputs.iter().chain([result]).map(|ty| ty.bytes()).collect();
+        Ok(OnGpu { safe, items_per_thread: MAP_VECTORS * per_vector(&sizes) })
     }
 
     fn on_cpu(&self, cpu: &Cpu, job: &Job<N>) -> impl CpuPlan<N> {
-        OnCpu { body: &self.body, arch: cpu.arch, split: Split::of_function(&job.output) }
+        OnCpu { body: &self.map.body, arch: cpu.arch, split: Split::of_function(&job.output) }
     }
 }
 
-impl<const N: usize> GpuPlan<N> for &Map<'_, N> {
+struct OnGpu<'a> {
+    safe: &'a Safe,
+    items_per_thread: usize,
+}
+
+impl<const N: usize> GpuPlan<N> for OnGpu<'_> {
     unsafe fn launch(&self, gpu: Launcher, band: &Band<N>) -> Result<()> {
-        let sizes: Vec<usize> = self.inputs.iter().chain([&self.result]).map(|ty| ty.bytes()).collect();
-        let (len, per_thread) = (band.rows.len(), MAP_VECTORS * per_vector(&sizes));
+        let len = band.rows.len();
+        let grid = Grid::covering(len.div_ceil(self.items_per_thread), MAP_THREADS);
         let starts = band.input_starts().into_iter().chain([band.output_start()]);
         let args = starts.fold(Args::new(), |args, start| args.value(start as u64)).value(len);
-        // SAFETY: the band's rows are `len` items of these types.
-        unsafe { self.safe.enqueue(gpu, Grid::covering(len.div_ceil(per_thread), MAP_THREADS), args) }
+        // SAFETY: the band's rows are `len` items of the map's types.
+        unsafe { self.safe.enqueue(gpu, grid, args) }
     }
 }
 
