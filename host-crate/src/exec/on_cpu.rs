@@ -11,7 +11,7 @@ use crate::{
     tensor::SliceMut,
 };
 
-/// Returns the bits of the output's element, if they come from summaries and are still to be stored.
+/// Returns the merged summaries, if the output is still to be stored from them.
 ///
 /// # Safety
 ///
@@ -21,7 +21,7 @@ pub unsafe fn run<const N: usize>(
     plan: &dyn CpuPlan<N>,
     job: &Job<N>,
     writes: Writes,
-) -> Result<Option<u64>> {
+) -> Result<Option<Summary>> {
     let split = plan.split();
     let cut = Cut::new(writes.leader(job), BandSize { images: 1, rows: split.rows });
     let inputs = job.inputs.each_ref().map(Rows::in_place);

@@ -15,7 +15,7 @@ use crate::{
 };
 use std::{ops::Range, slice};
 
-/// Returns the bits of the output's element, if they come from summaries and are still to be stored.
+/// Returns the merged summaries, if the output is still to be stored from them.
 ///
 /// # Safety
 ///
@@ -26,7 +26,7 @@ pub unsafe fn run<const N: usize>(
     plan: &dyn GpuPlan<N>,
     job: &Job<N>,
     writes: Writes,
-) -> Result<Option<u64>> {
+) -> Result<Option<Summary>> {
     if job.is_on_gpu() {
         return in_place(gpu, plan, &job.inputs, &job.output, &Cut::new(writes.leader(job), BandSize::ANY))
             .map(|()| None);
@@ -36,7 +36,7 @@ pub unsafe fn run<const N: usize>(
     let Writes::Summary(merge) = writes else {
         return runner.in_bands(|cut| runner.attempt(cut, &job.output)).map(|()| None);
     };
-    let mut bits: Option<u64> = None;
+    let mut merged: Option<Summary> = None;
     runner.in_bands(|cut| {
         // Each band's kernel writes its summary straight to the host: to a kernel, pinned memory is device memory.
         let slots = gpu.staging(cut.count() * size_of::<Summary>())?;
@@ -46,11 +46,11 @@ pub unsafe fn run<const N: usize>(
             slots.settle(Access::Write)?;
             // SAFETY: every band has written its summary.
             let summaries = unsafe { slice::from_raw_parts(region.pointer.cast(), cut.count()) };
-            bits = Some(merge.merge(summaries, job.form.shape.elements())?);
+            merged = Some(merge.merge(summaries, job.form.shape.elements())?);
         }
         Ok(outcome)
     })?;
-    Ok(bits)
+    Ok(merged)
 }
 
 /// Enqueues the one band of `cut`, whose operands are all device memory.

@@ -54,8 +54,8 @@ pub enum Writes<'a> {
     OwnRows,
     /// It adds to the whole output, atomically. That starts as zeros.
     Totals,
-    /// It writes [`Band::summary`], and those are merged into the output's one element. A job that
-    /// [lies on the GPU](Job::is_on_gpu) is one band, which writes that element in place of a summary.
+    /// It writes [`Band::summary`], and those are merged into the output, which is no larger than one of them. A job
+    /// that [lies on the GPU](Job::is_on_gpu) is one band, which writes the output in place of a summary.
     Summary(&'a dyn Merge),
 }
 
@@ -67,8 +67,8 @@ impl Writes<'_> {
 }
 
 pub trait Merge {
-    /// The bits of the output's element, given the bands' summaries in order, and how many elements they cover.
-    fn merge(&self, summaries: &[Summary], elements: usize) -> Result<u64>;
+    /// What starts with the output's bytes, given the bands' summaries in order, and how many elements they cover.
+    fn merge(&self, summaries: &[Summary], elements: usize) -> Result<Summary>;
 }
 
 /// How a job runs on a GPU.

@@ -2,7 +2,7 @@
 
 use super::{
     on_cpu, on_gpu,
-    operation::{Operation, Writes},
+    operation::{Operation, Summary, Writes},
     overlap::check_apart,
     repack::{Temporary, copy},
     stack::{Job, Stack},
@@ -90,14 +90,14 @@ fn run_checked<const N: usize>(
     let job = Job { form: inputs[0].form(), inputs: stacks, output: output_stack };
     let cpu = device.cpu_side();
     // SAFETY: the device has admitted the operands, and a `ViewMut` is an exclusive borrow.
-    let answer = unsafe {
+    let merged = unsafe {
         if device.gpu_side().is_some() {
             device.on_gpu(|gpu| on_gpu::run(gpu, cpu, &operation.on_gpu(gpu, &job)?, &job, writes))?
         } else {
             on_cpu::run(cpu, &operation.on_cpu(cpu, &job), &job, writes)?
         }
     };
-    answer.map_or(Ok(()), |bits| store(device, bits, output))
+    merged.map_or(Ok(()), |merged| store(device, merged, output))
 }
 
 /// `view`, which is operand number `operand`, as rows, unless its strides do not allow that.
@@ -112,8 +112,7 @@ fn stack_of<'a, const N: usize>(
     Some(if axes_in_row.is_none() { regrouped() } else { stack })
 }
 
-/// Writes the low bits of `bits` to the one element of `output`.
-fn store(device: &Device, bits: u64, output: &mut ViewMut) -> Result<()> {
-    let word = [bits.to_le()];
-    copy(device, View::contiguous(Slice::from(&word).region, output.form()), output.into_view_mut()?)
+/// Fills `output` with the first bytes of `merged`.
+fn store(device: &Device, merged: Summary, output: &mut ViewMut) -> Result<()> {
+    copy(device, View::contiguous(Slice::from(&merged).region, output.form()), output.into_view_mut()?)
 }

@@ -14,7 +14,6 @@ use crate::{
     tensor::{Form, IntoViewMut, Shape, View},
 };
 use bytemuck::Pod;
-use parking_lot::Mutex;
 use pulp::Arch;
 use std::{array, slice};
 
@@ -79,33 +78,27 @@ impl Safe {
                     move || fold(items, single, merge),
                 ))
             },
-            bands: Mutex::default(),
+            merge: &|left, right| summary(merge(partial(&left), partial(&right))),
         };
-        let bands = reduction.run(device, input)?;
-        Ok(bands.iter().map(partial).reduce(merge).expect("an input with items has a band"))
+        let mut merged = Summary::default();
+        let words: &mut [i64] = bytemuck::cast_slice_mut(&mut merged);
+        exec::run(device, &reduction, [input], words.into_view_mut()?)?;
+        Ok(partial(&merged))
     }
 }
 
+/// Its output is the words of a [`Summary`], since a partial result is of no element type.
 struct Reduction<'a> {
     safe: Safe,
     item: ItemType,
     /// Reduces a run of items on the CPU, given its start and its length.
     body: &'a (dyn Fn(Arch, *const u8, usize) -> Summary + Sync),
-    /// The partial result of each band. They may be wider than the one element of the executor's output.
-    bands: Mutex<Vec<Summary>>,
-}
-
-impl Reduction<'_> {
-    fn run(self, device: &Device, input: View) -> Result<Vec<Summary>> {
-        exec::run(device, &self, [input], (&mut [0_i64]).into_view_mut()?)?;
-        Ok(self.bands.into_inner())
-    }
+    merge: &'a (dyn Fn(Summary, Summary) -> Summary + Sync),
 }
 
 impl Merge for Reduction<'_> {
-    fn merge(&self, summaries: &[Summary], _: usize) -> Result<u64> {
-        *self.bands.lock() = summaries.to_vec();
-        Ok(0)
+    fn merge(&self, summaries: &[Summary], _: usize) -> Result<Summary> {
+        Ok(summaries.iter().copied().reduce(self.merge).expect("an input with items has a band"))
     }
 }
 
@@ -113,7 +106,7 @@ impl Operation<1> for Reduction<'_> {
     fn result(&self, [input]: &[View; 1]) -> Result<Form> {
         self.item.places(input, || format!("the input of `{}`", self.safe.kernel.name))?;
         ensure!(!input.is_empty(), Empty, "the input has no elements");
-        Ok(Form { dtype: DType::I64, shape: Shape::line(1) })
+        Ok(Form { dtype: DType::I64, shape: Shape::line(size_of::<Summary>() / size_of::<i64>()) })
     }
 
     fn elements_in_row(&self, operand: usize) -> usize {

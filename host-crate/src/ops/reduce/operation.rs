@@ -80,12 +80,12 @@ impl Operation<2> for Reduce {
 }
 
 impl Merge for Reduce {
-    fn merge(&self, summaries: &[Summary], elements: usize) -> Result<u64> {
+    fn merge(&self, summaries: &[Summary], elements: usize) -> Result<Summary> {
         let Self { fold, ask, .. } = *self;
         let answer = with_reduction!(fold, self.dtype, T, R => {
             let state = summaries.iter().copied().reduce(<R as Reduction<T>>::merge);
             <R as Reduction<T>>::answer(state.unwrap_or(<R as Reduction<T>>::EMPTY), ask, elements as u64)
         });
-        answer.ok_or_else(runtime::overflow)
+        Ok([answer.ok_or_else(runtime::overflow)?.to_le(), 0, 0, 0])
     }
 }
