@@ -1,8 +1,6 @@
 /* Between the interpreter's values and the library's. No array is copied. */
-#define _DEFAULT_SOURCE 1
 #include "gateway.h"
 #include <string.h>
-#include <sys/mman.h>
 
 static const struct {
     const char *name;
@@ -56,6 +54,10 @@ size_t whole_number(double value) {
     return (size_t)value;
 }
 
+size_t saturating_product(size_t a, size_t b) {
+    return b != 0 && a > SIZE_MAX / b ? SIZE_MAX : a * b;
+}
+
 uint64_t id_argument(const mxArray *value) {
     if (!is_plain(value, mxUINT64_CLASS) || mxGetNumberOfElements(value) != 1)
         fail("invalidArgument", "expected the id of a gpuArray");
@@ -81,13 +83,6 @@ ironwarp_border padding_argument(const mxArray *value, double *constant) {
     static const ironwarp_border borders[] = {IRONWARP_BORDER_REPLICATE, IRONWARP_BORDER_SYMMETRIC, IRONWARP_BORDER_WRAP};
     *constant = mxIsChar(value) ? 0 : *doubles_argument(value, 1);
     return mxIsChar(value) ? borders[choice_argument(value, names, COUNT(names))] : IRONWARP_BORDER_CONSTANT;
-}
-
-/* Touching fresh memory in small pages takes longer than filtering it. The system may ignore the advice. */
-static void ask_for_huge_pages(void *data, size_t bytes) {
-    const uintptr_t page = 2 << 20;
-    uintptr_t first = ((uintptr_t)data + page - 1) / page * page, end = ((uintptr_t)data + bytes) / page * page;
-    if (first < end) madvise((void *)first, end - first, MADV_HUGEPAGE);
 }
 
 array result(mxArray **out, ironwarp_device *device, ironwarp_type element, size_t rank, const mwSize *size) {

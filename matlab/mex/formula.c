@@ -11,7 +11,7 @@ static ironwarp_tensor viewed(ironwarp_slice data, const mxArray *shape) {
         fail("tooLarge", "the dimensions that are expanded or reduced alternate with the others more than 7 times");
     for (size_t i = 0; i < rank; i++) {
         lengths[rank - 1 - i] = whole_number(given[i]);
-        if (__builtin_mul_overflow(len, lengths[rank - 1 - i], &len)) len = SIZE_MAX;
+        len = saturating_product(len, lengths[rank - 1 - i]);
     }
     if (len != data.len) fail("mismatch", "%zu elements cannot be viewed as %zu", data.len, len);
     return ironwarp_dense(data, rank, lengths);

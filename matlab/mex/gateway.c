@@ -2,6 +2,7 @@
 #include "gateway.h"
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 static const struct {
@@ -56,7 +57,8 @@ void fail(const char *id, const char *format, ...) {
     snprintf(identifier, sizeof identifier, "ironwarp:%s", id);
     free_scratch();
     mexErrMsgIdAndTxt(identifier, "%s", message);
-    __builtin_unreachable();
+    /* That does not return, though not every mex.h says so. */
+    abort();
 }
 
 static const char *error_id(ironwarp_status status) {

@@ -6,14 +6,14 @@
 #ifndef GATEWAY_H
 #define GATEWAY_H
 
+#include "system.h"
 #include <ironwarp.h>
 #include <mex.h>
 #include <stdbool.h>
 
 #define COUNT(array) (sizeof(array) / sizeof *(array))
 
-/* The interpreter's process has symbols of its own with short names. */
-#pragma GCC visibility push(hidden)
+BEGIN_PRIVATE
 
 /* An array of the interpreter's, or a gpuArray, which crosses the gateway as its uint64 id. */
 typedef struct {
@@ -27,7 +27,7 @@ typedef struct {
 /* gateway.c */
 
 /* Raises the error ironwarp:<id>. */
-void fail(const char *id, const char *format, ...) __attribute__((noreturn, format(printf, 2, 3)));
+RAISES void fail(const char *id, const char *format, ...);
 void check(ironwarp_status status);
 /* `len` zeros, for the length of this call. */
 ironwarp_slice scratch_buffer(const ironwarp_device *device, ironwarp_type element, size_t len);
@@ -43,6 +43,8 @@ ironwarp_type class_argument(const mxArray *value);
 /* Exactly `count` real doubles. */
 const double *doubles_argument(const mxArray *value, size_t count);
 size_t whole_number(double value);
+/* `a * b`, or SIZE_MAX if that is less. */
+size_t saturating_product(size_t a, size_t b);
 uint64_t id_argument(const mxArray *value);
 /* The text, which the interpreter frees. */
 const char *text_argument(const mxArray *value);
@@ -79,6 +81,6 @@ command run_select, run_device, run_wait, run_trim;
 command run_upload, run_beside, run_gather, run_describe, run_free;
 command run_calc, run_cumsum, run_gaussian, run_correlate, run_order, run_resize;
 
-#pragma GCC visibility pop
+END_PRIVATE
 
 #endif

@@ -3,7 +3,6 @@
 #include "gateway.h"
 #include <stdlib.h>
 #include <string.h>
-#include <sys/time.h>
 
 typedef struct {
     uint64_t id;
@@ -22,11 +21,7 @@ static bool unsettled;
 /* Ids count on from the time of the first, in nanoseconds, so those from before a `clear` do not come again. */
 static uint64_t next_id(void) {
     static uint64_t last;
-    if (last == 0) {
-        struct timeval now;
-        gettimeofday(&now, NULL);
-        last = ((uint64_t)now.tv_sec * 1000000 + (uint64_t)now.tv_usec) * 1000;
-    }
+    if (last == 0) last = nanoseconds();
     return ++last;
 }
 
@@ -61,7 +56,7 @@ array store_new(mxArray **out, ironwarp_device *device, ironwarp_type element, s
     size_t len = 1;
     for (size_t i = 0; i < rank; i++) {
         added->size[i] = size[i];
-        if (__builtin_mul_overflow(len, (size_t)size[i], &len)) len = SIZE_MAX;
+        len = saturating_product(len, (size_t)size[i]);
     }
     check(source != NULL ? ironwarp_buffer_upload(device, *source, &added->buffer)
                          : ironwarp_buffer_zeros(device, element, len, &added->buffer));

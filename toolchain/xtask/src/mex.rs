@@ -42,7 +42,7 @@ impl Interpreter {
     }
 
     /// What comes before the files. Windows finds a DLL that lies beside the MEX file, and Linux must be told to.
-    fn options(self, is_windows: bool) -> Vec<String> {
+    fn options(self) -> Vec<String> {
         let (common, on_linux): (&[&str], _) = match self {
             Self::Matlab => (
                 &["-silent", "-largeArrayDims", "-output", GATEWAY],
@@ -53,16 +53,16 @@ impl Interpreter {
         common
             .iter()
             .map(|&option| option.to_owned())
-            .chain(on_linux.into_iter().filter(|_| !is_windows))
+            .chain(on_linux.into_iter().filter(|_| !cfg!(windows)))
             .collect()
     }
 
     /// `flags` are for Octave's C compiler.
     fn compile(self, folder: &Path, flags: &[&str]) -> Result<()> {
         let mut command = Command::new(self.builder()?);
-        command.args(self.options(cfg!(windows))).args(flags);
+        command.args(self.options()).args(flags);
         command.arg(format!("-I{}", c::include().display()));
-        command.args(files::with_extension(&root().join("matlab/mex"), "c")?).args(["-L.", "-lironwarp"]);
+        command.args(sources()?).args(["-L.", "-lironwarp"]);
         let arguments = folder.join(LINKER_FILE);
         fs::write(&arguments, "--disable-new-dtags -rpath $ORIGIN\n")
             .with_context(|| format!("cannot write {}", arguments.display()))?;
@@ -70,6 +70,10 @@ impl Interpreter {
         let _ = fs::remove_file(arguments);
         outcome
     }
+}
+
+fn sources() -> Result<Vec<PathBuf>> {
+    files::with_extension(&root().join("matlab/mex"), "c")
 }
 
 /// Puts all but the MEX file in `folder`.
@@ -94,6 +98,19 @@ pub fn build(only: Option<Interpreter>) -> Result<()> {
     let quiet = if matches!(found[..], [Interpreter::Matlab]) { String::new() } else { format!("{QUIET} ") };
     println!("To use it: {quiet}addpath('{}')", folder.display());
     Ok(())
+}
+
+/// Has MinGW's `compiler` check the sources. There is no interpreter for Windows to link to, so the header is this Octave's.
+pub fn check_for_windows(compiler: &Path) -> Result<()> {
+    let Ok(builder) = Interpreter::Octave.builder() else {
+        eprintln!("skipped: compiling the MEX file's sources, because `mkoctfile` is missing");
+        return Ok(());
+    };
+    let headers = process::read(Command::new(builder).args(["--print", "OCTINCLUDEDIR"]))?;
+    let mut command = Command::new(compiler);
+    // MSVC has no arrays of variable length.
+    command.args(["-fsyntax-only", "-std=c99", "-pedantic", "-Wvla"]).args(c::WARNINGS);
+    process::run(command.args(["-isystem", &headers, "-I"]).arg(c::include()).args(sources()?))
 }
 
 pub fn test() -> Result<()> {

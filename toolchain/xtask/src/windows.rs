@@ -3,7 +3,7 @@
 use crate::{
     c,
     cargo::{self, Artifact},
-    files, test_ptx,
+    files, mex, test_ptx,
     wine::Wine,
     workspace::target,
 };
@@ -44,6 +44,7 @@ fn mingw(tool: &str) -> Result<PathBuf> {
 pub fn run(options: Options) -> Result<()> {
     let (compiler, programs) = (mingw("gcc")?, folder().join("programs"));
     fs::create_dir_all(&programs)?;
+    mex::check_for_windows(&compiler)?;
     let wine = Wine::new(folder().join("wine"), &compiler)?;
     let built = build(&options)?;
     c::place_library(cargo::find(&built, "cdylib", "ironwarp")?, &programs)?;
