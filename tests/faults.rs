@@ -143,11 +143,15 @@ fn a_failure_amid_chunks_leaves_the_device_usable() {
         device.add(&values, &values, &mut out).map(|()| assert!(out.iter().all(|sum| *sum == 6)))
     };
     run().unwrap();
-    let before = fail_at(0, 0);
-    run().unwrap();
-    for nth in 1..=fail_at(0, 0) - before {
-        fail_at(nth, 999);
-        assert_eq!(run().unwrap_err().kind(), ErrorKind::Driver);
+    // The number of calls depends on which threads have had chunks, so each run counts its own.
+    for nth in 1.. {
+        let before = fail_at(nth, 999);
+        let outcome = run().map_err(|error| error.kind());
+        if fail_at(0, 0) - before < nth {
+            assert!(outcome.is_ok() && nth > 10, "call {nth}: {outcome:?}");
+            break;
+        }
+        assert_eq!(outcome, Err(ErrorKind::Driver), "call {nth}");
         run().unwrap();
     }
 }
