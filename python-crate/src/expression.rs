@@ -17,6 +17,8 @@ const GREATEST_U64: f64 = (2.0 * TWO_TO_THE_63).next_down();
 fn load<'a>(device: &'a ironwarp::Device, span: &'a Span) -> Result<Expr<'a>> {
     let bits = device.expr(span.readable(device)?);
     Ok(match span.layout.element {
+        // Any byte but 0 is true. Pillow's masks hold 255.
+        Element::Bool => bits.minimum(1),
         Element::I8 => bits.clone() - bits.ge(128) * 256,
         Element::U64 => bits.clone() + bits.lt(0) * (2.0 * TWO_TO_THE_63),
         _ => bits,

@@ -1,5 +1,6 @@
 import pytest
 
+import ironwarp as iw
 from places import PLACES, require_gpu
 
 
@@ -15,6 +16,14 @@ def our_place(request):
     """Each way that our code computes, which is the same for all libraries."""
     with request.param.entered():
         yield request.param
+
+
+@pytest.fixture(params=["cpu", "gpu"])
+def put(request):
+    """Makes an `Array` on each device."""
+    if request.param == "gpu":
+        require_gpu()
+    return lambda values: iw.asarray(values, device=request.param, copy=True)
 
 
 @pytest.fixture

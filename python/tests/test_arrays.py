@@ -7,15 +7,7 @@ import numpy as np
 import pytest
 
 import ironwarp as iw
-from places import require_gpu
 from support import REAL_TYPES, noise
-
-
-@pytest.fixture(params=["cpu", "gpu"])
-def put(request):
-    if request.param == "gpu":
-        require_gpu()
-    return lambda values: iw.asarray(values, device=request.param, copy=True)
 
 
 def check(got, expected, dtype=None):

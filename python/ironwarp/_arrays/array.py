@@ -14,7 +14,7 @@ from .._runtime.operands import DLPACK_CPU, DLPACK_CUDA, Exporter, Operand
 from . import evaluation, indexing, nodes
 from .evaluation import Evaluation
 from .nodes import Leaf, Node
-from .values import Expression, Values, leaf_of, node_of
+from .values import Expression, Values, check_broadcast, leaf_of, node_of
 
 
 class Array(Values):
@@ -54,7 +54,7 @@ class Array(Values):
             return super()._operate(function, other, is_swapped)
         if type(other) in (int, float):
             second = span
-            program = Program([span], [other], steps)
+            program = Program([span], [nodes.rounded(other, span.dtype)], steps)
         elif type(other) is Array and (second := other._span).shape == shape and second.gpu == gpu:
             program = Program([span, second], [], steps)
         else:
@@ -93,10 +93,6 @@ class Array(Values):
             raise TypeError(f"an array of {self.dtype} has no imaginary parts")
         return type(self)(spans.part(self._span, 1))
 
-    def copy(self) -> Self:
-        """A contiguous copy."""
-        return self._of_node(self._node())
-
     def reshape(self, *shape: Any, order: str = "C") -> Self:
         """The same elements, row by row, in another shape. One length may be -1. It copies only if it must."""
         if order != "C":
@@ -112,33 +108,13 @@ class Array(Values):
         source = node_of(value)
         if not isinstance(source, Node):
             source = leaf_of(source)
-        if np.broadcast_shapes(source.shape, dst.shape) != dst.shape:
-            raise ValueError(
-                f"could not broadcast input array from shape {source.shape} into shape {dst.shape}"
-            )
+        check_broadcast(source, dst.shape)
         source = nodes.cast(source, dst.dtype) if dst.dtype == "bool" else source
         work = Evaluation(nodes.viewed(source, lambda span: spans.broadcast(span, dst.shape)), beside=own)
         work.run(lambda device: work.store(device, dst))
 
-    def _update(self, function: str, other: Any) -> Self:
-        result = nodes.branch(function, self._node(), node_of(other))
-        self[...] = Expression(result)
-        return self
-
-    def __iadd__(self, other: Any) -> Self:
-        return self._update("add", other)
-
-    def __isub__(self, other: Any) -> Self:
-        return self._update("subtract", other)
-
-    def __imul__(self, other: Any) -> Self:
-        return self._update("multiply", other)
-
-    def __itruediv__(self, other: Any) -> Self:
-        return self._update("divide", other)
-
-    def __ipow__(self, other: Any) -> Self:
-        return self._update("power", other)
+    def _assign(self, node: Node) -> None:
+        self[...] = Expression(node)
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
         if self._span.gpu is None:

@@ -5,8 +5,9 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from .._native import Device, Program, Span
-from .._runtime import host, operands, spans
+from .._runtime import dtypes, host, operands, spans
 from .._runtime.operands import NumPy, Operand
+from . import nodes
 from .nodes import Branch, Leaf, Node
 
 T = TypeVar("T")
@@ -42,16 +43,25 @@ class Evaluation:
         numbers = [one for branch in self._branches for one in branch.arguments if not isinstance(one, Node)]
         first_step = len(self._leaves) + len(numbers)
         places: dict[Node, int] = {leaf: place for place, leaf in enumerate(self._leaves)}
-        places |= {branch: place for place, branch in enumerate(self._branches, first_step)}
         number_places = iter(range(len(self._leaves), first_step))
-        steps = [
-            (
-                branch.function,
-                [places[one] if isinstance(one, Node) else next(number_places) for one in branch.arguments],
-            )
-            for branch in self._branches
-        ]
+        steps: list[tuple[str, list[int]]] = []
+        to_round = self._to_round()
+        for branch in self._branches:
+            arguments = [
+                places[one] if isinstance(one, Node) else next(number_places) for one in branch.arguments
+            ]
+            steps.append((branch.function, arguments))
+            if branch in to_round:
+                steps.append((branch.dtype, [first_step + len(steps) - 1]))
+            places[branch] = first_step + len(steps) - 1
         return Program([self._input(device, leaf.span) for leaf in self._leaves], numbers, steps)
+
+    def _to_round(self) -> set[Branch]:
+        """A program computes all its steps in one type, the widest that any of them needs."""
+        if len(self._branches) < 2:
+            return set()
+        types = [leaf.dtype for leaf in self._leaves] + [branch.dtype for branch in self._branches]
+        return nodes.compared(self._branches, dtypes.floats_for(*types))
 
     def _input(self, device: Device, span: Span) -> Span:
         if span.gpu != self.lead.span.gpu:

@@ -15,6 +15,7 @@ def fuse(function: Callable[..., Any]) -> Callable[..., Any]:
 
     Its arguments may be arrays of any one library, and numbers. It may use operators, slices, `transpose`,
     `astype` and ironwarp's arithmetic. A reduction ends a kernel, as each member of a returned tuple does.
+    It cannot change its arguments, so `x += 1` of one raises a `TypeError`.
     Nothing is compiled, so the first call is as fast as the rest, with any shapes and types.
     """
 
@@ -37,7 +38,7 @@ def _unchanged(result: Any) -> Any:
 
 def _deferred(argument: Any) -> Any:
     is_array = isinstance(argument, np.ndarray) or operands.kind_of(argument) is not operands.NumPy
-    return Expression(leaf_of(argument)) if is_array else argument
+    return Expression(leaf_of(argument), is_argument=True) if is_array else argument
 
 
 def _evaluated(result: Any) -> Any:

@@ -1,4 +1,4 @@
-"""NumPy's basic indexing, which only makes views."""
+"""NumPy's basic indexing, which makes views."""
 
 import operator
 from typing import Any
@@ -29,6 +29,14 @@ def indexed(span: Span, key: Any) -> Span:
         else:
             raise IndexError(f"index {item} is out of bounds for axis {axis} with size {length}")
     return span.view(shape, strides, offset)
+
+
+def is_element(key: Any, ndim: int) -> bool:
+    """Whether a valid `key` has an integer for each axis and nothing else. NumPy then gives a copy."""
+    items = key if isinstance(key, tuple) else (key,)
+    return len(items) == ndim and not any(
+        item is None or item is Ellipsis or isinstance(item, slice) for item in items
+    )
 
 
 def _spelled_out(key: Any, ndim: int) -> list[int | slice | None]:

@@ -1,7 +1,8 @@
 """Expressions as trees, and the type and shape of each."""
 
 import functools
-from collections.abc import Callable
+import struct
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,6 +14,9 @@ from .._runtime.operands import Operand
 _COMPARISONS = frozenset({"less", "less_equal", "equal", "not_equal"})
 # Their result is one of their arguments, or as good as one.
 _SELECTIONS = frozenset({"minimum", "maximum", "where", "abs", "round", "floor"})
+# They give whole numbers of whole numbers.
+_INTEGRAL = _SELECTIONS | {"add", "subtract", "multiply", "negative"}
+_NARROW_FLOATS = {"float16": struct.Struct("<e"), "float32": struct.Struct("<f")}
 
 
 @dataclass(eq=False, slots=True)
@@ -29,6 +33,10 @@ class Leaf:
     def shape(self) -> tuple[int, ...]:
         return self.span.shape
 
+    @property
+    def is_integral(self) -> bool:
+        return not dtypes.is_float(self.dtype)
+
 
 @dataclass(eq=False, slots=True)
 class Branch:
@@ -37,6 +45,8 @@ class Branch:
     arguments: tuple["Leaf | Branch | float", ...]
     dtype: str
     shape: tuple[int, ...]
+    is_integral: bool
+    """Whether its values are sure to be whole numbers, whatever its type."""
 
 
 Node = Leaf | Branch
@@ -45,14 +55,46 @@ Node = Leaf | Branch
 def branch(function: str, *arguments: Node | float) -> Branch:
     shapes = {argument.shape for argument in arguments if isinstance(argument, Node)}
     shape = shapes.pop() if len(shapes) == 1 else np.broadcast_shapes(*shapes)
-    return Branch(function, arguments, _result_type(function, arguments), shape)
+    dtype = _result_type(function, arguments)
+    values = arguments[1:] if function == "where" else arguments
+    are_integral = all(one.is_integral if isinstance(one, Node) else isinstance(one, int) for one in values)
+    types = [one.dtype for one in values if isinstance(one, Node)]
+    if types and not are_integral:
+        met = operator_type("add", *types)
+        arguments = tuple(one if isinstance(one, Node) else rounded(one, met) for one in arguments)
+    is_integral = not dtypes.is_float(dtype) or (are_integral and function in _INTEGRAL)
+    return Branch(function, arguments, dtype, shape, is_integral)
+
+
+def rounded(number: float, dtype: str) -> float:
+    """`number` in the type of the array that it meets, as in NumPy, unless it is beyond that type's range."""
+    if (packing := _NARROW_FLOATS.get(dtype)) is None:
+        return number
+    try:
+        return packing.unpack(packing.pack(float(number)))[0] or number
+    except OverflowError:
+        return number
+
+
+def compared(branches: Sequence[Branch], computed_as: str) -> set[Branch]:
+    """The `branches` that a program must round to their own type, so that its comparisons are those of unfused code.
+
+    Each branch comes after its arguments. Whole numbers are left exact.
+    """
+    feeding: set[Branch] = set()
+    for one in reversed(branches):
+        if one in feeding or one.function in _COMPARISONS:
+            feeding.update(argument for argument in one.arguments if isinstance(argument, Branch))
+    return {one for one in feeding if not one.is_integral and one.dtype not in (computed_as, one.function)}
 
 
 def cast(node: Node, dtype: str) -> Node:
     """The nearest values of that type. Any but 0 are true."""
     if dtype == node.dtype:
         return node
-    return branch("not_equal", node, 0) if dtype == "bool" else Branch(dtype, (node,), dtype, node.shape)
+    if dtype == "bool":
+        return branch("not_equal", node, 0)
+    return Branch(dtype, (node,), dtype, node.shape, is_integral=not dtypes.is_float(dtype))
 
 
 def _result_type(function: str, arguments: tuple[Node | float, ...]) -> str:
@@ -92,7 +134,7 @@ def viewed(root: Node, view: Callable[[Span], Span]) -> Node:
         else:
             arguments = tuple(visit(one) if isinstance(one, Node) else one for one in node.arguments)
             shape = next(one.shape for one in arguments if isinstance(one, Node))
-            done[node] = Branch(node.function, arguments, node.dtype, shape)
+            done[node] = Branch(node.function, arguments, node.dtype, shape, node.is_integral)
         return done[node]
 
     return visit(root)

@@ -2,6 +2,7 @@
 
 import math
 import numbers
+import weakref
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, Self
@@ -47,10 +48,29 @@ def _operator(function: str, *, is_swapped: bool = False) -> Callable[[Any, Any]
     return method
 
 
+def _in_place(function: str, *, is_logical: bool = False) -> Callable[[Any, Any], Any]:
+    def method(self: Any, other: Any) -> Any:
+        if is_logical:
+            _check_booleans(self, other)
+        self._assign(nodes.branch(function, self._node(), node_of(other)))
+        return self
+
+    return method
+
+
 def _logical(function: str, *arguments: Any) -> Any:
+    _check_booleans(*arguments)
+    return compute(function, *arguments)
+
+
+def _check_booleans(*arguments: Any) -> None:
     if any(operands.dtype_of(argument) != "bool" for argument in arguments):
         raise TypeError("&, |, ^ and ~ take only booleans, such as the results of comparisons")
-    return compute(function, *arguments)
+
+
+def check_broadcast(source: Node, shape: tuple[int, ...]) -> None:
+    if np.broadcast_shapes(source.shape, shape) != shape:
+        raise ValueError(f"could not broadcast input array from shape {source.shape} into shape {shape}")
 
 
 # NumPy's functions, and a `Program`'s names for them.
@@ -78,6 +98,10 @@ class Values(ABC):
 
     @abstractmethod
     def _of_result(self, array: Any) -> Self: ...
+
+    @abstractmethod
+    def _assign(self, node: Node) -> None:
+        """Replaces the elements, and keeps the type and the shape."""
 
     def _operate(self, function: str, other: Any, is_swapped: bool) -> Any:
         if other is None or isinstance(other, str):
@@ -109,7 +133,18 @@ class Values(ABC):
         return map(self.__getitem__, range(len(self)))
 
     def __getitem__(self, key: Any) -> Self:
-        return self._viewed(lambda span: indexing.indexed(span, key))
+        view = self._viewed(lambda span: indexing.indexed(span, key))
+        return view.copy() if indexing.is_element(key, self.ndim) else view
+
+    def copy(self) -> Self:
+        """A contiguous copy."""
+        return self._of_node(self._node())
+
+    def __copy__(self) -> Self:
+        return self.copy()
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        return self.copy()
 
     def transpose(self, *axes: Any) -> Self:
         """A view with the axes in that order, or else reversed."""
@@ -137,6 +172,10 @@ class Values(ABC):
     __lt__, __gt__ = _operator("less"), _operator("less", is_swapped=True)
     __le__, __ge__ = _operator("less_equal"), _operator("less_equal", is_swapped=True)
     __eq__, __ne__ = _operator("equal"), _operator("not_equal")
+    __iadd__, __isub__, __imul__ = _in_place("add"), _in_place("subtract"), _in_place("multiply")
+    __itruediv__, __ipow__ = _in_place("divide"), _in_place("power")
+    __iand__, __ior__ = _in_place("minimum", is_logical=True), _in_place("maximum", is_logical=True)
+    __ixor__ = _in_place("not_equal", is_logical=True)
 
     def __neg__(self) -> Any:
         return compute("negative", self)
@@ -239,16 +278,30 @@ def _refuse(out: object) -> None:
 class Expression(Values):
     """What a fused function has in the place of an array. Its values have not been computed."""
 
-    __slots__ = ("_array", "_root")
+    __slots__ = ("__weakref__", "_aliases", "_array", "_is_argument", "_root")
 
-    def __init__(self, root: Node, array: Any = None) -> None:
-        self._root, self._array = root, array
+    def __init__(self, root: Node, array: Any = None, *, is_argument: bool = False) -> None:
+        self._root, self._array, self._is_argument = root, array, is_argument
+        # The expressions that would share its memory if they were arrays. They all have this one list.
+        self._aliases = [weakref.ref(self)]
 
     def _node(self) -> Node:
         return self._root
 
     def _viewed(self, view: Callable[[Span], Span]) -> Self:
-        return type(self)(nodes.viewed(self._root, view))
+        viewed = type(self)(nodes.viewed(self._root, view), is_argument=self._is_argument)
+        self._aliases += viewed._aliases
+        viewed._aliases = self._aliases
+        return viewed
+
+    def _assign(self, node: Node) -> None:
+        if self._is_argument or sum(alias() is not None for alias in self._aliases) > 1:
+            raise TypeError(
+                "a fused function cannot change an argument in place, nor an array that shares its elements "
+                "with a view; write x = x + y instead of x += y"
+            )
+        check_broadcast(node, self.shape)
+        self._root, self._array = nodes.cast(node, self._root.dtype), None
 
     def _of_node(self, node: Node) -> Self:
         return type(self)(node)

@@ -1,6 +1,5 @@
 """Views and copies of spans."""
 
-import math
 import operator
 from collections.abc import Sequence
 
@@ -71,26 +70,6 @@ def fill(device: Device, dst: Span, number: float, any_span: Span) -> None:
     """The library's expressions need an array, so this reads, and ignores, one element of `any_span`."""
     element = any_span.view(dst.shape, [0] * dst.ndim)
     Program([element], [number], [("where", [0, 1, 1])]).evaluate(device, dst)
-
-
-def as_images(
-    device: Device, src: Span, dst: Span, axes: Sequence[int], most_channels: float = math.inf
-) -> tuple[Span, Span]:
-    """Views of both in the order that the library's windows take: any that count images, `axes`, channels."""
-    first, end = axes[0], axes[-1] + 1
-    count, channels = math.prod(src.shape[:first]), math.prod(src.shape[end:])
-    if list(axes) == list(range(first, end)) and channels <= most_channels:
-        if len(axes) > 1 and src.ndim in (len(axes), end + 1):
-            return src, dst
-        source, result = (
-            device.reshape(span, (count, *span.shape[first:end], channels)) for span in (src, dst)
-        )
-        if source and result:
-            return source, result
-    # The library packs these.
-    order = [*(axis for axis in range(src.ndim) if axis not in axes), *axes]
-    source, result = transposed(src, order), transposed(dst, order)
-    return with_axis(source, src.ndim), with_axis(result, src.ndim)
 
 
 def with_axis(span: Span, place: int) -> Span:

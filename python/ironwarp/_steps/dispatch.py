@@ -1,7 +1,10 @@
 """From a function's arguments to its result, for any kind of array."""
 
+import marshal
 from collections.abc import Callable
 from typing import Any, NamedTuple
+
+import numpy as np
 
 from .._native import Span
 from .._runtime import operands
@@ -33,6 +36,8 @@ class _Planned(NamedTuple):
 # Planning takes longer than a small launch.
 _planned: dict[tuple[object, ...], _Planned] = {}
 _MOST_PLANNED = 256
+# The last whose bytes depend on values alone, and not on reference counts.
+_MARSHAL_VERSION = 2
 
 
 def call(plan: Plan, array: Any, output: Any, *arguments: object) -> Any:
@@ -43,12 +48,12 @@ def call(plan: Plan, array: Any, output: Any, *arguments: object) -> Any:
         return lazy.run(plan(Input(array.shape, array.dtype.kind == "c"), *arguments), array, output)
     source = (kind or operands.kind_of(array))(array)
     src = source.span
-    key = plan, src.shape, src.dtype, arguments
     try:
-        planned = _planned.get(key)
-    except TypeError:
+        planned = _planned.get(_key(plan, src, arguments))
+    except (TypeError, ValueError):
+        # An argument is a list or an array.
         planned = None
-    step, runner = planned or _plan(key, src)
+    step, runner = planned or _plan(plan, src, arguments)
 
     if output is not None or runner is None or source.stream is None:
         return apply.run(step, source, output)
@@ -61,19 +66,24 @@ def call(plan: Plan, array: Any, output: Any, *arguments: object) -> Any:
     return result.deliver()
 
 
-def _plan(key: tuple[Plan, tuple[int, ...], str, tuple[object, ...]], src: Span) -> _Planned:
-    plan, shape, dtype, arguments = key
+def _key(plan: Plan, src: Span, arguments: tuple[Any, ...]) -> tuple[object, ...]:
+    """Equal arguments can mean different things: 3 and 3.0, or 0.0 and -0.0. Their serialised bytes differ."""
+    return plan, src.shape, src.dtype, arguments, marshal.dumps(arguments, _MARSHAL_VERSION)
+
+
+def _plan(plan: Plan, src: Span, arguments: tuple[object, ...]) -> _Planned:
+    shape, dtype = src.shape, src.dtype
     step = plan(Input(shape, src.is_complex), *arguments)
     planned = _Planned(step, step.runner(dtype) if src.size and step.shape_from(shape) is None else None)
     if _is_constant(arguments):
         if len(_planned) >= _MOST_PLANNED:
             _planned.clear()
-        _planned[key] = planned
+        _planned[_key(plan, src, arguments)] = planned
     return planned
 
 
 def _is_constant(value: object) -> bool:
     """Having a hash is not enough, since tensors have one."""
-    if isinstance(value, tuple):
+    if type(value) is tuple:
         return all(map(_is_constant, value))
-    return value is None or isinstance(value, int | float | str)
+    return value is None or type(value) in (bool, int, float, np.float64, str)

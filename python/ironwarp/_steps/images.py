@@ -6,8 +6,9 @@ import math
 from dataclasses import dataclass
 
 from .._native import Device, Filter, Span
-from .._runtime import dtypes, spans
+from .._runtime import dtypes
 from .base import PASS_COST, WHOLE_AXIS, Reach, Reaches, Step, linear_type, run_as, window_type
+from .layout import run_on_images
 
 Box = tuple[float, float, float, float]
 
@@ -30,7 +31,9 @@ class Blur(Step):
         run_as(self._run_as_they_are, device, src, dst, (linear_type(src.dtype), linear_type(dst.dtype)))
 
     def _run_as_they_are(self, device: Device, src: Span, dst: Span) -> None:
-        src, dst = spans.as_images(device, src, dst, self.axes)
+        run_on_images(self._run_on_images, device, src, dst, self.axes)
+
+    def _run_on_images(self, device: Device, src: Span, dst: Span) -> None:
         planes = math.prod(src.shape[:-3]) // len(self.sigmas)
         if len(self.sigmas) == 1 or planes == 1:
             self._filter.run(device, src, dst)
@@ -98,7 +101,7 @@ class Resize(Step):
         run_as(self._run_as_they_are, device, src, dst, one_type(src, dst))
 
     def _run_as_they_are(self, device: Device, src: Span, dst: Span) -> None:
-        self._filter.run(device, *spans.as_images(device, src, dst, self.axes, _MOST_RESIZED_CHANNELS))
+        run_on_images(self._filter.run, device, src, dst, self.axes, _MOST_RESIZED_CHANNELS)
 
     def cost(self) -> float:
         return 3 * PASS_COST

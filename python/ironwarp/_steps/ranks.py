@@ -9,6 +9,7 @@ from typing import NamedTuple
 from .._native import Device, Filter, Program, Span
 from .._runtime import dtypes, spans
 from .base import PASS_COST, Copy, Group, Reach, Reaches, Step, chain, run_as, window_type, with_constant
+from .layout import run_on_images
 
 # The longest side of the library's windows, by the number of their axes.
 _LONGEST_SIDE = {1: 101, 2: 101, 3: 15}
@@ -56,12 +57,15 @@ class Rank(Step):
         run_as(self._run_as_they_are, device, src, dst, (work, work))
 
     def _run_as_they_are(self, device: Device, src: Span, dst: Span) -> None:
-        src, dst = spans.as_images(device, src, dst, [side.axis for side in self.sides])
-        if len(self.sides) > 1:
-            self._filter.run(device, src, dst)
-        elif src.shape[-1] > 1:
+        run = self._filter.run if len(self.sides) > 1 else self._run_on_lines
+        run_on_images(run, device, src, dst, [side.axis for side in self.sides])
+
+    def _run_on_lines(self, device: Device, src: Span, dst: Span) -> None:
+        if src.shape[-1] > 1:
             # What follows the axis makes long rows, which the library takes faster than many channels.
             self._down_columns.run(device, spans.with_axis(src, src.ndim), spans.with_axis(dst, src.ndim))
+        elif src.ndim > 2:
+            self._filter.run(device, src, dst)
         else:
             self._filter.run(device, spans.with_axis(src, 0), spans.with_axis(dst, 0))
 

@@ -27,6 +27,8 @@ struct Key {
     /// Apart, so that a call with one filter allocates nothing.
     first: Filter,
     others: Vec<Filter>,
+    /// The bits of a constant border, since -0 equals 0.
+    fill: Option<u64>,
     shape: ImageShape,
     /// The executor's, which for a volume are its slices.
     rows: usize,
@@ -64,7 +66,8 @@ pub fn plan(gpu: Launcher, request: &Request, job: &Job<1>) -> Result<Plan> {
         };
         (Chosen { method: offer.method, reach }, offer.constants)
     };
-    let key = Key { first: first.clone(), others: others.to_vec(), shape, rows, target, alignment };
+    let fill = first.border().fill().map(f64::to_bits);
+    let key = Key { first: first.clone(), others: others.to_vec(), fill, shape, rows, target, alignment };
     exec::prepare(gpu, key, make).map(Plan)
 }
 

@@ -28,11 +28,14 @@ pub struct Planned {
     most_layers: usize,
 }
 
-pub struct Plan(Arc<Prepared<(Fitted, bool), Planned>>);
+/// The filter, the bits of its constant border, since -0 equals 0, and whether strides fit in 32 bits.
+type Key = (Fitted, Option<u64>, bool);
+
+pub struct Plan(Arc<Prepared<Key, Planned>>);
 
 pub fn plan(gpu: Launcher, fitted: Fitted, job: &Job<1>) -> Result<Plan> {
     let has_short_strides = u32::try_from(job.inputs[0].row_stride.max(job.output.row_stride)).is_ok();
-    let key = (fitted.clone(), has_short_strides);
+    let key = (fitted.clone(), fitted.fill(), has_short_strides);
     let make = || {
         let mut constants: Vec<u8> = Vec::new();
         let method =
