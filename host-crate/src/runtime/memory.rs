@@ -146,9 +146,9 @@ impl Pool {
         }
     }
 
-    /// An allocation of at least `bytes` bytes, which hold anything.
-    pub fn take(self: &Arc<Self>, space: Space, bytes: usize) -> Result<Allocation> {
-        let bytes = bytes.max(1).next_multiple_of(GRAIN);
+    /// An allocation of at least `len` bytes, which hold anything.
+    pub fn take(self: &Arc<Self>, space: Space, len: usize) -> Result<Allocation> {
+        let bytes = len.max(1).next_multiple_of(GRAIN);
         let reused = {
             let mut idle = self.idle.lock();
             let fits =
@@ -168,6 +168,7 @@ impl Pool {
                 Memory { driver: self.driver.clone(), space, address, bytes, users: Mutex::default() }
             }
         };
+        self.driver.declare_length(memory.address, len);
         Ok(Allocation { memory: Some(memory), pool: self.clone() })
     }
 

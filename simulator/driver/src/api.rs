@@ -201,6 +201,9 @@ export! {
             dynamic_shared: shared as usize,
             arguments: kernel.parameter_sizes().enumerate().map(argument).collect(),
             shared_limit: card.shared(),
+            stack_limit: driver.stack_limit,
+            buffer_lengths: driver.buffer_lengths.clone(),
+            runs_backwards: card.quirk == Some(Quirk::Backwards),
             flushes_subnormals: card.quirk == Some(Quirk::Flushes),
         };
         driver.launch(stream, function, launch)

@@ -16,6 +16,8 @@ pub enum Quirk {
     Flushes,
     /// It reports a clock of 1 kHz, so that small work looks long.
     Slow,
+    /// It starts the last block of a grid first.
+    Backwards,
 }
 
 impl Card {
@@ -23,7 +25,7 @@ impl Card {
     pub fn parse_all(list: &str) -> Result<Vec<Self>, String> {
         let refuse = |text: &str| {
             format!(
-                "`{text}` is no card: write sm_90, or sm_90:16 for one of 16 MiB, and then any of +no-compiler, +flushes or +slow"
+                "`{text}` is no card: write sm_90, or sm_90:16 for one of 16 MiB, and then any of +no-compiler, +flushes, +slow or +backwards"
             )
         };
         let cards = list.split(',').filter(|text| *text != "none");
@@ -36,6 +38,7 @@ impl Card {
             Some((text, "no-compiler")) => (text, Some(Quirk::NoCompiler)),
             Some((text, "flushes")) => (text, Some(Quirk::Flushes)),
             Some((text, "slow")) => (text, Some(Quirk::Slow)),
+            Some((text, "backwards")) => (text, Some(Quirk::Backwards)),
             Some(_) => return None,
         };
         let (arch, mebibytes) = text.split_once(':').unwrap_or((text, "2048"));

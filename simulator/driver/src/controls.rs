@@ -14,7 +14,7 @@ use std::{
     io::{self, Write},
     process,
     sync::{
-        Mutex, PoisonError,
+        Arc, Mutex, PoisonError,
         atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering::Relaxed},
     },
     thread,
@@ -69,6 +69,14 @@ extern "C" fn simFailAt(nth: u64, code: u32) -> u64 {
     FAIL_AT.store(if nth == 0 { 0 } else { calls + nth }, Relaxed);
     FAIL_WITH.store(code, Relaxed);
     calls
+}
+
+/// Says that the allocation at `address` now holds a buffer of `len` bytes, to which later launches must keep.
+#[unsafe(no_mangle)]
+extern "C" fn simBufferLength(address: u64, len: usize) {
+    if let Some(driver) = DRIVER.lock().unwrap_or_else(PoisonError::into_inner).as_mut() {
+        Arc::make_mut(&mut driver.buffer_lengths).insert(address, len);
+    }
 }
 
 /// How many contexts and objects are alive.

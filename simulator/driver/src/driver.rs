@@ -8,7 +8,7 @@ use crate::{
     module::{self, HANDLE_STEP, Module},
     stream::{Point, Step, Streams, Work},
 };
-use ptx_machine::{Launch, Memory, Program};
+use ptx_machine::{BufferLengths, Launch, Memory, Program};
 use std::{
     cell::Cell,
     collections::HashMap,
@@ -46,8 +46,9 @@ pub struct Driver {
     handles: u64,
     /// The code of a kernel's panic, with which calls fail until every context has been released.
     pub panic: Option<u32>,
-    /// The bytes of stack for each thread. They are only reported back.
+    /// The bytes of stack for each thread.
     pub stack_limit: usize,
+    pub buffer_lengths: BufferLengths,
 }
 
 fn misuse<T>(message: impl Into<String>) -> Result<T> {
@@ -71,6 +72,7 @@ impl Driver {
             handles: 0,
             panic: None,
             stack_limit: 1024,
+            buffer_lengths: BufferLengths::default(),
         }
     }
 
@@ -135,7 +137,10 @@ impl Driver {
     pub fn remove(&mut self, handle: u64) -> Result<()> {
         match self.context()?.objects.remove(&handle) {
             None => misuse(format!("a double free: {handle:#x} is not alive in the current context")),
-            Some(Object::Memory(_)) => Ok(self.memory.free(handle)?),
+            Some(Object::Memory(_)) => {
+                Arc::make_mut(&mut self.buffer_lengths).remove(&handle);
+                Ok(self.memory.free(handle)?)
+            }
             Some(Object::Module(Module { program, .. })) => {
                 // Launches that have not run yet hold it too.
                 if Arc::strong_count(&program) > 1 {

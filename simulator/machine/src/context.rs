@@ -5,7 +5,7 @@ use crate::{
     fault::{Outcome, misuse},
     lanes::{self, Lanes, Row, WARP},
     memory::{
-        self, ARGUMENTS_START, CONSTANTS_START, Demand, Memory, STACK_START, SharedMemory, Stacks, Unfenced,
+        self, ARGUMENTS_START, Access, CONSTANTS_START, Demand, Memory, RecentAccesses, STACK_START, SharedMemory, Stacks, Unfenced,
         Who,
     },
     syntax::Space,
@@ -23,9 +23,18 @@ pub struct Block<'a> {
     pub arguments: Vec<u8>,
     pub shared: SharedMemory,
     pub shared_bytes: usize,
+    pub recent: RecentAccesses,
     pub unfenced: Unfenced,
     /// Counts the changes to memory for which another thread might be waiting.
     pub changes: u64,
+}
+
+impl Block<'_> {
+    /// Orders the accesses before and after a barrier of one warp, or of the block.
+    pub fn barrier(&mut self, warp: Option<usize>) {
+        self.shared.barrier(warp);
+        self.recent.barrier(warp);
+    }
 }
 
 /// What a warp has besides its registers.
@@ -65,6 +74,28 @@ impl Context<'_, '_> {
 
     pub fn who(&self, lane: usize) -> Who {
         Who::thread(self.warp.index * WARP + lane)
+    }
+
+    /// Checks the accesses of `N` bytes that are to device memory for a race with another thread of the block.
+    #[inline]
+    pub fn check_races<const N: usize>(
+        &mut self,
+        access: Access,
+        space: Space,
+        addresses: &Row,
+        lanes: Lanes,
+        is_atomic: bool,
+    ) -> Outcome {
+        let lanes = match space {
+            Space::Global => lanes,
+            Space::Generic => lanes::select(lanes, |lane| memory::space_of(addresses.0[lane]) == Space::Global),
+            _ => return Ok(()),
+        };
+        let first_thread = self.warp.index * WARP;
+        self.block.recent.record::<N>(access, addresses, lanes, |lane| {
+            let who = Who::thread(first_thread + lane);
+            if is_atomic { who.atomically() } else { who }
+        })
     }
 
     /// Loads `N` bytes for each of `lanes`.
@@ -170,7 +201,10 @@ impl Context<'_, '_> {
             self.load(space, &Row::splat(address), 1 << lane, demand, &mut units)?;
         }
         let old = units[lane];
-        let Some(new) = change(old) else { return Ok(old) };
+        let new = change(old);
+        let access = if new.is_some() { Access::Write } else { Access::Read };
+        self.check_races::<N>(access, space, &Row::splat(address), 1 << lane, true)?;
+        let Some(new) = new else { return Ok(old) };
         self.block.changes += u64::from(new != old);
         if space == Space::Shared {
             self.block.shared.write(who, address, new).map_err(|why| misuse(lane, why))?;

@@ -1,6 +1,8 @@
 //! The shape of a launch, and the GPU that it is on.
 
-#[derive(Clone, Debug)]
+use crate::BufferLengths;
+
+#[derive(Clone, Debug, Default)]
 pub struct Launch {
     pub grid: [u32; 3],
     pub block: [u32; 3],
@@ -9,6 +11,12 @@ pub struct Launch {
     pub arguments: Vec<Vec<u8>>,
     /// The most shared memory that a block may have.
     pub shared_limit: usize,
+    /// The bytes of stack that a thread has once it recurses or calls through a pointer.
+    pub stack_limit: usize,
+    /// As they were when the launch was enqueued: a pool may lend the memory again before the launch has run.
+    pub buffer_lengths: BufferLengths,
+    /// Whether the last block starts first. CUDA promises no order.
+    pub runs_backwards: bool,
     /// Whether the tensor cores take `f16` subnormals as zero, which the PTX ISA allows.
     pub flushes_subnormals: bool,
 }

@@ -22,7 +22,7 @@ mod syntax;
 pub use {
     fault::{Fault, FaultKind},
     launch::Launch,
-    memory::Memory,
+    memory::{BufferLengths, Memory},
     program::{Function, Program},
     run::run,
 };

@@ -23,3 +23,15 @@ fn fibonacci(n: u32) -> u32 {
 pub unsafe fn recursion(out: *mut u32) {
     *out.add(thread::index_1d() as usize) = fibonacci(thread::index_1d());
 }
+
+/// Each of these copies bytes of the heap that were never written.
+#[kernel]
+pub unsafe fn growing(out: *mut [usize; 3]) {
+    let own = thread::index_1d() as usize;
+    let mut pairs: Vec<Option<[usize; 4]>> = Vec::with_capacity(3);
+    (0..own).for_each(|i| pairs.push((i % 3 == 0).then_some([i; 4])));
+    pairs.reserve(100);
+    let sum = core::hint::black_box(pairs.clone()).iter().flatten().map(|values| values[3]).sum();
+    let text = format!("{own} and {:>20} and {:?}", own * own, pairs.first());
+    *out.add(own) = [pairs.len(), sum, text.len()];
+}

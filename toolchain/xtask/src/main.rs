@@ -30,7 +30,7 @@ enum Task {
     Ptxas,
     /// Run a command with the simulator as its CUDA driver
     Sim(ptx_sim::Simulate),
-    /// Run all tests: on this machine's devices, and on the simulator as sm_75 and sm_90
+    /// Run all tests: on this machine's devices, and on the simulator as sm_75, sm_86 and sm_90
     Test {
         /// Run this part alone
         part: Option<Part>,

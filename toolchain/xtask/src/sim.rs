@@ -28,7 +28,8 @@ pub fn test() -> Result<()> {
         command.args(args).arg("--quiet").env("IRONWARP_SIM_LOG", &log);
         process::run(with_gpu(&mut command, cards)?)
     };
-    for cards in ["sm_75", "sm_90"] {
+    // sm_86 has the tensor cores of sm_90, and less than half its shared memory.
+    for cards in ["sm_75", "sm_86+backwards", "sm_90"] {
         run(suite, cards, &[])?;
         run(cargo::find(&built, "test", "own")?, cards, &[])?;
     }

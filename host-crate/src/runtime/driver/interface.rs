@@ -48,6 +48,8 @@ pub trait Driver: Send + Sync {
     fn free_memory(&self) -> Result<usize>;
     fn allocate(&self, space: Space, bytes: usize) -> Result<u64>;
     unsafe fn free(&self, space: Space, address: u64);
+    /// Tells the simulator, if that is the driver, how much of an allocation its present user has asked for.
+    fn declare_length(&self, address: u64, bytes: usize);
     unsafe fn copy(
         &self,
         stream: usize,

@@ -22,7 +22,7 @@ use std::{
     ffi::{CStr, CString, c_char, c_void},
     mem::{self, ManuallyDrop},
     ptr,
-    sync::Arc,
+    sync::{Arc, LazyLock},
 };
 
 /// The error for this thread's last failed call.
@@ -233,6 +233,13 @@ impl Driver for Cuda {
             Space::Device => unsafe { memory::cuda_free(DevicePointer::<u8>::from_raw(address)) },
             Space::Pinned => unsafe { memory::cuda_free_locked(address as *mut u8) },
         })
+    }
+
+    fn declare_length(&self, address: u64, bytes: usize) {
+        type Declare = extern "C" fn(u64, usize);
+        static SIMULATOR: LazyLock<Option<Declare>> =
+            LazyLock::new(|| unsafe { LIBRARY.as_ref().ok()?.get("simBufferLength") }.ok().map(|symbol| *symbol));
+        SIMULATOR.iter().for_each(|declare| declare(address, bytes))
     }
 
     unsafe fn copy(

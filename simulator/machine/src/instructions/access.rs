@@ -10,7 +10,7 @@ use crate::{
     context::Context,
     fault::{Outcome, misuse},
     lanes::{self, Row, WARP},
-    memory::Demand,
+    memory::{Access, Demand},
     step::{Action, Source},
     syntax::Space,
 };
@@ -93,6 +93,7 @@ fn load<const N: usize, const ELEMENT: usize>(plan: Load) -> Action {
             units = [units[first]; WARP];
         } else {
             context.load(space, &addresses, context.lanes, demand, &mut units)?;
+            context.check_races::<N>(Access::Read, space, &addresses, context.lanes, is_volatile)?;
         }
         for (index, &(row, mask)) in destinations.iter().enumerate().take(N / ELEMENT) {
             let values = Row::from_fn(|lane| {
@@ -123,16 +124,20 @@ fn store<const N: usize, const ELEMENT: usize>(
             }
         }
         context.block.changes += u64::from(is_volatile);
-        context.store(space, &addresses, context.lanes, is_volatile, &units)
+        context.store(space, &addresses, context.lanes, is_volatile, &units)?;
+        context.check_races::<N>(Access::Write, space, &addresses, context.lanes, is_volatile)
     })
 }
 
 /// A GPU ignores a bad address here, but it would still be a mistake.
 pub fn prefetch(i: &mut Instruction) -> Option<Action> {
     i.take_one(&["L1", "L2"])?;
-    let (space, pointer) = (i.take_space(), i.pointer(0)?);
+    [Space::Global, Space::Generic].contains(&i.take_space()).then_some(())?;
+    let pointer = i.pointer(0)?;
     Some(Box::new(move |context| {
-        context.load(space, &pointer.addresses(context.rows), context.lanes, Demand::None, &mut [[0]; WARP])
+        let addresses = pointer.addresses(context.rows);
+        let is_stray = |&lane: &usize| !context.block.memory.contains(addresses.0[lane]);
+        lanes::each(context.lanes).find(is_stray).map_or(Ok(()), |lane| Err(misuse(lane, "a prefetch is out of bounds")))
     }))
 }
 
@@ -161,6 +166,7 @@ fn start_copy<const N: usize>(to: Pointer, from: Pointer) -> Action {
         let (to, from) = (aligned(&to, N, context)?, aligned(&from, N, context)?);
         let mut units = array::from_fn(|_| ([0; N], [false; N]));
         context.block.memory.load_to_copy(&from, context.lanes, &mut units)?;
+        context.check_races::<N>(Access::Read, Space::Global, &from, context.lanes, false)?;
         for lane in lanes::each(context.lanes) {
             let started = context.block.shared.start_copy(context.who(lane), to.0[lane], units[lane]);
             started.map_err(|why| misuse(lane, why))?;

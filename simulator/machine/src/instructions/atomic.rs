@@ -21,6 +21,8 @@ use crate::{
 pub struct Ordering {
     /// Whether other blocks then see what came before it.
     publishes: bool,
+    /// Whether it can order the accesses of two threads of a block, as a lock does.
+    synchronises: bool,
 }
 
 impl Ordering {
@@ -28,7 +30,19 @@ impl Ordering {
     pub fn take(i: &mut Instruction) -> Option<Self> {
         let scope = i.take_one(&["cta", "gpu", "sys"]);
         let semantics = i.take_one(&["relaxed", "acquire", "release", "acq_rel", "sc"])?;
-        Some(Self { publishes: scope != Some("cta") && !["relaxed", "acquire"].contains(&semantics) })
+        Some(Self {
+            publishes: scope != Some("cta") && !["relaxed", "acquire"].contains(&semantics),
+            synchronises: semantics != "relaxed",
+        })
+    }
+
+    fn apply(self, context: &mut Context) {
+        if self.publishes {
+            context.block.unfenced.fence(context.warp.index);
+        }
+        if self.synchronises {
+            context.block.recent.forget();
+        }
     }
 }
 
@@ -71,9 +85,7 @@ impl Atomic {
 
     fn run<const N: usize>(&self, context: &mut Context) -> Outcome {
         let addresses = aligned(&self.pointer, N, context)?;
-        if self.ordering.publishes {
-            context.block.unfenced.fence(context.warp.index);
-        }
+        self.ordering.apply(context);
         let number = |unit: [u8; N]| unit.iter().rev().fold(0, |number, &byte| number << 8 | u64::from(byte));
         let (row, mask) = self.destination;
         for lane in lanes::each(context.lanes) {
@@ -137,9 +149,7 @@ pub fn fence(i: &mut Instruction) -> Option<Action> {
     i.take_one(&["sc", "acq_rel"]);
     let publishes = i.take_one(&["cta", "gl", "gpu", "sys"])? != "cta";
     Some(Box::new(move |context| {
-        if publishes {
-            context.block.unfenced.fence(context.warp.index);
-        }
+        Ordering { publishes, synchronises: true }.apply(context);
         Ok(())
     }))
 }

@@ -1,11 +1,11 @@
 //! Device memory, with a record of which bytes have been written and who may see them.
 
-use super::JUNK;
+use super::{Access, JUNK};
 use crate::{
     fault::{Outcome, misuse},
     lanes::{self, Lanes, Row, WARP},
 };
-use std::{collections::BTreeMap, ops::Range};
+use std::{collections::BTreeMap, ops::Range, sync::Arc};
 
 const UNWRITTEN: u8 = 0;
 const WRITTEN: u8 = 1;
@@ -28,10 +28,15 @@ impl Demand {
     }
 }
 
+/// By the address of an allocation, the length of the buffer that a memory pool has put at its start.
+pub type BufferLengths = Arc<BTreeMap<u64, usize>>;
+
 struct Allocation {
     /// Owns the bytes. Pinned ones are also written by the host, through their address.
     storage: *mut [Line],
     states: Vec<u8>,
+    /// The bytes that the running kernel may access.
+    buffer_len: usize,
 }
 
 #[derive(Clone, Copy)]
@@ -68,13 +73,31 @@ pub struct Memory {
 
 impl Memory {
     pub fn allocate(&mut self, len: usize, pinned: bool) -> u64 {
+        // The host's writes cannot be seen from here.
+        self.add(len, pinned, if pinned { WRITTEN } else { UNWRITTEN })
+    }
+
+    /// A block of a kernel's heap. All of it counts as written, since safe Rust copies a `Vec`'s spare capacity, and
+    /// the unused parts of enums.
+    pub(crate) fn allocate_heap(&mut self, len: usize) -> u64 {
+        self.add(len, false, WRITTEN)
+    }
+
+    fn add(&mut self, len: usize, pinned: bool, state: u8) -> u64 {
         let storage = Box::into_raw(vec![Line([JUNK; 256]); len.div_ceil(256).max(1)].into_boxed_slice());
         let address = if pinned { storage.cast::<u8>() as u64 } else { DEVICE_BASE + self.used };
         self.used += len.next_multiple_of(256) as u64 + (1 << 20);
-        // The host's writes cannot be seen from here.
-        let states = vec![if pinned { WRITTEN } else { UNWRITTEN }; len];
-        self.allocations.insert(address, Allocation { storage, states });
+        self.allocations.insert(address, Allocation { storage, states: vec![state; len], buffer_len: len });
         address
+    }
+
+    /// Keeps kernels within the buffers of `lengths`, which may be shorter than their allocations.
+    pub(crate) fn limit_kernels(&mut self, lengths: &BufferLengths) {
+        for (address, &len) in lengths.iter() {
+            if let Some(allocation) = self.allocations.get_mut(address) {
+                allocation.buffer_len = len.min(allocation.states.len());
+            }
+        }
     }
 
     pub fn free(&mut self, address: u64) -> Result<(), String> {
@@ -130,6 +153,7 @@ impl Memory {
     #[inline(always)]
     fn visit<const N: usize>(
         &mut self,
+        access: Access,
         addresses: &Row,
         mut lanes: Lanes,
         mut visit: impl FnMut(usize, &mut [u8; N], &mut [u8; N]) -> Result<(), String>,
@@ -138,12 +162,18 @@ impl Memory {
             let first = lanes::first(lanes);
             let (start, allocation) =
                 self.allocation(addresses.0[first], N).map_err(|why| misuse(first, why))?;
+            let buffer_len = allocation.buffer_len;
+            // An aligned load may overhang the end, as a vectorised kernel's last one does.
+            let needed = if access == Access::Read { 1 } else { N };
             let (bytes, states) = allocation.parts();
             for lane in lanes::each(lanes) {
                 let offset = addresses.0[lane].wrapping_sub(start) as usize;
                 let unit = bytes.get_mut(offset..).and_then(<[u8]>::first_chunk_mut);
                 let unit_states = states.get_mut(offset..).and_then(<[u8]>::first_chunk_mut);
                 let (Some(unit), Some(unit_states)) = (unit, unit_states) else { break };
+                if offset + needed > buffer_len {
+                    return Err(misuse(lane, past_buffer(N, offset, buffer_len)));
+                }
                 visit(lane, unit, unit_states).map_err(|why| misuse(lane, why))?;
                 lanes &= !(1 << lane);
             }
@@ -158,7 +188,7 @@ impl Memory {
         demand: Demand,
         out: &mut [[u8; N]; WARP],
     ) -> Outcome {
-        self.visit(addresses, lanes, |lane, unit, states| {
+        self.visit(Access::Read, addresses, lanes, |lane, unit, states| {
             out[lane] = *unit;
             if *states == [WRITTEN; N] { Ok(()) } else { check(addresses.0[lane], states, demand) }
         })
@@ -171,7 +201,7 @@ impl Memory {
         lanes: Lanes,
         out: &mut [([u8; N], [bool; N]); WARP],
     ) -> Outcome {
-        self.visit(addresses, lanes, |lane, unit, states| {
+        self.visit(Access::Read, addresses, lanes, |lane, unit, states| {
             out[lane] = (*unit, states.map(|state| state == WRITTEN));
             if out[lane].1 == [false; N] {
                 check(addresses.0[lane], states, Demand::SomeOfEach(N))
@@ -187,7 +217,7 @@ impl Memory {
         lanes: Lanes,
         values: &[[u8; N]; WARP],
     ) -> Outcome {
-        self.visit(addresses, lanes, |lane, unit, states| {
+        self.visit(Access::Write, addresses, lanes, |lane, unit, states| {
             (*unit, *states) = (values[lane], [WRITTEN; N]);
             Ok(())
         })
@@ -199,6 +229,11 @@ impl Memory {
             states.fill(if visible { WRITTEN } else { UNFENCED });
         }
     }
+}
+
+#[cold]
+fn past_buffer(len: usize, offset: usize, buffer_len: usize) -> String {
+    format!("an access of {len} bytes is out of bounds: it is at offset {offset} of a buffer of {buffer_len} bytes")
 }
 
 #[cold]

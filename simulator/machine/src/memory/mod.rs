@@ -6,15 +6,17 @@
 mod global;
 mod local;
 mod races;
+mod recent;
 mod shared;
 mod visibility;
 
 use crate::syntax::Space;
 
 pub use {
-    global::{Demand, Memory},
+    global::{BufferLengths, Demand, Memory},
     local::Stacks,
     races::Who,
+    recent::{Access, RecentAccesses},
     shared::SharedMemory,
     visibility::Unfenced,
 };

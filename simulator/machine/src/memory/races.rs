@@ -1,4 +1,4 @@
-//! Tells whether two accesses to shared memory have a barrier between them.
+//! Tells whether two accesses by the threads of a block have a barrier between them.
 
 use crate::lanes::WARP;
 
@@ -132,5 +132,63 @@ impl Clock {
     pub fn joined(&self, earlier: Stamp, who: Who) -> Stamp {
         let both = || Who(who.plain().and(earlier.who().plain()).0 | who.0 & ATOMIC);
         self.stamp(if self.precedes(earlier, who) { who } else { both() })
+    }
+}
+
+/// The last write and the last read of each of `N` bytes.
+pub struct History<'a, const N: usize> {
+    pub writes: &'a mut [Stamp; N],
+    pub reads: &'a mut [Stamp; N],
+    pub clock: &'a Clock,
+    /// The kind of memory, for messages: `shared` or `device`.
+    pub memory: &'static str,
+}
+
+impl<const N: usize> History<'_, N> {
+    /// Checks a read against the last write, and records the read.
+    #[inline(always)]
+    pub fn read(&mut self, who: Who) -> Result<(), String> {
+        self.check("read", who, self.writes, "write")?;
+        if !who.is_atomic() {
+            *self.reads = if is_uniform(self.reads) {
+                [self.clock.joined(self.reads[0], who); N]
+            } else {
+                self.reads.map(|read| self.clock.joined(read, who))
+            };
+        }
+        Ok(())
+    }
+
+    /// Checks a write against the last write and the last read, and records the write.
+    #[inline(always)]
+    pub fn write(&mut self, who: Who) -> Result<(), String> {
+        self.check("write", who, self.writes, "write")?;
+        self.check("write", who, self.reads, "read")?;
+        let stamp = if who.is_atomic() { self.clock.joined(self.writes[0], who) } else { self.clock.stamp(who) };
+        *self.writes = [stamp; N];
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn check(&self, own: &str, who: Who, earlier: &[Stamp; N], theirs: &str) -> Result<(), String> {
+        let races = |access: &&Stamp| access.has(Stamp::AWAITED) || !self.clock.orders(**access, who);
+        // The bytes of one access mostly have one history, which is then tested once.
+        let distinct = if is_uniform(earlier) { &earlier[..1] } else { earlier };
+        distinct.iter().find(races).map_or(Ok(()), |&access| Err(describe_race(self.memory, own, theirs, access)))
+    }
+}
+
+#[inline(always)]
+fn is_uniform<const N: usize>(stamps: &[Stamp; N]) -> bool {
+    stamps.iter().fold(true, |same, stamp| same & (*stamp == stamps[0]))
+}
+
+#[cold]
+fn describe_race(memory: &str, own: &str, theirs: &str, earlier: Stamp) -> String {
+    if earlier.has(Stamp::AWAITED) {
+        format!("a {memory}-memory race: this {own} comes before a copy to the same place has been awaited")
+    } else {
+        let other = earlier.who().describe();
+        format!("a {memory}-memory race: this {own} and a {theirs} by {other} have no barrier between them")
     }
 }

@@ -2,7 +2,7 @@
 
 use super::{
     Demand, JUNK,
-    races::{Clock, Stamp, Who},
+    races::{Clock, History, Stamp, Who},
 };
 
 /// Each array has a range of addresses this far from the next, so that an overrun is caught.
@@ -17,9 +17,7 @@ struct Array {
 /// `N` bytes of an array.
 struct Unit<'a, const N: usize> {
     values: &'a mut [u8; N],
-    writes: &'a mut [Stamp; N],
-    reads: &'a mut [Stamp; N],
-    clock: &'a Clock,
+    history: History<'a, N>,
 }
 
 pub struct SharedMemory {
@@ -72,7 +70,7 @@ impl SharedMemory {
         let reads = array.reads.get_mut(offset..).and_then(<[Stamp]>::first_chunk_mut);
         match (values, writes, reads) {
             (Some(values), Some(writes), Some(reads)) => {
-                Ok(Unit { values, writes, reads, clock: &self.clock })
+                Ok(Unit { values, history: History { writes, reads, clock: &self.clock, memory: "shared" } })
             }
             _ => Err(outside(N, Some((offset.cast_signed(), len)))),
         }
@@ -85,44 +83,21 @@ impl SharedMemory {
         address: u64,
         demand: Demand,
     ) -> Result<[u8; N], String> {
-        let Unit { values, writes, reads, clock } = self.unit::<N>(address)?;
-        let is_plain =
-            |write: &Stamp| !write.has(Stamp::AWAITED | Stamp::UNWRITTEN) && clock.orders(*write, who);
-        if !holds_for_all(writes, is_plain) {
-            check_order("read", who, writes, "write", clock)?;
-            if demand.first_gap(N, |offset| !writes[offset].has(Stamp::UNWRITTEN)).is_some() {
-                return Err("shared memory is read but was never written".to_owned());
-            }
-        }
-        if !who.is_atomic() {
-            *reads = if is_uniform(reads) {
-                [clock.joined(reads[0], who); N]
-            } else {
-                reads.map(|read| clock.joined(read, who))
-            };
+        let Unit { values, mut history } = self.unit::<N>(address)?;
+        history.read(who)?;
+        let is_written = |write: &Stamp| !write.has(Stamp::UNWRITTEN);
+        if !history.writes.iter().fold(true, |all, write| all & is_written(write))
+            && demand.first_gap(N, |offset| is_written(&history.writes[offset])).is_some()
+        {
+            return Err("shared memory is read but was never written".to_owned());
         }
         Ok(*values)
     }
 
-    /// Checks a write, and returns the place for it.
-    #[inline(always)]
-    fn claim<const N: usize>(&mut self, who: Who, address: u64) -> Result<Unit<'_, N>, String> {
-        let unit = self.unit::<N>(address)?;
-        let is_over = |access: &Stamp| !access.has(Stamp::AWAITED) && unit.clock.orders(*access, who);
-        if !(holds_for_all(unit.writes, is_over) && holds_for_all(unit.reads, is_over)) {
-            check_order("write", who, unit.writes, "write", unit.clock)?;
-            check_order("write", who, unit.reads, "read", unit.clock)?;
-        }
-        Ok(unit)
-    }
-
     #[inline(always)]
     pub fn write<const N: usize>(&mut self, who: Who, address: u64, value: [u8; N]) -> Result<(), String> {
-        let unit = self.claim(who, address)?;
-        let stamp =
-            if who.is_atomic() { unit.clock.joined(unit.writes[0], who) } else { unit.clock.stamp(who) };
-        (*unit.values, *unit.writes) = (value, [stamp; N]);
-        Ok(())
+        let mut unit = self.unit::<N>(address)?;
+        unit.history.write(who).map(|()| *unit.values = value)
     }
 
     /// Writes bytes that are not there until [`Self::arrive`]. Those that are not `valid` count as never written.
@@ -132,11 +107,12 @@ impl SharedMemory {
         address: u64,
         (value, valid): ([u8; N], [bool; N]),
     ) -> Result<(), String> {
-        let unit = self.claim::<N>(who, address)?;
-        let stamp = unit.clock.stamp(who).with(Stamp::AWAITED);
+        let mut unit = self.unit::<N>(address)?;
+        unit.history.write(who)?;
+        let stamp = unit.history.clock.stamp(who).with(Stamp::AWAITED);
         for i in 0..N {
             unit.values[i] = if valid[i] { value[i] } else { JUNK };
-            unit.writes[i] = stamp.with(if valid[i] { 0 } else { Stamp::UNWRITTEN });
+            unit.history.writes[i] = stamp.with(if valid[i] { 0 } else { Stamp::UNWRITTEN });
         }
         Ok(())
     }
@@ -144,40 +120,12 @@ impl SharedMemory {
     /// Ends a copy of `len` bytes, which is a multiple of 4.
     pub fn arrive(&mut self, address: u64, len: usize) {
         for address in (address..address + len as u64).step_by(4) {
-            if let Ok(Unit { writes, clock, .. }) = self.unit::<4>(address) {
+            if let Ok(Unit { history: History { writes, clock, .. }, .. }) = self.unit::<4>(address) {
                 let unwritten = |write: Stamp| if write.has(Stamp::UNWRITTEN) { Stamp::UNWRITTEN } else { 0 };
                 *writes = writes.map(|write| clock.stamp(write.who()).with(unwritten(write)));
             }
         }
     }
-}
-
-#[inline(always)]
-fn is_uniform<const N: usize>(stamps: &[Stamp; N]) -> bool {
-    stamps.iter().fold(true, |same, stamp| same & (*stamp == stamps[0]))
-}
-
-/// The bytes of a unit mostly have one history, which is then tested once.
-#[inline(always)]
-fn holds_for_all<const N: usize>(stamps: &[Stamp; N], test: impl Fn(&Stamp) -> bool) -> bool {
-    if is_uniform(stamps) { test(&stamps[0]) } else { stamps.iter().all(test) }
-}
-
-#[cold]
-fn check_order(own: &str, who: Who, earlier: &[Stamp], theirs: &str, clock: &Clock) -> Result<(), String> {
-    for &access in earlier {
-        if access.has(Stamp::AWAITED) {
-            return Err(format!(
-                "a shared-memory race: this {own} comes before a copy to the same place has been awaited"
-            ));
-        } else if !clock.orders(access, who) {
-            let other = access.who().describe();
-            return Err(format!(
-                "a shared-memory race: this {own} and a {theirs} by {other} have no barrier between them"
-            ));
-        }
-    }
-    Ok(())
 }
 
 /// `near` is the offset from the nearest array, and its size.

@@ -37,6 +37,7 @@ struct Resolver<'a, 's> {
     symbols: &'s mut Symbols<'a>,
     scopes: Scopes<'a>,
     frame: Layout,
+    local_bytes: u64,
     shared_arrays: BTreeSet<usize>,
 }
 
@@ -47,7 +48,7 @@ pub fn function<'a>(
     constants: &mut Constants,
 ) -> Result<Function, String> {
     let scopes = Scopes::new(&source.body);
-    let mut resolver = Resolver { symbols, scopes, frame: Layout::default(), shared_arrays: BTreeSet::new() };
+    let mut resolver = Resolver { symbols, scopes, frame: Layout::default(), local_bytes: 0, shared_arrays: BTreeSet::new() };
     let results = source.results.iter().map(|result| resolver.declare_in_frame(result)).collect();
     let parameters = resolver.declare_parameters(source);
     let (mut code, mut places) = resolver.body(&source.body)?;
@@ -72,6 +73,7 @@ pub fn function<'a>(
         parameters,
         results,
         frame_bytes: resolver.frame.end,
+        local_bytes: resolver.local_bytes,
         frame_align: resolver.frame.align.max(1),
         rows,
         steps,
@@ -104,7 +106,8 @@ impl<'a> Resolver<'a, '_> {
     fn declare(&mut self, variable: &Variable<'a>) -> Result<(), String> {
         match variable.space {
             Space::Register => self.scopes.declare_registers(variable),
-            Space::Local | Space::Parameter => _ = self.declare_in_frame(variable),
+            Space::Local => self.local_bytes += self.declare_in_frame(variable).bytes as u64,
+            Space::Parameter => _ = self.declare_in_frame(variable),
             Space::Shared => {
                 let address = self.symbols.add_shared(variable);
                 self.scopes.define(variable.name, Operand::Symbol { space: Space::Shared, address });

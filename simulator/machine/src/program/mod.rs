@@ -35,6 +35,8 @@ pub struct Function {
     pub(crate) parameters: Vec<Slot>,
     pub(crate) results: Vec<Slot>,
     pub(crate) frame_bytes: u64,
+    /// The part of the frame that a GPU has in memory too. It passes arguments and results in registers.
+    pub(crate) local_bytes: u64,
     pub(crate) frame_align: u64,
     pub(crate) rows: usize,
     pub(crate) steps: Vec<Step>,

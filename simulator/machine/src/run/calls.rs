@@ -10,8 +10,7 @@ use crate::{
     context::{Block, Context},
     fault::{Outcome, misuse},
     lanes::{self, Lanes, Row},
-    memory::STACK_START,
-    step::{Call, Callee, Effect, FRAME_ROW, Slot, function_index},
+    step::{Call, Callee, Effect, FRAME_ROW, Slot, Source, function_index},
 };
 
 /// The most stack that a GPU gives a thread.
@@ -70,10 +69,22 @@ impl WarpRun {
         let own = &program.functions[caller.function];
         let address =
             (caller.address + own.frame_bytes + RETURN_ADDRESS).next_multiple_of(function.frame_align);
-        if address + function.frame_bytes - STACK_START > MAX_STACK {
-            return Err(misuse(first, "its stack overflows"));
+        let is_recursive = || strand.callers.iter().chain([&caller]).any(|frame| frame.function == index);
+        let is_indirect = matches!(call.callee, Callee::At(Source::Register(_)));
+        let frame = Frame {
+            function: index,
+            step: 0,
+            rows: caller.rows + own.rows,
+            address,
+            stack_bytes: caller.stack_bytes + RETURN_ADDRESS + function.local_bytes,
+            is_unbounded: caller.is_unbounded || is_indirect || is_recursive(),
+        };
+        let limit = if frame.is_unbounded { MAX_STACK.min(block.launch.stack_limit as u64) } else { MAX_STACK };
+        if frame.stack_bytes > limit {
+            let depth = strand.callers.len() + 1;
+            let why = format!("its stack of {limit} bytes overflows at a depth of {depth} calls; `CudaBuilder::stack` or `cargo ptx --stack` gives it more");
+            return Err(misuse(first, why));
         }
-        let frame = Frame { function: index, step: 0, rows: caller.rows + own.rows, address };
         self.enter(program, &frame, strand.lanes);
         self.copy(strand.lanes, (&caller, &call.arguments), (&frame, &function.parameters));
         strand.callers.push(caller);

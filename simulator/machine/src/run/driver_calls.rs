@@ -51,7 +51,7 @@ fn call_in_lane(function: DriverCall, arguments: &[u64], lane: usize, context: &
                 format!("{}:{line}: {}", String::from_utf8_lossy(&file), String::from_utf8_lossy(&message));
             Err(Box::new(LaneFault { lane, kind: FaultKind::Assertion, what }))
         }
-        (DriverCall::Malloc, &[bytes @ ..=HEAP]) => Ok(context.block.memory.allocate(bytes as usize, false)),
+        (DriverCall::Malloc, &[bytes @ ..=HEAP]) => Ok(context.block.memory.allocate_heap(bytes as usize)),
         (DriverCall::Malloc, [_]) | (DriverCall::Free, [0]) => Ok(0),
         (DriverCall::Free, &[address]) => {
             context.block.memory.free(address).map(|()| 0).map_err(|why| misuse(lane, why))

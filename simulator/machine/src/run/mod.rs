@@ -10,7 +10,7 @@ use crate::{
     Fault, FaultKind, Launch, Memory, Program,
     context::Block,
     lanes::{self, WARP},
-    memory::{SharedMemory, Unfenced},
+    memory::{RecentAccesses, SharedMemory, Unfenced},
     step::Effect,
 };
 use strand::{Site, State};
@@ -27,6 +27,7 @@ pub fn run(program: &Program, kernel: usize, launch: &Launch, memory: &mut Memor
     let shared_bytes = shared_sizes.iter().sum();
     let arguments =
         check(program, kernel, launch, shared_bytes).map_err(|why| format!("kernel {name}: {why}"))?;
+    memory.limit_kernels(&launch.buffer_lengths);
     let mut block = Block {
         launch,
         index: [0; 3],
@@ -35,6 +36,7 @@ pub fn run(program: &Program, kernel: usize, launch: &Launch, memory: &mut Memor
         arguments,
         shared: SharedMemory::new(shared_sizes.into_iter()),
         shared_bytes,
+        recent: RecentAccesses::new(),
         unfenced: Unfenced::default(),
         changes: 0,
     };
@@ -42,10 +44,11 @@ pub fn run(program: &Program, kernel: usize, launch: &Launch, memory: &mut Memor
     let mut warps = WarpRun::borrow(launch.threads().div_ceil(WARP));
     let [x, y, z] = launch.grid;
     let mut blocks = (0..z).flat_map(|z| (0..y).flat_map(move |y| (0..x).map(move |x| [x, y, z])));
-    let outcome = blocks.try_for_each(|index| {
+    let run_at = |index: [u32; 3]| {
         block.index = index;
         run_block(program, kernel, &mut warps, &mut block)
-    });
+    };
+    let outcome = if launch.runs_backwards { blocks.rev().try_for_each(run_at) } else { blocks.try_for_each(run_at) };
     WarpRun::give_back(warps);
     block.unfenced.end_launch(block.memory);
     outcome.map_err(|fault| describe(&fault, program, name, &block))
@@ -83,6 +86,7 @@ fn run_block(
     block: &mut Block,
 ) -> Result<(), Located> {
     block.shared.clear();
+    block.recent.forget();
     for (index, warp) in warps.iter_mut().enumerate() {
         warp.start(program, kernel, index, (block.launch.threads() - index * WARP).min(WARP));
     }
@@ -156,7 +160,7 @@ fn pass_barrier(program: &Program, warps: &mut [WarpRun], block: &mut Block) -> 
         warps.iter_mut().for_each(|warp| warp.set(tally.result, result));
     }
     warps.iter_mut().flat_map(|warp| &mut warp.strands).for_each(|strand| strand.pass());
-    block.shared.barrier(None);
+    block.barrier(None);
     block.unfenced.barrier();
     Ok(())
 }

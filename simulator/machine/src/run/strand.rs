@@ -11,6 +11,10 @@ pub struct Frame {
     pub rows: usize,
     /// Its address in local memory.
     pub address: u64,
+    /// The least stack that a GPU needs for this call and its callers.
+    pub stack_bytes: u64,
+    /// Whether this call or a caller is recursive or indirect. The driver cannot then work out the size of the stack.
+    pub is_unbounded: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]

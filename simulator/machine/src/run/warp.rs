@@ -61,7 +61,8 @@ impl WarpRun {
     pub fn start(&mut self, program: &Program, kernel: usize, index: usize, threads: usize) {
         let lanes = Lanes::MAX >> (WARP - threads);
         let address = STACK_START.next_multiple_of(program.kernel(kernel).frame_align);
-        let frame = Frame { function: kernel, step: 0, rows: 0, address };
+        let stack_bytes = program.kernel(kernel).local_bytes;
+        let frame = Frame { function: kernel, step: 0, rows: 0, address, stack_bytes, is_unbounded: false };
         self.strands.clear();
         self.strands.push(Strand { lanes, state: State::Ready, frame, callers: Vec::new() });
         (self.returned, self.own.index, self.own.polled) = (0, index, None);
@@ -181,7 +182,7 @@ impl WarpRun {
                     }
                     match action {
                         Some(action) => action(&mut context)?,
-                        None => block.shared.barrier(Some(self.own.index)),
+                        None => block.barrier(Some(self.own.index)),
                     }
                 }
                 Effect::Barrier(_) => {
@@ -261,7 +262,7 @@ impl WarpRun {
             waiting.iter().filter(|(_, members)| members & absent == 0).map(|&(index, _)| index).collect();
         passing.iter().for_each(|&index| self.strands[index].pass());
         if !passing.is_empty() {
-            block.shared.barrier(Some(self.own.index));
+            block.barrier(Some(self.own.index));
         }
         !passing.is_empty()
     }

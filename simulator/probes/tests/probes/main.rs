@@ -21,7 +21,7 @@ fn launch(blocks: usize, threads: usize, addresses: &[u64]) -> Launch {
         dynamic_shared: 0,
         arguments: addresses.iter().map(|address| address.to_le_bytes().to_vec()).collect(),
         shared_limit: 48 << 10,
-        flushes_subnormals: false,
+        ..Launch::default()
     }
 }
 

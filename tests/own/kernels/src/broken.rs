@@ -78,6 +78,35 @@ pub unsafe fn overwrites_what_others_read(written: *mut u32, _: *mut u32) {
 }
 
 #[kernel]
+pub unsafe fn counts_together(written: *mut u32, _: *mut u32) {
+    *written += 1; // counts_together
+}
+
+#[kernel]
+pub unsafe fn shifts_in_place(written: *mut u32, _: *mut u32) {
+    let next = *written.add((own() + 32) % 64); // shifts_in_place
+    *written.add(own()) = next;
+}
+
+#[kernel]
+pub unsafe fn mixes_atomic_and_plain(written: *mut u32, fresh: *mut u32) {
+    AtomicU32::from_ptr(written).fetch_add(1, Ordering::Relaxed);
+    let count = *written; // mixes_atomic_and_plain
+    *fresh.add(own()) = count;
+}
+
+#[inline(never)]
+fn descend(levels: u32) -> u32 {
+    let frame = core::hint::black_box([levels; 8]);
+    if levels == 0 { 0 } else { descend(levels - 1) ^ frame[levels as usize % 8] } // recurses_too_deep
+}
+
+#[kernel]
+pub unsafe fn recurses_too_deep(written: *mut u32, _: *mut u32) {
+    *written.add(own()) = descend(*written.add(own()) + 40);
+}
+
+#[kernel]
 pub unsafe fn has_no_fence(written: *mut u32, fresh: *mut u32) {
     if thread::block_idx_x() == 0 {
         *fresh.add(own()) = 1;

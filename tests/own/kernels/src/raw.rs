@@ -54,9 +54,14 @@ pub unsafe fn together(values: &[[u32; 2]], out: *mut [[u32; 2]; 10]) {
 pub unsafe fn take_turns(lock: &AtomicU32, count: *mut u32) {
     loop {
         if lock.compare_exchange(0, 1, Ordering::Acquire, Ordering::Relaxed).is_ok() {
-            count.write_volatile(count.read_volatile() + 1);
+            *count += 1;
             lock.store(0, Ordering::Release);
             break;
         }
     }
+}
+
+#[kernel]
+pub unsafe fn set(values: *mut f32, index: usize) {
+    *values.add(index) = 1.0;
 }
