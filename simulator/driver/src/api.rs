@@ -2,6 +2,7 @@
 #![allow(non_snake_case, clippy::too_many_arguments)]
 
 use crate::{
+    capture::THREAD_MODE,
     card::Quirk,
     controls::{self, call},
     driver::{CURRENT, Object},
@@ -19,6 +20,14 @@ use std::{
 extern "C" fn cuInit(_flags: u32) -> u32 {
     controls::start();
     call("cuInit", false, |driver| if driver.cards() == 0 { Err(NO_DEVICE) } else { Ok(()) })
+}
+
+/// It cannot fail, so it is not among the calls that are counted and made to.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn cuThreadExchangeStreamCaptureMode(mode: *mut u32) -> u32 {
+    // SAFETY: the caller gives a mode, and takes the earlier one in its place.
+    unsafe { *mode = THREAD_MODE.replace(*mode) };
+    0
 }
 
 #[unsafe(no_mangle)]
@@ -97,10 +106,11 @@ export! {
     fn cuCtxGetCurrent(context: *mut usize) { put(context, CURRENT.get().map_or(0, |card| card + 1)) }
     fn cuCtxSetCurrent(context: usize) { CURRENT.set(context.checked_sub(1)); Ok(()) }
     fn cuDevicePrimaryCtxRelease_v2(card: i32) { driver.release(card) }
-    fn cuMemFree_v2(address: u64) { driver.remove(address) }
-    fn cuMemFreeHost(address: u64) { driver.remove(address) }
+    fn cuMemFree_v2(address: u64) { driver.free(address) }
+    fn cuMemFreeHost(address: u64) { driver.free(address) }
     fn cuStreamDestroy_v2(stream: u64) { driver.remove(stream) }
     fn cuEventDestroy_v2(event: u64) { driver.remove(event) }
+    fn cuGraphDestroy(graph: u64) { driver.remove(graph) }
     fn cuModuleUnload(module: u64) { driver.remove(module) }
     fn cuStreamSynchronize(stream: u64) { driver.synchronize(stream) }
     fn cuCtxSynchronize() { driver.synchronize_all() }
@@ -120,6 +130,7 @@ export! {
     }
     fn cuDevicePrimaryCtxRetain(context: *mut usize, card: i32) { driver.retain(card).and_then(|()| put(context, card as usize + 1)) }
     fn cuDevicePrimaryCtxSetFlags_v2(card: i32, _flags: u32) { driver.card(card).map(drop) }
+    fn cuCtxGetDevice(card: *mut i32) { driver.current_card().and_then(|_| put(card, CURRENT.get().unwrap_or(0) as i32)) }
     // The one limit is that of the stack.
     fn cuCtxGetLimit(bytes: *mut usize, limit: u32) { if limit == 0 { put(bytes, driver.stack_limit) } else { Err(INVALID_VALUE) } }
     fn cuCtxSetLimit(limit: u32, bytes: usize) { (limit == 0).then(|| driver.stack_limit = bytes).ok_or(INVALID_VALUE) }
@@ -146,7 +157,14 @@ export! {
         Ok(())
     }
 
-    fn cuStreamCreateWithPriority(stream: *mut u64, _flags: u32, _priority: i32) { put(stream, driver.create_stream()?) }
+    fn cuStreamCreateWithPriority(stream: *mut u64, flags: u32, _priority: i32) { put(stream, driver.create_stream(flags == 0)?) }
+    fn cuStreamBeginCapture_v2(stream: u64, mode: u32) { driver.begin_capture(stream, mode) }
+    fn cuStreamEndCapture(stream: u64, graph: *mut u64) { put(graph, driver.end_capture(stream)?) }
+    fn cuStreamIsCapturing(stream: u64, status: *mut u32) { put(status, driver.capture_status(stream)?) }
+    // It only counts them.
+    fn cuGraphGetNodes(graph: u64, _nodes: *mut u64, count: *mut usize) {
+        if let Object::Graph(nodes) = driver.object(graph)? { put(count, *nodes) } else { Err(INVALID_VALUE) }
+    }
     fn cuStreamWaitEvent(stream: u64, event: u64, _flags: u32) { driver.wait(stream, event) }
     fn cuEventCreate(event: *mut u64, _flags: u32) { put(event, driver.add(Object::Event(None))?) }
     fn cuEventRecord(event: u64, stream: u64) { driver.record(event, stream) }

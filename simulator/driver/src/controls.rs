@@ -101,6 +101,12 @@ unsafe extern "C" fn simCards(list: *const c_char) {
         Some(Driver::new(cards.unwrap_or_else(|why| stop("simCards", &why))));
 }
 
+/// Destroys a stream and creates one that gets the same handle, as a real driver may.
+#[unsafe(no_mangle)]
+extern "C" fn simReplaceStream(stream: u64) -> u32 {
+    call("simReplaceStream", false, |driver| driver.replace_stream(stream))
+}
+
 /// Holds up, or lets go on, every compilation of PTX. Returns whether one is waiting.
 #[unsafe(no_mangle)]
 extern "C" fn simHoldCompiler(held: bool) -> bool {

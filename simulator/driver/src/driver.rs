@@ -1,9 +1,11 @@
 //! The driver's state: contexts, and the objects that belong to them.
 
 use crate::{
+    capture::Captures,
     card::{Card, Quirk},
     failure::{
-        Failure, INVALID_DEVICE, INVALID_PTX, INVALID_VALUE, NO_COMPILER, NOT_READY, OUT_OF_MEMORY, Result,
+        CAPTURE_IMPLICIT, CAPTURE_ISOLATION, CAPTURE_UNSUPPORTED, CAPTURED_EVENT, Failure, INVALID_DEVICE,
+        INVALID_PTX, INVALID_VALUE, NO_COMPILER, NOT_READY, OUT_OF_MEMORY, Result,
     },
     module::{self, HANDLE_STEP, Module},
     stream::{Point, Step, Streams, Work},
@@ -19,8 +21,15 @@ use std::{
 pub enum Object {
     /// Its bytes of device memory, which are 0 if it is pinned.
     Memory(usize),
-    Stream(usize),
+    Stream {
+        index: usize,
+        is_blocking: bool,
+    },
     Event(Option<Point>),
+    /// An event that was last recorded on this stream while it was being captured.
+    CapturedEvent(usize),
+    /// Its number of nodes.
+    Graph(usize),
     Module(Module),
 }
 
@@ -32,6 +41,7 @@ struct Context {
     per_thread_streams: HashMap<ThreadId, usize>,
     /// By handle or address.
     objects: HashMap<u64, Object>,
+    captures: Captures,
 }
 
 thread_local! {
@@ -64,6 +74,7 @@ impl Driver {
             default_stream: streams.create(),
             per_thread_streams: HashMap::new(),
             objects: HashMap::new(),
+            captures: Captures::default(),
         });
         Self {
             contexts: contexts.collect(),
@@ -153,6 +164,11 @@ impl Driver {
         }
     }
 
+    pub fn free(&mut self, address: u64) -> Result<()> {
+        self.captures()?.unsafe_call()?;
+        self.remove(address)
+    }
+
     /// Gives up all work after a kernel's panic.
     pub fn fail(&mut self, code: u32) {
         self.streams.abandon();
@@ -170,6 +186,7 @@ impl Driver {
     }
 
     pub fn allocate(&mut self, bytes: usize, pinned: bool) -> Result<u64> {
+        self.captures()?.unsafe_call()?;
         if bytes == 0 {
             return Err(INVALID_VALUE);
         } else if bytes > self.free_bytes()? && !pinned || bytes > 4 << 30 {
@@ -180,13 +197,54 @@ impl Driver {
         Ok(address)
     }
 
-    pub fn create_stream(&mut self) -> Result<u64> {
-        let stream = self.streams.create();
-        self.add(Object::Stream(stream))
+    pub fn create_stream(&mut self, is_blocking: bool) -> Result<u64> {
+        let index = self.streams.create();
+        self.add(Object::Stream { index, is_blocking })
+    }
+
+    /// Destroys a stream, and gives its handle to a new one.
+    pub fn replace_stream(&mut self, handle: u64) -> Result<()> {
+        let new = self.streams.create();
+        let Object::Stream { index, .. } = self.object(handle)? else {
+            return misuse("the handle is not a stream");
+        };
+        *index = new;
+        Ok(())
+    }
+
+    pub fn captures(&mut self) -> Result<&mut Captures> {
+        Ok(&mut self.context()?.captures)
+    }
+
+    pub fn begin_capture(&mut self, handle: u64, mode: u32) -> Result<()> {
+        if handle <= 1 {
+            return Err(CAPTURE_UNSUPPORTED);
+        }
+        let stream = self.stream(handle)?;
+        let is_blocking =
+            handle == 2 || matches!(self.object(handle)?, Object::Stream { is_blocking: true, .. });
+        self.captures()?.begin(stream, is_blocking, mode)
+    }
+
+    /// Returns the graph's handle.
+    pub fn end_capture(&mut self, handle: u64) -> Result<u64> {
+        let stream = self.stream(handle)?;
+        let nodes = self.captures()?.end(stream)?;
+        self.add(Object::Graph(nodes))
+    }
+
+    /// Asking invalidates no capture.
+    pub fn capture_status(&mut self, handle: u64) -> Result<u32> {
+        if handle <= 1 && self.captures()?.blocks_default_stream() {
+            return Err(CAPTURE_IMPLICIT);
+        }
+        let stream = self.stream(handle)?;
+        Ok(self.captures()?.status(stream))
     }
 
     fn stream(&mut self, handle: u64) -> Result<usize> {
         if handle <= 1 {
+            self.captures()?.use_default_stream()?;
             return Ok(self.context()?.default_stream);
         }
         if handle == 2 {
@@ -196,8 +254,8 @@ impl Driver {
             self.context()?.per_thread_streams.insert(thread, stream);
             return Ok(stream);
         }
-        if let Object::Stream(stream) = self.object(handle)? {
-            Ok(*stream)
+        if let Object::Stream { index, .. } = self.object(handle)? {
+            Ok(*index)
         } else {
             misuse("the handle is not a stream")
         }
@@ -233,47 +291,65 @@ impl Driver {
     }
 
     /// Where an event was last recorded. It may be of any context.
-    fn event(&self, handle: u64) -> Result<Option<Point>> {
+    fn event(&mut self, handle: u64) -> Result<Option<Point>> {
         match self.contexts.iter().find_map(|context| context.objects.get(&handle)) {
             Some(Object::Event(point)) => Ok(*point),
+            Some(&Object::CapturedEvent(stream)) => {
+                self.captures()?.forbid(stream, CAPTURED_EVENT).and(Err(CAPTURED_EVENT))
+            }
             _ => misuse("the handle is not a live event"),
         }
     }
 
     pub fn enqueue(&mut self, stream: u64, work: Work) -> Result<()> {
-        self.stream(stream).map(|stream| self.streams.push(stream, Step::Work(work)))
+        let stream = self.stream(stream)?;
+        if !self.captures()?.absorbs(stream) {
+            self.streams.push(stream, Step::Work(work));
+        }
+        Ok(())
     }
 
     pub fn synchronize(&mut self, stream: u64) -> Result<()> {
         let stream = self.stream(stream)?;
+        self.captures()?.forbid(stream, CAPTURE_UNSUPPORTED)?;
+        self.captures()?.unsafe_call()?;
         Ok(self.streams.reach(self.streams.end(stream), &mut self.memory)?)
     }
 
     pub fn synchronize_all(&mut self) -> Result<()> {
-        self.context()?;
+        self.captures()?.synchronize_context()?;
         Ok(self.streams.finish_all(&mut self.memory)?)
     }
 
     pub fn record(&mut self, event: u64, stream: u64) -> Result<()> {
-        let stream = self.event(event).and(self.stream(stream))?;
-        *self.object(event)? = Object::Event(Some(self.streams.end(stream)));
+        let stream = self.stream(stream)?;
+        let recorded = match self.captures()?.status(stream) {
+            0 => Object::Event(Some(self.streams.end(stream))),
+            _ => Object::CapturedEvent(stream),
+        };
+        let event @ (Object::Event(_) | Object::CapturedEvent(_)) = self.object(event)? else {
+            return misuse("the handle is not an event");
+        };
+        *event = recorded;
         Ok(())
     }
 
     pub fn wait(&mut self, stream: u64, event: u64) -> Result<()> {
         let stream = self.stream(stream)?;
+        // A real capture may wait for its own events, which nothing here does.
+        self.captures()?.forbid(stream, CAPTURE_ISOLATION)?;
         self.event(event)?.into_iter().for_each(|point| self.streams.push(stream, Step::Wait(point)));
         Ok(())
     }
 
     pub fn await_event(&mut self, event: u64) -> Result<()> {
-        self.context()?;
+        self.captures()?.unsafe_call()?;
         self.event(event)?.map_or(Ok(()), |point| Ok(self.streams.reach(point, &mut self.memory)?))
     }
 
     /// A query does no work, so an event stays ahead until something waits for its stream.
     pub fn query_event(&mut self, event: u64) -> Result<()> {
-        self.context()?;
+        self.captures()?.unsafe_call()?;
         if self.event(event)?.is_none_or(|point| self.streams.has_reached(point)) {
             Ok(())
         } else {
@@ -351,7 +427,7 @@ mod tests {
     #[test]
     fn an_object_belongs_to_its_context() {
         let mut driver = open();
-        let stream = driver.create_stream().unwrap();
+        let stream = driver.create_stream(true).unwrap();
         CURRENT.set(Some(1));
         assert_misuse(driver.synchronize(stream), "not alive in the current context");
     }
@@ -361,7 +437,7 @@ mod tests {
         for waits in [false, true] {
             let mut driver = open();
             let [host, middle, end] = [true, false, false].map(|pinned| driver.allocate(8, pinned).unwrap());
-            let [first, second] = [(); 2].map(|()| driver.create_stream().unwrap());
+            let [first, second] = [(); 2].map(|()| driver.create_stream(true).unwrap());
             let event = driver.add(Object::Event(None)).unwrap();
             driver.copy(first, host, middle, 8).and(driver.record(event, first)).unwrap();
             if waits {

@@ -4,6 +4,7 @@
 //! by the host, ends the process with a message, since a destructor could swallow an error code.
 
 mod api;
+mod capture;
 mod card;
 mod controls;
 mod driver;
