@@ -103,6 +103,43 @@ fn the_owner_of_a_stream_lives_while_memory_remembers_that_stream() {
     }
 }
 
+/// A stream that does not synchronise with the default one. The calling thread has the GPU's context.
+fn foreign_stream() -> *mut c_void {
+    let mut stream = std::ptr::null_mut();
+    cu!(cuStreamCreateWithPriority(&mut stream => *mut *mut c_void, 1 => u32, 0 => i32));
+    stream
+}
+
+#[test]
+fn a_foreign_stream_may_be_destroyed_once_its_handles_are_dropped() {
+    for gpu in gpus() {
+        let (mut buffer, raw) = (gpu.upload(&[1_u8, 2, 3]).unwrap(), foreign_stream());
+        let stream = unsafe { gpu.stream_from_raw(raw) }.unwrap();
+        stream.scale_assign(2, &mut buffer).unwrap();
+        // The owner's own work on the buffer, after our last call, is followed too.
+        let address = stream.device_ptr(&mut buffer).unwrap();
+        cu!(cuMemsetD8Async(address => u64, 9 => u8, 1 => usize, raw => *mut c_void));
+        drop(stream);
+        cu!(cuStreamDestroy_v2(raw => *mut c_void));
+        assert_eq!(buffer.to_vec().unwrap(), [9, 4, 6]);
+    }
+}
+
+#[test]
+fn a_stream_for_calls_may_be_destroyed_after_any_call() {
+    for gpu in gpus() {
+        let (mut buffer, raw) = (gpu.upload(&[1_u8, 2, 3]).unwrap(), foreign_stream());
+        let (stream, mut pinned) =
+            (unsafe { gpu.stream_for_calls(raw) }.unwrap(), gpu.pinned::<u8>(3).unwrap());
+        stream.scale_assign(2, &mut buffer).unwrap();
+        stream.copy(&buffer, &mut pinned).unwrap();
+        cu!(cuStreamDestroy_v2(raw => *mut c_void));
+        assert_eq!(pinned.read().unwrap(), [2, 4, 6]);
+        gpu.scale_assign(2, &mut buffer).unwrap();
+        assert_eq!(buffer.to_vec().unwrap(), [4, 8, 12]);
+    }
+}
+
 #[test]
 fn an_event_is_done_once_the_whole_gpu_has_been_awaited() {
     for gpu in gpus() {

@@ -18,7 +18,10 @@ use std::{
     ffi::c_void,
     fmt,
     ops::Deref,
-    sync::{Arc, atomic::AtomicBool},
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
     time::Instant,
 };
 
@@ -71,6 +74,18 @@ impl Device {
     /// Describes the GPUs, including any that are too old, without opening them. The error says why there is none.
     pub fn gpus() -> Result<Vec<GpuInfo>> {
         (0..driver::count()?).map(driver::describe).collect()
+    }
+
+    /// The number of the GPU whose context is current on this thread, as `cudaSetDevice` leaves it, or `None` if there
+    /// is no such context.
+    pub fn current_gpu() -> Result<Option<usize>> {
+        driver::current()
+    }
+
+    /// From now on, no call changes what `cudaGetDevice` gives. Otherwise a thread that has no CUDA context keeps that
+    /// of the first GPU on which it makes a call, and the CUDA runtime takes that GPU as the thread's current device.
+    pub fn preserve_current_gpu() {
+        driver::PRESERVES_CURRENT_GPU.store(true, Ordering::Relaxed)
     }
 
     /// Uses a pool of its own with `threads` threads: for the work on the CPU, or to feed a GPU.
@@ -141,7 +156,7 @@ impl Device {
     /// The one way to put work on this device's stream. It fails on the CPU.
     pub(crate) fn on_gpu<T>(&self, work: impl FnOnce(Launcher) -> Result<T>) -> Result<T> {
         let OnGpu { queue, gpu } = self.require_gpu()?;
-        queue.stream.in_callers_order(|| work(Launcher { gpu, queue }))
+        queue.stream.call(|| work(Launcher { gpu, queue }))?
     }
 
     pub(crate) fn cpu_side(&self) -> &Cpu {
@@ -183,10 +198,13 @@ impl Device {
     /// The per-thread handle, `0x2`, means the stream of whichever thread makes a call. The work then runs on a
     /// stream of ironwarp's own, and events order it with that thread's before and after each call.
     ///
+    /// While the stream is being captured into a CUDA graph, calls on it fail with
+    /// [`Unsupported`](crate::ErrorKind::Unsupported), and leave the capture as it was.
+    ///
     /// # Safety
     ///
-    /// The stream must be of this GPU's primary context, and stay valid until every handle and
-    /// buffer of that GPU is dropped: pooled memory remembers the stream that last used it.
+    /// The stream must be of this GPU's primary context. It must stay valid until the result has been dropped, with its
+    /// clones and the buffers, tensors and modules that they made.
     pub unsafe fn stream_from_raw(&self, stream: *mut c_void) -> Result<Stream> {
         // SAFETY: as the caller says.
         unsafe { self.stream_from_owner(stream, ()) }
@@ -203,9 +221,33 @@ impl Device {
         stream: *mut c_void,
         owner: impl Any + Send + Sync,
     ) -> Result<Stream> {
-        let foreign = Foreign { handle: stream as usize, _owner: Box::new(owner) };
+        self.on_foreign(Foreign { handle: stream as usize, owner: Some(Box::new(owner)) })
+    }
+
+    /// As [`stream_from_raw`](Self::stream_from_raw), for a stream that its owner may destroy between any two calls. A
+    /// call that uses ironwarp's memory ends by recording an event, and later users of that memory wait for the event.
+    /// They therefore do not wait for what the owner enqueues after [`device_ptr`](Self::device_ptr).
+    ///
+    /// # Safety
+    ///
+    /// The handle must name a stream of this GPU's primary context during each call on the result, on its clones, or on
+    /// the buffers, tensors and modules that they made.
+    pub unsafe fn stream_for_calls(&self, stream: *mut c_void) -> Result<Stream> {
+        self.on_foreign(Foreign { handle: stream as usize, owner: None })
+    }
+
+    fn on_foreign(&self, foreign: Foreign) -> Result<Stream> {
         let on = OnGpu::new(self.require_gpu()?.gpu.clone(), Some(foreign))?;
         Ok(Stream(Self { on: Some(on), ..self.clone() }))
+    }
+
+    /// Makes one call of all those that `work` makes on this stream from this thread. The check for a capture, and any
+    /// events that a foreign stream needs, then come once. Nothing else may be put on the stream from within `work`.
+    pub fn as_one_call<T>(&self, work: impl FnOnce() -> T) -> Result<T> {
+        match &self.on {
+            Some(on) => on.queue.stream.call(work),
+            None => Ok(work()),
+        }
     }
 
     /// The `CUstream` on which this device enqueues, or `None` for the CPU.
@@ -215,12 +257,14 @@ impl Device {
 
     /// Waits for this stream's work, and reports a failure in it.
     pub fn synchronize(&self) -> Result<()> {
-        self.on.as_ref().map_or(Ok(()), |on| on.queue.synchronize())
+        let Some(on) = &self.on else { return Ok(()) };
+        self.as_one_call(|| on.queue.synchronize())?
     }
 
-    /// Waits for all the streams of this GPU, those of other libraries too.
+    /// Waits for all the streams of this GPU, those of other libraries too. CUDA allows that only while none of them is
+    /// being captured.
     pub fn synchronize_all(&self) -> Result<()> {
-        self.gpu_side().map_or(Ok(()), |gpu| gpu.driver.synchronize_all())
+        self.as_one_call(|| self.gpu_side().map_or(Ok(()), |gpu| gpu.driver.synchronize_all()))?
     }
 
     /// Marks the point that this stream's work has been enqueued to.
@@ -234,16 +278,33 @@ impl Device {
     /// # Ok::<(), ironwarp::Error>(())
     /// ```
     pub fn record(&self) -> Result<Event> {
+        self.mark(true)
+    }
+
+    /// As [`record`](Self::record), but cheaper. On a GPU the event has no time, so [`Event::since`] fails for it.
+    pub fn record_untimed(&self) -> Result<Event> {
+        self.mark(false)
+    }
+
+    fn mark(&self, timed: bool) -> Result<Event> {
         if self.on.is_none() {
             return Ok(Event(Mark::Cpu(Instant::now())));
         }
-        self.on_gpu(|on| Ok(Event(Mark::Gpu(on.gpu.info.index(), on.queue.stream.mark()?))))
+        self.on_gpu(|on| Ok(Event(Mark::Gpu(on.gpu.info.index(), on.queue.stream.mark(timed)?))))
+    }
+
+    /// Moves an event of this GPU stream to the point that its work has now been enqueued to, which is cheaper than a new one.
+    pub fn record_again(&self, event: &Event) -> Result<()> {
+        self.on_gpu(|on| match &event.0 {
+            Mark::Gpu(index, event) if *index == on.gpu.info.index() => on.queue.stream.advance(event),
+            _ => Err(error!(WrongDevice, "the event belongs to another device than {self}")),
+        })
     }
 
     /// Holds back later work on this stream until `event`. Buffers need none of this; foreign memory may.
     pub fn wait(&self, event: &Event) -> Result<()> {
         match &event.0 {
-            Mark::Gpu(_, event) if self.on.is_some() => self.on_gpu(|on| on.queue.stream.wait(event)),
+            Mark::Gpu(_, event) if self.on.is_some() => self.on_gpu(|on| event.hold_back(on.stream_handle())),
             _ => event.synchronize(),
         }
     }

@@ -1,11 +1,63 @@
 //! Points in a stream's work.
 
-use super::stream::RawEvent;
+use super::driver::Driver;
 use crate::error::{Result, error};
 use std::{
     fmt,
+    sync::Arc,
     time::{Duration, Instant},
 };
+
+/// The driver's event, owned.
+pub struct RawEvent {
+    driver: Arc<dyn Driver>,
+    handle: usize,
+}
+
+impl RawEvent {
+    pub fn new(driver: &Arc<dyn Driver>, timed: bool) -> Result<Self> {
+        Ok(Self { handle: driver.create_event(timed)?, driver: driver.clone() })
+    }
+
+    pub fn driver(&self) -> &Arc<dyn Driver> {
+        &self.driver
+    }
+
+    pub fn synchronize(&self) -> Result<()> {
+        self.driver.await_event(self.handle)
+    }
+
+    fn is_done(&self) -> Result<bool> {
+        self.driver.has_passed(self.handle)
+    }
+
+    fn since(&self, start: &Self) -> Result<Duration> {
+        start.synchronize().and(self.synchronize())?;
+        let seconds = f64::from(self.driver.milliseconds(start.handle, self.handle)?) / 1e3;
+        Ok(Duration::try_from_secs_f64(seconds).unwrap_or_default())
+    }
+
+    pub fn record(&self, stream: usize) -> Result<()> {
+        self.driver.record(self.handle, stream)
+    }
+
+    /// Holds back later work on `stream` until this event. One that was never recorded holds nothing back.
+    pub fn hold_back(&self, stream: usize) -> Result<()> {
+        self.driver.wait(stream, self.handle)
+    }
+
+    /// Holds back later work on the stream `follower` until what `leader` has been given so far is done.
+    pub fn order(&self, leader: usize, follower: usize) -> Result<()> {
+        self.record(leader)?;
+        self.hold_back(follower)
+    }
+}
+
+impl Drop for RawEvent {
+    fn drop(&mut self) {
+        self.driver.destroy_event(self.handle)
+    }
+}
 
 /// Like an `Instant`, but for a point in a stream's work. From [`Device::record`](crate::Device::record).
 pub struct Event(pub(super) Mark);

@@ -39,6 +39,7 @@ impl Launcher<'_> {
     }
 
     pub fn claim_allocation(&self, allocation: &Allocation, access: Access) -> Result<()> {
+        self.queue.stream.note_use_of_memory()?;
         allocation.claim(&self.queue.stream, access)
     }
 
@@ -70,6 +71,7 @@ impl Launcher<'_> {
     pub fn scratch(&self, bytes: usize) -> Result<u64> {
         let all = SCRATCH_BYTES * self.facts().multiprocessors;
         assert!(bytes <= all, "a kernel's scratch fits in its stream's");
+        self.queue.stream.note_use_of_memory()?;
         address_of(&self.queue.scratch, || {
             let scratch = self.temporary(all)?;
             // SAFETY: it has these bytes, and is claimed.
@@ -79,6 +81,7 @@ impl Launcher<'_> {
 
     /// The address of a `u32` that a kernel sets to make the stream's next `synchronize` report an overflow.
     pub fn overflow_flag(&self) -> Result<u64> {
+        self.queue.stream.note_use_of_memory()?;
         address_of(&self.queue.overflow, || {
             let word = self.staging(size_of::<u32>())?;
             flag(&word).store(0, Ordering::Relaxed);

@@ -1,70 +1,67 @@
-//! The driver's streams and events, owned.
+//! The driver's streams, and the rules for touching one that another library can reach.
+//!
+//! Memory remembers the streams that used it for long after the call, and its next user must wait for them. By then a
+//! stream's owner may be capturing it into a CUDA graph, or may have destroyed it. So:
+//!
+//! 1. A stream that is being captured is never given work or waited for. Whatever needs that is refused.
+//! 2. Another library's stream is touched only while it is known to be valid. When that time ends an event is recorded
+//!    on the stream, and stands in for it from then on.
 
-use super::driver::Driver;
-use crate::error::Result;
+use super::{driver::Driver, event::RawEvent};
+use crate::error::{Error, Result, error};
 use parking_lot::Mutex;
 use std::{
     any::Any,
+    cell::Cell,
+    ptr,
     sync::{
         Arc,
         atomic::{AtomicBool, Ordering},
     },
-    time::Duration,
 };
 
+/// `CU_STREAM_LEGACY`. Null means the same default stream, which can be neither destroyed nor captured. Using it still
+/// invalidates the capture of any stream that synchronises with it.
+const LEGACY: usize = 1;
 /// `CU_STREAM_PER_THREAD`, a handle that names a different stream on every thread.
 const PER_THREAD: usize = 2;
 
-pub struct RawEvent {
-    driver: Arc<dyn Driver>,
-    handle: usize,
-}
-
-impl RawEvent {
-    fn new(driver: &Arc<dyn Driver>, timed: bool) -> Result<Self> {
-        Ok(Self { handle: driver.create_event(timed)?, driver: driver.clone() })
-    }
-
-    pub fn synchronize(&self) -> Result<()> {
-        self.driver.await_event(self.handle)
-    }
-
-    pub fn is_done(&self) -> Result<bool> {
-        self.driver.has_passed(self.handle)
-    }
-
-    pub fn since(&self, start: &Self) -> Result<Duration> {
-        start.synchronize().and(self.synchronize())?;
-        let seconds = f64::from(self.driver.milliseconds(start.handle, self.handle)?) / 1e3;
-        Ok(Duration::try_from_secs_f64(seconds).unwrap_or_default())
-    }
-
-    /// Holds back later work on the stream `follower` until what `leader` has been given so far is done.
-    fn order(&self, leader: usize, follower: usize) -> Result<()> {
-        self.driver.record(self.handle, leader)?;
-        self.driver.wait(follower, self.handle)
-    }
-}
-
-impl Drop for RawEvent {
-    fn drop(&mut self) {
-        self.driver.destroy_event(self.handle)
-    }
+thread_local! {
+    /// The stream on which this thread is making a call.
+    static IN_CALL: Cell<*const RawStream> = const { Cell::new(ptr::null()) };
 }
 
 /// A stream of another library.
 pub struct Foreign {
     pub handle: usize,
-    /// The handle is valid while this lives.
-    pub _owner: Box<dyn Any + Send + Sync>,
+    /// The handle is valid while this lives. With none, it is valid only during calls on the stream.
+    pub owner: Option<Box<dyn Any + Send + Sync>>,
+}
+
+/// For how long another library's stream is known to be valid.
+struct Lease {
+    /// Dropped when the stream is retired.
+    owner: Option<Box<dyn Any + Send + Sync>>,
+    calls_in_progress: usize,
+    /// Whether our memory may be in use by work that the stream's `tail` event does not cover.
+    is_past_tail: bool,
+}
+
+impl Lease {
+    fn is_valid(&self) -> bool {
+        self.owner.is_some() || self.calls_in_progress > 0
+    }
 }
 
 /// Whose a stream is.
 enum Owner {
-    Us,
-    Caller {
-        _stream: Foreign,
+    Us {
+        /// Whether the handle has been given out, so that someone else could capture the stream.
+        is_shared: AtomicBool,
     },
+    /// CUDA's default stream.
+    Driver,
+    Caller(Mutex<Lease>),
     /// The caller gave [`PER_THREAD`]. Our transfer threads, and whichever thread next uses or drops a buffer, would
     /// each reach another stream through that. So the work goes on a stream of our own, which events tie to the
     /// calling thread's at both ends of every call. The lock keeps two threads from recording the event in turn.
@@ -85,44 +82,129 @@ impl RawStream {
     pub fn new(driver: &Arc<dyn Driver>, foreign: Option<Foreign>) -> Result<Self> {
         let tail = RawEvent::new(driver, false)?;
         let (owner, handle) = match foreign {
-            None => (Owner::Us, driver.create_stream()?),
+            None => (Owner::Us { is_shared: false.into() }, driver.create_stream()?),
+            Some(Foreign { handle: handle @ ..=LEGACY, .. }) => (Owner::Driver, handle),
             Some(Foreign { handle: PER_THREAD, .. }) => {
                 (Owner::Bridged(RawEvent::new(driver, false)?.into()), driver.create_stream()?)
             }
-            Some(stream @ Foreign { handle, .. }) => (Owner::Caller { _stream: stream }, handle),
+            Some(Foreign { handle, owner }) => {
+                (Owner::Caller(Lease { owner, calls_in_progress: 0, is_past_tail: false }.into()), handle)
+            }
         };
         Ok(Self { handle, owner, retired: false.into(), tail })
     }
 
-    fn driver(&self) -> &dyn Driver {
-        &*self.tail.driver
+    fn driver(&self) -> &Arc<dyn Driver> {
+        self.tail.driver()
     }
 
     /// The handle by which the caller knows this stream.
     pub fn public_handle(&self) -> usize {
-        if let Owner::Bridged(_) = self.owner { PER_THREAD } else { self.handle }
+        match &self.owner {
+            Owner::Us { is_shared } => is_shared.store(true, Ordering::Relaxed),
+            Owner::Bridged(_) => return PER_THREAD,
+            Owner::Driver | Owner::Caller(_) => {}
+        }
+        self.handle
     }
 
-    /// Runs `call`, so that its work on this stream follows what the caller has enqueued, and precedes what comes next.
-    pub fn in_callers_order<T>(&self, call: impl FnOnce() -> Result<T>) -> Result<T> {
-        let Owner::Bridged(_) = self.owner else { return call() };
+    fn is_in_call(&self) -> bool {
+        ptr::eq(IN_CALL.get(), self)
+    }
+
+    /// The stream must be valid.
+    fn is_capturing(&self) -> Result<bool> {
+        match &self.owner {
+            Owner::Us { is_shared } if !is_shared.load(Ordering::Relaxed) => Ok(false),
+            _ if self.is_in_call() => Ok(false),
+            Owner::Bridged(_) => self.driver().is_capturing(PER_THREAD),
+            _ => self.driver().is_capturing(self.handle),
+        }
+    }
+
+    fn refuse_capture(&self) -> Result<()> {
+        if self.is_capturing()? { Err(under_capture()) } else { Ok(()) }
+    }
+
+    /// Runs `work` as one call, whose launches follow what the caller has enqueued and precede what comes next. Calls
+    /// within `work` are part of it.
+    pub fn call<T>(&self, work: impl FnOnce() -> T) -> Result<T> {
+        if self.is_in_call() {
+            return Ok(work());
+        }
+        self.refuse_capture()?;
         self.follow_caller()?;
-        let outcome = call();
-        let handed_back = self.tail.order(self.handle, PER_THREAD);
-        outcome.and_then(|value| handed_back.map(|()| value))
+        let call = Call::begin(self);
+        let outcome = work();
+        drop(call);
+        if let Owner::Bridged(_) = self.owner {
+            self.tail.order(self.handle, PER_THREAD)?;
+        }
+        Ok(outcome)
+    }
+
+    /// Notes, during a call, that the work which comes next uses our memory. Other calls need no event at their end.
+    pub fn note_use_of_memory(&self) -> Result<()> {
+        let Owner::Caller(lease) = &self.owner else { return Ok(()) };
+        let mut lease = lease.lock();
+        if !lease.is_past_tail {
+            self.follow_predecessor(&self.tail)?;
+            lease.is_past_tail = true;
+        }
+        Ok(())
+    }
+
+    /// Since `event` was recorded, the owner may have destroyed the stream with work under way, and the driver may have
+    /// given the handle to a new stream. If it is still the same stream, this wait holds nothing back.
+    fn follow_predecessor(&self, event: &RawEvent) -> Result<()> {
+        event.hold_back(self.handle)
     }
 
     /// Makes a bridged stream stand for all that the calling thread has put on its own.
     fn follow_caller(&self) -> Result<()> {
         match &self.owner {
-            Owner::Bridged(event) => event.lock().order(PER_THREAD, self.handle),
-            Owner::Us | Owner::Caller { .. } => Ok(()),
+            Owner::Bridged(event) if !self.is_in_call() => event.lock().order(PER_THREAD, self.handle),
+            _ => Ok(()),
         }
     }
 
-    /// Notes that the stream will be given no more work.
+    /// Records the event that stands in for the stream once `lease` has run out. If that cannot be done, the next user
+    /// of the memory waits for the whole GPU.
+    fn end_lease(&self, lease: &mut Lease) {
+        lease.is_past_tail = lease.is_past_tail && self.record_tail().is_err();
+    }
+
+    fn record_tail(&self) -> Result<()> {
+        self.refuse_capture()?;
+        self.follow_caller()?;
+        self.tail.record(self.handle)
+    }
+
+    /// Makes `tail` cover all the work on this stream that may use our memory.
+    fn update_tail(&self) -> Result<()> {
+        let Owner::Caller(lease) = &self.owner else { return self.record_tail() };
+        let mut lease = lease.lock();
+        if lease.is_valid() {
+            return self.record_tail();
+        }
+        if lease.is_past_tail {
+            self.driver().synchronize_all()?;
+            lease.is_past_tail = false;
+        }
+        Ok(())
+    }
+
+    /// Notes that the stream will be given no more work, and lets go of another library's.
     pub fn retire(&self) {
-        self.retired.store(true, Ordering::Release)
+        self.retired.store(true, Ordering::Release);
+        let Owner::Caller(lease) = &self.owner else { return };
+        let mut lease = lease.lock();
+        let owner = lease.owner.take();
+        if owner.is_some() {
+            self.end_lease(&mut lease);
+        }
+        // The owner's destructor is the caller's code, which may use the library.
+        drop(lease);
     }
 
     pub fn is_retired(&self) -> bool {
@@ -130,35 +212,82 @@ impl RawStream {
     }
 
     pub fn synchronize(&self) -> Result<()> {
-        // Callers free memory after this, so it waits even if the first step fails.
-        self.follow_caller().and(self.driver().synchronize(self.handle))
+        // Callers free memory after this, so it waits even if an earlier step fails.
+        if matches!(self.owner, Owner::Caller(_)) && !self.is_in_call() {
+            return self.update_tail().and(self.tail.synchronize());
+        }
+        match self.is_capturing() {
+            Ok(true) => Err(under_capture()),
+            checked => checked.and(self.follow_caller()).and(self.driver().synchronize(self.handle)),
+        }
     }
 
-    /// A timed event after the work so far.
-    pub fn mark(&self) -> Result<RawEvent> {
-        let event = RawEvent::new(&self.tail.driver, true)?;
-        self.driver().record(event.handle, self.handle)?;
-        Ok(event)
+    /// A new event after the work so far. Only during a call.
+    pub fn mark(&self, timed: bool) -> Result<RawEvent> {
+        let event = RawEvent::new(self.driver(), timed)?;
+        event.record(self.handle).map(|()| event)
     }
 
-    pub fn wait(&self, event: &RawEvent) -> Result<()> {
-        self.driver().wait(self.handle, event.handle)
+    /// Moves an event of this stream to after the work so far. Only during a call.
+    pub fn advance(&self, event: &RawEvent) -> Result<()> {
+        if let Owner::Caller(_) = self.owner {
+            self.follow_predecessor(event)?;
+        }
+        event.record(self.handle)
     }
 
-    /// Holds back later work on this stream until what `other` has been given so far is done.
+    /// Holds back later work on this stream until what `other` has been given so far is done. Only during a call.
     pub fn follow(&self, other: &Self) -> Result<()> {
-        if self.handle == other.handle {
+        let may_be_predecessor = matches!(other.owner, Owner::Caller(_)) && !ptr::eq(self, other);
+        if self.handle == other.handle && !may_be_predecessor {
             return Ok(());
         }
-        other.follow_caller()?;
-        other.tail.order(other.handle, self.handle)
+        other.update_tail()?;
+        other.tail.hold_back(self.handle)
     }
 }
 
 impl Drop for RawStream {
     fn drop(&mut self) {
-        if !matches!(self.owner, Owner::Caller { .. }) {
+        if matches!(self.owner, Owner::Us { .. } | Owner::Bridged(_)) {
             self.driver().destroy_stream(self.handle)
         }
     }
+}
+
+/// A call in progress on this thread. It ends on drop, and so on a panic too.
+struct Call<'a> {
+    stream: &'a RawStream,
+    /// What [`IN_CALL`] was before.
+    outer: *const RawStream,
+}
+
+impl<'a> Call<'a> {
+    fn begin(stream: &'a RawStream) -> Self {
+        if let Owner::Caller(lease) = &stream.owner {
+            lease.lock().calls_in_progress += 1;
+        }
+        Self { stream, outer: IN_CALL.replace(stream) }
+    }
+}
+
+impl Drop for Call<'_> {
+    fn drop(&mut self) {
+        if let Owner::Caller(lease) = &self.stream.owner {
+            let mut lease = lease.lock();
+            lease.calls_in_progress -= 1;
+            if !lease.is_valid() {
+                self.stream.end_lease(&mut lease);
+            }
+        }
+        IN_CALL.set(self.outer);
+    }
+}
+
+fn under_capture() -> Error {
+    error!(
+        Unsupported,
+        "a stream that this call needs is being captured into a CUDA graph, and ironwarp cannot be captured; make the \
+         call before or after the capture"
+    )
 }

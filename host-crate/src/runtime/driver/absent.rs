@@ -12,6 +12,10 @@ pub fn count() -> Result<usize> {
     absent()
 }
 
+pub fn current() -> Result<Option<usize>> {
+    absent()
+}
+
 pub fn describe(_: usize) -> Result<GpuInfo> {
     absent()
 }

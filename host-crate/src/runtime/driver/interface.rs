@@ -2,7 +2,10 @@
 
 use super::info::Facts;
 use crate::error::Result;
-use std::{ffi::c_void, sync::Arc};
+use std::{
+    ffi::c_void,
+    sync::{Arc, atomic::AtomicBool},
+};
 
 /// The size of a launch.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -39,8 +42,12 @@ pub enum Direction {
     Within,
 }
 
+/// Whether a thread that has no context is left without one. GPU 0's stays all the same, since the CUDA runtime takes
+/// that GPU as current on such a thread anyway.
+pub static PRESERVES_CURRENT_GPU: AtomicBool = AtomicBool::new(false);
+
 /// One GPU's primary context. Each method makes it current on the calling thread, and afterwards puts back any
-/// other that was.
+/// other that was. None but `synchronize_all` disturbs the capture of a stream that it is not given.
 ///
 /// Streams and events are the driver's handles, which only `stream` holds. The unsafe methods need
 /// addresses that stay valid, and free of other use, until the stream has done the work.
@@ -62,6 +69,8 @@ pub trait Driver: Send + Sync {
 
     fn create_stream(&self) -> Result<usize>;
     fn destroy_stream(&self, stream: usize);
+    /// Whether work on `stream` would be captured into a CUDA graph, or would invalidate another stream's capture.
+    fn is_capturing(&self, stream: usize) -> Result<bool>;
     fn synchronize(&self, stream: usize) -> Result<()>;
     fn synchronize_all(&self) -> Result<()>;
     fn wait(&self, stream: usize, event: usize) -> Result<()>;

@@ -4,6 +4,7 @@ use super::{
     info::{Facts, GpuInfo},
     interface::{Dims, Direction, Driver, Function, Program, Space},
     symbols::{LAST_FAILURE, LIBRARY},
+    thread_state::{self, CallersContext, RelaxedCapture},
 };
 use crate::error::{Error, ErrorKind, Result, ensure, error};
 use cust::{
@@ -115,54 +116,56 @@ pub fn describe(index: usize) -> Result<GpuInfo> {
     })
 }
 
+fn current_context() -> Result<sys::CUcontext> {
+    thread_state::current_context().map_err(|_| failure("find this thread's context"))
+}
+
+/// The GPU whose context is current on this thread.
+pub fn current() -> Result<Option<usize>> {
+    count()?;
+    if current_context()?.is_null() {
+        return Ok(None);
+    }
+    Ok(Some(CurrentContext::get_device().or_cannot("find this thread's GPU")?.as_raw() as usize))
+}
+
 pub fn open(index: usize) -> Result<Arc<dyn Driver>> {
     let device = device(index)?;
-    let _callers = CallersContext::unless(ptr::null_mut())?;
-    Ok(Arc::new(Cuda(Context::new(device).or_cannot("open the GPU")?)))
+    let _thread = (CallersContext::saved(current_context()?, index), RelaxedCapture::enter());
+    Ok(Arc::new(Cuda { context: Context::new(device).or_cannot("open the GPU")?, index }))
 }
 
-/// The context that was current on this thread, which is made so again on drop. A thread that had none keeps ours.
-struct CallersContext(sys::CUcontext);
-
-impl CallersContext {
-    /// `None` if `ours` is current already.
-    fn unless(ours: sys::CUcontext) -> Result<Option<Self>> {
-        let mut current = ptr::null_mut();
-        // SAFETY: it writes one handle.
-        unsafe { sys::cuCtxGetCurrent(&mut current) }.or_cannot("find this thread's context")?;
-        Ok((current != ours).then(|| Self(current)))
-    }
+struct Cuda {
+    context: Context,
+    index: usize,
 }
-
-impl Drop for CallersContext {
-    fn drop(&mut self) {
-        if !self.0.is_null() {
-            // SAFETY: the driver gave the handle. If its owner has destroyed the context, this fails and ours stays.
-            unsafe { sys::cuCtxSetCurrent(self.0) };
-        }
-    }
-}
-
-struct Cuda(Context);
 
 impl Cuda {
     /// Makes this context current until the result is dropped.
     fn enter(&self) -> Result<Option<CallersContext>> {
-        let callers = CallersContext::unless(self.0.as_raw())?;
-        if callers.is_some() {
-            CurrentContext::set_current(&self.0).or_cannot("use the GPU from this thread")?;
+        let current = current_context()?;
+        if current == self.context.as_raw() {
+            return Ok(None);
         }
+        let callers = CallersContext::saved(current, self.index);
+        CurrentContext::set_current(&self.context).or_cannot("use the GPU from this thread")?;
         Ok(callers)
     }
 
-    fn call<T, O: Outcome<T>>(&self, doing: &str, call: impl FnOnce() -> O) -> Result<T> {
+    /// Makes a call that concerns one stream alone, and so cannot disturb the capture of another.
+    fn enqueue<T, O: Outcome<T>>(&self, doing: &str, call: impl FnOnce() -> O) -> Result<T> {
         let _callers = self.enter()?;
+        call().or_cannot(doing)
+    }
+
+    fn call<T, O: Outcome<T>>(&self, doing: &str, call: impl FnOnce() -> O) -> Result<T> {
+        let _thread = (self.enter()?, RelaxedCapture::enter());
         call().or_cannot(doing)
     }
 
     /// Releases something, even if the context cannot be entered. A failure has nobody to go to.
     fn release<T>(&self, call: impl FnOnce() -> T) {
-        let _callers = self.enter();
+        let _thread = (self.enter(), RelaxedCapture::enter());
         call();
     }
 
@@ -180,7 +183,7 @@ impl Cuda {
     /// What the compiler says of `ptx`. `cust` cannot ask for it.
     fn compiler_log(&self, ptx: &CStr) -> String {
         use sys::CUjit_option::{CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES};
-        let _callers = self.enter();
+        let _thread = (self.enter(), RelaxedCapture::enter());
         let mut log = vec![0_u8; 16384];
         let mut options = [CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES];
         let mut values = [log.as_mut_ptr().cast::<c_void>(), (log.len() - 1) as *mut c_void];
@@ -250,7 +253,7 @@ impl Driver for Cuda {
         to: u64,
         bytes: usize,
     ) -> Result<()> {
-        self.call("copy memory", || match direction {
+        self.enqueue("copy memory", || match direction {
             Direction::Up => unsafe {
                 sys::cuMemcpyHtoDAsync_v2(to, from as *const c_void, bytes, stream as _)
             },
@@ -262,7 +265,7 @@ impl Driver for Cuda {
     }
 
     unsafe fn clear(&self, stream: usize, address: u64, bytes: usize) -> Result<()> {
-        self.call("clear memory", || unsafe { sys::cuMemsetD8Async(address, 0, bytes, stream as _) })
+        self.enqueue("clear memory", || unsafe { sys::cuMemsetD8Async(address, 0, bytes, stream as _) })
     }
 
     fn create_stream(&self) -> Result<usize> {
@@ -272,6 +275,16 @@ impl Driver for Cuda {
 
     fn destroy_stream(&self, handle: usize) {
         self.release(|| drop(ManuallyDrop::into_inner(stream(handle))))
+    }
+
+    fn is_capturing(&self, stream: usize) -> Result<bool> {
+        const NONE: sys::CUstreamCaptureStatus = sys::CUstreamCaptureStatus::CU_STREAM_CAPTURE_STATUS_NONE;
+        let (_callers, mut status) = (self.enter()?, NONE);
+        match unsafe { sys::cuStreamIsCapturing(stream as _, &mut status) } {
+            // The default stream's answer while a stream that synchronises with it is being captured.
+            CUresult::CUDA_ERROR_STREAM_CAPTURE_IMPLICIT => Ok(true),
+            code => code.or_cannot("query a stream").map(|()| status != NONE),
+        }
     }
 
     fn synchronize(&self, handle: usize) -> Result<()> {
@@ -284,7 +297,7 @@ impl Driver for Cuda {
 
     // `cust` consumes an event that a stream waits for, so events are plain handles.
     fn wait(&self, stream: usize, event: usize) -> Result<()> {
-        self.call("order two streams", || unsafe { sys::cuStreamWaitEvent(stream as _, event as _, 0) })
+        self.enqueue("order two streams", || unsafe { sys::cuStreamWaitEvent(stream as _, event as _, 0) })
     }
 
     fn create_event(&self, timed: bool) -> Result<usize> {
@@ -303,7 +316,7 @@ impl Driver for Cuda {
     }
 
     fn record(&self, event: usize, stream: usize) -> Result<()> {
-        self.call("record an event", || unsafe { sys::cuEventRecord(event as _, stream as _) })
+        self.enqueue("record an event", || unsafe { sys::cuEventRecord(event as _, stream as _) })
     }
 
     fn await_event(&self, event: usize) -> Result<()> {
@@ -311,7 +324,7 @@ impl Driver for Cuda {
     }
 
     fn has_passed(&self, event: usize) -> Result<bool> {
-        let _callers = self.enter()?;
+        let _thread = (self.enter()?, RelaxedCapture::enter());
         match unsafe { sys::cuEventQuery(event as _) } {
             CUresult::CUDA_ERROR_NOT_READY => Ok(false),
             code => code.or_cannot("query an event").map(|()| true),
@@ -388,7 +401,7 @@ impl Function for Entry {
     unsafe fn launch(&self, handle: usize, dims: &Dims, args: &[*mut c_void]) -> Result<()> {
         let (grid, block) = (<(u32, u32, u32)>::from(dims.grid), <(u32, u32, u32)>::from(dims.block));
         // SAFETY: the caller vouches for the arguments.
-        self.loaded.cuda.call("launch a kernel", || unsafe {
+        self.loaded.cuda.enqueue("launch a kernel", || unsafe {
             stream(handle).launch(&self.function, grid, block, dims.shared, args)
         })
     }

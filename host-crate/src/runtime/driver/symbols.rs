@@ -151,6 +151,7 @@ forward! {
     cuStreamDestroy_v2(a: CUstream);
     cuStreamGetFlags(a: CUstream, b: *mut c_uint);
     cuStreamGetPriority(a: CUstream, b: *mut c_int);
+    cuStreamIsCapturing(a: CUstream, b: *mut CUstreamCaptureStatus);
     cuStreamSynchronize(a: CUstream);
     cuStreamWaitEvent(a: CUstream, b: CUevent, c: c_uint);
     cuSurfObjectCreate(a: *mut CUsurfObject, b: *const CUDA_RESOURCE_DESC);
@@ -160,4 +161,5 @@ forward! {
     cuTexObjectDestroy(a: CUtexObject);
     cuTexObjectGetResourceDesc(a: *mut CUDA_RESOURCE_DESC, b: CUtexObject);
     cuTexObjectGetResourceViewDesc(a: *mut CUDA_RESOURCE_VIEW_DESC, b: CUtexObject);
+    cuThreadExchangeStreamCaptureMode(a: *mut CUstreamCaptureMode);
 }
