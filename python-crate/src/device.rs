@@ -4,6 +4,7 @@ use crate::{
     element::Element,
     failure::{Result, ensure, guard},
     fork::{ProcessBound, starting_cuda},
+    memory,
     span::Span,
 };
 use ironwarp::GpuInfo;
@@ -31,7 +32,7 @@ impl Device {
         self.device.get()
     }
 
-    /// Runs `work` without the GIL, after all earlier work on the `operands`.
+    /// Runs `work` without the GIL, after all earlier work on the `operands`. Under a capture it is refused.
     pub fn run<T: Send>(
         &self,
         py: Python,
@@ -40,14 +41,13 @@ impl Device {
     ) -> Result<T> {
         let device = self.get()?;
         let claim = || operands.iter().try_for_each(|span| span.memory.claim(device));
-        py.detach(|| {
-            guard(|| {
-                claim()?;
-                let outcome = work(device);
-                // Another thread may have claimed one meanwhile, for a stream that does not follow this work.
-                claim().and(outcome)
-            })
-        })
+        let call = || {
+            claim()?;
+            let outcome = work(device);
+            // Another thread may have claimed one meanwhile, for a stream that does not follow this work.
+            claim().and(outcome)
+        };
+        py.detach(|| guard(|| device.as_one_call(call)?))
     }
 }
 
@@ -56,6 +56,7 @@ impl Device {
     /// With threads of its own, since rayon's global pool cannot be replaced in a forked child.
     #[staticmethod]
     fn open(py: Python, gpu: Option<usize>, threads: usize) -> Result<Self> {
+        ironwarp::Device::preserve_current_gpu();
         let open = || match gpu {
             Some(index) => starting_cuda(|| ironwarp::Device::gpu(index)),
             None => Ok(ironwarp::Device::cpu()),
@@ -63,10 +64,23 @@ impl Device {
         py.detach(|| guard(|| Ok(Self::new(open()?.with_threads(threads)?))))
     }
 
-    fn on_stream(&self, handle: usize, owner: Py<PyAny>) -> Result<Self> {
-        // SAFETY: the package takes both from the library whose current stream it is.
-        let stream = unsafe { self.get()?.stream_from_owner(handle as *mut c_void, owner)? };
+    /// Another library's stream, which is valid while `owner` lives. With no owner it is used only during calls on it.
+    fn on_stream(&self, handle: usize, owner: Option<Py<PyAny>>) -> Result<Self> {
+        let (device, handle) = (self.get()?, handle as *mut c_void);
+        // SAFETY: the package makes calls on a stream only while that is its library's current one, and gives an owner only
+        // for a stream that nothing else can destroy.
+        let stream = unsafe {
+            match owner {
+                Some(owner) => device.stream_from_owner(handle, owner)?,
+                None => device.stream_for_calls(handle)?,
+            }
+        };
         Ok(Self::new((*stream).clone()))
+    }
+
+    /// Raises if this stream is being captured into a CUDA graph.
+    fn refuse_capture(&self) -> Result<()> {
+        Ok(self.get()?.as_one_call(|| ())?)
     }
 
     fn interruptible(&self) -> Result<Self> {
@@ -94,9 +108,9 @@ impl Device {
         self.run(py, &[], |device| Span::empty(device, element, shape))
     }
 
-    /// Makes this the stream that the next user of `span` follows.
-    fn claim(&self, py: Python, span: &Span) -> Result<()> {
-        self.run(py, &[span], |_| Ok(()))
+    /// Makes the next user of `span` follow the work that this stream has now.
+    fn hand_over(&self, py: Python, span: &Span) -> Result<()> {
+        self.run(py, &[], |device| span.memory.hand_over(device))
     }
 
     fn copy(&self, py: Python, src: &Span, dst: &Span) -> Result<()> {
@@ -117,11 +131,18 @@ impl Device {
     }
 
     fn record(&self) -> Result<Event> {
-        Ok(Event(ProcessBound::new(self.get()?.record()?)))
+        Ok(Event(ProcessBound::new(self.get()?.record_untimed()?)))
+    }
+
+    fn record_again(&self, event: &Event) -> Result<()> {
+        Ok(self.get()?.record_again(event.0.get()?)?)
     }
 
     fn synchronize_all(&self, py: Python) -> Result<()> {
-        self.run(py, &[], |device| Ok(device.synchronize_all()?))
+        self.run(py, &[], |device| {
+            memory::reclaim_strays(device)?;
+            Ok(device.synchronize_all()?)
+        })
     }
 
     fn trim(&self, py: Python) -> Result<()> {
@@ -156,4 +177,10 @@ pub fn gpus(py: Python) -> Result<Vec<Description>> {
         (gpu.name().to_owned(), gpu.memory(), capability, capability >= GpuInfo::REQUIRED_CAPABILITY)
     };
     Ok(py.detach(|| starting_cuda(ironwarp::Device::gpus))?.into_iter().map(describe).collect())
+}
+
+/// The GPU that CUDA takes as this thread's current device, if the thread has a context.
+#[pyfunction]
+pub fn current_gpu() -> Result<Option<usize>> {
+    starting_cuda(ironwarp::Device::current_gpu)
 }

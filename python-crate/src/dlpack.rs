@@ -3,7 +3,7 @@
 use crate::{
     device::Device,
     element::Element,
-    failure::{Result, failure},
+    failure::{Result, ensure, failure},
     fork::ProcessBound,
     memory::Memory,
     span::{Layout, Span},
@@ -12,9 +12,14 @@ use dlpark::{
     DlpackFlags, Managed, ManagedTensorBase,
     ffi::{DLDevice, DLDeviceType, DLManagedTensor, DLManagedTensorVersioned},
     metadata::Dynamic,
-    python::{DlpackStream, ImportedDlpack, StreamArg, consumer::stream, from_dlpack},
+    python::{DlpackStream, ImportedDlpack, StreamArg, consumer::stream, dlpack_device, from_dlpack},
 };
-use pyo3::prelude::*;
+use pyo3::{
+    exceptions::PyTypeError,
+    intern,
+    prelude::*,
+    types::{IntoPyDict, PyCapsule},
+};
 use std::{cell::Cell, ffi::c_void, sync::Arc};
 
 fn gpu_of(device: DLDevice) -> Result<Option<usize>> {
@@ -33,6 +38,16 @@ enum Wanted {
     Given(*mut c_void),
     /// The producer's own, which it names if it has DLPack's C exchange API.
     Current(Cell<Option<usize>>),
+}
+
+impl Wanted {
+    /// The `stream` argument of `__dlpack__`, for an array on a GPU. The default stream is 1 there, and -1 asks for no ordering.
+    fn argument(&self) -> isize {
+        match self {
+            Self::Given(handle) => (*handle as isize).max(1),
+            Self::Current(_) => -1,
+        }
+    }
 }
 
 // SAFETY: a given stream is a live one of CUDA, and work on a current one needs no ordering.
@@ -56,14 +71,37 @@ unsafe impl DlpackStream for Wanted {
     }
 }
 
+/// Of an array, or of a capsule that is ready on the `wanted` stream.
+fn import(array: &Bound<PyAny>, wanted: &Wanted) -> Result<ImportedDlpack> {
+    let py = array.py();
+    let capsule = match array.is_instance_of::<PyCapsule>() {
+        true => array.clone(),
+        false => match from_dlpack(array.as_borrowed(), Some(wanted), None) {
+            // A producer from before DLPack 1.0 has no `max_version`, and the protocol is to ask again without it.
+            Err(error) if error.is_instance_of::<PyTypeError>(py) => {
+                let stream =
+                    gpu_of(dlpack_device(array.as_borrowed())?)?.map(|_| ("stream", wanted.argument()));
+                array.call_method(intern!(py, "__dlpack__"), (), Some(&stream.into_py_dict(py)?))?
+            }
+            imported => return Ok(imported?),
+        },
+    };
+    Ok(from_dlpack(capsule.as_borrowed(), None, None)?)
+}
+
 fn span_of(imported: ImportedDlpack) -> Result<Span> {
     let malformed = |why: dlpark::tensor::Error| failure!(PyBufferError, "{why}");
     let tensor = imported.validate().map_err(malformed)?;
+    let element = Element::of_dlpack(tensor.dtype())?;
+    // CuPy up to 14 divides a stride in bytes by the element's size as unsigned numbers, which makes a negative one huge.
+    // Multiplying back restores its sign, and leaves any stride that real memory can have as it is.
+    let size = element.size() as isize;
+    let signed = |&stride: &i64| (stride as isize).wrapping_mul(size) / size;
     let layout = Layout {
         origin: tensor.data_ptr() as u64 + tensor.byte_offset(),
-        element: Element::of_dlpack(tensor.dtype())?,
+        element,
         shape: tensor.shape().iter().map(|&len| len as usize).collect(),
-        strides: tensor.strides_or_compact().map_err(malformed)?.iter().map(|&step| step as isize).collect(),
+        strides: tensor.strides_or_compact().map_err(malformed)?.iter().map(signed).collect(),
     };
     let (gpu, is_read_only) = (gpu_of(tensor.device())?, imported.flags().contains(DlpackFlags::READ_ONLY));
     Ok(Span { memory: Arc::new(Memory::borrowed(imported, layout.addresses()?, gpu)), layout, is_read_only })
@@ -71,10 +109,18 @@ fn span_of(imported: ImportedDlpack) -> Result<Span> {
 
 /// The memory of `array`, ready on the stream of `device`.
 #[pyfunction]
-pub fn borrow(array: &Bound<PyAny>, device: &Device) -> Result<Span> {
+pub fn borrow(array: &Bound<PyAny>, device: &Device, may_copy: bool) -> Result<Span> {
     let device = device.get()?;
     let wanted = Wanted::Given(device.raw_stream().unwrap_or_default());
-    let span = span_of(from_dlpack(array.as_borrowed(), Some(&wanted), None)?)?;
+    // The producer would touch the stream.
+    device.as_one_call(|| ())?;
+    let imported = import(array, &wanted)?;
+    ensure!(
+        may_copy || !imported.flags().contains(DlpackFlags::IS_COPIED),
+        PyValueError,
+        "the array's library can give only a copy of it, which copy=False forbids"
+    );
+    let span = span_of(imported)?;
     span.memory.claim(device).map(|()| span)
 }
 
@@ -82,7 +128,7 @@ pub fn borrow(array: &Bound<PyAny>, device: &Device) -> Result<Span> {
 #[pyfunction]
 pub fn borrow_current(array: &Bound<PyAny>) -> Result<(Span, Option<usize>)> {
     let wanted = Wanted::Current(Cell::new(None));
-    let span = span_of(from_dlpack(array.as_borrowed(), Some(&wanted), None)?)?;
+    let span = span_of(import(array, &wanted)?)?;
     Ok((span, if let Wanted::Current(current) = wanted { current.get() } else { None }))
 }
 
@@ -95,12 +141,20 @@ struct Loan {
 /// The consumer's last work may be under way, so the memory's next user must follow that stream.
 impl Drop for Loan {
     fn drop(&mut self) {
-        // A stream that cannot be followed has failed, and runs nothing more.
-        let _ = self.stream.get().and_then(|stream| self.memory.claim(stream));
+        // That is refused while the stream is being captured. In a forked child there is nothing to do.
+        let _ = self
+            .stream
+            .get()
+            .and_then(|stream| self.memory.hand_over(stream))
+            .or_else(|_| self.memory.let_stray());
     }
 }
 
-fn managed<M: ManagedTensorBase>(span: &Span, stream: &ironwarp::Device) -> Result<Managed<M>> {
+fn managed<M: ManagedTensorBase>(
+    span: &Span,
+    stream: &ironwarp::Device,
+    flags: DlpackFlags,
+) -> Result<Managed<M>> {
     let Layout { origin, element, shape, strides } = &span.layout;
     let loan = Box::new(Loan { memory: span.memory.clone(), stream: ProcessBound::new(stream.clone()) });
     let mut tensor = Dynamic::new(&shape[..], &strides[..])
@@ -109,14 +163,14 @@ fn managed<M: ManagedTensorBase>(span: &Span, stream: &ironwarp::Device) -> Resu
     let on_gpu = |gpu: usize| DLDevice { device_type: DLDeviceType::CUDA, device_id: gpu as i32 };
     tensor.set_data(*origin as *mut c_void).set_dtype(element.to_dlpack());
     tensor.set_device(span.memory.gpu.map_or(DLDevice::CPU, on_gpu));
-    if span.is_read_only {
-        tensor.set_flags(DlpackFlags::READ_ONLY).map_err(|why| failure!(PyBufferError, "{why}"))?;
-    }
-    // SAFETY: the loan keeps the memory that the layout describes.
-    Ok(unsafe { tensor.finish() })
+    // SAFETY: the loan keeps the memory that the layout describes, and the flags are true of it.
+    Ok(unsafe {
+        tensor.set_flags_unchecked(flags);
+        tensor.finish()
+    })
 }
 
-/// A capsule of `span`, ready on the stream of `device`.
+/// A capsule of `span`, ready on the stream of `device`. `is_copy` says that no one else has its memory.
 ///
 /// A consumer whose stream may not outlive this call has that `stray` handle instead, which is made to follow `device`.
 #[pyfunction]
@@ -126,16 +180,26 @@ pub fn export<'py>(
     device: &Device,
     stray: Option<usize>,
     is_versioned: bool,
+    is_copy: bool,
 ) -> Result<Bound<'py, PyAny>> {
+    // Memory that came in such a capsule is no less protected in ours than in its own library's.
+    ensure!(
+        is_versioned || !span.is_read_only || span.memory.came_unversioned,
+        PyBufferError,
+        "the array is read-only, which cannot be told to a consumer from before DLPack 1.0; export a copy"
+    );
     device.run(py, &[span], |device| {
         let Some(handle) = stray else { return Ok(()) };
-        span.memory.let_stray()?;
-        // SAFETY: the consumer's stream is live during `__dlpack__`, and no memory is claimed for it.
-        let consumer = unsafe { device.stream_from_raw(handle as *mut c_void)? };
-        Ok(consumer.wait(&device.record()?)?)
+        // SAFETY: the consumer's stream is live during `__dlpack__`.
+        let consumer = unsafe { device.stream_for_calls(handle as *mut c_void)? };
+        consumer.wait(&device.record_untimed()?)?;
+        span.memory.let_stray()
     })?;
+    let mut flags = DlpackFlags::empty();
+    flags.set(DlpackFlags::READ_ONLY, span.is_read_only);
+    flags.set(DlpackFlags::IS_COPIED, is_copy);
     Ok(match is_versioned {
-        true => managed::<DLManagedTensorVersioned>(span, device.get()?)?.into_pyobject(py)?,
-        false => managed::<DLManagedTensor>(span, device.get()?)?.into_pyobject(py)?,
+        true => managed::<DLManagedTensorVersioned>(span, device.get()?, flags)?.into_pyobject(py)?,
+        false => managed::<DLManagedTensor>(span, device.get()?, DlpackFlags::empty())?.into_pyobject(py)?,
     })
 }

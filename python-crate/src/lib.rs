@@ -24,7 +24,7 @@ mod jpeg;
 mod _native {
     #[pymodule_export]
     use crate::{
-        device::{Device, Event, gpus},
+        device::{Device, Event, current_gpu, gpus},
         dlpack::{borrow, borrow_current, export},
         expression::{Program, cumsum, quantile},
         filter::{Filter, gaussian_weights, resize_batch},

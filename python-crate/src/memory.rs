@@ -8,7 +8,7 @@ use crate::{
     fork::ProcessBound,
 };
 use dlpark::python::ImportedDlpack;
-use ironwarp::{Buffer, Device};
+use ironwarp::{Buffer, Device, Event, GpuInfo};
 use parking_lot::Mutex;
 use std::{any::Any, ops::Range};
 
@@ -16,6 +16,8 @@ pub struct Memory {
     pub addresses: Range<u64>,
     /// `None` on the host.
     pub gpu: Option<usize>,
+    /// Whether it came in an unversioned DLPack capsule, which cannot say that memory is read-only.
+    pub came_unversioned: bool,
     owner: Owner,
 }
 
@@ -24,34 +26,66 @@ enum Owner {
     Gpu(ProcessBound<Mutex<OnGpu>>),
 }
 
-enum OnGpu {
-    Ours {
-        buffer: Buffer<u8>,
-        /// Whether it has been exported to a library whose streams are unknown.
-        has_strayed: bool,
-    },
-    Borrowed {
-        _tensor: ImportedDlpack,
-        last_user: Option<Device>,
-    },
+impl Owner {
+    fn gpu(owner: OnGpu) -> Self {
+        Self::Gpu(ProcessBound::new(Mutex::new(owner)))
+    }
 }
 
-impl Drop for OnGpu {
+enum OnGpu {
+    Ours(Pooled),
+    Borrowed { _tensor: ImportedDlpack, last_use: LastUse },
+}
+
+/// What the next stream to use borrowed memory must follow.
+enum LastUse {
+    None,
+    Stream(Device),
+    /// A point on a stream that may since have been destroyed.
+    Event(Event),
+}
+
+struct Pooled {
+    /// `None` only while it is dropped.
+    buffer: Option<Buffer<u8>>,
+    /// Whether streams that never claim it may be using it.
+    has_strayed: bool,
+}
+
+/// Dropped memory that has strayed. It may be reused only after a wait for the whole GPU, which would invalidate a capture.
+/// Python runs destructors at any time, so that wait is left to the next call.
+static STRAYS: Mutex<Vec<Buffer<u8>>> = Mutex::new(Vec::new());
+
+impl Drop for Pooled {
     fn drop(&mut self) {
-        if let Self::Ours { buffer, has_strayed: true } = self {
-            // A GPU that cannot be awaited has failed, and runs nothing more.
-            let _ = buffer.device().synchronize_all();
+        if self.has_strayed {
+            STRAYS.lock().extend(self.buffer.take());
         }
     }
+}
+
+/// Gives the dropped memory that has strayed on the GPU of `device` back to the pool. If there is any, it waits for that GPU.
+pub fn reclaim_strays(device: &Device) -> Result<()> {
+    let gpu = |device: &Device| device.gpu_info().map(GpuInfo::index);
+    let strays: Vec<_> = STRAYS.lock().extract_if(.., |stray| gpu(stray.device()) == gpu(device)).collect();
+    // A GPU that cannot be awaited has failed, and runs nothing more.
+    if strays.is_empty() { Ok(()) } else { Ok(device.synchronize_all()?) }
 }
 
 impl Memory {
     /// On the GPU of `device`, or on the host if that is the CPU. It holds anything.
     pub fn new(device: &Device, bytes: usize) -> Result<Self> {
         let Some(gpu) = device.gpu_info() else { return Self::on_host(bytes) };
+        reclaim_strays(device)?;
         let mut buffer = device.unfilled::<u8>(bytes)?;
         let start = device.device_ptr(&mut buffer)?;
-        Ok(Self::on_gpu(start..start + bytes as u64, gpu.index(), OnGpu::Ours { buffer, has_strayed: false }))
+        let owner = Owner::gpu(OnGpu::Ours(Pooled { buffer: Some(buffer), has_strayed: false }));
+        Ok(Self {
+            addresses: start..start + bytes as u64,
+            gpu: Some(gpu.index()),
+            came_unversioned: false,
+            owner,
+        })
     }
 
     fn on_host(bytes: usize) -> Result<Self> {
@@ -62,20 +96,19 @@ impl Memory {
         Ok(Self {
             addresses: start..start + bytes as u64,
             gpu: None,
+            came_unversioned: false,
             owner: Owner::Host { _keeper: Box::new(words) },
         })
     }
 
-    fn on_gpu(addresses: Range<u64>, gpu: usize, owner: OnGpu) -> Self {
-        Self { addresses, gpu: Some(gpu), owner: Owner::Gpu(ProcessBound::new(Mutex::new(owner))) }
-    }
-
     /// The `addresses` that `tensor` reaches. The first stream to claim it is one on which it is ready.
     pub fn borrowed(tensor: ImportedDlpack, addresses: Range<u64>, gpu: Option<usize>) -> Self {
-        match gpu {
-            Some(gpu) => Self::on_gpu(addresses, gpu, OnGpu::Borrowed { _tensor: tensor, last_user: None }),
-            None => Self { addresses, gpu, owner: Owner::Host { _keeper: Box::new(tensor) } },
-        }
+        let came_unversioned = matches!(tensor, ImportedDlpack::Legacy(_));
+        let owner = match gpu {
+            Some(_) => Owner::gpu(OnGpu::Borrowed { _tensor: tensor, last_use: LastUse::None }),
+            None => Owner::Host { _keeper: Box::new(tensor) },
+        };
+        Self { addresses, gpu, came_unversioned, owner }
     }
 
     /// Whether another library would reuse it, were it dropped while our work on it is under way.
@@ -94,14 +127,31 @@ impl Memory {
             "an array on gpu:{gpu} cannot be used with one on {device}; move one with `ironwarp.asarray`"
         );
         match &mut *owner {
-            OnGpu::Ours { buffer, .. } => drop(device.device_ptr(buffer)?),
-            OnGpu::Borrowed { last_user: Some(last), .. } if last.raw_stream() == device.raw_stream() => {}
-            OnGpu::Borrowed { last_user, .. } => {
-                if let Some(last) = last_user {
-                    device.wait(&last.record()?)?;
-                }
-                *last_user = Some(device.clone());
+            OnGpu::Ours(Pooled { buffer, .. }) => {
+                device.device_ptr(buffer.as_mut().expect("memory holds its buffer"))?;
             }
+            OnGpu::Borrowed { last_use, .. } => {
+                match last_use {
+                    LastUse::Stream(last) if last.raw_stream() == device.raw_stream() => return Ok(()),
+                    LastUse::Stream(last) => device.wait(&last.record_untimed()?)?,
+                    LastUse::Event(event) => device.wait(event)?,
+                    LastUse::None => {}
+                }
+                *last_use = LastUse::Stream(device.clone());
+            }
+        }
+        Ok(())
+    }
+
+    /// Makes the next user follow the work that `device` has now, without touching that stream again.
+    pub fn hand_over(&self, device: &Device) -> Result<()> {
+        self.claim(device)?;
+        // The default stream is never destroyed. The library looks after the streams of its own buffers.
+        if device.raw_stream().is_some_and(|stream| !stream.is_null())
+            && let Owner::Gpu(owner) = &self.owner
+            && let OnGpu::Borrowed { last_use, .. } = &mut *owner.get()?.lock()
+        {
+            *last_use = LastUse::Event(device.record_untimed()?);
         }
         Ok(())
     }
@@ -109,7 +159,7 @@ impl Memory {
     /// Notes that streams which will never claim it may use it. If it is ours, it then waits for them all before it is reused.
     pub fn let_stray(&self) -> Result<()> {
         if let Owner::Gpu(owner) = &self.owner
-            && let OnGpu::Ours { has_strayed, .. } = &mut *owner.get()?.lock()
+            && let OnGpu::Ours(Pooled { has_strayed, .. }) = &mut *owner.get()?.lock()
         {
             *has_strayed = true;
         }

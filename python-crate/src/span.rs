@@ -173,6 +173,12 @@ impl Span {
         self.memory.gpu
     }
 
+    /// That of element `[0, 0, ..]`.
+    #[getter]
+    fn address(&self) -> u64 {
+        self.layout.origin
+    }
+
     #[getter]
     fn borrowed_bytes(&self) -> u64 {
         let Range { start, end } = self.memory.addresses;
@@ -198,6 +204,11 @@ impl Span {
     /// For memory that no one else has seen, which its library calls read-only all the same.
     fn made_writable(&self) -> Self {
         Self { is_read_only: false, ..self.clone() }
+    }
+
+    /// For the memory of an immutable array, whose library does not say so.
+    fn made_read_only(&self) -> Self {
+        Self { is_read_only: true, ..self.clone() }
     }
 
     fn overlaps(&self, other: &Self) -> Result<bool> {

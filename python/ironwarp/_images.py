@@ -184,7 +184,7 @@ def _resize_batch(
     finally:
         for operand in sources if is_new else [*sources, result]:
             operand.keep()
-    return result.deliver()
+    return result.deliver(*sources)
 
 
 def _check_alike(index: int, image: Span, first: Span) -> None:

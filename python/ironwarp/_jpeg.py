@@ -9,7 +9,7 @@ from . import _native
 from ._arrays.array import Array, to_numpy
 from ._arrays.evaluation import lead_of
 from ._native import Device, Span
-from ._runtime import devices, host, operands, spans
+from ._runtime import devices, host, keeper, operands, spans
 
 File = bytes | bytearray | memoryview
 
@@ -128,6 +128,7 @@ def encode_jpeg(images: Any, quality: int = 90, *, subsampling: str = "4:2:0") -
     # It waits for the GPU, so nothing need be kept.
     if (stream := lead_of(sources).stream) is not None:
         files = encode(stream)
+        keeper.release_after_wait(stream)
     else:
         size = spans.byte_count(*pictures)
         files = host.compute(encode, _SAMPLE_COST * size, size)

@@ -53,9 +53,9 @@ def test_borrowed_memory_is_kept_until_the_work_is_done_and_then_let_go(gpu):
 
 
 def held_bytes():
-    keeper = iw._runtime.keeper._keeper
+    keeper = iw._runtime.keeper._keepers[0]
     with keeper._lock:
-        return sum(batch.bytes for batch in [*keeper._open.values(), *(batch for _, batch in keeper._closed)])
+        return sum(batch.bytes for batch in [*keeper._open.values(), *keeper._closed])
 
 
 def wait_until(condition):

@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._native import Program, Span
-from .._runtime import devices, dtypes, host, keeper, operands, spans
-from .._runtime.operands import DLPACK_CPU, DLPACK_CUDA, Exporter, Operand
+from .._runtime import devices, dlpack, dtypes, host, keeper, operands, spans
+from .._runtime.operands import Operand
 from . import evaluation, indexing, nodes
 from .evaluation import Evaluation
 from .nodes import Leaf, Node
@@ -118,7 +118,7 @@ class Array(Values):
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
         if self._span.gpu is None:
-            return np.array(np.from_dlpack(self), dtype, copy=copy)
+            return np.array(dlpack.to_numpy(self._span), dtype, copy=copy)
         if copy is False:
             raise ValueError(f"an array on {self.device} cannot become NumPy's without a copy")
         return np.asarray(_moved(self, None), dtype)
@@ -134,7 +134,7 @@ class Array(Values):
         return getattr(ufunc, method)(*on_host, **options)
 
     def __dlpack_device__(self) -> tuple[int, int]:
-        return Exporter(self._span).__dlpack_device__()
+        return dlpack.device_of(self._span)
 
     def __dlpack__(
         self,
@@ -144,17 +144,17 @@ class Array(Values):
         dl_device: tuple[int, int] | None = None,
         copy: bool | None = None,
     ) -> Any:
-        array = self.copy() if copy else self
+        array = self
         if dl_device is not None and tuple(dl_device) != self.__dlpack_device__():
             kind, index = dl_device
-            if copy is False or kind not in (DLPACK_CPU, DLPACK_CUDA):
+            if copy is False or kind not in (dlpack.CPU, dlpack.CUDA):
                 raise BufferError(
                     f"an array on {self.device} cannot be shared with DLPack's device {dl_device}"
                 )
-            return _moved(self, None if kind == DLPACK_CPU else index).__dlpack__(
-                stream=stream, max_version=max_version
-            )
-        return Exporter(array._span).__dlpack__(stream=stream, max_version=max_version)
+            array = _moved(self, None if kind == dlpack.CPU else index)
+        elif copy:
+            array = self.copy()
+        return dlpack.export(array._span, stream, max_version, is_copy=array is not self)
 
     def item(self) -> Any:
         """The only element, as a Python number. It waits for the GPU."""
@@ -200,9 +200,8 @@ class Ours(Operand):
 
     def empty(self, dtype: str | None = None, shape: Sequence[int] | None = None) -> Self:
         owner = self.stream or devices.cpu()
-        return type(self)(
-            Array(owner.empty(self.span.shape if shape is None else shape, dtype or self.span.dtype))
-        )
+        span = owner.empty(self.span.shape if shape is None else shape, dtype or self.span.dtype)
+        return self._fresh(Array(span), span)
 
 
 operands.KINDS[Array] = Ours
@@ -215,7 +214,7 @@ def asarray(values: Any, dtype: Any = None, *, device: object = None, copy: bool
     `dtype` to change, the result shares the memory of `values`. `copy=True` forbids that, and `copy=False`
     demands it. Integers are made by rounding, and saturate.
     """
-    shared = array = _shared(values)
+    shared = array = values if isinstance(values, Array) else Array(operands.share(values, copy is not False))
     gpu = array._span.gpu
     if device is not None and not (gpu is not None and str(device) in ("gpu", "cuda", "auto")):
         gpu = devices.named(device).gpu
@@ -233,20 +232,6 @@ def asarray(values: Any, dtype: Any = None, *, device: object = None, copy: bool
 asarray.__module__ = "ironwarp"
 
 
-def _shared(values: Any) -> Array:
-    if isinstance(values, Array):
-        return values
-    is_unknown = operands.kind_of(values) is operands.NumPy and not isinstance(
-        values, np.ndarray | np.generic
-    )
-    if is_unknown and hasattr(values, "__dlpack__"):
-        return Array(operands.borrow_on_default_stream(values)[0])
-    operand = operands.borrow(values)
-    if operand.stream is not None:
-        operand.stream.claim(operand.span)
-    return Array(operand.span)
-
-
 def _moved(array: Array, gpu: int | None) -> Array:
     src = array._span
     if src.gpu is not None and gpu is not None:
@@ -255,7 +240,8 @@ def _moved(array: Array, gpu: int | None) -> Array:
     dst = devices.of(gpu).empty(src.shape, src.dtype)
     # To a bus, a byte takes about as long as three multiply-adds take a core.
     host.interruptibly(lambda own: spans.copy(own, src, dst), device, 3 * array.nbytes)
-    keeper.hold(device, src)
+    # A copy to or from ordinary host memory is done on return.
+    keeper.release_after_wait(device)
     return Array(dst)
 
 

@@ -102,7 +102,7 @@ class Evaluation:
         result = self.lead.empty(dtype, shape)
         if result.span.size:
             self.run(lambda device: fill(device, result.span))
-        return result.deliver()
+        return result.deliver(*self._operands)
 
 
 def evaluate(root: Node) -> object:

@@ -137,4 +137,8 @@ def viewed(root: Node, view: Callable[[Span], Span]) -> Node:
             done[node] = Branch(node.function, arguments, node.dtype, shape, node.is_integral)
         return done[node]
 
-    return visit(root)
+    try:
+        return visit(root)
+    finally:
+        # It refers to itself, and the cycle would hold the borrowed arrays until a garbage collection.
+        del visit

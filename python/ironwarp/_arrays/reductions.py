@@ -8,7 +8,7 @@ import numpy as np
 
 from .. import _native
 from .._native import Device, Program, Span
-from .._runtime import dtypes, spans
+from .._runtime import dtypes, keeper, spans
 from . import nodes
 from .evaluation import Evaluation, evaluate
 from .nodes import Leaf, Node
@@ -112,4 +112,6 @@ def cumsum(root: Node, axis: int | None, dtype: Any) -> object:
 def quantile(root: Node, q: float) -> float:
     evaluation = Evaluation(root)
     work = _STAND_INS.get(root.dtype, root.dtype)
-    return evaluation.run(lambda device: _native.quantile(device, evaluation.values(device, work), q))
+    value = evaluation.run(lambda device: _native.quantile(device, evaluation.values(device, work), q))
+    keeper.release_after_wait(evaluation.lead.stream)
+    return value

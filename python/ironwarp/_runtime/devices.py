@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from .. import _native
 from .._native import Device
-from . import forks
+from . import current, forks
 
 
 @dataclass(frozen=True)
@@ -67,23 +67,36 @@ def named(name: object) -> Device:
 
 
 def _default_gpu() -> int:
-    return next(iter(usable_gpus()), 0) if _preferred_gpu is None else _preferred_gpu
+    """What "gpu" and "auto" mean: the caller's current GPU, unless there is none or that is too old."""
+    if _preferred_gpu is not None:
+        return _preferred_gpu
+    if not (usable := usable_gpus()):
+        return 0
+    gpu = current.gpu()
+    return gpu if gpu is not None and gpu in usable else next(iter(usable))
 
 
 def prefer_gpu(index: int) -> None:
-    """Makes "gpu" and "auto" mean this one."""
+    """Makes "gpu" and "auto" mean this one, on every thread."""
     global _preferred_gpu
     _preferred_gpu = index
-    _best.cache_clear()
+
+
+def _best() -> Device:
+    gpu = _default_gpu()
+    if gpu not in _gpus and usable_gpus():
+        # Before the GPU is opened, so that this is not taken for the GPU's own failure.
+        current.refuse_capture()
+    return stream(gpu) if _opens(gpu) else cpu()
 
 
 @functools.cache
-def _best() -> Device:
+def _opens(gpu: int) -> bool:
     try:
-        return stream(_default_gpu()) if usable_gpus() else cpu()
+        return gpu in usable_gpus() and _opened(gpu) is not None
     except (RuntimeError, MemoryError):
         # Other processes have taken the GPU, or all its memory.
-        return cpu()
+        return False
 
 
 def of(gpu: int | None) -> Device:
@@ -100,15 +113,26 @@ _streams: dict[tuple[int, int], Device] = {}
 _MOST_STREAMS = 128
 
 
-def stream(gpu: int, handle: int = 0, owner: object = None) -> Device:
-    """A stream of that GPU, which stays valid while its `owner` lives. Handle 0 is CUDA's default stream."""
+def _opened(gpu: int) -> Device:
+    if gpu not in _gpus:
+        current.refuse_capture()
+        _gpus.setdefault(gpu, Device.open(gpu, threads()))
+    return _gpus[gpu]
+
+
+def stream(gpu: int) -> Device:
+    """CUDA's default stream on that GPU, for arrays whose library has no current stream."""
+    current.refuse_capture()
+    return _streams.get((gpu, 0)) or current_stream(gpu, 0)
+
+
+def current_stream(gpu: int, handle: int) -> Device:
+    """A library's current stream. Its owner may destroy it between calls, so it is touched only during a call on it."""
     if (known := _streams.get((gpu, handle))) is not None:
         return known
-    if gpu not in _gpus:
-        _gpus.setdefault(gpu, Device.open(gpu, threads()))
     if len(_streams) >= _MOST_STREAMS:
         _streams.clear()
-    return _streams.setdefault((gpu, handle), _gpus[gpu].on_stream(handle, owner))
+    return _streams.setdefault((gpu, handle), _opened(gpu).on_stream(handle, None))
 
 
 def opened_gpus() -> list[Device]:
@@ -132,14 +156,13 @@ def set_threads(count: int) -> None:
         raise ValueError(f"the number of threads is at least 1, not {count}")
     _threads = count
     cpu.cache_clear()
-    _best.cache_clear()
 
 
 def _forget_the_parents() -> None:
     _native.note_fork()
     _gpus.clear()
     _streams.clear()
-    for opened in (usable_gpus, _best, cpu):
+    for opened in (usable_gpus, _opens, cpu):
         opened.cache_clear()
 
 

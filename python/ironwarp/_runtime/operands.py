@@ -1,22 +1,16 @@
 """What a call needs of each array library: its memory, its current stream, and room for a result."""
 
-import contextlib
 import functools
 import sys
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, Self
 
 import numpy as np
 
 from .. import _native
-from .._native import Device, Span
-from . import devices, dtypes, forks, keeper
-
-# DLPack's numbers for memory on the host, on a GPU, and that CUDA manages.
-DLPACK_CPU, DLPACK_CUDA, _DLPACK_MANAGED = 1, 2, 13
-# CUDA's default stream is also its "legacy" one.
-LEGACY_STREAM = 1
+from .._native import Device, Program, Span
+from . import current, devices, dlpack, dtypes, forks, keeper, spans
 
 
 class Operand(ABC):
@@ -35,10 +29,10 @@ class Operand(ABC):
     def empty(self, dtype: str | None = None, shape: Sequence[int] | None = None) -> Self:
         """Room for a result, from the same library and on the same device. `None` means as this has."""
 
-    def _fresh(self, room: Any) -> Self:
+    def _fresh(self, room: Any, span: Span | None = None) -> Self:
         """The operand of a new array, which needs no checks and is on the same stream."""
         fresh = object.__new__(type(self))
-        fresh.array, fresh.span, fresh.stream = room, _native.borrow_current(room)[0], self.stream
+        fresh.array, fresh.span, fresh.stream = room, span or _native.borrow_current(room)[0], self.stream
         return fresh
 
     @classmethod
@@ -48,13 +42,17 @@ class Operand(ABC):
             raise ValueError("output array is read-only")
         return operand
 
+    def is_view_of(self, array: Any) -> bool:
+        """Whether its span is the memory of the `array` that it was made from, and no copy."""
+        return self.array is array
+
     def keep(self) -> None:
         """Is called on the caller's arrays once work on them has been enqueued."""
         if self.stream is not None:
             keeper.hold(self.stream, self.span)
 
-    def deliver(self) -> Any:
-        """The array, once its span has been written."""
+    def deliver(self, *sources: "Operand") -> Any:
+        """The array, once its span has been written by work that read the `sources`."""
         return self.array
 
 
@@ -92,7 +90,14 @@ class NumPy(Operand):
         operand.array = array
         return operand
 
-    def deliver(self) -> Any:
+    def is_view_of(self, array: Any) -> bool:
+        try:
+            np.asarray(array, copy=False)
+        except ValueError:
+            return False
+        return not self._is_copy
+
+    def deliver(self, *sources: Operand) -> Any:
         if self._is_copy:
             self.array[...] = self._plain
         return self.array
@@ -110,25 +115,33 @@ class Torch(Operand):
                 "ironwarp computes no gradients, and this tensor requires them; use tensor.detach()"
             )
         if array.is_conj() or array.is_neg():
+            if array.is_cuda:
+                current.refuse_capture()
             array = array.resolve_conj().resolve_neg()
         self.array = array
-        self.span, handle = _native.borrow_current(array)
+        self.span, handle = _torch_borrower()(array)
         if (gpu := self.span.gpu) is None:
             self.stream = None
             return
         if handle is None:
             handle = sys.modules["torch"].cuda.current_stream(gpu).cuda_stream
         self.stream, self._torch_stream = _torch_streams(gpu, handle)
+        if handle:
+            self.stream.refuse_capture()
 
     def empty(self, dtype: str | None = None, shape: Sequence[int] | None = None) -> Self:
         """As torch's own functions do, it keeps a layout such as `channels_last`."""
         torch = sys.modules["torch"]
         if dtype is None and shape is None:
-            return self._fresh(torch.empty_like(self.array))
-        own = getattr(torch, dtype or self.span.dtype)
-        if shape is None:
-            return self._fresh(torch.empty_like(self.array, dtype=own))
-        return self._fresh(self.array.new_empty(shape, dtype=own))
+            room = torch.empty_like(self.array)
+        else:
+            own = getattr(torch, dtype or self.span.dtype)
+            room = (
+                torch.empty_like(self.array, dtype=own)
+                if shape is None
+                else self.array.new_empty(shape, dtype=own)
+            )
+        return self._fresh(room, _torch_borrower()(room)[0])
 
     @classmethod
     def for_writing(cls, array: Any) -> Self:
@@ -140,14 +153,29 @@ class Torch(Operand):
         return operand
 
     def keep(self) -> None:
-        if self.stream is not None:
+        if self.stream is None:
+            return
+        if self._torch_stream is None:
+            # After `record_stream`, torch would record an event on the stream whenever the tensor is freed.
+            keeper.hold(self.stream, self.span)
+        else:
             self.array.record_stream(self._torch_stream)
+
+
+@functools.cache
+def _torch_borrower() -> Callable[[Any], tuple[Span, int | None]]:
+    """Without DLPack's C exchange API, `to_dlpack` is quicker than `__dlpack__`, and takes a tensor of any GPU."""
+    torch = sys.modules["torch"]
+    if hasattr(torch.Tensor, "__dlpack_c_exchange_api__"):
+        return _native.borrow_current
+    return lambda tensor: _native.borrow_current(torch.utils.dlpack.to_dlpack(tensor))
 
 
 @functools.lru_cache(maxsize=128)
 def _torch_streams(gpu: int, handle: int) -> tuple[Device, Any]:
-    """The current stream, which has that `handle`, as ours and as torch's. Torch destroys none of its own."""
-    return devices.stream(gpu, handle), sys.modules["torch"].cuda.current_stream(gpu)
+    """The current stream, which has that `handle`, as ours, and as torch's unless it is external."""
+    theirs = sys.modules["torch"].cuda.current_stream(gpu)
+    return devices.current_stream(gpu, handle), theirs if current.is_torchs_own(theirs) else None
 
 
 forks.in_each_child(_torch_streams.cache_clear)
@@ -159,7 +187,11 @@ class CuPy(Operand):
     def __init__(self, array: Any) -> None:
         self.array = array
         self.span = _native.borrow_current(array)[0]
-        self.stream = _cupy_stream(self.span.gpu or 0)
+        gpu = self.span.gpu or 0
+        handle = sys.modules["cupy"].cuda.get_current_stream(gpu).ptr
+        self.stream = devices.current_stream(gpu, 0 if handle == current.LEGACY_STREAM else handle)
+        if handle > current.LEGACY_STREAM:
+            self.stream.refuse_capture()
 
     def empty(self, dtype: str | None = None, shape: Sequence[int] | None = None) -> Self:
         cupy, array = sys.modules["cupy"], self.array
@@ -170,78 +202,75 @@ class CuPy(Operand):
             return self._fresh(cupy.ndarray(*form))
 
 
-def _cupy_stream(gpu: int) -> Device:
-    current = sys.modules["cupy"].cuda.get_current_stream(gpu)
-    return devices.stream(gpu, current.ptr, current) if current.ptr > LEGACY_STREAM else devices.stream(gpu)
-
-
 class Jax(Operand):
     """JAX has no current stream. DLPack orders its own streams with the default one, at both ends of a call."""
 
-    __slots__ = ()
+    __slots__ = ("_room",)
+    _room: Span
+    """Of a result: the memory of `array`. That is `span` too, unless JAX has only a narrower type."""
 
     def __init__(self, array: Any) -> None:
         if isinstance(array, sys.modules["jax"].core.Tracer):
             raise TypeError("ironwarp cannot be traced; call it outside jax.jit, grad and vmap")
-        self.array = array
-        self.span, self.stream = borrow_on_default_stream(array)
+        span, self.stream = dlpack.borrow_on_default_stream(array)
+        self.array, self.span = array, span.made_read_only()
 
     def empty(self, dtype: str | None = None, shape: Sequence[int] | None = None) -> Self:
-        shape = self.span.shape if shape is None else shape
-        numpy = sys.modules["jax"].numpy
-        room = type(self)(numpy.empty(shape, dtype or self.span.dtype, device=self.array.device))
-        room.span = room.span.made_writable()
-        return room
+        jax = sys.modules["jax"]
+        shape, dtype = self.span.shape if shape is None else shape, dtype or self.span.dtype
+        # Without `jax_enable_x64` there are no 64-bit types. Floats are then rounded, and JAX warns of that.
+        own = jax.dtypes.canonicalize_dtype(dtype).name if dtype in ("int64", "uint64") else dtype
+        result = type(self)(jax.numpy.empty(shape, own, device=self.array.device))
+        result.span = result._room = result.span.made_writable()
+        if own != dtype:
+            result.span = (self.stream or devices.cpu()).empty(shape, dtype)
+        return result
 
     @classmethod
     def for_writing(cls, array: Any) -> Self:
         raise TypeError("JAX arrays are immutable, and cannot be an output")
 
-    def deliver(self) -> Any:
+    def deliver(self, *sources: Operand) -> Any:
+        try:
+            if self.span is not self._room:
+                _narrow(self.stream or devices.cpu(), self.span, self._room)
+        finally:
+            if self.stream is not None:
+                keeper.hold(self.stream, self._room)
         # JAX takes the room to be ready already. A new array over it waits for our work.
-        self.keep()
-        return sys.modules["jax"].dlpack.from_dlpack(Exporter(self.span))
+        result = sys.modules["jax"].dlpack.from_dlpack(dlpack.Exporter(self._room))
+        if self.stream is not None and (inputs := [one for one in sources if isinstance(one, Jax)]):
+            _jax_reader()(result, *(one.array for one in inputs))
+            keeper.release(self.stream, [self._room, *(one.span for one in inputs)])
+        return result
 
 
-def borrow_on_default_stream(array: Any) -> tuple[Span, Device | None]:
-    kind, index = array.__dlpack_device__()
-    stream = devices.stream(index) if kind in (DLPACK_CUDA, _DLPACK_MANAGED) else None
-    return _native.borrow(array, stream or devices.cpu()), stream
+@functools.cache
+def _jax_reader() -> Callable[..., object]:
+    """A computation that does nothing, but that JAX takes to read its arguments.
+
+    JAX refuses to donate an array that we hold, and does not tell us when its caller has seen our work finish. Given our
+    result and its inputs, this cannot start before that work is done, so JAX itself keeps the inputs unchanged until then.
+    """
+    reader: Callable[..., object] = sys.modules["jax"].jit(lambda *arrays: False, keep_unused=True)
+    return reader
 
 
-class Exporter:
-    """A span, as other libraries' `from_dlpack` takes it."""
-
-    __slots__ = ("_span",)
-
-    def __init__(self, span: Span) -> None:
-        self._span = span
-
-    def __dlpack_device__(self) -> tuple[int, int]:
-        return (DLPACK_CPU, 0) if self._span.gpu is None else (DLPACK_CUDA, self._span.gpu)
-
-    def __dlpack__(self, *, stream: int | None = None, max_version: tuple[int, int] | None = None) -> object:
-        is_versioned = max_version is not None and max_version[0] >= 1
-        if (gpu := self._span.gpu) is None:
-            return _native.export(self._span, devices.cpu(), None, is_versioned)
-        if (known := _known_stream(gpu, stream or 0)) is not None:
-            return _native.export(self._span, known, None, is_versioned)
-        # A handle of -1 asks for no ordering.
-        return _native.export(self._span, devices.stream(gpu), max(stream or 0, 0), is_versioned)
-
-
-def _known_stream(gpu: int, handle: int) -> Device | None:
-    """The stream with that handle, if it is sure to outlive the memory that is exported to it."""
-    if handle in (0, LEGACY_STREAM):
-        return devices.stream(gpu)
-    torch, cupy = sys.modules.get("torch"), sys.modules.get("cupy")
-    if torch and torch.cuda.is_initialized() and torch.cuda.current_stream(gpu).cuda_stream == handle:
-        return devices.stream(gpu, handle)
-    # Dask imports CuPy wherever it is installed, whether or not it suits the driver.
-    with contextlib.suppress(RuntimeError):
-        if cupy and cupy.cuda.get_current_stream(gpu).ptr == handle:
-            return _cupy_stream(gpu)
-    return None
+def _narrow(device: Device, wide: Span, narrow: Span) -> None:
+    """Copies integers to a type of 32 bits, or raises if one does not fit. It waits for a GPU."""
+    if wide.size == 0:
+        return
+    spans.copy(device, wide, narrow)
+    rows = [span.view([span.size], [1]) for span in (wide, narrow)]
+    differs, on_host = device.empty([1], "uint8"), devices.cpu().empty([1], "uint8")
+    Program(rows, [], [("not_equal", [0, 1])]).reduce(device, "max", [0], differs)
+    device.copy(differs, on_host)
+    if dlpack.to_numpy(on_host)[0]:
+        keeper.release_after_wait(device)
+        raise OverflowError(
+            f"the {wide.dtype} result does not fit in {narrow.dtype}, the widest type that JAX has without "
+            'jax.config.update("jax_enable_x64", True)'
+        )
 
 
 # `ironwarp.Array` adds itself.
@@ -276,6 +305,21 @@ def kind_of(array: object) -> type[Operand]:
 
 def borrow(array: object) -> Operand:
     return kind_of(array)(array)
+
+
+def share(values: Any, may_copy: bool) -> Span:
+    """The memory of anything that `asarray` takes."""
+    is_unknown = kind_of(values) is NumPy and not isinstance(values, np.ndarray | np.generic)
+    if is_unknown and hasattr(values, "__dlpack__"):
+        return dlpack.borrow_on_default_stream(values, may_copy)[0]
+    operand = borrow(values)
+    if not may_copy and not operand.is_view_of(values):
+        raise ValueError(
+            f"this {type(values).__name__} cannot be shared as it lies in memory, and copy=False forbids a copy"
+        )
+    if operand.stream is not None:
+        operand.stream.hand_over(operand.span)
+    return operand.span
 
 
 def borrow_output(output: object, source: Operand) -> Operand:

@@ -37,7 +37,7 @@ def run(step: Step, source: Operand, output: Any) -> Any:
         source.keep()
         if not is_new:
             result.keep()
-    return result.deliver()
+    return result.deliver(source)
 
 
 def _through_temporary(step: Step, device: Device, src: Span, dst: Span) -> None:

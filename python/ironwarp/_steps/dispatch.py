@@ -63,7 +63,7 @@ def call(plan: Plan, array: Any, output: Any, *arguments: object) -> Any:
         runner(source.stream, src, result.span)
     finally:
         source.keep()
-    return result.deliver()
+    return result.deliver(source)
 
 
 def _key(plan: Plan, src: Span, arguments: tuple[Any, ...]) -> tuple[object, ...]:

@@ -1,0 +1,159 @@
+"""As much of CuPy and torch as ironwarp uses, on the bare CUDA driver. Unlike the real ones, they run on the simulator.
+
+`install` changes `sys.modules`, so it is for a process of its own.
+"""
+
+import contextlib
+import ctypes
+import sys
+from types import SimpleNamespace
+
+import numpy as np
+
+DRIVER = ctypes.CDLL("libcuda.so.1")
+GLOBAL_MODE = 0
+
+
+def cu(name, *arguments):
+    code = getattr(DRIVER, name)(*map(ctypes.c_size_t, arguments))
+    assert code == 0, f"{name} gave CUDA error {code}"
+
+
+def answer(name, *arguments, place=0):
+    """What a driver function writes through its argument at that place."""
+    value = ctypes.c_size_t()
+    cu(name, *arguments[:place], ctypes.addressof(value), *arguments[place:])
+    return value.value
+
+
+def set_device(gpu):
+    cu("cuInit", 0)
+    cu("cuCtxSetCurrent", answer("cuDevicePrimaryCtxRetain", gpu))
+
+
+def get_device():
+    return answer("cuCtxGetDevice") if answer("cuCtxGetCurrent") else 0
+
+
+class ExternalStream:
+    current = None
+
+    def __init__(self, ptr):
+        self.ptr = self.cuda_stream = self.stream_id = ptr
+
+    def __enter__(self):
+        self.outer, ExternalStream.current = ExternalStream.current, self
+        return self
+
+    def __exit__(self, *_):
+        ExternalStream.current = self.outer
+
+    def is_capturing(self):
+        return answer("cuStreamIsCapturing", self.ptr, place=1) != 0
+
+    @contextlib.contextmanager
+    def captured(self):
+        """Checks that the capture stays valid, and gains no node."""
+        cu("cuStreamBeginCapture_v2", self.ptr, GLOBAL_MODE)
+        with self:
+            yield
+        graph = answer("cuStreamEndCapture", self.ptr, place=1)
+        assert answer("cuGraphGetNodes", graph, 0, place=2) == 0
+
+
+class Stream(ExternalStream):
+    """One that the library owns."""
+
+    def __init__(self, non_blocking=True):
+        super().__init__(answer("cuStreamCreateWithPriority", int(non_blocking), 0))
+        self.stream_id = 1
+
+
+ExternalStream.current = ExternalStream(0)
+
+
+def current_stream(gpu=None):
+    return ExternalStream.current
+
+
+def tensor_in(capsule):
+    """The words of the `DLTensor` in an unversioned capsule: data, device, axes and type, shape, strides."""
+    pointer_of = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
+        ("PyCapsule_GetPointer", ctypes.pythonapi)
+    )
+    return (ctypes.c_uint64 * 5).from_address(pointer_of(capsule, b"dltensor"))
+
+
+class DeviceArray:
+    """Its memory is never freed."""
+
+    requires_grad, is_cuda = False, True
+
+    def __init__(self, shape, dtype):
+        self.shape, self.dtype, self.gpu = tuple(shape), np.dtype(dtype), get_device()
+        self.nbytes = int(np.prod(shape)) * self.dtype.itemsize
+        self.address, self.recorded = answer("cuMemAlloc_v2", self.nbytes), []
+
+    @classmethod
+    def of(cls, values):
+        array = cls(values.shape, values.dtype)
+        cu("cuMemcpyHtoD_v2", array.address, values.ctypes.data, array.nbytes)
+        cu("cuCtxSynchronize")
+        return array
+
+    def get(self):
+        values = np.empty(self.shape, self.dtype)
+        cu("cuCtxSynchronize")
+        cu("cuMemcpyDtoH_v2", values.ctypes.data, self.address, self.nbytes)
+        return values
+
+    def __dlpack_device__(self):
+        return 2, self.gpu
+
+    def __dlpack__(self, stream=None):
+        """NumPy's capsule of the same addresses, which it never reads, relabelled as on the GPU."""
+        interface = {
+            "version": 3,
+            "data": (self.address, False),
+            "typestr": self.dtype.str,
+            "shape": self.shape,
+        }
+        capsule = np.asarray(SimpleNamespace(__array_interface__=interface, owner=self)).__dlpack__()
+        tensor_in(capsule)[1] = 2 | self.gpu << 32
+        return capsule
+
+    def is_conj(self):
+        return False
+
+    is_neg = is_conj
+
+    def record_stream(self, stream):
+        self.recorded.append(stream)
+
+    def __del__(self):
+        """As torch's allocator does, when no capture is under way."""
+        for stream in self.recorded:
+            if not stream.is_capturing():
+                cu("cuEventRecord", answer("cuEventCreate", 0), stream.ptr)
+
+
+def install(name):
+    runtime = SimpleNamespace(getDevice=get_device)
+    modules = {
+        "cupy": SimpleNamespace(
+            ndarray=DeviceArray,
+            cuda=SimpleNamespace(Stream=Stream, get_current_stream=current_stream, runtime=runtime),
+        ),
+        "torch": SimpleNamespace(
+            Tensor=DeviceArray,
+            empty_like=lambda like, dtype=None: DeviceArray(like.shape, dtype or like.dtype),
+            utils=SimpleNamespace(dlpack=SimpleNamespace(to_dlpack=DeviceArray.__dlpack__)),
+            cuda=SimpleNamespace(
+                is_initialized=lambda: True,
+                current_device=get_device,
+                current_stream=current_stream,
+                is_current_stream_capturing=lambda: current_stream().is_capturing(),
+            ),
+        ),
+    }
+    sys.modules[name] = modules[name]
