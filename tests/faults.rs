@@ -2,9 +2,12 @@
 //!
 //! `cargo xtask test` runs these last, one at a time, as an sm_90, an sm_90 with 8 MiB, and an sm_61.
 
+#[path = "faults/host_limits.rs"]
+mod host_limits;
+
 use ironwarp::{
     Bilateral, Border, DType, Device, ErrorKind, Filter, Footprint, Gaussian, Image, ImageMut, IntoView,
-    IntoViewMut, JpegOptions, Layout, RankFilter, Resize, Resizer, Result, Stencil, Taps, ViewMut,
+    IntoViewMut, JpegOptions, Layout, RankFilter, Resize, Resizer, Result, Stencil, Taps, View, ViewMut,
 };
 use libloading::{Library, Symbol};
 use std::{
@@ -12,7 +15,7 @@ use std::{
     cell::Cell,
     env,
     ffi::{CStr, CString, c_char, c_void},
-    fs,
+    fs, ptr,
     sync::{LazyLock, mpsc},
     thread,
     time::Duration,
@@ -29,6 +32,11 @@ fn fail_at(nth: u64, code: u32) -> u64 {
     control::<extern "C" fn(u64, u32) -> u64>(c"simFailAt")(nth, code)
 }
 
+/// The most blocks of a launch since the last call.
+fn largest_grid() -> u64 {
+    control::<extern "C" fn() -> u64>(c"simLargestGrid")()
+}
+
 fn live() -> usize {
     control::<extern "C" fn() -> usize>(c"simLive")()
 }
@@ -42,7 +50,7 @@ fn with_cards<T>(list: &CStr, test: impl FnOnce() -> T) -> T {
     outcome
 }
 
-/// Counts each thread's allocations. The simulator has an allocator of its own.
+/// Counts each thread's allocations, and refuses those that a test picks. The simulator has an allocator of its own.
 struct Counting;
 thread_local!(static ALLOCATIONS: Cell<usize> = const { Cell::new(0) });
 
@@ -52,7 +60,7 @@ static ALLOCATOR: Counting = Counting;
 unsafe impl GlobalAlloc for Counting {
     unsafe fn alloc(&self, request: Request) -> *mut u8 {
         ALLOCATIONS.set(ALLOCATIONS.get() + 1);
-        unsafe { System.alloc(request) }
+        if host_limits::refuses(request.size()) { ptr::null_mut() } else { unsafe { System.alloc(request) } }
     }
 
     unsafe fn dealloc(&self, pointer: *mut u8, request: Request) {
@@ -391,7 +399,6 @@ fn a_batch_of_jpegs_shares_its_launches_and_no_pixel_is_uploaded() {
 #[test]
 #[ignore = "needs the simulator: run `cargo xtask test`"]
 fn a_slow_card_gets_short_launches_and_the_same_bits() {
-    let largest_grid = control::<extern "C" fn() -> u64>(c"simLargestGrid");
     let mut rng = fastrand::Rng::with_seed(1);
     let dense =
         Filter::correlation(21, 19, &(0..399).map(|_| rng.f64() / 200.0).collect::<Vec<_>>()).unwrap();
@@ -458,6 +465,7 @@ fn data_larger_than_the_free_memory_works() {
     let layout = Layout::new(256, 600, 1);
     // The second takes two launches, with a temporary between them.
     for filter in [Filter::gaussian(1.0).unwrap(), Filter::box_blur(501, 5).unwrap()] {
+        largest_grid();
         let [ours, theirs] = [&device, &Device::cpu()].map(|device| {
             let mut out = vec![0.0; values.len()];
             device
@@ -470,6 +478,7 @@ fn data_larger_than_the_free_memory_works() {
             out
         });
         assert!(ours.iter().zip(theirs).all(|(a, b)| (a - b).abs() < 250e-12));
+        assert!(largest_grid() > 0, "the CPU did it");
     }
     assert!(walks(&device, &values) == walks(&Device::cpu(), &values));
     assert_close(&windows(&device, &values[..600 * 64]), &windows(&Device::cpu(), &values[..600 * 64]));
@@ -488,6 +497,7 @@ fn a_volume_larger_than_the_free_memory_works() {
         .map(|(axis, border)| (axis, Taps::gaussian(0.5).unwrap().with_border(border)));
     let stencil = Stencil::new([2, 2, 2], &[0.1, 0.2, 0.0, 0.1, 0.3, 0.1, 0.1, 0.1]).unwrap();
     for turn in 0..5 {
+        largest_grid();
         let [ours, theirs] = [&device, &Device::cpu()].map(|device| {
             let mut out = vec![0.0_f32; values.len()];
             let (src, dst) = ((&values, shape), (&mut out, shape));
@@ -502,6 +512,42 @@ fn a_volume_larger_than_the_free_memory_works() {
             out
         });
         assert!(ours.iter().zip(theirs).all(|(a, b)| (a - b).abs() < 250e-5), "{turn}");
+        assert!(largest_grid() > 0, "the CPU did turn {turn}");
+    }
+}
+
+#[test]
+#[ignore = "needs the simulator: run `cargo xtask test`"]
+fn a_row_larger_than_the_free_memory_works() {
+    let device = Device::gpu(1).unwrap();
+    let _ballast = device.zeros::<u8>((8 << 20) - (192 << 10)).unwrap();
+    let values: Vec<f32> = (0..60_000).map(|i| (i % 251) as f32).collect();
+    let mut pinned = device.pinned::<f32>(values.len()).unwrap();
+    pinned.write().unwrap().copy_from_slice(&values);
+    let (row, blur) = ([1, values.len()], Filter::gaussian(1.0).unwrap());
+    let work = |device: &Device, src: View, turn: usize| {
+        let mut out = vec![0.0_f32; values.len()];
+        match turn {
+            0 => device.filter_view(src, (&mut out, row), &blur),
+            1 => device.filter_view(
+                src.reshape([2, 3, 10_000])?,
+                (&mut out, [2, 3, 10_000]),
+                &blur.clone().with_depth(&[0.5; 3])?,
+            ),
+            2 => device.rank_filter(src, (&mut out, row), &RankFilter::median(Footprint::full([1, 5])?)),
+            3 => device.bilateral(src, (&mut out, row), &Bilateral::new(1, 1.0, 50.0)?),
+            _ => {
+                device.resize(src, (&mut out[..9000], [1, 9000]), &Resizer::new([1, 9000], Resize::Bilinear)?)
+            }
+        }
+        .map(|()| out)
+    };
+    for turn in 0..5 {
+        let theirs = work(&Device::cpu(), (&values, row).into_view().unwrap(), turn).unwrap();
+        for src in [(&values, row).into_view(), (&pinned, row).into_view()] {
+            let ours = work(&device, src.unwrap(), turn).unwrap();
+            assert!(ours.iter().zip(&theirs).all(|(a, b)| (a - b).abs() < 1e-2), "{turn}");
+        }
     }
 }
 

@@ -7,7 +7,7 @@ use crate::{
     status::{Failure, IRONWARP_OK, Result, failure, guard, ironwarp_status},
     tensor::{Shaped, ironwarp_tensor},
 };
-use ironwarp::{Buffer, Device, IntoViewMut, Jpeg, JpegOptions, Subsampling, View, ViewMut};
+use ironwarp::{Buffer, Device, IntoViewMut, Jpeg, JpegOptions, Subsampling, View, ViewMut, fallible};
 use std::ptr;
 
 /// The bytes of a file, in ordinary memory.
@@ -211,7 +211,10 @@ unsafe fn batch<T: Copy>(
             statuses.iter().for_each(|statuses| statuses.add(index).write(status));
         };
         // SAFETY: the caller vouches for the device.
-        let outcomes = unsafe { inner(device) }.and_then(body);
+        let outcomes = unsafe { inner(device) }.and_then(|device| {
+            fallible::probe_batch(count)?;
+            body(device)
+        });
         let outcomes =
             outcomes.inspect_err(|why| (0..count).for_each(|index| report(index, blank, why.0)))?;
         let mut first = Ok(());

@@ -7,7 +7,7 @@ use crate::{
     status::{Result, failure, guard, ironwarp_status},
     tensor::{from_one, ironwarp_tensor},
 };
-use ironwarp::{Axes, Filter, Stencil, Taps};
+use ironwarp::{Axes, Filter, Stencil, Taps, fallible};
 
 /// The weights along one axis. Fields that are zero centre them and give a replicated border.
 #[repr(C)]
@@ -68,6 +68,7 @@ pub unsafe extern "C" fn ironwarp_filter_each(
     // SAFETY: the header's contract.
     unsafe {
         from_one(device, [&x, &out], |device, x, out| {
+            fallible::probe_batch(count)?;
             let own = |&filter: &*const ironwarp_filter| Ok(borrow(filter, "filters[i]")?.inner.clone());
             let filters: Vec<Filter> =
                 elements(filters, count, "filters")?.iter().map(own).collect::<Result<_>>()?;
@@ -88,8 +89,7 @@ pub unsafe extern "C" fn ironwarp_blur_each(
     // SAFETY: the header's contract.
     unsafe {
         from_one(device, [&x, &out], |device, x, out| {
-            let blurs = elements(sigmas, count, "sigmas")?.iter().map(|&sigma| Filter::gaussian(sigma));
-            Ok(device.filter_each(x, out, &blurs.collect::<ironwarp::Result<Vec<Filter>>>()?)?)
+            Ok(device.filter_each(x, out, &Filter::gaussians(elements(sigmas, count, "sigmas")?)?)?)
         })
     }
 }

@@ -143,6 +143,7 @@ pub unsafe extern "C" fn ironwarp_resize_batch(
     // SAFETY: the header's contract.
     unsafe {
         on(device, |device| {
+            ironwarp::fallible::probe_batch(count)?;
             let images: Vec<Shaped> = elements(images, count, "images")?
                 .iter()
                 .map(|image| image.shaped("images"))

@@ -95,6 +95,10 @@ pub use {
     },
 };
 
+// For the other languages' interfaces.
+#[doc(hidden)]
+pub use runtime::fallible;
+
 /// For the code that `ironwarp-build` generates.
 #[doc(hidden)]
 pub mod generated {

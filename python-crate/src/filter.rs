@@ -2,10 +2,10 @@
 
 use crate::{
     device::Device,
-    failure::{Result, ensure, guard},
+    failure::{Failure, Result, ensure, guard},
     span::Span,
 };
-use ironwarp::{Bilateral, Border, Crop, Footprint, RankFilter, Resizer, Stencil, Taps};
+use ironwarp::{Bilateral, Border, Crop, Footprint, RankFilter, Resizer, Stencil, Taps, fallible};
 use pyo3::prelude::*;
 
 /// Its operands have the shapes and the types that the library asks for.
@@ -21,8 +21,23 @@ enum Kind {
     Resize(Resizer),
 }
 
+/// A sequence of numbers. pyo3's own conversion to a `Vec` aborts if they do not fit in memory.
+struct Floats(Vec<f64>);
+
+impl FromPyObject<'_, '_> for Floats {
+    type Error = PyErr;
+
+    fn extract(sequence: Borrowed<PyAny>) -> PyResult<Self> {
+        let mut numbers: Vec<f64> = fallible::with_capacity(sequence.len()?).map_err(Failure::from)?;
+        for number in sequence.try_iter()? {
+            numbers.push(number?.extract()?);
+        }
+        Ok(Self(numbers))
+    }
+}
+
 /// An axis, its weights, how many of them lie before the anchor, and the name of its border.
-type Pass = (usize, Vec<f64>, usize, String);
+type Pass = (usize, Floats, usize, String);
 /// Left, top, right and bottom, as in Pillow.
 type CropBox = [f64; 4];
 
@@ -45,7 +60,7 @@ impl Filter {
     #[staticmethod]
     fn separable(passes: Vec<Pass>, constant: f64) -> Result<Self> {
         let taps = |(axis, weights, anchor, name): Pass| {
-            Ok((axis, Taps::new(&weights)?.with_anchor(anchor)?.with_border(border(&name, constant)?)))
+            Ok((axis, Taps::new(&weights.0)?.with_anchor(anchor)?.with_border(border(&name, constant)?)))
         };
         Self::new(|| passes.into_iter().map(taps).collect::<Result<_>>().map(Kind::Separable))
     }
@@ -53,23 +68,26 @@ impl Filter {
     #[staticmethod]
     fn stencil(
         shape: Vec<usize>,
-        weights: Vec<f64>,
+        weights: Floats,
         anchor: Vec<usize>,
         name: &str,
         constant: f64,
     ) -> Result<Self> {
         let border = border(name, constant)?;
         Self::new(|| {
-            Ok(Kind::Stencil(Stencil::new(shape, &weights)?.with_anchor(anchor)?.with_border(border)))
+            Ok(Kind::Stencil(Stencil::new(shape, &weights.0)?.with_anchor(anchor)?.with_border(border)))
         })
     }
 
     /// One sigma for all images, or one for each.
     #[staticmethod]
-    fn blurs(sigmas: Vec<f64>, name: &str, constant: f64) -> Result<Self> {
+    fn blurs(sigmas: Floats, name: &str, constant: f64) -> Result<Self> {
         let border = border(name, constant)?;
-        let blur = |sigma: f64| Ok(ironwarp::Filter::gaussian(sigma)?.with_border(border));
-        Self::new(|| sigmas.into_iter().map(blur).collect::<Result<_>>().map(Kind::Blurs))
+        Self::new(|| {
+            let mut blurs = ironwarp::Filter::gaussians(&sigmas.0)?;
+            blurs.iter_mut().for_each(|blur| *blur = blur.clone().with_border(border));
+            Ok(Kind::Blurs(blurs))
+        })
     }
 
     /// With no `places`, the footprint is the whole box.
@@ -137,6 +155,7 @@ pub fn resize_batch(
     let shape = &dst.layout.shape;
     ensure!(shape.len() >= 3, PyValueError, "the shape {shape:?} is not that of a batch");
     let resizer = Resizer::new([shape[1], shape[2]], method.parse()?)?;
+    fallible::probe_batch(images.len())?;
     let operands: Vec<&Span> = images.iter().map(|(image, _)| image.get()).chain([dst]).collect();
     device.run(py, &operands, |device| {
         let sources =

@@ -7,8 +7,8 @@ use crate::{
     memory::Memory,
     span::{Layout, Span},
 };
-use ironwarp::{DType, ErrorKind, Jpeg, JpegOptions, Subsampling};
-use pyo3::{prelude::*, pybacked::PyBackedBytes};
+use ironwarp::{DType, ErrorKind, Jpeg, JpegOptions, Subsampling, fallible};
+use pyo3::{prelude::*, pybacked::PyBackedBytes, types::PyBytes};
 use std::sync::Arc;
 
 /// Where each picture of a batch starts, as it would in memory of its own.
@@ -59,15 +59,38 @@ fn rooms(device: &ironwarp::Device, jpegs: &[&Jpeg]) -> Result<Vec<Span>> {
     Ok(jpegs.iter().map(room).collect())
 }
 
+/// About how long a file may keep the caller waiting, in nanoseconds. A small file can hold a large picture.
+fn nanoseconds(device: &ironwarp::Device, jpeg: &Jpeg, bytes: usize) -> f64 {
+    let (for_byte, for_sample) = match (jpeg.suits_gpu(), device.gpu_info()) {
+        (true, Some(_)) => (0.1, 0.03),
+        (true, None) => (30.0, 1.5),
+        // The CPU decodes it on any device, and each of a progressive file's scans is a pass over the picture.
+        (false, _) => (30.0, 10.0),
+    };
+    const FOR_FILE: f64 = 3000.0;
+    FOR_FILE + for_byte * bytes as f64 + for_sample * jpeg.shape().iter().product::<usize>() as f64
+}
+
+/// `None`, with nothing decoded, if the headers suggest more than `most_seconds` of work.
 #[pyfunction]
 pub fn decode_jpeg(
     py: Python,
     device: &Device,
     files: Vec<PyBackedBytes>,
     max_pixels: usize,
-) -> Result<Vec<Decoded>> {
+    most_seconds: f64,
+) -> Result<Option<Vec<Decoded>>> {
+    fallible::probe_batch(files.len())?;
     device.run(py, &[], |device| {
-        let all: Vec<_> = files.iter().map(|file| headers(file, max_pixels)).collect::<Result<_>>()?;
+        let (mut all, mut seconds) = (Vec::new(), 0.0);
+        for file in &files {
+            let read = headers(file, max_pixels)?;
+            seconds += read.as_ref().map_or(0.0, |jpeg| nanoseconds(device, jpeg, file.len()) * 1e-9);
+            if seconds > most_seconds {
+                return Ok(None);
+            }
+            all.push(read);
+        }
         let jpegs: Vec<&Jpeg> = all.iter().flatten().collect();
         let rooms = rooms(device, &jpegs)?;
         let views: Vec<_> = rooms.iter().map(|room| room.writable(device)).collect::<Result<_>>()?;
@@ -81,7 +104,7 @@ pub fn decode_jpeg(
                 (_, Err(why)) => fault_of_file(why).map(Decoded::Fault),
             },
         };
-        all.iter().map(decoded).collect()
+        all.iter().map(decoded).collect::<Result<_>>().map(Some)
     })
 }
 
@@ -92,7 +115,8 @@ pub fn encode_jpeg(
     pictures: Vec<Py<Span>>,
     quality: u8,
     subsampling: &str,
-) -> Result<Vec<Vec<u8>>> {
+) -> Result<Vec<Py<PyBytes>>> {
+    fallible::probe_batch(pictures.len())?;
     let options = JpegOptions::new(quality)?.with_subsampling(match subsampling {
         "4:4:4" => Subsampling::Yuv444,
         "4:2:2" => Subsampling::Yuv422,
@@ -102,11 +126,20 @@ pub fn encode_jpeg(
         }
     });
     let pictures: Vec<&Span> = pictures.iter().map(Py::get).collect();
-    device.run(py, &pictures, |device| {
+    let files: Vec<Vec<u8>> = device.run(py, &pictures, |device| {
         let views: Vec<_> = pictures.iter().map(|picture| picture.readable(device)).collect::<Result<_>>()?;
         let named = |(index, file): (usize, ironwarp::Result<Vec<u8>>)| {
             file.map_err(|why| Failure::of_kind(why.kind(), format!("image {index}: {why}")))
         };
         device.encode_jpeg_batch(&views, options).into_iter().enumerate().map(named).collect()
-    })
+    })?;
+    // pyo3's own conversion panics if Python has no memory for the bytes.
+    let to_python = |file: Vec<u8>| {
+        let fill = |bytes: &mut [u8]| {
+            bytes.copy_from_slice(&file);
+            Ok(())
+        };
+        Ok(PyBytes::new_with(py, file.len(), fill)?.unbind())
+    };
+    files.into_iter().map(to_python).collect()
 }

@@ -12,7 +12,7 @@ from ._arrays.array import to_numpy
 from ._arrays.evaluation import lead_of
 from ._native import Device, Span
 from ._runtime import dtypes, host, operands, spans
-from ._steps.base import PASS_COST, Step, with_constant
+from ._steps.base import Step, with_constant
 from ._steps.dispatch import Input, call
 from ._steps.images import Bilateral, Blur, Box, Resize, one_type
 
@@ -175,9 +175,8 @@ def _resize_batch(
 
     if lead.stream is None:
         everything = [dst, *(source.span for source in sources)]
-        host.compute(
-            run, 3 * PASS_COST * sum(span.size for span in everything), spans.byte_count(*everything)
-        )
+        operations = sum(Resize((0, 1), size, method, None).cost(source.span.shape) for source in sources)
+        host.compute(run, operations, spans.byte_count(*everything))
         return result.deliver()
     try:
         run(lead.stream)

@@ -1,6 +1,7 @@
 """JPEG files in memory."""
 
 import io
+import math
 import operator
 from collections.abc import Iterable, Sequence
 from typing import Any, Literal, overload
@@ -13,8 +14,10 @@ from ._runtime import devices, host, keeper, operands, spans
 
 File = bytes | bytearray | memoryview
 
-# What a CPU takes for a byte of a file, and for a sample to encode, in multiply-adds.
-_BYTE_COST, _SAMPLE_COST = 1000, 50
+# What a CPU takes for a sample to encode, in multiply-adds.
+_SAMPLE_COST = 50
+# Seconds of decoding that are not worth a thread, which Ctrl-C needs.
+_QUICK = 0.01
 _MAX_PIXELS = 1 << 28
 
 
@@ -64,15 +67,16 @@ def decode_jpeg(
     )
     contents = [_bytes_of(file) for file in ([files] if is_one else files)]
 
-    def decode(own: Device) -> list[Span | str]:
-        pictures = _native.decode_jpeg(own, contents, max_pixels)
-        return [_as_rgb(own, one) if rgb and isinstance(one, Span) else one for one in pictures]
+    def decode(own: Device, most_seconds: float = math.inf) -> list[Span | str] | None:
+        pictures = _native.decode_jpeg(own, contents, max_pixels, most_seconds)
+        return pictures and [_as_rgb(own, one) if rgb and isinstance(one, Span) else one for one in pictures]
 
     chosen = devices.named(device)
-    # A GPU is so much faster that the helper thread would be felt.
-    cost = _BYTE_COST if chosen.gpu is None else 1
+    pictures = decode(chosen, _QUICK)
+    if pictures is None:
+        pictures = host.interruptibly(decode, chosen, math.inf)
     results: list[Array | ValueError] = []
-    for index, picture in enumerate(host.interruptibly(decode, chosen, cost * sum(map(len, contents)))):
+    for index, picture in enumerate(pictures or ()):
         if isinstance(picture, Span):
             results.append(Array(picture))
             continue
@@ -83,12 +87,10 @@ def decode_jpeg(
     return results[0] if is_one else results
 
 
-def _bytes_of(file: Any) -> bytes | bytearray:
+def _bytes_of(file: Any) -> bytes:
     """Also of a row of bytes in an array, as torchvision's `read_file` gives."""
-    if isinstance(file, bytes | bytearray):
-        return file
-    if isinstance(file, memoryview):
-        return file.tobytes()
+    if isinstance(file, File):
+        return bytes(file)
     if getattr(file, "ndim", 0) == 1 and operands.dtype_of(file) == "uint8":
         return to_numpy(file).tobytes()
     raise TypeError(

@@ -81,6 +81,120 @@ def test_ctrl_c_ends_a_long_call(call):
     assert run_python(code, IRONWARP_DEVICE="cpu", OMP_NUM_THREADS="2") == "True [1 2 2]"
 
 
+INTERRUPTED = """
+    import io, signal, threading, time
+    import numpy as np
+    import PIL.Image
+    import ironwarp as iw
+    from ironwarp import ndimage
+
+    def interrupted(call):
+        '''The processor time that the call takes after a signal, which comes once it has had 0.2 s.'''
+        start, sent = time.process_time(), []
+
+        def interrupt():
+            while time.process_time() < start + 0.2:
+                time.sleep(0.005)
+            sent.append(time.process_time())
+            signal.raise_signal(signal.SIGINT)
+
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        threading.Thread(target=interrupt).start()
+        try:
+            call()
+        except KeyboardInterrupt:
+            return time.process_time() - sent[0]
+"""
+
+
+@pytest.mark.parametrize(
+    ("shape", "call"),
+    [
+        ((4000, 4000), "ndimage.gaussian_filter(x, 1000, output=y)"),
+        ((10_000_000,), "ndimage.median_filter(x, 101, output=y)"),
+        ((4, 100_000), "iw.bilateral(x, 50, 20, 20, output=y)"),
+        ((1, 8_000_000), "iw.resize(x, (1, 10), output=y[:, -10:])"),
+    ],
+)
+def test_ctrl_c_ends_a_call_that_is_one_long_task(shape, call):
+    """The output's end stays unwritten, which it would not if the task that had begun were finished."""
+    if is_simulated():
+        pytest.skip("the CPU is tested without the simulator")
+    code = f"""{INTERRUPTED}
+    x = np.random.default_rng(0).random({shape})
+    y = np.zeros_like(x)
+    print(interrupted(lambda: {call}) is not None, y.flat[-1] == 0)
+    """
+    assert run_python(code, IRONWARP_DEVICE="cpu", OMP_NUM_THREADS="1") == "True True"
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda: ndimage.uniform_filter1d(np.zeros((1000, 1)), 8001, mode="constant", cval=np.inf),
+        lambda: iw.resize(np.zeros((1, 4_000_000), np.uint8), (1, 10)),
+        lambda: iw.resize([np.zeros((1, 10), np.uint8)], (1, 4_000_000)),
+    ],
+)
+def test_long_work_on_few_samples_leaves_the_main_thread_free_for_signals(call, monkeypatch):
+    threads, interruptibly = [], iw._runtime.host.interruptibly
+
+    def without_the_work(_, device, operations):
+        interruptibly(lambda _: threads.append(threading.current_thread()), device, operations)
+
+    monkeypatch.setattr(iw._runtime.host, "interruptibly", without_the_work)
+    with iw.use_device("cpu"):
+        call()
+    assert len(threads) == 1
+    assert threads[0] is not threading.main_thread()
+
+
+def test_ctrl_c_ends_a_list_of_small_jpegs_of_large_pictures(our_place):
+    """The CPU decodes progressive files on either device. Most of the list's processor time is saved."""
+    code = f"""{INTERRUPTED}
+    file = io.BytesIO()
+    PIL.Image.new("L", (2000, 2000)).save(file, "JPEG", progressive=True)
+    # The last scan, again and again. It has only empty blocks.
+    head, marker, scan = file.getvalue()[:-2].rpartition(b"\\xff\\xda")
+    slow = head + (marker + scan) * 100 + b"\\xff\\xd9"
+    decode = lambda files: iw.decode_jpeg(files, device="{our_place.device}")
+    decode(iw.encode_jpeg(np.zeros((8, 8), np.uint8)))
+    start = time.process_time()
+    decode(slow)
+    one = time.process_time() - start
+    print(interrupted(lambda: decode([slow] * 12)) < 3 * one)
+    """
+    assert run_python(code, OMP_NUM_THREADS="1") == "True"
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it limits the address space as Linux does")
+def test_a_call_without_memory_raises_memory_error():
+    code = """
+    import resource
+    import numpy as np
+    import ironwarp as iw
+
+    row, batch = np.zeros((1, 10**8), np.uint8), np.zeros((10**5, 1, 1, 1), np.uint8)
+    file, weights = iw.encode_jpeg(row[:, :8]), (1.0,) * 3 * 10**7
+    in_use = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
+    resource.setrlimit(resource.RLIMIT_AS, (in_use + (200 << 20), resource.getrlimit(resource.RLIMIT_AS)[1]))
+    for call in (
+        lambda: iw.resize(row, (1, 10)),
+        lambda: iw.resize(row[:, :10], row.shape),
+        lambda: iw.resize(row.T, (10, 1)),
+        lambda: iw.blur(batch, np.linspace(100, 1000, len(batch))),
+        lambda: iw.decode_jpeg([file] * 10**6, device="cpu"),
+        lambda: iw._native.Filter.separable([(0, weights, 0, "wrap")], 0),
+    ):
+        try:
+            call()
+        except MemoryError:
+            print("refused", end=" ")
+    print(iw.resize(row[:, :4], (1, 2)))
+    """
+    assert run_python(code, IRONWARP_DEVICE="cpu", OMP_NUM_THREADS="1") == "refused " * 6 + "[[0 0]]"
+
+
 FORKS = """
     import multiprocessing, warnings
     import numpy as np

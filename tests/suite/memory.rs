@@ -239,11 +239,13 @@ fn calls_on_host_data_fail_while_the_interrupt_is_set() {
     let blur = Filter::gaussian(0.3).unwrap();
     for device in devices() {
         let flag = Arc::new(AtomicBool::new(true));
-        let device = device.with_interrupt(flag.clone());
+        let device = device.with_threads(1).unwrap().with_interrupt(flag.clone());
         let outcomes = [
             device.filter_view((&src[..], shape), (&mut dst[..], shape), &blur),
             (device.expr(&src) + 1).eval_into(&mut dst),
             device.sum(&src).map(drop),
+            device.copy(&src, &mut dst),
+            device.expr((&src[..], shape)).max_into(0, &mut dst[..1024]),
         ];
         outcomes.into_iter().for_each(|outcome| assert_fails(outcome, ErrorKind::Interrupted, "interrupted"));
         flag.store(false, Ordering::Relaxed);

@@ -7,6 +7,8 @@
 //!                                                                           download, several bands at once
 //! ```
 //!
+//! The CPU also takes host data of which not even the smallest band fits the GPU's free memory.
+//!
 //! [`Operation`] is what it needs to be told. An operation that takes any strides as they lie is [`Walked`] instead:
 //!
 //! ```text

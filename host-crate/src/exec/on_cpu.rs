@@ -5,11 +5,7 @@ use super::{
     operation::{CpuPlan, Summary, Writes},
     stack::{Job, Stack},
 };
-use crate::{
-    error::Result,
-    runtime::{Cpu, zeroed},
-    tensor::SliceMut,
-};
+use crate::{error::Result, runtime::zeroed, tensor::SliceMut};
 
 /// Returns the merged summaries, if the output is still to be stored from them.
 ///
@@ -17,7 +13,6 @@ use crate::{
 ///
 /// The operands are idle host memory, and the output is borrowed exclusively.
 pub unsafe fn run<const N: usize>(
-    cpu: &Cpu,
     plan: &dyn CpuPlan<N>,
     job: &Job<N>,
     writes: Writes,
@@ -29,7 +24,7 @@ pub unsafe fn run<const N: usize>(
         let output = Rows::in_place(output);
         // SAFETY: as the caller says, and bands do not overlap.
         let task = |index: usize| unsafe { plan.compute(&cut.band(index, inputs, output)) };
-        cpu.try_tasks(cut.count(), split.is_parallel, &task).map(drop)
+        job.cpu.try_tasks(cut.count(), split.is_parallel, &task).map(drop)
     };
     let Writes::Summary(merge) = writes else { return compute(&job.output).map(|()| None) };
     let mut summaries = zeroed::<Summary>(cut.count())?;

@@ -11,7 +11,7 @@ use super::{
 };
 use crate::{
     error::Result,
-    runtime::{Access, Cpu, Home, Launcher, Outcome, Port, Region, chunk_bytes, shrinking},
+    runtime::{Access, Home, Launcher, Outcome, Port, Region, chunk_bytes, shrinking},
 };
 use std::{ops::Range, slice};
 
@@ -22,7 +22,6 @@ use std::{ops::Range, slice};
 /// The output is borrowed exclusively. If it holds totals, it is on the GPU.
 pub unsafe fn run<const N: usize>(
     gpu: Launcher,
-    cpu: &Cpu,
     plan: &dyn GpuPlan<N>,
     job: &Job<N>,
     writes: Writes,
@@ -31,8 +30,9 @@ pub unsafe fn run<const N: usize>(
         return in_place(gpu, plan, &job.inputs, &job.output, &Cut::new(writes.leader(job), BandSize::ANY))
             .map(|()| None);
     }
-    let job = with_gaps_settled(job)?;
-    let runner = Runner { gpu, cpu, plan, leader: *writes.leader(&job), job };
+    // The CPU packs pinned rows with gaps between them faster than a transfer for each row would.
+    let job = job.settled(|stack| !stack.is_packed())?;
+    let runner = Runner { gpu, plan, leader: *writes.leader(&job), job };
     let Writes::Summary(merge) = writes else {
         return runner.in_bands(|cut| runner.attempt(cut, &job.output)).map(|()| None);
     };
@@ -82,21 +82,8 @@ unsafe fn launch<const N: usize>(gpu: Launcher, plan: &dyn GpuPlan<N>, mut band:
     })
 }
 
-/// Treats pinned rows with gaps between them as ordinary memory. The CPU packs them faster than a transfer for each.
-fn with_gaps_settled<'a, const N: usize>(job: &Job<'a, N>) -> Result<Job<'a, N>> {
-    let mut job = *job;
-    let inputs = job.inputs.iter_mut().map(|input| (input, Access::Read));
-    for (stack, access) in inputs.chain([(&mut job.output, Access::Write)]) {
-        if !stack.is_packed() {
-            stack.region = stack.region.settled(access)?;
-        }
-    }
-    Ok(job)
-}
-
 struct Runner<'a, const N: usize> {
     gpu: Launcher<'a>,
-    cpu: &'a Cpu,
     plan: &'a dyn GpuPlan<N>,
     job: Job<'a, N>,
     /// The operand whose rows are cut into bands.
@@ -154,7 +141,7 @@ impl<const N: usize> Runner<'_, N> {
         let (rows, most) = (cut.rows_of(0).len(), self.plan.largest_launch(cut.rows_of(0).len()));
         let largest = BandSize { images: cut.size.images.min(most.images), rows: rows.min(most.rows) };
         self.gpu.pipeline(
-            self.cpu,
+            self.job.cpu,
             &ports,
             self.plan.temporary_bytes(largest),
             cut.count(),

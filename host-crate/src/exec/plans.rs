@@ -30,7 +30,7 @@ impl<K, P> Prepared<K, P> {
 pub fn prepare<K, P>(
     gpu: Launcher,
     key: K,
-    make: impl FnOnce() -> (P, Vec<u8>),
+    make: impl FnOnce() -> Result<(P, Vec<u8>)>,
 ) -> Result<Arc<Prepared<K, P>>>
 where
     K: PartialEq + Send + Sync + 'static,
@@ -47,7 +47,7 @@ where
     }
     drop(recent);
 
-    let (plan, bytes) = make();
+    let (plan, bytes) = make()?;
     let constants = (!bytes.is_empty()).then(|| gpu.constants(&bytes)).transpose()?;
     let prepared = Arc::new(Prepared { key, plan, constants });
     let mut recent = gpu.gpu.plans.lock();

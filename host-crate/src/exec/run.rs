@@ -8,7 +8,7 @@ use super::{
     stack::{Job, Stack},
 };
 use crate::{
-    error::Result,
+    error::{ErrorKind, Result},
     runtime::{Access, Device},
     tensor::{IntoViewMut, Slice, Tensor, View, ViewMut},
 };
@@ -87,17 +87,42 @@ fn run_checked<const N: usize>(
         stacks[index] = stack;
     }
 
-    let job = Job { form: inputs[0].form(), inputs: stacks, output: output_stack };
-    let cpu = device.cpu_side();
+    let job = Job { form: inputs[0].form(), inputs: stacks, output: output_stack, cpu: device.cpu_side() };
     // SAFETY: the device has admitted the operands, and a `ViewMut` is an exclusive borrow.
-    let merged = unsafe {
-        if device.gpu_side().is_some() {
-            device.on_gpu(|gpu| on_gpu::run(gpu, cpu, &operation.on_gpu(gpu, &job)?, &job, writes))?
-        } else {
-            on_cpu::run(cpu, &operation.on_cpu(cpu, &job), &job, writes)?
-        }
-    };
+    let merged = unsafe { dispatch(device, operation, &job)? };
     merged.map_or(Ok(()), |merged| store(device, merged, output))
+}
+
+/// Returns the merged summaries, if the output is still to be stored from them.
+///
+/// # Safety
+///
+/// The device has admitted the operands, and the output is borrowed exclusively.
+unsafe fn dispatch<const N: usize>(
+    device: &Device,
+    operation: &impl Operation<N>,
+    job: &Job<N>,
+) -> Result<Option<Summary>> {
+    let writes = operation.writes();
+    // SAFETY: as the caller says, and the CPU only gets operands that are idle host memory.
+    let on_cpu = |job: &Job<N>| unsafe { on_cpu::run(&operation.on_cpu(job.cpu, job), job, writes) };
+    if device.gpu_side().is_none() {
+        return on_cpu(job);
+    }
+    // SAFETY: as the caller says.
+    let outcome = device.on_gpu(|gpu| unsafe { on_gpu::run(gpu, &operation.on_gpu(gpu, job)?, job, writes) });
+    // A band has whole rows and their halo, so a long row, a large slice or a table of weights may not fit the GPU at all.
+    let may_start_again = || {
+        let is_in_place = job.inputs.iter().any(|input| input.region.pointer == job.output.region.pointer);
+        let has_rows = operation.axes_in_row(job.form.shape.len()).is_some();
+        has_rows && job.is_on_host() && !is_in_place
+    };
+    match outcome {
+        Err(why) if why.kind() == ErrorKind::OutOfMemory && may_start_again() => {
+            on_cpu(&job.settled(|_| true)?)
+        }
+        outcome => outcome,
+    }
 }
 
 /// `view`, which is operand number `operand`, as rows, unless its strides do not allow that.

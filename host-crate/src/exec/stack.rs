@@ -1,7 +1,8 @@
 //! Operands as the executor sees them: stacks of images, each of which is rows of adjacent bytes.
 
 use crate::{
-    runtime::{Piece, Region},
+    error::Result,
+    runtime::{Access, Cpu, Piece, Region},
     tensor::{Form, View},
 };
 use std::{iter, ops::Range};
@@ -117,11 +118,28 @@ pub struct Job<'a, const N: usize> {
     pub form: Form,
     pub inputs: [Stack<'a>; N],
     pub output: Stack<'a>,
+    /// A plan that is slow to make checks its interrupt, on either device.
+    pub cpu: &'a Cpu,
 }
 
 impl<const N: usize> Job<'_, N> {
     /// Whether every operand is in device memory, so that the call only enqueues.
     pub fn is_on_gpu(&self) -> bool {
         self.inputs.iter().chain([&self.output]).all(|stack| stack.region.is_on_gpu())
+    }
+
+    pub fn is_on_host(&self) -> bool {
+        !self.inputs.iter().chain([&self.output]).any(|stack| stack.region.is_on_gpu())
+    }
+
+    /// With the pinned operands that `is_chosen` picks as ordinary memory, once the host may use them.
+    pub(super) fn settled(mut self, is_chosen: impl Fn(&Stack) -> bool) -> Result<Self> {
+        let inputs = self.inputs.iter_mut().map(|input| (input, Access::Read));
+        for (stack, access) in inputs.chain([(&mut self.output, Access::Write)]) {
+            if is_chosen(stack) {
+                stack.region = stack.region.settled(access)?;
+            }
+        }
+        Ok(self)
     }
 }

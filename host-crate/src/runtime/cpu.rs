@@ -1,7 +1,7 @@
 //! The CPU's threads and vector instructions.
 
 use super::region::Region;
-use crate::error::{Result, ensure, error};
+use crate::error::{Error, Result, ensure, error};
 use pulp::Arch;
 use rayon::{ThreadPool, ThreadPoolBuilder, prelude::*};
 use std::{
@@ -61,6 +61,8 @@ pub fn prefetch<T>(elements: &[T]) {
 const MOST_THREADS: usize = 1024;
 /// Below this many bytes of work at the speed of memory, waking the threads costs more than they save.
 pub const PARALLEL_BYTES: usize = 1 << 20;
+/// The most bytes of a copy between two checks of the interrupt. It is past the size from which `memcpy` bypasses the cache.
+const MOST_COPIED: usize = 256 << 20;
 
 #[derive(Clone)]
 pub struct Cpu {
@@ -69,7 +71,7 @@ pub struct Cpu {
     pub arch: Arch,
     /// `None` stands for rayon's global pool.
     pool: Option<Arc<ThreadPool>>,
-    /// Once it is set, no further task starts.
+    /// Once it is set, no further task starts, and long tasks end at their next check.
     interrupt: Option<Arc<AtomicBool>>,
 }
 
@@ -104,11 +106,17 @@ impl Cpu {
         Self { interrupt: Some(flag), ..self }
     }
 
-    /// Fails if the caller has asked for the work to end.
+    pub fn is_interruptible(&self) -> bool {
+        self.interrupt.is_some()
+    }
+
+    /// Fails if the caller has asked for the work to end. Any loop that can run for a tenth of a second calls it.
+    #[inline(always)]
     pub fn check_interrupt(&self) -> Result<()> {
-        let is_set = self.interrupt.as_ref().is_some_and(|flag| flag.load(Ordering::Relaxed));
-        ensure!(!is_set, Interrupted, "the call was interrupted");
-        Ok(())
+        match &self.interrupt {
+            Some(flag) if flag.load(Ordering::Relaxed) => Err(interrupted()),
+            _ => Ok(()),
+        }
     }
 
     pub fn instruction_set(&self) -> InstructionSet {
@@ -135,32 +143,40 @@ impl Cpu {
 
     /// The results of `task(0..count)`, in order. Unless the job is `large`, this thread does it all.
     pub fn tasks<R: Send>(&self, count: usize, large: bool, task: &(dyn Fn(usize) -> R + Sync)) -> Vec<R> {
-        if large && count > 1 && self.threads() > 1 {
+        if self.is_parallel(count, large) {
             self.install(|| (0..count).into_par_iter().map(task).collect())
         } else {
             (0..count).map(task).collect()
         }
     }
 
-    /// The same for tasks that can fail, and that an interrupt ends.
+    /// The same for tasks that can fail. No task starts after a failure or an interrupt.
     pub fn try_tasks<R: Send>(
         &self,
         count: usize,
         large: bool,
         task: &(dyn Fn(usize) -> Result<R> + Sync),
     ) -> Result<Vec<R>> {
-        self.tasks(count, large, &|index| self.check_interrupt().and_then(|()| task(index)))
-            .into_iter()
-            .collect()
+        let checked = |index: usize| self.check_interrupt().and_then(|()| task(index));
+        if self.is_parallel(count, large) {
+            self.install(|| (0..count).into_par_iter().map(checked).collect())
+        } else {
+            (0..count).map(checked).collect()
+        }
+    }
+
+    fn is_parallel(&self, tasks: usize, large: bool) -> bool {
+        large && tasks > 1 && self.threads() > 1
     }
 
     /// # Safety
     ///
     /// Both are idle host memory of one size, and `to` is borrowed exclusively.
-    pub(super) unsafe fn copy(&self, from: Region, to: Region) {
+    pub(super) unsafe fn copy(&self, from: Region, to: Region) -> Result<()> {
         let share =
             if from.bytes < PARALLEL_BYTES { from.bytes } else { from.bytes.div_ceil(self.threads()) };
-        self.tasks(from.bytes.div_ceil(share), true, &|index| {
+        let share = share.min(MOST_COPIED);
+        self.try_tasks(from.bytes.div_ceil(share), true, &|index| {
             let offset = index * share;
             let bytes = share.min(from.bytes - offset);
             // SAFETY: the shares lie within both, and apart.
@@ -170,7 +186,14 @@ impl Cpu {
                     to.part(offset, bytes).pointer,
                     bytes,
                 )
-            }
-        });
+            };
+            Ok(())
+        })
+        .map(drop)
     }
+}
+
+#[cold]
+fn interrupted() -> Error {
+    error!(Interrupted, "the call was interrupted")
 }

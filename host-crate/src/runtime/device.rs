@@ -156,7 +156,7 @@ impl Device {
     /// The one way to put work on this device's stream. It fails on the CPU.
     pub(crate) fn on_gpu<T>(&self, work: impl FnOnce(Launcher) -> Result<T>) -> Result<T> {
         let OnGpu { queue, gpu } = self.require_gpu()?;
-        queue.stream.call(|| work(Launcher { gpu, queue }))?
+        queue.stream.call(|| work(Launcher { gpu, queue, paced_by: None }))?
     }
 
     pub(crate) fn cpu_side(&self) -> &Cpu {

@@ -1,6 +1,7 @@
 //! Puts work on one stream of a GPU.
 
 use super::{
+    cpu::Cpu,
     driver::{Dims, Direction, Facts, Space},
     gpu::Gpu,
     kernel::{Call, Kernel},
@@ -23,6 +24,8 @@ const SCRATCH_BYTES: usize = 1024;
 pub struct Launcher<'a> {
     pub gpu: &'a Gpu,
     pub(super) queue: &'a Queue,
+    /// Set for an interruptible call on host data. Enqueued kernels cannot be taken back, so it has one at a time.
+    pub(super) paced_by: Option<&'a Cpu>,
 }
 
 impl Launcher<'_> {
@@ -118,6 +121,9 @@ impl Launcher<'_> {
     /// The pointers lead to memory that this stream has claimed, and that holds all that `dims` and the arguments describe.
     pub unsafe fn launch<C: Call>(&self, kernel: &'static Kernel<C>, dims: Dims, call: &C) -> Result<()> {
         let function = self.gpu.modules.function(kernel, &self.gpu.driver, self.facts())?;
+        if let Some(cpu) = self.paced_by {
+            self.wait().and_then(|()| cpu.check_interrupt())?;
+        }
         // SAFETY: the table ties the kernel to these parameters, and the caller vouches for their values.
         unsafe { function.launch(self.stream_handle(), &dims, call.parameters().as_ref()) }
     }

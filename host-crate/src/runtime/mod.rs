@@ -10,6 +10,7 @@ mod cpu;
 mod device;
 mod driver;
 mod event;
+pub mod fallible;
 mod gpu;
 mod launcher;
 mod memory;

@@ -30,6 +30,9 @@ use std::{
 /// The most workers when threads must copy, and when all host memory is pinned.
 const STAGING_WORKERS: usize = 16;
 const PINNED_WORKERS: usize = 4;
+/// The most pinned staging of a port. A larger chunk passes through it in turns, because pinning and filling gigabytes
+/// takes seconds that an interrupt cannot shorten.
+const STAGING_BYTES: usize = 32 << 20;
 
 /// The bytes that a chunk of a job of `total` bytes should hold. It depends on nothing else, so results repeat.
 pub fn chunk_bytes(total: usize) -> usize {
@@ -68,6 +71,7 @@ struct Room {
 
 pub struct Worker<'a> {
     pub gpu: Launcher<'a>,
+    cpu: &'a Cpu,
     ports: &'a [Port<'a>],
     rooms: Vec<Room>,
     /// Whether it has waited for a chunk's output and handed it over.
@@ -75,15 +79,16 @@ pub struct Worker<'a> {
 }
 
 impl<'a> Worker<'a> {
-    fn new(gpu: Launcher<'a>, ports: &'a [Port<'a>]) -> Result<Self> {
+    fn new(gpu: Launcher<'a>, cpu: &'a Cpu, ports: &'a [Port<'a>]) -> Result<Self> {
         let room = |port: &Port| {
             Ok(Room {
                 device: port.needs_room.then(|| gpu.temporary(port.bytes)).transpose()?,
-                staging: port.is_staged().then(|| gpu.staging(port.bytes)).transpose()?,
+                staging: port.is_staged().then(|| gpu.staging(port.bytes.min(STAGING_BYTES))).transpose()?,
             })
         };
         Ok(Self {
             gpu,
+            cpu,
             ports,
             rooms: ports.iter().map(room).collect::<Result<_>>()?,
             delivered: false.into(),
@@ -96,6 +101,8 @@ impl<'a> Worker<'a> {
     }
 
     /// Calls `each` with the host address, the offset in the chunk, and the length of each piece. Returns their total length.
+    ///
+    /// Pieces are split where the offset in the chunk is a multiple of [`STAGING_BYTES`].
     fn each_piece(
         &self,
         port: usize,
@@ -106,8 +113,12 @@ impl<'a> Worker<'a> {
         let mut done = 0;
         for Piece { offset, bytes } in pieces {
             assert!(done + bytes <= port.bytes, "a chunk fits in its room");
-            each(port.region.part(offset, bytes).pointer, done, bytes)?;
-            done += bytes;
+            let (start, end) = (done, done + bytes);
+            while done < end {
+                let bytes = end.min((done + 1).next_multiple_of(STAGING_BYTES)) - done;
+                each(port.region.part(offset + done - start, bytes).pointer, done, bytes)?;
+                done += bytes;
+            }
         }
         Ok(done)
     }
@@ -125,12 +136,18 @@ impl<'a> Worker<'a> {
         let Some(staging) = &self.rooms[port].staging else {
             return self.each_piece(port, pieces, |from, at, bytes| send(from as u64, at, bytes)).map(drop);
         };
-        let staged = self.each_piece(port, pieces, |from, at, bytes| {
-            // SAFETY: `each_piece` checks both ranges, and the stream has finished this worker's last chunk.
-            unsafe { ptr::copy_nonoverlapping(from, (staging.address() as *mut u8).add(at), bytes) };
+        let mut sent = 0;
+        let total = self.each_piece(port, pieces, |from, at, bytes| {
+            if at == sent + STAGING_BYTES {
+                send(staging.address(), sent, STAGING_BYTES)?;
+                self.gpu.wait().and_then(|()| self.cpu.check_interrupt())?;
+                sent = at;
+            }
+            // SAFETY: `each_piece` checks both ranges, and the stream has finished with the staging.
+            unsafe { ptr::copy_nonoverlapping(from, (staging.address() as *mut u8).add(at - sent), bytes) };
             Ok(())
         })?;
-        send(staging.address(), 0, staged)
+        send(staging.address(), sent, total - sent)
     }
 
     /// Copies from `from` to `pieces` of `port`, which is on the host. A chunk's last step.
@@ -152,15 +169,18 @@ impl<'a> Worker<'a> {
             return self.each_piece(port, pieces, |to, at, bytes| fetch(to as u64, at, bytes)).map(drop);
         };
         let total = self.each_piece(port, pieces.clone(), |_, _, _| Ok(()))?;
-        fetch(staging.address(), 0, total)?;
-        self.gpu.wait()?;
-        self.delivered.store(true, Ordering::Relaxed);
         let deliver = |to: *mut u8, at: usize, bytes: usize| {
+            let within = at % STAGING_BYTES;
+            if within == 0 {
+                self.cpu.check_interrupt()?;
+                fetch(staging.address(), at, STAGING_BYTES.min(total - at))?;
+                self.gpu.wait()?;
+            }
             // SAFETY: `each_piece` checks both ranges, and the copy to the staging is done.
-            unsafe { ptr::copy_nonoverlapping((staging.address() as *const u8).add(at), to, bytes) };
+            unsafe { ptr::copy_nonoverlapping((staging.address() as *const u8).add(within), to, bytes) };
             Ok(())
         };
-        self.each_piece(port, pieces, deliver).map(drop)
+        self.each_piece(port, pieces, deliver).map(|_| self.delivered.store(true, Ordering::Relaxed))
     }
 
     /// Notes that its stream has finished with its rooms, so that their next user need not wait for it.
@@ -209,8 +229,8 @@ impl Launcher<'_> {
         let mut workers: Vec<Worker> = Vec::new();
         let mut spares: Vec<Allocation> = Vec::new();
         for queue in [self.queue].into_iter().chain(&helpers) {
-            let gpu = Launcher { gpu: self.gpu, queue };
-            let hired = Worker::new(gpu, ports).and_then(|worker| {
+            let gpu = Launcher { gpu: self.gpu, queue, paced_by: cpu.is_interruptible().then_some(cpu) };
+            let hired = Worker::new(gpu, cpu, ports).and_then(|worker| {
                 spares.extend((spare_bytes > 0).then(|| gpu.temporary(spare_bytes)).transpose()?);
                 Ok(worker)
             });
@@ -290,6 +310,30 @@ mod tests {
     use super::*;
     use crate::{Device, Slice, SliceMut};
     use std::panic::{AssertUnwindSafe, catch_unwind};
+
+    #[test]
+    #[ignore = "needs the simulator: run `cargo xtask test`"]
+    fn a_chunk_larger_than_the_staging_passes_through_in_turns() {
+        let device = Device::gpu(0).unwrap();
+        let from: Vec<u8> = (0..=250).collect::<Vec<u8>>().repeat(STAGING_BYTES / 250);
+        let (mut to, len) = (vec![0_u8; from.len()], from.len());
+        let ports =
+            [(Slice::from(&from).region, Access::Read), (SliceMut::from(&mut to).region, Access::Write)]
+                .map(|(region, access)| Port { region, access, bytes: len, needs_room: true });
+        let run = |gpu: Launcher| {
+            gpu.pipeline(device.cpu_side(), &ports, 0, 1, &|worker, _| {
+                let rotated = [Piece { offset: 1000, bytes: len - 1000 }, Piece { offset: 0, bytes: 1000 }];
+                let room = worker.room(0).unwrap();
+                // SAFETY: the room holds all the bytes.
+                unsafe {
+                    worker.upload(0, rotated, room)?;
+                    worker.download(1, room, [Piece { offset: 0, bytes: len }])
+                }
+            })
+        };
+        assert!(matches!(device.on_gpu(run), Ok(Outcome::Done)));
+        assert!(to == [&from[1000..], &from[..1000]].concat());
+    }
 
     #[test]
     #[ignore = "needs the simulator: run `cargo xtask test`"]

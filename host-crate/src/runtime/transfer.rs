@@ -43,8 +43,7 @@ impl Device {
         } else {
             let (from, to) = (from.settled(Access::Read)?, to.settled(Access::Write)?);
             // SAFETY: as the caller says, and both are idle host memory.
-            unsafe { self.cpu_side().copy(from, to) };
-            Ok(())
+            unsafe { self.cpu_side().copy(from, to) }
         }
     }
 }

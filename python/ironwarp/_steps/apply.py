@@ -28,7 +28,7 @@ def run(step: Step, source: Operand, output: Any) -> Any:
     if not dst.size:
         return result.array
     if stream is None:
-        operations = max(src.size, dst.size) * step.cost()
+        operations = step.cost(src.shape)
         host.compute(lambda device: work(device, src, dst), operations, spans.byte_count(src, dst))
         return result.deliver()
     try:

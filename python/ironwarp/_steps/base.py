@@ -39,8 +39,8 @@ class Step(ABC):
         """Both have elements, of any types, and do not overlap."""
 
     @abstractmethod
-    def cost(self) -> float:
-        """About how many multiply-adds' time a CPU takes for each element."""
+    def cost(self, shape: tuple[int, ...]) -> float:
+        """About how many multiply-adds' time a CPU takes for a source of that shape."""
 
     @abstractmethod
     def reaches(self) -> Reaches: ...
@@ -78,8 +78,8 @@ class Copy(Step):
     def run(self, device: Device, src: Span, dst: Span) -> None:
         spans.copy(device, src, dst)
 
-    def cost(self) -> float:
-        return PASS_COST
+    def cost(self, shape: tuple[int, ...]) -> float:
+        return math.prod(shape) * PASS_COST
 
     def reaches(self) -> Reaches:
         return {}
@@ -91,8 +91,8 @@ class Group(Step):
 
     steps: tuple[Step, ...]
 
-    def cost(self) -> float:
-        return PASS_COST + sum(step.cost() for step in self.steps)
+    def cost(self, shape: tuple[int, ...]) -> float:
+        return math.prod(shape) * PASS_COST + sum(step.cost(shape) for step in self.steps)
 
     def reaches(self) -> Reaches:
         return _joined(self.steps, max)
@@ -168,8 +168,8 @@ class Complex(Group):
 class Wrapper(Step):
     step: Step
 
-    def cost(self) -> float:
-        return self.step.cost()
+    def cost(self, shape: tuple[int, ...]) -> float:
+        return self.step.cost(shape)
 
     def reaches(self) -> Reaches:
         return self.step.reaches()
@@ -194,11 +194,17 @@ class Padded(Wrapper):
 
     constant: float
 
-    def run(self, device: Device, src: Span, dst: Span) -> None:
-        margins = [0] * src.ndim
+    def _margins_and_shape(self, shape: tuple[int, ...]) -> tuple[list[int], tuple[int, ...]]:
+        margins = [0] * len(shape)
         for axis, reach in self.reaches().items():
             margins[axis] = reach.cells if "constant" in reach.borders else 0
-        shape = [length + 2 * margin for length, margin in zip(src.shape, margins, strict=True)]
+        return margins, tuple(length + 2 * margin for length, margin in zip(shape, margins, strict=True))
+
+    def cost(self, shape: tuple[int, ...]) -> float:
+        return self.step.cost(self._margins_and_shape(shape)[1])
+
+    def run(self, device: Device, src: Span, dst: Span) -> None:
+        margins, shape = self._margins_and_shape(src.shape)
         padded = spans.temporary(device, src, dtypes.floats_for(src.dtype, dst.dtype), shape)
         spans.fill(device, padded, self.constant, src)
         spans.copy(device, src, spans.cropped(padded, margins, src.shape))

@@ -13,6 +13,8 @@ from .layout import run_on_images
 Box = tuple[float, float, float, float]
 
 _MOST_RESIZED_CHANNELS = 256
+# What a resize's weights cost for each pixel of a side, in multiply-adds. Those of a long row outweigh its samples.
+_WEIGHTS_COST = 200
 
 
 @dataclass(frozen=True)
@@ -44,8 +46,8 @@ class Blur(Step):
     def _radius(self) -> int:
         return math.ceil(3 * max(self.sigmas, default=0))
 
-    def cost(self) -> float:
-        return PASS_COST + 4 * self._radius()
+    def cost(self, shape: tuple[int, ...]) -> float:
+        return math.prod(shape) * (PASS_COST + 4 * self._radius())
 
     def reaches(self) -> Reaches:
         return dict.fromkeys(self.axes, Reach(self._radius(), frozenset({self.border})))
@@ -77,8 +79,8 @@ class Bilateral(Step):
     def run(self, device: Device, src: Span, dst: Span) -> None:
         run_as(self._filter.run, device, src, dst, one_type(src, dst))
 
-    def cost(self) -> float:
-        return PASS_COST + 24 * self.radius**2
+    def cost(self, shape: tuple[int, ...]) -> float:
+        return math.prod(shape) * (PASS_COST + 24 * self.radius**2)
 
     def reaches(self) -> Reaches:
         reach = Reach(self.radius, frozenset({self.border}))
@@ -103,12 +105,14 @@ class Resize(Step):
     def _run_as_they_are(self, device: Device, src: Span, dst: Span) -> None:
         run_on_images(self._filter.run, device, src, dst, self.axes, _MOST_RESIZED_CHANNELS)
 
-    def cost(self) -> float:
-        return 3 * PASS_COST
+    def cost(self, shape: tuple[int, ...]) -> float:
+        samples = max(math.prod(shape), math.prod(self.shape_from(shape)))
+        sides = sum(max(shape[axis], length) for axis, length in zip(self.axes, self.size, strict=True))
+        return 3 * PASS_COST * samples + _WEIGHTS_COST * sides
 
     def reaches(self) -> Reaches:
         return dict.fromkeys(self.axes, WHOLE_AXIS)
 
-    def shape_from(self, shape: tuple[int, ...]) -> tuple[int, ...] | None:
+    def shape_from(self, shape: tuple[int, ...]) -> tuple[int, ...]:
         lengths = dict(zip(self.axes, self.size, strict=True))
         return tuple(lengths.get(axis, length) for axis, length in enumerate(shape))

@@ -45,8 +45,8 @@ class Separable(_Linear):
     def describe(self) -> Filter:
         return Filter.separable(self.passes, self.constant)
 
-    def cost(self) -> float:
-        return PASS_COST + sum(len(one.weights) for one in self.passes)
+    def cost(self, shape: tuple[int, ...]) -> float:
+        return math.prod(shape) * (PASS_COST + sum(len(one.weights) for one in self.passes))
 
     def reaches(self) -> Reaches:
         return {one.axis: Reach.of_window(len(one.weights), one.anchor, one.border) for one in self.passes}
@@ -81,8 +81,8 @@ class Correlation(_Linear):
     def describe(self) -> Filter:
         return Filter.stencil(self.shape, self.weights, self.anchor, self.border, self.constant)
 
-    def cost(self) -> float:
-        return PASS_COST + len(self.weights)
+    def cost(self, shape: tuple[int, ...]) -> float:
+        return math.prod(shape) * (PASS_COST + len(self.weights))
 
     def reaches(self) -> Reaches:
         windows = enumerate(zip(self.shape, self.anchor, strict=True))

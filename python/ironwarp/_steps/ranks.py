@@ -69,12 +69,12 @@ class Rank(Step):
         else:
             self._filter.run(device, spans.with_axis(src, 0), spans.with_axis(dst, 0))
 
-    def cost(self) -> float:
+    def cost(self, shape: tuple[int, ...]) -> float:
         lengths = [side.length for side in self.sides]
         count = math.prod(lengths) if self.places is None else sum(self.places)
         if self.rank not in (0, count - 1):
-            return PASS_COST * count
-        return PASS_COST + (4 * sum(lengths) if self.places is None else 2 * count)
+            return math.prod(shape) * PASS_COST * count
+        return math.prod(shape) * (PASS_COST + (4 * sum(lengths) if self.places is None else 2 * count))
 
     def reaches(self) -> Reaches:
         return {side.axis: Reach.of_window(side.length, side.anchor, side.border) for side in self.sides}

@@ -53,7 +53,7 @@ pub unsafe fn store(
     bytes: OperandId,
 ) -> Result<()> {
     let (out, size) = (space.inputs, space.dtypes[space.inputs].size());
-    let every_byte = exec::prepare(gpu, EveryByte, || ((), (0..=u8::MAX).collect()))?;
+    let every_byte = exec::prepare(gpu, EveryByte, || Ok(((), (0..=u8::MAX).collect())))?;
     let table = gpu.temporary(MOST_PLACES * BYTE_VALUES * size)?;
 
     // The table has the axes that have places, and then one for the byte. It takes the place of the other inputs.

@@ -1,12 +1,17 @@
 //! Gaussian weights, by our rules or a peer's.
 
-use super::description::{Filter, line_of};
+use super::{
+    description::{Filter, line_of},
+    weights::Window,
+};
 use crate::ops::border::Border;
 use crate::{
     error::{Result, ensure},
+    runtime::fallible,
     spec::number::DType,
     tensor::Sample,
 };
+use std::iter;
 
 /// Another library, whose radius and border a [`Gaussian`] can follow.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -182,5 +187,21 @@ impl Filter {
     /// A Gaussian blur with a radius of `ceil(3 * sigma)`. [`Gaussian`] has more settings.
     pub fn gaussian(sigma: f64) -> Result<Self> {
         Gaussian::new(sigma).build::<f32>()
+    }
+
+    /// A [`gaussian`](Self::gaussian) for each sigma, as [`filter_each`](crate::Device::filter_each) takes them. Equal
+    /// neighbours share their weights, and weights that do not fit in memory are an error.
+    pub fn gaussians(sigmas: &[f64]) -> Result<Vec<Self>> {
+        let runs = || sigmas.chunk_by(|a, b| a == b);
+        let bytes = |run: &[f64]| {
+            let taps = 2 * (default_radius(run[0]) as usize).min(Self::MAX_RADIUS) + 1;
+            2 * (taps * size_of::<f64>() + size_of::<Window>())
+        };
+        let mut filters: Vec<Self> = fallible::with_capacity(sigmas.len())?;
+        fallible::probe(runs().map(bytes).sum())?;
+        for run in runs() {
+            filters.extend(iter::repeat_n(Self::gaussian(run[0])?, run.len()));
+        }
+        Ok(filters)
     }
 }

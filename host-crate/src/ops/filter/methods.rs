@@ -129,9 +129,7 @@ impl Tensor {
 
     /// As [`blur_each`](Self::blur_each), into `out`.
     pub fn blur_each_into<'a>(&self, sigmas: &[f64], out: impl IntoViewMut<'a>) -> Result<()> {
-        let filters: Vec<Filter> =
-            sigmas.iter().map(|&sigma| Filter::gaussian(sigma)).collect::<Result<_>>()?;
-        self.device().filter_each(self, out, &filters)
+        self.device().filter_each(self, out, &Filter::gaussians(sigmas)?)
     }
 
     /// Any blur or convolution of images or volumes.

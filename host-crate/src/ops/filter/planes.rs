@@ -11,7 +11,7 @@ use super::{
     request::Request,
     stencil::Stencil,
     temporaries::{ROUNDING, Temporaries, run_reshaped},
-    weights::{Weights, gain},
+    weights::{gain, is_blur},
 };
 use crate::{
     error::{Result, ensure},
@@ -103,12 +103,15 @@ impl Planes<'_> {
             && (planes.len() + 1) as f64 * gain(weights) * ROUNDING <= half
             && self.stencil.border().fill().is_none_or(|fill| f64::from(fill as f32) == fill);
         let (real, greatest) = if suits_f32 { (DType::F32, f32::MAX.into()) } else { (DType::F64, f64::MAX) };
-        let headroom = if Weights::Dense(weights.clone()).is_blur() { HEADROOM } else { 1.0 };
+        let headroom = if is_blur(weights) { HEADROOM } else { 1.0 };
 
         let padded = self.padded(temporaries, src, real)?;
         let mut total = temporaries.take(src.shape(), real)?;
         let mut part = temporaries.take(src.shape(), real)?;
         for (index, plane) in planes.enumerate() {
+            if !src.region.is_on_gpu() {
+                temporaries.check_interrupt()?;
+            }
             let plane: Vec<f64> = plane.iter().map(|weight| weight / headroom).collect();
             let target = Target { dtype: real, tolerance: half * gain(&plane) / gain(weights).max(1.0) };
             let (from, total) = (self.part_for(index, padded.view(), src.shape())?, total.view_mut());

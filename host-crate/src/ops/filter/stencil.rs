@@ -4,6 +4,7 @@ use super::description::{Filter, check_weights};
 use crate::{
     error::{Result, ensure},
     ops::border::Border,
+    runtime::fallible,
     tensor::Shape,
 };
 
@@ -55,7 +56,8 @@ impl Stencil {
             "a stencil of shape {shape:?} is past the limit of {limit} planes"
         );
         let anchor = shape.iter().map(|len| len / 2).collect();
-        Ok(Self { shape: shape.to_vec(), weights: weights.to_vec(), anchor, border: Border::default() })
+        let weights = fallible::collect(weights.iter().copied())?;
+        Ok(Self { shape: shape.to_vec(), weights, anchor, border: Border::default() })
     }
 
     /// Moves the anchor, so that along each axis the weights reach so many elements `before` each output.

@@ -29,6 +29,16 @@ impl Temporaries<'_> {
         }
     }
 
+    /// Goes between passes from one temporary to another, in a call on host data. They would otherwise all be enqueued
+    /// at once, where an interrupt cannot take them back.
+    pub fn check_interrupt(&self) -> Result<()> {
+        let cpu = self.device.cpu_side();
+        if self.are_on_gpu && cpu.is_interruptible() {
+            self.device.on_gpu(|gpu| gpu.wait())?;
+        }
+        cpu.check_interrupt()
+    }
+
     pub fn take(&self, shape: &[usize], dtype: DType) -> Result<Temporary> {
         let form = Form { dtype, shape: Shape::new(shape)? };
         if self.are_on_gpu { Temporary::on_gpu(self.device, form) } else { Temporary::on_host(form) }

@@ -49,7 +49,23 @@ pub fn gain(weights: &[f64]) -> f64 {
     weights.iter().map(|weight| weight.abs()).sum()
 }
 
+/// Whether no weight is negative, and they sum to 1 at most.
+pub fn is_blur(weights: &[f64]) -> bool {
+    weights.iter().all(|&weight| weight >= 0.0) && gain(weights) <= MOST_GAIN_OF_BLUR
+}
+
+/// It leaves room for weights that were rounded.
+const MOST_GAIN_OF_BLUR: f64 = 1.000_001;
+
 impl Weights {
+    /// How many are stored.
+    pub fn count(&self) -> usize {
+        match self {
+            Self::Separable { x, y } => x.len() + y.len(),
+            Self::Dense(weights) => weights.len(),
+        }
+    }
+
     pub fn gain(&self) -> f64 {
         match self {
             Self::Separable { x, y } => gain(x) * gain(y),
@@ -66,7 +82,7 @@ impl Weights {
 
     /// Whether no result is beyond the inputs, but for rounding: none is negative, and they sum to 1 at most.
     pub fn is_blur(&self) -> bool {
-        self.all(|weight| weight >= 0.0) && self.gain() <= 1.000_001
+        self.all(|weight| weight >= 0.0) && self.gain() <= MOST_GAIN_OF_BLUR
     }
 
     pub fn are_whole(&self) -> bool {

@@ -19,8 +19,8 @@ pub struct Plan {
 
 impl Plan {
     pub fn new(input: Form, cpu: &Cpu) -> Self {
-        // A thread's counts are 32-bit.
-        let share = input.shape.elements().div_ceil(cpu.threads()).clamp(PARALLEL_BYTES, 1 << 30);
+        // A task's counts are 32-bit, and an interrupt waits for its end.
+        let share = input.shape.elements().div_ceil(cpu.threads()).clamp(PARALLEL_BYTES, 1 << 26);
         Self { dtype: input.dtype, share }
     }
 }

@@ -113,6 +113,7 @@ fn on_gpu(device: &Device, tasks: &mut [&mut Task], turns: usize) {
 
 /// Tasks that stay for the GPU have not settled in so many `turns`.
 fn attempt(device: &Device, tasks: &mut [&mut Task], turns: usize) -> Result<()> {
+    device.cpu_side().check_interrupt()?;
     let room = |out: &ViewMut| {
         let is_direct = out.is_contiguous() && out.region.is_on_gpu();
         (!is_direct).then(|| Temporary::on_gpu(device, out.form())).transpose()

@@ -10,7 +10,7 @@ use super::{
 use crate::{
     error::{ErrorKind, Result},
     exec::{self, Temporary},
-    runtime::{Access, Device},
+    runtime::{Access, Device, fallible},
     tensor::View,
 };
 use parking_lot::Mutex;
@@ -31,10 +31,11 @@ pub fn run(device: &Device, pictures: &[View], options: JpegOptions) -> Vec<Resu
             let encoding = encodings[index].clone()?;
             let mut file = encoding.headers();
             match streams[index].lock().take() {
-                Some(Ok(stream)) => stream.append_to(&mut file),
+                Some(Ok(stream)) => stream.append_to(&mut file)?,
                 Some(Err(why)) if why.kind() != ErrorKind::OutOfMemory => return Err(why),
                 _ => on_cpu(device, &encoding, round[index], &mut file)?,
             }
+            fallible::reserve(&mut file, 2)?;
             file.extend([0xff, END]);
             Ok(file)
         })
@@ -52,6 +53,7 @@ fn on_gpu(
         return pictures.iter().map(|_| None).collect();
     }
     let measure = |(&picture, encoding): (&View, &Result<Encoding>)| {
+        device.cpu_side().check_interrupt()?;
         let encoding = encoding.clone()?;
         if picture.is_contiguous() && picture.region.is_on_gpu() {
             return device.on_gpu(|gpu| Measured::enqueue(gpu, encoding, picture));
@@ -84,6 +86,5 @@ fn on_cpu(device: &Device, encoding: &Encoding, picture: View, file: &mut Vec<u8
         encoding,
         unsafe { slice::from_raw_parts(region.pointer, region.bytes) },
         file,
-    );
-    Ok(())
+    )
 }

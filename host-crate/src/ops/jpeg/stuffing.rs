@@ -1,7 +1,7 @@
 //! In a file, each 0xff of a Huffman stream is followed by a 0, so that it is no marker.
 
 use super::{frame::ends_early, markers::FIRST_RESTART};
-use crate::error::Result;
+use crate::{error::Result, runtime::fallible};
 use std::mem::MaybeUninit;
 
 /// The bytes that are copied and searched at once.
@@ -10,7 +10,8 @@ const CHUNK: usize = 32;
 /// Copies the stream at the start of `data` to `room`, which is as long, without its stuffing and its restart markers.
 /// Returns where each of its `intervals` ends. None is empty, and `room` is written up to the last one's end.
 pub fn remove(data: &[u8], intervals: usize, room: &mut [MaybeUninit<u8>]) -> Result<Vec<usize>> {
-    let mut ends: Vec<usize> = Vec::new();
+    // An interval has a byte, and all but the last have a marker.
+    let mut ends: Vec<usize> = fallible::with_capacity(intervals.min(data.len() / 3 + 1))?;
     let (mut read, mut written) = (0, 0);
     loop {
         let plain = copy_plain(&data[read..], &mut room[written..]);
@@ -37,10 +38,11 @@ pub fn remove(data: &[u8], intervals: usize, room: &mut [MaybeUninit<u8>]) -> Re
 }
 
 /// Adds the first `bits` of `stream` to `file`, with ones up to a whole byte.
-pub fn append(stream: &[u8], bits: usize, file: &mut Vec<u8>) {
+pub fn append(stream: &[u8], bits: usize, file: &mut Vec<u8>) -> Result<()> {
     let mut rest = &stream[..bits / 8];
     loop {
-        file.reserve(rest.len());
+        // With room for the 0 after the next 0xff.
+        fallible::reserve(file, rest.len() + 1)?;
         let plain = copy_plain(rest, file.spare_capacity_mut());
         // SAFETY: so many have been written.
         unsafe { file.set_len(file.len() + plain) };
@@ -49,8 +51,9 @@ pub fn append(stream: &[u8], bits: usize, file: &mut Vec<u8>) {
         rest = after;
     }
     if !bits.is_multiple_of(8) {
-        append(&[stream[bits / 8] | 0xff >> (bits % 8)], 8, file);
+        append(&[stream[bits / 8] | 0xff >> (bits % 8)], 8, file)?;
     }
+    Ok(())
 }
 
 /// Returns how many bytes come before the first 0xff. It copies those, the 0xff, and perhaps more, to `room`, which is
@@ -92,7 +95,7 @@ fn an_escape_is_stuffed_and_unstuffed_at_every_place() {
         for place in 0..len {
             let stream: Vec<u8> = (0..len).map(|i| if i == place { 0xff } else { i as u8 }).collect();
             let mut file = Vec::new();
-            append(&stream, 8 * len, &mut file);
+            append(&stream, 8 * len, &mut file).unwrap();
             assert_eq!(file, [&stream[..=place], &[0], &stream[place + 1..]].concat());
 
             let mut room = vec![MaybeUninit::new(0); file.len()];

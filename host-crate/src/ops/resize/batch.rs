@@ -9,7 +9,7 @@ use crate::{
     error::{Error, Result, ensure, error},
     exec::{self, Stack},
     ops::image::ImageShape,
-    runtime::{Access, Device},
+    runtime::{Access, Device, fallible},
     tensor::{Form, IntoViewMut, Shape, Tensor, View, ViewMut},
 };
 
@@ -41,7 +41,8 @@ pub fn run(device: &Device, sources: &[Source], resizer: &Resizer, mut out: View
             sources.iter().filter_map(|(source, _)| Stack::new(source, in_row)).collect();
         let output = Stack::new(&out.alias(), in_row).expect("its rows have just been checked");
         // SAFETY: the device has admitted the operands, and a `ViewMut` is an exclusive borrow.
-        return device.on_gpu(|gpu| unsafe { gpu::launch_batch(gpu, fitted, &stacks, &output) });
+        return device
+            .on_gpu(|gpu| unsafe { gpu::launch_batch(gpu, device.cpu_side(), fitted, &stacks, &output) });
     }
     // The executor streams or packs each as it must.
     sources.iter().enumerate().try_for_each(|(index, &(source, crop))| {
@@ -57,6 +58,7 @@ fn cropped(resizer: &Resizer, crop: Option<Crop>) -> Resizer {
 fn fit(sources: &[Source], resizer: &Resizer) -> Result<(Vec<Fitted>, Form)> {
     let (first, _) =
         sources.first().ok_or_else(|| error!(InvalidArgument, "a batch needs at least one image"))?;
+    fallible::probe_batch(sources.len())?;
     let fit_one = |(source, crop): &Source| {
         let (shape, dtype) = (source.shape(), source.dtype());
         ensure!(

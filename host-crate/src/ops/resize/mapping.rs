@@ -6,12 +6,19 @@ use super::{
     description::{Edges, Resize},
     spec::sum::Sum,
 };
-use crate::ops::border::Border;
+use crate::{
+    error::Result,
+    ops::border::Border,
+    runtime::{Cpu, fallible, zeroed},
+};
+use bytemuck::Pod;
 use std::{f64::consts::PI, ops::Range};
 
 /// Pillow finds the nearest pixels by adding up steps. Past this many outputs they are multiplied instead, so that a
 /// band far down need not add all those before it.
 const MOST_STEPS: usize = 1 << 16;
+/// From this many taps on, a window takes long enough for a check of the interrupt to cost nothing beside it.
+const LONG_WINDOW: usize = 1 << 10;
 
 /// One axis of a resize.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -39,6 +46,11 @@ impl<S: Copy> Taps<S> {
     #[inline(always)]
     pub fn of(&self, nth: usize) -> &[S] {
         &self.weights[nth * self.stride..][..self.windows[nth].len()]
+    }
+
+    /// Whether loops over single windows should check the interrupt.
+    pub fn are_long(&self) -> bool {
+        self.stride >= LONG_WINDOW
     }
 
     /// The positions that some of `outputs` weighs.
@@ -91,16 +103,25 @@ impl Mapping {
         start.clamp(0, len - 1) as usize..end.clamp(1, len) as usize
     }
 
-    pub fn taps<S: Sum>(&self, outputs: Range<usize>) -> Taps<S> {
-        if self.is_identity() || self.method == Resize::Nearest {
-            let windows = self.nearest(outputs.clone()).map(|position| position..position + 1).collect();
-            return Taps { windows, weights: vec![S::weight(1.0); outputs.len()], stride: 1 };
+    /// A long row has gigabytes of weights, which take seconds. So this checks the interrupt of `cpu`.
+    pub fn taps<S: Sum + Pod>(&self, outputs: Range<usize>, cpu: &Cpu) -> Result<Taps<S>> {
+        let picks = self.is_identity() || self.method == Resize::Nearest;
+        let stride = if picks { 1 } else { self.most_taps() + 1 };
+        let (mut windows, mut weights) =
+            (fallible::with_capacity(outputs.len())?, zeroed::<S>(outputs.len() * stride)?);
+        if picks {
+            for (position, weight) in self.nearest(outputs).zip(&mut weights) {
+                cpu.check_interrupt()?;
+                windows.push(position..position + 1);
+                *weight = S::weight(1.0);
+            }
+            return Ok(Taps { windows, weights, stride });
         }
-        let stride = self.most_taps() + 1;
-        let mut taps = Taps { windows: Vec::new(), weights: vec![S::ZERO; outputs.len() * stride], stride };
-        let mut exact: Vec<f64> = Vec::new();
-        for (output, weights) in outputs.zip(taps.weights.chunks_mut(stride)) {
-            let window = self.weigh(output, &mut exact);
+        let mut room = zeroed::<f64>(stride)?;
+        for (output, weights) in outputs.zip(weights.chunks_mut(stride)) {
+            let window = self.reach(output..output + 1);
+            let exact = &mut room[..window.len()];
+            self.weigh(output, window.start, exact, cpu)?;
             // A NaN is not to spread by a weight of zero.
             let first = exact.iter().position(|&weight| weight != 0.0).unwrap_or(0);
             let end = exact.iter().rposition(|&weight| weight != 0.0).unwrap_or(0) + 1;
@@ -108,31 +129,33 @@ impl Mapping {
                 .iter_mut()
                 .zip(&exact[first..end])
                 .for_each(|(weight, &exact)| *weight = S::weight(exact));
-            taps.windows.push(window.start + first..window.start + end);
+            windows.push(window.start + first..window.start + end);
         }
-        taps
+        Ok(Taps { windows, weights, stride })
     }
 
-    /// Fills `weights` with those of `output`, and returns their positions.
-    fn weigh(&self, output: usize, weights: &mut Vec<f64>) -> Range<usize> {
-        let window = self.reach(output..output + 1);
+    /// Fills `weights` with those of `output`, whose window starts at the position `first`.
+    fn weigh(&self, output: usize, first: usize, weights: &mut [f64], cpu: &Cpu) -> Result<()> {
         let (centre, shrink) = (self.centre(output), 1.0 / self.scale.max(1.0));
         let weight = |position: i64| self.method.weight((position as f64 - centre + 0.5) * shrink);
-        weights.clear();
         if self.edges == Edges::Mirrored {
             let axis = Border::Symmetric.axis(self.len, 1, 0);
-            weights.resize(window.len(), 0.0);
+            weights.fill(0.0);
             for position in self.covered(output) {
-                weights[axis.far_source(position as i32) as usize - window.start] += weight(position);
+                cpu.check_interrupt()?;
+                weights[axis.far_source(position as i32) as usize - first] += weight(position);
             }
         } else {
-            weights.extend(window.clone().map(|position| weight(position as i64)));
+            for (run, start) in weights.chunks_mut(LONG_WINDOW).zip((first as i64..).step_by(LONG_WINDOW)) {
+                cpu.check_interrupt()?;
+                run.iter_mut().zip(start..).for_each(|(own, position)| *own = weight(position));
+            }
         }
         let total: f64 = weights.iter().sum();
         if total != 0.0 {
             weights.iter_mut().for_each(|weight| *weight /= total);
         }
-        window
+        Ok(())
     }
 
     fn nearest(&self, outputs: Range<usize>) -> impl Iterator<Item = usize> {

@@ -19,7 +19,7 @@ impl Operation<1> for Resizer {
     }
 
     fn on_gpu(&self, gpu: Launcher, job: &Job<1>) -> Result<impl GpuPlan<1>> {
-        gpu::Plan::new(gpu, Fitted::new(self, job.form)?)
+        gpu::Plan::new(gpu, Fitted::new(self, job.form)?, job.cpu)
     }
 
     fn on_cpu(&self, cpu: &Cpu, job: &Job<1>) -> impl CpuPlan<1> {

@@ -13,7 +13,7 @@ use std::{ops::Range, slice};
 
 /// The most neighbouring lines that a task takes.
 const WIDTH: usize = 1024;
-/// The elements that a task should have.
+/// The elements that a task should have, and those of a long line between two checks of the interrupt.
 const TASK_ELEMENTS: usize = 1 << 16;
 
 /// # Safety
@@ -22,11 +22,11 @@ const TASK_ELEMENTS: usize = 1 << 16;
 pub unsafe fn scan(cpu: &Cpu, lines: Lines) -> Result<()> {
     let Lines { outer, len, inner, .. } = lines;
     let (strips, each) = (inner.div_ceil(WIDTH), (TASK_ELEMENTS / (len * inner)).max(1));
-    let sum = with_type!(lines.dtype, T => sum::<T> as unsafe fn(&Lines, Range<usize>, Range<usize>) -> bool);
+    let sum = with_type!(lines.dtype, T => sum::<T> as unsafe fn(&Cpu, &Lines, Range<usize>, Range<usize>) -> Result<bool>);
     let task = |task: usize| {
         let (first, left) = (task / strips * each, task % strips * WIDTH);
         // SAFETY: as the caller says, and each task has its own lines.
-        Ok(unsafe { sum(&lines, first..outer.min(first + each), left..inner.min(left + WIDTH)) })
+        unsafe { sum(cpu, &lines, first..outer.min(first + each), left..inner.min(left + WIDTH)) }
     };
     let is_large = outer * len * inner * lines.dtype.size() >= PARALLEL_BYTES;
     if cpu.try_tasks(outer.div_ceil(each) * strips, is_large, &task)?.contains(&true) {
@@ -37,7 +37,12 @@ pub unsafe fn scan(cpu: &Cpu, lines: Lines) -> Result<()> {
 }
 
 /// Sums the lines that have these `outers` and `inners`. Returns whether any has wrapped.
-unsafe fn sum<T: Summand>(lines: &Lines, outers: Range<usize>, inners: Range<usize>) -> bool {
+unsafe fn sum<T: Summand>(
+    cpu: &Cpu,
+    lines: &Lines,
+    outers: Range<usize>,
+    inners: Range<usize>,
+) -> Result<bool> {
     // SAFETY: as the caller of `scan` says.
     let stretch = |start: usize, len: usize| unsafe {
         let (x, out) = ((lines.x as *const T).add(start), (lines.out as *mut T::Stored).add(start));
@@ -52,14 +57,23 @@ unsafe fn sum<T: Summand>(lines: &Lines, outers: Range<usize>, inners: Range<usi
     for outer in outers {
         if lines.inner == 1 {
             let mut sum = T::Sum::ZERO;
-            stretch(outer * lines.len, lines.len).for_each(|pair| add(&mut sum, pair));
+            let mut start = 0;
+            while lines.len - start > TASK_ELEMENTS {
+                stretch(outer * lines.len + start, TASK_ELEMENTS).for_each(|pair| add(&mut sum, pair));
+                cpu.check_interrupt()?;
+                start += TASK_ELEMENTS;
+            }
+            stretch(outer * lines.len + start, lines.len - start).for_each(|pair| add(&mut sum, pair));
             continue;
         }
         sums[..inners.len()].fill(T::Sum::ZERO);
         for row in outer * lines.len..(outer + 1) * lines.len {
+            if row % WIDTH == 0 {
+                cpu.check_interrupt()?;
+            }
             let pairs = stretch(row * lines.inner + inners.start, inners.len());
             sums.iter_mut().zip(pairs).for_each(|(sum, pair)| add(sum, pair));
         }
     }
-    has_wrapped
+    Ok(has_wrapped)
 }

@@ -8,7 +8,7 @@ use crate::{
     runtime::{Cpu, zeroed},
     spec::number::{DType, Number},
 };
-use pulp::{Arch, Simd, WithSimd};
+use pulp::{Simd, WithSimd};
 use std::{marker::PhantomData, ops::Range, slice};
 
 /// The pixels of a tile's row. Those of a window's rows stay in the first-level cache.
@@ -21,7 +21,7 @@ pub struct Plan {
     blur: Bilateral,
     shape: ImageShape,
     split: Split,
-    arch: Arch,
+    cpu: Cpu,
 }
 
 impl Plan {
@@ -29,7 +29,7 @@ impl Plan {
         let is_parallel =
             (images * shape.height * shape.width).saturating_mul(3 * blur.radius.pow(2)) >= PARALLEL_WORK;
         let rows = (images * shape.height).div_ceil(2 * cpu.threads()).clamp(4, TILE_ROWS);
-        Self { blur, shape, split: Split { rows, is_parallel }, arch: cpu.arch }
+        Self { blur, shape, split: Split { rows, is_parallel }, cpu: cpu.clone() }
     }
 
     /// # Safety
@@ -46,9 +46,10 @@ impl Plan {
         };
         let neighbours: Vec<Neighbour<R>> = self.blur.neighbours().map(neighbour).collect();
         for left in (0..self.shape.width).step_by(TILE_WIDTH) {
+            self.cpu.check_interrupt()?;
             let columns = left..self.shape.width.min(left + TILE_WIDTH);
             let (planes, range) = (&mut planes[..], R::of(range));
-            self.arch.dispatch(Tile::<T, R> {
+            self.cpu.arch.dispatch(Tile::<T, R> {
                 plan: self,
                 band,
                 columns,

@@ -207,6 +207,7 @@ impl Pairs {
         for strip in shares(task.tile.columns.clone(), strips) {
             let pieces = (strip.len() * channels).div_ceil(PIECE.max(4 * reach * channels));
             for y in task.tile.rows.clone() {
+                task.cpu.check_interrupt()?;
                 let top = y as i32 - fitted.window.y.lead as i32;
                 rows.clear();
                 rows.extend((top..=top + height as i32).map(|y| source(y).unwrap_or(&fill)));

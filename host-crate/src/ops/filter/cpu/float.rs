@@ -205,6 +205,7 @@ impl<A: Lanes> WithSimd for Sums<'_, A> {
                 for x in (left..right).step_by(piece) {
                     let (end, start) = (right.min(x + piece), (x - left) * channels);
                     for input in inputs.clone() {
+                        task.cpu.check_interrupt()?;
                         let y = (rows.start + input) as i32 - window.y.lead as i32;
                         enter(
                             simd,

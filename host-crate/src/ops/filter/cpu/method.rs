@@ -40,7 +40,8 @@ impl Method {
     }
 
     /// `task` has the filter for which the method was chosen.
-    pub fn run(&self, arch: Arch, task: Task, scratch: &mut Scratch) -> Result<()> {
+    pub fn run(&self, task: Task, scratch: &mut Scratch) -> Result<()> {
+        let arch = task.cpu.arch;
         match self {
             #[cfg(target_arch = "x86_64")]
             Self::FixedPoint(pairs) => pairs.run(arch, task),

@@ -146,6 +146,7 @@ impl<A: Lanes> WithSimd for Columns<'_, A> {
             load(simd, task, top as i32 - window.y.lead as i32, source);
             turn(Turn::ToLines, source, row_len, inputs, pitch);
             for (column, sums) in outputs.chunks_mut(pitch).enumerate() {
+                task.cpu.check_interrupt()?;
                 let sums = &mut sums[..rows.next_multiple_of(PADDING)];
                 let lines = match &window.weights {
                     Weights::Separable { x, .. } => {

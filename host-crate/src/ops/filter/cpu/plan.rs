@@ -19,8 +19,6 @@ use crate::{
 
 /// Below this many multiply-adds, waking the threads costs more than they save.
 const PARALLEL_WORK: usize = 1 << 21;
-/// About the most multiply-adds of a task, which an interrupt has to wait for.
-const TASK_WORK: usize = 1 << 31;
 /// The fewest samples of a row that are worth a thread of their own.
 const SHARE_OF_ROW: usize = 4096;
 
@@ -53,21 +51,14 @@ impl<'a> Plan<'a> {
         let (work, (split, tiles)) = if let Some(z) = &filter.depth {
             let volume = Volume::new(filter, z, shape, job.output.height, request.target);
             let taps = volume.slices.taps() + volume.stack.taps();
-            let slices = Slices::new(volume, cpu.arch);
-            let (mut split, tiles) =
-                cut_volumes(slices.tiles(), job.output.height, images, threads_for(taps));
-            let in_tile = (shape.height * shape.row_len()).div_ceil(tiles.count());
-            split.rows = split.rows.min(most_rows(in_tile.saturating_mul(taps), z.span.taps));
-            (Work::Volumes(Box::new(slices)), (split, tiles))
+            let slices = Slices::new(volume, cpu);
+            let cut = cut_volumes(slices.tiles(), job.output.height, images, threads_for(taps));
+            (Work::Volumes(Box::new(slices)), cut)
         } else {
             let fitted = Fitted::new(filter, shape, request.target);
-            let (mut split, tiles) = cut_images(&fitted, images, threads_for(fitted.taps()));
-            let in_tile = shape.row_len().div_ceil(tiles.count());
-            // A general kernel only converts its neighbours' rows again.
-            let repeated = if fitted.is_separable() { fitted.window.y.taps } else { 1 };
-            split.rows = split.rows.min(most_rows(in_tile.saturating_mul(fitted.taps()), repeated));
+            let cut = cut_images(&fitted, images, threads_for(fitted.taps()));
             let method = (request.filters.len() == 1).then(|| Method::new(&fitted, cpu.arch));
-            (method.map_or(Work::EachImage, |method| Work::Images(fitted, method)), (split, tiles))
+            (method.map_or(Work::EachImage, |method| Work::Images(fitted, method)), cut)
         };
         Self { request, shape, work, split, tiles, cpu: cpu.clone() }
     }
@@ -87,15 +78,10 @@ impl<'a> Plan<'a> {
                     Pixels::new(rows.image(band.images.start), dtype, rows.row_stride, self.shape.channels)
                 });
             // SAFETY: the caller vouches for the band, and its tiles do not overlap.
-            let task = unsafe { Task::new(fitted, &tile, source, output.at_corner_of(&tile)) };
-            method.run(self.cpu.arch, task, &mut Scratch::default())
+            let task = unsafe { Task::new(&self.cpu, fitted, &tile, source, output.at_corner_of(&tile)) };
+            method.run(task, &mut Scratch::default())
         })
     }
-}
-
-/// The height of the tallest band, where each row is so much `work`, and a band filters some of its neighbours' again.
-fn most_rows(work: usize, repeated: usize) -> usize {
-    (TASK_WORK / work).max(16 * repeated)
 }
 
 fn cut_images(fitted: &Fitted, images: usize, threads: usize) -> (Split, Tiles) {

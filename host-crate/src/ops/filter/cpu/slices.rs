@@ -14,9 +14,10 @@ use crate::{
     error::Result,
     exec::Band,
     ops::filter::{volume::Volume, weights::Weights},
+    runtime::Cpu,
     spec::number::DType,
 };
-use pulp::{Arch, Simd, WithSimd};
+use pulp::{Simd, WithSimd};
 use std::marker::PhantomData;
 
 /// The fewest samples in a row of a tile. Shorter rows cost more than a ring that spills from the cache.
@@ -29,12 +30,12 @@ const PIECE: usize = 1024;
 pub struct Slices {
     volume: Volume,
     method: Method,
-    arch: Arch,
+    cpu: Cpu,
 }
 
 impl Slices {
-    pub fn new(volume: Volume, arch: Arch) -> Self {
-        Self { method: Method::new(&volume.slices, arch), volume, arch }
+    pub fn new(volume: Volume, cpu: &Cpu) -> Self {
+        Self { method: Method::new(&volume.slices, cpu.arch), volume, cpu: cpu.clone() }
     }
 
     pub fn tiles(&self) -> Tiles {
@@ -54,8 +55,8 @@ impl Slices {
     /// The band's rows are idle slices of this volume's shape, and `tile` of its output is the caller's alone.
     pub unsafe fn run(&self, band: &Band<1>, tile: &Tile) -> Result<()> {
         match self.volume.stack.shape.sample {
-            DType::F32 => self.arch.dispatch(Walk::<f32> { slices: self, band, tile, sum: PhantomData }),
-            _ => self.arch.dispatch(Walk::<f64> { slices: self, band, tile, sum: PhantomData }),
+            DType::F32 => self.cpu.arch.dispatch(Walk::<f32> { slices: self, band, tile, sum: PhantomData }),
+            _ => self.cpu.arch.dispatch(Walk::<f64> { slices: self, band, tile, sum: PhantomData }),
         }
     }
 }
@@ -83,11 +84,9 @@ impl<A: Lanes> Walk<'_, A> {
         let row_bytes = self.tile.columns.len() * channels * size_of::<A>();
         let output = Pixels::new(plane.as_mut_ptr().cast(), A::TYPE, row_bytes, channels);
         // SAFETY: the axis gives a slice of the band's volume, and a plane holds a tile.
-        self.slices.method.run(
-            self.slices.arch,
-            unsafe { Task::new(fitted, self.tile, source, output) },
-            scratch,
-        )
+        self.slices
+            .method
+            .run(unsafe { Task::new(&self.slices.cpu, fitted, self.tile, source, output) }, scratch)
     }
 
     /// Writes the tile of slice `z` from the `terms` of the `ring`.
@@ -145,6 +144,7 @@ impl<A: Lanes> WithSimd for Walk<'_, A> {
 
         let first = self.band.rows.start;
         for input in 0..self.band.rows.len() + slots - 1 {
+            self.slices.cpu.check_interrupt()?;
             let plane = &mut ring[input % slots * pitch..][..pitch];
             self.enter((first + input) as i32 - window.y.lead as i32, plane, &mut of_slices)?;
             if let Some(step) = (input + 1).checked_sub(slots) {

@@ -1,7 +1,7 @@
 //! One tile of one image, and where its samples lie.
 
 use super::{samples::Runs, tiles::Tile};
-use crate::{ops::filter::fit::Fitted, spec::number::DType};
+use crate::{ops::filter::fit::Fitted, runtime::Cpu, spec::number::DType};
 
 /// Pixels in host memory, from some corner on. Strides are in bytes.
 #[derive(Clone, Copy)]
@@ -48,6 +48,7 @@ impl Pixels {
 pub struct Task<'a> {
     pub fitted: &'a Fitted,
     pub tile: &'a Tile,
+    pub cpu: &'a Cpu,
     /// The whole image, from the tile's first channel on.
     source: Pixels,
     /// From the tile's corner on.
@@ -58,8 +59,14 @@ impl<'a> Task<'a> {
     /// # Safety
     ///
     /// `source` is an idle image of `fitted`'s shape. `output` has room for `tile`, and is this task's alone.
-    pub unsafe fn new(fitted: &'a Fitted, tile: &'a Tile, source: Pixels, output: Pixels) -> Self {
-        Self { fitted, tile, source: source.at_channel(tile.channels.start), output }
+    pub unsafe fn new(
+        cpu: &'a Cpu,
+        fitted: &'a Fitted,
+        tile: &'a Tile,
+        source: Pixels,
+        output: Pixels,
+    ) -> Self {
+        Self { fitted, tile, cpu, source: source.at_channel(tile.channels.start), output }
     }
 
     /// The row that stands for row `y`, or `None` if a constant border does.

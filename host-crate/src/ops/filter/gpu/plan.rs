@@ -17,7 +17,7 @@ use crate::{
         },
         image::ImageShape,
     },
-    runtime::Launcher,
+    runtime::{Launcher, fallible},
 };
 use std::{ops::Range, slice, sync::Arc};
 
@@ -48,6 +48,7 @@ pub fn plan(gpu: Launcher, request: &Request, job: &Job<1>) -> Result<Plan> {
     let (shape, rows, target) = (request.shape(job.form), job.output.height, request.target);
     let alignment = Alignment::new(job.inputs[0].alignment_on_gpu(), job.output.alignment_on_gpu());
     let make = || {
+        fallible::probe(planning_bytes(request.filters))?;
         let setting = Setting {
             facts: *gpu.facts(),
             memory: gpu.gpu.info.memory,
@@ -64,11 +65,28 @@ pub fn plan(gpu: Launcher, request: &Request, job: &Job<1>) -> Result<Plan> {
                 request.filters.iter().map(|filter| Fitted::new(filter, shape, target)).collect();
             (choose::for_batch(&filters, &setting), Reach::of(&filters))
         };
-        (Chosen { method: offer.method, reach }, offer.constants)
+        Ok((Chosen { method: offer.method, reach }, offer.constants))
     };
     let fill = first.border().fill().map(f64::to_bits);
-    let key = Key { first: first.clone(), others: others.to_vec(), fill, shape, rows, target, alignment };
+    let key = Key {
+        first: first.clone(),
+        others: fallible::collect(others.iter().cloned())?,
+        fill,
+        shape,
+        rows,
+        target,
+        alignment,
+    };
     exec::prepare(gpu, key, make).map(Plan)
+}
+
+/// An upper estimate of the host memory that planning takes. Each filter of a batch is padded to the widest, and the
+/// methods that are compared each make their own tables.
+fn planning_bytes(filters: &[Filter]) -> usize {
+    const BYTES_A_WEIGHT: usize = 64;
+    const BYTES_A_FILTER: usize = 4096;
+    let widest = filters.iter().map(|filter| filter.window.weights.count()).max().unwrap_or(0);
+    (filters.len() - 1).saturating_mul(BYTES_A_FILTER + widest * BYTES_A_WEIGHT)
 }
 
 impl GpuPlan<1> for Plan {

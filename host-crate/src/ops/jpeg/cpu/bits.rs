@@ -1,11 +1,14 @@
 //! Reads and writes a stream that has no stuffing.
 
-use crate::ops::jpeg::{
-    spec::{
-        coding::Bits,
-        symbol::{SHORT, Symbol},
+use crate::{
+    error::Result,
+    ops::jpeg::{
+        spec::{
+            coding::Bits,
+            symbol::{SHORT, Symbol},
+        },
+        stuffing,
     },
-    stuffing,
 };
 
 /// It gives zeros past the end, and is asked afterwards whether it has.
@@ -111,8 +114,9 @@ impl<'a> Writer<'a> {
 
     /// Moves the whole bytes to `file`, and if this `is_last`, the rest too.
     #[inline(always)]
-    pub fn flush(&mut self, file: &mut Vec<u8>, is_last: bool) {
-        stuffing::append(self.buffer, 8 * self.len + if is_last { self.count as usize } else { 0 }, file);
+    pub fn flush(&mut self, file: &mut Vec<u8>, is_last: bool) -> Result<()> {
+        stuffing::append(self.buffer, 8 * self.len + if is_last { self.count as usize } else { 0 }, file)?;
         self.len = 0;
+        Ok(())
     }
 }

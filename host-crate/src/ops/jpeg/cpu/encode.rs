@@ -5,6 +5,7 @@ use super::{
     strips::{LANES, Quantised, WIDTH},
 };
 use crate::{
+    error::Result,
     ops::jpeg::{
         encoding::Encoding,
         spec::{
@@ -14,7 +15,7 @@ use crate::{
             layout::Layout,
         },
     },
-    runtime::Cpu,
+    runtime::{Cpu, fallible, zeroed},
 };
 use std::array::from_fn;
 
@@ -22,16 +23,17 @@ use std::array::from_fn;
 const MOST_BLOCK_BYTES: usize = 27 * BLOCK / 8;
 
 /// Adds the Huffman stream of `pixels` to `file`.
-pub fn encode(cpu: &Cpu, encoding: &Encoding, pixels: &[u8], file: &mut Vec<u8>) {
+pub fn encode(cpu: &Cpu, encoding: &Encoding, pixels: &[u8], file: &mut Vec<u8>) -> Result<()> {
     let (layout, tables) = (&encoding.layout, encoding.tables());
     let mut components: Vec<Component> = (0..layout.components())
         .map(|index| Component::new(layout, index, &tables[index.min(1) as usize]))
-        .collect();
+        .collect::<Result<_>>()?;
     let mut chroma: [Vec<u8>; 4] =
         from_fn(|_| vec![0; layout.luma[0] as usize * components.last().map_or(0, |last| last.stride)]);
-    let mut buffer = vec![0; (layout.mcus[0] * layout.phases()) as usize * MOST_BLOCK_BYTES + 16];
+    let mut buffer = zeroed::<u8>((layout.mcus[0] * layout.phases()) as usize * MOST_BLOCK_BYTES + 16)?;
     let mut writer = Writer::new(&mut buffer);
     for row in 0..layout.mcus[1] as usize {
+        cpu.check_interrupt()?;
         cpu.with_vectors(
             #[inline(always)]
             || split(layout, pixels, row, &mut components, &mut chroma),
@@ -55,8 +57,9 @@ pub fn encode(cpu: &Cpu, encoding: &Encoding, pixels: &[u8], file: &mut Vec<u8>)
                 writer
             },
         );
-        writer.flush(file, row + 1 == layout.mcus[1] as usize);
+        writer.flush(file, row + 1 == layout.mcus[1] as usize)?;
     }
+    Ok(())
 }
 
 /// One component's share of a row of MCUs.
@@ -72,12 +75,12 @@ struct Component<'a> {
 }
 
 impl<'a> Component<'a> {
-    fn new(layout: &Layout, index: u32, tables: &'a Tables) -> Self {
+    fn new(layout: &Layout, index: u32, tables: &'a Tables) -> Result<Self> {
         let [sampling, size] =
             [layout.sampling(index), layout.samples(index)].map(|pair| pair.map(|value| value as usize));
         let stride = layout.stride(index).next_multiple_of(WIDTH);
-        let strips = (0..stride / WIDTH * sampling[1]).map(|_| Quantised::ZEROS).collect();
-        Self { tables, sampling, size, samples: vec![0; stride * 8 * sampling[1]], stride, strips, dc: 0 }
+        let strips = fallible::collect((0..stride / WIDTH * sampling[1]).map(|_| Quantised::ZEROS))?;
+        Ok(Self { tables, sampling, size, samples: zeroed(stride * 8 * sampling[1])?, stride, strips, dc: 0 })
     }
 
     #[inline(always)]

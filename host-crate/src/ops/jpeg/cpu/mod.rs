@@ -17,6 +17,5 @@ use crate::{error::Result, runtime::Cpu};
 pub fn decode(cpu: &Cpu, jpeg: &Jpeg, out: &mut [u8]) -> Result<()> {
     let planes =
         if jpeg.frame.is_progressive { progressive::read(cpu, jpeg)? } else { sequential::read(cpu, jpeg)? };
-    pixels::write(cpu, jpeg, &planes, out);
-    Ok(())
+    pixels::write(cpu, jpeg, &planes, out)
 }

@@ -2,6 +2,7 @@
 
 use super::strips::Plane;
 use crate::{
+    error::Result,
     ops::jpeg::{
         file::Jpeg,
         frame::{Colours, Frame},
@@ -13,11 +14,11 @@ use parking_lot::Mutex;
 
 const BAND_ROWS: usize = 64;
 
-pub fn write(cpu: &Cpu, jpeg: &Jpeg, planes: &[Plane], out: &mut [u8]) {
+pub fn write(cpu: &Cpu, jpeg: &Jpeg, planes: &[Plane], out: &mut [u8]) -> Result<()> {
     let (width, is_large) = (jpeg.frame.size[0], out.len() >= PARALLEL_BYTES);
     let row_bytes = width * jpeg.channels();
     let bands: Vec<Mutex<&mut [u8]>> = out.chunks_mut(BAND_ROWS * row_bytes).map(Mutex::new).collect();
-    cpu.tasks(bands.len(), is_large, &|band| {
+    cpu.try_tasks(bands.len(), is_large, &|band| {
         let mut enlargers: Vec<Enlarger> = planes
             .iter()
             .enumerate()
@@ -35,7 +36,9 @@ pub fn write(cpu: &Cpu, jpeg: &Jpeg, planes: &[Plane], out: &mut [u8]) {
                 },
             );
         }
-    });
+        Ok(())
+    })
+    .map(drop)
 }
 
 /// Gives the rows of a component with a sample for each pixel.

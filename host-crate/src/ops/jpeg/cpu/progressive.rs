@@ -50,7 +50,7 @@ pub fn read(cpu: &Cpu, jpeg: &Jpeg) -> Result<Vec<Plane>> {
     }
     let transform = |(component, known): (usize, Known)| {
         let mut plane = Plane::new(frame, component)?;
-        plane.fill(cpu, 0, &known.coefficients, &known.quantisers.ok_or_else(ends_early)?);
+        plane.fill(cpu, 0, &known.coefficients, &known.quantisers.ok_or_else(ends_early)?)?;
         Ok(plane)
     };
     known.into_iter().enumerate().map(transform).collect()
@@ -64,6 +64,7 @@ fn read_scan(cpu: &Cpu, frame: &Frame, scan: &Scan, known: &mut [Known]) -> Resu
     let stream = Stream::new(frame, scan)?;
     let mut rows = stream.rows();
     (0..stream.mcus[1]).try_for_each(|row| {
+        cpu.check_interrupt()?;
         cpu.with_vectors(
             #[inline(always)]
             || {

@@ -2,12 +2,13 @@
 
 use super::bits::{Reader, Table};
 use crate::{
-    error::{Result, error},
+    error::Result,
     ops::jpeg::{
         frame::{Frame, damaged, ends_early},
         headers::Scan,
         huffman, stuffing,
     },
+    runtime::fallible,
 };
 
 /// What a block's decoder needs to know of those before it. A restart marker sets it to zeros.
@@ -51,10 +52,7 @@ impl Stream {
                 (frame.mcus(), parts.iter().map(|part| frame.components[part.component].sampling).collect())
             }
         };
-        let mut bytes: Vec<u8> = Vec::new();
-        bytes
-            .try_reserve_exact(scan.data.len())
-            .map_err(|_| error!(OutOfMemory, "the host has no memory for a JPEG scan"))?;
+        let mut bytes: Vec<u8> = fallible::with_capacity(scan.data.len())?;
         let ends = stuffing::remove(
             scan.data,
             (mcus[0] * mcus[1]).div_ceil(scan.interval),

@@ -51,7 +51,7 @@ fn read_scan(cpu: &Cpu, frame: &Frame, scan: &Scan) -> Result<Vec<Plane>> {
             },
         )?;
         for (((part, &[_, down]), plane), coefficients) in parts().zip(&mut planes).zip(&mut in_row) {
-            plane.fill(cpu, row * down, coefficients, &part.quantisers);
+            plane.fill(cpu, row * down, coefficients, &part.quantisers)?;
             bytemuck::fill_zeroes(&mut coefficients.strips);
         }
     }

@@ -66,9 +66,16 @@ impl Plane {
     }
 
     /// Fills the rows of blocks from `first` on.
-    pub fn fill(&mut self, cpu: &Cpu, first: usize, coefficients: &Coefficients, quantisers: &[u16; BLOCK]) {
+    pub fn fill(
+        &mut self,
+        cpu: &Cpu,
+        first: usize,
+        coefficients: &Coefficients,
+        quantisers: &[u16; BLOCK],
+    ) -> Result<()> {
         let rows = self.samples.chunks_mut(8 * self.stride).skip(first);
         for (samples, strips) in rows.zip(coefficients.strips.chunks(coefficients.across)) {
+            cpu.check_interrupt()?;
             cpu.with_vectors(
                 #[inline(always)]
                 || {
@@ -78,6 +85,7 @@ impl Plane {
                 },
             );
         }
+        Ok(())
     }
 }
 

@@ -58,13 +58,13 @@ pub fn decode(gpu: Launcher, cpu: &Cpu, batch: &[(&Jpeg, ViewMut)], turns: usize
     let (mut staging, mut memory) = (gpu.staging(roomy(uploaded))?, gpu.temporary(roomy(places.bytes()))?);
 
     let host = staging.address();
-    let mut pictures = cpu.tasks(shares.len(), uploaded >= PARALLEL_BYTES / 4, &|index| {
+    let mut pictures = cpu.try_tasks(shares.len(), uploaded >= PARALLEL_BYTES / 4, &|index| {
         let range = &shares[index].uploaded;
         // SAFETY: the ranges lie apart, within idle staging.
         shares[index].write(unsafe {
             slice::from_raw_parts_mut((host as *mut MaybeUninit<u8>).add(range.start), range.len())
         })
-    });
+    })?;
     let (verdicts, described) = ((host + verdicts_at) as *mut Verdict, (host + pictures_at) as *mut Picture);
     for (index, (picture, (_, out))) in pictures.iter_mut().zip(batch).enumerate() {
         gpu.claim(&out.region, Access::Write)?;

@@ -13,7 +13,7 @@ use crate::{
         },
         stuffing,
     },
-    runtime::{Access, Allocation, Dims, Direction, Launcher},
+    runtime::{Access, Allocation, Dims, Direction, Launcher, fallible},
     tensor::View,
 };
 use std::{ptr, slice};
@@ -98,11 +98,11 @@ impl Measured {
         let prepared = exec::prepare(gpu, Quality(self.encoding.quality), || {
             let tables = self.encoding.tables();
             // SAFETY: they are all `u32`s, with nothing between.
-            (
+            Ok((
                 (),
                 unsafe { slice::from_raw_parts(ptr::from_ref(&tables).cast::<u8>(), size_of_val(&tables)) }
                     .to_vec(),
-            )
+            ))
         })?;
         launch(&EncodeCall {
             memory: self.memory.address(),
@@ -119,13 +119,13 @@ struct Quality(u8);
 
 impl Emitted {
     /// Adds the stream, which has arrived, to `file`.
-    pub fn append_to(mut self, file: &mut Vec<u8>) {
+    pub fn append_to(mut self, file: &mut Vec<u8>) -> Result<()> {
         self.staging.mark_idle();
         // SAFETY: so many bytes have been copied there.
         let stream =
             unsafe { slice::from_raw_parts(self.staging.address() as *const u8, self.bits.div_ceil(8)) };
         // About one byte in 256 is stuffed.
-        file.reserve(stream.len() + stream.len() / 32);
+        fallible::reserve(file, stream.len() + stream.len() / 32)?;
         stuffing::append(stream, self.bits, file)
     }
 }

@@ -1,8 +1,12 @@
 //! Cuts a Huffman stream into the pieces that threads read.
 
-use crate::ops::jpeg::{
-    headers::Scan,
-    spec::{args::Run, layout::Layout},
+use crate::{
+    error::Result,
+    ops::jpeg::{
+        headers::Scan,
+        spec::{args::Run, layout::Layout},
+    },
+    runtime::fallible,
 };
 
 /// A decoder of a photograph takes about this many to fall into step.
@@ -22,8 +26,8 @@ pub fn piece_len(scan: &Scan, layout: &Layout) -> usize {
 /// The runs of a `stream` whose intervals have these `ends`, and one more that marks its end.
 ///
 /// Of equal pieces, the first two stand alone, since each is entered in the middle of something else. The rest are one run.
-pub fn runs(stream: &[u8], ends: &[usize], len: usize) -> Vec<Run> {
-    let mut runs: Vec<Run> = Vec::with_capacity(stream.len() / len + ends.len() + 1);
+pub fn runs(stream: &[u8], ends: &[usize], len: usize) -> Result<Vec<Run>> {
+    let mut runs: Vec<Run> = fallible::with_capacity(stream.len() / len + ends.len() + 1)?;
     let (mut start, mut piece) = (0, 0);
     for &end in ends {
         let (mut previous, mut repeats, mut flag): (&[u8], _, _) = (&[], 0, Run::RESTARTS);
@@ -40,26 +44,26 @@ pub fn runs(stream: &[u8], ends: &[usize], len: usize) -> Vec<Run> {
         }
     }
     runs.push(Run { start: start as u32, piece: piece | Run::RESTARTS });
-    runs
+    Ok(runs)
 }
 
 /// The run of each piece.
-pub fn owners(runs: &[Run]) -> Vec<u32> {
-    let mut owners: Vec<u32> = Vec::with_capacity(runs[runs.len() - 1].first_piece() as usize);
+pub fn owners(runs: &[Run]) -> Result<Vec<u32>> {
+    let mut owners: Vec<u32> = fallible::with_capacity(runs[runs.len() - 1].first_piece() as usize)?;
     for (next, run) in runs[1..].iter().zip(0..) {
         owners.push(run);
         owners.resize(next.first_piece() as usize, run);
     }
-    owners
+    Ok(owners)
 }
 
 #[test]
 fn equal_pieces_after_the_second_are_one_run() {
-    let runs = runs(b"abxxxxxxxxxxcxxxx", &[13, 17], 2);
+    let runs = runs(b"abxxxxxxxxxxcxxxx", &[13, 17], 2).unwrap();
     assert_eq!(runs.iter().map(|run| run.start).collect::<Vec<u32>>(), [0, 2, 4, 6, 12, 13, 15, 17]);
     assert_eq!(
         runs.iter().filter(|run| run.restarts()).map(|run| run.start).collect::<Vec<u32>>(),
         [0, 13, 17]
     );
-    assert_eq!(owners(&runs), [0, 1, 2, 3, 3, 3, 4, 5, 6]);
+    assert_eq!(owners(&runs).unwrap(), [0, 1, 2, 3, 3, 3, 4, 5, 6]);
 }

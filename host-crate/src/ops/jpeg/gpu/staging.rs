@@ -1,15 +1,19 @@
 //! Readies a file for the kernels: plans its memory, and writes what is uploaded.
 
 use super::{memory::Places, pieces};
-use crate::ops::jpeg::{
-    file::Jpeg,
-    headers::Scan,
-    huffman,
-    spec::{
-        args::{Picture, Record, Run, STREAM_PADDING},
-        dct::BLOCK,
+use crate::{
+    error::Result,
+    ops::jpeg::{
+        file::Jpeg,
+        headers::Scan,
+        huffman,
+        spec::{
+            args::{Picture, Record, Run, STREAM_PADDING},
+            dct::BLOCK,
+        },
+        stuffing,
     },
-    stuffing,
+    runtime::fallible,
 };
 use std::{mem::MaybeUninit, ops::Range};
 
@@ -62,17 +66,19 @@ impl<'a> Share<'a> {
     }
 
     /// Fills `room`, which stands for [`uploaded`](Self::uploaded). If the stream lacks an interval, the picture has no pieces.
-    pub fn write(&self, room: &mut [MaybeUninit<u8>]) -> Picture {
+    pub fn write(&self, room: &mut [MaybeUninit<u8>]) -> Result<Picture> {
         let (picture, within) = (self.picture, |offset: u64| offset as usize - self.uploaded.start);
         let stream_room = &mut room[within(picture.stream)..];
-        let Ok(ends) = stuffing::remove(self.scan.data, self.intervals, stream_room) else { return picture };
+        let Ok(ends) = stuffing::remove(self.scan.data, self.intervals, stream_room) else {
+            return Ok(picture);
+        };
         let len = ends[self.intervals - 1];
         // SAFETY: it has been written up to the last end.
-        let runs = pieces::runs(unsafe { stream_room[..len].assume_init_ref() }, &ends, self.piece_len);
-        let owners = pieces::owners(&runs);
+        let runs = pieces::runs(unsafe { stream_room[..len].assume_init_ref() }, &ends, self.piece_len)?;
+        let owners = pieces::owners(&runs)?;
         let quantisers: Vec<u32> =
             self.scan.parts.iter().flat_map(|part| part.quantisers.map(u32::from)).collect();
-        let words: Vec<[u32; 2]> = runs.iter().map(|run| [run.start, run.piece]).collect();
+        let words: Vec<[u32; 2]> = fallible::collect(runs.iter().map(|run| [run.start, run.piece]))?;
 
         let arrays: [(u64, &[u8]); 5] = [
             (picture.lookup, bytemuck::cast_slice(&self.lookup)),
@@ -84,6 +90,6 @@ impl<'a> Share<'a> {
         for (offset, bytes) in arrays {
             room[within(offset)..][..bytes.len()].write_copy_of_slice(bytes);
         }
-        Picture { run_count: runs.len() as u32 - 1, piece_count: owners.len() as u32, ..picture }
+        Ok(Picture { run_count: runs.len() as u32 - 1, piece_count: owners.len() as u32, ..picture })
     }
 }

@@ -5,7 +5,7 @@
 //! levels whose count has not passed it, so nothing branches.
 
 use super::brick::Layout;
-use crate::ops::rank::spec::key::Key;
+use crate::{error::Result, ops::rank::spec::key::Key, runtime::Cpu};
 
 /// By level.
 pub type Column = [u8; 256];
@@ -47,17 +47,19 @@ fn advance(window: &mut [i16; 256], leaving: &Column, coming: &Column, rank: i16
 /// Gives the brick's `results` the key that `rank` others come before. The keys are bytes.
 #[inline(always)]
 pub fn select<K: Key>(
+    cpu: &Cpu,
     keys: &[K],
     layout: &Layout,
     [height, width]: [usize; 2],
     rank: usize,
     columns: &mut [Column],
     results: &mut [K],
-) {
+) -> Result<()> {
     let [_, rows, outputs] = layout.outputs;
     for (left, channel) in
         (0..outputs).step_by(STRIP).flat_map(|left| (0..layout.channels).map(move |channel| (left, channel)))
     {
+        cpu.check_interrupt()?;
         let strip = STRIP.min(outputs - left);
         let columns = &mut columns[..strip + width - 1];
         let key =
@@ -79,4 +81,5 @@ pub fn select<K: Key>(
             }
         }
     }
+    Ok(())
 }

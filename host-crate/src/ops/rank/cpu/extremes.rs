@@ -1,7 +1,11 @@
 //! The greatest key of each window. Each pass joins four spans into one, so a run of 64 takes three.
 
 use super::brick::Layout;
-use crate::ops::rank::{footprint::Footprint, spec::key::Key};
+use crate::{
+    error::Result,
+    ops::rank::{footprint::Footprint, spec::key::Key},
+    runtime::Cpu,
+};
 
 /// `out[i]` becomes the greatest of `keys[i + offset]` over the four offsets.
 #[inline(always)]
@@ -40,13 +44,15 @@ fn along<'a, K: Key>(
 /// For a whole box, axis by axis. Both buffers are a brick long, and the first has its keys.
 #[inline(always)]
 pub fn of_box<K: Key>(
+    cpu: &Cpu,
     mut buffers: [&mut [K]; 2],
     layout: &Layout,
     taps: [usize; 3],
     mut emit: impl FnMut([usize; 2], &[K]),
-) {
+) -> Result<()> {
     let mut len = layout.len;
     for (&taps, &stride) in taps[..2].iter().zip(&layout.strides) {
+        cpu.check_interrupt()?;
         buffers = along(buffers, &mut len, taps, stride);
     }
     let [keys, spare] = buffers;
@@ -56,6 +62,7 @@ pub fn of_box<K: Key>(
         let [row, _] = along([row, &mut *spare], &mut len, taps[2], layout.channels);
         emit([z, y], row);
     }
+    Ok(())
 }
 
 /// A footprint as spans of rows. Those of level `n` are `4^n` long, and they may overlap.
@@ -78,11 +85,12 @@ impl Spans {
     #[inline(always)]
     pub fn greatest<K: Key>(
         &self,
+        cpu: &Cpu,
         [mut keys, mut spare]: [&mut [K]; 2],
         best: &mut [K],
         layout: &Layout,
         mut emit: impl FnMut([usize; 2], &[K]),
-    ) {
+    ) -> Result<()> {
         let (row_len, mut len) = (layout.row_len(), layout.len);
         best.fill(K::default());
         for (level, places) in self.0.iter().enumerate() {
@@ -90,6 +98,7 @@ impl Spans {
                 [keys, spare] = along([keys, spare], &mut len, 4, layout.channels << (2 * level - 2));
             }
             for ([z, y], best) in layout.rows().zip(best.chunks_exact_mut(row_len)) {
+                cpu.check_interrupt()?;
                 let corner = &keys[layout.offset([z, y, 0])..];
                 for three in places.chunks(3) {
                     let span = |i: usize| &corner[layout.offset(three[i.min(three.len() - 1)])..][..row_len];
@@ -103,5 +112,6 @@ impl Spans {
         for (row, best) in layout.rows().zip(best.chunks_exact(row_len)) {
             emit(row, best);
         }
+        Ok(())
     }
 }

@@ -23,7 +23,7 @@ use crate::{
     spec::number::DType,
 };
 use bytemuck::Pod;
-use pulp::{Arch, Simd, WithSimd};
+use pulp::{Simd, WithSimd};
 use std::convert::identity;
 
 /// A brick has about this many bytes in a row, and at least this many rows, so that it stays in the second-level cache.
@@ -51,7 +51,7 @@ pub struct Plan {
     /// One for each stage.
     stages: Vec<Planned>,
     split: Split,
-    arch: Arch,
+    cpu: Cpu,
 }
 
 impl Plan {
@@ -85,7 +85,7 @@ impl Plan {
             stages: fitted.filter.stages().map(plan).collect(),
             fitted,
             split: Split { rows, is_parallel },
-            arch: cpu.arch,
+            cpu: cpu.clone(),
         }
     }
 
@@ -103,7 +103,14 @@ impl Plan {
             for left in (0..image.width).step_by(width) {
                 let outputs = [0..slices, top..rows.min(top + height), left..image.width.min(left + width)];
                 let brick = &Brick::new(&self.fitted, stage, part, outputs);
-                self.arch.dispatch(Work { arch: self.arch, brick, stage, planned, buffers: &mut buffers })?;
+                self.cpu.check_interrupt()?;
+                self.cpu.arch.dispatch(Work {
+                    cpu: &self.cpu,
+                    brick,
+                    stage,
+                    planned,
+                    buffers: &mut buffers,
+                })?;
             }
         }
         Ok(())
@@ -142,7 +149,7 @@ struct Buffers<K> {
 
 /// Does one brick, with what [`Plan::run`] needs. pulp compiles it for each instruction set.
 struct Work<'a, K> {
-    arch: Arch,
+    cpu: &'a Cpu,
     brick: &'a Brick,
     stage: &'a Stage,
     planned: &'a Planned,
@@ -183,15 +190,15 @@ impl<K: Key + Pod> Work<'_, K> {
             },
         );
         match &self.planned.spans {
-            None => extremes::of_box(buffers, layout, self.stage.footprint.taps, emit),
+            None => extremes::of_box(self.cpu, buffers, layout, self.stage.footprint.taps, emit),
             Some(spans) => spans.greatest(
+                self.cpu,
                 buffers,
                 room(results, layout.rows().count() * layout.row_len())?,
                 layout,
                 emit,
             ),
         }
-        Ok(())
     }
 
     #[inline(always)]
@@ -199,6 +206,7 @@ impl<K: Key + Pod> Work<'_, K> {
         let (brick, layout) = (self.brick, &self.brick.layout);
         let unwanted = room(&mut self.buffers.results, layout.row_len())?;
         for [z, y] in layout.rows().filter(|[_, y]| y % 2 == 0) {
+            self.cpu.check_interrupt()?;
             let keys = &self.buffers.keys[layout.offset([z, y, 0])..layout.len];
             // SAFETY: the plan vouches for the brick, and these are two of its rows.
             let medians = unsafe {
@@ -208,9 +216,9 @@ impl<K: Key + Pod> Work<'_, K> {
                 ]
             };
             match taps {
-                3 => self.arch.dispatch(TwoRows::<K, 3> { keys, brick, medians }),
-                5 => self.arch.dispatch(TwoRows::<K, 5> { keys, brick, medians }),
-                _ => self.arch.dispatch(TwoRows::<K, 7> { keys, brick, medians }),
+                3 => self.cpu.arch.dispatch(TwoRows::<K, 3> { keys, brick, medians }),
+                5 => self.cpu.arch.dispatch(TwoRows::<K, 5> { keys, brick, medians }),
+                _ => self.cpu.arch.dispatch(TwoRows::<K, 7> { keys, brick, medians }),
             }
         }
         Ok(())
@@ -224,13 +232,14 @@ impl<K: Key + Pod> Work<'_, K> {
         let results = room(results, layout.outputs[Y] * layout.row_len())?;
         let rank = footprint.count() - 1 - self.stage.above;
         counts::select(
+            self.cpu,
             keys,
             layout,
             [height, width],
             rank,
             room(columns, counts::columns_for(width))?,
             results,
-        );
+        )?;
         self.write_results();
         Ok(())
     }
@@ -256,6 +265,7 @@ impl<K: Key + Pod> Work<'_, K> {
             let words = room(planes, patches.iter().product::<usize>() * K::BITS)?;
             let planes = Planes::slice(words, patches, &keys[..layout.len], layout, channel);
             for [z, top] in layout.rows().filter(|[_, y]| y % PATCH_HEIGHT == 0) {
+                self.cpu.check_interrupt()?;
                 for left in (0..width).step_by(PATCH_WIDTH) {
                     let patch = [z, top / PATCH_HEIGHT, left / PATCH_WIDTH];
                     let found = planes.select::<K>(patch, window, self.stage.above, candidates);

@@ -51,7 +51,7 @@ pub fn plan(gpu: Launcher, fitted: Fitted, job: &Job<1>) -> Result<Plan> {
             Method::Planes(planes) => planes.most_layers(&fitted, gpu.facts(), TEMPORARY_BYTES),
         };
         let most_layers = methods.iter().map(limit).fold(usize::MAX, usize::min);
-        (Planned { fitted, methods, most_layers }, constants)
+        Ok((Planned { fitted, methods, most_layers }, constants))
     };
     exec::prepare(gpu, key, make).map(Plan)
 }

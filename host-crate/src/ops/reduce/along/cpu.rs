@@ -46,7 +46,7 @@ const EXACT_ELEMENTS: usize = 1 << 37;
 /// The operands of `space` are idle host memory, and the output is borrowed exclusively.
 pub unsafe fn reduce(cpu: &Cpu, request: &Request, space: Space, operands: Operands) -> Result<()> {
     // SAFETY: as the caller says.
-    if unsafe { projection::try_reduce(cpu, request, space, operands.out) } {
+    if unsafe { projection::try_reduce(cpu, request, space, operands.out)? } {
         return Ok(());
     }
     macro_rules! reduce_as {

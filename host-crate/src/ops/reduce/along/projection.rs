@@ -4,6 +4,7 @@
 
 use super::request::Request;
 use crate::{
+    error::Result,
     exec::{OperandId, SHEET_ELEMENTS, Sheets, Space},
     ops::reduce::{fold::Fold, spec::Ask},
     runtime::{Cpu, PARALLEL_BYTES},
@@ -20,12 +21,12 @@ const MOST_COLUMNS: usize = 1 << 16;
 /// # Safety
 ///
 /// The operands of `space` are idle host memory, and `out` is borrowed exclusively.
-pub unsafe fn try_reduce(cpu: &Cpu, request: &Request, space: Space, out: OperandId) -> bool {
+pub unsafe fn try_reduce(cpu: &Cpu, request: &Request, space: Space, out: OperandId) -> Result<bool> {
     let reduce = match request.dtype {
         DType::U8 => reduce::<u8>,
         DType::U16 => reduce::<u16>,
         DType::I16 => reduce::<i16>,
-        _ => return false,
+        _ => return Ok(false),
     };
     let sheets = Sheets::for_reducing(space, SHEET_ELEMENTS);
     let columns = sheets.space.axes[0].len.div_ceil(cpu.threads()).clamp(SHEET_ELEMENTS, MOST_COLUMNS);
@@ -39,14 +40,14 @@ pub unsafe fn try_reduce(cpu: &Cpu, request: &Request, space: Space, out: Operan
     let suits = is_projection && is_packed(0) && is_packed(out) && sheets.groups >= cpu.threads();
     if suits {
         // SAFETY: as the caller says, and both operands have packed rows of this type.
-        unsafe { reduce(cpu, &sheets, out, request.fold == Fold::Min) }
+        unsafe { reduce(cpu, &sheets, out, request.fold == Fold::Min)? }
     }
-    suits
+    Ok(suits)
 }
 
-unsafe fn reduce<T: Number + Ord>(cpu: &Cpu, sheets: &Sheets, out: OperandId, is_least: bool) {
+unsafe fn reduce<T: Number + Ord>(cpu: &Cpu, sheets: &Sheets, out: OperandId, is_least: bool) -> Result<()> {
     let is_large = sheets.space.product(|_| true) * size_of::<T>() >= PARALLEL_BYTES;
-    cpu.tasks(sheets.groups, is_large, &|group| {
+    cpu.try_tasks(sheets.groups, is_large, &|group| {
         let numbers = group * sheets.sheets_in_group..(group + 1) * sheets.sheets_in_group;
         let first = sheets.sheet(numbers.start);
         let (input, output) = (sheets.cells(&first, 0).first, sheets.cells(&first, out).first);
@@ -56,6 +57,7 @@ unsafe fn reduce<T: Number + Ord>(cpu: &Cpu, sheets: &Sheets, out: OperandId, is
             slice::from_raw_parts_mut(output.cast::<T>(), first.columns)
         };
         for sheet in numbers.map(|number| sheets.sheet(number)) {
+            cpu.check_interrupt()?;
             let cells = sheets.cells(&sheet, 0);
             for y in 0..sheet.rows {
                 // SAFETY: the input has this row.
@@ -63,7 +65,9 @@ unsafe fn reduce<T: Number + Ord>(cpu: &Cpu, sheets: &Sheets, out: OperandId, is
                 cpu.arch.dispatch(Pick { extremes, row, is_least });
             }
         }
-    });
+        Ok(())
+    })
+    .map(drop)
 }
 
 /// The inner loop, which pulp compiles for each instruction set.

@@ -3,7 +3,7 @@
 use crate::{
     error::Result,
     ops::resize::{mapping::Taps, spec::sum::Sum},
-    runtime::room,
+    runtime::{Cpu, room},
     spec::number::Number,
 };
 use bytemuck::Pod;
@@ -83,19 +83,33 @@ unsafe fn weighted<M: Number, S: Sum, const N: usize>(
 ///
 /// The source has those rows, of the length of `out`.
 #[inline(always)]
-pub unsafe fn down<M: Number, S: Sum>(source: &Rows<M>, taps: &Taps<S>, nth: usize, out: &mut [M]) {
-    let weights = taps.of(nth);
+pub unsafe fn down<M: Number, S: Sum>(
+    cpu: &Cpu,
+    source: &Rows<M>,
+    taps: &Taps<S>,
+    nth: usize,
+    out: &mut [M],
+) -> Result<()> {
+    cpu.check_interrupt()?;
+    let (weights, is_long) = (taps.of(nth), taps.are_long());
     // SAFETY: as the caller says.
     unsafe {
         let first = source.row(taps.windows[nth].start).as_ptr();
         let (vectors, rest) = out.as_chunks_mut::<LANES>();
         for (index, vector) in vectors.iter_mut().enumerate() {
+            if is_long {
+                cpu.check_interrupt()?;
+            }
             *vector = weighted(weights, first.add(index * LANES), source.stride);
         }
         for (index, sample) in rest.iter_mut().enumerate() {
+            if is_long {
+                cpu.check_interrupt()?;
+            }
             [*sample] = weighted(weights, first.add(vectors.len() * LANES + index), source.stride);
         }
     }
+    Ok(())
 }
 
 /// What a pass along the rows reuses: a vector for each sample of the source, and of the output.
@@ -114,6 +128,7 @@ impl<M: Number + Pod> Transposed<M> {
     #[inline(always)]
     pub unsafe fn across<S: Sum>(
         &mut self,
+        cpu: &Cpu,
         [source, output]: [&Rows<M>; 2],
         (y, count): (usize, usize),
         taps: &Taps<S>,
@@ -123,11 +138,16 @@ impl<M: Number + Pod> Transposed<M> {
         // A chunk is some whole blocks of outputs, and far longer than a window.
         let pixels = (CHUNK / channels).max(4 * taps.windows[outputs / 2].len());
         let step = (pixels * outputs / reach).clamp(1, CHUNK / channels).next_multiple_of(BLOCK);
+        let is_long = taps.are_long();
         for left in (0..outputs).step_by(step) {
+            cpu.check_interrupt()?;
             let chunk = left..outputs.min(left + step);
             let reach = taps.reach(chunk.clone());
             let vectors = room(&mut self.source, (reach.len() * channels).next_multiple_of(BLOCK))?;
             for (index, vectors) in vectors.as_chunks_mut::<BLOCK>().0.iter_mut().enumerate() {
+                if is_long {
+                    cpu.check_interrupt()?;
+                }
                 // SAFETY: as the caller says.
                 *vectors = unsafe { read_block(source, (y, count), reach.start * channels + index * BLOCK) };
             }
@@ -136,6 +156,9 @@ impl<M: Number + Pod> Transposed<M> {
             for (nth, results) in chunk.zip(results.chunks_exact_mut(channels)) {
                 let first = &vectors[(taps.windows[nth].start - reach.start) * channels..];
                 for (channel, result) in results.iter_mut().enumerate() {
+                    if is_long {
+                        cpu.check_interrupt()?;
+                    }
                     // SAFETY: the window is within the reach.
                     *result = unsafe {
                         weighted(taps.of(nth), first.as_ptr().add(channel).cast(), channels * LANES)

@@ -9,7 +9,7 @@ use crate::{
     spec::number::{DType, Number},
 };
 use bytemuck::Pod;
-use pulp::{Arch, Simd, WithSimd};
+use pulp::{Simd, WithSimd};
 use std::{marker::PhantomData, ops::Range};
 
 /// A band comes from about this many rows, or has this many if it is the larger.
@@ -24,18 +24,19 @@ enum Across {
 
 pub struct Plan {
     fitted: Fitted,
-    across: Across,
+    /// If making them failed, every band reports that, before it writes anything.
+    across: Result<Across>,
     split: Split,
-    arch: Arch,
+    cpu: Cpu,
 }
 
 impl Plan {
     pub fn new(mut fitted: Fitted, images: usize, cpu: &Cpu) -> Self {
         let (x, y) = (fitted.x, fitted.y);
         let across = match fitted.sum_type() {
-            DType::I32 => Across::Fixed(x.taps(0..x.outputs)),
-            DType::F32 => Across::Single(x.taps(0..x.outputs)),
-            _ => Across::Double(x.taps(0..x.outputs)),
+            DType::I32 => x.taps(0..x.outputs, cpu).map(Across::Fixed),
+            DType::F32 => x.taps(0..x.outputs, cpu).map(Across::Single),
+            _ => x.taps(0..x.outputs, cpu).map(Across::Double),
         };
         if fitted.source.sample != DType::U8 {
             // Any order will do, and a pass along the rows is the dearer.
@@ -47,18 +48,18 @@ impl Plan {
         let usual = BAND_ROWS.max(8.0 * y.most_taps() as f64) / y.scale.max(1.0);
         let for_threads = (images * y.outputs).div_ceil(if is_parallel { 2 * cpu.threads() } else { 1 });
         let rows = (usual as usize).next_multiple_of(LANES).min(for_threads).max(1);
-        Self { fitted, across, split: Split { rows, is_parallel }, arch: cpu.arch }
+        Self { fitted, across, split: Split { rows, is_parallel }, cpu: cpu.clone() }
     }
 
     /// # Safety
     ///
     /// As for [`CpuPlan::compute`], with samples of `T`. The passes see them as `M`.
-    unsafe fn run<T: Number, M: Number + Pod + Default, S: Sum>(
+    unsafe fn run<T: Number, M: Number + Pod + Default, S: Sum + Pod>(
         &self,
         band: &Band<1>,
         across: &Taps<S>,
     ) -> Result<()> {
-        let (fitted, image) = (&self.fitted, band.images.start);
+        let (cpu, fitted, image) = (&self.cpu, &self.fitted, band.images.start);
         let rows_of = |rows: &exec::Rows, width: usize| Rows::<T> {
             start: rows.image(image).cast(),
             first: 0,
@@ -67,9 +68,10 @@ impl Plan {
         };
         let (source, output) =
             (rows_of(&band.inputs[0], fitted.x.len), rows_of(&band.output, fitted.x.outputs));
-        let taps: Taps<S> = fitted.y.taps(band.rows.clone());
+        let taps: Taps<S> = fitted.y.taps(band.rows.clone(), cpu)?;
         let passes = |source: Rows<M>, output: Rows<M>| {
-            self.arch.dispatch(Passes {
+            cpu.arch.dispatch(Passes {
+                cpu,
                 fitted,
                 across,
                 down: &taps,
@@ -85,22 +87,23 @@ impl Plan {
         let reach = taps.reach(0..band.rows.len());
         let (before, after) =
             (packed(&mut before, &reach, source.len)?, packed(&mut after, &band.rows, output.len)?);
-        self.arch.dispatch(Convert::<T, M, S, true> {
+        cpu.arch.dispatch(Convert::<T, M, S, true> {
+            cpu,
             fitted,
             from: source,
             to: before,
             rows: reach,
             sum: PhantomData,
-        });
+        })?;
         passes(before, after)?;
-        self.arch.dispatch(Convert::<M, T, S, false> {
+        cpu.arch.dispatch(Convert::<M, T, S, false> {
+            cpu,
             fitted,
             from: after,
             to: output,
             rows: band.rows.clone(),
             sum: PhantomData,
-        });
-        Ok(())
+        })
     }
 }
 
@@ -112,7 +115,7 @@ impl CpuPlan<1> for Plan {
     unsafe fn compute(&self, band: &Band<1>) -> Result<()> {
         // SAFETY: as the caller says.
         unsafe {
-            match (&self.across, self.fitted.source.sample) {
+            match (self.across.as_ref().map_err(Clone::clone)?, self.fitted.source.sample) {
                 (Across::Fixed(taps), _) => self.run::<u8, u8, i32>(band, taps),
                 (Across::Single(taps), DType::U16) => self.run::<u16, f32, f32>(band, taps),
                 (Across::Single(taps), DType::I16) => self.run::<i16, f32, f32>(band, taps),
@@ -135,6 +138,7 @@ fn packed<M: Pod>(buffer: &mut Vec<M>, rows: &Range<usize>, len: usize) -> Resul
 
 /// Both passes for `rows` of the output. The operands have the rows that those need, and the output's are this thread's.
 struct Passes<'a, M, S> {
+    cpu: &'a Cpu,
     fitted: &'a Fitted,
     across: &'a Taps<S>,
     down: &'a Taps<S>,
@@ -148,7 +152,7 @@ impl<M: Number + Pod + Default, S: Sum> WithSimd for Passes<'_, M, S> {
 
     #[inline(always)]
     fn with_simd<V: Simd>(self, _: V) -> Result<()> {
-        let Self { fitted, source, output, rows, .. } = self;
+        let Self { cpu, fitted, source, output, rows, .. } = self;
         let (mut transposed, mut buffer) = (Transposed::<M>::default(), Vec::new());
         // Each turn takes some rows along, and then makes the outputs that it can.
         let turns = if fitted.is_down_first { rows.clone() } else { self.down.reach(0..rows.len()) };
@@ -159,7 +163,7 @@ impl<M: Number + Pod + Default, S: Sum> WithSimd for Passes<'_, M, S> {
                 let between = packed(&mut buffer, &(y..y + LANES), source.len)?;
                 for y in y..y + count {
                     // SAFETY: the source has the rows that the band needs, and the buffer has these.
-                    unsafe { down(&source, self.down, y - rows.start, between.row_mut(y)) }
+                    unsafe { down(cpu, &source, self.down, y - rows.start, between.row_mut(y))? }
                 }
                 (between, [between, output])
             } else {
@@ -167,13 +171,15 @@ impl<M: Number + Pod + Default, S: Sum> WithSimd for Passes<'_, M, S> {
                 (between, [source, between])
             };
             // SAFETY: both ends have these rows.
-            unsafe { transposed.across(ends.each_ref(), (y, count), self.across, fitted.source.channels)? };
+            unsafe {
+                transposed.across(cpu, ends.each_ref(), (y, count), self.across, fitted.source.channels)?
+            };
             while !fitted.is_down_first
                 && done < rows.end
                 && self.down.windows[done - rows.start].end <= y + count
             {
                 // SAFETY: the rows of this window have been made.
-                unsafe { down(&between, self.down, done - rows.start, output.row_mut(done)) };
+                unsafe { down(cpu, &between, self.down, done - rows.start, output.row_mut(done))? };
                 done += 1;
             }
         }
@@ -184,6 +190,7 @@ impl<M: Number + Pod + Default, S: Sum> WithSimd for Passes<'_, M, S> {
 /// Changes the type of `rows`, and weighs their colours on the way `IN` or undoes that on the way out. Both operands have
 /// these rows, and those of `to` are this thread's.
 struct Convert<'a, A, B, S, const IN: bool> {
+    cpu: &'a Cpu,
     fitted: &'a Fitted,
     from: Rows<A>,
     to: Rows<B>,
@@ -192,11 +199,12 @@ struct Convert<'a, A, B, S, const IN: bool> {
 }
 
 impl<A: Number, B: Number, S: Sum, const IN: bool> WithSimd for Convert<'_, A, B, S, IN> {
-    type Output = ();
+    type Output = Result<()>;
 
     #[inline(always)]
-    fn with_simd<V: Simd>(self, _: V) {
+    fn with_simd<V: Simd>(self, _: V) -> Result<()> {
         for y in self.rows.clone() {
+            self.cpu.check_interrupt()?;
             // SAFETY: as the type says.
             let (from, to) = unsafe { (self.from.row(y), self.to.row_mut(y)) };
             match self.fitted.source.channels {
@@ -205,6 +213,7 @@ impl<A: Number, B: Number, S: Sum, const IN: bool> WithSimd for Convert<'_, A, B
                 _ => to.iter_mut().zip(from).for_each(|(to, &from)| *to = S::of(from).to()),
             }
         }
+        Ok(())
     }
 }
 

@@ -17,7 +17,7 @@ use crate::{
             kernels::{GENERAL, PRODUCTS, ResizeCall},
         },
     },
-    runtime::{Access, Dims, Facts, GRID_LIMIT, Kernel, Launcher},
+    runtime::{Access, Cpu, Dims, Facts, GRID_LIMIT, Kernel, Launcher},
     spec::number::DType,
 };
 use std::{ops::Range, slice, sync::Arc};
@@ -54,50 +54,54 @@ struct Planned {
 
 impl Planned {
     /// For `rows` of the outputs.
-    fn new(sources: &[Fitted], rows: &Range<usize>, facts: &Facts) -> (Self, Table) {
+    fn new<'a>(
+        sources: &[Fitted],
+        rows: &Range<usize>,
+        facts: &Facts,
+        cpu: &'a Cpu,
+    ) -> Result<(Self, Table<'a>)> {
         let image = sources[0].source;
         let products =
             PRODUCTS.find(image.channels).filter(|_| image.sample == DType::U8 && facts.has_tensor_cores());
-        let on_tensor_cores = products.and_then(|kernel| {
-            let enter = |table: &mut Table, axis: &Mapping, outputs: Range<usize>, direction: Direction| {
-                table.enter_digits(&axis.taps(outputs), direction)
-            };
-            let tile = |fitted: &Fitted, x: &Entered, y: &Entered| {
-                (tiles::products(fitted, x, y), fitted.is_down_first)
-            };
-            Self::build(kernel, sources, rows, enter, tile).filter(|(planned, _)| {
-                planned.shared_bytes.iter().all(|bytes| bytes[1] <= facts.shared_per_block)
-            })
+        let Some(kernel) = products else { return Self::general(sources, rows, cpu) };
+        let enter = |table: &mut Table, axis: &Mapping, outputs: Range<usize>, direction: Direction| {
+            table.enter_digits(&axis.taps(outputs, cpu)?, direction)
+        };
+        let tile =
+            |fitted: &Fitted, x: &Entered, y: &Entered| (tiles::products(fitted, x, y), fitted.is_down_first);
+        let on_tensor_cores = Self::build(kernel, sources, rows, cpu, enter, tile)?.filter(|(planned, _)| {
+            planned.shared_bytes.iter().all(|bytes| bytes[1] <= facts.shared_per_block)
         });
-        on_tensor_cores.unwrap_or_else(|| Self::general(sources, rows))
+        on_tensor_cores.map_or_else(|| Self::general(sources, rows, cpu), Ok)
     }
 
-    fn general(sources: &[Fitted], rows: &Range<usize>) -> (Self, Table) {
+    fn general<'a>(sources: &[Fitted], rows: &Range<usize>, cpu: &'a Cpu) -> Result<(Self, Table<'a>)> {
         let sum =
             sources.iter().map(Fitted::sum_type).max_by_key(|sum| sum.size()).expect("there is a source");
         let enter = |table: &mut Table, axis: &Mapping, outputs: Range<usize>, _: Direction| match sum {
-            DType::I32 => Some(table.enter::<i32>(&axis.taps(outputs))),
-            DType::F32 => Some(table.enter::<f32>(&axis.taps(outputs))),
-            _ => Some(table.enter::<f64>(&axis.taps(outputs))),
+            DType::I32 => table.enter::<i32>(&axis.taps(outputs, cpu)?).map(Some),
+            DType::F32 => table.enter::<f32>(&axis.taps(outputs, cpu)?).map(Some),
+            _ => table.enter::<f64>(&axis.taps(outputs, cpu)?).map(Some),
         };
         let tile = |fitted: &Fitted, _: &Entered, _: &Entered| {
             // Only going down first reads whole rows, and only `u8` needs any other order.
             let is_down_first = fitted.is_down_first || sum != DType::I32;
             (tiles::general(fitted, is_down_first, sum.size()), is_down_first)
         };
-        Self::build(GENERAL.get((sources[0].source.sample, sum)), sources, rows, enter, tile)
-            .expect("it takes any weights")
+        let kernel = GENERAL.get((sources[0].source.sample, sum));
+        Ok(Self::build(kernel, sources, rows, cpu, enter, tile)?.expect("it takes any weights"))
     }
 
-    /// `tile` also says whether the first pass is down the columns.
-    fn build(
+    /// `None` if `enter` finds weights that the kernel cannot take. `tile` also says whether the first pass is down the columns.
+    fn build<'a>(
         kernel: &'static Kernel<ResizeCall>,
         sources: &[Fitted],
         rows: &Range<usize>,
-        enter: impl Fn(&mut Table, &Mapping, Range<usize>, Direction) -> Option<Entered>,
+        cpu: &'a Cpu,
+        enter: impl Fn(&mut Table, &Mapping, Range<usize>, Direction) -> Result<Option<Entered>>,
         tile: impl Fn(&Fitted, &Entered, &Entered) -> (Tile, bool),
-    ) -> Option<(Self, Table)> {
-        let mut table = Table::default();
+    ) -> Result<Option<(Self, Table<'a>)>> {
+        let mut table = Table { bytes: Vec::new(), cpu };
         let mut planned = Self { kernel, shared_bytes: Vec::new(), items: Vec::new() };
         for (index, fitted) in sources.iter().enumerate() {
             if let Some(twin) = sources[..index].iter().position(|earlier| earlier == fitted) {
@@ -105,8 +109,12 @@ impl Planned {
                 planned.shared_bytes.push(planned.shared_bytes[twin]);
                 continue;
             }
-            let x = enter(&mut table, &fitted.x, 0..fitted.x.outputs, Direction::Across)?;
-            let y = enter(&mut table, &fitted.y, rows.clone(), Direction::Down)?;
+            let Some(x) = enter(&mut table, &fitted.x, 0..fitted.x.outputs, Direction::Across)? else {
+                return Ok(None);
+            };
+            let Some(y) = enter(&mut table, &fitted.y, rows.clone(), Direction::Down)? else {
+                return Ok(None);
+            };
             let (Tile { outputs: [width, height], buffers, shared_bytes }, is_down_first) =
                 tile(fitted, &x, &y);
             planned.shared_bytes.push(shared_bytes);
@@ -120,7 +128,7 @@ impl Planned {
                 ..Item::default()
             });
         }
-        Some((planned, table))
+        Ok(Some((planned, table)))
     }
 
     /// # Safety
@@ -141,29 +149,32 @@ impl Planned {
 }
 
 /// For images of one size.
-pub struct Plan(Fitted);
+pub struct Plan {
+    fitted: Fitted,
+    cpu: Cpu,
+}
 
 impl Plan {
     /// Uploads the first segment's weights now, before bands of host data take the free memory.
-    pub fn new(gpu: Launcher, fitted: Fitted) -> Result<Self> {
-        let plan = Self(fitted);
+    pub fn new(gpu: Launcher, fitted: Fitted, cpu: &Cpu) -> Result<Self> {
+        let plan = Self { fitted, cpu: cpu.clone() };
         plan.prepare(gpu, 0).map(|_| plan)
     }
 
     /// For the segment that starts at row `first`.
     fn prepare(&self, gpu: Launcher, first: usize) -> Result<Arc<Prepared<(Fitted, usize), Planned>>> {
-        let fitted = &self.0;
+        let fitted = &self.fitted;
         let segment = first..fitted.y.outputs.min(first + segment_rows(fitted));
         exec::prepare(gpu, (*fitted, first), || {
-            let (planned, table) = Planned::new(slice::from_ref(fitted), &segment, gpu.facts());
-            (planned, table.0)
+            let (planned, table) = Planned::new(slice::from_ref(fitted), &segment, gpu.facts(), &self.cpu)?;
+            Ok((planned, table.bytes))
         })
     }
 }
 
 impl GpuPlan<1> for Plan {
     fn source_rows(&self, rows: Range<usize>) -> Range<i64> {
-        let reach = self.0.y.reach(rows);
+        let reach = self.fitted.y.reach(rows);
         reach.start as i64..reach.end as i64
     }
 
@@ -172,7 +183,7 @@ impl GpuPlan<1> for Plan {
     }
 
     unsafe fn launch(&self, gpu: Launcher, band: &Band<1>) -> Result<()> {
-        let (fitted, input) = (&self.0, &band.inputs[0]);
+        let (fitted, input) = (&self.fitted, &band.inputs[0]);
         let step = segment_rows(fitted);
         (band.rows.start / step * step..band.rows.end).step_by(step).try_for_each(|first| {
             let segment = first..fitted.y.outputs.min(first + step);
@@ -220,6 +231,7 @@ impl GpuPlan<1> for Plan {
 /// output, and [is one segment](is_one_segment).
 pub unsafe fn launch_batch(
     gpu: Launcher,
+    cpu: &Cpu,
     fitted: Vec<Fitted>,
     sources: &[Stack],
     output: &Stack,
@@ -229,7 +241,7 @@ pub unsafe fn launch_batch(
     let places: Vec<(u64, usize)> =
         sources.iter().map(|source| (source.region.address(), source.row_stride)).collect();
     let prepared = exec::prepare(gpu, (fitted.clone(), places), || {
-        let (planned, mut table) = Planned::new(&fitted, &(0..output.height), gpu.facts());
+        let (planned, mut table) = Planned::new(&fitted, &(0..output.height), gpu.facts(), cpu)?;
         let placed = |(item, source): (&Item, &Stack)| Item {
             src: source.region.address(),
             src_row: source.row_stride as i64,
@@ -238,9 +250,9 @@ pub unsafe fn launch_batch(
         };
         let items: Vec<Item> = planned.items.iter().zip(sources).map(placed).collect();
         // SAFETY: an item is whole numbers with no padding.
-        let offset =
-            table.push(unsafe { slice::from_raw_parts(items.as_ptr().cast::<u8>(), size_of_val(&*items)) });
-        ((planned, 16 * u64::from(offset)), table.0)
+        let offset = table
+            .push(unsafe { slice::from_raw_parts(items.as_ptr().cast::<u8>(), size_of_val(&*items)) })?;
+        Ok(((planned, 16 * u64::from(offset)), table.bytes))
     })?;
 
     let (planned, items) = &prepared.plan;

@@ -1,17 +1,23 @@
 //! The weights of an axis, in the forms that the kernels read. `spec/args.rs` has their layout.
 
-use crate::ops::resize::{
-    mapping::Taps,
-    spec::{
-        args::{BATCH, GROUP, STEP, STEP_BYTES, Weights},
-        sum::Sum,
+use crate::{
+    error::Result,
+    ops::resize::{
+        mapping::Taps,
+        spec::{
+            args::{BATCH, GROUP, STEP, STEP_BYTES, Weights},
+            sum::Sum,
+        },
     },
+    runtime::{Cpu, fallible, zeroed},
 };
 use bytemuck::Pod;
 use std::ops::Range;
 
 /// The weights that three signed bytes can hold, which is a little less than 2 in size.
 const MOST_IN_DIGITS: i32 = 127 * 0x01_0101;
+/// The bytes that are copied between two checks of the interrupt.
+const COPIED_AT_ONCE: usize = 64 << 20;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Direction {
@@ -28,53 +34,59 @@ pub struct Entered {
     pub groups: Vec<Range<usize>>,
 }
 
-#[derive(Default)]
-pub struct Table(pub Vec<u8>);
+pub struct Table<'a> {
+    pub bytes: Vec<u8>,
+    /// The table of a long row takes seconds, so making it checks this one's interrupt.
+    pub cpu: &'a Cpu,
+}
 
-impl Table {
+impl Table<'_> {
     /// Adds `values`, and returns their offset in units of 16 bytes.
-    pub fn push<T: Pod>(&mut self, values: &[T]) -> u32 {
-        let offset = self.0.len() / 16;
-        self.0.extend_from_slice(bytemuck::cast_slice(values));
-        self.0.resize(self.0.len().next_multiple_of(16), 0);
-        offset as u32
+    pub fn push<T: Pod>(&mut self, values: &[T]) -> Result<u32> {
+        let offset = self.bytes.len() / 16;
+        fallible::reserve(&mut self.bytes, size_of_val(values).next_multiple_of(16))?;
+        for run in bytemuck::cast_slice::<T, u8>(values).chunks(COPIED_AT_ONCE) {
+            self.cpu.check_interrupt()?;
+            self.bytes.extend_from_slice(run);
+        }
+        self.bytes.resize(self.bytes.len().next_multiple_of(16), 0);
+        Ok(offset as u32)
     }
 
-    fn push_ranges(&mut self, ranges: &[Range<usize>]) -> u32 {
-        self.push(
-            &ranges.iter().map(|range| [range.start as i32, range.end as i32]).collect::<Vec<[i32; 2]>>(),
-        )
+    /// Adds `ranges`, and then empty ones up to `count`.
+    fn push_ranges(&mut self, ranges: &[Range<usize>], count: usize) -> Result<u32> {
+        let mut pairs = zeroed::<[i32; 2]>(count)?;
+        pairs.iter_mut().zip(ranges).for_each(|(pair, range)| *pair = [range.start as i32, range.end as i32]);
+        self.push(&pairs)
     }
 
     /// For the general kernel.
-    pub fn enter<S: Sum + Pod>(&mut self, taps: &Taps<S>) -> Entered {
-        let groups = groups(taps, 1);
+    pub fn enter<S: Sum + Pod>(&mut self, taps: &Taps<S>) -> Result<Entered> {
+        let groups = groups(taps, 1)?;
         let span = groups.iter().map(Range::len).max().unwrap_or(0).next_multiple_of(BATCH);
-        let mut dense = vec![S::ZERO; groups.len() * span * GROUP];
-        for_each_tap(taps, &groups, |output, position, weight| {
+        let mut dense = zeroed::<S>(groups.len() * span * GROUP)?;
+        for_each_tap(self.cpu, taps, &groups, |output, position, weight| {
             dense[(output / GROUP * span + position) * GROUP + output % GROUP] = weight
-        });
-        let mut windows = taps.windows.clone();
-        windows.resize(groups.len() * GROUP, 0..0);
+        })?;
         let weights = Weights {
-            groups: self.push_ranges(&groups),
-            windows: self.push_ranges(&windows),
-            weights: self.push(&dense),
+            groups: self.push_ranges(&groups, groups.len())?,
+            windows: self.push_ranges(&taps.windows, groups.len() * GROUP)?,
+            weights: self.push(&dense)?,
             span: span as i32,
             outputs: taps.windows.len() as i32,
             tile: 0,
         };
-        Entered { weights, groups }
+        Ok(Entered { weights, groups })
     }
 
     /// For the tensor cores, unless a weight is too large for them.
-    pub fn enter_digits(&mut self, taps: &Taps<i32>, direction: Direction) -> Option<Entered> {
+    pub fn enter_digits(&mut self, taps: &Taps<i32>, direction: Direction) -> Result<Option<Entered>> {
         // Pixels of a row are read in fours.
-        let groups = groups(taps, if direction == Direction::Across { 4 } else { 1 });
+        let groups = groups(taps, if direction == Direction::Across { 4 } else { 1 })?;
         let steps = groups.iter().map(Range::len).max().unwrap_or(0).div_ceil(STEP);
-        let mut digits = vec![0_i8; groups.len() * steps * STEP_BYTES];
+        let mut digits = zeroed::<i8>(groups.len() * steps * STEP_BYTES)?;
         let mut fits = true;
-        for_each_tap(taps, &groups, |output, position, mut weight| {
+        for_each_tap(self.cpu, taps, &groups, |output, position, mut weight| {
             fits &= weight.abs() <= MOST_IN_DIGITS;
             // Each of a column's four lanes has four bytes of each half of a step: adjacent pixels, or every fourth row.
             let (half, four, one) = (position % STEP / 16, position / 4 % 4, position % 4);
@@ -85,25 +97,26 @@ impl Table {
                     weight as i8;
                 weight = (weight + 128) >> 8;
             }
-        });
-        fits.then(|| Entered {
-            weights: Weights {
-                groups: self.push_ranges(&groups),
-                weights: self.push(&digits),
-                span: steps as i32,
-                outputs: taps.windows.len() as i32,
-                ..Weights::default()
-            },
-            groups,
-        })
+        })?;
+        if !fits {
+            return Ok(None);
+        }
+        let weights = Weights {
+            groups: self.push_ranges(&groups, groups.len())?,
+            weights: self.push(&digits)?,
+            span: steps as i32,
+            outputs: taps.windows.len() as i32,
+            ..Weights::default()
+        };
+        Ok(Some(Entered { weights, groups }))
     }
 }
 
 /// The positions that each group reads, from a multiple of `alignment` on, widened so that neither end ever decreases.
-fn groups<S: Copy>(taps: &Taps<S>, alignment: usize) -> Vec<Range<usize>> {
+fn groups<S: Copy>(taps: &Taps<S>, alignment: usize) -> Result<Vec<Range<usize>>> {
     let outputs = taps.windows.len();
     let reach = |first: usize| taps.reach(first..outputs.min(first + GROUP));
-    let mut groups: Vec<Range<usize>> = (0..outputs).step_by(GROUP).map(reach).collect();
+    let mut groups: Vec<Range<usize>> = fallible::collect((0..outputs).step_by(GROUP).map(reach))?;
     let (mut start, mut end) = (usize::MAX, 0);
     for group in groups.iter_mut().rev() {
         start = start.min(group.start);
@@ -113,13 +126,20 @@ fn groups<S: Copy>(taps: &Taps<S>, alignment: usize) -> Vec<Range<usize>> {
         end = end.max(group.end);
         group.end = end;
     }
-    groups
+    Ok(groups)
 }
 
 /// Calls `each` with an output, a position counted from its group's first, and the weight.
-fn for_each_tap<S: Copy>(taps: &Taps<S>, groups: &[Range<usize>], mut each: impl FnMut(usize, usize, S)) {
+fn for_each_tap<S: Copy>(
+    cpu: &Cpu,
+    taps: &Taps<S>,
+    groups: &[Range<usize>],
+    mut each: impl FnMut(usize, usize, S),
+) -> Result<()> {
     for (output, window) in taps.windows.iter().enumerate() {
+        cpu.check_interrupt()?;
         let first = window.start - groups[output / GROUP].start;
         taps.of(output).iter().enumerate().for_each(|(tap, &weight)| each(output, first + tap, weight));
     }
+    Ok(())
 }
