@@ -110,7 +110,7 @@ class DeviceArray:
     def __dlpack_device__(self):
         return 2, self.gpu
 
-    def __dlpack__(self, stream=None):
+    def __dlpack__(self, **_):
         """NumPy's capsule of the same addresses, which it never reads, relabelled as on the GPU."""
         interface = {
             "version": 3,

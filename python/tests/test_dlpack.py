@@ -8,7 +8,7 @@ import pytest
 import ironwarp as iw
 from ironwarp import ndimage
 from places import library
-from support import noise
+from support import noise, run_python
 
 READ_ONLY, IS_COPIED = 1, 2
 
@@ -151,3 +151,24 @@ def test_a_64_bit_integer_that_jax_cannot_hold_is_an_error(to_jax):
     assert (total(small).dtype, int(total(small))) == ("int32", 510_000)
     assert running(small).tolist() == list(range(255, 510_001, 255))
     assert int(iw.fuse(lambda x: x.argmax())(to_jax(np.float32([1, 5, 2])))) == 1
+
+
+def test_jax_gets_new_memory_for_each_result_with_or_without_jit(to_jax):
+    for is_disabled in (False, True):
+        with library("jax").disable_jit(is_disabled):
+            results = [iw.sqrt(to_jax(np.float32([square]))) for square in (4, 9)]
+        assert [result.tolist() for result in results] == [[2], [3]]
+
+
+def test_a_call_works_under_a_jax_mesh_of_several_devices():
+    if not hasattr(library("jax"), "set_mesh"):
+        pytest.skip("this JAX has no set_mesh")
+    code = """
+        import jax, numpy as np, ironwarp as iw
+        x = jax.device_put(np.float32([4, 9]), jax.devices()[1])
+        with jax.set_mesh(jax.make_mesh((2,), ("x",))):
+            roots = iw.sqrt(x)
+        print(roots.tolist(), roots.device == x.device)
+    """
+    flags = "--xla_force_host_platform_device_count=2"
+    assert run_python(code, JAX_PLATFORMS="cpu", XLA_FLAGS=flags) == "[2.0, 3.0] True"

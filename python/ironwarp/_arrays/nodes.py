@@ -124,21 +124,19 @@ def operator_type(function: str, *types: str) -> str:
 
 def viewed(root: Node, view: Callable[[Span], Span]) -> Node:
     """The tree whose values are that view of this one's."""
-    done: dict[Node, Node] = {}
+    return _viewed(root, lambda span: view(spans.broadcast(span, root.shape)), {})
 
-    def visit(node: Node) -> Node:
-        if node in done:
-            return done[node]
-        if isinstance(node, Leaf):
-            done[node] = Leaf(node.operand, view(spans.broadcast(node.span, root.shape)))
-        else:
-            arguments = tuple(visit(one) if isinstance(one, Node) else one for one in node.arguments)
-            shape = next(one.shape for one in arguments if isinstance(one, Node))
-            done[node] = Branch(node.function, arguments, node.dtype, shape, node.is_integral)
+
+def _viewed(node: Node, view: Callable[[Span], Span], done: dict[Node, Node]) -> Node:
+    """It is no closure, since one that calls itself would hold the borrowed arrays until a garbage collection."""
+    if node in done:
         return done[node]
-
-    try:
-        return visit(root)
-    finally:
-        # It refers to itself, and the cycle would hold the borrowed arrays until a garbage collection.
-        del visit
+    if isinstance(node, Leaf):
+        done[node] = Leaf(node.operand, view(node.span))
+    else:
+        arguments = tuple(
+            _viewed(one, view, done) if isinstance(one, Node) else one for one in node.arguments
+        )
+        shape = next(one.shape for one in arguments if isinstance(one, Node))
+        done[node] = Branch(node.function, arguments, node.dtype, shape, node.is_integral)
+    return done[node]

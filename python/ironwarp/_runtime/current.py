@@ -22,13 +22,13 @@ def gpu() -> int | None:
     return _native.current_gpu()
 
 
-def refuse_capture() -> None:
+def refuse_capture(gpu: int) -> None:
     """For a call on another stream than the one being captured. It would run at once, and be missing from each replay."""
     torch, cupy = sys.modules.get("torch"), sys.modules.get("cupy")
     try:
         is_capturing = torch and torch.cuda.is_initialized() and torch.cuda.is_current_stream_capturing()
         if cupy and not is_capturing:
-            stream = cupy.cuda.get_current_stream()
+            stream = cupy.cuda.get_current_stream(gpu)
             is_capturing = stream.ptr > LEGACY_STREAM and stream.is_capturing()
     except (AttributeError, RuntimeError):
         return

@@ -86,7 +86,7 @@ def _best() -> Device:
     gpu = _default_gpu()
     if gpu not in _gpus and usable_gpus():
         # Before the GPU is opened, so that this is not taken for the GPU's own failure.
-        current.refuse_capture()
+        current.refuse_capture(gpu)
     return stream(gpu) if _opens(gpu) else cpu()
 
 
@@ -115,14 +115,14 @@ _MOST_STREAMS = 128
 
 def _opened(gpu: int) -> Device:
     if gpu not in _gpus:
-        current.refuse_capture()
+        current.refuse_capture(gpu)
         _gpus.setdefault(gpu, Device.open(gpu, threads()))
     return _gpus[gpu]
 
 
 def stream(gpu: int) -> Device:
     """CUDA's default stream on that GPU, for arrays whose library has no current stream."""
-    current.refuse_capture()
+    current.refuse_capture(gpu)
     return _streams.get((gpu, 0)) or current_stream(gpu, 0)
 
 

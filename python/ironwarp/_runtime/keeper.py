@@ -142,8 +142,8 @@ def release_after_wait(stream: Device | None) -> None:
 def synchronize() -> None:
     """Waits for all work, of any library, on the GPUs that ironwarp has used."""
     gpus = devices.opened_gpus()
-    if gpus:
-        current.refuse_capture()
+    for gpu in gpus:
+        current.refuse_capture(gpu.gpu or 0)
     # One GPU's error is raised only after the others have been awaited.
     with contextlib.ExitStack() as steps:
         for keeper in list(_keepers.values()):

@@ -9,8 +9,8 @@ from typing import Any, Self
 import numpy as np
 
 from .. import _native
-from .._native import Device, Program, Span
-from . import current, devices, dlpack, dtypes, forks, keeper, spans
+from .._native import Device, Span
+from . import current, devices, dlpack, dtypes, forks, jax_support, keeper
 
 
 class Operand(ABC):
@@ -116,7 +116,7 @@ class Torch(Operand):
             )
         if array.is_conj() or array.is_neg():
             if array.is_cuda:
-                current.refuse_capture()
+                current.refuse_capture(array.device.index)
             array = array.resolve_conj().resolve_neg()
         self.array = array
         self.span, handle = _torch_borrower()(array)
@@ -220,7 +220,7 @@ class Jax(Operand):
         shape, dtype = self.span.shape if shape is None else shape, dtype or self.span.dtype
         # Without `jax_enable_x64` there are no 64-bit types. Floats are then rounded, and JAX warns of that.
         own = jax.dtypes.canonicalize_dtype(dtype).name if dtype in ("int64", "uint64") else dtype
-        result = type(self)(jax.numpy.empty(shape, own, device=self.array.device))
+        result = type(self)(jax_support.empty(tuple(shape), own, self.array.device))
         result.span = result._room = result.span.made_writable()
         if own != dtype:
             result.span = (self.stream or devices.cpu()).empty(shape, dtype)
@@ -233,44 +233,16 @@ class Jax(Operand):
     def deliver(self, *sources: Operand) -> Any:
         try:
             if self.span is not self._room:
-                _narrow(self.stream or devices.cpu(), self.span, self._room)
+                jax_support.narrow(self.stream or devices.cpu(), self.span, self._room)
         finally:
             if self.stream is not None:
                 keeper.hold(self.stream, self._room)
         # JAX takes the room to be ready already. A new array over it waits for our work.
         result = sys.modules["jax"].dlpack.from_dlpack(dlpack.Exporter(self._room))
-        if self.stream is not None and (inputs := [one for one in sources if isinstance(one, Jax)]):
-            _jax_reader()(result, *(one.array for one in inputs))
+        inputs = [one for one in sources if isinstance(one, Jax)]
+        if self.stream is not None and jax_support.declare_reads(result, [one.array for one in inputs]):
             keeper.release(self.stream, [self._room, *(one.span for one in inputs)])
         return result
-
-
-@functools.cache
-def _jax_reader() -> Callable[..., object]:
-    """A computation that does nothing, but that JAX takes to read its arguments.
-
-    JAX refuses to donate an array that we hold, and does not tell us when its caller has seen our work finish. Given our
-    result and its inputs, this cannot start before that work is done, so JAX itself keeps the inputs unchanged until then.
-    """
-    reader: Callable[..., object] = sys.modules["jax"].jit(lambda *arrays: False, keep_unused=True)
-    return reader
-
-
-def _narrow(device: Device, wide: Span, narrow: Span) -> None:
-    """Copies integers to a type of 32 bits, or raises if one does not fit. It waits for a GPU."""
-    if wide.size == 0:
-        return
-    spans.copy(device, wide, narrow)
-    rows = [span.view([span.size], [1]) for span in (wide, narrow)]
-    differs, on_host = device.empty([1], "uint8"), devices.cpu().empty([1], "uint8")
-    Program(rows, [], [("not_equal", [0, 1])]).reduce(device, "max", [0], differs)
-    device.copy(differs, on_host)
-    if dlpack.to_numpy(on_host)[0]:
-        keeper.release_after_wait(device)
-        raise OverflowError(
-            f"the {wide.dtype} result does not fit in {narrow.dtype}, the widest type that JAX has without "
-            'jax.config.update("jax_enable_x64", True)'
-        )
 
 
 # `ironwarp.Array` adds itself.
