@@ -118,7 +118,9 @@ class Jax(Place):
 
     def entered(self):
         self.jax = library("jax", on_gpu=self.on_gpu)
-        return self.jax.enable_x64()
+        # Before JAX 0.8 it is experimental.
+        owner = self.jax if hasattr(self.jax, "enable_x64") else importlib.import_module("jax.experimental")
+        return owner.enable_x64()
 
     def put(self, values):
         return self.jax.device_put(np.array(values), self.jax.devices(self.device)[0])

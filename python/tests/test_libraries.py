@@ -86,7 +86,8 @@ def test_from_dlpack_takes_an_array(name, device):
     ours = iw.asarray(noise((6, 8)), device=device) * 2
     theirs = module.from_dlpack(ours)
     assert theirs.tolist() == (noise((6, 8)) * 2).tolist()
-    if name != "jax.numpy":
+    # What NumPy 2.1 takes in is always read-only.
+    if name != "jax.numpy" and (name != "numpy" or np.from_dlpack(np.ones(1)).flags.writeable):
         theirs[0, 0] = 1234
         assert float(ours[0, 0]) == 1234
     del ours

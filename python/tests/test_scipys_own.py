@@ -31,6 +31,9 @@ def matches(pattern, test):
 
 @pytest.mark.parametrize("device", ["cpu", "gpu"])
 def test_those_that_fail_are_the_documented_differences(device, tmp_path):
+    pytest.importorskip(
+        "scipy", minversion="1.17", reason="the table of differences names the tests of SciPy 1.17"
+    )
     if device == "gpu":
         require_gpu()
     elif is_simulated():
