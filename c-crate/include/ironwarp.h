@@ -779,7 +779,8 @@ ironwarp_status ironwarp_buffer_address(const struct ironwarp_device *device,
                                         uint64_t *out);
 
 // Opens the same GPU again, to work on a `cudaStream_t` or `CUstream` that another library owns. Null is the default
-// stream. The stream is of the GPU's primary context, and stays valid until every device and buffer of that GPU is freed.
+// stream. The stream is of the GPU's primary context, and stays valid until this device and the buffers made with it are
+// freed. While it is being captured into a CUDA graph, calls on the device fail with `IRONWARP_ERROR_UNSUPPORTED`.
 ironwarp_status ironwarp_device_on_stream(const struct ironwarp_device *device,
                                           void *stream,
                                           struct ironwarp_device **out);
