@@ -12,14 +12,9 @@ use dlpark::{
     DlpackFlags, Managed, ManagedTensorBase,
     ffi::{DLDevice, DLDeviceType, DLManagedTensor, DLManagedTensorVersioned},
     metadata::Dynamic,
-    python::{DlpackStream, ImportedDlpack, StreamArg, consumer::stream, dlpack_device, from_dlpack},
+    python::{DlpackStream, ImportedDlpack, StreamArg, consumer::stream, from_dlpack},
 };
-use pyo3::{
-    exceptions::PyTypeError,
-    intern,
-    prelude::*,
-    types::{IntoPyDict, PyCapsule},
-};
+use pyo3::prelude::*;
 use std::{cell::Cell, ffi::c_void, sync::Arc};
 
 fn gpu_of(device: DLDevice) -> Result<Option<usize>> {
@@ -33,60 +28,19 @@ fn gpu_of(device: DLDevice) -> Result<Option<usize>> {
     }
 }
 
-/// On which stream an array is to be ready.
-enum Wanted {
-    Given(*mut c_void),
-    /// The producer's own, which it names if it has DLPack's C exchange API.
-    Current(Cell<Option<usize>>),
-}
+/// Asks for an array on its producer's current stream, which that names if it has DLPack's C exchange API.
+struct CurrentStream(Cell<Option<usize>>);
 
-impl Wanted {
-    /// The `stream` argument of `__dlpack__`, for an array on a GPU. The default stream is 1 there, and -1 asks for no ordering.
-    fn argument(&self) -> isize {
-        match self {
-            Self::Given(handle) => (*handle as isize).max(1),
-            Self::Current(_) => -1,
-        }
-    }
-}
-
-// SAFETY: a given stream is a live one of CUDA, and work on a current one needs no ordering.
-unsafe impl DlpackStream for Wanted {
+// SAFETY: work on the producer's own stream needs no ordering.
+unsafe impl DlpackStream for CurrentStream {
     fn as_python_arg(&self, _: Python, device: DLDevice) -> PyResult<StreamArg> {
-        Ok(match (gpu_of(device)?, self) {
-            (None, _) => stream::none(),
-            (Some(_), Self::Given(handle)) => stream::cuda(*handle),
-            (Some(_), Self::Current(_)) => stream::no_sync(),
-        })
+        Ok(if gpu_of(device)?.is_some() { stream::no_sync() } else { stream::none() })
     }
 
-    unsafe fn wait_for_producer(&self, device: DLDevice, producer: *mut c_void) -> PyResult<bool> {
-        match self {
-            Self::Given(handle) => Ok(*handle == producer || gpu_of(device)?.is_none()),
-            Self::Current(current) => {
-                current.set(Some(producer as usize));
-                Ok(true)
-            }
-        }
+    unsafe fn wait_for_producer(&self, _: DLDevice, producer: *mut c_void) -> PyResult<bool> {
+        self.0.set(Some(producer as usize));
+        Ok(true)
     }
-}
-
-/// Of an array, or of a capsule that is ready on the `wanted` stream.
-fn import(array: &Bound<PyAny>, wanted: &Wanted) -> Result<ImportedDlpack> {
-    let py = array.py();
-    let capsule = match array.is_instance_of::<PyCapsule>() {
-        true => array.clone(),
-        false => match from_dlpack(array.as_borrowed(), Some(wanted), None) {
-            // A producer from before DLPack 1.0 has no `max_version`, and the protocol is to ask again without it.
-            Err(error) if error.is_instance_of::<PyTypeError>(py) => {
-                let stream =
-                    gpu_of(dlpack_device(array.as_borrowed())?)?.map(|_| ("stream", wanted.argument()));
-                array.call_method(intern!(py, "__dlpack__"), (), Some(&stream.into_py_dict(py)?))?
-            }
-            imported => return Ok(imported?),
-        },
-    };
-    Ok(from_dlpack(capsule.as_borrowed(), None, None)?)
 }
 
 fn span_of(imported: ImportedDlpack) -> Result<Span> {
@@ -107,29 +61,25 @@ fn span_of(imported: ImportedDlpack) -> Result<Span> {
     Ok(Span { memory: Arc::new(Memory::borrowed(imported, layout.addresses()?, gpu)), layout, is_read_only })
 }
 
-/// The memory of `array`, ready on the stream of `device`.
+/// The memory in a capsule. It is ready on the first stream that uses it.
 #[pyfunction]
-pub fn borrow(array: &Bound<PyAny>, device: &Device, may_copy: bool) -> Result<Span> {
-    let device = device.get()?;
-    let wanted = Wanted::Given(device.raw_stream().unwrap_or_default());
-    // The producer would touch the stream.
-    device.as_one_call(|| ())?;
-    let imported = import(array, &wanted)?;
+#[pyo3(signature = (capsule, may_copy = true))]
+pub fn borrow(capsule: &Bound<PyAny>, may_copy: bool) -> Result<Span> {
+    let imported = from_dlpack(capsule.as_borrowed(), None, None)?;
     ensure!(
         may_copy || !imported.flags().contains(DlpackFlags::IS_COPIED),
         PyValueError,
         "the array's library can give only a copy of it, which copy=False forbids"
     );
-    let span = span_of(imported)?;
-    span.memory.claim(device).map(|()| span)
+    span_of(imported)
 }
 
-/// The memory of `array`, ready on its library's current stream, and that stream if the library names it.
+/// The memory of an `array` of DLPack 1.0, ready on its library's current stream, and that stream if the library names it.
 #[pyfunction]
 pub fn borrow_current(array: &Bound<PyAny>) -> Result<(Span, Option<usize>)> {
-    let wanted = Wanted::Current(Cell::new(None));
-    let span = span_of(import(array, &wanted)?)?;
-    Ok((span, if let Wanted::Current(current) = wanted { current.get() } else { None }))
+    let stream = CurrentStream(Cell::new(None));
+    let span = span_of(from_dlpack(array.as_borrowed(), Some(&stream), None)?)?;
+    Ok((span, stream.0.get()))
 }
 
 /// Memory that another library has, with the stream on which that works.

@@ -160,7 +160,8 @@ def test_jax_gets_new_memory_for_each_result_with_or_without_jit(to_jax):
         assert [result.tolist() for result in results] == [[2], [3]]
 
 
-def test_a_call_works_under_a_jax_mesh_of_several_devices():
+def test_a_call_works_on_jaxs_second_cpu_device_under_a_mesh():
+    """Its `__dlpack_device__` and its capsule give that device different numbers."""
     if not hasattr(library("jax"), "set_mesh"):
         pytest.skip("this JAX has no set_mesh")
     code = """

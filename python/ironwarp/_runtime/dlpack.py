@@ -14,13 +14,27 @@ from . import current, devices
 # DLPack's numbers for memory on the host, on a GPU, and that CUDA manages.
 CPU, CUDA, _MANAGED = 1, 2, 13
 # The `stream` of a consumer that orders the work itself.
-_NO_ORDERING = -1
+NO_ORDERING = -1
 
 
 def borrow_on_default_stream(array: Any, may_copy: bool = True) -> tuple[Span, Device | None]:
     kind, index = array.__dlpack_device__()
-    stream = devices.stream(index) if kind in (CUDA, _MANAGED) else None
-    return _native.borrow(array, stream or devices.cpu(), may_copy), stream
+    if kind not in (CUDA, _MANAGED):
+        return _native.borrow(_capsule_of(array), may_copy), None
+    stream = devices.stream(index)
+    # The producer is about to touch that stream.
+    stream.refuse_capture()
+    span = _native.borrow(_capsule_of(array, stream=current.LEGACY_STREAM), may_copy)
+    stream.hand_over(span)
+    return span, stream
+
+
+def _capsule_of(array: Any, **options: int) -> object:
+    try:
+        return array.__dlpack__(max_version=(1, 0), **options)
+    except TypeError:
+        # A producer from before DLPack 1.0 has no `max_version`, and the protocol is to ask again without it.
+        return array.__dlpack__(**options)
 
 
 def device_of(span: Span) -> tuple[int, int]:
@@ -31,14 +45,14 @@ def export(span: Span, stream: int | None, max_version: tuple[int, int] | None, 
     """The capsule for `__dlpack__`. `is_copy` says that the memory was filled for this consumer alone."""
     is_versioned = max_version is not None and max_version[0] >= 1
     if (gpu := span.gpu) is None:
-        if stream not in (None, _NO_ORDERING):
+        if stream not in (None, NO_ORDERING):
             raise ValueError(f"an array on the host has no stream, so stream must be None, not {stream}")
         return _native.export(span, devices.cpu(), None, is_versioned, is_copy)
     handle = current.LEGACY_STREAM if stream is None else operator.index(stream)
-    if handle < _NO_ORDERING:
+    if handle < NO_ORDERING:
         raise ValueError(f"stream is a CUDA stream's handle, or -1 for no ordering, not {stream}")
     device, stray = devices.stream(gpu), None
-    if handle == _NO_ORDERING:
+    if handle == NO_ORDERING:
         stray = 0
     elif handle > current.LEGACY_STREAM:
         # The consumer's last work can be followed only on a stream that is sure to outlive the loan.

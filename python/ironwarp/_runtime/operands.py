@@ -29,10 +29,10 @@ class Operand(ABC):
     def empty(self, dtype: str | None = None, shape: Sequence[int] | None = None) -> Self:
         """Room for a result, from the same library and on the same device. `None` means as this has."""
 
-    def _fresh(self, room: Any, span: Span | None = None) -> Self:
+    def _fresh(self, room: Any, span: Span) -> Self:
         """The operand of a new array, which needs no checks and is on the same stream."""
         fresh = object.__new__(type(self))
-        fresh.array, fresh.span, fresh.stream = room, span or _native.borrow_current(room)[0], self.stream
+        fresh.array, fresh.span, fresh.stream = room, span, self.stream
         return fresh
 
     @classmethod
@@ -168,7 +168,7 @@ def _torch_borrower() -> Callable[[Any], tuple[Span, int | None]]:
     torch = sys.modules["torch"]
     if hasattr(torch.Tensor, "__dlpack_c_exchange_api__"):
         return _native.borrow_current
-    return lambda tensor: _native.borrow_current(torch.utils.dlpack.to_dlpack(tensor))
+    return lambda tensor: (_native.borrow(torch.utils.dlpack.to_dlpack(tensor)), None)
 
 
 @functools.lru_cache(maxsize=128)
@@ -186,7 +186,7 @@ class CuPy(Operand):
 
     def __init__(self, array: Any) -> None:
         self.array = array
-        self.span = _native.borrow_current(array)[0]
+        self.span = _cupy_span(array)
         gpu = self.span.gpu or 0
         handle = sys.modules["cupy"].cuda.get_current_stream(gpu).ptr
         self.stream = devices.current_stream(gpu, 0 if handle == current.LEGACY_STREAM else handle)
@@ -197,9 +197,16 @@ class CuPy(Operand):
         cupy, array = sys.modules["cupy"], self.array
         form = array.shape if shape is None else shape, dtype or array.dtype
         if cupy.cuda.runtime.getDevice() == self.span.gpu:
-            return self._fresh(cupy.ndarray(*form))
-        with array.device:
-            return self._fresh(cupy.ndarray(*form))
+            room = cupy.ndarray(*form)
+        else:
+            with array.device:
+                room = cupy.ndarray(*form)
+        return self._fresh(room, _cupy_span(room))
+
+
+def _cupy_span(array: Any) -> Span:
+    """No array of CuPy's is read-only, so the unversioned capsule, which every release gives, says all."""
+    return _native.borrow(array.__dlpack__(stream=dlpack.NO_ORDERING))
 
 
 class Jax(Operand):
@@ -237,10 +244,12 @@ class Jax(Operand):
         finally:
             if self.stream is not None:
                 keeper.hold(self.stream, self._room)
+        if self.stream is None:
+            return self.array
         # JAX takes the room to be ready already. A new array over it waits for our work.
         result = sys.modules["jax"].dlpack.from_dlpack(dlpack.Exporter(self._room))
         inputs = [one for one in sources if isinstance(one, Jax)]
-        if self.stream is not None and jax_support.declare_reads(result, [one.array for one in inputs]):
+        if jax_support.declare_reads(result, [one.array for one in inputs]):
             keeper.release(self.stream, [self._room, *(one.span for one in inputs)])
         return result
 

@@ -5,8 +5,8 @@ use crate::{
     fault::{Outcome, misuse},
     lanes::{self, Lanes, Row, WARP},
     memory::{
-        self, ARGUMENTS_START, Access, CONSTANTS_START, Demand, Memory, RecentAccesses, STACK_START, SharedMemory, Stacks, Unfenced,
-        Who,
+        self, ARGUMENTS_START, Access, CONSTANTS_START, Demand, Memory, RecentAccesses, STACK_START,
+        SharedMemory, Stacks, Unfenced, Who,
     },
     syntax::Space,
 };
@@ -88,7 +88,9 @@ impl Context<'_, '_> {
     ) -> Outcome {
         let lanes = match space {
             Space::Global => lanes,
-            Space::Generic => lanes::select(lanes, |lane| memory::space_of(addresses.0[lane]) == Space::Global),
+            Space::Generic => {
+                lanes::select(lanes, |lane| memory::space_of(addresses.0[lane]) == Space::Global)
+            }
             _ => return Ok(()),
         };
         let first_thread = self.warp.index * WARP;

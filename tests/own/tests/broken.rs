@@ -72,7 +72,8 @@ fn a_buffer_ends_at_its_length_though_the_pool_lends_more() {
     }
     for len in [10, 100, 1000] {
         let mut child = Command::new(env::current_exe().unwrap());
-        let output = child.args(["a_buffer_ends_at_its_length", "--nocapture"]).env(CASE, len.to_string()).output();
+        let output =
+            child.args(["a_buffer_ends_at_its_length", "--nocapture"]).env(CASE, len.to_string()).output();
         let errors = String::from_utf8(output.unwrap().stderr).unwrap();
         let overrun = format!("at offset {0} of a buffer of {0} bytes", 4 * len);
         assert!(errors.contains("the last element is set") && errors.contains(&overrun), "{errors}");

@@ -240,8 +240,9 @@ impl Driver for Cuda {
 
     fn declare_length(&self, address: u64, bytes: usize) {
         type Declare = extern "C" fn(u64, usize);
-        static SIMULATOR: LazyLock<Option<Declare>> =
-            LazyLock::new(|| unsafe { LIBRARY.as_ref().ok()?.get("simBufferLength") }.ok().map(|symbol| *symbol));
+        static SIMULATOR: LazyLock<Option<Declare>> = LazyLock::new(|| {
+            unsafe { LIBRARY.as_ref().ok()?.get("simBufferLength") }.ok().map(|symbol| *symbol)
+        });
         SIMULATOR.iter().for_each(|declare| declare(address, bytes))
     }
 

@@ -137,7 +137,9 @@ pub fn prefetch(i: &mut Instruction) -> Option<Action> {
     Some(Box::new(move |context| {
         let addresses = pointer.addresses(context.rows);
         let is_stray = |&lane: &usize| !context.block.memory.contains(addresses.0[lane]);
-        lanes::each(context.lanes).find(is_stray).map_or(Ok(()), |lane| Err(misuse(lane, "a prefetch is out of bounds")))
+        lanes::each(context.lanes)
+            .find(is_stray)
+            .map_or(Ok(()), |lane| Err(misuse(lane, "a prefetch is out of bounds")))
     }))
 }
 

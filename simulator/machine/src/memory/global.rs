@@ -233,7 +233,9 @@ impl Memory {
 
 #[cold]
 fn past_buffer(len: usize, offset: usize, buffer_len: usize) -> String {
-    format!("an access of {len} bytes is out of bounds: it is at offset {offset} of a buffer of {buffer_len} bytes")
+    format!(
+        "an access of {len} bytes is out of bounds: it is at offset {offset} of a buffer of {buffer_len} bytes"
+    )
 }
 
 #[cold]

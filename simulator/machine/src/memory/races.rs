@@ -164,7 +164,8 @@ impl<const N: usize> History<'_, N> {
     pub fn write(&mut self, who: Who) -> Result<(), String> {
         self.check("write", who, self.writes, "write")?;
         self.check("write", who, self.reads, "read")?;
-        let stamp = if who.is_atomic() { self.clock.joined(self.writes[0], who) } else { self.clock.stamp(who) };
+        let stamp =
+            if who.is_atomic() { self.clock.joined(self.writes[0], who) } else { self.clock.stamp(who) };
         *self.writes = [stamp; N];
         Ok(())
     }
@@ -174,7 +175,10 @@ impl<const N: usize> History<'_, N> {
         let races = |access: &&Stamp| access.has(Stamp::AWAITED) || !self.clock.orders(**access, who);
         // The bytes of one access mostly have one history, which is then tested once.
         let distinct = if is_uniform(earlier) { &earlier[..1] } else { earlier };
-        distinct.iter().find(races).map_or(Ok(()), |&access| Err(describe_race(self.memory, own, theirs, access)))
+        distinct
+            .iter()
+            .find(races)
+            .map_or(Ok(()), |&access| Err(describe_race(self.memory, own, theirs, access)))
     }
 }
 

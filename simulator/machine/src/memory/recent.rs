@@ -76,9 +76,11 @@ impl RecentAccesses {
                 });
             }
             let Line { writes, reads } = &mut self.lines[index];
-            let [writes, reads] = [writes, reads].map(|stamps| &mut stamps.as_chunks_mut::<N>().0[offset / N]);
+            let [writes, reads] =
+                [writes, reads].map(|stamps| &mut stamps.as_chunks_mut::<N>().0[offset / N]);
             let mut history = History { writes, reads, clock: &self.clock, memory: "device" };
-            let checked = if access == Access::Read { history.read(who(lane)) } else { history.write(who(lane)) };
+            let checked =
+                if access == Access::Read { history.read(who(lane)) } else { history.write(who(lane)) };
             checked.map_err(|why| misuse(lane, why))?;
         }
         Ok(())

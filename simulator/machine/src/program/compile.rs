@@ -48,7 +48,13 @@ pub fn function<'a>(
     constants: &mut Constants,
 ) -> Result<Function, String> {
     let scopes = Scopes::new(&source.body);
-    let mut resolver = Resolver { symbols, scopes, frame: Layout::default(), local_bytes: 0, shared_arrays: BTreeSet::new() };
+    let mut resolver = Resolver {
+        symbols,
+        scopes,
+        frame: Layout::default(),
+        local_bytes: 0,
+        shared_arrays: BTreeSet::new(),
+    };
     let results = source.results.iter().map(|result| resolver.declare_in_frame(result)).collect();
     let parameters = resolver.declare_parameters(source);
     let (mut code, mut places) = resolver.body(&source.body)?;

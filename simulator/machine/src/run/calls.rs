@@ -79,10 +79,13 @@ impl WarpRun {
             stack_bytes: caller.stack_bytes + RETURN_ADDRESS + function.local_bytes,
             is_unbounded: caller.is_unbounded || is_indirect || is_recursive(),
         };
-        let limit = if frame.is_unbounded { MAX_STACK.min(block.launch.stack_limit as u64) } else { MAX_STACK };
+        let limit =
+            if frame.is_unbounded { MAX_STACK.min(block.launch.stack_limit as u64) } else { MAX_STACK };
         if frame.stack_bytes > limit {
             let depth = strand.callers.len() + 1;
-            let why = format!("its stack of {limit} bytes overflows at a depth of {depth} calls; `CudaBuilder::stack` or `cargo ptx --stack` gives it more");
+            let why = format!(
+                "its stack of {limit} bytes overflows at a depth of {depth} calls; `CudaBuilder::stack` or `cargo ptx --stack` gives it more"
+            );
             return Err(misuse(first, why));
         }
         self.enter(program, &frame, strand.lanes);

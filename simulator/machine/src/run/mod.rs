@@ -48,7 +48,8 @@ pub fn run(program: &Program, kernel: usize, launch: &Launch, memory: &mut Memor
         block.index = index;
         run_block(program, kernel, &mut warps, &mut block)
     };
-    let outcome = if launch.runs_backwards { blocks.rev().try_for_each(run_at) } else { blocks.try_for_each(run_at) };
+    let outcome =
+        if launch.runs_backwards { blocks.rev().try_for_each(run_at) } else { blocks.try_for_each(run_at) };
     WarpRun::give_back(warps);
     block.unfenced.end_launch(block.memory);
     outcome.map_err(|fault| describe(&fault, program, name, &block))
