@@ -47,6 +47,7 @@ fn cpu() -> Device {
     Device::cpu().with_threads(1).unwrap()
 }
 
+#[allow(clippy::explicit_write, reason = "the harness captures `eprintln!`")]
 fn gpu() -> Option<Device> {
     let why = match Device::gpu(0) {
         Ok(device) => return Some(device.with_threads(1).unwrap()),

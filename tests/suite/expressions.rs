@@ -295,6 +295,28 @@ fn it_computes_in_f64_where_f32_would_lose() {
 }
 
 #[test]
+fn a_number_that_is_compared_with_an_input_takes_its_type() {
+    let (singles, halves, weights) = ([-9999.9_f32, 2.0], [0.1, 2.0].map(f16::from_f64), [1.0, 3.0]);
+    let formula: ironwarp::Formula = "where(a == -9999.9, 0, a) * b".parse().unwrap();
+    for device in devices() {
+        let values = |expr: Expr| expr.eval::<f64>().unwrap().to_vec::<f64>().unwrap();
+        let (a, w) = (device.expr(&singles), device.expr(&weights));
+        for (x, marker) in [(a.clone(), -9999.9), (device.expr(&halves), 0.1)] {
+            assert_eq!(values(x.clone().eq(marker).choose(0, &x) * &w), [0.0, 6.0]);
+            assert_eq!(values(x.clone().ge(marker) * x.clone().le(marker)), [1.0, 0.0]);
+            assert_eq!(values(x.cast(DType::F64).eq(marker)), [0.0, 0.0]);
+        }
+        // Numbers beyond the type's range stay as they are.
+        let ends = device.expr(&[0.0, f32::INFINITY]);
+        assert_eq!(values(ends.clone().lt(1e-60) + ends.gt(1e60)), [1.0, 1.0]);
+
+        let mut out = [1.0; 2];
+        formula.eval_into(&[a, w], &mut out).unwrap();
+        assert_eq!(out, [0.0, 6.0]);
+    }
+}
+
+#[test]
 fn the_largest_expressions_work() {
     fn tree<'a>(x: &Expr<'a>, leaves: std::ops::Range<i32>) -> Expr<'a> {
         let middle = leaves.start.midpoint(leaves.end);

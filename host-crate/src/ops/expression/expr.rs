@@ -31,7 +31,8 @@ use std::fmt;
 ///
 /// It computes in `f32`, so nothing wraps. It computes in `f64` if an input, a cast or the result has a type that `f32`
 /// cannot hold, or if a number is beyond its range. `+ - * /` and `sqrt` round as IEEE does, and the other functions are
-/// within 4 units in the last place. Every device gives the same values.
+/// within 4 units in the last place. Every device gives the same values. A number that is compared with an `f32` or
+/// `f16` input is first rounded to that type, as in NumPy.
 ///
 /// An operator cannot fail, so a fault such as shapes that do not broadcast is reported when the expression is evaluated.
 /// It may have 8 different inputs and 128 different operations.
@@ -153,6 +154,29 @@ impl<'a> Expr<'a> {
             let right = parts.graph.absorb(&other.graph, &places)?;
             parts.graph.apply(function, right)
         })
+    }
+
+    /// As [`binary`](Self::binary). A number that is compared with an input takes that input's type, so that it finds the
+    /// elements which were stored from it, whichever type the rest of the expression needs.
+    pub(super) fn comparison(self, function: Function, other: Self) -> Self {
+        let (left, right) = (self.input_type(), other.input_type());
+        self.rounded_to(right).binary(function, other.rounded_to(left))
+    }
+
+    /// The type of the input that it is, if it is nothing more.
+    fn input_type(&self) -> Option<DType> {
+        let parts = self.0.as_ref().ok()?;
+        (matches!(parts.graph.root, Term::Input(_)) && !parts.is_cast).then(|| parts.inputs[0].view().dtype)
+    }
+
+    /// If it is a number within the range of a narrow float type, the nearest value of that type.
+    fn rounded_to(self, dtype: Option<DType>) -> Self {
+        let nearest = match (self.as_number(), dtype) {
+            (Some(number), Some(DType::F16)) => Function::ToF16.apply(number, number),
+            (Some(number), Some(DType::F32)) => Function::ToF32.apply(number, number),
+            _ => return self,
+        };
+        if nearest.is_finite() && nearest != 0.0 { nearest.into() } else { self }
     }
 
     /// Computing in a type that holds every value of `dtype`.

@@ -16,10 +16,10 @@ macro_rules! unary {
 }
 
 macro_rules! binary {
-    ($($(#[$doc:meta])* $name:ident = $function:ident;)*) => {$(
+    ($apply:ident: $($(#[$doc:meta])* $name:ident = $function:ident;)*) => {$(
         $(#[$doc])*
         pub fn $name(self, other: impl Into<Self>) -> Self {
-            self.binary(Function::$function, other.into())
+            self.$apply(Function::$function, other.into())
         }
     )*};
 }
@@ -51,11 +51,14 @@ impl Expr<'_> {
         floor = Floor;
     }
 
-    binary! {
+    binary! { binary:
         /// The lesser of the two, or NaN if either is. [`min`](Self::min) is the reduction.
         minimum = Min;
         /// The greater of the two, or NaN if either is. [`max`](Self::max) is the reduction.
         maximum = Max;
+    }
+
+    binary! { comparison:
         /// `self < other`.
         lt = Less;
         /// `self <= other`.

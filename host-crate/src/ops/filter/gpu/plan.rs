@@ -18,6 +18,7 @@ use crate::{
         image::ImageShape,
     },
     runtime::{Launcher, fallible},
+    spec::number::DType,
 };
 use std::{ops::Range, slice, sync::Arc};
 
@@ -48,7 +49,7 @@ pub fn plan(gpu: Launcher, request: &Request, job: &Job<1>) -> Result<Plan> {
     let (shape, rows, target) = (request.shape(job.form), job.output.height, request.target);
     let alignment = Alignment::new(job.inputs[0].alignment_on_gpu(), job.output.alignment_on_gpu());
     let make = || {
-        fallible::probe(planning_bytes(request.filters))?;
+        fallible::probe(planning_bytes(request.filters, shape.sample))?;
         let setting = Setting {
             facts: *gpu.facts(),
             memory: gpu.gpu.info.memory,
@@ -82,11 +83,12 @@ pub fn plan(gpu: Launcher, request: &Request, job: &Job<1>) -> Result<Plan> {
 
 /// An upper estimate of the host memory that planning takes. Each filter of a batch is padded to the widest, and the
 /// methods that are compared each make their own tables.
-fn planning_bytes(filters: &[Filter]) -> usize {
-    const BYTES_A_WEIGHT: usize = 64;
-    const BYTES_A_FILTER: usize = 4096;
+fn planning_bytes(filters: &[Filter], sample: DType) -> usize {
+    const BYTES_A_WEIGHT: usize = 192;
+    // The tensor cores' tables are padded to whole fragments, whose entries grow with the samples up to `f32`.
+    let padding = 4096 * sample.size().min(size_of::<f32>());
     let widest = filters.iter().map(|filter| filter.window.weights.count()).max().unwrap_or(0);
-    (filters.len() - 1).saturating_mul(BYTES_A_FILTER + widest * BYTES_A_WEIGHT)
+    (filters.len() - 1).saturating_mul(padding + widest * BYTES_A_WEIGHT)
 }
 
 impl GpuPlan<1> for Plan {

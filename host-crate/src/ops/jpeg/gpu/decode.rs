@@ -13,7 +13,7 @@ use crate::{
             kernels::{BLOCKS, DecodeCall, INDEX, PIXELS, SETTLE, SUM},
         },
     },
-    runtime::{Access, Cpu, Dims, Direction, Family, GRID_LIMIT, Launcher, PARALLEL_BYTES},
+    runtime::{Access, Cpu, Dims, Direction, Family, GRID_LIMIT, Launcher, PARALLEL_BYTES, fallible},
     tensor::ViewMut,
 };
 use std::{mem::MaybeUninit, slice};
@@ -26,6 +26,8 @@ pub const MOST_TURNS: usize = 48;
 /// The most that a round uploads, and that it decodes, unless it is one picture.
 const ROUND_BYTES: usize = 96 << 20;
 const ROUND_SAMPLES: usize = 1 << 30;
+/// An upper estimate of the ordinary host memory for each picture of a round. Most of it is Huffman lookup tables.
+const HOST_BYTES: usize = 32 << 10;
 
 pub enum Ending {
     Decoded,
@@ -49,6 +51,7 @@ pub fn round_len<'a>(jpegs: impl Iterator<Item = &'a Jpeg<'a>>) -> usize {
 
 /// Each file suits the GPU, and its output is contiguous device memory of its size. It waits for the stream.
 pub fn decode(gpu: Launcher, cpu: &Cpu, batch: &[(&Jpeg, ViewMut)], turns: usize) -> Result<Vec<Ending>> {
+    fallible::probe(batch.len() * HOST_BYTES)?;
     let mut places = Places::default();
     let (verdicts_at, pictures_at) =
         (places.take::<Verdict>(batch.len()), places.take::<Picture>(batch.len()));
