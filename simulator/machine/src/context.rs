@@ -5,8 +5,8 @@ use crate::{
     fault::{Outcome, misuse},
     lanes::{self, Lanes, Row, WARP},
     memory::{
-        self, ARGUMENTS_START, Access, CONSTANTS_START, Demand, Memory, RecentAccesses, STACK_START,
-        SharedMemory, Stacks, Unfenced, Who,
+        self, ARGUMENTS_START, CONSTANTS_START, Demand, Memory, RecentAccesses, STACK_START, SharedMemory,
+        Stacks, Unfenced, Who,
     },
     syntax::Space,
 };
@@ -77,10 +77,11 @@ impl Context<'_, '_> {
     }
 
     /// Checks the accesses of `N` bytes that are to device memory for a race with another thread of the block.
+    /// They write `stored`, or else read.
     #[inline]
     pub fn check_races<const N: usize>(
         &mut self,
-        access: Access,
+        stored: Option<&[[u8; N]; WARP]>,
         space: Space,
         addresses: &Row,
         lanes: Lanes,
@@ -94,7 +95,7 @@ impl Context<'_, '_> {
             _ => return Ok(()),
         };
         let first_thread = self.warp.index * WARP;
-        self.block.recent.record::<N>(access, addresses, lanes, |lane| {
+        self.block.recent.record(stored, addresses, lanes, |lane| {
             let who = Who::thread(first_thread + lane);
             if is_atomic { who.atomically() } else { who }
         })
@@ -204,8 +205,7 @@ impl Context<'_, '_> {
         }
         let old = units[lane];
         let new = change(old);
-        let access = if new.is_some() { Access::Write } else { Access::Read };
-        self.check_races::<N>(access, space, &Row::splat(address), 1 << lane, true)?;
+        self.check_races(new.map(|new| [new; WARP]).as_ref(), space, &Row::splat(address), 1 << lane, true)?;
         let Some(new) = new else { return Ok(old) };
         self.block.changes += u64::from(new != old);
         if space == Space::Shared {

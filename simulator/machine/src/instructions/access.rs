@@ -10,7 +10,7 @@ use crate::{
     context::Context,
     fault::{Outcome, misuse},
     lanes::{self, Row, WARP},
-    memory::{Access, Demand},
+    memory::Demand,
     step::{Action, Source},
     syntax::Space,
 };
@@ -93,7 +93,7 @@ fn load<const N: usize, const ELEMENT: usize>(plan: Load) -> Action {
             units = [units[first]; WARP];
         } else {
             context.load(space, &addresses, context.lanes, demand, &mut units)?;
-            context.check_races::<N>(Access::Read, space, &addresses, context.lanes, is_volatile)?;
+            context.check_races::<N>(None, space, &addresses, context.lanes, is_volatile)?;
         }
         for (index, &(row, mask)) in destinations.iter().enumerate().take(N / ELEMENT) {
             let values = Row::from_fn(|lane| {
@@ -125,7 +125,7 @@ fn store<const N: usize, const ELEMENT: usize>(
         }
         context.block.changes += u64::from(is_volatile);
         context.store(space, &addresses, context.lanes, is_volatile, &units)?;
-        context.check_races::<N>(Access::Write, space, &addresses, context.lanes, is_volatile)
+        context.check_races(Some(&units), space, &addresses, context.lanes, is_volatile)
     })
 }
 
@@ -168,7 +168,7 @@ fn start_copy<const N: usize>(to: Pointer, from: Pointer) -> Action {
         let (to, from) = (aligned(&to, N, context)?, aligned(&from, N, context)?);
         let mut units = array::from_fn(|_| ([0; N], [false; N]));
         context.block.memory.load_to_copy(&from, context.lanes, &mut units)?;
-        context.check_races::<N>(Access::Read, Space::Global, &from, context.lanes, false)?;
+        context.check_races::<N>(None, Space::Global, &from, context.lanes, false)?;
         for lane in lanes::each(context.lanes) {
             let started = context.block.shared.start_copy(context.who(lane), to.0[lane], units[lane]);
             started.map_err(|why| misuse(lane, why))?;

@@ -1,6 +1,6 @@
 //! Device memory, with a record of which bytes have been written and who may see them.
 
-use super::{Access, JUNK};
+use super::JUNK;
 use crate::{
     fault::{Outcome, misuse},
     lanes::{self, Lanes, Row, WARP},
@@ -26,6 +26,12 @@ impl Demand {
         let Self::SomeOfEach(piece) = self else { return None };
         (0..len).step_by(piece).find(|&start| !(start..start + piece).any(&is_written))
     }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Access {
+    Read,
+    Write,
 }
 
 /// By the address of an allocation, the length of the buffer that a memory pool has put at its start.

@@ -16,7 +16,7 @@ pub use {
     global::{BufferLengths, Demand, Memory},
     local::Stacks,
     races::Who,
-    recent::{Access, RecentAccesses},
+    recent::RecentAccesses,
     shared::SharedMemory,
     visibility::Unfenced,
 };

@@ -170,6 +170,14 @@ impl<const N: usize> History<'_, N> {
         Ok(())
     }
 
+    /// The same for a write of the value that is there, which races with no other write of that value.
+    #[inline(always)]
+    pub fn write_again(&mut self, who: Who) -> Result<(), String> {
+        self.check("write", who, self.reads, "read")?;
+        *self.writes = self.writes.map(|write| self.clock.joined(write, who));
+        Ok(())
+    }
+
     #[inline(always)]
     fn check(&self, own: &str, who: Who, earlier: &[Stamp; N], theirs: &str) -> Result<(), String> {
         let races = |access: &&Stamp| access.has(Stamp::AWAITED) || !self.clock.orders(**access, who);

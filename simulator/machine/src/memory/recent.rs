@@ -1,16 +1,19 @@
 //! A block's accesses to device memory since its last barrier, from which races within the block are found.
 //!
+//! Threads may store the same value in one place, as when any of them raises a flag.
+//!
 //! Forgetting an access can hide a race, and cannot make one up. So the record is simply emptied whenever it is full,
 //! and at every fence, after which threads may order their accesses by atomics.
 
 use super::races::{Clock, History, Stamp, Who};
 use crate::{
     fault::{Outcome, misuse},
-    lanes::{self, Lanes, Row},
+    lanes::{self, Lanes, Row, WARP},
 };
 use std::{
     collections::HashMap,
     hash::{BuildHasherDefault, Hasher},
+    mem,
 };
 
 /// The bytes that are looked up at once. No aligned access spans two lines.
@@ -21,12 +24,8 @@ const MOST_LINES: usize = 8192;
 struct Line {
     writes: [Stamp; LINE],
     reads: [Stamp; LINE],
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Access {
-    Read,
-    Write,
+    /// What the last writes stored.
+    values: [u8; LINE],
 }
 
 pub struct RecentAccesses {
@@ -55,10 +54,10 @@ impl RecentAccesses {
         }
     }
 
-    /// Checks and records an aligned access of `N` bytes by each of `lanes`.
+    /// Checks and records an aligned access of `N` bytes by each of `lanes`: a write of `stored`, or else a read.
     pub fn record<const N: usize>(
         &mut self,
-        access: Access,
+        stored: Option<&[[u8; N]; WARP]>,
         addresses: &Row,
         lanes: Lanes,
         who: impl Fn(usize) -> Who,
@@ -71,16 +70,25 @@ impl RecentAccesses {
             let (key, offset) = (addresses.0[lane] / LINE as u64, addresses.0[lane] as usize % LINE);
             if last_key.replace(key) != Some(key) {
                 index = *self.index.entry(key).or_insert_with(|| {
-                    self.lines.push(Line { writes: [Stamp::NEVER; LINE], reads: [Stamp::NEVER; LINE] });
+                    self.lines.push(Line {
+                        writes: [Stamp::NEVER; LINE],
+                        reads: [Stamp::NEVER; LINE],
+                        values: [0; LINE],
+                    });
                     self.lines.len() - 1
                 });
             }
-            let Line { writes, reads } = &mut self.lines[index];
+            let Line { writes, reads, values } = &mut self.lines[index];
             let [writes, reads] =
                 [writes, reads].map(|stamps| &mut stamps.as_chunks_mut::<N>().0[offset / N]);
             let mut history = History { writes, reads, clock: &self.clock, memory: "device" };
-            let checked =
-                if access == Access::Read { history.read(who(lane)) } else { history.write(who(lane)) };
+            let checked = match stored.map(|stored| stored[lane]) {
+                None => history.read(who(lane)),
+                Some(new) if mem::replace(&mut values.as_chunks_mut().0[offset / N], new) == new => {
+                    history.write_again(who(lane))
+                }
+                Some(_) => history.write(who(lane)),
+            };
             checked.map_err(|why| misuse(lane, why))?;
         }
         Ok(())
