@@ -37,7 +37,7 @@ unsafe fn rows(
 ) -> Result<()> {
     let in_vector = 16 / with_type!(dtype, T => size_of::<<T as Summand>::Stored>());
     let tiles = (outer * len).div_ceil(THREADS * VECTORS * in_vector);
-    let nodes_below = |level: usize| (0..level).map(|lower| tiles >> (5 * lower)).sum::<usize>();
+    let nodes_below = |level: usize| 1 + (0..level).map(|lower| tiles >> (5 * lower)).sum::<usize>();
     let tree_bytes = nodes_below(LEVELS) * 2 * size_of::<u64>();
     let tree = gpu.temporary(tree_bytes)?;
     let args = RowsArgs {
@@ -47,7 +47,7 @@ unsafe fn rows(
         by_len: Divisor::new(len as u32),
         level_starts: array::from_fn(|level| nodes_below(level) as u32),
     };
-    // SAFETY: the tree is claimed and has a node for each tile and each full family. The caller vouches for the rest.
+    // SAFETY: the tree is claimed and has a node for the ticket, each tile and each full family. The caller vouches for the rest.
     unsafe {
         gpu.clear(tree.address(), tree_bytes)?;
         gpu.launch(

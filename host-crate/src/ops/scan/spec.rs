@@ -123,7 +123,7 @@ pub struct ColumnsArgs {
 }
 
 kernel_table! {
-    /// For an `inner` of 1. `tree` is two zero words for each node.
+    /// For an `inner` of 1. `tree` is two zero words for each node. The first node is the counter of tickets.
     RowsCall(x, out, tree; RowsArgs) {
         /// By element type.
         ROWS: DType = rows, for "sm_75" {

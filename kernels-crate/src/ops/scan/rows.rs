@@ -43,15 +43,29 @@ pub unsafe fn scan<T: Summand, const N: usize>(
     let (x, out) = (x.cast::<T>(), out.cast::<T::Stored>());
     let (warp, lane) = (simt::thread_index() / WARP as u32, simt::thread_index() % WARP as u32);
     let (run_len, stretch_len) = ((VECTORS * N) as u32, (WARP * VECTORS * N) as u32);
-    let start = (simt::block_index()[0] * WARPS as u32 + warp) * stretch_len;
     let cells = shared![[u32; 4]; THREADS * VECTORS].at((warp as usize * WARP * VECTORS) as i32);
-    let stretch = Stretch { cells, start, len: args.elements.saturating_sub(start).min(stretch_len) };
+    let stretch_of = |tile: u32| {
+        let start = (tile * WARPS as u32 + warp) * stretch_len;
+        Stretch { cells, start, len: args.elements.saturating_sub(start).min(stretch_len) }
+    };
+
+    // Blocks need not start in order, so each takes its tile by an atomic ticket. Meanwhile it prefetches the tile of its
+    // own index into L2, which this block or one that starts at about the same time will get.
+    let ticket = shared![u32; 1];
+    let taken = if simt::thread_index() == 0 { tree.cast::<u32>().take_ticket(u32::MAX) } else { 0 };
+    stretch_of(simt::block_index()[0]).prefetch::<T, N>(x);
+    if simt::thread_index() == 0 {
+        ticket.write(taken);
+    }
+    simt::sync_block();
+    let tile = ticket.read();
+    let stretch @ Stretch { start, .. } = stretch_of(tile);
 
     stretch.load::<T, N>(x);
     simt::sync_warp();
     let run = Run { cells: cells.at(lane as i32 * VECTORS as i32), start: start + lane * run_len, args };
     let (before, total) = across_warp(run.total::<T, N>(), depth_of(run.start + run_len - 1, args) / run_len);
-    let before_stretch = across_tiles::<T::Sum>(total, stretch_len, tree.cast(), args);
+    let before_stretch = across_tiles::<T::Sum>(tile, total, stretch_len, tree.cast(), args);
     run.finish::<T, N>(plus_if(depth_of(run.start, args) > lane * run_len, before, before_stretch));
     simt::sync_warp();
     stretch.store::<T::Stored, N>(out);
@@ -76,11 +90,18 @@ impl Stretch {
     }
 
     #[inline(always)]
+    unsafe fn prefetch<T: Number, const N: usize>(&self, x: Global<T>) {
+        let (lane, first) = (simt::thread_index() as usize % WARP, x.at(self.start as usize));
+        if self.has_vectors::<T, N>(x) {
+            (0..VECTORS).for_each(|v| first.cast::<[T; N]>().at(v * WARP + lane).prefetch());
+        }
+    }
+
+    #[inline(always)]
     unsafe fn load<T: Number, const N: usize>(&self, x: Global<T>) {
         let (lane, first) = (simt::thread_index() as usize % WARP, x.at(self.start as usize));
         if self.has_vectors::<T, N>(x) {
-            // Not all vectors fit in registers at once, so the cache is asked for the later ones first.
-            (VECTORS / 2..VECTORS).for_each(|v| first.cast::<[T; N]>().at(v * WARP + lane).prefetch());
+            // Not all vectors fit in registers at once.
             for turn in 0..2 {
                 let half = turn * VECTORS / 2..(turn + 1) * VECTORS / 2;
                 let mut vectors = [[T::ZERO; N]; VECTORS];
@@ -232,9 +253,15 @@ unsafe fn across_warp<S: Running>(mut sum: S, reach: u32) -> (S, S) {
 ///
 /// The whole block calls this together.
 #[inline(always)]
-unsafe fn across_tiles<S: Running>(total: S, stretch: u32, tree: Global<u64>, args: &RowsArgs) -> S {
+unsafe fn across_tiles<S: Running>(
+    tile: u32,
+    total: S,
+    stretch: u32,
+    tree: Global<u64>,
+    args: &RowsArgs,
+) -> S {
     let (totals, before_tile) = (shared![u64; WARPS].cast::<S>(), shared![u64; 1].cast::<S>());
-    let (thread, tile) = (simt::thread_index(), simt::block_index()[0]);
+    let thread = simt::thread_index();
     let warp = thread / WARP as u32;
     let depth_at = |warp: u32| depth_of((tile * WARPS as u32 + warp) * stretch, args);
     let within_tile = |warp: u32| {

@@ -10,7 +10,7 @@
 //! ```
 //!
 //! No sum waits for a sibling's, so no chain of waits is longer than the tree is high. A tile waits only for earlier
-//! blocks, which a GPU starts first.
+//! tiles, whose blocks have taken their tickets and so are running or done.
 
 use super::{
     spec::{LEVELS, RowsArgs, Running},
