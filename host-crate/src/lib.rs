@@ -102,7 +102,7 @@ pub use runtime::fallible;
 /// For the code that `ironwarp-build` generates.
 #[doc(hidden)]
 pub mod generated {
-    pub use crate::ops::custom::Embedded;
+    pub use crate::ops::custom::{Embedded, HostType};
 }
 
 // For the command, which allocates its own arrays, and reads and writes what a JPEG file says about its picture.

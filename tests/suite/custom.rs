@@ -3,6 +3,7 @@
 mod atomics;
 mod basics;
 mod examples;
+mod generated;
 #[cfg(unix)]
 mod maths;
 mod output;

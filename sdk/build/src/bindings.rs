@@ -53,13 +53,45 @@ pub fn generate(kernels: &[Kernel], name: &str) -> Result<String> {
 }
 
 /// Declares `KERNEL`, by whose address each GPU remembers what it has loaded.
-fn embedded(kernel: &Kernel) -> TokenStream {
+/// `types` is an expression that lists the host's type for each of the kernel's parameters.
+fn embedded(kernel: &Kernel, types: TokenStream) -> TokenStream {
     let name = kernel.signature.ident.unraw().to_string();
-    quote!(static KERNEL: ::ironwarp::generated::Embedded = ::ironwarp::generated::Embedded { ptx: &PTX, name: #name };)
+    quote! {
+        static KERNEL: ::ironwarp::generated::Embedded =
+            ::ironwarp::generated::Embedded { ptx: &PTX, name: #name, types: || #types };
+    }
+}
+
+/// The host's types for a safe kernel, which are inferred from the user's functions as the host has compiled them.
+fn safe_types(kernel: &Kernel, parameters: &[Parameter]) -> TokenStream {
+    let (module, name) = (&kernel.module, &kernel.signature.ident);
+    let generics: Vec<Ident> = (0..parameters.len()).map(|index| format_ident!("T{index}")).collect();
+    let listed = |is_uniform: bool| {
+        let chosen = parameters.iter().zip(&generics).filter(move |(own, _)| own.is_uniform == is_uniform);
+        chosen.map(|(own, generic)| (format!("the parameter `{}`", own.name), quote!(#generic)))
+    };
+    let (inputs, of_one): (Vec<(String, TokenStream)>, TokenStream) = if kernel.kind == Kind::Reduce {
+        let of_one = format_ident!("__{name}_of_one");
+        (vec![("the input".to_owned(), quote!(I))], quote!(::#module::#of_one))
+    } else {
+        (listed(false).collect(), quote!(|()| unreachable!()))
+    };
+    // The argument between the output and the uniform ones is ironwarp's own.
+    let first_uniform = inputs.len() + 2;
+    let pointers = (0_usize..).zip(inputs.into_iter().chain([("the result".to_owned(), quote!(R))]));
+    let types = pointers
+        .chain((first_uniform..).zip(listed(true)))
+        .map(|(index, (label, ty))| quote!(::ironwarp::generated::HostType::exactly::<#ty>(#index, #label)));
+    quote!({
+        fn types<I, R #(, #generics)*>(_: fn(#(#generics),*) -> R, _: fn(I) -> R) -> Vec<::ironwarp::generated::HostType> {
+            vec![#(#types),*]
+        }
+        types(::#module::#name, #of_one)
+    })
 }
 
 fn raw(kernel: &Kernel) -> TokenStream {
-    let (name, parameters, embedded) = (&kernel.signature.ident, parameters(kernel), embedded(kernel));
+    let (name, parameters) = (&kernel.signature.ident, parameters(kernel));
     let names = parameters.iter().map(|parameter| &parameter.name);
     let arguments: Vec<Argument> = parameters.iter().map(|own| types::argument(&own.name, &own.ty)).collect();
     let [types, passes, plains] = [
@@ -67,6 +99,12 @@ fn raw(kernel: &Kernel) -> TokenStream {
         arguments.iter().map(|argument| &argument.pass).collect(),
         arguments.iter().map(|argument| &argument.plain).collect(),
     ];
+    let indices = 0..parameters.len();
+    let labels = parameters.iter().map(|parameter| format!("the parameter `{}`", parameter.name));
+    let embedded = embedded(
+        kernel,
+        quote!(vec![#(::ironwarp::generated::HostType::like::<#plains>(#indices, #labels)),*]),
+    );
     let summary = format!(" Enqueues the kernel `{name}` on `device`'s stream.");
     // With `for<'any>`, a type that is not `Pod` is an error only where the function is called.
     quote! {
@@ -105,7 +143,7 @@ fn safe(kernel: &Kernel) -> TokenStream {
             declared.push(quote!(#name: impl ::ironwarp::IntoView<'a>));
         }
     }
-    let embedded = embedded(kernel);
+    let embedded = embedded(kernel, safe_types(kernel, &parameters));
     let prologue = quote! {
         #embedded
         let args = ::ironwarp::Args::new() #(#passes)*;

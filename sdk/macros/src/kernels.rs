@@ -1,18 +1,31 @@
-//! The kernel that each attribute adds. Its parameters are those that the host's `ops/custom` passes.
+//! The kernel that each attribute adds. Its parameters are those that the host's `ops/custom` passes: a pointer for each
+//! input, one for the output, one argument that describes the launch, and then the uniform ones. The pointers have the
+//! user's types, so that the PTX records them.
 
 use crate::function::Function;
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
-use syn::{Error, ExprClosure, Pat, Result, parse_quote};
+use syn::{Error, ExprClosure, Ident, Pat, Result, ext::IdentExt, parse_quote};
 
 /// The kernel lies in a block of its own, where it can have the function's name.
-fn kernel(kind: &str, function: &Function, parameters: TokenStream, body: TokenStream) -> TokenStream {
+///
+/// The link step follows `__BODY` to the user's function and its `helper`, and refuses any thread intrinsic in them.
+fn kernel(
+    kind: &str,
+    function: &Function,
+    helper: Option<&Ident>,
+    parameters: TokenStream,
+    body: TokenStream,
+) -> TokenStream {
     let (name, signature, uniforms) = (function.name(), function.signature(), function.uniforms());
+    let (symbol, helper) = (format!("// ironwarp body {}", name.unraw()), helper.unwrap_or(name));
     quote! {
         #[cfg(target_arch = "nvptx64")]
         const _: () = {
             use ::ironwarp_kernel::drivers as __drivers;
             ::ironwarp_kernel::__describe!(#kind, #signature);
+            #[unsafe(export_name = #symbol)]
+            static mut __BODY: [*const (); 2] = [self::#name as *const (), self::#helper as *const ()];
             #[::ironwarp_kernel::cuda_std::kernel]
             pub unsafe fn #name(#parameters #uniforms) {
                 unsafe { #body }
@@ -37,6 +50,7 @@ pub fn map(arguments: TokenStream, function: &Function) -> Result<TokenStream> {
     Ok(kernel(
         "map",
         function,
+        None,
         quote!(#(#names: *const #types,)* __output: *mut #result, __len: usize),
         quote!(__drivers::map::<{ #per_vector }, _, _>(#nested, __output, __len, #[inline(always)] |#nested| #call)),
     ))
@@ -50,12 +64,14 @@ pub fn stencil(arguments: TokenStream, function: &Function) -> Result<TokenStrea
         function,
         "a stencil takes one window, such as `[[f32; 3]; 3]`; mark other parameters #[uniform]",
     )?;
-    let (window, call) = (&operands[0].own_name, function.call());
-    let body = quote!(__drivers::stencil(__source, __output, &__args, #[inline(always)] |#window| #call));
+    let (window, window_type) = (&operands[0].own_name, &operands[0].ty);
+    let (result, call) = (function.result(), function.call());
+    let body = quote!(__drivers::stencil(__source.cast(), __output.cast(), &__args, #[inline(always)] |#window| #call));
     Ok(kernel(
         "stencil",
         function,
-        quote!(__source: *const u8, __output: *mut u8, __args: __drivers::StencilArgs),
+        None,
+        quote!(__source: *const #window_type, __output: *mut #result, __args: __drivers::StencilArgs),
         body,
     ))
 }
@@ -89,6 +105,7 @@ pub fn reduce(arguments: TokenStream, function: &Function) -> Result<TokenStream
     let kernel = kernel(
         "reduce",
         function,
+        Some(&of_one),
         quote!(__input: *const #element_type, __output: *mut #partial, __args: __drivers::ReductionArgs),
         body,
     );

@@ -1,5 +1,9 @@
 //! The functions that are generated for `kernels`.
 
-use own_kernels::{raw::Particle, safe::Peak};
+use own_kernels::{
+    mismatched::{Gain, Real},
+    raw::Particle,
+    safe::Peak,
+};
 
 ironwarp::include_kernels!("own_kernels");

@@ -2,6 +2,7 @@
 
 mod broken;
 mod maps;
+mod mismatched;
 mod raw;
 mod reductions;
 mod stencils;

@@ -101,3 +101,12 @@ fn a_wrong_operand_is_named() {
         );
     }
 }
+
+#[test]
+fn two_indices_that_differ_by_a_bool_are_kept_apart() {
+    let bytes: Vec<u8> = (0..=255).collect();
+    let expected: Vec<u32> = bytes.iter().flat_map(|&byte| safe::neighbours(byte)).collect();
+    for device in devices() {
+        assert_same(&own::neighbours(&device, &bytes).unwrap().to_vec().unwrap(), &expected, device);
+    }
+}

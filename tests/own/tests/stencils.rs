@@ -204,3 +204,13 @@ fn a_wrong_image_is_named() {
         assert_eq!(own::life(&device, (&[0_u8; 0], [0, 4]), border).unwrap().shape(), [0, 4]);
     }
 }
+
+#[test]
+fn a_stencil_can_sort_its_window() {
+    sweep(
+        &SIZES[1..3],
+        |rng| rng.u16(..),
+        safe::median,
+        |image, border| own::median(image.device(), image, border),
+    );
+}

@@ -93,6 +93,12 @@ fn kernels_can_allocate_and_recurse() {
         for (own, got) in out.to_vec().unwrap().into_iter().enumerate() {
             assert_eq!(got, [own.saturating_sub(1).pow(2), own.min(6), own.to_string().len(), own]);
         }
+        let mut out = on.gpu.zeros::<[usize; 3]>(40).unwrap();
+        on.launch("growing", Grid::covering(40, 40), Args::new().pointer_mut(&mut out));
+        for (own, got) in out.to_vec().unwrap().into_iter().enumerate() {
+            let text = format!("{own} and {:>20} and {:?}", own * own, (own > 0).then_some(Some([0; 4])));
+            assert_eq!(got, [own, (0..own).step_by(3).sum(), text.len()]);
+        }
         let mut out = on.gpu.zeros::<u32>(20).unwrap();
         on.launch("recursion", Grid::covering(20, 20), Args::new().pointer_mut(&mut out));
         let out = out.to_vec().unwrap();

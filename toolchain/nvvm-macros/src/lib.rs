@@ -2,9 +2,9 @@
 //!
 //! A kernel build compiles this file as a module of `cuda_std_macros`, so it keeps to Rust 2018.
 
-use proc_macro2::{Span, TokenStream};
+use proc_macro2::{Group, Ident, Span, TokenStream, TokenTree};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
-use syn::{Error, FnArg, ItemFn, ItemStatic, Type, parse_quote, spanned::Spanned};
+use syn::{Error, FnArg, ItemFn, ItemStatic, Type, ext::IdentExt, parse_quote, spanned::Spanned};
 
 /// Makes `function` a kernel entry on the GPU, where each slice is two parameters: pointer and length.
 pub fn kernel(function: ItemFn) -> TokenStream {
@@ -19,6 +19,7 @@ pub fn kernel(function: ItemFn) -> TokenStream {
     sig.abi = Some(parse_quote!(extern "ptx-kernel"));
     let mut prologue = TokenStream::new();
     for (i, input) in std::mem::take(&mut sig.inputs).into_iter().enumerate() {
+        prologue.extend(type_record(&sig, i, &input));
         let (parameters, statement) = lower(i, input);
         sig.inputs.extend(parameters);
         prologue.extend(statement);
@@ -50,6 +51,57 @@ fn note(signature: &syn::Signature) -> TokenStream {
             static NOTE: u8 = 0;
         };
     }
+}
+
+/// A static with the size, alignment and name of the `i`th parameter's type, or of the elements that it points to.
+/// The link step leaves these in the PTX.
+fn type_record(signature: &syn::Signature, i: usize, input: &FnArg) -> TokenStream {
+    let FnArg::Typed(syn::PatType { attrs, ty, .. }) = input else { return TokenStream::new() };
+    let target = match bare(ty) {
+        Type::Reference(syn::TypeReference { elem, .. }) | Type::Ptr(syn::TypePtr { elem, .. }) => bare(elem),
+        value => value,
+    };
+    let element = match target {
+        Type::Slice(slice) => slice.elem.to_token_stream(),
+        Type::Path(name) if name.path.is_ident("str") => quote!(u8),
+        _ => target.to_token_stream(),
+    };
+    let lifetimes: Vec<&Ident> = signature.generics.lifetimes().map(|own| &own.lifetime.ident).collect();
+    let ty = as_static(element, &lifetimes);
+    let symbol = format!("// ironwarp type {} {}", signature.ident.unraw(), i);
+    quote! {
+        #(#attrs)*
+        const _: () = {
+            const __TYPE_NAME: &[u8] = ::core::any::type_name::<#ty>().as_bytes();
+            #[repr(C)]
+            #[allow(dead_code)]
+            struct __TypeRecord([u8; 8], [u8; 8], [u8; __TYPE_NAME.len()]);
+            #[unsafe(export_name = #symbol)]
+            static __TYPE_RECORD: __TypeRecord = __TypeRecord(
+                ::core::mem::size_of::<#ty>().to_le_bytes(),
+                ::core::mem::align_of::<#ty>().to_le_bytes(),
+                *__TYPE_NAME.first_chunk().unwrap(),
+            );
+        };
+    }
+}
+
+/// `tokens` with `'static` for each of the function's `lifetimes`, which a static within it cannot name.
+fn as_static(tokens: TokenStream, lifetimes: &[&Ident]) -> TokenStream {
+    let mut follows_tick = false;
+    let replace = |token: TokenTree| {
+        let is_tick = matches!(&token, TokenTree::Punct(punct) if punct.as_char() == '\'');
+        match (token, std::mem::replace(&mut follows_tick, is_tick)) {
+            (TokenTree::Ident(name), true) if lifetimes.contains(&&name) => {
+                Ident::new("static", name.span()).into()
+            }
+            (TokenTree::Group(group), _) => {
+                Group::new(group.delimiter(), as_static(group.stream(), lifetimes)).into()
+            }
+            (other, _) => other,
+        }
+    };
+    tokens.into_iter().map(replace).collect()
 }
 
 fn not_generic(parameter: &impl ToTokens) -> TokenStream {
@@ -155,6 +207,14 @@ mod tests {
             "fnk<'a>(pointer_0:&'a[f32;0],len_0:usize,n:u8,pointer_2:&[u8;0],len_2:usize,\
              pointer_3:*mutu8,len_3:usize,t:&[u8;2])"
         );
+    }
+
+    #[test]
+    fn a_record_is_of_the_elements_that_a_parameter_points_to() {
+        let source = "unsafe fn k<'a>(a: &'a [Real], b: *mut [u8; 3], c: (Pair<'a>,), d: &str) {}";
+        let out = kernel(syn::parse_str(source).unwrap()).to_string().replace(' ', "");
+        let types = out.split("any::type_name::<").skip(1).map(|rest| rest.split(">()").next().unwrap());
+        assert_eq!(types.collect::<Vec<_>>(), ["Real", "[u8;3]", "(Pair<'static>,)", "u8"]);
     }
 
     #[test]

@@ -8,8 +8,8 @@ use std::{
     path::{Path, PathBuf},
 };
 
-/// Kernel entries, inline PTX and `core::arch::nvptx`.
-const FEATURES: [&str; 3] = ["abi_ptx", "asm_experimental_arch", "stdarch_nvptx"];
+/// Kernel entries, inline PTX, `core::arch::nvptx`, and the records of parameters' types.
+const FEATURES: [&str; 4] = ["abi_ptx", "asm_experimental_arch", "stdarch_nvptx", "const_type_name"];
 
 /// An attribute of the crate.
 const ATTRIBUTE: &str = r"(?m)^\s*#!\[[^\]]*\]";
@@ -88,7 +88,10 @@ mod tests {
     #[test]
     fn only_what_a_crate_lacks_is_added() {
         let source = "// #![no_std]\n#![cfg_attr(\n  target_os = \"cuda\", // no_std\n  feature(abi_ptx, stdarch_nvptx)\n)]";
-        assert_eq!(missing(source).collect::<Vec<_>>(), ["no_std", "feature(asm_experimental_arch)"]);
+        assert_eq!(
+            missing(source).collect::<Vec<_>>(),
+            ["no_std", "feature(asm_experimental_arch)", "feature(const_type_name)"]
+        );
         assert_eq!(missing("#![no_std]").count(), FEATURES.len());
     }
 

@@ -6,16 +6,16 @@ use regex::{Captures, Regex};
 use std::{collections::HashMap, sync::LazyLock};
 
 /// The name that `cuda_std` gives to the dynamic shared array.
-const DYNAMIC_SHARED: &str = "@_Zcuda_std_dyn_shared";
+pub(crate) const DYNAMIC_SHARED: &str = "@_Zcuda_std_dyn_shared";
 
 /// The functions that the driver itself defines.
 const SYSTEM_CALLS: [&str; 4] = ["vprintf", "__assertfail", "malloc", "free"];
 
 /// A global's name, or a string, which may hold text that looks like one.
-static NAME_OR_STRING: LazyLock<Regex> = LazyLock::new(|| regex(r#"@"[^"]*"|@[-\w$.]+|"[^"]*""#));
+pub(crate) static NAME_OR_STRING: LazyLock<Regex> = LazyLock::new(|| regex(r#"@"[^"]*"|@[-\w$.]+|"[^"]*""#));
 
 /// A global's name as its author wrote it.
-fn source_name(global: &str) -> String {
+pub(crate) fn source_name(global: &str) -> String {
     format!("{:#}", rustc_demangle::demangle(global.trim_start_matches('@').trim_matches('"')))
 }
 

@@ -2,7 +2,7 @@
 //!
 //! rustc puts the folder of `llvm-tools` on its linker's `PATH`.
 
-use crate::{ir, lines, lower, process, ptx, value_of, values_of};
+use crate::{ir, lines, lower, process, ptx, records, safe_kernels, value_of, values_of};
 use anyhow::{Context, Result, anyhow, ensure};
 use std::{env, fs, process::Command};
 
@@ -22,6 +22,13 @@ const OPTIMISE: &[&str] = &[
     "--unroll-runtime",
     "--unroll-partial-threshold=150",
     "--scev-cheap-expansion-budget=32",
+];
+
+/// Turns off the passes of `llc` that give wrong code.
+const AVOID_MISCOMPILES: &[&str] = &[
+    // Straight-line strength reduction derives one address from another by the difference of their indices, which it
+    // takes before they are widened and so lets wrap. The pass has no switch, but a counter can skip its every rewrite.
+    "--debug-counter=slsr-counter=999999999",
 ];
 
 const GENERATE: &[&str] = &[
@@ -67,15 +74,21 @@ pub(crate) fn run(args: &[String]) -> Result<()> {
 
     // Exported symbols are the kernels, notes on them, the crate's other `no_mangle` items, and the shim's functions.
     let exported = values_of(args, "--export-symbol").filter(|name| !name.starts_with("__nv"));
-    let (mut notes, own): (Vec<&str>, Vec<&str>) = exported.partition(|name| name.starts_with(ptx::NOTE));
-    notes.sort_unstable();
+    let (notes, own): (Vec<&str>, Vec<&str>) = exported.partition(|name| name.starts_with(ptx::NOTE));
+    // A note is its symbol's name, but these two kinds have a value too.
+    let (valued, notes): (Vec<&str>, Vec<&str>) = notes
+        .into_iter()
+        .partition(|name| [records::TYPE, safe_kernels::BODY].iter().any(|kind| name.starts_with(kind)));
+    let mut notes: Vec<String> = notes.into_iter().map(str::to_owned).collect();
     let keep = |names: &[&str]| format!("--internalize-public-api-list={}", names.join(","));
     let is_tuned = args.iter().any(|arg| arg == TUNED);
-    let needed = if is_tuned { own.clone() } else { [&own[..], &lower::HELPERS].concat() };
+    let needed = if is_tuned { own.clone() } else { [&own[..], &valued, &lower::HELPERS].concat() };
     tool("opt", &["--passes=internalize,globaldce", &keep(&needed), "-S", &linked, "-o", &pruned])?;
 
     edit(&pruned, |text| {
         ensure!(text.contains(" ptx_kernel "), "the crate has no #[kernel] function");
+        safe_kernels::check(text)?;
+        notes.extend(records::read(text)?);
         let text = ir::mark_convergent(&ir::place_statics(text)?);
         Ok(if is_tuned { text } else { lower::all(&text) })
     })?;
@@ -85,8 +98,15 @@ pub(crate) fn run(args: &[String]) -> Result<()> {
     let fusing = if args.iter().any(|arg| arg == FMA) { &["--nvptx-fma-level=1"][..] } else { &[] };
     tool(
         "llc",
-        &[generate, fusing, &["-O3", &cpu, "--asm-verbose=false", &optimised, "-o", output]].concat(),
+        &[
+            AVOID_MISCOMPILES,
+            generate,
+            fusing,
+            &["-O3", &cpu, "--asm-verbose=false", &optimised, "-o", output],
+        ]
+        .concat(),
     )?;
+    notes.sort_unstable();
     let described = || {
         let name = env::var("CARGO_CRATE_NAME").unwrap_or_default();
         format!("{}crate {name}\n{}\n", ptx::NOTE, notes.join("\n"))

@@ -6,6 +6,7 @@ mod bundle;
 mod c;
 mod cargo;
 mod files;
+mod fuzz;
 mod mex;
 mod ptx;
 mod python;
@@ -28,6 +29,8 @@ enum Task {
     TestPtx { module: test_ptx::Module },
     /// Have ptxas assemble all PTX, and fail if a tuned kernel spills registers
     Ptxas,
+    /// Compile generated functions, and compare the simulator's results with the CPU's
+    Fuzz(fuzz::Options),
     /// Run a command with the simulator as its CUDA driver
     Sim(ptx_sim::Simulate),
     /// Run all tests: on this machine's devices, and on the simulator as sm_75, sm_86 and sm_90
@@ -78,6 +81,7 @@ fn main() -> ExitCode {
         Task::Ptx(options) => ptx::run(options),
         Task::TestPtx { module } => module.build().map(|ptx| print!("{ptx}")),
         Task::Ptxas => assemble::run(),
+        Task::Fuzz(options) => fuzz::run(options),
         Task::Sim(simulate) => simulate.run(),
         Task::Test { part } => test(part),
         Task::Arm => arm::check(),

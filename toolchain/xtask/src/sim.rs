@@ -13,11 +13,13 @@ pub fn with_gpu<'a>(command: &'a mut Command, cards: &str) -> Result<&'a mut Com
 /// Those that are not on by default.
 pub const FEATURES: &str = "--features=host/ndarray";
 
+/// The arguments of cargo that build or run the Rust tests.
+pub const TESTS: [&str; 4] = ["test", "--workspace", "--exclude=kernels", FEATURES];
+
 pub fn test() -> Result<()> {
     eprintln!("== this machine's devices");
-    let tests = ["test", "--workspace", "--exclude=kernels", FEATURES];
-    process::run(&mut cargo::command(&tests))?;
-    let built = cargo::build(&[&tests[..], &["--quiet", "--no-run"]].concat())?;
+    process::run(&mut cargo::command(&TESTS))?;
+    let built = cargo::build(&[&TESTS[..], &["--quiet", "--no-run"]].concat())?;
     let suite = cargo::find(&built, "test", "suite")?;
     process::run(Command::new(suite).args(["--quiet", "--ignored"]))?;
     let log = target().join("launched");

@@ -1,6 +1,7 @@
 //! The PTX that only tests and benchmarks load. It is built when one of them asks, and is not committed.
 
 use crate::{
+    fuzz,
     ptx::quietly,
     workspace::{root, target},
 };
@@ -26,6 +27,8 @@ pub enum Module {
     Pairs,
     /// `pairs`, with `--fma`
     Fused,
+    /// No feature, but a small batch of `cargo xtask fuzz`
+    Generated,
 }
 
 impl Module {
@@ -36,6 +39,7 @@ impl Module {
     pub fn build(self) -> Result<String> {
         let builder = Builder::new(&target().join("ptx"))?;
         let feature = match self {
+            Self::Generated => return fuzz::batch(&builder, fuzz::QUICK),
             Self::Panics => Self::Output,
             Self::Fused => Self::Pairs,
             own => own,

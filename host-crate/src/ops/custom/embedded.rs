@@ -1,6 +1,9 @@
 //! The kernels that `ironwarp-build` puts in a program.
 
-use super::launch::{Args, Compiled, Entry, Grid, Kernel};
+use super::{
+    launch::{Args, Compiled, Entry, Grid, Kernel},
+    types::{self, HostType},
+};
 use crate::{
     error::Result,
     runtime::{Device, Gpu},
@@ -36,11 +39,14 @@ pub struct Embedded {
     pub ptx: &'static &'static str,
     /// The kernel.
     pub name: &'static str,
+    /// What the program takes its parameters to be.
+    pub types: fn() -> Vec<HostType>,
 }
 
 impl Embedded {
     pub(super) fn entry(&'static self, gpu: &Gpu) -> Result<Arc<Entry>> {
         gpu.modules.kept(ptr::from_ref(self).addr(), || {
+            types::check(self.ptx, self.name, &(self.types)())?;
             let compile = || Compiled::new(self.ptx, gpu).map(Arc::new);
             let module = gpu.modules.kept(ptr::from_ref(self.ptx).addr(), compile)?;
             module.entry(self.name, gpu).map(Arc::new)

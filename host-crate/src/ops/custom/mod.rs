@@ -10,8 +10,10 @@ mod signature;
 #[allow(dead_code, reason = "the kernels use the rest")]
 mod spec;
 mod stencil;
+mod types;
 
 pub use {
     embedded::Embedded,
     launch::{Args, Grid, Kernel, Module},
+    types::HostType,
 };

@@ -2,5 +2,6 @@
 #![allow(unsafe_op_in_unsafe_fn, clippy::missing_safety_doc, reason = "only their tests launch them")]
 
 pub mod broken;
+pub mod mismatched;
 pub mod raw;
 pub mod safe;

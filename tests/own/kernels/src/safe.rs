@@ -30,6 +30,20 @@ pub fn length(x: f16, #[uniform] y: f16) -> f16 {
     f16::from_f32((x.to_f32() * x.to_f32() + y.to_f32() * y.to_f32()).sqrt())
 }
 
+/// The two indices differ by 1 or by -1, which LLVM's straight-line strength reduction takes for the same.
+#[map]
+pub fn neighbours(byte: u8) -> [u32; 2] {
+    const PRIMES: [u32; 9] = [2, 3, 5, 7, 11, 13, 17, 19, 23];
+    let (index, is_low) = (usize::from(byte % 8) + 1, byte < 100);
+    [PRIMES[index - usize::from(is_low)], PRIMES[index - usize::from(!is_low)]]
+}
+
+#[stencil]
+pub fn median(mut window: [[u16; 5]; 5]) -> u16 {
+    window.as_flattened_mut().sort_unstable();
+    window[2][2]
+}
+
 #[stencil]
 pub fn laplace(near: [[f32; 3]; 3]) -> f32 {
     let edges = near[0][1] + near[1][0] + near[1][2] + near[2][1];
