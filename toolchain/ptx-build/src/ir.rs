@@ -84,6 +84,20 @@ pub(crate) fn mark_convergent(ir: &str) -> String {
     ir.lines().map(mark).collect()
 }
 
+/// Puts a `bitcast` that does nothing after each sign extension to 64 bits, in optimised IR.
+///
+/// `llc`'s straight-line strength reduction derives `p + sext(b)` from `p + sext(a)` by adding `sext(b - a)`, which is
+/// wrong where that difference wraps. It does not look through the cast, so it subtracts in 64 bits. A later pass of
+/// `llc` removes the cast.
+pub(crate) fn hide_sign_extensions(ir: &str) -> String {
+    let hide = |found: &Captures| {
+        let (_, [result, extension]) = found.extract();
+        let wide = format!("%extended.{}", found.get_match().start());
+        format!("  {wide} = {extension}\n  {result} = bitcast i64 {wide} to i64")
+    };
+    regex(r"(?m)^  (%.+?) = (sext .+ to i64\b.*)$").replace_all(ir, hide).into_owned()
+}
+
 /// Fails if the module needs a function or static that nothing defines: the driver would refuse its PTX.
 pub(crate) fn check_defined(ir: &str) -> Result<()> {
     let is_external = |line: &str| line.starts_with('@') && line.contains(" = external ");
@@ -155,6 +169,16 @@ mod tests {
             "  %b = call i32 asm \"prmt\", \"=r\"() #4\n",
         );
         assert_eq!(mark_convergent(ir), ir.replace(" #1", " convergent #1").replace(" #2", " convergent #2"));
+    }
+
+    #[test]
+    fn no_address_has_a_sign_extension_for_its_index() {
+        let rest = "  %q = getelementptr i32, ptr %p, i64 %7\n  %w = sext i8 %c to i32\n";
+        let hidden = "  %extended.0 = sext i1 %c to i64\n  %7 = bitcast i64 %extended.0 to i64\n";
+        assert_eq!(
+            hide_sign_extensions(&format!("  %7 = sext i1 %c to i64\n{rest}")),
+            hidden.to_owned() + rest
+        );
     }
 
     #[test]

@@ -24,13 +24,6 @@ const OPTIMISE: &[&str] = &[
     "--scev-cheap-expansion-budget=32",
 ];
 
-/// Turns off the passes of `llc` that give wrong code.
-const AVOID_MISCOMPILES: &[&str] = &[
-    // Straight-line strength reduction derives one address from another by the difference of their indices, which it
-    // takes before they are widened and so lets wrap. The pass has no switch, but a counter can skip its every rewrite.
-    "--debug-counter=slsr-counter=999999999",
-];
-
 const GENERATE: &[&str] = &[
     // The first version in which a static can hold a pointer at any offset.
     "-mattr=+ptx71",
@@ -39,6 +32,9 @@ const GENERATE: &[&str] = &[
     // Strength reduction keeps a 64-bit counter for each index and each bounds check, whose registers cost the report's
     // `matrix_product` 14%. ptxas does its own.
     "--disable-lsr",
+    // Straight-line strength reduction miscompiles: see `ir::hide_sign_extensions`, by which the tuned kernels keep its
+    // gains. Other kernels gain nothing from it. It has no switch, but this counter skips its every rewrite.
+    "--debug-counter=slsr-counter=999999999",
 ];
 
 /// A call or an array indexed at run time costs a trip through local memory, so every function is
@@ -94,17 +90,14 @@ pub(crate) fn run(args: &[String]) -> Result<()> {
     })?;
     let (optimise, generate) = if is_tuned { (OPTIMISE_TUNED, &[][..]) } else { (OPTIMISE, GENERATE) };
     tool("opt", &[optimise, &[&cpu, &keep(&own), "-S", &pruned, "-o", &optimised]].concat())?;
-    edit(&optimised, |text| ir::check_defined(text).map(|()| lines::keep_own(text)))?;
+    edit(&optimised, |text| {
+        ir::check_defined(text)?;
+        Ok(if is_tuned { ir::hide_sign_extensions(text) } else { lines::keep_own(text) })
+    })?;
     let fusing = if args.iter().any(|arg| arg == FMA) { &["--nvptx-fma-level=1"][..] } else { &[] };
     tool(
         "llc",
-        &[
-            AVOID_MISCOMPILES,
-            generate,
-            fusing,
-            &["-O3", &cpu, "--asm-verbose=false", &optimised, "-o", output],
-        ]
-        .concat(),
+        &[generate, fusing, &["-O3", &cpu, "--asm-verbose=false", &optimised, "-o", output]].concat(),
     )?;
     notes.sort_unstable();
     let described = || {
