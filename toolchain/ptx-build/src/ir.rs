@@ -89,13 +89,33 @@ pub(crate) fn mark_convergent(ir: &str) -> String {
 /// `llc`'s straight-line strength reduction derives `p + sext(b)` from `p + sext(a)` by adding `sext(b - a)`, which is
 /// wrong where that difference wraps. It does not look through the cast, so it subtracts in 64 bits. A later pass of
 /// `llc` removes the cast.
+///
+/// A 32-bit offset into shared memory stays as it is, so that its constant part can still move into the instruction.
+/// Such an address has only 32 bits, which a wrapped difference leaves right.
 pub(crate) fn hide_sign_extensions(ir: &str) -> String {
-    let hide = |found: &Captures| {
-        let (_, [result, extension]) = found.extract();
-        let wide = format!("%extended.{}", found.get_match().start());
-        format!("  {wide} = {extension}\n  {result} = bitcast i64 {wide} to i64")
-    };
-    regex(r"(?m)^  (%.+?) = (sext .+ to i64\b.*)$").replace_all(ir, hide).into_owned()
+    let extension = regex(r"^  (%.+?) = (sext (\S+) .+ to i64\b.*)$");
+    let shared_address = regex(r"^(.* = getelementptr .*\bptr addrspace\(3\) .*, i64 )(%.+)$");
+    // The current function's extensions of 32 bits: the name of the cast, and of the value before the cast.
+    let mut uncast: HashMap<&str, String> = HashMap::new();
+    let mut out = String::with_capacity(ir.len());
+    for (number, line) in ir.lines().enumerate() {
+        if line.starts_with("define ") {
+            uncast.clear();
+        }
+        if let Some((_, [result, instruction, from])) = extension.captures(line).map(|found| found.extract())
+        {
+            let wide = format!("%extended.{number}");
+            out += &format!("  {wide} = {instruction}\n  {result} = bitcast i64 {wide} to i64\n");
+            uncast.extend((from == "i32").then_some((result, wide)));
+        } else if let Some((_, [start, offset])) = shared_address.captures(line).map(|found| found.extract())
+            && let Some(wide) = uncast.get(offset)
+        {
+            out.extend([start, wide, "\n"]);
+        } else {
+            out.extend([line, "\n"]);
+        }
+    }
+    out
 }
 
 /// Fails if the module needs a function or static that nothing defines: the driver would refuse its PTX.
@@ -172,13 +192,19 @@ mod tests {
     }
 
     #[test]
-    fn no_address_has_a_sign_extension_for_its_index() {
-        let rest = "  %q = getelementptr i32, ptr %p, i64 %7\n  %w = sext i8 %c to i32\n";
-        let hidden = "  %extended.0 = sext i1 %c to i64\n  %7 = bitcast i64 %extended.0 to i64\n";
-        assert_eq!(
-            hide_sign_extensions(&format!("  %7 = sext i1 %c to i64\n{rest}")),
-            hidden.to_owned() + rest
-        );
+    fn only_a_32_bit_offset_into_shared_memory_keeps_its_sign_extension() {
+        for (from, pointer, offset) in [
+            ("i1", "ptr %p", "%7"),
+            ("i32", "ptr %p", "%7"),
+            ("i8", "ptr addrspace(3) @s", "%7"),
+            ("i32", "ptr addrspacecast (ptr addrspace(3) @s to ptr)", "%extended.0"),
+        ] {
+            let address = |offset: &str| format!("  %q = getelementptr i8, {pointer}, i64 {offset}\n");
+            let hidden =
+                format!("  %extended.0 = sext {from} %c to i64\n  %7 = bitcast i64 %extended.0 to i64\n");
+            let ir = format!("  %7 = sext {from} %c to i64\n{}", address("%7"));
+            assert_eq!(hide_sign_extensions(&ir), hidden + &address(offset));
+        }
     }
 
     #[test]
