@@ -90,7 +90,7 @@ pub fn interesting_bits(rng: &mut Rng, width: u32) -> u128 {
         0 | 1 => rng.u128(..10),
         2 => near(0, rng),
         3 => near(1 << rng.u32(..width), rng),
-        4 => near(u128::MAX << (8 << rng.u32(..width.ilog2() - 2)).min(width) - 1, rng),
+        4 => near(u128::MAX << ((8 << rng.u32(..width.ilog2() - 2)) - 1), rng),
         5 => rng.u128(..) >> rng.u32(128 - width..128),
         _ => rng.u128(..),
     };

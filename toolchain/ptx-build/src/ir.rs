@@ -118,6 +118,20 @@ pub(crate) fn hide_sign_extensions(ir: &str) -> String {
     out
 }
 
+/// Puts a `freeze` between a constant pointer, such as an empty slice's, and an offset from it, in optimised IR.
+/// `llc`'s inference of address spaces crashes on a choice between such an address and one on the stack.
+pub(crate) fn hide_constant_pointers(ir: &str) -> String {
+    let address = regex(
+        r"(?m)^(  %.+? = getelementptr [^(\n]*, ptr )(null|poison|undef|inttoptr \(i64 -?\d+ to ptr\)),",
+    );
+    let hide = |found: &Captures| {
+        let (_, [start, constant]) = found.extract();
+        let base = format!("%constant.{}", found.get_match().start());
+        format!("  {base} = freeze ptr {constant}\n{start}{base},")
+    };
+    address.replace_all(ir, hide).into_owned()
+}
+
 /// Fails if the module needs a function or static that nothing defines: the driver would refuse its PTX.
 pub(crate) fn check_defined(ir: &str) -> Result<()> {
     let is_external = |line: &str| line.starts_with('@') && line.contains(" = external ");
@@ -205,6 +219,16 @@ mod tests {
             let ir = format!("  %7 = sext {from} %c to i64\n{}", address("%7"));
             assert_eq!(hide_sign_extensions(&ir), hidden + &address(offset));
         }
+    }
+
+    #[test]
+    fn no_offset_is_from_a_constant_pointer() {
+        let address = |base: &str| format!("  %q = getelementptr inbounds i8, ptr {base}, i64 %i\n");
+        for constant in ["null", "inttoptr (i64 -1 to ptr)"] {
+            let hidden = format!("  %constant.0 = freeze ptr {constant}\n{}", address("%constant.0"));
+            assert_eq!(hide_constant_pointers(&address(constant)), hidden);
+        }
+        assert_eq!(hide_constant_pointers(&address("@table")), address("@table"));
     }
 
     #[test]

@@ -92,7 +92,11 @@ pub(crate) fn run(args: &[String]) -> Result<()> {
     tool("opt", &[optimise, &[&cpu, &keep(&own), "-S", &pruned, "-o", &optimised]].concat())?;
     edit(&optimised, |text| {
         ir::check_defined(text)?;
-        Ok(if is_tuned { ir::hide_sign_extensions(text) } else { lines::keep_own(text) })
+        Ok(if is_tuned {
+            ir::hide_sign_extensions(text)
+        } else {
+            lines::keep_own(&ir::hide_constant_pointers(text))
+        })
     })?;
     let fusing = if args.iter().any(|arg| arg == FMA) { &["--nvptx-fma-level=1"][..] } else { &[] };
     tool(

@@ -44,22 +44,9 @@ pub unsafe fn scan<T: Summand, const N: usize>(
     let (warp, lane) = (simt::thread_index() / WARP as u32, simt::thread_index() % WARP as u32);
     let (run_len, stretch_len) = ((VECTORS * N) as u32, (WARP * VECTORS * N) as u32);
     let cells = shared![[u32; 4]; THREADS * VECTORS].at((warp as usize * WARP * VECTORS) as i32);
-    let stretch_of = |tile: u32| {
-        let start = (tile * WARPS as u32 + warp) * stretch_len;
-        Stretch { cells, start, len: args.elements.saturating_sub(start).min(stretch_len) }
-    };
-
-    // Blocks need not start in order, so each takes its tile by an atomic ticket. Meanwhile it prefetches the tile of its
-    // own index into L2, which this block or one that starts at about the same time will get.
-    let ticket = shared![u32; 1];
-    let taken = if simt::thread_index() == 0 { tree.cast::<u32>().take_ticket(u32::MAX) } else { 0 };
-    stretch_of(simt::block_index()[0]).prefetch::<T, N>(x);
-    if simt::thread_index() == 0 {
-        ticket.write(taken);
-    }
-    simt::sync_block();
-    let tile = ticket.read();
-    let stretch @ Stretch { start, .. } = stretch_of(tile);
+    let tile = take_tile(tree.cast());
+    let start = (tile * WARPS as u32 + warp) * stretch_len;
+    let stretch = Stretch { cells, start, len: args.elements.saturating_sub(start).min(stretch_len) };
 
     stretch.load::<T, N>(x);
     simt::sync_warp();
@@ -69,6 +56,21 @@ pub unsafe fn scan<T: Summand, const N: usize>(
     run.finish::<T, N>(plus_if(depth_of(run.start, args) > lane * run_len, before, before_stretch));
     simt::sync_warp();
     stretch.store::<T::Stored, N>(out);
+}
+
+/// This block's tile, by an atomic ticket: blocks need not start in the order of their indices.
+///
+/// # Safety
+///
+/// The whole block calls this together, and `tickets` started as zero.
+#[inline(always)]
+unsafe fn take_tile(tickets: Global<u32>) -> u32 {
+    let tile = shared![u32; 1];
+    if simt::thread_index() == 0 {
+        tile.write(tickets.take_ticket(u32::MAX));
+    }
+    simt::sync_block();
+    tile.read()
 }
 
 #[inline(always)]
@@ -90,18 +92,11 @@ impl Stretch {
     }
 
     #[inline(always)]
-    unsafe fn prefetch<T: Number, const N: usize>(&self, x: Global<T>) {
-        let (lane, first) = (simt::thread_index() as usize % WARP, x.at(self.start as usize));
-        if self.has_vectors::<T, N>(x) {
-            (0..VECTORS).for_each(|v| first.cast::<[T; N]>().at(v * WARP + lane).prefetch());
-        }
-    }
-
-    #[inline(always)]
     unsafe fn load<T: Number, const N: usize>(&self, x: Global<T>) {
         let (lane, first) = (simt::thread_index() as usize % WARP, x.at(self.start as usize));
         if self.has_vectors::<T, N>(x) {
-            // Not all vectors fit in registers at once.
+            // Not all vectors fit in registers at once, so the later ones are first prefetched into L2.
+            (VECTORS / 2..VECTORS).for_each(|v| first.cast::<[T; N]>().at(v * WARP + lane).prefetch());
             for turn in 0..2 {
                 let half = turn * VECTORS / 2..(turn + 1) * VECTORS / 2;
                 let mut vectors = [[T::ZERO; N]; VECTORS];
