@@ -109,7 +109,8 @@ pub(crate) fn run(args: &[String]) -> Result<()> {
         format!("{}crate {name}\n{}\n", ptx::NOTE, notes.join("\n"))
     };
     edit(output, |text| {
-        Ok(ptx::apply_launch_bounds(&ptx::widen_negations(text))? + &if is_tuned { String::new() } else { described() })
+        Ok(ptx::apply_launch_bounds(&ptx::widen_negations(text))?
+            + &if is_tuned { String::new() } else { described() })
     })
 }
 

@@ -70,7 +70,9 @@ pub(crate) fn widen_negations(ptx: &str) -> String {
             wide.join(", ")
         )
     };
-    crate::regex(r"(?m)^\t((?:@\S+ )?)(neg|abs|sub)\.s16\s+(%\w+), ([^;]+);$").replace_all(ptx, widen).into_owned()
+    crate::regex(r"(?m)^\t((?:@\S+ )?)(neg|abs|sub)\.s16\s+(%\w+), ([^;]+);$")
+        .replace_all(ptx, widen)
+        .into_owned()
 }
 
 /// One module for each kernel, so that the driver compiles only those that a program uses.
@@ -163,9 +165,17 @@ mod tests {
 
     #[test]
     fn no_negation_has_16_bits() {
-        let block = |body: &str| format!("\t{{\n\t.reg .b32 %wide_a, %wide_b;\n\t{body}\n\tcvt.u16.u32 %rs2, %wide_a;\n\t}}\n");
-        assert_eq!(widen_negations("\tneg.s16 \t%rs2, %rs1;\n"), block("cvt.s32.s16 %wide_a, %rs1;\n\tneg.s32 %wide_a, %wide_a;"));
-        assert_eq!(widen_negations("\tsub.s16 \t%rs2, 7, %rs1;\n"), block("cvt.s32.s16 %wide_b, %rs1;\n\tsub.s32 %wide_a, 7, %wide_b;"));
+        let block = |body: &str| {
+            format!("\t{{\n\t.reg .b32 %wide_a, %wide_b;\n\t{body}\n\tcvt.u16.u32 %rs2, %wide_a;\n\t}}\n")
+        };
+        assert_eq!(
+            widen_negations("\tneg.s16 \t%rs2, %rs1;\n"),
+            block("cvt.s32.s16 %wide_a, %rs1;\n\tneg.s32 %wide_a, %wide_a;")
+        );
+        assert_eq!(
+            widen_negations("\tsub.s16 \t%rs2, 7, %rs1;\n"),
+            block("cvt.s32.s16 %wide_b, %rs1;\n\tsub.s32 %wide_a, 7, %wide_b;")
+        );
         assert_eq!(widen_negations("\tsub.s16x2 \t%r2, %r0, %r1;\n"), "\tsub.s16x2 \t%r2, %r0, %r1;\n");
     }
 
