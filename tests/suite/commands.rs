@@ -34,8 +34,7 @@ fn add_and_reduce_print_exact_values() {
         ("NaN\n", "1\n")
     );
     assert_eq!(dir.piped("reduce -", b"1 -inf").out(), "-inf\n");
-    assert_eq!(dir.piped("reduce -", b"").out(), "0\n");
-    dir.piped("reduce - --op mean", b"").fails(1, &["standard input", "no elements"]);
+    dir.piped("reduce -", b"").fails(1, &["standard input", "no row of numbers"]);
     dir.cpu("add a.csv c.txt").fails(1, &["2x2", "1x4"]);
 }
 
@@ -180,7 +179,7 @@ fn one_bad_file_does_not_stop_a_folder() {
     for (name, text) in [
         ("in/a.txt", "1 1"),
         ("in/b.png", "no image"),
-        ("in/c.csv", "2,2"),
+        ("in/c.csv", "2,2,2"),
         ("in/notes.md", "hello"),
         ("other/a.txt", "3"),
     ] {
@@ -189,7 +188,7 @@ fn one_bad_file_does_not_stop_a_folder() {
     dir.run("convolve in -o out --kernel 3").fails(1, &["b.png", "1 of 3 files", "skipping"]);
     assert_eq!(
         (dir.list("out"), dir.read("out/c.csv")),
-        (vec!["a.txt".into(), "c.csv".into()], b"6,6\n".to_vec())
+        (vec!["a.txt".into(), "c.csv".into()], b"6,6,6\n".to_vec())
     );
     dir.cpu("blur in other -o again")
         .fails(2, &[&format!("in{MAIN_SEPARATOR}a.txt"), &format!("other{MAIN_SEPARATOR}a.txt")]);

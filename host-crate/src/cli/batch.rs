@@ -25,7 +25,7 @@ pub fn run(
     tag: &str,
     chain: &Chain,
 ) -> Result<()> {
-    let jobs = jobs::plan(inputs, &common.writing, common.recursive, tag)?;
+    let jobs = jobs::plan(inputs, &reading.files_read.lock(), &common.writing, common.recursive, tag)?;
     // It draws only on a terminal.
     let bar = if jobs.len() > 1 { ProgressBar::new(jobs.len() as u64) } else { ProgressBar::hidden() };
     bar.set_style(ProgressStyle::with_template("{wide_bar} {pos}/{len} files, {eta} left")?);

@@ -1,18 +1,18 @@
 //! Finds the images and arrays in a folder.
 
-use crate::formats::{Format, io};
+use crate::formats::{Foreign, Format, Place, io};
 use anyhow::{Context, Result, ensure};
 use ironwarp::system::command as system;
 use std::{
     fs,
     io::Read,
-    path::{self, Path, PathBuf},
+    path::{Path, PathBuf},
 };
 
 pub struct Search<'a> {
     pub is_recursive: bool,
-    /// The [`identity`] of the folder that results go to. Without one they lie beside their inputs, with `tag` in their names.
-    pub results: Option<&'a Path>,
+    /// The folder that results go to. Without one they lie beside their inputs, with `tag` in their names.
+    pub results: Option<&'a Place>,
     pub tag: &'a str,
 }
 
@@ -42,37 +42,38 @@ impl Search<'_> {
     fn reason_to_skip(&self, path: &Path) -> Option<&'static str> {
         if path.is_dir() && !self.is_recursive {
             Some("it is a folder; --recursive takes those too")
+        } else if self.results.is_some_and(|results| is_folder(path, results)) {
+            Some("it is the output folder")
         } else if path.is_dir() {
             path.is_symlink().then_some("it is a link to a folder")
         } else if path.exists() && !path.is_file() {
             Some("it is a pipe or a device")
         } else {
-            (Format::of_extension(path).is_none() && !has_signature(path)).then_some("not an image or array")
+            (Format::of_extension(path).is_none() && !is_image_or_array(path))
+                .then_some("not an image or array")
         }
     }
 
     fn is_result(&self, path: &Path) -> bool {
         let is_tagged = |name: &Path| name.extension().is_some_and(|part| part == self.tag);
         match self.results {
-            Some(results) => path.is_dir() && identity(path) == results,
+            Some(results) => !self.is_recursive && is_folder(path, results),
             None => !path.is_dir() && (is_tagged(path) || is_tagged(&path.with_extension(""))),
         }
     }
 }
 
-/// One spelling for each file, whether or not it exists yet.
-pub fn identity(path: &Path) -> PathBuf {
-    let absolute = path::absolute(path).unwrap_or_else(|_| path.to_owned());
-    let by_folder = || Some(fs::canonicalize(absolute.parent()?).ok()?.join(absolute.file_name()?));
-    system::fold_name(fs::canonicalize(path).ok().or_else(by_folder).unwrap_or(absolute.clone()))
+fn is_folder(path: &Path, folder: &Place) -> bool {
+    path.is_dir() && Place::of(path).is(folder)
 }
 
 pub fn is_hidden(path: &Path) -> bool {
     path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b".")) || system::is_hidden(path)
 }
 
-fn has_signature(path: &Path) -> bool {
+/// By its content. One in a format that ironwarp lacks counts, so that it fails by name and is not quietly left behind.
+fn is_image_or_array(path: &Path) -> bool {
     let mut start: Vec<u8> = Vec::new();
-    fs::File::open(path).and_then(|file| file.take(32).read_to_end(&mut start)).is_ok()
-        && Format::of_content(&start).is_some()
+    fs::File::open(path).and_then(|file| file.take(Format::SIGNATURE).read_to_end(&mut start)).is_ok()
+        && (Format::of_content(&start).is_some() || Foreign::of(&start).is_some_and(|it| it.holds_samples))
 }

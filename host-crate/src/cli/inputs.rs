@@ -8,6 +8,7 @@ use std::path::Path;
 /// Reads a file, and prints its warnings.
 pub fn read(path: &Path, reading: &Reading) -> Result<Document> {
     let mut notes: Vec<String> = Vec::new();
+    reading.files_read.lock().push(path.to_owned());
     let document = formats::read(path, reading.settings(), &mut notes);
     notes.iter().for_each(|note| io::tell(format_args!("warning: {}: {note}", io::name(path))));
     document

@@ -1,14 +1,9 @@
-//! Turns inputs and `-o` into pairs of files, and refuses any that would collide.
+//! Turns inputs and `-o` into pairs of files.
 
-use super::{
-    folders::{Search, identity},
-    options::Writing,
-    usage::usage,
-};
-use crate::formats::{Format, io};
+use super::{collisions::Originals, folders::Search, options::Writing, usage::usage};
+use crate::formats::{Format, Place, io};
 use anyhow::Result;
 use std::{
-    collections::{HashMap, HashSet},
     ffi::OsString,
     path::{self, Path, PathBuf},
 };
@@ -37,7 +32,14 @@ fn renamed(input: &Path, tag: Option<&str>, format: Option<Format>) -> OsString 
     name
 }
 
-pub fn plan(inputs: &[PathBuf], writing: &Writing, is_recursive: bool, tag: &str) -> Result<Vec<Job>> {
+/// `kernels` are further files that the command has read, and must not replace.
+pub fn plan(
+    inputs: &[PathBuf],
+    kernels: &[PathBuf],
+    writing: &Writing,
+    is_recursive: bool,
+    tag: &str,
+) -> Result<Vec<Job>> {
     let several = inputs.len() > 1 || inputs.iter().any(|input| input.is_dir());
     let ends_in_slash = |path: &Path| path.to_string_lossy().ends_with(path::is_separator);
     let folder = writing.output.clone().filter(|output| several || output.is_dir() || ends_in_slash(output));
@@ -53,6 +55,8 @@ pub fn plan(inputs: &[PathBuf], writing: &Writing, is_recursive: bool, tag: &str
             folder.display()
         )));
     }
+    // Only an output file that the user has named may be its own input.
+    let is_named = folder.is_none() && writing.output.is_some();
     // `within` is the input's place under the folder that it was found in.
     let job = |input: PathBuf, within: Option<&Path>| -> Result<Job> {
         let folder =
@@ -63,7 +67,6 @@ pub fn plan(inputs: &[PathBuf], writing: &Writing, is_recursive: bool, tag: &str
             (None, None) if io::is_standard(&input) => input.clone(),
             (None, None) => input.with_file_name(renamed(&input, Some(tag), writing.format)),
         };
-        let is_named = folder.is_none() && writing.output.is_some();
         let format = if is_named {
             writing.format_for(&output)?
         } else {
@@ -71,8 +74,8 @@ pub fn plan(inputs: &[PathBuf], writing: &Writing, is_recursive: bool, tag: &str
         };
         Ok(Job { input, output, format, folder, is_found: within.is_some() })
     };
-    let results = folder.as_deref().map(identity);
-    let search = Search { is_recursive, results: results.as_deref(), tag };
+    let results = folder.as_deref().map(Place::of);
+    let search = Search { is_recursive, results: results.as_ref(), tag };
     let mut jobs: Vec<Job> = Vec::new();
     for input in inputs {
         if !input.is_dir() {
@@ -83,23 +86,12 @@ pub fn plan(inputs: &[PathBuf], writing: &Writing, is_recursive: bool, tag: &str
             jobs.push(job(path.clone(), path.parent().and_then(|parent| parent.strip_prefix(input).ok()))?);
         }
     }
-    if several || folder.is_some() {
-        let sources: HashSet<PathBuf> = jobs.iter().map(|job| identity(&job.input)).collect();
-        let mut taken: HashMap<PathBuf, &Path> = HashMap::new();
-        for Job { input, output, .. } in &jobs {
-            let (place, output) = (identity(output), output.display());
-            if sources.contains(&place) {
-                return Err(usage(format!(
-                    "the output {output} would overwrite an input; give -o another folder"
-                )));
-            } else if let Some(other) = taken.insert(place, input) {
-                return Err(usage(format!(
-                    "{} and {} would both be written to {output}; run them apart",
-                    other.display(),
-                    input.display()
-                )));
-            }
-        }
+    if !is_named && !inputs.iter().any(|input| io::is_standard(input)) {
+        let files = jobs.iter().map(|job| &job.input).chain(kernels);
+        // The search passes over an output folder inside an input folder, so its files are not among the jobs' inputs.
+        let trees = inputs.iter().filter(|input| is_recursive && folder.is_some() && input.is_dir());
+        Originals::new(files.map(PathBuf::as_path), trees.map(PathBuf::as_path))
+            .check(jobs.iter().map(|job| [&*job.input, &*job.output]))?;
     }
     Ok(jobs)
 }

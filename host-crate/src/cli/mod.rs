@@ -4,6 +4,7 @@ mod batch;
 mod card;
 mod chain;
 mod chooser;
+mod collisions;
 mod commands;
 mod cost;
 mod folders;

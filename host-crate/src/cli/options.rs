@@ -1,10 +1,11 @@
 //! The options that several commands share.
 
 use super::{region::Region, retype::ResultType, usage::usage};
-use crate::formats::{self, Axes, Decimal, Format};
+use crate::formats::{self, Axes, Decimal, Format, TableHints};
 use anyhow::Result;
-use clap::{Args, ValueEnum, value_parser};
+use clap::{Args, ValueEnum, builder::BoolishValueParser, value_parser};
 use ironwarp::Border;
+use parking_lot::Mutex;
 use std::{
     path::{Path, PathBuf},
     str::FromStr,
@@ -31,11 +32,21 @@ pub struct Reading {
     /// The decimal mark of text files [default: found from the file]
     #[arg(long, global = true, value_name = "MARK")]
     pub decimal: Option<Decimal>,
+    /// Whether a text file's first row names the columns, where it is all numbers [default: found from the file]
+    #[arg(long, global = true, value_name = "yes|no", value_parser = BoolishValueParser::new(), hide_possible_values = true)]
+    header: Option<bool>,
+    /// Whether a text file's last row holds totals, and is skipped [default: found from the file]
+    #[arg(long, global = true, value_name = "yes|no", value_parser = BoolishValueParser::new(), hide_possible_values = true)]
+    totals: Option<bool>,
+    /// The files that have been read before a batch starts, such as kernels.
+    #[arg(skip)]
+    pub files_read: Mutex<Vec<PathBuf>>,
 }
 
 impl Reading {
     pub fn settings(&self) -> formats::Reading<'static> {
-        formats::Reading { max_pixels: self.max_pixels, decimal: self.decimal, announce: &|_| {} }
+        let table = TableHints { decimal: self.decimal, has_header: self.header, has_totals: self.totals };
+        formats::Reading { max_pixels: self.max_pixels, table, announce: &|_| {} }
     }
 }
 

@@ -170,6 +170,7 @@ pub fn run() -> ExitCode {
         Ok(()) => 0,
         Err(error) => {
             io::tell(format_args!("error: {error:#}"));
+            error.downcast_ref::<Usage>().into_iter().flat_map(|usage| &usage.excerpt).for_each(io::tell);
             if error.is::<Usage>() { 2 } else { 1 }
         }
     };

@@ -33,6 +33,9 @@ pub enum Format {
 }
 
 impl Format {
+    /// The bytes at the start of a file that hold any signature. NIfTI's comes last.
+    pub const SIGNATURE: u64 = 352;
+
     pub fn of_extension(path: &Path) -> Option<Self> {
         Self::from_str(path.extension()?.to_str()?, true).ok()
     }
@@ -69,31 +72,6 @@ impl Format {
     /// Whether pictures of this format can follow one another in a pipe.
     pub fn streams(self) -> bool {
         matches!(self, Self::Png | Self::Jpeg | Self::Bmp) || self.is_pnm()
-    }
-
-    /// The name of a format that `bytes` begin like, and that ironwarp does not read.
-    pub fn foreign(bytes: &[u8]) -> Option<&'static str> {
-        const SIGNATURES: [(usize, &[u8], &str); 15] = [
-            (4, b"ftypavi", "AVIF"),
-            (4, b"ftyphei", "HEIF"),
-            (4, b"ftypmif", "HEIF"),
-            (4, b"ftyp", "MP4 or QuickTime"),
-            (4, b"jP  ", "JPEG 2000"),
-            (4, b"JXL ", "JPEG XL"),
-            (0, b"\xff\x0a", "JPEG XL"),
-            (0, b"v/1\x01", "OpenEXR"),
-            (0, b"8BPS", "Photoshop"),
-            (0, b"%PDF-", "PDF"),
-            (0, b"\x89HDF", "HDF5"),
-            (0, b"MATLAB 5.0", "MATLAB's .mat"),
-            (0, b"SIMPLE  =", "FITS"),
-            (0, b"\x1f\x8b", "gzip"),
-            (0, b"\xd0\xcf\x11\xe0", "Excel's .xls"),
-        ];
-        let matches = |(at, signature, _): &&(usize, &[u8], &str)| {
-            bytes.get(*at..).is_some_and(|rest| rest.starts_with(signature))
-        };
-        SIGNATURES.iter().find(matches).map(|(_, _, name)| *name)
     }
 
     pub fn is_text(self) -> bool {

@@ -10,6 +10,7 @@ mod canvas;
 mod derived;
 mod document;
 mod fit;
+mod foreign;
 mod format;
 mod gif;
 mod guard;
@@ -18,6 +19,7 @@ mod jpeg;
 mod losses;
 mod metadata;
 mod npy;
+mod place;
 mod png;
 mod pnm;
 mod promises;
@@ -31,8 +33,10 @@ mod write;
 
 pub use {
     document::{Alpha, Axes, Document, Series, Size},
+    foreign::Foreign,
     format::Format,
+    place::{Identity, Place},
     read::{Pictures, Reading, read},
-    text::{Decimal, NoTable, parse_matrix},
+    text::{Decimal, NoTable, TableHints, parse_matrix},
     write::{Writing, write},
 };

@@ -4,13 +4,14 @@ use super::{
     bmp,
     budget::Budget,
     document::{Document, Series},
+    foreign::Foreign,
     format::{Format, NPY_MAGIC},
     gif,
     guard::guarded,
     io, jpeg, npy, png, pnm,
     promises::{self, unsupported},
     split::Source,
-    text::{self, Decimal},
+    text::{self, TableHints},
     tiff, webp,
 };
 use anyhow::{Context, Result, anyhow, ensure};
@@ -26,8 +27,7 @@ const START: u64 = 64 << 10;
 pub struct Reading<'a> {
     /// The most pixels, or array elements, in a document.
     pub max_pixels: u64,
-    /// The decimal mark of text, where it is not to be found from the file.
-    pub decimal: Option<Decimal>,
+    pub table: TableHints,
     /// Is told how many pixels are known to come, before they are decoded.
     pub announce: &'a dyn Fn(u64),
 }
@@ -38,13 +38,15 @@ pub fn read(path: &Path, reading: Reading, notes: &mut Vec<String>) -> Result<Do
     document.series.iter_mut().try_for_each(|series| series.decode(&Device::cpu())).map(|()| document)
 }
 
-/// A file or a pipe, in which PNG, JPEG, BMP or PNM pictures may follow one another.
+/// A file or a stream. PNG, JPEG, BMP or PNM pictures may follow one another in a stream, and PNM pictures in a file.
 ///
 /// A JPEG picture that is a document by itself is not decoded: see [`Series::jpeg`].
 pub struct Pictures<'a> {
     path: &'a Path,
     reading: Reading<'a>,
     source: Source,
+    /// Of a regular file. `None` is a stream: standard input or a pipe.
+    len: Option<u64>,
     /// `None` is text.
     format: Option<Format>,
 }
@@ -56,7 +58,8 @@ impl<'a> Pictures<'a> {
         if Format::of_content(&source.held).is_none() {
             source.hold(START)?;
         }
-        Ok(Self { path, reading, format: Format::of_content(&source.held), source })
+        let len = promises::file_len(path).filter(|_| !io::is_standard(path));
+        Ok(Self { path, reading, len, format: Format::of_content(&source.held), source })
     }
 
     /// The format of the pictures, if more than one can come.
@@ -81,9 +84,15 @@ impl<'a> Pictures<'a> {
             source.held.drain(..padding);
         }
         source.hold(SIGNATURE)?;
-        self.format = Format::of_content(&source.held).filter(|format| format.streams());
+        let follows = Format::of_content(&source.held);
+        // Netpbm alone defines a file of several pictures. In any other file, viewers show only the first.
+        let is_sequence = self.len.is_none() || [self.format, follows] == [Some(Format::Pnm); 2];
+        self.format = follows.filter(|format| format.streams() && is_sequence);
         if self.format.is_none() && !source.held.is_empty() {
-            notes.push("what follows the last picture is no picture, and was left out".to_owned());
+            notes.push(match follows {
+                Some(_) => "a further picture after its end was left out; pictures in a row are read as frames only from standard input or a pipe",
+                None => "what follows the last picture is no picture, and was left out",
+            }.to_owned());
         }
         Ok(self.format.is_some())
     }
@@ -104,7 +113,7 @@ impl<'a> Pictures<'a> {
 
     fn decode(&mut self, budget: &mut Budget, notes: &mut Vec<String>) -> Result<Document> {
         let Some(format) = self.format else { return self.decode_text(budget, notes) };
-        let len = promises::file_len(self.path).filter(|_| !io::is_standard(self.path));
+        let len = self.len;
         if self.source.held.starts_with(NPY_MAGIC) {
             // It is read straight into the array.
             self.source.hold(START)?;
@@ -135,7 +144,7 @@ impl<'a> Pictures<'a> {
     }
 
     fn decode_text(&mut self, budget: &mut Budget, notes: &mut Vec<String>) -> Result<Document> {
-        if let Some(name) = Format::foreign(&self.source.held) {
+        if let Some(Foreign { name, .. }) = Foreign::of(&self.source.held) {
             return Err(unsupported(format_args!("the format {name}")));
         }
         ensure!(
@@ -147,7 +156,7 @@ impl<'a> Pictures<'a> {
             Format::of_extension(self.path).filter(|format| format.is_image() || *format == Format::Npy);
         ensure!(claimed.is_none() || !bytes.is_empty(), "the file is empty");
         let (array, format) =
-            text::read(&bytes, self.reading.decimal, budget, notes).map_err(|why| match claimed {
+            text::read(&bytes, self.reading.table, budget, notes).map_err(|why| match claimed {
                 Some(claimed) => anyhow!(
                     "it is not the {} file that its name says, nor any other image",
                     claimed.extension()

@@ -4,8 +4,10 @@ mod chains;
 mod damage;
 mod linear;
 pub mod made;
+mod originals;
 mod pictures;
 mod places;
+mod refusals;
 mod tiff;
 mod windows;
 

@@ -13,9 +13,7 @@ fn folders_are_mirrored_and_what_else_is_in_them_is_passed_over() {
     ["deep: it is a folder; --recursive", "notes.txt: skipped"].iter().for_each(|words| ran.warns(words));
     dir.cpu("blur in").out();
     assert_eq!(dir.list("in"), ["a.blur.pgm", "a.blur.png", "a.pgm", "deep", "notes.txt"]);
-    for _ in 0..2 {
-        dir.cpu("blur in --recursive -o in/out").out();
-    }
+    dir.cpu("blur in --recursive -o in/out").out();
     assert_eq!(dir.list("in/out"), ["a.blur.pgm", "a.blur.png", "a.pgm", "deep"]);
     assert_eq!(dir.list("in/out/deep"), ["b.pgm"]);
 }

@@ -19,8 +19,8 @@ const TARGET: &str = "x86_64-pc-windows-gnu";
 const MINGW: &str = "x86_64-w64-mingw32";
 
 /// The tests that meet the system, and are quick without optimisation.
-const OF_THE_SYSTEM: [&str; 5] =
-    ["system::", "commands::", "files::places::", "interop::", "--skip=work_that_pays"];
+const OF_THE_SYSTEM: [&str; 6] =
+    ["system::", "commands::", "files::originals::", "files::places::", "interop::", "--skip=work_that_pays"];
 
 #[derive(clap::Args)]
 pub struct Options {

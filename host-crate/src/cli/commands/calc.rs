@@ -8,7 +8,7 @@ use crate::{
         options::{Reading, Writing},
         reduction::Reduction,
         results::{Destination, blank},
-        usage::usage,
+        usage::{usage, usage_with_excerpt},
     },
     formats::{Document, Format, Series, array::Array, io},
 };
@@ -80,7 +80,7 @@ impl Calc {
     }
 
     fn parse(&self) -> Result<Formula> {
-        let formula: Formula = self.formula.parse().map_err(usage)?;
+        let formula: Formula = self.formula.parse().map_err(usage_with_excerpt)?;
         let given = self.inputs.len();
         match formula.inputs() {
             0 => Err(usage("the formula names no input; the first is `a`")),

@@ -20,7 +20,7 @@ pub fn read(bytes: Vec<u8>, budget: &mut Budget, notes: &mut Vec<String>) -> Res
     budget.spend_on(size_of_picture(&jpeg))?;
     let end = markers::all(&bytes).find(|(segment, _)| segment.marker == END);
     let trailer = end.map_or(&[][..], |(end, _)| &bytes[end.contents.start..]);
-    if memchr::memmem::find(trailer, b"\xff\xd8\xff").is_some() {
+    if [&b"\xff\xd8\xff"[..], b"\x89PNG"].iter().any(|start| memchr::memmem::find(trailer, start).is_some()) {
         notes.push("a further picture in it, such as a gain map or a preview, was left out".to_owned());
     } else if memchr::memmem::find(trailer, b"ftyp").is_some() {
         notes.push("the video in it was left out".to_owned());

@@ -1,6 +1,7 @@
 //! Cuts text into rows of cells.
 
 use super::number::{self, Decimal};
+use crate::formats::io::excerpt;
 use anyhow::Result;
 use csv::{ReaderBuilder, StringRecord};
 use std::ops::ControlFlow;
@@ -109,6 +110,11 @@ impl<'a> Cells<'a> {
     pub fn line(&self, start: usize) -> usize {
         let before = &self.text[..start];
         1 + before.matches(['\n', '\r']).count() - before.matches("\r\n").count()
+    }
+
+    /// The start of the row at a place in the text, for a message.
+    pub fn excerpt(&self, start: usize) -> String {
+        excerpt(content_lines(&self.text[start..]).next().unwrap_or_default())
     }
 
     /// Shows `visit` the rows from the place `from` on, but for comments and empty ones, until it breaks off.

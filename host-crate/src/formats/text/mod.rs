@@ -4,6 +4,7 @@
 
 mod cells;
 mod doubts;
+mod hints;
 mod matrix;
 mod number;
 mod read;
@@ -13,6 +14,7 @@ mod tests;
 mod write;
 
 pub use {
+    hints::TableHints,
     matrix::parse_matrix,
     number::Decimal,
     read::{NoTable, is_text, read},

@@ -24,6 +24,9 @@ fn is_grouped(whole: &str, mark: impl Fn(char) -> bool) -> bool {
 pub fn parse(cell: &str, decimal: Decimal) -> Option<f64> {
     let plain = if decimal == Decimal::Point { cell.parse().ok() } else { None };
     plain.or_else(|| {
+        if cell.contains(|c| narrow(c) != c) {
+            return parse(&cell.chars().map(narrow).collect::<String>(), decimal);
+        }
         let (point, thousands) = if decimal == Decimal::Point { ('.', ',') } else { (',', '.') };
         let (whole, fraction) =
             cell.split_once(point).map_or((cell, None), |(whole, fraction)| (whole, Some(fraction)));
@@ -37,6 +40,18 @@ pub fn parse(cell: &str, decimal: Decimal) -> Option<f64> {
     })
 }
 
+/// The ASCII form of a full-width character, as East Asian keyboards type digits.
+fn narrow(c: char) -> char {
+    if ('！'..='～').contains(&c) { char::from((u32::from(c) - 0xfee0) as u8) } else { c }
+}
+
+/// The text before the number that ends `cell`, and that number: `<0.05`, `$12` or `about 3.5`, but not the name `PM2.5`.
+pub fn split_prefix(cell: &str) -> Option<(&str, &str)> {
+    let (prefix, number) = cell.split_at(cell.find(char::is_numeric)?);
+    let is_apart = prefix.ends_with(' ') || !prefix.is_empty() && !prefix.contains(char::is_alphabetic);
+    (is_apart && looks_numeric(number)).then_some((prefix, number))
+}
+
 pub fn looks_numeric(cell: &str) -> bool {
     parse(cell, Decimal::Point).or_else(|| parse(cell, Decimal::Comma)).is_some()
 }
@@ -44,6 +59,14 @@ pub fn looks_numeric(cell: &str) -> bool {
 pub fn is_whole(cell: &str) -> bool {
     let digits = cell.trim_start_matches('-');
     !digits.is_empty() && digits.bytes().all(|byte| byte.is_ascii_digit())
+}
+
+/// Whether `text` reads as one number, with a digit on both sides of each comma: `7.100,25` or `1,234.5`, but not `1, 2`.
+pub fn is_one_number(text: &str, decimal: Decimal) -> bool {
+    let is_digit = |c: char| c.is_ascii_digit();
+    text.match_indices(',')
+        .all(|(at, _)| text[..at].ends_with(is_digit) && text[at + 1..].starts_with(is_digit))
+        && parse(text, decimal).is_some()
 }
 
 /// Whether `cell` is like `1,5`: one number with a decimal comma, or two.

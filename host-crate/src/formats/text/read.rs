@@ -2,9 +2,8 @@
 
 use super::{
     cells::{Cells, content_lines, words},
-    matrix,
-    number::Decimal,
-    table,
+    hints::TableHints,
+    matrix, table,
 };
 use crate::formats::{array::Array, budget::Budget, format::Format};
 use anyhow::Result;
@@ -32,12 +31,13 @@ pub fn is_text(start: &[u8]) -> bool {
 /// The table, and the format that is most like the file's.
 pub fn read(
     bytes: &[u8],
-    decimal: Option<Decimal>,
+    hints: TableHints,
     budget: &mut Budget,
     notes: &mut Vec<String>,
 ) -> Result<(Array, Format)> {
     let text = decode(bytes);
     let text = text.trim_end_matches('\x1a');
+    let decimal = hints.decimal;
     if matrix::is_matrix(text, decimal)? {
         return Ok((matrix::parse_lines(content_lines(text), decimal, budget)?, Format::Txt));
     }
@@ -47,12 +47,12 @@ pub fn read(
         Some(b'\t') => Format::Tsv,
         _ => Format::Csv,
     };
-    let table = table::read(cells, decimal, budget, notes);
+    let table = table::read(cells, hints, budget, notes);
     Ok((table.map_err(|why| if is_prose(text) { why.context(NoTable) } else { why })?, format))
 }
 
 fn is_prose(text: &str) -> bool {
     let has_digit = |word: &str| word.contains(|c: char| c.is_ascii_digit());
     let sample: Vec<bool> = content_lines(text).flat_map(words).take(10_000).map(has_digit).collect();
-    3 * sample.iter().filter(|&&is_number| is_number).count() < sample.len()
+    sample.is_empty() || 3 * sample.iter().filter(|&&is_number| is_number).count() < sample.len()
 }

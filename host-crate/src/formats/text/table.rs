@@ -3,6 +3,7 @@
 use super::{
     cells::{Cells, Row, content_lines, words},
     doubts::{self, Commas, DecimalMarks},
+    hints::TableHints,
     number::{self, Decimal, looks_numeric},
 };
 use crate::formats::{
@@ -23,6 +24,8 @@ struct Heading {
     end: Option<usize>,
     /// The cells of the last line.
     names: Option<Vec<String>>,
+    /// That line itself.
+    line: String,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -45,18 +48,29 @@ struct Survey {
 }
 
 pub fn read(
-    cells: Cells,
-    decimal: Option<Decimal>,
+    mut cells: Cells,
+    hints: TableHints,
     budget: &mut Budget,
     notes: &mut Vec<String>,
 ) -> Result<Array> {
     let mut found: Vec<String> = Vec::new();
-    let heading = heading(cells, &mut found)?;
-    let Some(start) = heading.end else {
-        ensure!(heading.names.is_none(), "it holds no row of numbers");
-        return Ok(Array { shape: vec![0, 0], elements: Elements::F64(Vec::new()) });
-    };
-    let survey = survey(cells, start, heading.names.as_deref(), decimal, budget)?;
+    if hints.has_totals == Some(true) {
+        cells = without_last_row(cells, &mut found)?;
+    }
+    let heading = heading(cells, hints.has_header, &mut found)?;
+    let start = heading.end.context("it holds no row of numbers")?;
+    let survey = survey(cells, start, &heading, hints.decimal, budget)?;
+    let is_named = heading.names.as_ref().is_some_and(|names| names.len() >= survey.columns.len());
+    if hints.has_header.is_none()
+        && !is_named
+        && doubts::may_open_with_header(&cells.text[start..], cells.delimiter.is_some())
+    {
+        bail!(
+            "line {}: `{}` may name the columns or be data; add --header yes or --header no",
+            cells.line(start),
+            cells.excerpt(start)
+        );
+    }
     let width = survey.columns.iter().filter(|&&column| column == Column::Numbers).count();
     budget.spend(&[survey.rows as u64, width as u64])?;
     let skipped = (1..).zip(&survey.columns).filter_map(|(number, column)| match column {
@@ -66,11 +80,21 @@ pub fn read(
     });
     note_few(skipped, "columns", &mut found);
     let values = parse(cells, start, &survey, width)?;
-    if survey.columns.contains(&Column::Words) {
-        doubts::check_totals(cells, survey.last, &values, width, &mut found)?;
+    if hints.has_totals.is_none() && survey.columns.contains(&Column::Words) {
+        doubts::check_totals(cells, survey.last, &values, width)?;
     }
     notes.append(&mut found);
     Ok(Array { shape: vec![survey.rows, width], elements: Elements::F64(values) })
+}
+
+fn without_last_row<'a>(cells: Cells<'a>, notes: &mut Vec<String>) -> Result<Cells<'a>> {
+    let mut last = 0;
+    cells.visit(0, &mut |row| {
+        last = row.start;
+        Ok(Continue(()))
+    })?;
+    notes.push(format!("line {} was skipped as the totals", cells.line(last)));
+    Ok(Cells { text: &cells.text[..last], ..cells })
 }
 
 fn note_few(mut all: impl Iterator<Item = String>, what: &str, notes: &mut Vec<String>) {
@@ -80,7 +104,7 @@ fn note_few(mut all: impl Iterator<Item = String>, what: &str, notes: &mut Vec<S
     );
 }
 
-fn heading(cells: Cells, notes: &mut Vec<String>) -> Result<Heading> {
+fn heading(cells: Cells, has_header: Option<bool>, notes: &mut Vec<String>) -> Result<Heading> {
     let extents = |row: Row| [row.extent(|cell| !cell.is_empty()), row.extent(looks_numeric)];
     let (mut usual, mut has_labels) = ([0; 2], false);
     let last = content_lines(cells.text).rfind(|line| words(line).any(looks_numeric));
@@ -98,11 +122,14 @@ fn heading(cells: Cells, notes: &mut Vec<String>) -> Result<Heading> {
         let is_unlike = own[0] != usual[0] && own[1] != usual[1]
             || cells.delimiter.is_none() && !has_labels && 2 * numbers < usual[0];
         let is_title = is_wordy && !row.cells().any(number::is_missing) && (numbers == 0 || is_unlike);
-        is_title || is_first && own[0] == usual[0] && numbers_columns(row, has_labels)
+        is_title
+            || is_first
+                && has_header.unwrap_or_else(|| own[0] == usual[0] && numbers_columns(row, has_labels))
     };
     let (mut heading, mut skipped, mut count) = (Heading::default(), Vec::<String>::new(), 0);
+    let (mut has_names, mut doubtful) = (false, None);
     cells.visit(0, &mut |row| {
-        if !is_header(row, heading.names.as_ref().is_none_or(|names| names.len() != usual[0])) {
+        if !is_header(row, !has_names) {
             heading.end = Some(row.start);
             return Ok(Break(()));
         }
@@ -114,9 +141,23 @@ fn heading(cells: Cells, notes: &mut Vec<String>) -> Result<Heading> {
                 excerpt(row.raw.trim())
             ));
         }
+        doubtful = doubts::may_be_flawed_data(row, usual[0], has_labels, has_names).then_some(row.start);
+        // A row of units below the names may leave cells empty, which must not make the first column an unnamed index.
+        if has_names && row.cells().next() == Some("") {
+            return Ok(Continue(()));
+        }
+        has_names = extents(row)[0] == usual[0] || row.cells().all(looks_numeric);
+        row.raw.clone_into(&mut heading.line);
         heading.names = Some(row.cells().take(extents(row)[0]).map(str::to_owned).collect());
         Ok(Continue(()))
     })?;
+    if let Some(start) = doubtful.filter(|_| heading.end.is_some() && has_header != Some(true)) {
+        bail!(
+            "line {}: `{}` may be a header, or a row with a value that is missing or no number; correct it, or add --header yes",
+            cells.line(start),
+            cells.excerpt(start)
+        );
+    }
     note_few(skipped.into_iter().chain(std::iter::repeat(String::new())).take(count), "header lines", notes);
     Ok(heading)
 }
@@ -130,23 +171,23 @@ fn numbers_columns(row: Row, has_labels: bool) -> bool {
     let corner = row.cells().next().unwrap_or_default();
     let names: Option<Vec<u64>> = row.cells().skip(1).map(|cell| cell.parse().ok()).collect();
     let Some(names) = names.filter(|names| !names.is_empty()) else { return false };
-    let are_years = names.len() > 1
-        && names.is_sorted_by(|a, b| a < b)
-        && names.iter().all(|year| (1900..=2100).contains(year));
     let count_from_zero = names.iter().copied().eq(0..names.len() as u64);
-    corner.is_empty() && count_from_zero || has_labels && (corner.is_empty() || are_years && is_word(corner))
+    corner.is_empty() && count_from_zero
+        || has_labels && (corner.is_empty() || doubts::are_years(&names) && is_word(corner))
 }
 
 fn survey(
     cells: Cells,
     start: usize,
-    names: Option<&[String]>,
+    heading: &Heading,
     decimal: Option<Decimal>,
     budget: &mut Budget,
 ) -> Result<Survey> {
     let mut survey =
         Survey { rows: 0, columns: Vec::new(), decimal: Decimal::Point, widest: start, last: start };
-    let (mut marks, mut commas) = (DecimalMarks::default(), Commas::new(names.map(<[String]>::len)));
+    let names = heading.names.as_deref();
+    let mut marks = DecimalMarks::new(names.is_some());
+    let mut commas = Commas::new(names.map(|names| (heading.line.as_str(), names.len())));
     let (mut last_numbers, mut counts_rows, has_commas) = (0, true, cells.delimiter == Some(b','));
     cells.visit(start, &mut |row| {
         (survey.rows, survey.last) = (survey.rows + 1, row.start);
@@ -168,7 +209,7 @@ fn survey(
             if survey.columns[index] == Column::Numbers && index > last_numbers {
                 (last_numbers, survey.widest) = (index, row.start);
             }
-            marks.see(cells, row, cell);
+            marks.see(cells, row, index, cell);
         }
         counts_rows = counts_rows
             && row.raw.starts_with('"')
