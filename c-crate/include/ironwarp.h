@@ -690,6 +690,34 @@ ironwarp_status ironwarp_saturating_convert(const struct ironwarp_device *device
                                             struct ironwarp_slice x,
                                             struct ironwarp_slice out);
 
+// As `ironwarp_filter_tensor`, where samples that equal `missing`, and NaN, are missing. A blur weighs the valid samples
+// alone. Under any other kernel, a result that depends on a missing sample is missing. `out` has `missing` in its holes
+// and nowhere else, so its type must hold that value. The call waits for the GPU.
+ironwarp_status ironwarp_filter_valid(const struct ironwarp_device *device,
+                                      const struct ironwarp_filter *filter,
+                                      struct ironwarp_tensor x,
+                                      double missing,
+                                      struct ironwarp_tensor out);
+
+// As `ironwarp_resize`, with `missing` as for `ironwarp_filter_valid`. A result is missing where the sample under its
+// centre is. The other results weigh the valid samples alone.
+ironwarp_status ironwarp_resize_valid(const struct ironwarp_device *device,
+                                      const struct ironwarp_resizing *resizing,
+                                      struct ironwarp_tensor x,
+                                      const struct ironwarp_crop *crop,
+                                      double missing,
+                                      struct ironwarp_tensor out);
+
+// As `ironwarp_reduce`, with `missing` as for `ironwarp_filter_valid`. Missing samples are skipped, and a result with no
+// valid sample is missing.
+ironwarp_status ironwarp_reduce_valid(const struct ironwarp_device *device,
+                                      ironwarp_statistic statistic,
+                                      struct ironwarp_tensor x,
+                                      const ptrdiff_t *axes,
+                                      size_t count,
+                                      double missing,
+                                      struct ironwarp_tensor out);
+
 // The sum, into one element: `IRONWARP_F64` for floats, `IRONWARP_U64` for unsigned and `IRONWARP_I64` for signed
 // integers. An integer sum is exact or an error. If `x` and `out` are both on a GPU, that error comes from
 // `ironwarp_device_synchronize`.

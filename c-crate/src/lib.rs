@@ -15,6 +15,7 @@ pub mod image;
 pub mod jpeg;
 pub mod linear;
 pub mod map;
+pub mod missing;
 mod pointer;
 pub mod reduce;
 pub mod resize;

@@ -69,7 +69,7 @@ pub struct ironwarp_crop {
 
 impl ironwarp_resizing {
     /// For an output whose images have this `shape`.
-    fn resizer(&self, shape: &[usize]) -> Result<Resizer> {
+    pub(crate) fn resizer(&self, shape: &[usize]) -> Result<Resizer> {
         let unknown = |value: u32, kind: &str| {
             failure!(IRONWARP_ERROR_INVALID_ARGUMENT, "{value} is no IRONWARP_{kind}_ value")
         };
@@ -104,7 +104,7 @@ impl ironwarp_resizing {
 }
 
 /// The `count` crops at `crops`, or none if that is null.
-unsafe fn crops_of(crops: *const ironwarp_crop, count: usize) -> Result<Vec<Crop>> {
+pub(crate) unsafe fn crops_of(crops: *const ironwarp_crop, count: usize) -> Result<Vec<Crop>> {
     // SAFETY: the caller vouches for it.
     let given = if crops.is_null() { &[] } else { unsafe { elements(crops, count, "crops") }? };
     Ok(given.iter().map(|&ironwarp_crop { x, y, width, height }| Crop { x, y, width, height }).collect())

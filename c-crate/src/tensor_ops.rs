@@ -29,7 +29,7 @@ pub const IRONWARP_ARGMIN: ironwarp_statistic = 7;
 /// The same for the greatest.
 pub const IRONWARP_ARGMAX: ironwarp_statistic = 8;
 
-fn statistic_of(code: ironwarp_statistic) -> Result<Statistic> {
+pub(crate) fn statistic_of(code: ironwarp_statistic) -> Result<Statistic> {
     Ok(match code {
         IRONWARP_SUM => Statistic::Sum,
         IRONWARP_MEAN => Statistic::Mean,

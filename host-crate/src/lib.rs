@@ -83,6 +83,7 @@ pub use {
         formula::Formula,
         image::Alpha,
         jpeg::{Jpeg, JpegOptions, Subsampling},
+        missing::Missing,
         rank::{Footprint, RankFilter},
         reduce::{Axes, Statistic},
         resize::{Crop, Edges, PassOrder, Resize, Resizer},

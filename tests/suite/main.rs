@@ -15,6 +15,7 @@ mod jpegs;
 mod known_answers;
 mod linear;
 mod memory;
+mod missing;
 mod oracle;
 mod peers;
 mod quantiles;

@@ -39,6 +39,22 @@ static void operations(const ironwarp_device *device) {
     ironwarp_buffer_free(buffer);
 }
 
+static void missing_samples(const ironwarp_device *device) {
+    int16_t heights[] = {100, 100, -9999, -9999}, smooth[4], small[2];
+    ironwarp_tensor x = DENSE(heights, IRONWARP_I16, 1, 4);
+    ironwarp_filter *blur;
+    OK(ironwarp_filter_gaussian(2, 2, IRONWARP_LIKE_DEFAULT, IRONWARP_I16, &blur));
+    OK(ironwarp_filter_valid(device, blur, x, -9999, DENSE(smooth, IRONWARP_I16, 1, 4)));
+    CHECK(memcmp(smooth, heights, sizeof heights) == 0);
+    FAILS(ironwarp_filter_valid(device, blur, x, NAN, DENSE(smooth, IRONWARP_I16, 1, 4)), INVALID_ARGUMENT, "cannot hold");
+    ironwarp_filter_free(blur);
+    OK(ironwarp_resize_valid(device, &(ironwarp_resizing){0}, x, NULL, -9999, DENSE(small, IRONWARP_I16, 1, 2)));
+    CHECK(small[0] == 100 && small[1] == -9999);
+    double mean[1];
+    OK(ironwarp_reduce_valid(device, IRONWARP_MEAN, x, NULL, 0, -9999, DENSE(mean, IRONWARP_F64, 1)));
+    CHECK(mean[0] == 100);
+}
+
 static void refusals(const ironwarp_device *device) {
     float a[6] = {0}, b[6] = {9};
     double q;
@@ -100,6 +116,7 @@ void test_tensors(const ironwarp_device *device) {
     const ironwarp_device_info *info;
     OK(ironwarp_device_describe(device, &info));
     operations(device);
+    missing_samples(device);
     refusals(device);
     sharing(device, info->gpu_index >= 0);
 }

@@ -12,6 +12,7 @@ pub mod formula;
 mod histogram;
 pub mod image;
 pub mod jpeg;
+pub mod missing;
 mod overflow;
 mod quantile;
 pub mod rank;

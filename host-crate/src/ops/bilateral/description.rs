@@ -57,6 +57,10 @@ impl Bilateral {
         Self { border, ..self }
     }
 
+    pub(in crate::ops) fn range(&self) -> f64 {
+        self.range
+    }
+
     /// The `space` and `range` of the kernels' arguments. Both stay finite in the type of the sums, which is `f64` if `is_double`.
     pub(super) fn factors(&self, is_double: bool) -> [f64; 2] {
         let most = if is_double { f64::MAX } else { f32::MAX.into() };

@@ -14,6 +14,7 @@ mod gpu;
 mod methods;
 mod operation;
 mod planes;
+mod properties;
 mod request;
 mod run;
 mod sharpen;
@@ -31,3 +32,5 @@ pub use {
     stencil::Stencil,
     taps::Taps,
 };
+
+pub(super) use temporaries::Temporaries;

@@ -41,8 +41,13 @@ fn quantile(device: &Device, x: View, q: f64) -> Result<f64> {
         exec::copy(device, x, packed.view_mut())?;
         return quantile(device, packed.view(), q);
     }
-    let position = q * (x.len() - 1) as f64;
-    let places = [position.floor(), position.ceil()].map(|place| (place as usize).min(x.len() - 1));
+    quantile_of_least(device, x, x.len(), q)
+}
+
+/// The quantile of the `count` least elements of `x`, which is contiguous.
+pub fn quantile_of_least(device: &Device, x: View, count: usize, q: f64) -> Result<f64> {
+    let position = q * (count - 1) as f64;
+    let places = [position.floor(), position.ceil()].map(|place| (place as usize).min(count - 1));
     elements_at(device, x, places).map(|[low, high]| between(low, high, position.fract()))
 }
 

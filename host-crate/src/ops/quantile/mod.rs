@@ -9,3 +9,5 @@ mod gpu;
 mod methods;
 mod search;
 mod spec;
+
+pub(super) use methods::quantile_of_least;

@@ -145,6 +145,18 @@ impl Resizer {
         Self { order, ..self }
     }
 
+    pub(in crate::ops) fn with_method(self, method: Resize) -> Self {
+        Self { method, ..self }
+    }
+
+    pub(in crate::ops) fn method(&self) -> Resize {
+        self.method
+    }
+
+    pub(in crate::ops) fn alpha(&self) -> Alpha {
+        self.alpha
+    }
+
     /// The output's `[height, width]`.
     pub fn size(&self) -> [usize; 2] {
         self.size
