@@ -49,7 +49,7 @@ impl Chain {
         for series in &mut document.series {
             // What only the CPU can decode would otherwise keep one of a GPU's few streams idle meanwhile.
             if series.jpeg.as_deref().map(Jpeg::new).transpose()?.is_some_and(|jpeg| !jpeg.suits_gpu()) {
-                series.decode(devices.cpu()?)?;
+                series.decode(devices.cpu()?, notes)?;
             }
             let (shape, dtype) = (series.array.shape.clone(), series.array.elements.dtype());
             let mut subject = Subject {
@@ -77,6 +77,7 @@ impl Chain {
                 series,
                 devices,
                 &mut backlog,
+                notes,
             )?;
         }
         Ok(())
@@ -99,7 +100,13 @@ struct Plan<'a> {
 
 impl Plan<'_> {
     /// `series` has the result's shape, and gets its samples. `backlog` counts frames.
-    fn run(&self, series: &mut Series, devices: &Chooser, backlog: &mut Backlog) -> Result<()> {
+    fn run(
+        &self,
+        series: &mut Series,
+        devices: &Chooser,
+        backlog: &mut Backlog,
+        notes: &mut Vec<String>,
+    ) -> Result<()> {
         let file = series.jpeg.take();
         let jpeg = file.as_deref().map(Jpeg::new).transpose()?;
         // The frames lie along `before` indices of other axes, then `depth` that make a piece, and then any others.
@@ -137,6 +144,7 @@ impl Plan<'_> {
             series.jpeg = devices.run(cost, in_pieces, |device| Workspace::with(device, &mut piece))?;
             backlog.in_all = backlog.in_all.saturating_sub(depth).max(1);
         }
+        notes.extend(jpeg.and_then(|jpeg| jpeg.warning()));
         series.array.elements = result.elements;
         Ok(())
     }

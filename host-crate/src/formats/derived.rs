@@ -28,8 +28,11 @@ impl Series {
             y: 1.0,
             unit: Unit::Unknown,
         });
-        let scaled =
-            |Resolution { x, y, unit }| Resolution::new(x * scaling.factor(0), y * scaling.factor(1), unit);
+        let scaled = |Resolution { x, y, unit }| {
+            let is_aspect = unit == Unit::Unknown && y == 1.0 && implied.is_none();
+            let [x, y] = [x * scaling.factor(0), y * scaling.factor(1)];
+            if is_aspect { Resolution::new(x / y, 1.0, unit) } else { Resolution::new(x, y, unit) }
+        };
         metadata.resolution = metadata.resolution.or(implied).and_then(scaled);
         scaling.adjust(&mut metadata.tiff, notes);
     }

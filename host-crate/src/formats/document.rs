@@ -175,10 +175,13 @@ impl Series {
     }
 
     /// Decodes the samples, if they are still a JPEG file.
-    pub fn decode(&mut self, device: &Device) -> Result<()> {
+    pub fn decode(&mut self, device: &Device, notes: &mut Vec<String>) -> Result<()> {
         let Some(file) = self.jpeg.take() else { return Ok(()) };
         self.array.elements = Elements::zeros(DType::U8, self.size()?.len())?;
-        Ok(device.decode_jpeg_into(&Jpeg::new(&file)?, self.array.view_mut()?)?)
+        let jpeg = Jpeg::new(&file)?;
+        device.decode_jpeg_into(&jpeg, self.array.view_mut()?)?;
+        notes.extend(jpeg.warning());
+        Ok(())
     }
 
     /// Arranges the frames along `axes`, which have as many. Axes of length 1 are left out.
@@ -249,11 +252,11 @@ impl Document {
     }
 
     /// Adds the frames of `other` after these.
-    pub(super) fn append(&mut self, other: Self) -> Result<()> {
+    pub(super) fn append(&mut self, other: Self, notes: &mut Vec<String>) -> Result<()> {
         for mut next in other.series {
             let last = self.series.last_mut().context("a document has a series")?;
-            last.decode(&Device::cpu())?;
-            next.decode(&Device::cpu())?;
+            last.decode(&Device::cpu(), notes)?;
+            next.decode(&Device::cpu(), notes)?;
             if !last.absorb(&next)? {
                 self.series.push(next);
             }

@@ -35,7 +35,7 @@ pub struct Reading<'a> {
 /// All that a file holds, as one document. What the user should know of it goes in `notes`.
 pub fn read(path: &Path, reading: Reading, notes: &mut Vec<String>) -> Result<Document> {
     let mut document = Pictures::open(path, reading)?.all(notes)?;
-    document.series.iter_mut().try_for_each(|series| series.decode(&Device::cpu())).map(|()| document)
+    document.series.iter_mut().try_for_each(|series| series.decode(&Device::cpu(), notes)).map(|()| document)
 }
 
 /// A file or a stream. PNG, JPEG, BMP or PNM pictures may follow one another in a stream, and PNM pictures in a file.
@@ -102,7 +102,7 @@ impl<'a> Pictures<'a> {
         let mut budget = self.budget();
         let mut document = self.decode(&mut budget, notes)?;
         while self.has_more(notes)? {
-            document.append(self.decode(&mut budget, notes).context("in a later picture")?)?;
+            document.append(self.decode(&mut budget, notes).context("in a later picture")?, notes)?;
         }
         Ok(document)
     }

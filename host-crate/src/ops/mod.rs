@@ -10,6 +10,7 @@ pub mod expression;
 pub mod filter;
 pub mod formula;
 mod histogram;
+pub mod icc;
 pub mod image;
 pub mod jpeg;
 pub mod missing;

@@ -1,7 +1,9 @@
 //! Image files: what carries over, and what is refused.
 
 mod chains;
+mod colour;
 mod damage;
+mod jpeg;
 mod linear;
 pub mod made;
 mod originals;

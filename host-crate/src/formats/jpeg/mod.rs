@@ -4,11 +4,9 @@ mod read;
 mod write;
 
 pub use {
-    read::{cmyk_note, decode_strip, read},
+    read::{decode_strip, read},
     write::{density, options, write},
 };
 
 const EXIF_PREFIX: &[u8] = b"Exif\0\0";
 const XMP_PREFIX: &[u8] = b"http://ns.adobe.com/xap/1.0/\0";
-/// The part's number and the count of parts follow it.
-const PROFILE_PREFIX: &[u8] = b"ICC_PROFILE\0";

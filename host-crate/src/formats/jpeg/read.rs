@@ -1,6 +1,6 @@
 //! Reads a JPEG file's headers and metadata.
 
-use super::{EXIF_PREFIX, PROFILE_PREFIX, XMP_PREFIX};
+use super::{EXIF_PREFIX, XMP_PREFIX};
 use crate::formats::{
     array::{Elements, zeroed},
     budget::Budget,
@@ -11,7 +11,7 @@ use crate::formats::{
 use anyhow::{Result, ensure};
 use ironwarp::{
     Device, Jpeg,
-    jpeg_markers::{self as markers, APP0, APP1, APP2, END},
+    jpeg_markers::{self as markers, APP0, APP1, APP2, END, PROFILE_PREFIX},
 };
 
 /// The series keeps `bytes`, for whichever device will decode them.
@@ -27,9 +27,12 @@ pub fn read(bytes: Vec<u8>, budget: &mut Budget, notes: &mut Vec<String>) -> Res
     }
 
     let mut series = Series::images(size_of_picture(&jpeg), Elements::U8(Vec::new()));
-    series.metadata.profile = profile(&bytes, notes);
+    series.metadata.profile = markers::profile(&bytes);
+    if series.metadata.profile.is_none() && markers::find(&bytes, APP2, PROFILE_PREFIX).is_some() {
+        notes.push("its ICC profile lacks a part, and was dropped".to_owned());
+    }
     if jpeg.is_cmyk() {
-        notes.push(cmyk_note(series.metadata.profile.take().is_some()));
+        series.metadata.take_cmyk_profile(notes);
     }
     series.metadata.resolution = markers::find(&bytes, APP0, b"JFIF\0").and_then(jfif_resolution);
     series.metadata.xmp = markers::find(&bytes, APP1, XMP_PREFIX).map(<[u8]>::to_vec);
@@ -41,18 +44,6 @@ pub fn read(bytes: Vec<u8>, budget: &mut Budget, notes: &mut Vec<String>) -> Res
 
 fn size_of_picture(jpeg: &Jpeg) -> Size {
     Size::single(jpeg.shape()[1], jpeg.shape()[0], jpeg.shape().get(2).copied().unwrap_or(1))
-}
-
-fn profile(bytes: &[u8], notes: &mut Vec<String>) -> Option<Vec<u8>> {
-    let mut parts: Vec<(&[u8; 2], &[u8])> =
-        markers::find_all(bytes, APP2, PROFILE_PREFIX).filter_map(<[u8]>::split_first_chunk).collect();
-    parts.sort_by_key(|([number, _], _)| number);
-    let is_whole =
-        parts.iter().zip(1..).all(|((numbers, _), nth)| numbers.map(usize::from) == [nth, parts.len()]);
-    if !is_whole {
-        notes.push("its ICC profile lacks a part, and was dropped".to_owned());
-    }
-    (is_whole && !parts.is_empty()).then(|| parts.iter().flat_map(|(_, part)| *part).copied().collect())
 }
 
 fn jfif_resolution(contents: &[u8]) -> Option<Resolution> {
@@ -75,11 +66,4 @@ pub fn decode_strip(bytes: &[u8], converts: bool, most: usize) -> Result<(Vec<u8
     let mut samples = zeroed::<u8>(size.len())?;
     Device::cpu().decode_jpeg_into(&jpeg, (&mut samples, jpeg.shape()))?;
     Ok((samples, size))
-}
-
-pub fn cmyk_note(had_profile: bool) -> String {
-    format!(
-        "CMYK was converted to RGB without colour management{}",
-        if had_profile { ", and its ICC profile dropped" } else { "" }
-    )
 }

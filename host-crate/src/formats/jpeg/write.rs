@@ -1,6 +1,6 @@
 //! Adds metadata to the JPEG files that the library encodes.
 
-use super::{EXIF_PREFIX, PROFILE_PREFIX, XMP_PREFIX};
+use super::{EXIF_PREFIX, XMP_PREFIX};
 use crate::formats::{
     document::Series,
     metadata::{Metadata, Resolution, Unit, exif},
@@ -8,14 +8,14 @@ use crate::formats::{
 use anyhow::{Context, Result};
 use ironwarp::{
     Device, JpegOptions, Subsampling,
-    jpeg_markers::{self as markers, APP0, APP1, APP2},
+    jpeg_markers::{self as markers, APP0, APP1, APP2, PROFILE_PREFIX},
 };
 
 const USUAL_QUALITY: u8 = 90;
 /// What a segment has room for.
 const PROFILE_PART: usize = 65535 - 2 - PROFILE_PREFIX.len() - 2;
 
-/// `resolution` as JFIF has it, a unit and two whole numbers, if those come within a thousandth of it.
+/// `resolution` as JFIF has it: a unit, and two whole numbers from 1 to 65535.
 pub fn density(resolution: &Resolution) -> Option<[u8; 5]> {
     let ways: &[(u8, f64)] = match resolution.unit {
         Unit::Unknown if resolution.y == 1.0 => &[(0, 1.0), (0, 1000.0)],
@@ -23,15 +23,27 @@ pub fn density(resolution: &Resolution) -> Option<[u8; 5]> {
         Unit::Inch => &[(1, 1.0), (2, 1.0 / 2.54)],
         Unit::Centimetre => &[(1, 2.54), (2, 1.0)],
     };
-    ways.iter().find_map(|&(unit, scale)| {
-        let whole = |pixels: f64| {
-            let rounded = (pixels * scale).round();
-            (rounded <= 65535.0 && (rounded / (pixels * scale) - 1.0).abs() < 1e-3)
-                .then_some((rounded as u16).to_be_bytes())
+    let rounded = |&(unit, scale): &(u8, f64)| {
+        let [x, y] = [resolution.x, resolution.y].map(|pixels| pixels * scale);
+        // Pixels that are all but square must not be rounded apart.
+        let whole = if unit != 0 && (x - y).abs() < 0.5 {
+            [x.midpoint(y).round(); 2]
+        } else {
+            [x.round(), y.round()]
         };
-        let (x, y) = (whole(resolution.x)?, whole(resolution.y)?);
-        Some([unit, x[0], x[1], y[0], y[1]])
-    })
+        let error = (whole[0] / x - 1.0).abs().max((whole[1] / y - 1.0).abs());
+        let [x, y] = whole.map(|pixels| (pixels as u16).to_be_bytes());
+        whole
+            .iter()
+            .all(|pixels| (1.0..=65535.0).contains(pixels))
+            .then_some((error, [unit, x[0], x[1], y[0], y[1]]))
+    };
+    // The first unit that is all but exact, or else the finest.
+    let exact = ways.iter().filter_map(rounded).find(|&(error, _)| error < 1e-3);
+    let finest = || {
+        ways.iter().filter(|way| rounded(way).is_some()).max_by(|a, b| a.1.total_cmp(&b.1)).and_then(rounded)
+    };
+    exact.or_else(finest).map(|(_, density)| density)
 }
 
 pub fn options(quality: Option<u8>) -> Result<JpegOptions> {

@@ -1,6 +1,7 @@
 //! The metadata that is carried from a file to its result.
 
 use super::ifd::Directory;
+use ironwarp::CmykProfile;
 
 #[derive(Clone, Default)]
 pub struct Metadata {
@@ -27,6 +28,18 @@ impl Metadata {
         (self.white, &self.shown) == (later.white, &later.shown)
             && (later.profile.is_none() || later.profile == self.profile)
             && later.tiff.tags.iter().all(|(tag, value)| self.tiff.tags.get(tag) == Some(value))
+    }
+
+    /// Removes the profile of a CMYK picture that becomes RGB, and returns it if it can do that conversion.
+    pub fn take_cmyk_profile(&mut self, notes: &mut Vec<String>) -> Option<CmykProfile> {
+        let profile = self.profile.take().and_then(|bytes| CmykProfile::new(&bytes));
+        if profile.is_none() {
+            notes.push(
+                "it has no CMYK profile, so its inks were converted to RGB without colour management"
+                    .to_owned(),
+            );
+        }
+        profile
     }
 
     /// Drops what is true only of the levels of the samples' old type.

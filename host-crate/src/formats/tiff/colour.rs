@@ -3,12 +3,11 @@
 use super::{
     compression::Compression,
     page::{Kind, Page},
-    tags,
+    spaces, tags,
 };
 use crate::formats::{
     array::Elements,
     document::{Alpha, Series, Size},
-    jpeg::cmyk_note,
     metadata::Shown,
     promises::{TRUNCATED, unsupported},
 };
@@ -35,14 +34,10 @@ pub fn interpret(
     }
     match page.photometric {
         tags::WHITE_IS_ZERO if !is_shallow => series.metadata.shown = Shown::Inverted,
-        tags::SEPARATED => {
-            to_rgb(page, &mut series, 4, |inks, top| {
-                [0, 1, 2].map(|i| (top - inks[i]) * (top - inks[3]) / top)
-            })?;
-            notes.push(cmyk_note(series.metadata.profile.take().is_some()));
-        }
+        tags::SEPARATED => spaces::cmyk(page, &mut series, notes)?,
+        tags::CIE_LAB | tags::ICC_LAB => spaces::lab(page, &mut series)?,
         tags::YCBCR if page.compression != Compression::Jpeg || page.interleaved == 1 => {
-            ycbcr(page, &mut series)?
+            spaces::ycbcr(page, &mut series)?
         }
         _ => {}
     }
@@ -92,57 +87,5 @@ fn palette(page: &Page, series: &mut Series, is_measured: bool) -> Result<()> {
     let indices = series.array.elements.to::<u16>()?;
     let colours = levels.gather(3 * indices.len(), |i| i % 3 * entries + usize::from(indices[i / 3]))?;
     series.replace(Size { channels: 3, ..page.size }, colours);
-    Ok(())
-}
-
-fn ycbcr(page: &Page, series: &mut Series) -> Result<()> {
-    let shares = page.directory.reals(tags::YCBCR_COEFFICIENTS).and_then(|shares| shares.try_into().ok());
-    let [red_share, green_share, blue_share]: [f64; 3] = shares.unwrap_or([0.299, 0.587, 0.114]);
-    let references: Option<[f64; 6]> =
-        page.directory.reals(tags::REFERENCE_BLACK_WHITE).and_then(|levels| levels.try_into().ok());
-    to_rgb(page, series, 3, |codes, top| {
-        let middle = (top + 1.0) / 2.0;
-        let references = references.unwrap_or([0.0, top, middle, top, middle, top]);
-        let [luma, blue, red] = [0, 1, 2].map(|i| {
-            let (zero, full) = (references[2 * i], references[2 * i + 1]);
-            (codes[i] - zero) * if i == 0 { top } else { middle - 1.0 } / (full - zero)
-        });
-        let (red, blue) = (luma + red * (2.0 - 2.0 * red_share), luma + blue * (2.0 - 2.0 * blue_share));
-        [red, (luma - red_share * red - blue_share * blue) / green_share, blue]
-    })
-}
-
-/// Replaces the first `components` of each pixel with what `convert` makes of them and of the greatest level.
-fn to_rgb(
-    page: &Page,
-    series: &mut Series,
-    components: usize,
-    convert: impl Fn(&[f64], f64) -> [f64; 3],
-) -> Result<()> {
-    let channels = page.size.channels;
-    let size = Size { channels: channels - components + 3, ..page.size };
-    let mut pixel: Vec<f64> = Vec::new();
-    macro_rules! in_place {
-        ($samples:ident, $T:ty) => {{
-            for i in 0..$samples.len() / channels {
-                pixel.clear();
-                pixel.extend($samples[i * channels..][..channels].iter().map(|&sample| f64::from(sample)));
-                let converted =
-                    convert(&pixel, <$T>::MAX.into()).into_iter().chain(pixel[components..].iter().copied());
-                $samples[i * size.channels..]
-                    .iter_mut()
-                    .zip(converted)
-                    .for_each(|(out, value)| *out = (value + 0.5) as $T);
-            }
-            $samples.truncate(size.len());
-            std::mem::take($samples)
-        }};
-    }
-    let elements = match &mut series.array.elements {
-        Elements::U8(samples) => Elements::U8(in_place!(samples, u8)),
-        Elements::U16(samples) if page.bits == 16 => Elements::U16(in_place!(samples, u16)),
-        _ => return Err(unsupported("CMYK or YCbCr of other than 8 or 16 bits")),
-    };
-    series.replace(size, elements);
     Ok(())
 }

@@ -14,6 +14,7 @@ mod read;
 mod reduced;
 mod resized;
 mod samples;
+mod spaces;
 mod stack;
 mod tags;
 mod write;

@@ -50,6 +50,8 @@ pub const NO_DATA: u16 = 42113;
 pub const IMAGEJ_DATA: u16 = 50839;
 /// The lengths of that data's parts, and the data.
 pub const IMAGEJ: [u16; 2] = [50838, IMAGEJ_DATA];
+/// The transfer function, the white point and the primaries.
+const COLORIMETRY: [u16; 3] = [301, 318, 319];
 pub const DNG_VERSION: u16 = 50706;
 
 /// The values of [`PHOTOMETRIC`].
@@ -59,18 +61,28 @@ pub const RGB: u16 = 2;
 pub const PALETTE: u16 = 3;
 pub const SEPARATED: u16 = 5;
 pub const YCBCR: u16 = 6;
+pub const CIE_LAB: u16 = 8;
+pub const ICC_LAB: u16 = 9;
 
 /// The tags that give samples their meaning and stay true of a filtered image, and what a warning calls each group.
 const MEANINGS: [(&[u16], &str); 5] = [
     (&[PIXEL_SCALE, TIE_POINTS, TRANSFORMATION, GEO_KEYS, 34736, 34737, RPC], "the geographic position"),
     (&[BANDS], "the bands' scales and names"),
     (&[NO_DATA], "the no-data value"),
-    (&[301, 318, 319], "the transfer function and primaries"),
+    (&COLORIMETRY, "the transfer function and primaries"),
     (&IMAGEJ, "ImageJ's labels and display settings"),
 ];
 
 pub fn carried(directory: &Directory) -> Directory {
-    directory.only(&MEANINGS.map(|(tags, _)| tags).concat())
+    let mut kept = directory.only(&MEANINGS.map(|(tags, _)| tags).concat());
+    // These pages become sRGB.
+    if directory
+        .number(PHOTOMETRIC)
+        .is_some_and(|code| [SEPARATED, CIE_LAB, ICC_LAB].contains(&(code as u16)))
+    {
+        kept.tags.retain(|tag, _| !COLORIMETRY.contains(tag));
+    }
+    kept
 }
 
 /// What is lost with the `carried` tags.

@@ -9,10 +9,14 @@ use super::{
 };
 use crate::{
     error::{Result, ensure},
+    ops::icc::CmykProfile,
     spec::number::DType,
     tensor::{Form, Shape},
 };
-use std::fmt;
+use std::{
+    fmt,
+    sync::{Arc, OnceLock},
+};
 
 /// The kernels count a stream's bits in 31 bits.
 const MOST_BYTES_ON_GPU: usize = (1 << 28) - 1024;
@@ -40,6 +44,8 @@ pub struct Jpeg<'a> {
     pub(super) headers: Headers<'a>,
     orientation: u8,
     shape: Shape,
+    /// The bytes of its streams that belong to no block. A GPU leaves any file that has some to the CPU, which counts them.
+    unread: Arc<OnceLock<usize>>,
 }
 
 impl<'a> Jpeg<'a> {
@@ -82,6 +88,7 @@ impl<'a> Jpeg<'a> {
             headers,
             orientation: 1,
             shape: Shape::line(0),
+            unread: Arc::default(),
         }
         .shaped())
     }
@@ -109,9 +116,35 @@ impl<'a> Jpeg<'a> {
         self.orientation
     }
 
-    /// Whether it holds inks, which decoding turns into RGB without colour management.
+    /// Whether it holds inks, which decoding turns into sRGB through the file's ICC profile. Without a profile, they are
+    /// taken for the opposites of red, green and blue.
     pub fn is_cmyk(&self) -> bool {
         matches!(self.colours, Colours::Cmyk | Colours::Ycck)
+    }
+
+    /// After decoding: a sign of damage that did not stop it, the same on every device. JPEG has no checksum, so damage
+    /// often shows only in that the last block comes before the end of the data.
+    pub fn warning(&self) -> Option<String> {
+        let scan = &self.first_scan;
+        let intervals = self.frame.mcus().iter().product::<usize>().div_ceil(scan.interval);
+        let surplus =
+            if scan.parts.len() == self.frame.components.len() { scan.surplus(intervals) } else { 0 };
+        let unread = self.unread.get().unwrap_or(&0) + surplus;
+        (unread > 0).then(|| {
+            format!("{unread} bytes of its JPEG data were left unread after the last block, so the picture may be damaged")
+        })
+    }
+
+    pub(super) fn record_unread(&self, bytes: usize) {
+        self.unread.get_or_init(|| bytes);
+    }
+
+    pub(super) fn cmyk_profile(&self) -> Option<CmykProfile> {
+        CmykProfile::new(&self.is_cmyk().then(|| markers::profile(self.headers.bytes))??)
+    }
+
+    pub(super) fn with_stored_colours(&self) -> Self {
+        Self { colours: Colours::Plain, ..self.clone() }.shaped()
     }
 
     /// Whether a GPU decodes it: a sequential file of one scan, grey or YCbCr, with chroma at full or half resolution.

@@ -3,7 +3,7 @@
 use super::{
     frame::{Frame, damaged},
     huffman::{Class, Code},
-    markers::{self, END, HUFFMAN, QUANTISERS, RESTARTS, SCAN},
+    markers::{self, END, FIRST_RESTART, HUFFMAN, QUANTISERS, RESTARTS, SCAN},
     spec::dct::BLOCK,
     standard,
 };
@@ -36,15 +36,35 @@ pub struct Scan<'a> {
 }
 
 impl Scan<'_> {
+    /// The bytes after the last of its `intervals`, where further restart markers follow.
+    pub fn surplus(&self, intervals: usize) -> usize {
+        if self.interval == usize::MAX {
+            return 0;
+        }
+        let marker_at = |at: usize| {
+            self.data.get(at + 1).filter(|byte| !matches!(byte, 0 | 0xff)).map(|&marker| (at, marker))
+        };
+        let mut found = memchr::memchr_iter(0xff, self.data).filter_map(marker_at);
+        let is_restart = |&(_, marker): &(usize, u8)| (FIRST_RESTART..FIRST_RESTART + 8).contains(&marker);
+        let Some((start, _)) = found.by_ref().take_while(is_restart).nth(intervals - 1) else { return 0 };
+        let end = found.find(|marker| !is_restart(marker)).map_or(self.data.len(), |(at, _)| at);
+        without_padding(&self.data[start + 2..end])
+    }
+
     /// Each part's DC code, and then its AC code.
     pub fn codes(&self) -> Vec<(Class, Code<'_>)> {
         self.parts.iter().flat_map(|part| [(Class::Dc, part.dc), (Class::Ac, part.ac)]).collect()
     }
 }
 
+/// The length of `unread` data, but for the zeros or ones with which some cameras fill a stream to a round size.
+pub fn without_padding(unread: &[u8]) -> usize {
+    unread.iter().rposition(|byte| !matches!(byte, 0 | 0xff)).map_or(0, |last| last + 1)
+}
+
 #[derive(Clone)]
 pub struct Headers<'a> {
-    bytes: &'a [u8],
+    pub bytes: &'a [u8],
     /// Where the search for the next segment starts.
     from: usize,
     pub frame: Option<Frame>,

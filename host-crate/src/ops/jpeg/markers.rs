@@ -17,6 +17,9 @@ pub const APP1: u8 = 0xe1;
 pub const APP2: u8 = 0xe2;
 pub const APP14: u8 = 0xee;
 
+/// Opens each part of an ICC profile. The part's number and the count of parts follow it.
+pub const PROFILE_PREFIX: &[u8] = b"ICC_PROFILE\0";
+
 /// Whether it is the header of a picture, of whatever process.
 pub fn starts_frame(marker: u8) -> bool {
     matches!(marker, 0xc0..=0xc3 | 0xc5..=0xc7 | 0xc9..=0xcb | 0xcd..=0xcf | 0xf7)
@@ -75,6 +78,16 @@ pub fn find_all<'a>(bytes: &'a [u8], marker: u8, prefix: &[u8]) -> impl Iterator
 /// The first of those.
 pub fn find<'a>(bytes: &'a [u8], marker: u8, prefix: &[u8]) -> Option<&'a [u8]> {
     find_all(bytes, marker, prefix).next()
+}
+
+/// The ICC profile, if there is one with all its parts.
+pub fn profile(bytes: &[u8]) -> Option<Vec<u8>> {
+    let mut parts: Vec<(&[u8; 2], &[u8])> =
+        find_all(bytes, APP2, PROFILE_PREFIX).filter_map(<[u8]>::split_first_chunk).collect();
+    parts.sort_by_key(|([number, _], _)| number);
+    let is_whole =
+        parts.iter().zip(1..).all(|((numbers, _), nth)| numbers.map(usize::from) == [nth, parts.len()]);
+    (is_whole && !parts.is_empty()).then(|| parts.iter().flat_map(|(_, part)| *part).copied().collect())
 }
 
 /// Whether the file says that further pictures of its own follow it, such as a gain map or a depth map.

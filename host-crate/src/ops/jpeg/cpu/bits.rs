@@ -62,6 +62,11 @@ impl<'a> Reader<'a> {
         (symbol, symbol.number(window))
     }
 
+    /// The bytes of which no bit has been read.
+    pub fn unread(&self) -> &'a [u8] {
+        self.bytes.get(self.next - self.count as usize / 8..).unwrap_or_default()
+    }
+
     pub fn has_overrun(&self) -> bool {
         8 * self.next - self.count as usize > 8 * self.bytes.len()
     }

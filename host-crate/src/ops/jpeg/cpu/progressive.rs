@@ -9,7 +9,7 @@ use crate::{
     error::Result,
     ops::jpeg::{
         file::Jpeg,
-        frame::{Frame, ends_early, unsupported},
+        frame::{Frame, damaged, ends_early, unsupported},
         headers::Scan,
         spec::{dct::BLOCK, symbol::Symbol},
     },
@@ -18,6 +18,10 @@ use crate::{
 
 /// A scan of a few bytes can take a pass over the whole picture. Real files have about ten.
 const MOST_SCANS: usize = 256;
+
+/// The first coefficients of a block, in the file's order. Where one lacks a bit, the picture is visibly blocky, and libjpeg
+/// invents it from the neighbouring blocks.
+const COARSE: usize = 10;
 
 /// What the scans so far have said of a component.
 struct Known {
@@ -35,19 +39,25 @@ pub fn read(cpu: &Cpu, jpeg: &Jpeg) -> Result<Vec<Plane>> {
         Ok(Known { coefficients, quantisers: None, is_whole: [false; BLOCK] })
     };
     let mut known: Vec<Known> = (0..frame.components.len()).map(nothing).collect::<Result<_>>()?;
-    let (mut next, mut count) = (Some(jpeg.first_scan.clone()), 0);
+    let (mut next, mut count, mut unread) = (Some(jpeg.first_scan.clone()), 0, 0);
     while let Some(scan) = next {
         count += 1;
         if count > MOST_SCANS {
             return Err(unsupported(&format!("more than {MOST_SCANS} JPEG scans")));
         }
-        read_scan(cpu, frame, &scan, &mut known)?;
+        unread += read_scan(cpu, frame, &scan, &mut known)?;
         next = headers.next_scan()?;
     }
-    // A writer may leave detail out, but then it ends its file.
+    // A writer may leave fine detail out, but then it ends its file.
     if !headers.has_ended && known.iter().any(|known| known.is_whole.contains(&false)) {
         return Err(ends_early());
     }
+    if known.iter().any(|known| known.is_whole[..COARSE].contains(&false)) {
+        return Err(damaged(&format!(
+            "the progressive JPEG ends after scan {count}, and the scans with its detail are missing"
+        )));
+    }
+    jpeg.record_unread(unread);
     let transform = |(component, known): (usize, Known)| {
         let mut plane = Plane::new(frame, component)?;
         plane.fill(cpu, 0, &known.coefficients, &known.quantisers.ok_or_else(ends_early)?);
@@ -56,7 +66,8 @@ pub fn read(cpu: &Cpu, jpeg: &Jpeg) -> Result<Vec<Plane>> {
     known.into_iter().enumerate().map(transform).collect()
 }
 
-fn read_scan(cpu: &Cpu, frame: &Frame, scan: &Scan, known: &mut [Known]) -> Result<()> {
+/// Returns the bytes that belong to no block.
+fn read_scan(cpu: &Cpu, frame: &Frame, scan: &Scan, known: &mut [Known]) -> Result<usize> {
     for part in &scan.parts {
         known[part.component].quantisers.get_or_insert(part.quantisers);
         known[part.component].is_whole[scan.band.clone()].fill(scan.lowest_bit == 0);
@@ -80,7 +91,8 @@ fn read_scan(cpu: &Cpu, frame: &Frame, scan: &Scan, known: &mut [Known]) -> Resu
                 )
             },
         )
-    })
+    })?;
+    Ok(rows.unread())
 }
 
 #[inline(always)]

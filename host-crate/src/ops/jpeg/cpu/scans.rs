@@ -5,7 +5,7 @@ use crate::{
     error::{Result, error},
     ops::jpeg::{
         frame::{Frame, damaged, ends_early},
-        headers::Scan,
+        headers::{Scan, without_padding},
         huffman, stuffing,
     },
 };
@@ -74,7 +74,14 @@ impl Stream {
 
     pub fn rows(&self) -> Rows<'_> {
         let reader = Reader::new(&self.bytes[..self.ends[0]]);
-        Rows { stream: self, reader, history: History::default(), interval: 0, mcus_left: self.interval }
+        Rows {
+            stream: self,
+            reader,
+            history: History::default(),
+            interval: 0,
+            mcus_left: self.interval,
+            unread: 0,
+        }
     }
 }
 
@@ -86,15 +93,23 @@ pub struct Rows<'a> {
     interval: usize,
     /// Of that interval.
     mcus_left: usize,
+    /// The bytes that earlier intervals had beyond their blocks.
+    unread: usize,
 }
 
 impl<'a> Rows<'a> {
+    /// After the last row: the bytes of the stream that belong to no block, and are no padding.
+    pub fn unread(&self) -> usize {
+        self.unread + without_padding(self.reader.unread())
+    }
+
     /// Has `read` decode each block of the next row. It gives `None` for one that is wrong.
     #[inline(always)]
     pub fn next(&mut self, mut read: impl FnMut(Visit<'a, '_>) -> Option<()>) -> Result<()> {
         let (stream, mut reader) = (self.stream, self.reader);
         for mcu in 0..stream.mcus[0] {
             if self.mcus_left == 0 {
+                self.unread += without_padding(reader.unread());
                 reader =
                     Reader::new(&stream.bytes[stream.ends[self.interval]..stream.ends[self.interval + 1]]);
                 (self.history, self.mcus_left) = (History::default(), stream.interval);

@@ -18,9 +18,10 @@ use crate::{
 pub fn read(cpu: &Cpu, jpeg: &Jpeg) -> Result<Vec<Plane>> {
     let (frame, mut headers, mut scan) = (&jpeg.frame, jpeg.headers.clone(), jpeg.first_scan.clone());
     let mut planes: Vec<Option<Plane>> = frame.components.iter().map(|_| None).collect();
+    let mut unread = 0;
     // A further scan would repeat a component.
     for _ in 0..planes.len() {
-        for (part, plane) in scan.parts.iter().zip(read_scan(cpu, frame, &scan)?) {
+        for (part, plane) in scan.parts.iter().zip(read_scan(cpu, frame, &scan, &mut unread)?) {
             planes[part.component] = Some(plane);
         }
         if planes.iter().all(Option::is_some) {
@@ -28,10 +29,11 @@ pub fn read(cpu: &Cpu, jpeg: &Jpeg) -> Result<Vec<Plane>> {
         }
         scan = headers.next_scan()?.ok_or_else(ends_early)?;
     }
+    jpeg.record_unread(unread);
     planes.into_iter().collect::<Option<_>>().ok_or_else(ends_early)
 }
 
-fn read_scan(cpu: &Cpu, frame: &Frame, scan: &Scan) -> Result<Vec<Plane>> {
+fn read_scan(cpu: &Cpu, frame: &Frame, scan: &Scan, unread: &mut usize) -> Result<Vec<Plane>> {
     let stream = Stream::new(frame, scan)?;
     let parts = || scan.parts.iter().zip(&stream.samplings);
     let mut planes: Vec<Plane> =
@@ -55,6 +57,7 @@ fn read_scan(cpu: &Cpu, frame: &Frame, scan: &Scan) -> Result<Vec<Plane>> {
             bytemuck::fill_zeroes(&mut coefficients.strips);
         }
     }
+    *unread += rows.unread();
     Ok(planes)
 }
 
