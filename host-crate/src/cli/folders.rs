@@ -1,6 +1,6 @@
 //! Finds the images and arrays in a folder.
 
-use crate::formats::{Foreign, Format, Place, io};
+use crate::formats::{Foreign, Format, Place, io, is_sidecar};
 use anyhow::{Context, Result, ensure};
 use ironwarp::system::command as system;
 use std::{
@@ -17,7 +17,7 @@ pub struct Search<'a> {
 }
 
 impl Search<'_> {
-    /// The files, by name. Other things are reported, but for hidden ones and an earlier run's results.
+    /// The files, by name. Other things are reported, but for hidden ones, sidecars and an earlier run's results.
     pub fn list(&self, folder: &Path) -> Result<Vec<PathBuf>> {
         let mut found: Vec<PathBuf> = Vec::new();
         self.walk(folder, &mut found)?;
@@ -29,7 +29,10 @@ impl Search<'_> {
         let paths = fs::read_dir(folder).and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
         let mut paths: Vec<PathBuf> = paths.with_context(|| format!("cannot list {}", folder.display()))?;
         paths.sort();
-        for path in paths.into_iter().filter(|path| !is_hidden(path) && !self.is_result(path)) {
+        for path in paths
+            .into_iter()
+            .filter(|path| !is_hidden(path) && (path.is_dir() || !is_sidecar(path)) && !self.is_result(path))
+        {
             match self.reason_to_skip(&path) {
                 Some(reason) => io::tell(format_args!("skipping {}: {reason}", path.display())),
                 None if path.is_dir() => self.walk(&path, found)?,

@@ -38,6 +38,9 @@ pub struct Reading {
     /// Whether a text file's last row holds totals, and is skipped [default: found from the file]
     #[arg(long, global = true, value_name = "yes|no", value_parser = BoolishValueParser::new(), hide_possible_values = true)]
     totals: Option<bool>,
+    /// Let add and calc pair the pixels of rasters that lie in different places
+    #[arg(long, global = true)]
+    pub ignore_position: bool,
     /// The files that have been read before a batch starts, such as kernels.
     #[arg(skip)]
     pub files_read: Mutex<Vec<PathBuf>>,
@@ -141,7 +144,7 @@ pub struct Files {
     /// A further step, such as "sharpen --amount 2", any number of times. The data stays on the device between them
     #[arg(long, value_name = "COMMAND OPTIONS")]
     pub then: Vec<String>,
-    /// What an array's axes are, from n, t, z, y, x and c: zyx, nyxc or ncyx [default: what the file says]
+    /// What an array's axes are, from n, p, t, z, y, x and c: zyx, nyxc or ncyx [default: what the file says]
     #[arg(long, value_name = "LETTERS")]
     pub axes: Option<Axes>,
     /// Take subfolders too, and mirror them under -o

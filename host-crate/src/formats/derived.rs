@@ -3,11 +3,55 @@
 use super::{
     array::Array,
     document::{Alpha, Series, Size},
-    metadata::{Resolution, Unit},
+    metadata::{Resolution, Unit, exif, gdal, orientation::Orientation},
     tiff,
 };
+use anyhow::Result;
 
 impl Series {
+    /// For a picture that has just been read: makes its metadata true of the upright samples, and of whatever comes of them.
+    pub(super) fn settle_metadata(&mut self) -> Result<()> {
+        let (size, metadata) = (self.size()?, &mut self.metadata);
+        tiff::forget_statistics(&mut metadata.tiff);
+        if metadata.orientation != Orientation::default() {
+            // Geographic software ignores the orientation, so a position is that of the stored pixels.
+            tiff::PixelMap::turning(metadata.orientation, [size.width, size.height])
+                .adjust(&mut metadata.tiff);
+            exif::forget_pixel_grid(&mut metadata.exif);
+        }
+        Ok(())
+    }
+
+    /// For values that no longer measure the quantity that the file's did, such as a formula's, a sum's or a derivative's.
+    pub fn forget_units(&mut self) {
+        tiff::forget_units(&mut self.metadata.tiff);
+        let auxiliary = &mut self.metadata.sidecars.auxiliary;
+        *auxiliary = auxiliary.as_deref().and_then(gdal::without_units);
+    }
+
+    /// Why the pixels of `other` are not at the same places in the world, if both say where they lie.
+    pub fn misalignment(&self, other: &Self) -> Option<String> {
+        /// In pixels. It allows for coordinates that were rounded, as in a world file.
+        const TOLERANCE: f64 = 0.05;
+        let tags = [self, other].map(|series| &series.metadata.tiff);
+        if let [Some(own), Some(theirs)] = tags.map(tiff::coordinate_system)
+            && own != theirs
+        {
+            return Some(format!("their coordinate systems are EPSG:{own} and EPSG:{theirs}"));
+        }
+        let (own, theirs, size) =
+            (tiff::GeoTransform::of(tags[0])?, tiff::GeoTransform::of(tags[1])?, self.size().ok()?);
+        let distance = |a: [f64; 2], b: [f64; 2]| (a[0] - b[0]).hypot(a[1] - b[1]);
+        let pixel = distance(own.at([0.0; 2]), own.at([1.0, 0.0]))
+            .min(distance(own.at([0.0; 2]), own.at([0.0, 1.0])));
+        let corners = [[0, 0], [size.width, 0], [0, size.height]].map(|corner| corner.map(|it| it as f64));
+        let corner = corners
+            .into_iter()
+            .find(|&corner| distance(own.at(corner), theirs.at(corner)) > TOLERANCE * pixel)?;
+        let [[x, y], [other_x, other_y]] = [own, theirs].map(|transform| transform.at(corner));
+        Some(format!("a corner is at ({x}, {y}) in one, and at ({other_x}, {other_y}) in the other"))
+    }
+
     /// Describes the same picture at the size `to`, for samples that the caller will give it. It keeps its size in the
     /// world, and its place.
     pub fn resize(&mut self, [from, to]: [Size; 2], notes: &mut Vec<String>) {
@@ -34,6 +78,7 @@ impl Series {
             if is_aspect { Resolution::new(x / y, 1.0, unit) } else { Resolution::new(x, y, unit) }
         };
         metadata.resolution = metadata.resolution.or(implied).and_then(scaled);
+        exif::forget_pixel_grid(&mut metadata.exif);
         scaling.adjust(&mut metadata.tiff, notes);
     }
 

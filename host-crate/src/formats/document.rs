@@ -9,7 +9,7 @@ use anyhow::{Context, Result, bail, ensure};
 use ironwarp::{DType, Device, Jpeg};
 use std::{mem, str::FromStr};
 
-/// The names of an array's axes, a letter each: any of `n` (pages), `t`, `z` and `c`; then `yx`; then perhaps `c`.
+/// The names of an array's axes, a letter each: any of `n` (pages), `p` (positions), `t`, `z` and `c`; then `yx`; then perhaps `c`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Axes {
     outer: String,
@@ -21,10 +21,10 @@ impl FromStr for Axes {
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
         match text.to_ascii_lowercase().split_once("yx") {
-            Some((outer, inner @ ("" | "c"))) if outer.chars().all(|axis| "ntzc".contains(axis)) => {
+            Some((outer, inner @ ("" | "c"))) if outer.chars().all(|axis| "nptzc".contains(axis)) => {
                 Ok(Self { outer: outer.to_owned(), has_samples: !inner.is_empty() })
             }
-            _ => Err("use any of n, t, z and c, then yx, then c if channels come last: zyx, nyxc or ncyx"),
+            _ => Err("use any of n, p, t, z and c, then yx, then c if channels come last: zyx, nyxc or ncyx"),
         }
     }
 }
@@ -128,6 +128,10 @@ impl Series {
             self.outer = Some("z".to_owned());
         }
         let outer = self.outer.as_deref().unwrap_or_default();
+        ensure!(
+            outer != "n" || !self.metadata.has_mixed_pages,
+            "its pages may mix channels, times or positions, which a filter with a depth would blend; give two sizes or sigmas, or add --axes zyx if they are all slices"
+        );
         outer.find('z').or((outer == "n").then_some(0)).with_context(|| {
             format!(
                 "a filter with a depth needs a z axis, and the shape {} has none; give two sizes or sigmas, or name the axes with --axes, such as zyx",
@@ -167,7 +171,7 @@ impl Series {
 
     /// Takes in what of `directory` holds once the samples have been turned upright from `orientation`.
     pub(super) fn take_exif(&mut self, directory: &Directory, orientation: Orientation) {
-        self.metadata.exif = exif::lasting(directory);
+        (self.metadata.exif, self.metadata.orientation) = (exif::lasting(directory), orientation);
         self.metadata.resolution = self.metadata.resolution.or_else(|| exif::resolution(directory));
         if let Some(resolution) = self.metadata.resolution.as_mut().filter(|_| orientation.swaps_sides()) {
             mem::swap(&mut resolution.x, &mut resolution.y)

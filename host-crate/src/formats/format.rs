@@ -33,6 +33,9 @@ pub enum Format {
 }
 
 impl Format {
+    pub const IMAGE_EXTENSIONS: [&str; 14] = [
+        "png", "jpg", "jpeg", "jfif", "tif", "tiff", "webp", "bmp", "gif", "pbm", "pgm", "ppm", "pnm", "pam",
+    ];
     /// The bytes at the start of a file that hold any signature. NIfTI's comes last.
     pub const SIGNATURE: u64 = 352;
 

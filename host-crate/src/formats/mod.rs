@@ -25,6 +25,7 @@ mod pnm;
 mod promises;
 mod read;
 mod save;
+mod sidecars;
 mod split;
 mod text;
 mod tiff;
@@ -37,6 +38,7 @@ pub use {
     format::Format,
     place::{Identity, Place},
     read::{Pictures, Reading, read},
+    sidecars::is_sidecar,
     text::{Decimal, NoTable, TableHints, parse_matrix},
     write::{Writing, write},
 };

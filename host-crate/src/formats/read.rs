@@ -10,6 +10,7 @@ use super::{
     guard::guarded,
     io, jpeg, npy, png, pnm,
     promises::{self, unsupported},
+    sidecars,
     split::Source,
     text::{self, TableHints},
     tiff, webp,
@@ -130,7 +131,7 @@ impl<'a> Pictures<'a> {
         if format == Format::Jpeg && len.is_some() {
             bytes.extend(self.source.take_all()?);
         }
-        let series = guarded(|| match format {
+        let mut series = guarded(|| match format {
             Format::Tiff => tiff::read(&bytes, budget, notes),
             Format::Png => png::read(&bytes, budget).map(|series| vec![series]),
             Format::Jpeg => jpeg::read(bytes, budget, notes).map(|series| vec![series]),
@@ -140,6 +141,10 @@ impl<'a> Pictures<'a> {
             Format::Npy => npy::read_archive(&bytes, budget).map(|array| vec![Series::unnamed(array)]),
             _ => pnm::read(&bytes, budget).map(|series| vec![series]),
         })?;
+        if len.is_some() && format.is_image() {
+            sidecars::read(self.path, &mut series[0].metadata, notes);
+        }
+        series.iter_mut().filter(|_| format.is_image()).try_for_each(Series::settle_metadata)?;
         Ok(Document { format, series })
     }
 

@@ -11,7 +11,7 @@ use super::{
     metadata::xmp,
     npy, png, pnm,
     save::save,
-    text, tiff, webp,
+    sidecars, text, tiff, webp,
 };
 use anyhow::{Context, Result};
 use ironwarp::{DType, JpegOptions};
@@ -56,6 +56,7 @@ pub fn write(path: &Path, mut document: Document, writing: Writing, notes: &mut 
         }
     }
     let mut found: Vec<String> = Vec::new();
+    let sidecars = sidecars::Planned::new(path, &mut document.series[0], format, notes)?;
     let parts = guarded(|| {
         document.series.iter_mut().for_each(|series| losses::drop_metadata(series, format, &mut found));
         fit::document(&mut document, format, &mut found)?;
@@ -68,7 +69,8 @@ pub fn write(path: &Path, mut document: Document, writing: Writing, notes: &mut 
             notes.push(note);
         }
     }
-    save(path, &[&encoded, if samples_follow { document.series[0].array.elements.bytes() } else { &[] }])
+    save(path, &[&encoded, if samples_follow { document.series[0].array.elements.bytes() } else { &[] }])?;
+    sidecars.save()
 }
 
 /// The file, or its header and `true` where the rest is the first series' own bytes, which are then not copied.
@@ -83,7 +85,10 @@ fn encode(document: &mut Document, writing: Writing, notes: &mut Vec<String>) ->
         Format::Csv => text::write(&first.array, ","),
         Format::Tsv => text::write(&first.array, "\t"),
         Format::Txt => text::write(&first.array, " "),
-        Format::Tiff => tiff::write(&mut document.series, writing.deflates)?,
+        Format::Tiff => {
+            tiff::describe_pages(&mut document.series, notes)?;
+            tiff::write(&mut document.series, writing.deflates)?
+        }
         Format::Png => png::write(first)?,
         Format::Jpeg => jpeg::write(first, writing.quality, notes)?,
         Format::Webp => webp::write(first)?,

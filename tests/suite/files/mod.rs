@@ -3,9 +3,11 @@
 mod chains;
 mod colour;
 mod damage;
+mod geography;
 mod jpeg;
 mod linear;
 pub mod made;
+mod microscopy;
 mod originals;
 mod pictures;
 mod places;

@@ -120,14 +120,21 @@ fn stacks_keep_their_planes_and_axes() {
     dir.write("in", stack("ImageJ=1.54\nimages=9\n"));
     dir.cpu("reduce in").warns("tells of 9 planes, but it has 6");
 
-    let ome = |planes: &str| {
+    let ome = |id: &str, planes: &str| {
         format!(
-            r#"<OME UUID="a"><Image><Pixels DimensionOrder="XYZCT" SizeZ="3" SizeC="2" SizeT="1" Type="uint8" PhysicalSizeX="0.108">{planes}</Pixels></Image></OME>"#
+            r#"<OME{id}><Image><Pixels DimensionOrder="XYZCT" SizeZ="3" SizeC="2" SizeT="1" Type="uint8" PhysicalSizeX="0.108">{planes}</Pixels></Image></OME>"#
         )
     };
-    dir.reads(stack(&ome(r#"<TiffData><UUID FileName="in">a</UUID></TiffData>"#)), "2x3x1x1", "1 2 3 4 5 6");
-    assert!(holds(&dir.read("out.tif"), ome("<TiffData></TiffData>")));
-    dir.write("in", stack(&ome(r#"<TiffData><UUID FileName="other.tif">b</UUID></TiffData>"#)));
+    dir.reads(
+        stack(&ome(r#" UUID="a""#, r#"<TiffData><UUID FileName="in">a</UUID></TiffData>"#)),
+        "2x3x1x1",
+        "1 2 3 4 5 6",
+    );
+    assert!(holds(&dir.read("out.tif"), ome(" ", r#"<TiffData IFD="0" PlaneCount="6"/>"#)));
+    dir.write(
+        "in",
+        stack(&ome(r#" UUID="a""#, r#"<TiffData><UUID FileName="other.tif">b</UUID></TiffData>"#)),
+    );
     dir.cpu("reduce in").warns("spans several files");
 
     let overview = Page::new([1, 1, 8], &[0]).with(&[(254, 1)]);

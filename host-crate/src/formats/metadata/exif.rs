@@ -33,6 +33,15 @@ pub fn lasting(directory: &Directory) -> Directory {
     kept
 }
 
+/// Drops what counts in the pixels of a picture whose size or orientation has changed.
+pub fn forget_pixel_grid(directory: &mut Directory) {
+    /// The subject's area and location, and the sensor's resolution.
+    const IN_PIXELS: [u16; 5] = [37396, 41492, 41486, 41487, 41488];
+    if let Some(exif) = directory.children.get_mut(&EXIF) {
+        exif.tags.retain(|tag, _| !IN_PIXELS.contains(tag));
+    }
+}
+
 /// A block that holds `directory`, if there is anything in it.
 pub fn block(directory: &Directory) -> Option<Vec<u8>> {
     let mut upright = Some(directory).filter(|directory| !directory.is_empty())?.clone();

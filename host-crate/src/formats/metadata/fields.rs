@@ -1,7 +1,8 @@
 //! The metadata that is carried from a file to its result.
 
-use super::ifd::Directory;
+use super::{ifd::Directory, orientation::Orientation};
 use ironwarp::CmykProfile;
+use std::path::PathBuf;
 
 #[derive(Clone, Default)]
 pub struct Metadata {
@@ -20,6 +21,23 @@ pub struct Metadata {
     pub is_big_endian: bool,
     pub exif: Directory,
     pub xmp: Option<Vec<u8>>,
+    /// How the file stored the picture, which is now upright.
+    pub orientation: Orientation,
+    pub sidecars: Sidecars,
+    /// Whether plain pages are known to mix channels, times or positions, in an order that is not known.
+    pub has_mixed_pages: bool,
+}
+
+/// The files beside a picture that place it in the world. The position itself is among the TIFF tags.
+#[derive(Clone, Default)]
+pub struct Sidecars {
+    /// The picture that they were found beside.
+    pub picture: PathBuf,
+    pub world_file: Option<PathBuf>,
+    /// The contents of the `.prj` file, which names the coordinate system.
+    pub projection: Option<Vec<u8>>,
+    /// The contents of GDAL's `.aux.xml` file.
+    pub auxiliary: Option<String>,
 }
 
 impl Metadata {

@@ -2,8 +2,10 @@
 
 pub mod exif;
 mod fields;
+pub mod gdal;
 pub mod ifd;
 pub mod orientation;
+pub mod xml;
 pub mod xmp;
 
 pub use fields::{Metadata, Resolution, Shown, Timing, Unit};

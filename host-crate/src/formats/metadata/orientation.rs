@@ -7,6 +7,12 @@ use anyhow::Result;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Orientation(u64);
 
+impl Default for Orientation {
+    fn default() -> Self {
+        Self(1)
+    }
+}
+
 impl Orientation {
     /// A code that means nothing is taken for upright, as viewers do.
     pub fn new(code: Option<u64>) -> Self {
@@ -17,12 +23,17 @@ impl Orientation {
         self.0 >= 5
     }
 
+    /// Whether the stored columns, and the stored rows, are reversed.
+    pub fn flips(self) -> [bool; 2] {
+        [matches!(self.0, 2 | 3 | 7 | 8), matches!(self.0, 3 | 4 | 6 | 7)]
+    }
+
     /// Frames that are stored `width` by `height` by `channels`, turned.
     pub fn apply(self, elements: Elements, [width, height, channels]: [usize; 3]) -> Result<Elements> {
         if self.0 == 1 {
             return Ok(elements);
         }
-        let (flips_x, flips_y) = (matches!(self.0, 2 | 3 | 7 | 8), matches!(self.0, 3 | 4 | 6 | 7));
+        let [flips_x, flips_y] = self.flips();
         let upright_width = if self.swaps_sides() { height } else { width };
         elements.gather(elements.len(), |i| {
             let (frame, pixel) = (i / channels / (width * height), i / channels % (width * height));

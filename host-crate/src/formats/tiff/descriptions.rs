@@ -3,26 +3,36 @@
 use super::{
     ome,
     page::Page,
-    stack::{Outer, Stack},
+    stack::{Outer, Part, Stack, shaped_description},
     tags,
 };
 use crate::formats::document::Series;
 
-pub fn read(first: &Page, notes: &mut Vec<String>) -> Stack {
+/// There is at least one page.
+pub fn read(pages: &[Page], notes: &mut Vec<String>) -> Stack {
+    let first = &pages[0];
     let text = first.directory.text(tags::DESCRIPTION).unwrap_or_default();
     for (tag, maker) in [(tags::STK_PLANES, "MetaMorph"), (tags::LSM_INFO, "Zeiss")] {
         if first.directory.tags.contains_key(&tag) {
             notes.push(format!("{maker}'s own tags, with the axes and the pixel size, were left out"));
         }
     }
+    let single = |axes: Outer, lasting: Option<String>, may_be_contiguous: bool| Stack {
+        is_measured: lasting.is_some(),
+        parts: vec![Part { axes, lasting }],
+        may_be_contiguous,
+        ..Stack::default()
+    };
     if let Some(planes) = first.directory.tags.get(&tags::STK_PLANES) {
-        Stack { axes: vec![('n', planes.count())], lasting: None, may_be_contiguous: true }
+        single(vec![('n', planes.count())], None, true)
     } else if text.starts_with("ImageJ=") {
-        Stack { axes: imagej_axes(&text), lasting: Some(text), may_be_contiguous: true }
+        single(imagej_axes(&text), Some(text), true)
     } else if let Some(axes) = shaped_axes(&text, first) {
-        Stack { axes, lasting: None, may_be_contiguous: text.contains("\"truncated\": true") }
+        single(axes, None, text.contains("\"truncated\": true"))
     } else {
-        ome::read(&text, first.size.channels, notes).unwrap_or_default()
+        let samples: Vec<usize> = pages.iter().map(|page| page.size.channels).collect();
+        let has_mixed_pages = first.directory.tags.contains_key(&tags::LSM_INFO);
+        ome::read(&text, &samples, notes).unwrap_or(Stack { has_mixed_pages, ..Stack::default() })
     }
 }
 
@@ -47,14 +57,19 @@ fn shaped_axes(text: &str, page: &Page) -> Option<Outer> {
     }
     let names =
         text.split_once("\"axes\": \"").map_or("", |(_, rest)| rest).chars().take_while(|&name| name != '"');
-    let known = names.map(|name| if "TZC".contains(name) { name.to_ascii_lowercase() } else { 'n' });
+    let known = names.map(|name| match name {
+        'T' | 'Z' | 'C' => name.to_ascii_lowercase(),
+        'R' | 'P' | 'M' => 'p',
+        _ => 'n',
+    });
     (inner == page.size.frame_len()).then(|| known.chain(std::iter::repeat('n')).zip(shape).collect())
 }
 
 /// A description in tifffile's manner, for axes that plain pages would lose.
 pub fn describe(series: &Series) -> Option<String> {
-    let outer = series.outer.as_ref().filter(|outer| !matches!(outer.as_str(), "" | "n"))?;
-    let samples = if series.array.shape.len() > outer.len() + 2 { "S" } else { "" };
-    let axes = outer.to_ascii_uppercase().replace('N', "Q");
-    Some(format!("{{\"shape\": {:?}, \"axes\": \"{axes}YX{samples}\"}}", series.array.shape))
+    series
+        .outer
+        .as_ref()
+        .filter(|outer| !matches!(outer.as_str(), "" | "n"))
+        .map(|_| shaped_description(series, ""))
 }

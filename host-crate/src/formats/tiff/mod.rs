@@ -8,6 +8,7 @@ mod codecs;
 mod colour;
 mod compression;
 mod descriptions;
+mod geography;
 mod ome;
 mod page;
 mod read;
@@ -17,12 +18,16 @@ mod samples;
 mod spaces;
 mod stack;
 mod tags;
+mod units;
 mod write;
 
 pub use {
+    geography::{GeoTransform, PixelMap, coordinate_system},
+    ome::describe_pages,
     read::read,
     reduced::reduce_tags,
     resized::{Scaling, has_imagej_unit},
     tags::meanings,
+    units::{forget_statistics, forget_units},
     write::write,
 };

@@ -1,22 +1,22 @@
 //! Reads every page of a TIFF file, and joins those that are alike.
 
-use super::{colour, compression::Compression, descriptions, page::Page, samples, stack::Stack, tags};
+use super::{colour, compression::Compression, descriptions, page::Page, samples, tags};
 use crate::formats::{
     budget::Budget,
     document::{Series, Size},
-    metadata::ifd::{Directory, Reader, Value},
+    metadata::ifd::{Directory, Reader},
     promises::{TRUNCATED, unsupported},
 };
 use anyhow::{Context, Result, ensure};
 
 pub fn read(file: &[u8], budget: &mut Budget, notes: &mut Vec<String>) -> Result<Vec<Series>> {
     let mut pages = pages(file, notes)?;
-    let stack = descriptions::read(&pages[0], notes);
+    let stack = descriptions::read(&pages, notes);
     if let [only] = &mut pages[..]
         && stack.may_be_contiguous
         && only.compression == Compression::None
     {
-        only.size.frames = stack.frames().max(1);
+        only.size.frames = stack.parts[0].frames().max(1);
     }
     for page in &mut pages {
         // A tile is decoded to its full width, however little of it the image covers.
@@ -26,11 +26,10 @@ pub fn read(file: &[u8], budget: &mut Budget, notes: &mut Vec<String>) -> Result
     }
 
     let (mut all, mut found): (Vec<Series>, Vec<String>) = Default::default();
-    for page in &pages {
-        let series =
-            colour::interpret(page, samples::read(file, page)?, stack.lasting.is_some(), &mut found)?;
+    for (page, starts_series) in stack.sorted(pages.iter().collect()) {
+        let series = colour::interpret(page, samples::read(file, page)?, stack.is_measured, &mut found)?;
         let series = with_tags(series, page, &mut found)?;
-        if let Some(last) = all.last_mut()
+        if let Some(last) = all.last_mut().filter(|_| !starts_series)
             && last.absorb(&series)?
         {
             if series.metadata.resolution.is_some_and(|own| Some(own) != last.metadata.resolution) {
@@ -43,7 +42,7 @@ pub fn read(file: &[u8], budget: &mut Budget, notes: &mut Vec<String>) -> Result
     found.sort();
     found.dedup();
     notes.append(&mut found);
-    apply(stack, &mut all, notes)?;
+    stack.apply(&mut all, notes)?;
     Ok(all)
 }
 
@@ -87,25 +86,4 @@ fn with_tags(mut series: Series, page: &Page, notes: &mut Vec<String>) -> Result
         ));
     }
     series.with_exif(Some(directory))
-}
-
-fn apply(stack: Stack, all: &mut [Series], notes: &mut Vec<String>) -> Result<()> {
-    let (frames, is_whole) = (all[0].size()?.frames, all.len() == 1);
-    let first = &mut all[0];
-    if stack.lasting.is_some() || !stack.axes.is_empty() {
-        first.metadata.exif.tags.remove(&tags::DESCRIPTION);
-    }
-    if !stack.axes.is_empty() {
-        if frames < stack.frames() || stack.lasting.is_some() && frames > stack.frames() {
-            notes.push(format!(
-                "its description tells of {} planes, but it has {frames}; they are read as plain pages",
-                stack.frames()
-            ));
-            return Ok(());
-        } else if frames == stack.frames() && (is_whole || stack.lasting.is_some()) {
-            first.arrange(&stack.axes);
-        }
-    }
-    first.metadata.tiff.tags.extend(stack.lasting.map(|text| (tags::DESCRIPTION, Value::text(&text))));
-    Ok(())
 }

@@ -1,6 +1,6 @@
 //! Keeps the tags that are carried from a stack true of a projection of it.
 
-use super::tags;
+use super::{ome, tags};
 use crate::formats::metadata::ifd::{Directory, Value};
 
 /// For a result that lacks the `outer` axes, and perhaps the interleaved `channels`, and has so many `planes`.
@@ -32,13 +32,15 @@ pub fn reduce_tags(
         Some(text) if text.starts_with("ImageJ=") => {
             carried.tags.insert(tags::DESCRIPTION, Value::text(&imagej_without(&text, outer, planes)));
         }
-        Some(_) => {
-            carried.tags.remove(&tags::DESCRIPTION);
-            notes.push(
-                "the OME description, with its pixel size, was left out, since its axes have changed"
-                    .to_owned(),
-            );
-        }
+        Some(text) => match ome::projected(&text, outer, channels) {
+            Some((text, had_regions)) => {
+                carried.tags.insert(tags::DESCRIPTION, Value::text(&text));
+                notes.extend(had_regions.then(|| {
+                    "the OME regions of interest were left out, since the axes have changed".to_owned()
+                }));
+            }
+            None => _ = carried.tags.remove(&tags::DESCRIPTION),
+        },
         None => {}
     }
 }

@@ -1,10 +1,7 @@
 //! Keeps the tags that are carried from an image true of the same picture at another size.
 
-use super::{ome, tags};
+use super::{geography::PixelMap, ome, tags};
 use crate::formats::metadata::ifd::{Directory, Value};
-
-/// The GeoTIFF key, and its value, by which whole numbers are the centres of pixels and not their corners.
-const PIXEL_IS_POINT: [u64; 4] = [1025, 0, 1, 2];
 
 /// Widths and heights.
 pub struct Scaling {
@@ -24,13 +21,8 @@ impl Scaling {
         self.to[axis] as f64 / self.from[axis] as f64
     }
 
-    /// The new coordinate of a place, where the image's edge is at `edge`.
-    fn moved(&self, axis: usize, old: f64, edge: f64) -> f64 {
-        (old - edge) * self.factor(axis) + edge
-    }
-
     pub fn adjust(&self, carried: &mut Directory, notes: &mut Vec<String>) {
-        self.adjust_geography(carried);
+        PixelMap::scaling([0, 1].map(|axis| self.factor(axis))).adjust(carried);
         let mut had_regions = false;
         match carried.text(tags::DESCRIPTION) {
             Some(text) if text.starts_with("ImageJ=") => {
@@ -43,7 +35,7 @@ impl Scaling {
                 }
                 None => {
                     carried.tags.remove(&tags::DESCRIPTION);
-                    notes.push("the OME description, with its pixel size, was left out, since it is of other images too".to_owned());
+                    notes.push("the OME description, with its pixel size, was left out, since it gives another size than the pages have".to_owned());
                 }
             },
             None => {}
@@ -60,38 +52,12 @@ impl Scaling {
         }
     }
 
-    fn adjust_geography(&self, carried: &mut Directory) {
-        let keys = carried.numbers(tags::GEO_KEYS).unwrap_or_default();
-        let edge = if keys.chunks(4).any(|key| key == PIXEL_IS_POINT) { -0.5 } else { 0.0 };
-        let mut edit = |tag: u16, fewest: usize, change: &dyn Fn(&mut [f64], usize)| {
-            if let Some(mut values) = carried.reals(tag).filter(|values| values.len() >= fewest) {
-                (0..2).for_each(|axis| change(&mut values, axis));
-                carried.tags.insert(tag, Value::doubles(&values));
-            }
-        };
-        edit(tags::PIXEL_SCALE, 2, &|sizes, axis| sizes[axis] /= self.factor(axis));
-        edit(tags::TIE_POINTS, 6, &|points, axis| {
-            points.chunks_exact_mut(6).for_each(|point| point[axis] = self.moved(axis, point[axis], edge))
-        });
-        edit(tags::TRANSFORMATION, 16, &|matrix, axis| {
-            for row in matrix.chunks_exact_mut(4) {
-                row[axis] /= self.factor(axis);
-                row[3] -= row[axis] * self.moved(axis, 0.0, edge);
-            }
-        });
-        // It has the offsets of a line and a sample at 2 and 3, which count centres, and their scales at 7 and 8.
-        edit(tags::RPC, 9, &|model, axis| {
-            model[3 - axis] = self.moved(axis, model[3 - axis], -0.5);
-            model[8 - axis] *= self.factor(axis);
-        });
-    }
-
     /// ImageJ's origin is in pixels.
     fn imagej(&self, text: &str) -> String {
         let moved = |line: &str| {
             let (key, value) = line.split_once('=')?;
             let axis = ["xorigin", "yorigin"].iter().position(|name| *name == key)?;
-            Some(format!("{key}={}\n", self.moved(axis, value.trim().parse().ok()?, 0.0)))
+            Some(format!("{key}={}\n", value.trim().parse::<f64>().ok()? * self.factor(axis)))
         };
         text.lines().map(|line| moved(line).unwrap_or_else(|| format!("{line}\n"))).collect()
     }

@@ -1,6 +1,6 @@
 //! Writes series of any element type as TIFF. All the samples come first and in order, as ImageJ needs them.
 
-use super::{descriptions, ome, tags};
+use super::{descriptions, tags};
 use crate::formats::{
     array::Elements,
     document::{Alpha, Series},
@@ -144,10 +144,7 @@ fn add_colour(page: &mut Directory, series: &Series, channels: usize) {
 /// Adds what only the first page of `series` has. Only the file's first can describe a stack.
 fn add_descriptions(page: &mut Directory, series: &Series, opens_file: bool) {
     let metadata = &series.metadata;
-    let own = metadata
-        .tiff
-        .text(tags::DESCRIPTION)
-        .map(|text| ome::retyped(&text, &series.array.elements).unwrap_or(text));
+    let own = metadata.tiff.text(tags::DESCRIPTION);
     let description = own.or_else(|| descriptions::describe(series).filter(|_| opens_file));
     page.tags.extend(description.map(|text| (tags::DESCRIPTION, Value::text(&text))));
     page.tags.extend(metadata.xmp.clone().map(|bytes| (tags::XMP, Value { kind: BYTE, bytes })));

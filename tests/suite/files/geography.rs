@@ -1,0 +1,132 @@
+//! A result lies where its input did, and says nothing false of its values.
+
+use super::made::{Page, Tag, shorts};
+use crate::command::Scratch;
+
+const WORLD: &str = "10\n0\n0\n-10\n505\n895\n";
+const HALVED: &[u8] = b"20\n0\n0\n-20\n510\n890\n";
+
+fn doubles(tag: u16, values: &[f64]) -> Tag {
+    (tag, 12, bytemuck::cast_slice(values).to_vec())
+}
+
+/// Four pixels by two, with the values 1 to 8.
+fn plain() -> Page {
+    Page::new([4, 2, 8], &[1, 2, 3, 4, 5, 6, 7, 8])
+}
+
+/// With square pixels of `size`, from `(east, 900)`.
+fn placed(east: f64, size: f64, system: u16) -> Page {
+    plain()
+        .and(doubles(33550, &[size, size, 0.0]))
+        .and(doubles(33922, &[0.0, 0.0, 0.0, east, 900.0, 0.0]))
+        .and(shorts(34735, &[1, 1, 0, 1, 3072, 0, 1, system]))
+}
+
+#[test]
+fn a_world_file_follows_its_picture() {
+    let dir = Scratch::new();
+    for (name, world, text) in [
+        ("a/map.tif", "a/map.tfw", WORLD.to_owned()),
+        ("b/MAP.TIF", "b/MAP.TFW", WORLD.replace('\n', ",0\r\n")),
+        ("c/map.tiff", "c/map.tiffw", WORLD.to_owned()),
+        ("d/map.tif", "d/map.wld", format!("\u{feff}{WORLD}\n")),
+    ] {
+        dir.write(name, plain().file());
+        dir.write(world, &text);
+        for (output, result) in [("out.tif", "out.tfw"), ("out.png", "out.pgw"), ("out.jpg", "out.jgw")] {
+            assert_eq!(dir.cpu(&format!("resize {name} --scale 0.5 -o {output}")).err, "");
+            assert_eq!((dir.read(result), dir.read(world)), (HALVED.to_vec(), text.clone().into_bytes()));
+            std::fs::remove_file(dir.path(result)).unwrap();
+        }
+        dir.cpu(&format!("resize {name} --scale 0.5 -o {name}")).out();
+        assert_eq!(dir.read(world), HALVED);
+    }
+    dir.write("a/map.prj", "UTM");
+    assert_eq!(dir.cpu("blur a -o e --format png").err, "");
+    assert_eq!(dir.list("e"), ["map.pgw", "map.png", "map.prj"]);
+    dir.cpu("reduce e/map.png --op max --axis 0 -o row.png").out();
+    assert!(!dir.path("row.pgw").exists());
+}
+
+#[test]
+fn another_files_sidecar_is_never_replaced() {
+    let dir = Scratch::new();
+    dir.write("map.tif", plain().file());
+    [("map.tfw", WORLD), ("map.prj", "UTM"), ("roads.prj", "WGS")]
+        .iter()
+        .for_each(|(name, text)| dir.write(name, text));
+    std::fs::hard_link(dir.path("map.tfw"), dir.path("linked.tfw")).unwrap();
+    let before = dir.list("");
+    for (output, words) in [
+        ("map.tiff", "share its world file"),
+        ("roads.tif", "roads.prj"),
+        ("linked.tif", "belongs to the input"),
+    ] {
+        dir.cpu(&format!("resize map.tif --scale 0.5 -o {output}")).fails(1, &[words]);
+    }
+    assert_eq!((dir.list(""), dir.read("map.tfw")), (before, WORLD.into()));
+    dir.write("nowhere.tif", plain().file());
+    dir.cpu("blur nowhere.tif -o linked.tif").warns("linked.tfw describes an earlier file");
+}
+
+#[test]
+fn gdals_auxiliary_file_follows_its_picture() {
+    let dir = Scratch::new();
+    let auxiliary = |transform: &str, statistics: &str| {
+        format!(
+            "<PAMDataset><SRS>UTM</SRS><GeoTransform>{transform}</GeoTransform><PAMRasterBand>{statistics}</PAMRasterBand></PAMDataset>"
+        )
+    };
+    dir.write("map.pgm", b"P5 4 2 255\n12345678");
+    dir.write(
+        "map.pgm.aux.xml",
+        auxiliary(" 5.0e+02, 1.0e+01, 0, 9.0e+02, 0, -1.0e+01", r#"<MDI key="STATISTICS_MEAN">4</MDI>"#),
+    );
+    assert_eq!(dir.cpu("resize map.pgm --scale 0.5 -o out.png").err, "");
+    assert_eq!(dir.read("out.png.aux.xml"), auxiliary("500, 20, 0, 900, 0, -20", "").into_bytes());
+}
+
+#[test]
+fn a_turned_raster_keeps_each_pixel_in_its_place() {
+    let dir = Scratch::new();
+    let is_point = shorts(34735, &[1, 1, 0, 1, 1025, 0, 1, 2]);
+    let matrix = [10.0, 0.0, 0.0, 500.0, 0.0, -10.0, 0.0, 900.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 1.0];
+    dir.write("world.tfw", WORLD);
+    for orientation in 1..=8 {
+        for (name, page) in [
+            ("in.tif", placed(500.0, 10.0, 32633)),
+            (
+                "in.tif",
+                placed(505.0, 10.0, 0)
+                    .and(doubles(33922, &[1.0, 1.0, 0.0, 515.0, 885.0, 0.0]))
+                    .and(is_point.clone()),
+            ),
+            ("in.tif", plain().and(doubles(34264, &matrix))),
+            ("world.tif", plain()),
+        ] {
+            dir.write(name, page.with(&[(274, orientation)]).file());
+            dir.cpu(&format!("blur {name} --sigma 0 -o mid.tif")).out();
+            let _ = std::fs::remove_file(dir.path("mid.tfw"));
+            // A world file that is there already is kept true, and shows what the tags say.
+            dir.write("out.pmw", "");
+            dir.cpu("blur mid.tif --sigma 0 -o out.pgm").out();
+            let world: Vec<f64> = String::from_utf8(dir.read("out.pmw"))
+                .unwrap()
+                .lines()
+                .map(|line| line.parse().unwrap())
+                .collect();
+            let (file, width) = (dir.read("out.pgm"), if orientation > 4 { 2 } else { 4 });
+            for (index, value) in file[file.len() - 8..].iter().enumerate() {
+                let [column, row] = [index % width, index / width].map(|it| it as f64);
+                let place = [0, 1].map(|axis| world[axis] * column + world[2 + axis] * row + world[4 + axis]);
+                let stored = [(value - 1) % 4, (value - 1) / 4].map(f64::from);
+                assert_eq!(
+                    place,
+                    [505.0 + 10.0 * stored[0], 895.0 - 10.0 * stored[1]],
+                    "{name} {orientation}"
+                );
+            }
+        }
+    }
+}
