@@ -84,6 +84,7 @@ pub use {
         image::Alpha,
         jpeg::{Jpeg, JpegOptions, Subsampling},
         missing::Missing,
+        range::ValueRange,
         rank::{Footprint, RankFilter},
         reduce::{Axes, Statistic},
         resize::{Crop, Edges, PassOrder, Resize, Resizer},

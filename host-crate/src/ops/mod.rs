@@ -16,6 +16,7 @@ pub mod jpeg;
 pub mod missing;
 mod overflow;
 mod quantile;
+pub mod range;
 pub mod rank;
 pub mod reduce;
 pub mod resize;

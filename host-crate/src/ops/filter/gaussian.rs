@@ -15,7 +15,8 @@ pub enum Like {
     /// `imgaussfilt` and `imgaussfilt3`: a radius of `ceil(2 * sigma)` and [`Border::Replicate`].
     Matlab,
     /// `GaussianBlur`: `round(6 * sigma + 1)` taps for `u8` and `round(8 * sigma + 1)` otherwise,
-    /// made odd, and [`Border::Reflect101`].
+    /// made odd, and [`Border::Reflect101`]. A sigma of 0 down the columns copies the one along the rows. Where a sigma
+    /// is still 0 and the radius is set, the weights come from the radius, as OpenCV's do from its size.
     OpenCv,
     /// `gaussian_filter`: a radius of `floor(4 * sigma + 0.5)` and [`Border::Symmetric`].
     SciPy,
@@ -55,7 +56,7 @@ impl Gaussian {
         Self::per_axis(sigma, sigma)
     }
 
-    /// A sigma along the rows and one down the columns. A sigma of 0 leaves that axis alone.
+    /// A sigma along the rows and one down the columns. A sigma of 0 leaves that axis alone, except [like OpenCV](Like::OpenCv).
     pub fn per_axis(sigma_x: f64, sigma_y: f64) -> Self {
         Self { is_volume: false, ..Self::volume(sigma_x, sigma_y, 0.0) }
     }
@@ -110,13 +111,22 @@ impl Gaussian {
             Some(Like::OpenCv) => Border::Reflect101,
             Some(Like::SciPy) => Border::Symmetric,
         };
-        let [x, y, z] = self.axes;
+        let [x, mut y, z] = self.axes;
+        let is_opencv = self.like == Some(Like::OpenCv);
+        if is_opencv && y.sigma == 0.0 {
+            y.sigma = x.sigma;
+        }
         ensure!(
             self.is_volume || z == Along::default(),
             InvalidArgument,
             "an order or a radius across the slices needs a Gaussian of volumes"
         );
-        let line = |along: Along| line_of(&bell(along.sigma, along.order, self.radius(along, T::TYPE))?);
+        let line = |along: Along| match along {
+            Along { sigma: 0.0, order: 0, radius: Some(radius) } if is_opencv => {
+                line_of(&opencv_bell(radius)?)
+            }
+            _ => line_of(&bell(along.sigma, along.order, self.radius(along, T::TYPE))?),
+        };
         let across = line(x)?;
         let down = if y == x { across.clone() } else { line(y)? };
         Ok(Filter::of_lines(across, down, self.is_volume.then(|| line(z)).transpose()?).with_border(border))
@@ -170,6 +180,21 @@ pub(super) fn bell(sigma: f64, order: usize, radius: f64) -> Result<Vec<f64>> {
         *tap = derivative(*tap / total, radius as f64 - place as f64, sigma, order);
     }
     Ok(taps)
+}
+
+/// OpenCV's taps when it is given only a size. Up to nine taps come from its tables, in 256ths.
+fn opencv_bell(radius: usize) -> Result<Vec<f64>> {
+    const TABLES: [&[u16]; 5] = [
+        &[256],
+        &[64, 128, 64],
+        &[16, 64, 96, 64, 16],
+        &[8, 28, 56, 72, 56, 28, 8],
+        &[4, 13, 30, 51, 60, 51, 30, 13, 4],
+    ];
+    match TABLES.get(radius) {
+        Some(table) => Ok(table.iter().map(|&tap| f64::from(tap) / 256.0).collect()),
+        None => bell(0.3 * (radius as f64 - 1.0) + 0.8, 0, radius as f64),
+    }
 }
 
 /// A derivative of the Gaussian that has this `value` at `x`, by the recurrence of Hermite's polynomials.

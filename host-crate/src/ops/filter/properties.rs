@@ -34,6 +34,16 @@ impl Filter {
         self.sum().abs() < TYPING_ERROR / 10.0 * self.gain()
     }
 
+    /// The sum of the positive weights, and that of the negative weights.
+    pub(in crate::ops) fn signed_sums(&self) -> (f64, f64) {
+        ((self.sum() + self.gain()) / 2.0, (self.sum() - self.gain()) / 2.0)
+    }
+
+    pub(in crate::ops) fn has_whole_weights(&self) -> bool {
+        self.window.weights.are_whole()
+            && self.depth.iter().flat_map(|z| &z.taps).all(|tap| tap.fract() == 0.0)
+    }
+
     /// The weight of each output's own sample.
     pub(in crate::ops) fn anchor_weight(&self) -> f64 {
         let Window { x: across, y: down, weights } = &*self.window;

@@ -1,5 +1,6 @@
 //! Expressions that are given as text.
 
+mod intervals;
 mod parsed;
 mod parser;
 mod tokens;

@@ -1,13 +1,21 @@
 //! A formula that has been read.
 
-use super::parser::{Item, parse};
+use super::{
+    intervals,
+    parser::{Item, parse},
+    words::Call,
+};
 use crate::{
     error::{Error, Result, ensure},
     ops::{
         expression::Expr,
+        missing::Missing,
+        range::ValueRange,
         reduce::{Axes, Statistic},
     },
-    tensor::IntoViewMut,
+    runtime::Device,
+    spec::number::DType,
+    tensor::{IntoViewMut, View},
 };
 use std::str::FromStr;
 
@@ -55,6 +63,16 @@ impl Formula {
             .unwrap_or(0)
     }
 
+    /// Whether it is one input and nothing more, but for its reduction.
+    pub fn is_input(&self) -> bool {
+        matches!(self.items[..], [Item::Input(_)])
+    }
+
+    /// Whether a cast encloses all of it but its reduction.
+    pub fn is_cast(&self) -> bool {
+        matches!(self.items[..], [.., Item::Call(Call::Cast(_))])
+    }
+
     /// The reduction around it, if it has one.
     pub fn reduction(&self) -> Option<(Statistic, Axes)> {
         self.reduction
@@ -62,19 +80,76 @@ impl Formula {
 
     /// All of it but its reduction, with `inputs` for `a`, `b` and so on.
     pub fn expr<'a>(&self, inputs: &[Expr<'a>]) -> Result<Expr<'a>> {
+        self.fold(inputs, Expr::from, Call::apply)
+    }
+
+    /// As [`expr`](Self::expr), for inputs that may have [`Missing`] samples. Each value that depends on one is NaN, which
+    /// [`Missing::encode`] can store. `where` depends on its condition, and on the argument that it chooses.
+    pub fn expr_valid<'a>(
+        &self,
+        device: &Device,
+        inputs: &[(View<'a>, Option<Missing>)],
+    ) -> Result<Expr<'a>> {
+        // Each term is its values and, if it can be missing, an expression that is 1 where it is valid.
+        type Term<'a> = (Expr<'a>, Option<Expr<'a>>);
+        let term = |&(view, missing): &(View<'a>, Option<Missing>)| {
+            (device.expr(view), missing.map(|missing| missing.is_valid(device, view)))
+        };
+        let call = |call: Call, arguments: Vec<Term<'a>>| {
+            let (values, mut validity): (Vec<Expr>, Vec<Option<Expr>>) = arguments.into_iter().unzip();
+            if call == Call::Where && validity[1..].iter().any(Option::is_some) {
+                let [yes, no] = [1, 2].map(|branch| validity[branch].take().unwrap_or(1.0.into()));
+                validity[1] = Some(values[0].clone().choose(yes, no));
+            }
+            (call.apply(values), validity.into_iter().flatten().reduce(Expr::minimum))
+        };
+        let terms: Vec<Term> = inputs.iter().map(term).collect();
+        Ok(match self.fold(&terms, |number| (number.into(), None), call)? {
+            (values, Some(is_valid)) => is_valid.choose(values, f64::NAN),
+            (values, None) => values,
+        })
+    }
+
+    /// The values that [`expr`](Self::expr) can give for inputs of these types. The interval may be wider than need be.
+    pub fn range(&self, inputs: &[DType]) -> Result<ValueRange> {
+        let of_input =
+            |&dtype: &DType| if dtype.is_float() { ValueRange::UNKNOWN } else { ValueRange::of(dtype) };
+        let ranges: Vec<ValueRange> = inputs.iter().map(of_input).collect();
+        self.fold(&ranges, ValueRange::only, |call, arguments| intervals::range(call, &arguments))
+    }
+
+    /// A type that holds every value of [`expr`](Self::expr), for inputs of these types: that of an outermost cast, or
+    /// else what [`ValueRange::dtype`] gives.
+    pub fn dtype(&self, inputs: &[DType]) -> Result<DType> {
+        let range = self.range(inputs)?;
+        Ok(match self.items[..] {
+            [Item::Input(input)] => inputs[input],
+            [.., Item::Call(Call::Cast(dtype))] => dtype,
+            _ => range.dtype(DType::common(inputs)),
+        })
+    }
+
+    /// Evaluates the items on values of any kind.
+    fn fold<T: Clone>(
+        &self,
+        inputs: &[T],
+        number: impl Fn(f64) -> T,
+        apply: impl Fn(Call, Vec<T>) -> T,
+    ) -> Result<T> {
         let (needed, given) = (self.inputs(), inputs.len());
         ensure!(
             needed == given,
             Mismatch,
             "the formula's inputs number {needed}, but those given number {given}"
         );
-        let mut stack: Vec<Expr> = Vec::new();
+        let mut stack: Vec<T> = Vec::new();
         for item in &self.items {
-            match *item {
-                Item::Number(number) => stack.push(number.into()),
-                Item::Input(input) => stack.push(inputs[input].clone()),
-                Item::Call(call) => call.apply(&mut stack),
-            }
+            let value = match *item {
+                Item::Number(value) => number(value),
+                Item::Input(input) => inputs[input].clone(),
+                Item::Call(call) => apply(call, stack.split_off(stack.len() - call.arguments())),
+            };
+            stack.push(value);
         }
         Ok(stack.pop().expect("a formula has a value"))
     }

@@ -4,47 +4,76 @@ use crate::{ops::expression::Expr, spec::number::DType};
 use std::f64::consts::PI;
 
 /// A function of expressions.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Call {
-    Unary(for<'a> fn(Expr<'a>) -> Expr<'a>),
-    Binary(for<'a> fn(Expr<'a>, Expr<'a>) -> Expr<'a>),
-    Ternary(for<'a> fn(Expr<'a>, Expr<'a>, Expr<'a>) -> Expr<'a>),
+    Unary(Unary),
+    Binary(Binary),
+    Clamp,
+    Where,
     Cast(DType),
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Unary {
+    Negate,
+    Abs,
+    Sqrt,
+    Exp,
+    Log,
+    Round,
+    Floor,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Binary {
+    Add,
+    Subtract,
+    Multiply,
+    Divide,
+    Pow,
+    Min,
+    Max,
+    Less,
+    LessOrEqual,
+    Greater,
+    GreaterOrEqual,
+    Equal,
+    NotEqual,
+}
+
 impl Call {
-    pub const NEGATE: Self = Self::Unary(|a| -a);
+    pub const NEGATE: Self = Self::Unary(Unary::Negate);
 
     pub fn of_sign(sign: &str) -> Option<Self> {
         Some(Self::Binary(match sign {
-            "+" => |a, b| a + b,
-            "-" => |a, b| a - b,
-            "*" => |a, b| a * b,
-            "/" => |a, b| a / b,
-            "^" | "**" => |a, b| a.pow(b),
-            "<" => |a, b| a.lt(b),
-            "<=" => |a, b| a.le(b),
-            ">" => |a, b| a.gt(b),
-            ">=" => |a, b| a.ge(b),
-            "==" => |a, b| a.eq(b),
-            "!=" => |a, b| a.ne(b),
+            "+" => Binary::Add,
+            "-" => Binary::Subtract,
+            "*" => Binary::Multiply,
+            "/" => Binary::Divide,
+            "^" | "**" => Binary::Pow,
+            "<" => Binary::Less,
+            "<=" => Binary::LessOrEqual,
+            ">" => Binary::Greater,
+            ">=" => Binary::GreaterOrEqual,
+            "==" => Binary::Equal,
+            "!=" => Binary::NotEqual,
             _ => return None,
         }))
     }
 
     pub fn of_name(name: &str) -> Option<Self> {
         Some(match name {
-            "abs" => Self::Unary(|a| a.abs()),
-            "sqrt" => Self::Unary(|a| a.sqrt()),
-            "exp" => Self::Unary(|a| a.exp()),
-            "log" => Self::Unary(|a| a.log()),
-            "round" => Self::Unary(|a| a.round()),
-            "floor" => Self::Unary(|a| a.floor()),
-            "pow" => Self::Binary(|a, b| a.pow(b)),
-            "min" => Self::Binary(|a, b| a.minimum(b)),
-            "max" => Self::Binary(|a, b| a.maximum(b)),
-            "clamp" => Self::Ternary(|a, low, high| a.clamp(low, high)),
-            "where" => Self::Ternary(|condition, yes, no| condition.choose(yes, no)),
+            "abs" => Self::Unary(Unary::Abs),
+            "sqrt" => Self::Unary(Unary::Sqrt),
+            "exp" => Self::Unary(Unary::Exp),
+            "log" => Self::Unary(Unary::Log),
+            "round" => Self::Unary(Unary::Round),
+            "floor" => Self::Unary(Unary::Floor),
+            "pow" => Self::Binary(Binary::Pow),
+            "min" => Self::Binary(Binary::Min),
+            "max" => Self::Binary(Binary::Max),
+            "clamp" => Self::Clamp,
+            "where" => Self::Where,
             _ => Self::Cast(name.parse().ok()?),
         })
     }
@@ -53,20 +82,54 @@ impl Call {
         match self {
             Self::Unary(_) | Self::Cast(_) => 1,
             Self::Binary(_) => 2,
-            Self::Ternary(_) => 3,
+            Self::Clamp | Self::Where => 3,
         }
     }
 
-    /// Replaces its arguments, which are the last of `stack`, with its result.
-    pub fn apply(self, stack: &mut Vec<Expr>) {
-        let mut arguments = stack.split_off(stack.len() - self.arguments()).into_iter();
+    pub fn apply<'a>(self, arguments: Vec<Expr<'a>>) -> Expr<'a> {
+        let mut arguments = arguments.into_iter();
         let mut next = || arguments.next().expect("the arguments have been counted");
-        stack.push(match self {
-            Self::Unary(function) => function(next()),
-            Self::Binary(function) => function(next(), next()),
-            Self::Ternary(function) => function(next(), next(), next()),
+        match self {
+            Self::Unary(function) => function.apply(next()),
+            Self::Binary(function) => function.apply(next(), next()),
+            Self::Clamp => next().clamp(next(), next()),
+            Self::Where => next().choose(next(), next()),
             Self::Cast(dtype) => next().cast(dtype),
-        })
+        }
+    }
+}
+
+impl Unary {
+    fn apply(self, a: Expr) -> Expr {
+        match self {
+            Self::Negate => -a,
+            Self::Abs => a.abs(),
+            Self::Sqrt => a.sqrt(),
+            Self::Exp => a.exp(),
+            Self::Log => a.log(),
+            Self::Round => a.round(),
+            Self::Floor => a.floor(),
+        }
+    }
+}
+
+impl Binary {
+    fn apply<'a>(self, a: Expr<'a>, b: Expr<'a>) -> Expr<'a> {
+        match self {
+            Self::Add => a + b,
+            Self::Subtract => a - b,
+            Self::Multiply => a * b,
+            Self::Divide => a / b,
+            Self::Pow => a.pow(b),
+            Self::Min => a.minimum(b),
+            Self::Max => a.maximum(b),
+            Self::Less => a.lt(b),
+            Self::LessOrEqual => a.le(b),
+            Self::Greater => a.gt(b),
+            Self::GreaterOrEqual => a.ge(b),
+            Self::Equal => a.eq(b),
+            Self::NotEqual => a.ne(b),
+        }
     }
 }
 
