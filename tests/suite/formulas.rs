@@ -93,11 +93,10 @@ fn calc_broadcasts_files_and_says_what_is_lost() {
     dir.write("a.npy", npy("|u1", "2, 2", &[3, 200, 6, 0]));
     dir.write("b.npy", npy("|u1", "2,", &[4, 150]));
     dir.write("c.npy", npy("|u1", "3,", &[1, 2, 3]));
-    assert_eq!(words(dir.run("calc 'sqrt(a*a + b*b)' a.npy b.npy").out()), "5 250 7 150");
+    assert_eq!(words(dir.run("calc 'sqrt(a*a + b*b)' a.npy b.npy").out()), "5 250 7.211102550927978 150");
     assert_eq!(words(dir.run("calc 'a - b' a.npy b.npy --type i16").out()), "-1 50 2 -150");
     assert_eq!(words(dir.run("calc 'max(abs(a - b), axis=0)' a.npy b.npy").out()), "2 150");
-    dir.cpu("calc 'a - b' a.npy b.npy").warns("beyond u8");
-    dir.cpu("calc 'a / 2' a.npy").warns("rounded to u8");
+    dir.cpu("calc 'a - b' a.npy b.npy -o out.png").warns("beyond u8");
 
     dir.cpu("calc a+b a.npy c.npy -o out.npy").fails(1, &["a.npy", "2x2", "c.npy", "3"]);
     dir.cpu("calc a+ a.npy -o out.npy").fails(2, &["at character 3"]);
@@ -127,7 +126,7 @@ fn reduce_projects_a_stack_and_keeps_what_holds_of_its_metadata() {
 }
 
 #[test]
-fn signed_16_bit_files_keep_their_type_in_calc_and_widen_in_sums_and_filters() {
+fn signed_16_bit_files_widen_only_where_their_values_need_it() {
     let dir = Scratch::new();
     let values: &[u8] = bytemuck::cast_slice(&[-30_000_i16, 30_000]);
     dir.write("a.npy", npy("<i2", "1, 2", values));
@@ -138,4 +137,86 @@ fn signed_16_bit_files_keep_their_type_in_calc_and_widen_in_sums_and_filters() {
     assert_eq!(dir.cpu("reduce out.tif --op min").out(), "-30000\n");
     assert_eq!(words(dir.run("add a.npy a.npy").out()), "-60000 60000");
     assert_eq!(words(dir.run("convolve a.npy --kernel '1 0 -1' -o - --format txt").out()), "60000 60000");
+}
+
+#[test]
+fn a_formula_has_a_type_that_holds_its_values() {
+    use ironwarp::DType::{F16, F32, F64, I16, I32, I64, U8, U16, U32};
+    for (text, inputs, expected) in [
+        ("a", &[F16][..], F16),
+        ("a + b", &[U8, U8], U16),
+        ("a - b", &[U8, U8], I16),
+        ("a * b", &[U16, U16], U32),
+        ("a * b", &[I32, I32], I64),
+        ("a * b", &[U32, U32], F64),
+        ("-a", &[I16], I32),
+        ("a > b", &[U16, U8], U16),
+        ("(a - b)^2", &[U8, U8], U16),
+        ("floor(a / 2)", &[U8], U8),
+        ("round(a / b)", &[U8, U8], F32),
+        ("round(sqrt(a - b))", &[U8, U8], F32),
+        ("round(min(sqrt(a - b), 3))", &[U8, U8], F32),
+        ("clamp(a * 3 - 7, 0, 255)", &[U8], U8),
+        ("where(a, nan, 1)", &[U8], F32),
+        ("exp(a)", &[U8], F64),
+        ("a / 2", &[I32], F64),
+        ("a + b", &[F16, U8], F32),
+        ("a + b", &[F32, I32], F64),
+        ("i16(a)", &[F64], I16),
+    ] {
+        assert_eq!(text.parse::<ironwarp::Formula>().unwrap().dtype(inputs).unwrap(), expected, "{text}");
+    }
+}
+
+#[test]
+fn a_random_formula_of_bytes_stays_within_its_range() {
+    fn random(rng: &mut fastrand::Rng, depth: u8) -> String {
+        let form = match depth {
+            0 => return rng.choice(["a", "a", "b", "b", "0", "2", "3", "0.5", "300"]).unwrap().to_owned(),
+            _ => rng.choice([
+                "#+#",
+                "#-#",
+                "#*#",
+                "#/#",
+                "#^#",
+                "#<#",
+                "-#",
+                "abs#",
+                "sqrt#",
+                "log#",
+                "floor#",
+                "round#",
+                "min(#,#)",
+                "max(#,#)",
+                "where(#,#,#)",
+                "i16#",
+            ]),
+        };
+        let mut parts = form.unwrap().split('#');
+        let first = parts.next().unwrap().to_owned();
+        parts.fold(first, |text, part| {
+            format!("{text}({}){part}", {
+                let depth = rng.u8(..depth);
+                random(rng, depth)
+            })
+        })
+    }
+    let (mut rng, cpu, levels) =
+        (fastrand::Rng::with_seed(29), ironwarp::Device::cpu(), [0_u8, 1, 2, 127, 254, 255]);
+    for _ in 0..2000 {
+        let text = format!("{} + 0 * b", random(&mut rng, 3));
+        let formula: ironwarp::Formula = text.parse().unwrap();
+        let (range, mut values) = (formula.range(&[ironwarp::DType::U8; 2]).unwrap(), [0.0_f64; 36]);
+        let inputs = [cpu.expr((&levels, [6, 1])), cpu.expr(&levels)];
+        (formula.expr(&inputs).unwrap() + &inputs[0] * 0.0).eval_into((&mut values, [6, 6])).unwrap();
+        for value in values {
+            let slack = 1e-12 * value.abs().min(f64::MAX);
+            let is_outside = value + slack < range.least() || value - slack > range.greatest();
+            let is_fraction = value.is_nan() || (value - value.round()).abs() > slack;
+            assert!(
+                !(is_outside || range.is_whole() && is_fraction),
+                "{text} gives {value}, beyond {range:?}"
+            );
+        }
+    }
 }

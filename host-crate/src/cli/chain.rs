@@ -11,20 +11,24 @@
 use super::{
     chooser::{Backlog, Chooser},
     cost::Cost,
-    step::{Pass, Step, Subject},
+    samples::Samples,
+    step::{Origin, Pass, Step, Subject},
     workspace::{Room, Workspace},
 };
 use crate::formats::{
-    Document, Series, Size, Writing,
+    Document, OnCollision, Series, Size, Writing,
     array::{Array, Elements},
 };
-use anyhow::Result;
-use ironwarp::{DType, Jpeg, JpegOptions, View, ViewMut};
+use anyhow::{Result, ensure};
+use ironwarp::{DType, Jpeg, JpegOptions, Missing, View, ViewMut};
 
 /// At least one step.
 pub struct Chain {
     pub steps: Vec<Box<dyn Step>>,
     pub max_pixels: u64,
+    pub samples: Samples,
+    /// Whether the command has a `--type`.
+    pub is_typed: bool,
 }
 
 impl Chain {
@@ -46,17 +50,25 @@ impl Chain {
         // A step that takes a series whose axes are unknown takes it as one piece of work.
         backlog.in_all *=
             document.series.iter().map(|series| series.size().map_or(1, |size| size.frames)).sum::<usize>();
+        self.samples.apply(document)?;
+        let is_map = document.is_geotiff();
         for series in &mut document.series {
             // What only the CPU can decode would otherwise keep one of a GPU's few streams idle meanwhile.
-            if series.jpeg.as_deref().map(Jpeg::new).transpose()?.is_some_and(|jpeg| !jpeg.suits_gpu()) {
+            if series.jpeg.as_deref().map(Jpeg::new).transpose()?.is_some_and(|jpeg| !jpeg.suits_gpu())
+                || series.metadata.declares_missing()
+            {
                 series.decode(devices.cpu()?, notes)?;
             }
+            self.prepare(series, is_map)?;
             let (shape, dtype) = (series.array.shape.clone(), series.array.elements.dtype());
+            let holes = series.take_missing()?;
             let mut subject = Subject {
                 series,
                 dtype,
                 wanted: None,
                 is_image: document.format.is_image(),
+                holds_any_type: writing.takes_any_type(),
+                missing: holes.filter(|holes| holes.occur).map(|_| Missing::NAN),
                 max_pixels: self.max_pixels,
                 notes,
             };
@@ -65,20 +77,47 @@ impl Chain {
                 let pass = step.plan(&mut subject)?;
                 if pass.is_difference && matches!(pass.gives, DType::U8 | DType::U16 | DType::U32) {
                     subject.notes.push(format!(
-                        "the kernel sums to 0, and {} clips its negative results; --type f32 keeps them, in tif or npy",
+                        "the kernel sums to 0, and {} clips its negative results; tif or npy keeps them, without --type or with a signed one",
                         pass.gives
                     ));
                 }
                 subject.dtype = pass.gives;
                 stages.push(Stage { pass, size: subject.series.size()? });
             }
-            let encoding = writing.jpeg_options(subject.series, subject.dtype);
+            let (gives, has_difference) =
+                (subject.dtype, stages.iter().any(|stage| stage.pass.is_difference));
+            let encoding = writing.jpeg_options(subject.series, gives).filter(|_| holes.is_none());
             Plan { from: series.size_with_shape(&shape)?, stages, encoding }.run(
                 series,
                 devices,
                 &mut backlog,
                 notes,
             )?;
+            if let Some(mut holes) = holes {
+                holes.keeps_no_data |= self.is_typed && !gives.is_float() && !writing.format.is_image();
+                let keeps_units = gives == dtype && !has_difference;
+                let on_collision =
+                    if keeps_units { OnCollision::MoveResult } else { OnCollision::ChangeNoData };
+                let channels = series.size()?.channels;
+                let declaration = holes.declare(&mut series.array.elements, gives, channels, on_collision)?;
+                series.metadata.declare(declaration);
+            }
+        }
+        Ok(())
+    }
+
+    /// Chooses between a palette's indices and its colours, and refuses samples that an exact step would round.
+    fn prepare(&self, series: &mut Series, is_map: bool) -> Result<()> {
+        let origin = self.steps.iter().map(|step| step.origin()).max().unwrap_or(Origin::Moved);
+        ensure!(
+            origin > Origin::Selected || series.array.elements.fits_f64(),
+            "it holds whole numbers past 2^53, which this filter would round"
+        );
+        match origin {
+            Origin::Moved => {}
+            Origin::Selected if self.samples.indices || is_map => {}
+            _ if self.samples.indices => series.metadata.palette = None,
+            _ => series.apply_palette()?,
         }
         Ok(())
     }
@@ -118,8 +157,10 @@ impl Plan<'_> {
 
         let (last, source) = (&self.stages[self.stages.len() - 1], &series.array.elements);
         let len = if self.encoding.is_some() { 0 } else { last.size.len() };
-        let mut result =
-            Array { shape: arranged(last.size).into(), elements: Elements::zeros(last.pass.gives, len)? };
+        let mut result = Array {
+            shape: arranged(last.size).into(),
+            elements: Elements::zeros(last.pass.frame_type(), len)?,
+        };
         let cost = self.cost(file.as_deref(), source.size()).times(depth as f64);
         let pieces = if self.from.len().max(last.size.len()) == 0 { 0 } else { before * after };
         for [outer, inner] in (0..pieces).map(|piece| [piece / after, piece % after]) {
@@ -195,7 +236,8 @@ impl Held<'_> {
 fn through<'a>(stages: &[Stage], space: &Workspace, from: Held<'a>) -> Result<Held<'a>> {
     stages.iter().try_fold(from, |held, Stage { pass, size }| {
         let from = held.view()?;
-        let mut room = space.room(&[from.shape()[0], size.height, size.width, size.channels], pass.gives)?;
+        let mut room =
+            space.room(&[from.shape()[0], size.height, size.width, size.channels], pass.frame_type())?;
         pass.run(space, from, room.view_mut()?).map(|()| Held::Room(room))
     })
 }

@@ -1,10 +1,12 @@
 //! The command line. `commands` has a file for each command, and the rest is what they share.
 
+mod arithmetic;
 mod batch;
 mod card;
 mod chain;
 mod chooser;
 mod collisions;
+mod colours;
 mod commands;
 mod cost;
 mod folders;
@@ -12,15 +14,15 @@ mod inputs;
 mod jobs;
 mod lanes;
 mod named;
-mod opencv;
+mod operand;
 mod options;
 mod race;
 mod recipe;
-mod reduction;
 mod region;
 mod results;
 mod retype;
 mod run;
+mod samples;
 mod step;
 mod then;
 mod usage;

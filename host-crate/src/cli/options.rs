@@ -1,7 +1,7 @@
 //! The options that several commands share.
 
-use super::{region::Region, retype::ResultType, usage::usage};
-use crate::formats::{self, Axes, Decimal, Format, TableHints};
+use super::{region::Region, retype::ResultType, samples::Samples, usage::usage};
+use crate::formats::{self, Axes, Background, Decimal, Format, TableHints};
 use anyhow::Result;
 use clap::{Args, ValueEnum, builder::BoolishValueParser, value_parser};
 use ironwarp::Border;
@@ -41,6 +41,8 @@ pub struct Reading {
     /// Let add and calc pair the pixels of rasters that lie in different places
     #[arg(long, global = true)]
     pub ignore_position: bool,
+    #[command(flatten)]
+    pub samples: Samples,
     /// The files that have been read before a batch starts, such as kernels.
     #[arg(skip)]
     pub files_read: Mutex<Vec<PathBuf>>,
@@ -70,6 +72,20 @@ pub struct Writing {
     /// What to copy from the input, where the output can hold it
     #[arg(long, default_value = "essential")]
     metadata: Metadata,
+    /// The value that is white in a picture [default: that of the integers from which the values came, or else 1 for floats]
+    #[arg(long, value_name = "V", value_parser = white)]
+    white: Option<f64>,
+    /// What shows through where the output has no alpha: a name, #RRGGBB, or one or three levels from 0 to 255
+    #[arg(long, value_name = "COLOUR", default_value = "white")]
+    background: Background,
+}
+
+fn white(text: &str) -> Result<f64, &'static str> {
+    text.trim()
+        .parse()
+        .ok()
+        .filter(|white: &f64| white.is_normal() && *white > 0.0)
+        .ok_or("use a number above 0")
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -93,6 +109,8 @@ impl Writing {
             quality: self.quality,
             deflates: self.compression == Compression::Deflate,
             keeps_descriptions: self.metadata == Metadata::All,
+            white: self.white,
+            background: self.background,
         }
     }
 

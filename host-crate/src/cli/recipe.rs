@@ -3,11 +3,11 @@
 use super::{
     cost::Cost,
     options::{AlphaMode, Filtering},
-    step::{Pass, Step, Subject, likely_size, linear_type},
+    step::{Origin, Pass, Step, Subject, likely_size, linear_type},
 };
 use crate::formats;
 use anyhow::Result;
-use ironwarp::{Alpha, DType, Filter};
+use ironwarp::{Alpha, DType, Filter, ValueRange};
 
 pub struct Recipe {
     /// OpenCV's radius depends on the type, and may be within the limit only for `u8`.
@@ -30,12 +30,10 @@ pub enum Purpose {
 }
 
 impl Purpose {
-    pub fn of(weights: &[f64]) -> Self {
-        let sum: f64 = weights.iter().sum();
-        let magnitude: f64 = weights.iter().map(|weight| weight.abs()).sum();
-        if sum == magnitude && (sum - 1.0).abs() < 1e-6 {
+    pub fn of(filter: &Filter) -> Self {
+        if filter.is_blur() {
             Self::Blur
-        } else if sum.abs() < 1e-3 * magnitude {
+        } else if filter.is_difference() {
             Self::Difference
         } else {
             Self::Other
@@ -88,18 +86,25 @@ impl Step for Recipe {
         let alpha = if mode == AlphaMode::Weighted { Alpha::Weighted } else { Alpha::Independent };
         let filter = if takes == DType::U8 { self.for_u8.clone() } else { self.for_others.clone()? };
         let filter = filter.with_alpha(alpha);
-        let (cost, reach) = (
-            Cost::of_filter(&filter, subject.series.size()?, subject.filtered_bytes()),
-            filter.size().into(),
-        );
+        if (filter.sum() - 1.0).abs() > 1e-3 {
+            subject.series.forget_units();
+        }
+        let (is_difference, wanted) = (self.purpose == Purpose::Difference, subject.wanted);
+        if is_difference && wanted.is_none() && subject.holds_any_type {
+            let holding = filter.range(ValueRange::of(subject.dtype)).dtype(subject.dtype);
+            subject.series.metadata.retype(subject.dtype, holding, subject.notes);
+            subject.wanted = Some(holding);
+        }
+        let cost = Cost::of_filter(&filter, subject.series.size()?, subject.filtered_bytes());
+        let (reach, missing) = (filter.size().into(), subject.missing);
         let pass = Pass::linear(subject, cost, move |space, from, to| {
-            Ok(space.device.filter_view(from, to, &filter)?)
+            Ok(space.device.filter_valid(from, to, &filter, missing)?)
         });
-        let (keeps_alpha, is_difference) = (mode == AlphaMode::Keep, self.purpose == Purpose::Difference);
-        Ok(Pass { keeps_alpha, is_difference, depth_axis, reach, ..pass })
+        subject.wanted = wanted;
+        Ok(Pass { keeps_alpha: mode == AlphaMode::Keep, is_difference, depth_axis, reach, ..pass })
     }
 
-    fn rounds(&self) -> bool {
-        false
+    fn origin(&self) -> Origin {
+        Origin::Computed
     }
 }

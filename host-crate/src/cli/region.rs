@@ -2,7 +2,7 @@
 
 use super::{
     cost::Cost,
-    step::{Pass, Step, Subject},
+    step::{Origin, Pass, Step, Subject},
     workspace::Workspace,
 };
 use anyhow::{Result, ensure};
@@ -86,7 +86,7 @@ impl<S: Step> Step for Confined<S> {
 
         let work = move |space: &Workspace, from: View, mut to: ViewMut| {
             let window = from.slice(2, outer[0].clone())?.slice(1, outer[1].clone())?;
-            let mut filtered = space.room(window.shape(), gives)?;
+            let mut filtered = space.room(window.shape(), pass.frame_type())?;
             pass.run(space, window, filtered.view_mut()?)?;
             space.convert(from, (&mut to).into_view_mut()?)?;
             let [columns, rows] =
@@ -100,7 +100,7 @@ impl<S: Step> Step for Confined<S> {
         Ok(Pass { takes: subject.dtype, writes: gives, gives, is_difference, depth_axis, ..pass })
     }
 
-    fn rounds(&self) -> bool {
-        self.step.rounds()
+    fn origin(&self) -> Origin {
+        self.step.origin()
     }
 }

@@ -1,13 +1,8 @@
 //! Writes an array that a command has computed from files.
 
 use super::options::Writing;
-use crate::formats::{
-    self, Document, Format,
-    array::{Array, Elements},
-    io,
-};
+use crate::formats::{self, Document, Format, Series, array::Array, io};
 use anyhow::Result;
-use ironwarp::DType;
 use std::path::Path;
 
 /// Where a result goes, which is checked before any work.
@@ -28,6 +23,15 @@ impl<'a> Destination<'a> {
         self.format.is_image()
     }
 
+    pub fn is_text(&self) -> bool {
+        self.format.is_text()
+    }
+
+    /// Whether it holds only levels of 8 or 16 bits.
+    pub fn is_picture(&self) -> bool {
+        !self.writing.settings(self.format).takes_any_type()
+    }
+
     pub fn warn(&self, note: &str) {
         io::tell(format_args!("warning: {}: {note}", self.path.display()))
     }
@@ -40,15 +44,18 @@ impl<'a> Destination<'a> {
     }
 
     /// Writes `array`, which has what `source` has of the axes that are not `reduced`, and keeps what is known of those.
-    pub fn write_from(&self, mut source: Document, array: Array, reduced: &[usize]) -> Result<()> {
+    /// `finish` adds what is known of the result alone.
+    pub fn write_from(
+        &self,
+        mut source: Document,
+        array: Array,
+        reduced: &[usize],
+        finish: impl FnOnce(&mut Series),
+    ) -> Result<()> {
         let mut notes: Vec<String> = Vec::new();
-        let series = source.series.remove(0).derived(array, reduced, &mut notes);
+        let mut series = source.series.remove(0).derived(array, reduced, &mut notes);
+        finish(&mut series);
         notes.iter().filter(|_| self.is_image()).for_each(|note| self.warn(note));
         self.write(Document::single(source.format, series))
     }
-}
-
-/// Room for a result.
-pub fn blank(shape: Vec<usize>, dtype: DType) -> Result<Array> {
-    Ok(Array { elements: Elements::zeros(dtype, shape.iter().product())?, shape })
 }

@@ -2,16 +2,17 @@
 
 use super::{
     cost::Cost,
-    step::{Pass, Step, Subject},
+    step::{Origin, Pass, Step, Subject},
+    workspace::Workspace,
 };
 use crate::formats::Alpha;
 use anyhow::Result;
 use clap::Args;
-use ironwarp::DType;
+use ironwarp::{DType, IntoViewMut, View, ViewMut};
 
 #[derive(Args)]
 pub struct ResultType {
-    /// The result's type, such as i16 or f32. Values are not rescaled; integers round and saturate [default: the input's]
+    /// The result's type, such as i16 or f32. Values are not rescaled; integers round and saturate [default: the input's, or for an edge filter one that holds its results]
     #[arg(long = "type", value_name = "TYPE", global = true)]
     dtype: Option<DType>,
 }
@@ -40,22 +41,40 @@ impl Step for Retyped {
     }
 
     fn plan(&self, subject: &mut Subject) -> Result<Pass<'_>> {
-        if subject.dtype != self.gives {
-            subject.series.metadata.forget_levels(subject.notes);
-            if subject.is_image && subject.series.alpha != Alpha::Not {
-                let (from, to) = (subject.dtype, self.gives);
-                subject
-                    .notes
-                    .push(format!("alpha keeps the levels of {from}, which mean another opacity in {to}"));
-            }
-            if self.step.rounds() {
-                subject.dtype = unrounded(subject.dtype, self.gives);
-            }
+        let (from, metadata) = (subject.dtype, &mut subject.series.metadata);
+        let opaque = metadata.opaque(from);
+        metadata.retype(from, self.gives, subject.notes);
+        let has_alpha = subject.is_image && subject.series.alpha != Alpha::Not;
+        let alpha_gain = if has_alpha { metadata.opaque(self.gives) / opaque } else { 1.0 };
+        if from != self.gives && self.step.origin() == Origin::Rounded {
+            subject.dtype = unrounded(from, self.gives);
         }
-        subject.wanted = Some(self.gives);
-        let pass = self.step.plan(subject)?;
+        // Alpha must not saturate before it is rescaled.
+        let wanted = if alpha_gain == 1.0 { self.gives } else { unrounded(from, self.gives) };
+        subject.wanted = Some(wanted);
+        let pass = Pass { gives: wanted, ..self.step.plan(subject)? };
         subject.wanted = None;
-        Ok(Pass { gives: self.gives, ..pass })
+        Ok(if alpha_gain == 1.0 { pass } else { self.with_alpha_gain(subject, pass, alpha_gain) })
+    }
+
+    fn origin(&self) -> Origin {
+        self.step.origin()
+    }
+}
+
+impl Retyped {
+    /// `pass`, which gives floats, and then their conversion, in which alpha keeps its opacity.
+    fn with_alpha_gain<'a>(&self, subject: &Subject, pass: Pass<'a>, gain: f64) -> Pass<'a> {
+        let Pass { cost, takes, is_difference, depth_axis, .. } = pass;
+        let work = move |space: &Workspace, from: View, mut to: ViewMut| {
+            let (mut floats, alpha) = (space.room(to.shape(), pass.frame_type())?, to.shape()[3] - 1);
+            pass.run(space, from, floats.view_mut()?)?;
+            space.convert(floats.view()?, (&mut to).into_view_mut()?)?;
+            Ok((space.device.expr(floats.view()?.select(3, alpha)?) * gain)
+                .eval_into(to.select(3, alpha)?)?)
+        };
+        let (writes, gives) = (self.gives, self.gives);
+        Pass { takes, writes, gives, is_difference, depth_axis, ..Pass::new(subject, cost, work) }
     }
 }
 

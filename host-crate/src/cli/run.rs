@@ -132,7 +132,12 @@ fn dispatch(cli: &Cli, devices: &Chooser) -> Result<()> {
     let filter = |tag: &str, inputs: &[PathBuf], files: &Files, first: Result<Box<dyn Step>>| {
         let first = first.map(|step| files.result.impose(step));
         let steps = iter::once(first).chain(files.then.iter().map(|text| then::step(text, reading)));
-        let chain = Chain { steps: steps.collect::<Result<_>>()?, max_pixels: reading.max_pixels };
+        let chain = Chain {
+            steps: steps.collect::<Result<_>>()?,
+            max_pixels: reading.max_pixels,
+            samples: reading.samples,
+            is_typed: files.result.is_given(),
+        };
         batch::run(devices, inputs, reading, files, tag, &chain)
     };
     let rank = |tag: &str, it: &OnImages<Rank>, pick: Pick| {

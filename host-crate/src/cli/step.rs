@@ -3,7 +3,7 @@
 use super::{cost::Cost, workspace::Workspace};
 use crate::formats::{Series, Size};
 use anyhow::Result;
-use ironwarp::{DType, IntoViewMut, View, ViewMut};
+use ironwarp::{DType, IntoViewMut, Missing, View, ViewMut};
 
 pub trait Step: Sync {
     /// The likely cost of a file of which only the number of pixels is known.
@@ -12,10 +12,20 @@ pub trait Step: Sync {
     /// How to do the step. It changes the series' shape and metadata to those of the result.
     fn plan(&self, subject: &mut Subject) -> Result<Pass<'_>>;
 
-    /// Whether it works out new values and rounds them to its samples' type, so that it needs floats to give another.
-    fn rounds(&self) -> bool {
-        true
-    }
+    fn origin(&self) -> Origin;
+}
+
+/// Where a step's results come from.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Origin {
+    /// They are the input's pixels, in other places.
+    Moved,
+    /// Each is one of the input's samples, chosen by its value.
+    Selected,
+    /// They are computed, and written in any type.
+    Computed,
+    /// They are computed and rounded to the samples' type, so the step needs floats to give another type.
+    Rounded,
 }
 
 /// A square photograph of so many `pixels`.
@@ -31,6 +41,10 @@ pub struct Subject<'a> {
     pub wanted: Option<DType>,
     /// Whether the file is an image, and not an array or text.
     pub is_image: bool,
+    /// Whether the output's format has every element type.
+    pub holds_any_type: bool,
+    /// NaN, if any sample is missing. The frames are then floats, whatever type their values are of.
+    pub missing: Option<Missing>,
     pub max_pixels: u64,
     pub notes: &'a mut Vec<String>,
 }
@@ -42,9 +56,9 @@ impl Subject<'_> {
         if matches!(self.dtype, U8 | U16 | I16 | F32 | F64) { self.dtype } else { F64 }
     }
 
-    /// The type of a linear filter's result. `i16` becomes `i32`, so that a kernel that amplifies does not saturate.
+    /// The type of a linear filter's result.
     fn filtered_type(&self) -> DType {
-        self.wanted.unwrap_or(if self.dtype == DType::I16 { DType::I32 } else { self.dtype })
+        self.wanted.unwrap_or(self.dtype)
     }
 
     /// The bytes of the wider of the types that a linear filter takes and writes.
@@ -70,6 +84,8 @@ pub struct Pass<'a> {
     pub writes: DType,
     /// The type of the result, to which that is converted.
     pub gives: DType,
+    /// Whether its frames are floats in which NaN is missing. Their valid values are still rounded to `gives`.
+    pub has_holes: bool,
     /// For one frame.
     pub cost: Cost,
     /// Whether alpha stays as it is.
@@ -94,6 +110,7 @@ impl<'a> Pass<'a> {
             takes: subject.sample_type(),
             writes: subject.sample_type(),
             gives: subject.dtype,
+            has_holes: subject.missing.is_some(),
             cost,
             keeps_alpha: false,
             is_difference: false,
@@ -117,17 +134,31 @@ impl<'a> Pass<'a> {
         }
     }
 
-    /// `to` is of the type that it [gives](Self::gives).
+    /// The type of the frames that it writes.
+    pub fn frame_type(&self) -> DType {
+        if self.has_holes { Missing::float_for(self.gives) } else { self.gives }
+    }
+
+    /// `to` is of its [frame type](Self::frame_type).
     pub fn run(&self, space: &Workspace, from: View, mut to: ViewMut) -> Result<()> {
-        let converted =
-            (from.dtype() != self.takes).then(|| space.converted(from, self.takes)).transpose()?;
+        let real = DType::common(&[from.dtype(), to.dtype()]);
+        let (takes, writes) = if self.has_holes { (real, real) } else { (self.takes, self.writes) };
+        let converted = (from.dtype() != takes).then(|| space.converted(from, takes)).transpose()?;
         let samples = converted.as_ref().map_or(Ok(from), |room| room.view())?;
-        if to.dtype() == self.writes {
+        if to.dtype() == writes && to.dtype() == self.gives {
             (self.work)(space, samples, (&mut to).into_view_mut()?)?;
         } else {
-            let mut result = space.room(to.shape(), self.writes)?;
+            let mut result = space.room(to.shape(), writes)?;
             (self.work)(space, samples, result.view_mut()?)?;
-            space.convert(result.view()?, (&mut to).into_view_mut()?)?;
+            if self.has_holes {
+                let rounded = space.device.expr(result.view()?).cast(self.gives);
+                Missing::NAN
+                    .is_valid(space.device, result.view()?)
+                    .choose(rounded, f64::NAN)
+                    .eval_into(&mut to)?;
+            } else {
+                space.convert(result.view()?, (&mut to).into_view_mut()?)?;
+            }
         }
         match from.shape()[3] {
             channels @ (2 | 4) if self.keeps_alpha => {

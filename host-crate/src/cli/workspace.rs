@@ -1,6 +1,6 @@
 //! A device, with room for what lies between two steps.
 
-use crate::formats::array::{Array, Elements};
+use crate::formats::array::Array;
 use anyhow::Result;
 use ironwarp::{DType, Device, ErrorKind, Tensor, View, ViewMut};
 
@@ -31,10 +31,7 @@ impl Workspace<'_> {
         Ok(if self.is_on_gpu {
             Room::OnGpu(Tensor::zeros(self.device, shape, dtype)?)
         } else {
-            Room::OnHost(Array {
-                shape: shape.into(),
-                elements: Elements::zeros(dtype, shape.iter().product())?,
-            })
+            Room::OnHost(Array::zeros(shape.into(), dtype)?)
         })
     }
 

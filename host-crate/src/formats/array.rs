@@ -146,20 +146,18 @@ impl Elements {
         Ok(out)
     }
 
-    /// Makes `i16` elements `i32`, so that their sums do not wrap and a kernel that amplifies does not saturate.
-    pub fn widen_i16(&mut self) -> Result<()> {
-        if let Self::I16(_) = self {
-            *self = Self::I32(self.to()?);
-        }
-        Ok(())
-    }
-
-    /// Each element as the nearest one of `other`'s type.
-    pub fn to_type_of(&self, other: &Self) -> Result<Self> {
+    /// Each element as the nearest of `dtype`.
+    pub fn converted(&self, dtype: DType) -> Result<Self> {
         fn like<T: Stored>(elements: &Elements, _: &[T]) -> Result<Elements> {
             elements.to::<T>().map(T::wrap)
         }
-        typed!(other, values => like(self, values))
+        typed!(&Self::zeros(dtype, 0)?, values => like(self, values))
+    }
+
+    /// Whether `f64` holds each element exactly.
+    pub fn fits_f64(&self) -> bool {
+        let Self::I64(values) = self else { return true };
+        values.iter().all(|value| value.unsigned_abs() <= 1 << f64::MANTISSA_DIGITS)
     }
 
     /// `len` elements, of which the `i`th is this one's `source(i)`th.
@@ -180,6 +178,10 @@ pub struct Array {
 }
 
 impl Array {
+    pub fn zeros(shape: Vec<usize>, dtype: DType) -> Result<Self> {
+        Ok(Self { elements: Elements::zeros(dtype, shape.iter().product())?, shape })
+    }
+
     pub fn view(&self) -> ironwarp::Result<View<'_>> {
         self.elements.view()?.reshape(&self.shape)
     }

@@ -53,6 +53,10 @@ impl Size {
         Self { frames: 1, width, height, channels }
     }
 
+    pub fn pixels(&self) -> usize {
+        self.frames * self.width * self.height
+    }
+
     pub fn frame_len(&self) -> usize {
         self.width * self.height * self.channels
     }
@@ -162,6 +166,10 @@ impl Series {
         self.take_exif(directory, orientation);
         let stored = mem::replace(&mut self.array.elements, Elements::U8(Vec::new()));
         let upright = orientation.apply(stored, [size.width, size.height, size.channels])?;
+        if let Some(mask) = self.metadata.mask.take() {
+            self.metadata.mask =
+                Some(orientation.apply(Elements::U8(mask), [size.width, size.height, 1])?.to()?);
+        }
         if orientation.swaps_sides() {
             mem::swap(&mut size.width, &mut size.height);
         }
@@ -196,13 +204,22 @@ impl Series {
     }
 
     /// Adds the frames of `other` after these, and returns true, if they are alike and their values mean the same.
-    pub(super) fn absorb(&mut self, other: &Self) -> Result<bool> {
+    pub(super) fn absorb(&mut self, other: &mut Self) -> Result<bool> {
+        let [own, added] = [self.size()?, other.size()?].map(|size| [size.width, size.height]);
+        if own == added && self.metadata.palette != other.metadata.palette {
+            self.apply_palette()?;
+            other.apply_palette()?;
+        }
         let (own, added) = (self.size()?, other.size()?);
         let is_alike = Size { frames: own.frames, ..added } == own
             && self.alpha == other.alpha
             && self.metadata.covers(&other.metadata);
         let is_added = is_alike && self.array.elements.append(&other.array.elements)?;
         if is_added {
+            if self.metadata.mask.is_some() || other.metadata.mask.is_some() {
+                let mask = self.metadata.mask.get_or_insert_with(|| vec![1; own.pixels()]);
+                mask.extend(other.metadata.mask.take().unwrap_or_else(|| vec![1; added.pixels()]));
+            }
             self.arrange(&[('n', own.frames + added.frames)]);
         }
         Ok(is_added)
@@ -261,7 +278,7 @@ impl Document {
             let last = self.series.last_mut().context("a document has a series")?;
             last.decode(&Device::cpu(), notes)?;
             next.decode(&Device::cpu(), notes)?;
-            if !last.absorb(&next)? {
+            if !last.absorb(&mut next)? {
                 self.series.push(next);
             }
         }

@@ -58,6 +58,7 @@ pub fn drop_metadata(series: &mut Series, format: Format, notes: &mut Vec<String
     }
     // Other images get the colours that a viewer would show; these keep the stored values.
     if !format.is_image() {
+        metadata.palette.is_some().then(|| lose("the palette of these indices"));
         match std::mem::take(&mut metadata.shown) {
             Shown::Directly => {}
             Shown::Inverted => lose("the rule that zero is white"),

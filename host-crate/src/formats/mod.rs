@@ -18,7 +18,9 @@ pub mod io;
 mod jpeg;
 mod losses;
 mod metadata;
+mod missing;
 mod npy;
+mod palette;
 mod place;
 mod png;
 mod pnm;
@@ -29,16 +31,20 @@ mod sidecars;
 mod split;
 mod text;
 mod tiff;
+mod transparency;
 mod webp;
+mod white;
 mod write;
 
 pub use {
     document::{Alpha, Axes, Document, Series, Size},
     foreign::Foreign,
     format::Format,
+    missing::{GivenMissing, Holes, OnCollision},
     place::{Identity, Place},
     read::{Pictures, Reading, read},
     sidecars::is_sidecar,
     text::{Decimal, NoTable, TableHints, parse_matrix},
+    transparency::Background,
     write::{Writing, write},
 };

@@ -5,7 +5,7 @@ use super::{
     budget::Budget,
     canvas::{Canvas, Disposal, Level, Patch},
     document::{Series, Size},
-    metadata::{Resolution, Timing, Unit, exif},
+    metadata::{Palette, Resolution, Timing, Unit, exif},
     promises::{TRUNCATED, check_size, damaged},
 };
 use anyhow::{Context, Result};
@@ -36,7 +36,14 @@ fn chunks(file: &[u8]) -> impl Iterator<Item = ([u8; 4], &[u8])> {
 pub fn read(bytes: &[u8], budget: &mut Budget) -> Result<Series> {
     // Pixels have a limit of their own. This one is for what else a header asks for.
     let mut decoder = png::Decoder::new_with_limits(Cursor::new(bytes), png::Limits { bytes: 1 << 30 });
-    decoder.set_transformations(Transformations::EXPAND);
+    let is_animated = chunks(bytes).any(|(name, _)| &name == b"acTL");
+    let keeps_indices =
+        decoder.read_header_info().map_err(damaged)?.color_type == ColorType::Indexed && !is_animated;
+    decoder.set_transformations(if keeps_indices {
+        Transformations::IDENTITY
+    } else {
+        Transformations::EXPAND
+    });
     let mut reader = decoder.read_info().map_err(damaged)?;
     let (info, (colour, depth)) = (reader.info(), reader.output_color_type());
     let frames = info.animation_control.map_or(1, |animation| animation.num_frames as usize);
@@ -47,7 +54,9 @@ pub fn read(bytes: &[u8], budget: &mut Budget) -> Result<Series> {
     let least = (size.width * size.height * info.bits_per_pixel() / 8 / 1032).max(38 * (frames.max(1) - 1));
     check_size(least as u64, bytes.len() as u64)?;
 
-    let mut series = if depth == BitDepth::Sixteen {
+    let mut series = if keeps_indices {
+        decode_indices(&mut reader, size)
+    } else if depth == BitDepth::Sixteen {
         decode::<u16>(&mut reader, size)
     } else {
         decode::<u8>(&mut reader, size)
@@ -67,6 +76,26 @@ pub fn read(bytes: &[u8], budget: &mut Budget) -> Result<Series> {
     let xmp = info.utf8_text.iter().find(|text| text.keyword == XMP_KEYWORD);
     metadata.xmp = xmp.and_then(|text| text.get_text().ok()).map(String::into_bytes);
     series.with_exif(info.exif_metadata.as_deref().and_then(exif::parse).as_ref())
+}
+
+/// Of a still picture.
+fn decode_indices(reader: &mut Reader, size: Size) -> Result<Series> {
+    let bits = reader.info().bit_depth as usize;
+    let row = (size.width * bits).div_ceil(8);
+    let mut indices = zeroed::<u8>(row * size.height)?;
+    reader.next_frame(&mut indices).map_err(damaged)?;
+    if bits < 8 {
+        let packed = std::mem::replace(&mut indices, zeroed(size.len())?);
+        for (indices, packed) in indices.chunks_mut(size.width).zip(packed.chunks(row)) {
+            for (x, index) in indices.iter_mut().enumerate() {
+                *index = packed[x * bits / 8] << (x * bits % 8) >> (8 - bits);
+            }
+        }
+    }
+    let (info, mut series) = (reader.info(), Series::images(size, Elements::U8(indices)));
+    let colours = info.palette.as_deref().ok_or_else(|| damaged("it has no palette"))?;
+    series.metadata.palette = Some(Palette::of_bytes(colours.as_chunks().0, info.trns.as_deref()));
+    Ok(series)
 }
 
 fn decode<T: Level + Stored>(reader: &mut Reader, size: Size) -> Result<Series> {
@@ -120,7 +149,7 @@ pub fn pixel_dimensions(resolution: &Resolution) -> Option<PixelDimensions> {
     }
 }
 
-/// `series` has 1 to 4 channels of `u8` or `u16`. Its samples are left big-endian.
+/// `series` has 1 to 4 channels of `u8` or `u16`, or a palette's indices. Its samples are left big-endian.
 pub fn write(series: &mut Series) -> Result<Vec<u8>> {
     use ColorType::{Grayscale, GrayscaleAlpha, Rgb, Rgba};
     series.array.elements.swap_big_endian();
@@ -128,6 +157,11 @@ pub fn write(series: &mut Series) -> Result<Vec<u8>> {
     let mut info = png::Info::with_size(size.width as u32, size.height as u32);
     info.color_type = [Grayscale, GrayscaleAlpha, Rgb, Rgba][size.channels - 1];
     info.bit_depth = if series.array.elements.size() == 2 { BitDepth::Sixteen } else { BitDepth::Eight };
+    if let Some(palette) = &metadata.palette {
+        info.color_type = ColorType::Indexed;
+        info.palette = Some(palette.rgb_bytes().into_flattened().into());
+        info.trns = palette.has_alpha.then(|| palette.alpha_bytes().into());
+    }
     info.icc_profile = metadata.profile.as_deref().map(Cow::from);
     info.pixel_dims = metadata.resolution.as_ref().and_then(pixel_dimensions);
     info.exif_metadata = exif::block(&metadata.exif).map(Cow::from);

@@ -11,7 +11,9 @@ use super::{
     metadata::xmp,
     npy, png, pnm,
     save::save,
-    sidecars, text, tiff, webp,
+    sidecars, text, tiff,
+    transparency::Background,
+    webp,
 };
 use anyhow::{Context, Result};
 use ironwarp::{DType, JpegOptions};
@@ -27,12 +29,20 @@ pub struct Writing {
     pub deflates: bool,
     /// Whether EXIF and XMP are copied.
     pub keeps_descriptions: bool,
+    /// The value that is white, if the user gave it.
+    pub white: Option<f64>,
+    pub background: Background,
 }
 
 impl Writing {
+    /// Whether results may take any type: the format has them all, or the user has said how to scale them.
+    pub fn takes_any_type(&self) -> bool {
+        self.format == Format::Tiff || !self.format.is_image() || self.white.is_some()
+    }
+
     /// How a device may encode samples of `dtype` for `series`, if they go into a JPEG file just as they are.
     pub fn jpeg_options(&self, series: &Series, dtype: DType) -> Option<JpegOptions> {
-        let is_plain = self.format == Format::Jpeg && fit::suits_jpeg(series, dtype);
+        let is_plain = self.format == Format::Jpeg && self.white.is_none() && fit::suits_jpeg(series, dtype);
         jpeg::options(self.quality).ok().filter(|_| is_plain)
     }
 }
@@ -47,6 +57,9 @@ pub fn write(path: &Path, mut document: Document, writing: Writing, notes: &mut 
         notes.push(format!("--compression is for tif, and has no effect on {name}"));
     }
     for metadata in document.series.iter_mut().map(|series| &mut series.metadata) {
+        if writing.white.is_some() {
+            (metadata.recorded_white, metadata.white) = (writing.white, None);
+        }
         if !writing.keeps_descriptions {
             (metadata.exif, metadata.xmp) = Default::default();
         } else if let Some(packet) = metadata.xmp.take() {
@@ -58,8 +71,14 @@ pub fn write(path: &Path, mut document: Document, writing: Writing, notes: &mut 
     let mut found: Vec<String> = Vec::new();
     let sidecars = sidecars::Planned::new(path, &mut document.series[0], format, notes)?;
     let parts = guarded(|| {
-        document.series.iter_mut().for_each(|series| losses::drop_metadata(series, format, &mut found));
-        fit::document(&mut document, format, &mut found)?;
+        for series in &mut document.series {
+            series.fit_missing(format, &mut found)?;
+            if format.is_image() {
+                series.fit_palette(format)?;
+            }
+            losses::drop_metadata(series, format, &mut found);
+        }
+        fit::document(&mut document, format, writing.background, &mut found)?;
         encode(&mut document, writing, &mut found)
     });
     let (encoded, samples_follow) =

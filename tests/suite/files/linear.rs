@@ -26,7 +26,7 @@ fn a_signed_type_keeps_what_an_unsigned_one_clips_with_a_warning() {
     }
     for step in ["convolve --kernel sobel-x", "convolve --kernel '1 -1' --region 1,1,2,2", "blur --order 1,0"]
     {
-        dir.cpu(&format!("{step} ramp.pgm")).warns("u16 clips its negative results; --type f32");
+        dir.cpu(&format!("{step} ramp.pgm")).warns("u16 clips its negative results; tif or npy");
     }
     dir.cpu("blur ramp.pgm --type f32 --then 'convolve --kernel laplace --type u8'").warns("u8 clips");
     assert_eq!(dir.cpu("convolve ramp.pgm --kernel '-1 3 -1'").err, "");
@@ -59,13 +59,13 @@ fn every_step_rounds_once_to_its_type() {
 }
 
 #[test]
-fn a_new_type_drops_or_names_what_held_of_the_old_levels() {
+fn a_new_type_drops_or_rescales_what_held_of_the_old_levels() {
     let dir = Scratch::new();
     dir.write("dim.pgm", [&b"P5 2 1 100\n"[..], &[50, 100]].concat());
     dir.run("convolve dim.pgm --kernel 3 --type u16 -o out.pgm").out();
     assert_eq!(dir.contents("out.pgm").1, "150 300");
-    image::GrayAlphaImage::new(2, 1).save(dir.path("alpha.png")).unwrap();
-    dir.cpu("blur alpha.png --type u16").warns("alpha keeps the levels of u8");
+    image::GrayAlphaImage::from_raw(1, 1, vec![7, 255]).unwrap().save(dir.path("alpha.png")).unwrap();
+    assert_eq!(values(&dir, "blur alpha.png --type u16"), [7.0, 65535.0]);
 }
 
 #[test]
@@ -162,7 +162,7 @@ fn a_third_sigma_filters_along_z() {
         values(&dir, &format!("{slope} --type i16 --region 1,0,2,1"))[20..25],
         [700.0, -50.0, -50.0, 700.0, 700.0]
     );
-    dir.cpu(slope).warns("u16 clips");
+    assert!(values(&dir, slope)[20..25].iter().all(|slope| (slope + 50.0).abs() < 0.01));
 
     dir.write("flat.txt", "1 2\n3 4");
     dir.cpu("blur flat.txt --sigma 1,1,1").fails(1, &["z axis"]);
@@ -184,9 +184,12 @@ fn arrays_of_i16_and_f16_and_many_channels_are_filtered() {
     dir.write("bands.npy", npy("<i2", "1, 2, 6", bytemuck::cast_slice(&pixels)));
     let sums = "convolve bands.npy --axes yxc --kernel '1 1' --correlate";
     let right = (6..12).map(|i| f64::from(100 * i - 30_000));
-    assert_eq!(values(&dir, sums), [-60_000.0; 6].into_iter().chain(right).collect::<Vec<f64>>());
-    assert!(holds(&dir.run(&format!("{sums} -o -")).bytes, "<i4"));
-    assert_eq!(values(&dir, &format!("{sums} --type i16"))[0], -32768.0);
+    assert_eq!(
+        values(&dir, &format!("{sums} --type i32")),
+        [-60_000.0; 6].into_iter().chain(right).collect::<Vec<f64>>()
+    );
+    assert!(holds(&dir.run(&format!("{sums} -o -")).bytes, "<i2"));
+    assert_eq!(values(&dir, sums)[0], -32768.0);
 
     let halves = [1.0, -2.0, 0.5].map(ironwarp::f16::from_f32);
     dir.write("halves.npy", npy("<f2", "1, 3", bytemuck::cast_slice(&halves)));

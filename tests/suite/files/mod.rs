@@ -13,6 +13,7 @@ mod pictures;
 mod places;
 mod refusals;
 mod tiff;
+mod values;
 mod windows;
 
 use crate::{

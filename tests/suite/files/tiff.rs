@@ -148,10 +148,17 @@ fn stacks_keep_their_planes_and_axes() {
 }
 
 #[test]
-fn geography_is_kept_and_no_data_is_named() {
+fn geography_and_no_data_are_kept() {
     let dir = Scratch::new();
-    dir.write("in", Page::new([1, 1, 8], &[1]).and(text(34737, "WGS 84|")).and(text(42113, "-9999")).file());
-    dir.cpu("blur in -o out.tif").warns("no-data value, -9999,");
+    dir.write(
+        "in",
+        Page::new([1, 1, 16], &[1, 0])
+            .with(&[(339, 2)])
+            .and(text(34737, "WGS 84|"))
+            .and(text(42113, "-9999"))
+            .file(),
+    );
+    assert_eq!(dir.cpu("blur in -o out.tif").err, "");
     assert!(holds(&dir.read("out.tif"), "WGS 84|") && holds(&dir.read("out.tif"), "-9999"));
     dir.cpu("blur out.tif -o out.png").warns("geographic position was dropped");
 }

@@ -2,21 +2,24 @@
 
 use crate::{
     cli::{
+        arithmetic::Arithmetic,
         chooser::{Backlog, Chooser},
         cost::Cost,
-        inputs,
+        operand::Operand,
         options::{ArrayDemo, Reading, Writing},
         race::{compare, numbers, race},
         results::Destination,
         usage::usage,
     },
     formats::{
-        array::{Array, Elements, Stored, typed, zeroed},
+        Series,
+        array::{Array, Elements, zeroed},
         io,
     },
 };
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, bail, ensure};
 use clap::Args;
+use ironwarp::{DType, Formula};
 use std::path::{Path, PathBuf};
 
 #[derive(Args)]
@@ -45,29 +48,33 @@ impl Add {
         }
         let destination = Destination::new(&self.writing)?;
         devices.prepare();
-        let (mut document, mut other) =
-            (inputs::read_single(paths[0], reading)?, inputs::read_single(paths[1], reading)?);
-        let (a, b): (&mut Array, &mut Array) = (&mut document.series[0].array, &mut other.series[0].array);
-        let [a_name, b_name] = paths.map(io::name);
+        let mut operands = Operand::read(&paths, reading)?;
+        let (a, mut b) = (operands.remove(0), operands.remove(0));
         ensure!(
-            same_shape(&a.shape, &b.shape),
-            "the shapes differ: {a_name} is {} but {b_name} is {}",
-            a.shape_text(),
-            b.shape_text()
+            same_shape(&a.values.shape, &b.values.shape) || same_pictures(&a, &b),
+            "the shapes differ: {} is {} but {} is {}",
+            a.name,
+            a.values.shape_text(),
+            b.name,
+            b.values.shape_text()
         );
-        a.elements.widen_i16()?;
-        b.elements.widen_i16()?;
-        if a.elements.dtype() != b.elements.dtype() {
-            let common = if a.elements.is_float() || b.elements.is_float() {
-                Elements::F64(Vec::new())
-            } else {
-                Elements::I64(Vec::new())
-            };
-            (a.elements, b.elements) = (a.elements.to_type_of(&common)?, b.elements.to_type_of(&common)?);
+        if same_shape(&a.values.shape, &b.values.shape) {
+            b.values.shape.clone_from(&a.values.shape);
         }
-        a.elements = typed!(&a.elements, values => sum(devices, values, &b.elements))?;
-        drop(other);
-        destination.write(document)
+        let is_plain = [&a, &b].iter().all(|operand| operand.holes.is_none() && !operand.has_alpha());
+        if is_plain && DType::common(&[a.dtype(), b.dtype()]) == DType::I64 {
+            let sum = Array { elements: exact_sum(devices, &a, &b)?, shape: a.values.shape };
+            return destination.write_from(a.document, sum, &[], Series::forget_units);
+        }
+        let formula: Formula = "a + b".parse()?;
+        Arithmetic {
+            formula: &formula,
+            reduction: None,
+            dtype: None,
+            keeps_alpha: true,
+            destination: &destination,
+        }
+        .run(devices, vec![a, b])
     }
 
     fn time_devices(&self, devices: &Chooser) -> Result<()> {
@@ -87,8 +94,25 @@ fn same_shape(a: &[usize], b: &[usize]) -> bool {
     a == b || matches!((a, b), ([n], [1, m] | [m, 1]) | ([1, m] | [m, 1], [n]) if n == m)
 }
 
-fn sum<T: Stored>(devices: &Chooser, a: &[T], b: &Elements) -> Result<Elements> {
-    let (b, mut out) = (T::peek(b).context("the types differ")?, zeroed::<T>(a.len())?);
-    devices.run(Cost::ONE_PASS, Backlog::SINGLE, |device| device.add(a, b, &mut out))?;
-    Ok(T::wrap(out))
+/// Images that are equal in shape but for alpha.
+fn same_pictures(a: &Operand, b: &Operand) -> bool {
+    let colours = |operand: &Operand| {
+        let (channels, shape) = (operand.channels()?, &operand.values.shape);
+        Some((
+            shape[..shape.len() - usize::from(channels > 1)].to_vec(),
+            channels - usize::from(operand.has_alpha()),
+        ))
+    };
+    colours(a).is_some() && colours(a) == colours(b)
+}
+
+/// A formula would round 64-bit integers.
+fn exact_sum(devices: &Chooser, a: &Operand, b: &Operand) -> Result<Elements> {
+    let (a, b) = (a.values.elements.to::<i64>()?, b.values.elements.to::<i64>()?);
+    let mut sums = zeroed::<i64>(a.len())?;
+    devices.run(Cost::ONE_PASS, Backlog::SINGLE, |device| device.saturating_add(&a, &b, &mut sums))?;
+    if let Some(i) = (0..sums.len()).find(|&i| a[i].wrapping_add(b[i]) != sums[i]) {
+        bail!("{} + {} is beyond i64; `calc a+b --type f64` gives the nearest floats", a[i], b[i]);
+    }
+    Ok(Elements::I64(sums))
 }

@@ -4,7 +4,7 @@ use crate::cli::{
     cost::Cost,
     options::PlainAlpha,
     region::Region,
-    step::{Pass, Step, Subject, likely_size},
+    step::{Origin, Pass, Step, Subject, likely_size},
     usage::usage,
 };
 use anyhow::{Result, ensure};
@@ -57,9 +57,14 @@ impl Step for Smoothing {
             "a bilateral blur compares pixels of up to 4 channels, not {}",
             size.channels
         );
-        let cost = Cost::of_bilateral(self.radius, size);
-        let pass =
-            Pass::new(subject, cost, |space, from, to| Ok(space.device.bilateral(from, to, &self.blur)?));
+        let (cost, missing) = (Cost::of_bilateral(self.radius, size), subject.missing);
+        let pass = Pass::new(subject, cost, move |space, from, to| {
+            Ok(space.device.bilateral_valid(from, to, &self.blur, missing)?)
+        });
         Ok(Pass { keeps_alpha: self.alpha == PlainAlpha::Keep, reach: [self.radius; 2], ..pass })
+    }
+
+    fn origin(&self) -> Origin {
+        Origin::Rounded
     }
 }

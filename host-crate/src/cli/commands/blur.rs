@@ -3,7 +3,6 @@
 use crate::{
     cli::{
         chooser::Chooser,
-        opencv,
         options::{AlphaMode, Files, Filtering, Pair, PerAxis},
         race::{compare, picture, race},
         recipe::{Purpose, Recipe},
@@ -106,9 +105,7 @@ impl Blur {
         match self.like {
             None => gaussian.build::<T>(),
             Some(Peer::Matlab) => gaussian.like(Like::Matlab).build::<T>(),
-            Some(Peer::Opencv) => {
-                opencv::gaussian::<T>(sigmas.in_plane(), self.radius.map(PerAxis::in_plane))
-            }
+            Some(Peer::Opencv) => gaussian.like(Like::OpenCv).build::<T>(),
             Some(Peer::Scipy) => gaussian.like(Like::SciPy).build::<T>(),
         }
     }

@@ -2,19 +2,18 @@
 
 use crate::{
     cli::{
-        chooser::{Backlog, Chooser},
-        cost::Cost,
-        inputs,
+        arithmetic::{Arithmetic, letter},
+        chooser::Chooser,
+        operand::Operand,
         options::{Reading, Writing},
-        reduction::Reduction,
-        results::{Destination, blank},
+        results::Destination,
         usage::{usage, usage_with_excerpt},
     },
-    formats::{Document, Format, Series, array::Array, io},
+    formats::io,
 };
-use anyhow::{Context, Result};
+use anyhow::{Result, ensure};
 use clap::Args;
-use ironwarp::{DType, Device, Expr, Formula, Statistic};
+use ironwarp::{DType, Formula};
 use std::path::PathBuf;
 
 pub const HELP: &str = "\
@@ -27,7 +26,7 @@ It may have 4096 characters, 8 inputs and 128 operations, and nest 64 deep.
 
 Examples:
   ironwarp calc \"sqrt(a*a + b*b)\" dx.tif dy.tif -o edges.tif
-  ironwarp calc \"(a - b) / 255\" x.png y.png --type f32 -o change.npy
+  ironwarp calc \"(a - b) / 255\" x.png y.png -o change.npy
   ironwarp calc \"mean((a - b)^2)\" x.png y.png";
 
 #[derive(Args)]
@@ -38,7 +37,7 @@ pub struct Calc {
     /// The files for a, b and so on, or - for standard input
     #[arg(required = true, value_name = "INPUT")]
     pub inputs: Vec<PathBuf>,
-    /// The result's type. Integers round and saturate [default: the inputs', or f64 for text and most reductions]
+    /// The result's type. Integers round and saturate [default: one that holds every value, if the output's format has one]
     #[arg(long = "type", value_name = "TYPE")]
     dtype: Option<DType>,
     #[command(flatten)]
@@ -49,34 +48,18 @@ impl Calc {
     pub fn run(&self, devices: &Chooser, reading: &Reading) -> Result<()> {
         let (formula, destination) = (self.parse()?, Destination::new(&self.writing)?);
         devices.prepare();
-        let read = |path: &PathBuf| inputs::read_single(path, reading);
-        let documents: Vec<Document> = self.inputs.iter().map(read).collect::<Result<_>>()?;
+        let operands = Operand::read(&self.inputs, reading)?;
         devices.check()?;
-        let values = |device: &Device| {
-            let input = |document| Ok(device.expr(array_of(document).view()?));
-            formula.expr(&documents.iter().map(input).collect::<ironwarp::Result<Vec<Expr>>>()?)
-        };
-        let on_cpu = values(&Device::cpu())?;
-        let shape = on_cpu.shape().with_context(|| self.shapes(&documents))?.to_vec();
-
-        let (result, reduced) = if let Some((statistic, axes)) = formula.reduction() {
-            let dtype = self.dtype.unwrap_or(statistic.dtype(on_cpu.dtype()?));
-            Reduction { statistic, axes, dtype }.run(devices, values)?
-        } else {
-            let mut result = blank(shape.clone(), self.dtype.unwrap_or(common_type(&documents)))?;
-            devices.run(Cost::ONE_PASS, Backlog::SINGLE, |device| {
-                values(device)?.eval_into(result.view_mut()?)
-            })?;
-            if self.dtype.is_none() {
-                warn_of_losses(&on_cpu, &result, &destination)?;
-            }
-            (result, Vec::new())
-        };
-        drop(on_cpu);
-        match documents.into_iter().find(|document| array_of(document).shape == shape) {
-            Some(source) => destination.write_from(source, result, &reduced),
-            None => destination.write(Document::single(Format::Npy, Series::unnamed(result))),
+        for operand in operands.iter().filter(|_| self.dtype.is_none() && !formula.is_input()) {
+            ensure!(
+                operand.values.elements.fits_f64(),
+                "{} holds whole numbers past 2^53, which a formula would round; --type f64 accepts that",
+                operand.name
+            );
         }
+        let (reduction, destination) = (formula.reduction(), &destination);
+        Arithmetic { formula: &formula, reduction, dtype: self.dtype, keeps_alpha: true, destination }
+            .run(devices, operands)
     }
 
     fn parse(&self) -> Result<Formula> {
@@ -98,55 +81,4 @@ impl Calc {
             _ => Ok(formula),
         }
     }
-
-    fn shapes(&self, documents: &[Document]) -> String {
-        let describe = |(input, (path, document)): (usize, (&PathBuf, &Document))| {
-            format!("{} ({}) is {}", letter(input), io::name(path), array_of(document).shape_text())
-        };
-        self.inputs.iter().zip(documents).enumerate().map(describe).collect::<Vec<String>>().join(", ")
-    }
-}
-
-fn letter(input: usize) -> char {
-    char::from(b'a' + input as u8)
-}
-
-fn array_of(document: &Document) -> &Array {
-    &document.series[0].array
-}
-
-/// The smallest type that holds those of all the inputs, as in NumPy. Numbers in text have no type, so they count as `f64`.
-fn common_type(documents: &[Document]) -> DType {
-    use DType::{F16, F32, F64, I16, I32, I64, U8, U16, U32};
-    let holds = |outer: DType, inner: DType| match (outer, inner) {
-        _ if outer == inner => true,
-        (U8 | U16 | U32, I16 | I32 | I64) => false,
-        _ => outer.size() > inner.size() && (outer.is_float() || !inner.is_float()),
-    };
-    let dtype_of = |document: &Document| {
-        if document.format.is_text() { F64 } else { array_of(document).elements.dtype() }
-    };
-    let holds_all = |&dtype: &DType| documents.iter().all(|document| holds(dtype, dtype_of(document)));
-    [U8, U16, I16, U32, I32, I64, F16, F32].into_iter().find(holds_all).unwrap_or(F64)
-}
-
-/// For a type that the user has not chosen. A picture's levels are expected to be rounded, but not to be cut off.
-fn warn_of_losses(values: &Expr, result: &Array, destination: &Destination) -> Result<()> {
-    let dtype = result.elements.dtype();
-    if dtype.is_float() || result.elements.len() == 0 {
-        return Ok(());
-    }
-    // An expression that is at its limits has no room for this check.
-    let change = (values - Device::cpu().expr(result.view()?)).abs().reduce(Statistic::Max, ..);
-    let Ok(change) = change.and_then(|change| change.convert(DType::F64)?.scalar::<f64>()) else {
-        return Ok(());
-    };
-    if change > 0.5 || change.is_nan() {
-        destination.warn(&format!(
-            "some values are beyond {dtype}, the inputs' type, and were limited to it; see --type"
-        ));
-    } else if change > 0.0 && !destination.is_image() {
-        destination.warn(&format!("the values were rounded to {dtype}, the inputs' type; see --type"));
-    }
-    Ok(())
 }

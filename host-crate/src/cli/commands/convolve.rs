@@ -9,7 +9,7 @@ use crate::{
         step::Step,
         usage::usage,
     },
-    formats::{self, Document, array::Array, io},
+    formats::{self, Series, array::Array, io},
 };
 use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
@@ -48,7 +48,10 @@ impl Convolve {
             && text.parse::<f64>().is_err()
             && text.contains(char::is_alphabetic);
         if is_file || looks_like_a_name {
-            let kernel = inputs::read(path, reading).and_then(Document::into_array);
+            let kernel = inputs::read(path, reading).and_then(|mut document| {
+                document.series.iter_mut().try_for_each(Series::apply_palette)?;
+                document.into_array()
+            });
             let advice = if is_file { String::new() } else { format!(", which is not {}", named::NAMES) };
             return kernel
                 .and_then(|kernel| self.recipe_of_array(kernel))
@@ -75,7 +78,7 @@ impl Convolve {
         }
         let build = if correlates { Filter::correlation } else { Filter::convolution };
         let filter = build(width, height, &weights)?;
-        Ok(Recipe::new(filter.clone(), Ok(filter), Purpose::of(&weights), &self.common))
+        Ok(Recipe::new(filter.clone(), Ok(filter.clone()), Purpose::of(&filter), &self.common))
     }
 }
 

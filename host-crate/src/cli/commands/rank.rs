@@ -1,16 +1,13 @@
 //! `ironwarp median`, `dilate`, `erode`, `open` and `close`.
 
-use crate::{
-    cli::{
-        cost::Cost,
-        options::PlainAlpha,
-        region::Region,
-        step::{Pass, Step, Subject, likely_size},
-        usage::usage,
-    },
-    formats::array::Elements,
+use crate::cli::{
+    cost::Cost,
+    options::PlainAlpha,
+    region::Region,
+    step::{Origin, Pass, Step, Subject, likely_size},
+    usage::usage,
 };
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use clap::{Args, ValueEnum};
 use ironwarp::{Border, Footprint, RankFilter};
 use std::str::FromStr;
@@ -104,20 +101,17 @@ impl Step for Picking {
         let window = self.footprint.size();
         let depth_axis = (window.len() == 3).then(|| subject.series.find_depth()).transpose()?;
         let cost = self.cost(subject.series.size()?.frame_len() * subject.sample_type().size());
-        if let Elements::I64(values) = &subject.series.array.elements {
-            let inexact = values.iter().find(|value| value.unsigned_abs() > 1 << f64::MANTISSA_DIGITS);
-            ensure!(inexact.is_none(), "it holds whole numbers past 2^53, which this filter would round");
-        }
-        let pass = Pass::new(subject, cost, |space, from, to| {
-            Ok(space.device.rank_filter(from, to, &self.filter)?)
+        let missing = subject.missing;
+        let pass = Pass::new(subject, cost, move |space, from, to| {
+            Ok(space.device.rank_filter_valid(from, to, &self.filter, missing)?)
         });
         // An opening or a closing reaches half a window twice.
         let reach = [1, 2].map(|from_last| window[window.len() - from_last]);
         Ok(Pass { keeps_alpha: self.alpha == PlainAlpha::Keep, depth_axis, reach, ..pass })
     }
 
-    fn rounds(&self) -> bool {
-        false
+    fn origin(&self) -> Origin {
+        Origin::Selected
     }
 }
 

@@ -2,23 +2,24 @@
 
 use crate::{
     cli::{
+        arithmetic::Arithmetic,
         chooser::{Backlog, Chooser},
         cost::Cost,
-        inputs,
+        operand::Operand,
         options::{ArrayDemo, Reading, Writing},
         race::{compare, numbers, race},
-        reduction::Reduction,
-        results::{Destination, blank},
+        results::Destination,
         usage::usage,
     },
     formats::{
+        Document, Format, Series,
         array::{Array, Printed, typed},
         io,
     },
 };
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use clap::{Args, ValueEnum};
-use ironwarp::{Axes, DType, Device, Element, Slice, Statistic};
+use ironwarp::{Axes, DType, Device, Element, Formula, Slice, Statistic};
 use std::path::PathBuf;
 
 #[derive(Args)]
@@ -83,31 +84,41 @@ impl Reduce {
         }
         let destination = Destination::new(&self.writing)?;
         devices.prepare();
-        let document = inputs::read_single(path, reading)?;
+        let operand = Operand::read(&[path], reading)?.remove(0);
         devices.check()?;
-        let array = &document.series[0].array;
-        if self.axis.is_empty() && self.dtype.is_none() && !is_written {
-            let result = typed!(&array.elements, values => {
+        if self.axis.is_empty() && self.dtype.is_none() && !is_written && operand.missing().is_none() {
+            let result = typed!(&operand.values.elements, values => {
                 devices.run(Cost::ONE_PASS, Backlog::SINGLE, |device| evaluate(device, self.op, values.into()))
             });
             return io::print(result.with_context(|| io::name(path))? + "\n");
         }
-        let (result, reduced) = self.as_array(devices, array).with_context(|| io::name(path))?;
-        destination.write_from(document, result, &reduced)
-    }
-
-    /// The result, and the axes that it lacks.
-    fn as_array(&self, devices: &Chooser, array: &Array) -> Result<(Array, Vec<usize>)> {
-        let view = array.view()?;
         let Some(statistic) = self.op.statistic() else {
-            let mut result = blank(Vec::new(), self.dtype.unwrap_or(DType::F64))?;
-            let median = devices.run(Cost::ONE_PASS, Backlog::SINGLE, |device| device.quantile(view, 0.5))?;
-            Device::cpu().expr((&[median], [])).eval_into(result.view_mut()?)?;
-            return Ok((result, (0..array.shape.len()).collect()));
+            let median = self.median(devices, &operand).with_context(|| io::name(path))?;
+            return destination.write(Document::single(Format::Npy, Series::unnamed(median)));
         };
         let axes = if self.axis.is_empty() { Axes::from(..) } else { Axes::signed(&self.axis) };
-        let dtype = self.dtype.unwrap_or(statistic.dtype(view.dtype()));
-        Reduction { statistic, axes, dtype }.run(devices, |device| Ok(device.expr(view)))
+        // The sum or the deviation of alpha is no opacity, and alpha is no colour to average with the others.
+        let reduced = axes.among(&operand.values.shape).with_context(|| io::name(path))?;
+        let merges_channels = reduced.contains(&operand.values.shape.len().saturating_sub(1));
+        let keeps_alpha =
+            destination.is_image() && (merges_channels || !matches!(self.op, Op::Mean | Op::Min | Op::Max));
+        let (formula, reduction): (Formula, _) = ("a".parse()?, Some((statistic, axes)));
+        Arithmetic { formula: &formula, reduction, dtype: self.dtype, keeps_alpha, destination: &destination }
+            .run(devices, vec![operand])
+    }
+
+    fn median(&self, devices: &Chooser, operand: &Operand) -> Result<Array> {
+        let (view, mut result) =
+            (operand.values.view()?, Array::zeros(Vec::new(), self.dtype.unwrap_or(DType::F64))?);
+        let median = devices.run(Cost::ONE_PASS, Backlog::SINGLE, |device| {
+            device.quantile_valid(view, 0.5, operand.missing())
+        })?;
+        ensure!(
+            !median.is_nan() || result.elements.is_float(),
+            "the median is NaN, which an integer --type cannot hold"
+        );
+        Device::cpu().expr((&[median], [])).eval_into(result.view_mut()?)?;
+        Ok(result)
     }
 
     fn time_devices(&self, devices: &Chooser) -> Result<()> {

@@ -4,7 +4,7 @@ use crate::{
     cli::{
         cost::Cost,
         options::Pair,
-        step::{Pass, Step, Subject, likely_size},
+        step::{Origin, Pass, Step, Subject, likely_size},
     },
     formats::{self, Size},
 };
@@ -106,6 +106,13 @@ impl Step for Resizing {
         let resizer = Resizer::new([to.height, to.width], self.method)?.with_alpha(alpha);
         subject.series.resize([from, to], subject.notes);
         let cost = Cost::of_resize([from, to], subject.sample_type().size());
-        Ok(Pass::new(subject, cost, move |space, from, to| Ok(space.device.resize(from, to, &resizer)?)))
+        let missing = subject.missing;
+        Ok(Pass::new(subject, cost, move |space, from, to| {
+            Ok(space.device.resize_valid(from, to, &resizer, missing)?)
+        }))
+    }
+
+    fn origin(&self) -> Origin {
+        if self.method == Resize::Nearest { Origin::Moved } else { Origin::Rounded }
     }
 }

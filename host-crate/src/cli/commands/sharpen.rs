@@ -5,7 +5,7 @@ use crate::{
         cost::Cost,
         options::{Pair, PerAxis, PlainAlpha},
         region::Region,
-        step::{Pass, Step, Subject, likely_size},
+        step::{Origin, Pass, Step, Subject, likely_size},
         usage::usage,
         workspace::Workspace,
     },
@@ -61,8 +61,9 @@ impl Step for UnsharpMask {
 
     fn plan(&self, subject: &mut Subject) -> Result<Pass<'_>> {
         let depth_axis = self.blur.depth().map(|_| subject.series.find_depth()).transpose()?;
-        let work = |space: &Workspace, from: View, to: ViewMut| {
-            Ok(space.device.sharpen(from, to, &self.blur, self.amount)?)
+        let missing = subject.missing;
+        let work = move |space: &Workspace, from: View, to: ViewMut| {
+            Ok(space.device.sharpen_valid(from, to, &self.blur, self.amount, missing)?)
         };
         let has_opacity = subject.is_image && subject.series.alpha != Alpha::Not;
         let cost = Cost::of_filter(
@@ -78,7 +79,7 @@ impl Step for UnsharpMask {
         })
     }
 
-    fn rounds(&self) -> bool {
-        false
+    fn origin(&self) -> Origin {
+        Origin::Computed
     }
 }

@@ -14,6 +14,14 @@ pub struct Metadata {
     pub shown: Shown,
     /// The level of white, where a PNM file puts it below its type's greatest.
     pub white: Option<u16>,
+    /// The value that is white, where the samples' type does not say: that of the integers from which they were made.
+    pub recorded_white: Option<f64>,
+    /// If the samples are indices.
+    pub palette: Option<Palette>,
+    /// For each pixel of each frame, 0 if it is missing and 1 if not. A no-data value is among the TIFF tags.
+    pub mask: Option<Vec<u8>>,
+    /// Whether the user chose the no-data value or the type, so that a format without that tag gets the value itself.
+    pub keeps_no_data: bool,
     pub timing: Option<Timing>,
     /// The TIFF tags that give the samples their meaning: geography, colour, and a stack's description.
     pub tiff: Directory,
@@ -44,6 +52,7 @@ impl Metadata {
     /// Whether it is true of a `later` page as well, which need not repeat what the first has said.
     pub fn covers(&self, later: &Self) -> bool {
         (self.white, &self.shown) == (later.white, &later.shown)
+            && (later.recorded_white.is_none() || later.recorded_white == self.recorded_white)
             && (later.profile.is_none() || later.profile == self.profile)
             && later.tiff.tags.iter().all(|(tag, value)| self.tiff.tags.get(tag) == Some(value))
     }
@@ -121,6 +130,15 @@ pub enum Shown {
     Inverted,
     /// Through a display table of 16-bit levels: all the reds, then the greens, then the blues.
     Through(Vec<u16>),
+}
+
+/// The colours for which a picture's samples stand. Unlike a display table's, the samples need not be measurements.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Palette {
+    /// Red, green, blue and alpha, in 16 bits.
+    pub colours: Vec<[u16; 4]>,
+    /// Whether its colours are read with their alpha.
+    pub has_alpha: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -7,8 +7,8 @@ use super::{
 };
 use crate::formats::{
     array::Elements,
-    document::{Alpha, Series, Size},
-    metadata::Shown,
+    document::{Alpha, Series},
+    metadata::{Palette, Shown},
     promises::{TRUNCATED, unsupported},
 };
 use anyhow::{Result, ensure};
@@ -79,13 +79,7 @@ fn palette(page: &Page, series: &mut Series, is_measured: bool) -> Result<()> {
         series.metadata.shown = Shown::Through(table);
         return Ok(());
     }
-    let levels = if table.iter().all(|level| level % 257 == 0 || level % 256 == 0) {
-        Elements::U8(table.iter().map(|level| (level >> 8) as u8).collect())
-    } else {
-        Elements::U16(table)
-    };
-    let indices = series.array.elements.to::<u16>()?;
-    let colours = levels.gather(3 * indices.len(), |i| i % 3 * entries + usize::from(indices[i / 3]))?;
-    series.replace(Size { channels: 3, ..page.size }, colours);
+    let colour = |index: usize| [table[index], table[entries + index], table[2 * entries + index], u16::MAX];
+    series.metadata.palette = Some(Palette { colours: (0..entries).map(colour).collect(), has_alpha: false });
     Ok(())
 }

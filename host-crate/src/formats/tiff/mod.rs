@@ -9,6 +9,7 @@ mod colour;
 mod compression;
 mod descriptions;
 mod geography;
+mod mask;
 mod ome;
 mod page;
 mod read;
@@ -27,7 +28,7 @@ pub use {
     read::read,
     reduced::reduce_tags,
     resized::{Scaling, has_imagej_unit},
-    tags::meanings,
+    tags::{NO_DATA, is_georeferenced, meanings, no_data},
     units::{forget_statistics, forget_units},
     write::write,
 };

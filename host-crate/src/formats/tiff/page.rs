@@ -132,24 +132,15 @@ impl Page {
             "{TRUNCATED}: a page lists {} of its {needed} strips or tiles",
             self.chunks.len()
         );
+        // GDAL leaves out the chunks that hold nothing.
         if self.chunks.contains(&(0, 0)) {
-            return self.check_sparse();
+            return Ok(());
         }
         self.chunks.iter().try_for_each(|(offset, len)| check_size(offset.saturating_add(*len), file_len))?;
         check_size(
             self.frame_bytes().saturating_mul(self.size.frames as u64) / self.compression.best_ratio(),
             file_len,
         )
-    }
-
-    /// GDAL leaves out chunks that hold nothing. We read them as zeros, which is right unless it has another value for nothing.
-    fn check_sparse(&self) -> Result<()> {
-        let no_data = self.directory.text(tags::NO_DATA);
-        ensure!(
-            no_data.is_none_or(|value| value.trim().parse() == Ok(0.0)),
-            unsupported("tiles left out for a no-data value")
-        );
-        Ok(())
     }
 
     fn find_subsampling(&self) -> Result<[usize; 2]> {

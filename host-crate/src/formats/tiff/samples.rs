@@ -3,6 +3,7 @@
 use super::{
     codecs,
     page::{Kind, Page, Predictor},
+    tags,
 };
 use crate::formats::{
     array::{Elements, zeroed},
@@ -12,6 +13,13 @@ use anyhow::{Result, ensure};
 
 pub fn read(file: &[u8], page: &Page) -> Result<Elements> {
     let mut elements = room(page)?;
+    if let Some(no_data) = tags::no_data(&page.directory).filter(|_| page.chunks.contains(&(0, 0))) {
+        let blank = Elements::F64(vec![no_data]).converted(elements.dtype())?;
+        elements
+            .bytes_mut()
+            .chunks_exact_mut(blank.size())
+            .for_each(|sample| sample.copy_from_slice(blank.bytes()));
+    }
     let (size, [across, down, _]) = (elements.size(), page.grid());
     let (pixel, [chunk_width, chunk_height]) = (page.size.channels * size, page.chunk);
     let mut decoded = zeroed::<u8>(page.chunk_bytes(chunk_height.min(page.size.height)))?;

@@ -53,12 +53,16 @@ pub const IMAGEJ: [u16; 2] = [50838, IMAGEJ_DATA];
 /// The transfer function, the white point and the primaries.
 const COLORIMETRY: [u16; 3] = [301, 318, 319];
 pub const DNG_VERSION: u16 = 50706;
+/// Ours, in the range that anyone may use: [`WHITE_PREFIX`] and the value that is white.
+pub const WHITE: u16 = 65520;
+pub const WHITE_PREFIX: &str = "ironwarp white=";
 
 /// The values of [`PHOTOMETRIC`].
 pub const WHITE_IS_ZERO: u16 = 0;
 pub const BLACK_IS_ZERO: u16 = 1;
 pub const RGB: u16 = 2;
 pub const PALETTE: u16 = 3;
+pub const MASK: u16 = 4;
 pub const SEPARATED: u16 = 5;
 pub const YCBCR: u16 = 6;
 pub const CIE_LAB: u16 = 8;
@@ -90,4 +94,18 @@ pub fn meanings(carried: &Directory) -> impl Iterator<Item = &str> {
     let groups =
         MEANINGS.into_iter().chain([(&[DESCRIPTION][..], "the stack's description, with its pixel size,")]);
     groups.filter(|(tags, _)| tags.iter().any(|tag| carried.tags.contains_key(tag))).map(|(_, name)| name)
+}
+
+pub fn is_georeferenced(carried: &Directory) -> bool {
+    [TIE_POINTS, TRANSFORMATION, GEO_KEYS, RPC].iter().any(|tag| carried.tags.contains_key(tag))
+}
+
+/// GDAL writes a decimal comma in some locales, and with Microsoft's C library `1.#QNAN` or `-1.#IND` for NaN.
+pub fn no_data(directory: &Directory) -> Option<f64> {
+    let text = directory.text(NO_DATA)?.trim().replace(',', ".");
+    match text.split_once("1.#") {
+        Some((sign, name)) if name.starts_with("INF") => format!("{sign}inf").parse().ok(),
+        Some(_) => Some(f64::NAN),
+        None => text.parse().ok(),
+    }
 }

@@ -1,6 +1,6 @@
 //! Writes series of any element type as TIFF. All the samples come first and in order, as ImageJ needs them.
 
-use super::{descriptions, tags};
+use super::{descriptions, mask, tags};
 use crate::formats::{
     array::Elements,
     document::{Alpha, Series},
@@ -35,6 +35,14 @@ pub fn write(all: &mut [Series], deflates: bool) -> Result<Vec<u8>> {
             pages.push(page);
         }
         add_descriptions(&mut pages[first_page], series, first_page == 0);
+        let size = series.size()?;
+        for (frame, mask) in
+            series.metadata.mask.iter().flat_map(|mask| mask.chunks(size.width * height)).enumerate()
+        {
+            let (bits, mut page) = mask::packed(mask, size, common.tags[&tags::COMPRESSION].clone());
+            page.tags.extend(strips(&bits, height, deflates, &mut writer.out)?);
+            pages.insert(first_page + 2 * frame + 1, page);
+        }
     }
     pages.iter().for_each(|page| writer.push(page));
     Ok(writer.out)
@@ -43,14 +51,20 @@ pub fn write(all: &mut [Series], deflates: bool) -> Result<Vec<u8>> {
 /// The size of the file, but for its few descriptions.
 fn most_bytes(all: &[Series]) -> Result<usize> {
     let bytes = |series: &Series| {
-        let table = if let Shown::Through(_) = series.metadata.shown {
+        let table = if matches!(series.metadata.shown, Shown::Through(_)) || series.metadata.palette.is_some()
+        {
             6 << (8 * series.array.elements.size().min(2))
         } else {
             0
         };
         let size = series.size()?;
         let page = 1024 + 6 * size.channels + table + series.metadata.profile.as_ref().map_or(0, Vec::len);
-        Ok(series.array.elements.bytes().len() + size.frames * page)
+        let mask = series
+            .metadata
+            .mask
+            .as_ref()
+            .map_or(0, |mask| mask.len() / 8 + size.frames * (1024 + size.height));
+        Ok(series.array.elements.bytes().len() + size.frames * page + mask)
     };
     all.iter().map(bytes).sum()
 }
@@ -99,6 +113,8 @@ fn common_tags(series: &Series, deflates: bool) -> Result<Directory> {
     page.tags.extend(exif::resolution_tags(metadata.resolution));
     page.tags
         .extend(metadata.profile.clone().map(|bytes| (tags::ICC_PROFILE, Value { kind: UNDEFINED, bytes })));
+    let white = metadata.recorded_white.map(|white| Value::text(&format!("{}{white}", tags::WHITE_PREFIX)));
+    page.tags.extend(white.map(|white| (tags::WHITE, white)));
     add_colour(&mut page, series, size.channels);
     Ok(page)
 }
@@ -106,7 +122,12 @@ fn common_tags(series: &Series, deflates: bool) -> Result<Directory> {
 fn add_colour(page: &mut Directory, series: &Series, channels: usize) {
     let (elements, carried) = (&series.array.elements, &series.metadata.tiff);
     let usual = if matches!(channels, 3 | 4) { tags::RGB } else { tags::BLACK_IS_ZERO };
-    let photometric = match (&series.metadata.shown, elements) {
+    let palette = series.metadata.palette.as_ref().map(|palette| {
+        Shown::Through(
+            (0..3).flat_map(|channel| palette.colours.iter().map(move |colour| colour[channel])).collect(),
+        )
+    });
+    let photometric = match (palette.as_ref().unwrap_or(&series.metadata.shown), elements) {
         (Shown::Inverted, _) => tags::WHITE_IS_ZERO,
         (Shown::Through(table), Elements::U8(_) | Elements::U16(_)) => {
             // A table for fewer bits than are now stored goes on with its last colour.
