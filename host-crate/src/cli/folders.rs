@@ -4,6 +4,8 @@ use crate::formats::{Foreign, Format, Place, io, is_sidecar};
 use anyhow::{Context, Result, ensure};
 use ironwarp::system::command as system;
 use std::{
+    collections::HashSet,
+    ffi::OsStr,
     fs,
     io::Read,
     path::{Path, PathBuf},
@@ -29,14 +31,13 @@ impl Search<'_> {
         let paths = fs::read_dir(folder).and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
         let mut paths: Vec<PathBuf> = paths.with_context(|| format!("cannot list {}", folder.display()))?;
         paths.sort();
-        for path in paths
-            .into_iter()
-            .filter(|path| !is_hidden(path) && (path.is_dir() || !is_sidecar(path)) && !self.is_result(path))
-        {
-            match self.reason_to_skip(&path) {
+        paths.retain(|path| !is_hidden(path) && (path.is_dir() || !is_sidecar(path)));
+        let stems: HashSet<&OsStr> = paths.iter().filter_map(|path| path.file_stem()).collect();
+        for path in paths.iter().filter(|path| !self.is_result(path, &stems)) {
+            match self.reason_to_skip(path) {
                 Some(reason) => io::tell(format_args!("skipping {}: {reason}", path.display())),
-                None if path.is_dir() => self.walk(&path, found)?,
-                None => found.push(path),
+                None if path.is_dir() => self.walk(path, found)?,
+                None => found.push(path.clone()),
             }
         }
         Ok(())
@@ -57,8 +58,12 @@ impl Search<'_> {
         }
     }
 
-    fn is_result(&self, path: &Path) -> bool {
-        let is_tagged = |name: &Path| name.extension().is_some_and(|part| part == self.tag);
+    /// `stems` are those of the names in its folder. `door.open.jpg` is a result only beside a `door` that it could be made from.
+    fn is_result(&self, path: &Path, stems: &HashSet<&OsStr>) -> bool {
+        let is_tagged = |name: &Path| {
+            name.extension().is_some_and(|part| part == self.tag)
+                && name.file_stem().is_some_and(|source| stems.contains(source))
+        };
         match self.results {
             Some(results) => !self.is_recursive && is_folder(path, results),
             None => !path.is_dir() && (is_tagged(path) || is_tagged(&path.with_extension(""))),

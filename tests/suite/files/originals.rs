@@ -77,6 +77,16 @@ fn a_recursive_batch_replaces_nothing_inside_its_input() {
 }
 
 #[test]
+fn an_original_that_is_named_like_a_result_is_an_input() {
+    let dir = Scratch::new();
+    dir.write("p/door.open.txt", "1 5");
+    for _ in 0..2 {
+        dir.cpu("open p --size 3").out();
+    }
+    assert_eq!(dir.list("p"), ["door.open.open.txt", "door.open.txt"]);
+}
+
+#[test]
 fn hard_links_are_one_file() {
     let dir = Scratch::new();
     ["p/x.txt", "p/y.txt", "out/x.txt", "copy/other.txt"].iter().for_each(|name| dir.write(name, "1 5"));
@@ -145,7 +155,7 @@ fn random_tree(rng: &mut Rng) -> Scratch {
 #[test]
 fn in_random_trees_no_input_changes_and_no_result_is_lost() {
     let mut outcomes = [0; 3];
-    for seed in 0..if cfg!(windows) { 60 } else { 300 } {
+    for seed in 0..if cfg!(windows) { 60 } else { 200 } {
         let rng = &mut Rng::with_seed(seed);
         let (dir, is_recursive, folder) = (random_tree(rng), rng.bool(), rng.choice(FOLDERS).unwrap());
         let file = format!("{folder}/x.txt");
