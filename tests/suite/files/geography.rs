@@ -1,6 +1,6 @@
 //! A result lies where its input did, and says nothing false of its values.
 
-use super::made::{Page, Tag, shorts};
+use super::made::{Page, Tag, holds, shorts, text};
 use crate::command::Scratch;
 
 const WORLD: &str = "10\n0\n0\n-10\n505\n895\n";
@@ -128,5 +128,50 @@ fn a_turned_raster_keeps_each_pixel_in_its_place() {
                 );
             }
         }
+    }
+}
+
+#[test]
+fn rasters_that_lie_apart_are_not_paired() {
+    let dir = Scratch::new();
+    dir.write("a.tif", placed(500.0, 10.0, 32633).file());
+    dir.write("plain.tif", plain().file());
+    dir.write("world.tif", plain().file());
+    dir.write("world.tfw", WORLD.replace("505", "505.001"));
+    assert_eq!(dir.cpu("calc 'max(a-b+c)' a.tif world.tif plain.tif").out(), "8\n");
+    for (page, words) in [
+        (placed(400_500.0, 10.0, 32633), "(400500, 900)"),
+        (placed(505.0, 10.0, 32633), "(505, 900)"),
+        (placed(500.0, 20.0, 32633), "(580, 900)"),
+        (placed(500.0, 10.0, 32634), "EPSG:32634"),
+    ] {
+        dir.write("b.tif", page.file());
+        for args in ["calc a-b a.tif b.tif", "add a.tif b.tif", "calc 'mean(a+b+c)' plain.tif a.tif b.tif"] {
+            dir.cpu(args).fails(1, &["a.tif and b.tif", words, "--ignore-position"]);
+        }
+        assert_eq!(dir.cpu("calc 'max(a-b)' a.tif b.tif --ignore-position").out(), "0\n");
+    }
+}
+
+#[test]
+fn statistics_go_and_scales_stay_only_while_they_hold() {
+    let dir = Scratch::new();
+    let items = r#"<GDALMetadata><Item name="SENSOR">MSI</Item><Item name="STATISTICS_MEAN" sample="0">4.5</Item>
+        <Item name="OFFSET" sample="0" role="offset">-10</Item><Item name="SCALE" sample="0" role="scale">0.01</Item></GDALMetadata>"#;
+    dir.write("in.tif", placed(500.0, 10.0, 32633).and(text(42112, items)).file());
+    for (args, keeps_scale) in [
+        ("blur", true),
+        ("resize --scale 2", true),
+        ("median --size 3 --then sharpen", true),
+        ("convolve --kernel '-1 3 -1'", true),
+        ("calc a --type f32", true),
+        ("calc a*0.01-10", false),
+        ("add in.tif", false),
+        ("convolve --kernel '1 1'", false),
+        ("blur --then 'blur --order 1,0'", false),
+    ] {
+        dir.cpu(&format!("{args} in.tif -o out.tif")).out();
+        let found = ["SENSOR", "STATISTICS", "SCALE", "OFFSET"].map(|name| holds(&dir.read("out.tif"), name));
+        assert_eq!(found, [true, false, keeps_scale, keeps_scale], "{args}");
     }
 }

@@ -166,3 +166,20 @@ fn a_description_gives_the_true_type_bits_and_byte_order() {
         assert_eq!(dir.contents("out.tif"), ("2x2x1x1".to_owned(), "1 2 3 4000".to_owned()));
     }
 }
+
+#[test]
+fn imagejs_calibration_of_values_goes_when_they_change() {
+    let dir = Scratch::new();
+    dir.write(
+        "in.tif",
+        stack("ImageJ=1.54\nimages=2\nslices=2\nunit=um\ncf=0\nc0=-1024\nc1=1\nvunit=HU\n", &[1, 2]),
+    );
+    for args in ["blur", "reduce --op max --axis 0", "reduce --op mean --axis 0"] {
+        dir.cpu(&format!("{args} in.tif -o out.tif")).out();
+        assert_description(&dir, &["unit=um", "c0=-1024", "vunit"], &[]);
+    }
+    for args in ["calc a-1024", "reduce --op sum --axis 0", "convolve --kernel laplace"] {
+        dir.cpu(&format!("{args} in.tif -o out.tif")).out();
+        assert_description(&dir, &["unit=um"], &["c0=", "cf=", "vunit"]);
+    }
+}
