@@ -1,6 +1,6 @@
 //! A result lies where its input did, and says nothing false of its values.
 
-use super::made::{Page, Tag, holds, shorts, text};
+use super::made::{Page, Tag, fraction, holds, shorts, text, tiff};
 use crate::command::Scratch;
 
 const WORLD: &str = "10\n0\n0\n-10\n505\n895\n";
@@ -174,4 +174,15 @@ fn statistics_go_and_scales_stay_only_while_they_hold() {
         let found = ["SENSOR", "STATISTICS", "SCALE", "OFFSET"].map(|name| holds(&dir.read("out.tif"), name));
         assert_eq!(found, [true, false, keeps_scale, keeps_scale], "{args}");
     }
+}
+
+#[test]
+fn no_page_gets_the_resolution_of_another() {
+    let dir = Scratch::new();
+    dir.write(
+        "in.tif",
+        tiff(&[300, 150].map(|dpi| plain().and(fraction(282, dpi, 1)).and(fraction(283, dpi, 1)))),
+    );
+    dir.cpu("blur in.tif -o out.tif").warns("the resolution was dropped");
+    assert!(!holds(&dir.read("out.tif"), [300_u32, 1].map(u32::to_le_bytes).concat()));
 }

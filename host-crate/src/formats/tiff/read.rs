@@ -35,7 +35,8 @@ pub fn read(file: &[u8], budget: &mut Budget, notes: &mut Vec<String>) -> Result
             && last.absorb(&mut series)?
         {
             if series.metadata.resolution.is_some_and(|own| Some(own) != last.metadata.resolution) {
-                found.push("its pages differ in resolution, and all were given the first one's".to_owned());
+                last.metadata.resolution = None;
+                found.push("the resolution was dropped, since its pages differ in it".to_owned());
             }
         } else {
             all.push(series);
