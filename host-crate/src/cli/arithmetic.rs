@@ -7,7 +7,10 @@ use super::{
     operand::Operand,
     results::Destination,
 };
-use crate::formats::{Alpha, Document, Format, Holes, OnCollision, Series, array::Array};
+use crate::formats::{
+    Alpha, Document, Format, Holes, OnCollision, Series,
+    array::{Array, any},
+};
 use anyhow::{Context, Result};
 use ironwarp::{Axes, DType, Device, Expr, Formula, Missing, Statistic, View, ViewMut};
 
@@ -199,10 +202,16 @@ impl Arithmetic<'_> {
         if dtype == self.value_type(operands)? || inputs.iter().any(|(view, _)| view.is_empty()) {
             return Ok(());
         }
-        let (values, mut is_cut) = (self.values(&Device::cpu(), operands, inputs)?, [0_u8]);
-        // An expression that is at its limits has no room for this check.
-        let _ = (&values - values.clone().cast(dtype)).abs().gt(0.5).max_into(.., &mut is_cut);
-        if is_cut != [0] {
+        let values = self.values(&Device::cpu(), operands, inputs)?;
+        let error = (&values - values.clone().cast(dtype)).abs();
+        // An expression that is at its limits has no room for these checks.
+        let holds = |condition: Expr| any(condition).unwrap_or(false);
+        if self.value_type(operands)?.is_float()
+            && !holds(values.abs().gt(1.0))
+            && holds(error.clone().gt(0.0) * error.clone().lt(1.0))
+        {
+            self.destination.warn("the values are fractions, and were rounded to 0 or 1; --white 1 makes 1 white, and tif or npy keeps them");
+        } else if holds(error.gt(0.5)) {
             self.destination.warn(&format!(
                 "some values are beyond {dtype}, and were limited to it; tif or npy keeps them"
             ));

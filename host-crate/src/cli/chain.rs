@@ -27,8 +27,6 @@ pub struct Chain {
     pub steps: Vec<Box<dyn Step>>,
     pub max_pixels: u64,
     pub samples: Samples,
-    /// Whether the command has a `--type`.
-    pub is_typed: bool,
 }
 
 impl Chain {
@@ -66,6 +64,7 @@ impl Chain {
                 series,
                 dtype,
                 wanted: None,
+                is_typed: false,
                 is_image: document.format.is_image(),
                 holds_any_type: writing.takes_any_type(),
                 missing: holes.filter(|holes| holes.occur).map(|_| Missing::NAN),
@@ -86,6 +85,7 @@ impl Chain {
             }
             let (gives, has_difference) =
                 (subject.dtype, stages.iter().any(|stage| stage.pass.is_difference));
+            let is_typed = subject.is_typed;
             let encoding = writing.jpeg_options(subject.series, gives).filter(|_| holes.is_none());
             Plan { from: series.size_with_shape(&shape)?, stages, encoding }.run(
                 series,
@@ -94,7 +94,7 @@ impl Chain {
                 notes,
             )?;
             if let Some(mut holes) = holes {
-                holes.keeps_no_data |= self.is_typed && !gives.is_float() && !writing.format.is_image();
+                holes.keeps_no_data |= is_typed && !gives.is_float() && !writing.format.is_image();
                 let keeps_units = gives == dtype && !has_difference;
                 let on_collision =
                     if keeps_units { OnCollision::MoveResult } else { OnCollision::ChangeNoData };

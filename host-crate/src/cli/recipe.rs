@@ -31,7 +31,7 @@ pub enum Purpose {
 
 impl Purpose {
     pub fn of(filter: &Filter) -> Self {
-        if filter.is_blur() {
+        if filter.is_blur() && (filter.sum() - 1.0).abs() < 1e-6 {
             Self::Blur
         } else if filter.is_difference() {
             Self::Difference

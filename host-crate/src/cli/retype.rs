@@ -51,7 +51,7 @@ impl Step for Retyped {
         }
         // Alpha must not saturate before it is rescaled.
         let wanted = if alpha_gain == 1.0 { self.gives } else { unrounded(from, self.gives) };
-        subject.wanted = Some(wanted);
+        (subject.wanted, subject.is_typed) = (Some(wanted), true);
         let pass = Pass { gives: wanted, ..self.step.plan(subject)? };
         subject.wanted = None;
         Ok(if alpha_gain == 1.0 { pass } else { self.with_alpha_gain(subject, pass, alpha_gain) })

@@ -136,7 +136,6 @@ fn dispatch(cli: &Cli, devices: &Chooser) -> Result<()> {
             steps: steps.collect::<Result<_>>()?,
             max_pixels: reading.max_pixels,
             samples: reading.samples,
-            is_typed: files.result.is_given(),
         };
         batch::run(devices, inputs, reading, files, tag, &chain)
     };

@@ -1,7 +1,7 @@
 //! One step of a command's work on images: what it is told of a series, and what it answers.
 
 use super::{cost::Cost, workspace::Workspace};
-use crate::formats::{Series, Size};
+use crate::formats::{Alpha, Series, Size};
 use anyhow::Result;
 use ironwarp::{DType, IntoViewMut, Missing, View, ViewMut};
 
@@ -39,6 +39,8 @@ pub struct Subject<'a> {
     pub dtype: DType,
     /// What `--type` asks of the step that is being planned.
     pub wanted: Option<DType>,
+    /// Whether a step so far had a `--type`.
+    pub is_typed: bool,
     /// Whether the file is an image, and not an array or text.
     pub is_image: bool,
     /// Whether the output's format has every element type.
@@ -54,6 +56,11 @@ impl Subject<'_> {
     pub fn sample_type(&self) -> DType {
         use DType::{F32, F64, I16, U8, U16};
         if matches!(self.dtype, U8 | U16 | I16 | F32 | F64) { self.dtype } else { F64 }
+    }
+
+    /// Whether it is an image whose invisible pixels may still have colours.
+    pub fn has_straight_alpha(&self) -> bool {
+        self.is_image && self.series.alpha == Alpha::Straight
     }
 
     /// The type of a linear filter's result.
@@ -90,6 +97,8 @@ pub struct Pass<'a> {
     pub cost: Cost,
     /// Whether alpha stays as it is.
     pub keeps_alpha: bool,
+    /// Whether the colours of invisible pixels count as 0, so that none reappears where alpha grows.
+    pub hides_invisible: bool,
     /// Whether a flat area gives 0, so that about half of the result is negative.
     pub is_difference: bool,
     /// The series' axis along which frames make a volume, if the work needs that.
@@ -113,6 +122,7 @@ impl<'a> Pass<'a> {
             has_holes: subject.missing.is_some(),
             cost,
             keeps_alpha: false,
+            hides_invisible: false,
             is_difference: false,
             depth_axis: None,
             reach: [usize::MAX; 2],
@@ -143,7 +153,10 @@ impl<'a> Pass<'a> {
     pub fn run(&self, space: &Workspace, from: View, mut to: ViewMut) -> Result<()> {
         let real = DType::common(&[from.dtype(), to.dtype()]);
         let (takes, writes) = if self.has_holes { (real, real) } else { (self.takes, self.writes) };
-        let converted = (from.dtype() != takes).then(|| space.converted(from, takes)).transpose()?;
+        let converted = match from.dtype() {
+            _ if self.hides_invisible => Some(space.without_invisible(from, takes)?),
+            dtype => (dtype != takes).then(|| space.converted(from, takes)).transpose()?,
+        };
         let samples = converted.as_ref().map_or(Ok(from), |room| room.view())?;
         if to.dtype() == writes && to.dtype() == self.gives {
             (self.work)(space, samples, (&mut to).into_view_mut()?)?;

@@ -48,6 +48,13 @@ impl Workspace<'_> {
         let mut room = self.room(from.shape(), dtype)?;
         self.convert(from, room.view_mut()?).map(|()| room)
     }
+
+    /// As [`converted`](Self::converted), with 0 in every channel of a pixel whose last channel is 0.
+    pub fn without_invisible(&self, from: View, dtype: DType) -> Result<Room> {
+        let (mut room, alpha) = (self.room(from.shape(), dtype)?, from.slice(3, from.shape()[3] - 1..)?);
+        self.device.expr(alpha).choose(self.device.expr(from), 0.0).eval_into(room.view_mut()?)?;
+        Ok(room)
+    }
 }
 
 impl Room {

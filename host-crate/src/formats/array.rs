@@ -2,7 +2,7 @@
 
 use super::guard::may_fail;
 use anyhow::{Result, anyhow, bail};
-use ironwarp::{DType, Device, Element, IntoView, IntoViewMut, View, ViewMut, f16};
+use ironwarp::{DType, Device, Element, Expr, IntoView, IntoViewMut, View, ViewMut, f16};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Elements {
@@ -92,6 +92,13 @@ pub fn zeroed<T: bytemuck::Pod>(len: usize) -> Result<Vec<T>> {
         .map_err(|()| anyhow!("there is not enough memory for {len} samples"))?;
     ironwarp::prefer_huge_pages(bytemuck::cast_slice_mut(&mut values));
     Ok(values)
+}
+
+/// Whether a condition holds for any of its elements, of which there is at least one.
+pub fn any(condition: Expr) -> Result<bool> {
+    let mut holds = [0_u8];
+    condition.max_into(.., &mut holds)?;
+    Ok(holds != [0])
 }
 
 impl Elements {

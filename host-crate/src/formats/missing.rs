@@ -7,7 +7,7 @@
 //! ```
 
 use super::{
-    array::{Array, Elements, zeroed},
+    array::{Array, Elements, any, zeroed},
     document::Series,
     format::Format,
     losses::note,
@@ -15,7 +15,7 @@ use super::{
     tiff::{self, NO_DATA},
 };
 use anyhow::Result;
-use ironwarp::{DType, Device, Expr, Missing, ValueRange};
+use ironwarp::{DType, Device, Missing, ValueRange};
 use std::str::FromStr;
 
 /// What the user says is missing, in place of what the file says.
@@ -149,9 +149,13 @@ impl Series {
         }
         let dtype = self.array.elements.dtype();
         if self.metadata.keeps_no_data {
-            let is_nan = self.metadata.no_data().is_some_and(|no_data| no_data.value().is_nan());
-            if is_nan {
-                self.metadata.set_no_data(None);
+            let (no_data, samples) = (self.metadata.no_data(), self.array.elements.view()?);
+            self.metadata.set_no_data(None);
+            if let Some(no_data) = no_data.filter(|no_data| !no_data.value().is_nan())
+                && no_data.occurs_in(&Device::cpu(), samples)?
+            {
+                let (value, name) = (spelling(no_data.value()), format.extension());
+                notes.push(format!("its missing samples are {value}, which {name} cannot declare; read it with --missing {value}"));
             }
             if !format.is_image() && self.metadata.mask.take().is_some() && !dtype.is_float() {
                 notes.push(note("the mask was dropped", format));
@@ -236,11 +240,4 @@ impl Holes {
         *elements = result.elements;
         Ok(Declaration { no_data, mask, keeps_no_data: self.keeps_no_data })
     }
-}
-
-/// Whether a condition holds for any of its elements, of which there is at least one.
-pub fn any(condition: Expr) -> Result<bool> {
-    let mut holds = [0_u8];
-    condition.max_into(.., &mut holds)?;
-    Ok(holds != [0])
 }

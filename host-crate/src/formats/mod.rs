@@ -19,6 +19,7 @@ mod jpeg;
 mod losses;
 mod metadata;
 mod missing;
+mod missing_sidecars;
 mod npy;
 mod palette;
 mod place;

@@ -8,7 +8,7 @@ use super::{
     format::{Format, NPY_MAGIC},
     gif,
     guard::guarded,
-    io, jpeg, npy, png, pnm,
+    io, jpeg, missing_sidecars, npy, png, pnm,
     promises::{self, unsupported},
     sidecars,
     split::Source,
@@ -143,6 +143,7 @@ impl<'a> Pictures<'a> {
         })?;
         if len.is_some() && format.is_image() {
             sidecars::read(self.path, &mut series[0].metadata, notes);
+            missing_sidecars::read(self.path, &mut series[0], self.reading.max_pixels)?;
         }
         series.iter_mut().filter(|_| format.is_image()).try_for_each(Series::settle_metadata)?;
         Ok(Document { format, series })

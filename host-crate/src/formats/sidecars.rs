@@ -28,6 +28,7 @@ pub fn is_sidecar(path: &Path) -> bool {
     let ends_in = |extension: &str| name.strip_suffix(extension).is_some_and(|stem| stem.ends_with('.'));
     Format::IMAGE_EXTENSIONS.iter().flat_map(|extension| world_extensions(extension)).any(|it| ends_in(&it))
         || ends_in("prj")
+        || ends_in("msk")
         || ends_in(AUXILIARY)
 }
 

@@ -3,10 +3,9 @@
 //! White never depends on the samples' greatest value, so that one highlight cannot change a whole picture.
 
 use super::{
-    array::{Array, Elements},
+    array::{Array, Elements, any},
     document::{Alpha, Series},
     metadata::Metadata,
-    missing::any,
 };
 use anyhow::{Result, ensure};
 use ironwarp::{DType, Device, Expr, ValueRange};
@@ -84,7 +83,8 @@ pub fn to_levels(series: &mut Series, is_deep: bool, lose: &mut impl FnMut(&str)
         lose(&format!("{dtype} depth was dropped and the values stored with {white} as {top}"));
     }
     let half_level = white / top / 2.0;
-    if any(colours.clone().lt(-half_level) + colours.clone().gt(white + half_level))? {
+    let can_exceed = dtype != DType::U16 || white < u16::MAX.into();
+    if can_exceed && any(colours.clone().lt(-half_level) + colours.clone().gt(white + half_level))? {
         lose(&format!("what lay beyond 0..{white} was limited to that range (--white V moves its end)"));
     } else if dtype.is_float()
         && white > 1.0

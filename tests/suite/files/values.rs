@@ -82,7 +82,9 @@ fn a_no_data_value_never_mixes_into_valid_samples() {
     assert_eq!(dir.prints("reduce dem.tif --op min --missing none"), "-9999");
     assert_eq!(dir.prints("reduce dem.tif --op max --missing 100"), "-9999");
     dir.write("dem.npy", npy("<i2", "6,", bytes(&heights)));
-    dir.run("blur dem.npy --missing -9999 -o out.npy").out();
+    dir.run("blur dem.npy --missing -9999 -o out.npy").warns("read it with --missing -9999");
+    assert_eq!(dir.stored("out.npy"), "i2: 100 100 100 100 -9999 -9999");
+    dir.run("blur dem.tif --then 'sharpen --type i16' -o out.npy").out();
     assert_eq!(dir.stored("out.npy"), "i2: 100 100 100 100 -9999 -9999");
     dir.cpu("blur dem.tif --missing nothing").fails(2, &["none, nan or a number"]);
 }
@@ -158,6 +160,27 @@ fn a_mask_follows_its_image() {
 }
 
 #[test]
+fn missing_samples_are_found_beside_a_file_and_in_tiles_that_are_left_out() {
+    let dir = Scratch::new();
+    dir.write("masked.tif", row(1, &[10_u8, 20, 90]).file());
+    dir.write("masked.tif.msk", row(1, &[255_u8, 255, 0]).file());
+    dir.write_grey("marked.png", &[10, 20, 90]);
+    let band = "<PAMRasterBand band='1'><NoDataValue>9.00000000000000E+01</NoDataValue></PAMRasterBand>";
+    dir.write("marked.png.aux.xml", format!("<PAMDataset>{band}</PAMDataset>"));
+    for name in ["masked.tif", "marked.png"] {
+        assert_eq!(dir.prints(&format!("reduce {name} --op mean")), "15", "{name}");
+    }
+    dir.write("masked.tif.msk", row(1, &[255_u8]).file());
+    dir.cpu("reduce masked.tif").fails(1, &["masked.tif.msk", "another size"]);
+
+    let mut sparse = Page::new([2, 1, 16], &[]).with(&[(339, 2)]).and(text(NO_DATA, "-9999")).file();
+    let offsets = memchr::memmem::find(&sparse, &[17, 1, 4, 0, 1, 0, 0, 0]).unwrap();
+    sparse[offsets + 8..][..4].fill(0);
+    dir.write("sparse.tif", sparse);
+    assert_eq!(dir.stored("sparse.tif"), "i2: -9999 -9999");
+}
+
+#[test]
 fn results_get_a_type_that_holds_them() {
     let dir = Scratch::new();
     dir.write("nir.tif", row(1, &[3000_u16, 1000]).file());
@@ -185,6 +208,8 @@ fn results_get_a_type_that_holds_them() {
     }
     assert_eq!(dir.picture("add a.png b.png -o out.png").as_bytes(), [255, 50]);
     assert_eq!(dir.picture("calc a-b a.png b.png -o out.pgm").as_bytes(), [100, 0]);
+    dir.cpu("calc a/255 a.png -o out.png").warns("--white 1");
+    assert_eq!(dir.picture("calc a/255 a.png --white 1 -o out.png").as_bytes(), bytes(&[51400_u16, 0]));
     assert_eq!(dir.prints("calc a/3 b.png"), "33.333333333333336 16.666666666666668");
 
     dir.write("large.npy", npy("<i8", "1, 1", bytes(&[(1_i64 << 62) + 1])));
@@ -260,6 +285,19 @@ fn a_format_without_alpha_gets_the_picture_over_the_background() {
         [0, 0, 255, 90, 90, 90]
     );
     dir.cpu("blur grey.png --background 300").fails(2, &["#RRGGBB"]);
+}
+
+#[test]
+fn a_window_that_grows_alpha_shows_no_erased_colour() {
+    let dir = Scratch::new();
+    dir.write_rgba("in.png", &[[0, 9, 0, 255], [255, 0, 0, 0], [0, 9, 0, 255]]);
+    for step in
+        ["dilate --size 3", "close --size 3", "median --size 3", "bilateral --radius 1 --sigma 1 --range 900"]
+    {
+        let got = dir.picture(&format!("{step} in.png -o out.png")).to_rgba8();
+        assert!(got[(1, 0)][3] > 0 && got.pixels().all(|pixel| pixel[0] == 0), "{step}: {got:?}");
+    }
+    assert_eq!(dir.picture("dilate --size 3 --alpha independent in.png -o out.png").as_bytes()[0], 255);
 }
 
 #[test]

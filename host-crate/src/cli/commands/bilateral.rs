@@ -25,8 +25,9 @@ pub struct Smooth {
     /// replicate, symmetric, reflect101, wrap, constant or constant=V
     #[arg(long, value_name = "MODE", default_value = "reflect101")]
     border: Border,
-    #[arg(long, default_value = "independent")]
-    alpha: PlainAlpha,
+    /// [default: independent, but the invisible pixels of an image count as black]
+    #[arg(long)]
+    alpha: Option<PlainAlpha>,
     #[command(flatten)]
     region: Region,
 }
@@ -42,7 +43,7 @@ impl Smooth {
 struct Smoothing {
     blur: Bilateral,
     radius: usize,
-    alpha: PlainAlpha,
+    alpha: Option<PlainAlpha>,
 }
 
 impl Step for Smoothing {
@@ -61,7 +62,12 @@ impl Step for Smoothing {
         let pass = Pass::new(subject, cost, move |space, from, to| {
             Ok(space.device.bilateral_valid(from, to, &self.blur, missing)?)
         });
-        Ok(Pass { keeps_alpha: self.alpha == PlainAlpha::Keep, reach: [self.radius; 2], ..pass })
+        Ok(Pass {
+            keeps_alpha: self.alpha == Some(PlainAlpha::Keep),
+            hides_invisible: self.alpha.is_none() && subject.has_straight_alpha(),
+            reach: [self.radius; 2],
+            ..pass
+        })
     }
 
     fn origin(&self) -> Origin {

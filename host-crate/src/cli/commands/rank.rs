@@ -22,8 +22,9 @@ pub struct Rank {
     /// replicate, symmetric, reflect101, wrap, constant or constant=V
     #[arg(long, value_name = "MODE", default_value = "replicate")]
     border: Border,
-    #[arg(long, default_value = "independent")]
-    alpha: PlainAlpha,
+    /// [default: independent, but the invisible pixels of an image count as black]
+    #[arg(long)]
+    alpha: Option<PlainAlpha>,
     #[command(flatten)]
     region: Region,
 }
@@ -89,7 +90,7 @@ struct Picking {
     footprint: Footprint,
     is_box: bool,
     pick: Pick,
-    alpha: PlainAlpha,
+    alpha: Option<PlainAlpha>,
 }
 
 impl Step for Picking {
@@ -107,7 +108,13 @@ impl Step for Picking {
         });
         // An opening or a closing reaches half a window twice.
         let reach = [1, 2].map(|from_last| window[window.len() - from_last]);
-        Ok(Pass { keeps_alpha: self.alpha == PlainAlpha::Keep, depth_axis, reach, ..pass })
+        Ok(Pass {
+            keeps_alpha: self.alpha == Some(PlainAlpha::Keep),
+            hides_invisible: self.alpha.is_none() && subject.has_straight_alpha(),
+            depth_axis,
+            reach,
+            ..pass
+        })
     }
 
     fn origin(&self) -> Origin {

@@ -6,7 +6,7 @@ use crate::{
         options::Pair,
         step::{Origin, Pass, Step, Subject, likely_size},
     },
-    formats::{self, Size},
+    formats::Size,
 };
 use anyhow::{Result, ensure};
 use clap::{ArgGroup, Args, ValueEnum};
@@ -100,8 +100,8 @@ impl Step for Resizing {
             to.height,
             subject.max_pixels
         );
-        let has_opacity = subject.is_image && subject.series.alpha == formats::Alpha::Straight;
-        let is_weighted = self.alpha.map_or(has_opacity, |alpha| alpha == Weighing::Weighted);
+        let is_weighted =
+            self.alpha.map_or(subject.has_straight_alpha(), |alpha| alpha == Weighing::Weighted);
         let alpha = if is_weighted { Alpha::Weighted } else { Alpha::Independent };
         let resizer = Resizer::new([to.height, to.width], self.method)?.with_alpha(alpha);
         subject.series.resize([from, to], subject.notes);

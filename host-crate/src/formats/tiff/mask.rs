@@ -2,6 +2,7 @@
 
 use super::{page::Page, samples, tags};
 use crate::formats::{
+    array::Elements,
     budget::Budget,
     document::Size,
     metadata::ifd::{Directory, Value},
@@ -23,9 +24,14 @@ pub fn read(file: &[u8], mut directory: Directory, image: &Page, budget: &mut Bu
     );
     budget.spend_on(Size { width: page.chunk[0].saturating_sub(page.size.width.max(4096)), ..page.size })?;
     page.locate(file.len() as u64)?;
-    let levels = samples::read(file, &page)?.to::<u8>()?;
-    Ok(levels
-        .chunks(page.size.channels)
+    shown_pixels(&samples::read(file, &page)?, page.size.channels)
+}
+
+/// 1 for each pixel of a mask that is above 0 in any of its `channels`, and 0 for the others.
+pub fn shown_pixels(mask: &Elements, channels: usize) -> Result<Vec<u8>> {
+    Ok(mask
+        .to::<u8>()?
+        .chunks(channels)
         .map(|bands| u8::from(bands.iter().any(|&level| level > 0)))
         .collect())
 }

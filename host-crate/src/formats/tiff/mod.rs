@@ -24,6 +24,7 @@ mod write;
 
 pub use {
     geography::{GeoTransform, PixelMap, coordinate_system},
+    mask::shown_pixels,
     ome::describe_pages,
     read::read,
     reduced::reduce_tags,
