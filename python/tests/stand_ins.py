@@ -27,7 +27,6 @@ def answer(name, *arguments, place=0):
 
 
 def set_device(gpu):
-    cu("cuInit", 0)
     cu("cuCtxSetCurrent", answer("cuDevicePrimaryCtxRetain", gpu))
 
 
@@ -72,7 +71,9 @@ class Stream(ExternalStream):
 ExternalStream.current = ExternalStream(0)
 
 
-def current_stream(gpu=None):
+def current_stream(gpu=0):
+    if gpu >= answer("cuDeviceGetCount"):
+        raise IndexError("list index out of range")
     return ExternalStream.current
 
 
@@ -138,6 +139,7 @@ class DeviceArray:
 
 
 def install(name):
+    cu("cuInit", 0)
     runtime = SimpleNamespace(getDevice=get_device)
     modules = {
         "cupy": SimpleNamespace(

@@ -204,6 +204,12 @@ def test_an_unnumbered_gpu_is_the_current_one(library, simulator):
                 assert iw.asarray([1], device=name).device == f"gpu:{gpu}"
             assert iw.asarray([1], device=f"gpu:{1 - gpu}").device == f"gpu:{1 - gpu}"
             assert get_device() == gpu
+        try:
+            iw.asarray([1], device="gpu:99")
+        except RuntimeError as error:
+            assert "there is no gpu:99" in str(error)
+        else:
+            raise AssertionError("there is no such GPU")
         # That card is too old.
         set_device(2)
         assert iw.asarray([1], device="auto").device == "gpu:0"

@@ -30,7 +30,8 @@ def refuse_capture(gpu: int) -> None:
         if cupy and not is_capturing:
             stream = cupy.cuda.get_current_stream(gpu)
             is_capturing = stream.ptr > LEGACY_STREAM and stream.is_capturing()
-    except (AttributeError, RuntimeError):
+    except (AttributeError, RuntimeError, IndexError):
+        # The last is CuPy's for a GPU that does not exist, which opening that GPU reports better.
         return
     if is_capturing:
         raise NotImplementedError(
