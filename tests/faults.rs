@@ -2,17 +2,20 @@
 //!
 //! `cargo xtask test` runs these last, one at a time, as an sm_90, an sm_90 with 8 MiB, and an sm_61.
 
+#[path = "faults/host_limits.rs"]
+mod host_limits;
+
 use ironwarp::{
     Bilateral, Border, DType, Device, ErrorKind, Filter, Footprint, Gaussian, Image, ImageMut, IntoView,
-    IntoViewMut, JpegOptions, Layout, RankFilter, Resize, Resizer, Result, Stencil, Taps, ViewMut,
+    IntoViewMut, JpegOptions, Layout, RankFilter, Resize, Resizer, Result, Stencil, Taps, View, ViewMut,
 };
 use libloading::{Library, Symbol};
 use std::{
     alloc::{GlobalAlloc, Layout as Request, System},
     cell::Cell,
     env,
-    ffi::{CStr, CString, c_char},
-    fs,
+    ffi::{CStr, CString, c_char, c_void},
+    fs, ptr,
     sync::{LazyLock, mpsc},
     thread,
     time::Duration,
@@ -29,6 +32,11 @@ fn fail_at(nth: u64, code: u32) -> u64 {
     control::<extern "C" fn(u64, u32) -> u64>(c"simFailAt")(nth, code)
 }
 
+/// The most blocks of a launch since the last call.
+fn largest_grid() -> u64 {
+    control::<extern "C" fn() -> u64>(c"simLargestGrid")()
+}
+
 fn live() -> usize {
     control::<extern "C" fn() -> usize>(c"simLive")()
 }
@@ -42,7 +50,7 @@ fn with_cards<T>(list: &CStr, test: impl FnOnce() -> T) -> T {
     outcome
 }
 
-/// Counts each thread's allocations. The simulator has an allocator of its own.
+/// Counts each thread's allocations, and refuses those that a test picks. The simulator has an allocator of its own.
 struct Counting;
 thread_local!(static ALLOCATIONS: Cell<usize> = const { Cell::new(0) });
 
@@ -52,7 +60,7 @@ static ALLOCATOR: Counting = Counting;
 unsafe impl GlobalAlloc for Counting {
     unsafe fn alloc(&self, request: Request) -> *mut u8 {
         ALLOCATIONS.set(ALLOCATIONS.get() + 1);
-        unsafe { System.alloc(request) }
+        if host_limits::refuses(request.size()) { ptr::null_mut() } else { unsafe { System.alloc(request) } }
     }
 
     unsafe fn dealloc(&self, pointer: *mut u8, request: Request) {
@@ -200,6 +208,60 @@ fn calls_and_drops_leave_the_callers_context_current() {
     thread::spawn(on_a_new_thread).join().unwrap();
 }
 
+/// Runs `work` while `stream` is being captured, and checks that the capture stays valid and gains no node.
+fn under_capture(stream: *mut c_void, work: impl FnOnce()) {
+    let (mut graph, mut nodes) = (0, 1);
+    assert_eq!(control::<extern "C" fn(*mut c_void, u32) -> u32>(c"cuStreamBeginCapture_v2")(stream, 0), 0);
+    work();
+    assert_eq!(
+        control::<extern "C" fn(*mut c_void, *mut u64) -> u32>(c"cuStreamEndCapture")(stream, &mut graph),
+        0
+    );
+    control::<extern "C" fn(u64, usize, *mut usize) -> u32>(c"cuGraphGetNodes")(graph, 0, &mut nodes);
+    control::<extern "C" fn(u64) -> u32>(c"cuGraphDestroy")(graph);
+    assert_eq!(nodes, 0);
+}
+
+/// A capture conflicts with a wait for the whole GPU, so this cannot run beside other tests.
+#[test]
+#[ignore = "needs the simulator: run `cargo xtask test`"]
+fn a_capture_refuses_calls_on_its_stream_and_outlasts_all_others() {
+    let gpu = Device::gpu(0).unwrap();
+    let own = gpu.stream().unwrap();
+    let foreign = |handle: *mut c_void| unsafe { gpu.stream_from_raw(handle) }.unwrap();
+    let (raw, per_thread) = (own.raw_stream().unwrap(), 2 as *mut c_void);
+    let default = foreign(std::ptr::null_mut());
+    for (captured, stream) in
+        [(raw, own.clone()), (raw, foreign(raw)), (raw, default), (per_thread, foreign(per_thread))]
+    {
+        let mut buffer = stream.upload(&[1_u8, 2, 3]).unwrap();
+        let mut spare = gpu.upload(&[5_u8; 1000]).unwrap();
+        let event = stream.record().unwrap();
+        under_capture(captured, || {
+            for refusal in [
+                stream.scale_assign(2, &mut buffer),
+                stream.sum(&buffer).map(drop),
+                stream.record().map(drop),
+                stream.wait(&event),
+                stream.synchronize(),
+                stream.synchronize_all(),
+            ] {
+                let error = refusal.unwrap_err();
+                assert!(
+                    error.kind() == ErrorKind::Unsupported && error.to_string().contains("captured"),
+                    "{error}"
+                );
+            }
+            // These allocate, wait, query and free, which by default no thread may do during a capture.
+            gpu.scale_assign(2, &mut spare).unwrap();
+            drop(gpu.zeros::<u8>(1 << 20).unwrap());
+            event.synchronize().unwrap();
+            assert!(gpu.synchronize().is_ok() && event.is_done().unwrap());
+        });
+        assert_eq!((buffer.to_vec().unwrap(), gpu.sum(&spare).unwrap()), (vec![1, 2, 3], 10_000));
+    }
+}
+
 #[test]
 #[ignore = "needs the simulator: run `cargo xtask test`"]
 fn auto_passes_over_a_gpu_whose_driver_cannot_compile() {
@@ -337,7 +399,6 @@ fn a_batch_of_jpegs_shares_its_launches_and_no_pixel_is_uploaded() {
 #[test]
 #[ignore = "needs the simulator: run `cargo xtask test`"]
 fn a_slow_card_gets_short_launches_and_the_same_bits() {
-    let largest_grid = control::<extern "C" fn() -> u64>(c"simLargestGrid");
     let mut rng = fastrand::Rng::with_seed(1);
     let dense =
         Filter::correlation(21, 19, &(0..399).map(|_| rng.f64() / 200.0).collect::<Vec<_>>()).unwrap();
@@ -404,6 +465,7 @@ fn data_larger_than_the_free_memory_works() {
     let layout = Layout::new(256, 600, 1);
     // The second takes two launches, with a temporary between them.
     for filter in [Filter::gaussian(1.0).unwrap(), Filter::box_blur(501, 5).unwrap()] {
+        largest_grid();
         let [ours, theirs] = [&device, &Device::cpu()].map(|device| {
             let mut out = vec![0.0; values.len()];
             device
@@ -416,6 +478,7 @@ fn data_larger_than_the_free_memory_works() {
             out
         });
         assert!(ours.iter().zip(theirs).all(|(a, b)| (a - b).abs() < 250e-12));
+        assert!(largest_grid() > 0, "the CPU did it");
     }
     assert!(walks(&device, &values) == walks(&Device::cpu(), &values));
     assert_close(&windows(&device, &values[..600 * 64]), &windows(&Device::cpu(), &values[..600 * 64]));
@@ -434,6 +497,7 @@ fn a_volume_larger_than_the_free_memory_works() {
         .map(|(axis, border)| (axis, Taps::gaussian(0.5).unwrap().with_border(border)));
     let stencil = Stencil::new([2, 2, 2], &[0.1, 0.2, 0.0, 0.1, 0.3, 0.1, 0.1, 0.1]).unwrap();
     for turn in 0..5 {
+        largest_grid();
         let [ours, theirs] = [&device, &Device::cpu()].map(|device| {
             let mut out = vec![0.0_f32; values.len()];
             let (src, dst) = ((&values, shape), (&mut out, shape));
@@ -448,6 +512,42 @@ fn a_volume_larger_than_the_free_memory_works() {
             out
         });
         assert!(ours.iter().zip(theirs).all(|(a, b)| (a - b).abs() < 250e-5), "{turn}");
+        assert!(largest_grid() > 0, "the CPU did turn {turn}");
+    }
+}
+
+#[test]
+#[ignore = "needs the simulator: run `cargo xtask test`"]
+fn a_row_larger_than_the_free_memory_works() {
+    let device = Device::gpu(1).unwrap();
+    let _ballast = device.zeros::<u8>((8 << 20) - (192 << 10)).unwrap();
+    let values: Vec<f32> = (0..60_000).map(|i| (i % 251) as f32).collect();
+    let mut pinned = device.pinned::<f32>(values.len()).unwrap();
+    pinned.write().unwrap().copy_from_slice(&values);
+    let (row, blur) = ([1, values.len()], Filter::gaussian(1.0).unwrap());
+    let work = |device: &Device, src: View, turn: usize| {
+        let mut out = vec![0.0_f32; values.len()];
+        match turn {
+            0 => device.filter_view(src, (&mut out, row), &blur),
+            1 => device.filter_view(
+                src.reshape([2, 3, 10_000])?,
+                (&mut out, [2, 3, 10_000]),
+                &blur.clone().with_depth(&[0.5; 3])?,
+            ),
+            2 => device.rank_filter(src, (&mut out, row), &RankFilter::median(Footprint::full([1, 5])?)),
+            3 => device.bilateral(src, (&mut out, row), &Bilateral::new(1, 1.0, 50.0)?),
+            _ => {
+                device.resize(src, (&mut out[..9000], [1, 9000]), &Resizer::new([1, 9000], Resize::Bilinear)?)
+            }
+        }
+        .map(|()| out)
+    };
+    for turn in 0..5 {
+        let theirs = work(&Device::cpu(), (&values, row).into_view().unwrap(), turn).unwrap();
+        for src in [(&values, row).into_view(), (&pinned, row).into_view()] {
+            let ours = work(&device, src.unwrap(), turn).unwrap();
+            assert!(ours.iter().zip(&theirs).all(|(a, b)| (a - b).abs() < 1e-2), "{turn}");
+        }
     }
 }
 

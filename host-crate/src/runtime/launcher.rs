@@ -1,6 +1,7 @@
 //! Puts work on one stream of a GPU.
 
 use super::{
+    cpu::Cpu,
     driver::{Dims, Direction, Facts, Space},
     gpu::Gpu,
     kernel::{Call, Kernel},
@@ -23,6 +24,8 @@ const SCRATCH_BYTES: usize = 1024;
 pub struct Launcher<'a> {
     pub gpu: &'a Gpu,
     pub(super) queue: &'a Queue,
+    /// Set for an interruptible call on host data. Enqueued kernels cannot be taken back, so it has one at a time.
+    pub(super) paced_by: Option<&'a Cpu>,
 }
 
 impl Launcher<'_> {
@@ -39,6 +42,7 @@ impl Launcher<'_> {
     }
 
     pub fn claim_allocation(&self, allocation: &Allocation, access: Access) -> Result<()> {
+        self.queue.stream.note_use_of_memory()?;
         allocation.claim(&self.queue.stream, access)
     }
 
@@ -70,6 +74,7 @@ impl Launcher<'_> {
     pub fn scratch(&self, bytes: usize) -> Result<u64> {
         let all = SCRATCH_BYTES * self.facts().multiprocessors;
         assert!(bytes <= all, "a kernel's scratch fits in its stream's");
+        self.queue.stream.note_use_of_memory()?;
         address_of(&self.queue.scratch, || {
             let scratch = self.temporary(all)?;
             // SAFETY: it has these bytes, and is claimed.
@@ -79,6 +84,7 @@ impl Launcher<'_> {
 
     /// The address of a `u32` that a kernel sets to make the stream's next `synchronize` report an overflow.
     pub fn overflow_flag(&self) -> Result<u64> {
+        self.queue.stream.note_use_of_memory()?;
         address_of(&self.queue.overflow, || {
             let word = self.staging(size_of::<u32>())?;
             flag(&word).store(0, Ordering::Relaxed);
@@ -115,6 +121,9 @@ impl Launcher<'_> {
     /// The pointers lead to memory that this stream has claimed, and that holds all that `dims` and the arguments describe.
     pub unsafe fn launch<C: Call>(&self, kernel: &'static Kernel<C>, dims: Dims, call: &C) -> Result<()> {
         let function = self.gpu.modules.function(kernel, &self.gpu.driver, self.facts())?;
+        if let Some(cpu) = self.paced_by {
+            self.wait().and_then(|()| cpu.check_interrupt())?;
+        }
         // SAFETY: the table ties the kernel to these parameters, and the caller vouches for their values.
         unsafe { function.launch(self.stream_handle(), &dims, call.parameters().as_ref()) }
     }

@@ -28,7 +28,7 @@ def run(step: Step, source: Operand, output: Any) -> Any:
     if not dst.size:
         return result.array
     if stream is None:
-        operations = max(src.size, dst.size) * step.cost()
+        operations = step.cost(src.shape)
         host.compute(lambda device: work(device, src, dst), operations, spans.byte_count(src, dst))
         return result.deliver()
     try:
@@ -37,7 +37,7 @@ def run(step: Step, source: Operand, output: Any) -> Any:
         source.keep()
         if not is_new:
             result.keep()
-    return result.deliver()
+    return result.deliver(source)
 
 
 def _through_temporary(step: Step, device: Device, src: Span, dst: Span) -> None:

@@ -6,12 +6,15 @@ import math
 from dataclasses import dataclass
 
 from .._native import Device, Filter, Span
-from .._runtime import dtypes, spans
+from .._runtime import dtypes
 from .base import PASS_COST, WHOLE_AXIS, Reach, Reaches, Step, linear_type, run_as, window_type
+from .layout import run_on_images
 
 Box = tuple[float, float, float, float]
 
 _MOST_RESIZED_CHANNELS = 256
+# What a resize's weights cost for each pixel of a side, in multiply-adds. Those of a long row outweigh its samples.
+_WEIGHTS_COST = 200
 
 
 @dataclass(frozen=True)
@@ -30,7 +33,9 @@ class Blur(Step):
         run_as(self._run_as_they_are, device, src, dst, (linear_type(src.dtype), linear_type(dst.dtype)))
 
     def _run_as_they_are(self, device: Device, src: Span, dst: Span) -> None:
-        src, dst = spans.as_images(device, src, dst, self.axes)
+        run_on_images(self._run_on_images, device, src, dst, self.axes)
+
+    def _run_on_images(self, device: Device, src: Span, dst: Span) -> None:
         planes = math.prod(src.shape[:-3]) // len(self.sigmas)
         if len(self.sigmas) == 1 or planes == 1:
             self._filter.run(device, src, dst)
@@ -41,8 +46,8 @@ class Blur(Step):
     def _radius(self) -> int:
         return math.ceil(3 * max(self.sigmas, default=0))
 
-    def cost(self) -> float:
-        return PASS_COST + 4 * self._radius()
+    def cost(self, shape: tuple[int, ...]) -> float:
+        return math.prod(shape) * (PASS_COST + 4 * self._radius())
 
     def reaches(self) -> Reaches:
         return dict.fromkeys(self.axes, Reach(self._radius(), frozenset({self.border})))
@@ -74,8 +79,8 @@ class Bilateral(Step):
     def run(self, device: Device, src: Span, dst: Span) -> None:
         run_as(self._filter.run, device, src, dst, one_type(src, dst))
 
-    def cost(self) -> float:
-        return PASS_COST + 24 * self.radius**2
+    def cost(self, shape: tuple[int, ...]) -> float:
+        return math.prod(shape) * (PASS_COST + 24 * self.radius**2)
 
     def reaches(self) -> Reaches:
         reach = Reach(self.radius, frozenset({self.border}))
@@ -98,14 +103,16 @@ class Resize(Step):
         run_as(self._run_as_they_are, device, src, dst, one_type(src, dst))
 
     def _run_as_they_are(self, device: Device, src: Span, dst: Span) -> None:
-        self._filter.run(device, *spans.as_images(device, src, dst, self.axes, _MOST_RESIZED_CHANNELS))
+        run_on_images(self._filter.run, device, src, dst, self.axes, _MOST_RESIZED_CHANNELS)
 
-    def cost(self) -> float:
-        return 3 * PASS_COST
+    def cost(self, shape: tuple[int, ...]) -> float:
+        samples = max(math.prod(shape), math.prod(self.shape_from(shape)))
+        sides = sum(max(shape[axis], length) for axis, length in zip(self.axes, self.size, strict=True))
+        return 3 * PASS_COST * samples + _WEIGHTS_COST * sides
 
     def reaches(self) -> Reaches:
         return dict.fromkeys(self.axes, WHOLE_AXIS)
 
-    def shape_from(self, shape: tuple[int, ...]) -> tuple[int, ...] | None:
+    def shape_from(self, shape: tuple[int, ...]) -> tuple[int, ...]:
         lengths = dict(zip(self.axes, self.size, strict=True))
         return tuple(lengths.get(axis, length) for axis, length in enumerate(shape))

@@ -14,7 +14,7 @@ use std::{
     io::{self, Write},
     process,
     sync::{
-        Mutex, PoisonError,
+        Arc, Mutex, PoisonError,
         atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering::Relaxed},
     },
     thread,
@@ -71,6 +71,14 @@ extern "C" fn simFailAt(nth: u64, code: u32) -> u64 {
     calls
 }
 
+/// Says that the allocation at `address` now holds a buffer of `len` bytes, to which later launches must keep.
+#[unsafe(no_mangle)]
+extern "C" fn simBufferLength(address: u64, len: usize) {
+    if let Some(driver) = DRIVER.lock().unwrap_or_else(PoisonError::into_inner).as_mut() {
+        Arc::make_mut(&mut driver.buffer_lengths).insert(address, len);
+    }
+}
+
 /// How many contexts and objects are alive.
 #[unsafe(no_mangle)]
 extern "C" fn simLive() -> usize {
@@ -91,6 +99,12 @@ unsafe extern "C" fn simCards(list: *const c_char) {
     let cards = Card::parse_all(&unsafe { CStr::from_ptr(list) }.to_string_lossy());
     *DRIVER.lock().unwrap_or_else(PoisonError::into_inner) =
         Some(Driver::new(cards.unwrap_or_else(|why| stop("simCards", &why))));
+}
+
+/// Destroys a stream and creates one that gets the same handle, as a real driver may.
+#[unsafe(no_mangle)]
+extern "C" fn simReplaceStream(stream: u64) -> u32 {
+    call("simReplaceStream", false, |driver| driver.replace_stream(stream))
 }
 
 /// Holds up, or lets go on, every compilation of PTX. Returns whether one is waiting.

@@ -13,11 +13,13 @@ pub fn with_gpu<'a>(command: &'a mut Command, cards: &str) -> Result<&'a mut Com
 /// Those that are not on by default.
 pub const FEATURES: &str = "--features=host/ndarray";
 
+/// The arguments of cargo that build or run the Rust tests.
+pub const TESTS: [&str; 4] = ["test", "--workspace", "--exclude=kernels", FEATURES];
+
 pub fn test() -> Result<()> {
     eprintln!("== this machine's devices");
-    let tests = ["test", "--workspace", "--exclude=kernels", FEATURES];
-    process::run(&mut cargo::command(&tests))?;
-    let built = cargo::build(&[&tests[..], &["--quiet", "--no-run"]].concat())?;
+    process::run(&mut cargo::command(&TESTS))?;
+    let built = cargo::build(&[&TESTS[..], &["--quiet", "--no-run"]].concat())?;
     let suite = cargo::find(&built, "test", "suite")?;
     process::run(Command::new(suite).args(["--quiet", "--ignored"]))?;
     let log = target().join("launched");
@@ -28,7 +30,8 @@ pub fn test() -> Result<()> {
         command.args(args).arg("--quiet").env("IRONWARP_SIM_LOG", &log);
         process::run(with_gpu(&mut command, cards)?)
     };
-    for cards in ["sm_75", "sm_90"] {
+    // sm_86 has the tensor cores of sm_90, and less than half its shared memory.
+    for cards in ["sm_75", "sm_86+backwards", "sm_90"] {
         run(suite, cards, &[])?;
         run(cargo::find(&built, "test", "own")?, cards, &[])?;
     }

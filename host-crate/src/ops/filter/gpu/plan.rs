@@ -17,7 +17,8 @@ use crate::{
         },
         image::ImageShape,
     },
-    runtime::Launcher,
+    runtime::{Launcher, fallible},
+    spec::number::DType,
 };
 use std::{ops::Range, slice, sync::Arc};
 
@@ -27,6 +28,8 @@ struct Key {
     /// Apart, so that a call with one filter allocates nothing.
     first: Filter,
     others: Vec<Filter>,
+    /// The bits of a constant border, since -0 equals 0.
+    fill: Option<u64>,
     shape: ImageShape,
     /// The executor's, which for a volume are its slices.
     rows: usize,
@@ -46,6 +49,7 @@ pub fn plan(gpu: Launcher, request: &Request, job: &Job<1>) -> Result<Plan> {
     let (shape, rows, target) = (request.shape(job.form), job.output.height, request.target);
     let alignment = Alignment::new(job.inputs[0].alignment_on_gpu(), job.output.alignment_on_gpu());
     let make = || {
+        fallible::probe(planning_bytes(request.filters, shape.sample))?;
         let setting = Setting {
             facts: *gpu.facts(),
             memory: gpu.gpu.info.memory,
@@ -62,10 +66,29 @@ pub fn plan(gpu: Launcher, request: &Request, job: &Job<1>) -> Result<Plan> {
                 request.filters.iter().map(|filter| Fitted::new(filter, shape, target)).collect();
             (choose::for_batch(&filters, &setting), Reach::of(&filters))
         };
-        (Chosen { method: offer.method, reach }, offer.constants)
+        Ok((Chosen { method: offer.method, reach }, offer.constants))
     };
-    let key = Key { first: first.clone(), others: others.to_vec(), shape, rows, target, alignment };
+    let fill = first.border().fill().map(f64::to_bits);
+    let key = Key {
+        first: first.clone(),
+        others: fallible::collect(others.iter().cloned())?,
+        fill,
+        shape,
+        rows,
+        target,
+        alignment,
+    };
     exec::prepare(gpu, key, make).map(Plan)
+}
+
+/// An upper estimate of the host memory that planning takes. Each filter of a batch is padded to the widest, and the
+/// methods that are compared each make their own tables.
+fn planning_bytes(filters: &[Filter], sample: DType) -> usize {
+    const BYTES_A_WEIGHT: usize = 192;
+    // The tensor cores' tables are padded to whole fragments, whose entries grow with the samples up to `f32`.
+    let padding = 4096 * sample.size().min(size_of::<f32>());
+    let widest = filters.iter().map(|filter| filter.window.weights.count()).max().unwrap_or(0);
+    (filters.len() - 1).saturating_mul(padding + widest * BYTES_A_WEIGHT)
 }
 
 impl GpuPlan<1> for Plan {
