@@ -103,6 +103,7 @@ fn a_full_disk_or_a_kill_leaves_the_earlier_file() {
 fn an_array_that_outgrows_the_memory_is_refused() {
     let dir = Scratch::new();
     dir.write("huge.npy", npy("<i2", "22000, 22000", &[]));
-    let line = "truncate -s +968000000 huge.npy; ulimit -v 2000000; ironwarp blur huge.npy --device cpu";
+    let line =
+        "truncate -s +968000000 huge.npy; ulimit -v 2000000; ironwarp blur huge.npy --type i32 --device cpu";
     dir.shell(line).fails(1, &["not enough memory"]);
 }

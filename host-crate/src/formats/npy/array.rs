@@ -102,6 +102,7 @@ pub fn header_for(array: &Array) -> Vec<u8> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use ironwarp::DType;
 
     fn parse(bytes: &[u8]) -> Result<Array> {
         crate::formats::guard::guarded(|| {
@@ -128,9 +129,8 @@ mod tests {
             let shape: Vec<usize> = (0..rng.usize(..4)).map(|_| rng.usize(..5)).collect();
             let values =
                 Elements::I32((0..shape.iter().product::<usize>()).map(|_| rng.i32(0..200)).collect());
-            let like =
-                [Elements::U8(vec![]), Elements::U32(vec![]), Elements::F16(vec![]), Elements::F64(vec![])];
-            let array = Array { shape, elements: values.to_type_of(rng.choice(&like).unwrap()).unwrap() };
+            let dtype = rng.choice([DType::U8, DType::U32, DType::F16, DType::F64]).unwrap();
+            let array = Array { shape, elements: values.converted(dtype).unwrap() };
             let mut file = [&header_for(&array), array.elements.bytes()].concat();
             assert_eq!(parse(&file).unwrap(), array);
             assert!(parse(&file[..rng.usize(6..file.len())]).is_err());
