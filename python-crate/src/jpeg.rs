@@ -17,7 +17,8 @@ const ALIGNMENT: usize = 256;
 /// A picture, or what is wrong with its file.
 #[derive(IntoPyObject)]
 pub enum Decoded {
-    Picture(Span),
+    /// With any sign of damage that did not stop its decoding.
+    Picture(Span, Option<String>),
     Fault(String),
 }
 
@@ -99,8 +100,8 @@ pub fn decode_jpeg(
         let mut pictures = rooms.into_iter().zip(outcomes);
         let decoded = |headers: &std::result::Result<Jpeg, String>| match headers {
             Err(fault) => Ok(Decoded::Fault(fault.clone())),
-            Ok(_) => match pictures.next().expect("each file with headers has an outcome") {
-                (picture, Ok(())) => Ok(Decoded::Picture(picture)),
+            Ok(jpeg) => match pictures.next().expect("each file with headers has an outcome") {
+                (picture, Ok(())) => Ok(Decoded::Picture(picture, jpeg.warning())),
                 (_, Err(why)) => fault_of_file(why).map(Decoded::Fault),
             },
         };

@@ -3,6 +3,7 @@
 import io
 import math
 import operator
+import warnings
 from collections.abc import Iterable, Sequence
 from typing import Any, Literal, overload
 
@@ -56,7 +57,8 @@ def decode_jpeg(
     and one allocation, which lives as long as any of its pictures.
 
     A file that is damaged, or has more than `max_pixels`, raises a `ValueError` that gives its index. With
-    `errors="return"` that takes the picture's place in the list, and the other files are decoded.
+    `errors="return"` that takes the picture's place in the list, and the other files are decoded. Data that is
+    left over after the last block is a sign of damage too, and gives a `RuntimeWarning`.
     """
     if errors not in ("raise", "return"):
         raise ValueError(f"errors is 'raise' or 'return', not {errors!r}")
@@ -67,9 +69,11 @@ def decode_jpeg(
     )
     contents = [_bytes_of(file) for file in ([files] if is_one else files)]
 
-    def decode(own: Device, most_seconds: float = math.inf) -> list[Span | str] | None:
+    def decode(own: Device, most_seconds: float = math.inf) -> list[tuple[Span, str | None] | str] | None:
         pictures = _native.decode_jpeg(own, contents, max_pixels, most_seconds)
-        return pictures and [_as_rgb(own, one) if rgb and isinstance(one, Span) else one for one in pictures]
+        if not (rgb and pictures):
+            return pictures
+        return [one if isinstance(one, str) else (_as_rgb(own, one[0]), one[1]) for one in pictures]
 
     chosen = devices.named(device)
     pictures = decode(chosen, _QUICK)
@@ -77,10 +81,14 @@ def decode_jpeg(
         pictures = host.interruptibly(decode, chosen, math.inf)
     results: list[Array | ValueError] = []
     for index, picture in enumerate(pictures or ()):
-        if isinstance(picture, Span):
-            results.append(Array(picture))
+        name = "" if is_one else f"file {index}: "
+        if not isinstance(picture, str):
+            span, warning = picture
+            if warning:
+                warnings.warn(name + warning, RuntimeWarning, stacklevel=2)
+            results.append(Array(span))
             continue
-        fault = ValueError(picture if is_one else f"file {index}: {picture}")
+        fault = ValueError(name + picture)
         if errors == "raise":
             raise fault
         results.append(fault)

@@ -147,3 +147,11 @@ def test_encoding_gives_pillows_file(our_place):
 def test_a_mistake_is_named(call, exception, cause):
     with pytest.raises(exception, match=cause):
         call()
+
+
+def test_jpeg_data_after_the_last_block_gives_a_warning(device):
+    sound = iw.encode_jpeg(np.full((8, 8), 9, np.uint8))
+    files = [sound[:-2] + extra + sound[-2:] for extra in (bytes(50), b"1234567")]
+    with pytest.warns(RuntimeWarning, match="file 1: 7 bytes of its JPEG data") as caught:
+        pictures = iw.decode_jpeg(files, device=device, rgb=True)
+    assert len(caught) == 1 and [picture.shape for picture in pictures] == [(8, 8, 3)] * 2
