@@ -54,13 +54,14 @@ impl Arithmetic<'_> {
             (Some(_), _) => shape.push(2),
             (None, _) => {}
         }
-        let channels = if shapes.has_channel_axis || alpha.is_some() { shape[shape.len() - 1] } else { 1 };
         let mut result =
             Array::zeros(shape, if holes.is_some() { Missing::float_for(dtype) } else { dtype })?;
-        devices.run(Cost::ONE_PASS, Backlog::SINGLE, |device| {
-            let out = colours_of(&mut result, &shapes, alpha.is_some())?;
-            self.compute(device, &operands, &inputs, &shapes, out)
-        })?;
+        devices
+            .run(Cost::ONE_PASS, Backlog::SINGLE, |device| {
+                let out = colours_of(&mut result, &shapes, alpha.is_some())?;
+                self.compute(device, &operands, &inputs, &shapes, out)
+            })
+            .with_context(|| describe(&operands))?;
         if self.dtype.is_none() && self.reduction.is_none() && self.destination.is_picture() {
             self.warn_of_saturation(&operands, &inputs, dtype)?;
         }
@@ -76,7 +77,7 @@ impl Arithmetic<'_> {
         let declare = |mut holes: Holes| {
             holes.keeps_no_data |=
                 self.dtype.is_some_and(|dtype| !dtype.is_float()) && !self.destination.is_image();
-            holes.declare(&mut result.elements, dtype, channels, OnCollision::ChangeNoData)
+            holes.declare(&mut result.elements, dtype, OnCollision::ChangeNoData)
         };
         let declaration = holes.map(declare).transpose()?;
         let alpha = alpha.map(|(input, _)| operands[input].series().alpha);
@@ -87,7 +88,7 @@ impl Arithmetic<'_> {
             }
             series.metadata.recorded_white = white;
             series.alpha = alpha.unwrap_or(if is_bare { Alpha::Not } else { series.alpha });
-            declaration.into_iter().for_each(|declaration| series.metadata.declare(declaration));
+            declaration.into_iter().for_each(|declaration| series.declare(declaration));
         };
         match source {
             Some(input) => self.destination.write_from(

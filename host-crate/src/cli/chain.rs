@@ -98,9 +98,8 @@ impl Chain {
                 let keeps_units = gives == dtype && !has_difference;
                 let on_collision =
                     if keeps_units { OnCollision::MoveResult } else { OnCollision::ChangeNoData };
-                let channels = series.size()?.channels;
-                let declaration = holes.declare(&mut series.array.elements, gives, channels, on_collision)?;
-                series.metadata.declare(declaration);
+                let declaration = holes.declare(&mut series.array.elements, gives, on_collision)?;
+                series.declare(declaration);
             }
         }
         Ok(())

@@ -59,7 +59,8 @@ pub enum OnCollision {
 /// A result's no-data value and mask.
 pub struct Declaration {
     no_data: Option<Missing>,
-    mask: Option<Vec<u8>>,
+    /// For each sample, 1 if it is valid.
+    validity: Option<Vec<u8>>,
     keeps_no_data: bool,
 }
 
@@ -74,12 +75,8 @@ impl Metadata {
     }
 
     pub fn override_missing(&mut self, GivenMissing(no_data): GivenMissing) {
-        self.declare(Declaration { no_data, mask: None, keeps_no_data: true })
-    }
-
-    pub fn declare(&mut self, Declaration { no_data, mask, keeps_no_data }: Declaration) {
         self.set_no_data(no_data);
-        (self.mask, self.keeps_no_data) = (mask, keeps_no_data);
+        (self.mask, self.keeps_no_data) = (None, true);
     }
 
     pub fn declares_missing(&self) -> bool {
@@ -93,6 +90,16 @@ fn spelling(value: f64) -> String {
 }
 
 impl Series {
+    /// A mask hides a pixel that has any missing sample, or beside a no-data value one that has no other.
+    pub fn declare(&mut self, Declaration { no_data, validity, keeps_no_data }: Declaration) {
+        let channels = self.size().map_or(1, |size| size.channels.max(1));
+        let is_shown =
+            |pixel: &[u8]| u8::from(if no_data.is_some() { pixel.contains(&1) } else { !pixel.contains(&0) });
+        self.metadata.mask = validity.map(|validity| validity.chunks(channels).map(is_shown).collect());
+        self.metadata.keeps_no_data = keeps_no_data;
+        self.metadata.set_no_data(no_data);
+    }
+
     /// Removes the no-data value and the mask. If any sample is missing, the samples become floats, with NaN in those places.
     pub fn take_missing(&mut self) -> Result<Option<Holes>> {
         let (no_data, mask) = (self.metadata.no_data(), self.metadata.mask.take());
@@ -188,12 +195,11 @@ impl Holes {
     /// Converts `elements`, in which NaN is missing, to `dtype`, and says how a file is to declare the missing ones.
     ///
     /// That is by the input's no-data value or mask, where those will do. Otherwise it is by NaN, or by an end of an
-    /// integer type's range that no valid result has, or at last by a mask. `channels` samples share a mask's pixel.
+    /// integer type's range that no valid result has, or at last by a mask.
     pub fn declare(
         self,
         elements: &mut Elements,
         dtype: DType,
-        channels: usize,
         on_collision: OnCollision,
     ) -> Result<Declaration> {
         let (cpu, samples) = (Device::cpu(), elements.view()?);
@@ -203,14 +209,6 @@ impl Holes {
             let Some(value) = no_data.as_sample(dtype) else { return Ok(false) };
             Ok(samples.is_empty() || !any(values.clone().cast(dtype).eq(value) * &is_valid)?)
         };
-        let pixels = samples.reshape([samples.len() / channels.max(1), channels])?;
-        let mask_by = |is_any_enough: bool| -> Result<Vec<u8>> {
-            let (mut mask, is_valid) =
-                (zeroed::<u8>(pixels.shape()[0])?, Missing::NAN.is_valid(&cpu, pixels));
-            if is_any_enough { is_valid.max_into(1, &mut mask) } else { is_valid.min_into(1, &mut mask) }?;
-            Ok(mask)
-        };
-
         let may_move =
             |own: Missing| on_collision == OnCollision::MoveResult && own.as_sample(dtype).is_some();
         let mut no_data = match self.no_data {
@@ -229,15 +227,15 @@ impl Holes {
             }
         }
         let needs_mask = !samples.is_empty() && (self.has_mask || occur && no_data.is_none());
-        let mask = needs_mask.then(|| mask_by(no_data.is_some())).transpose()?;
+        let validity = needs_mask.then(|| is_valid.eval::<u8>()?.to_vec()).transpose()?;
 
         let mut result = Array::zeros(vec![samples.len()], dtype)?;
         match no_data {
             Some(no_data) if occur || !is_free(no_data)? => no_data.encode(values, result.view_mut()?)?,
             _ if samples.dtype() != dtype => values.eval_into(result.view_mut()?)?,
-            _ => return Ok(Declaration { no_data, mask, keeps_no_data: self.keeps_no_data }),
+            _ => return Ok(Declaration { no_data, validity, keeps_no_data: self.keeps_no_data }),
         }
         *elements = result.elements;
-        Ok(Declaration { no_data, mask, keeps_no_data: self.keeps_no_data })
+        Ok(Declaration { no_data, validity, keeps_no_data: self.keeps_no_data })
     }
 }

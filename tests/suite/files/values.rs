@@ -152,6 +152,9 @@ fn a_mask_follows_its_image() {
     assert_eq!(dir.prints("reduce in.tif --op mean"), "200");
     assert_eq!(dir.prints("reduce in.tif --op mean --missing none"), "100");
 
+    dir.run("reduce in.tif --op max --axis 0 -o columns.tif").out();
+    assert_eq!(dir.prints("reduce columns.tif --op min --axis 1"), "200 200 NaN NaN");
+
     dir.write("turned.tif", tiff(&[image.clone().with(&[(274, 2)]), mask.clone()]));
     assert_eq!(dir.prints("reduce turned.tif --op max --axis 2"), "NaN NaN 200 200");
     dir.write("stack.tif", tiff(&[image.clone(), image, mask]));
