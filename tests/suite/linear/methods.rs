@@ -14,7 +14,7 @@ use ironwarp::{
 };
 
 /// Of an image whose first two axes are y and x.
-fn separable(lines: &[Line; 2]) -> Filter {
+pub fn separable(lines: &[Line; 2]) -> Filter {
     let [y, x] = lines;
     Filter::separable(&x.weights, &y.weights)
         .unwrap()
@@ -28,7 +28,7 @@ fn blur(taps: [usize; 2], border: Border) -> [Line; 2] {
 }
 
 #[track_caller]
-fn check(device: &Device, image: &Array, [from, to]: [DType; 2], lines: &[Line; 2]) {
+pub fn check(device: &Device, image: &Array, [from, to]: [DType; 2], lines: &[Line; 2]) {
     let got = image.on(device, from).filter_as(&separable(lines), to).unwrap();
     let what = lines.each_ref().map(|line| (line.weights.len(), line.anchor, line.border));
     image.along(lines).assert_bounds(&got, from, image.largest(&[lines[0].border]), what);

@@ -6,3 +6,4 @@ mod methods;
 mod naive;
 mod range;
 mod volumes;
+mod zeros;

@@ -126,10 +126,9 @@ impl Array {
 
     fn windows(&self, taps: &[usize], weights: &[f64]) -> Self {
         let shape: Vec<usize> = self.shape.iter().zip(taps).map(|(len, taps)| len + 1 - taps).collect();
-        let window = self.offsets(taps);
-        let sum = |corner: usize| {
-            window.iter().zip(weights).map(|(at, weight)| weight * self.values[corner + at]).sum()
-        };
+        let window: Vec<(usize, &f64)> =
+            self.offsets(taps).into_iter().zip(weights).filter(|(_, weight)| **weight != 0.0).collect();
+        let sum = |corner: usize| window.iter().map(|&(at, weight)| weight * self.values[corner + at]).sum();
         Self { values: self.offsets(&shape).into_iter().map(sum).collect(), shape }
     }
 
@@ -155,7 +154,8 @@ impl Array {
         let (to, device) = (got.dtype(), got.device());
         let values = reals(got.to_device(&Device::cpu()));
         for (index, (&value, &exact)) in values.iter().zip(&self.values).enumerate() {
-            let exact = levels(to).map_or(exact, |(low, high)| exact.clamp(low, high));
+            let level = |(low, high): (f64, f64)| if exact.is_nan() { 0.0 } else { exact.clamp(low, high) };
+            let exact = levels(to).map_or(exact, level);
             let bound = match to {
                 DType::F64 => 1e-12 * largest,
                 DType::F32 => 1e-5 * largest,

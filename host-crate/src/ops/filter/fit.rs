@@ -2,6 +2,7 @@
 
 use super::{
     description::Filter,
+    spec::zeros,
     weights::{Span, Weights, Window, gain},
 };
 use crate::{
@@ -50,6 +51,8 @@ pub struct Fitted {
     /// The weights have been divided by this, which is 1 or [`HEADROOM`]. Each sum is multiplied by it, and a finite one
     /// stays finite.
     pub headroom: f64,
+    /// Whether the samples are floats and some tap reads nothing, so that NaN and infinity must not pass through it.
+    pub has_zeros: bool,
 }
 
 /// A blur of the greatest float would otherwise overflow wherever its sum is rounded up.
@@ -101,7 +104,8 @@ impl Fitted {
             && weights.is_blur();
         let headroom = if may_overflow { HEADROOM } else { 1.0 };
         weights.divide(headroom);
-        Self { window: Window { x, y, weights }, border, weighted, shape, target, headroom }
+        let has_zeros = shape.sample.is_float() && weights.has_zeros();
+        Self { window: Window { x, y, weights }, border, weighted, shape, target, headroom, has_zeros }
     }
 
     pub fn is_separable(&self) -> bool {
@@ -164,9 +168,12 @@ fn balanced(mut lines: [Vec<f64>; 2]) -> [Vec<f64>; 2] {
     lines
 }
 
+/// Adds up the weights that go to each place. The caller's zeros of either sign read nothing.
 fn gather(len: usize, weights: impl Iterator<Item = (usize, f64)>) -> Vec<f64> {
     let mut sums = vec![0.0; len];
-    weights.for_each(|(to, weight)| sums[to] += weight);
+    weights
+        .filter(|&(_, weight)| weight != 0.0)
+        .for_each(|(to, weight)| sums[to] = zeros::sum(sums[to], weight));
     sums
 }
 

@@ -112,6 +112,9 @@ impl Planes<'_> {
             if !src.region.is_on_gpu() {
                 temporaries.check_interrupt()?;
             }
+            if index > 0 && gain(plane) == 0.0 {
+                continue;
+            }
             let plane: Vec<f64> = plane.iter().map(|weight| weight / headroom).collect();
             let target = Target { dtype: real, tolerance: half * gain(&plane) / gain(weights).max(1.0) };
             let (from, total) = (self.part_for(index, padded.view(), src.shape())?, total.view_mut());

@@ -22,6 +22,10 @@ pub fn run(device: &Device, src: View, mut dst: ViewMut, blur: &Filter, amount: 
     if src.is_empty() {
         return Ok(());
     }
+    if amount == 0.0 {
+        // The blur has a weight of zero, and so reads nothing.
+        return device.expr(src).eval_into(dst);
+    }
     // The blur, the difference, the amount, the product and the sum are each rounded.
     let whole = Target::new(src.dtype(), dst.dtype()).tolerance;
     let in_f32 = ROUNDING * (1.0 + 5.0 * amount.abs() * (1.0 + blur.gain()));

@@ -1,5 +1,7 @@
 //! A filter's weights, in the order of a correlation.
 
+use super::spec::zeros;
+
 /// The taps along one axis, of which `lead` lie before the anchor.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Span {
@@ -85,6 +87,11 @@ impl Weights {
         self.all(|weight| weight >= 0.0) && self.gain() <= MOST_GAIN_OF_BLUR
     }
 
+    /// Whether some tap of these fitted weights reads nothing.
+    pub fn has_zeros(&self) -> bool {
+        !self.all(zeros::reads)
+    }
+
     pub fn are_whole(&self) -> bool {
         self.all(|weight| weight.fract() == 0.0)
     }
@@ -108,7 +115,9 @@ impl Weights {
     /// All of them, row by row.
     pub fn dense(&self) -> Vec<f64> {
         match self {
-            Self::Separable { x, y } => y.iter().flat_map(|y| x.iter().map(move |x| x * y)).collect(),
+            Self::Separable { x, y } => {
+                y.iter().flat_map(|y| x.iter().map(move |x| zeros::product(*x, *y))).collect()
+            }
             Self::Dense(weights) => weights.clone(),
         }
     }

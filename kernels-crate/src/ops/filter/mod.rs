@@ -140,7 +140,13 @@ macro_rules! general {
 
 macro_rules! planes {
     ($name:ident; $T:ty) => {
-        $crate::ops::filter::fma::planes::run::<$T>
+        $crate::ops::filter::fma::planes::run::<$T, false>
+    };
+}
+
+macro_rules! sparse_planes {
+    ($name:ident; $T:ty) => {
+        $crate::ops::filter::fma::planes::run::<$T, true>
     };
 }
 

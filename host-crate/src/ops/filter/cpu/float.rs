@@ -10,15 +10,21 @@ use super::{
     task::Task,
     tiles::CACHE_BYTES,
 };
-use crate::{error::Result, ops::filter::weights::Weights};
+use crate::{
+    error::Result,
+    ops::filter::{
+        spec::{tuning::TAP_SEGMENT, zeros},
+        weights::Weights,
+    },
+};
 use pulp::{Simd, WithSimd};
 use std::{marker::PhantomData, ops::Range, slice};
 
 /// The samples that go through all the steps together, so that they stay in the first-level cache.
 const PIECE: usize = 256;
 
-/// A term of the ring, and which of the filter's rows it is in.
-type Tap<A> = (usize, Term<A>);
+/// One of the filter's rows and a place in that row's line of the ring, with their weight.
+type Tap<A> = ((usize, usize), A);
 
 /// A task with sums of type `A`.
 pub struct Sums<'a, A> {
@@ -107,6 +113,7 @@ fn enter<S: Simd, A: Lanes>(
 }
 
 /// Writes the `pixels` of row `y` and of the next, if the tile has it, from each one's `terms` of the `ring`.
+/// Given the `runs` of its vertical taps, a separable filter sums both rows at once.
 ///
 /// # Safety
 ///
@@ -117,7 +124,7 @@ unsafe fn emit<S: Simd, A: Lanes>(
     task: &Task,
     (y, pixels): (usize, Range<usize>),
     ring: &[A],
-    terms: &[Vec<Term<A>>; 2],
+    (terms, runs): (&[Vec<Term<A>>; 2], Option<&[Range<usize>]>),
     line: &mut [A],
 ) {
     let (channels, end) = (task.tile.channels.len(), task.tile.rows.end);
@@ -136,9 +143,9 @@ unsafe fn emit<S: Simd, A: Lanes>(
             }
         }
         let sum = Sum::last(&terms[0], task.fitted);
-        match terms[1].last() {
-            Some(last) if count == 2 && task.fitted.is_separable() && sum.terms.len() <= sum.group => {
-                lines::two_sums(simd, ring, sum, last.0, [upper, lower], [ahead(y + 2), ahead(y + 3)])
+        match terms[1].last().zip(runs) {
+            Some((last, runs)) => {
+                lines::two_sums(simd, ring, sum, (runs, last.0), [upper, lower], [ahead(y + 2), ahead(y + 3)])
             }
             _ => {
                 for (i, sums) in [&mut *upper, &mut *lower].into_iter().enumerate().take(count) {
@@ -162,21 +169,29 @@ impl<A: Lanes> WithSimd for Sums<'_, A> {
         let (task, window) = (&self.task, &self.task.fitted.window);
         let (rows, columns, channels) = (&task.tile.rows, &task.tile.columns, task.tile.channels.len());
         let (reach, slots) = ((window.x.taps - 1) * channels, window.y.taps);
-        let real = |weight: &f64| A::from_f64(*weight);
+        let real = |weight: &f64| zeros::rounded::<A>(*weight);
         // Terms of the ring start with their place in a line, and the slot is added row by row.
         let (mut across, down): (Vec<Term<A>>, Vec<Tap<A>>) = match &window.weights {
             Weights::Separable { x, y } => (
                 x.iter().enumerate().map(|(tap, weight)| (tap * channels, real(weight))).collect(),
-                y.iter().enumerate().map(|(tap, weight)| (tap, (0, real(weight)))).collect(),
+                y.iter().enumerate().map(|(tap, weight)| ((tap, 0), real(weight))).collect(),
             ),
             Weights::Dense(weights) => {
                 let term = |i: usize| {
-                    (i % slots, (i / slots * channels, real(&weights[i % slots * window.x.taps + i / slots])))
+                    ((i % slots, i / slots * channels), real(&weights[i % slots * window.x.taps + i / slots]))
                 };
                 (Vec::new(), (0..weights.len()).map(term).collect())
             }
         };
         lines::pair_up(&mut across, size_of::<A::Vector<S>>() / size_of::<A>(), channels);
+        lines::put_zeros_last(&mut across, TAP_SEGMENT);
+        let runs = match &window.weights {
+            Weights::Separable { y, .. } if y.len() <= TAP_SEGMENT => Some(lines::runs_that_read(y)),
+            _ => None,
+        };
+        // For rows that are summed one at a time.
+        let mut zeros_last = down.clone();
+        lines::put_zeros_last(&mut zeros_last, lines::last_group(task.fitted));
         let slots = slots + 1;
         // Strips and pieces are multiples of this many pixels, which need no padding.
         let unit = if channels == PADDING { 1 } else { PADDING };
@@ -193,13 +208,15 @@ impl<A: Lanes> WithSimd for Sums<'_, A> {
             for step in (0..rows.len()).step_by(2) {
                 let inputs = entered..rows.len().min(step + 2) + window.y.taps - 1;
                 entered = inputs.end;
+                let runs = runs.as_deref().filter(|_| step + 1 < rows.len());
+                let down = if runs.is_some() { &down } else { &zeros_last };
                 for (i, terms) in terms.iter_mut().enumerate() {
                     let (top, wrapped) =
                         ((step + i) % slots, |slot: usize| if slot >= slots { slot - slots } else { slot });
                     terms.clear();
                     terms.extend(
                         down.iter()
-                            .map(|&(tap, (start, weight))| (wrapped(top + tap) * pitch + start, weight)),
+                            .map(|&((tap, start), weight)| (wrapped(top + tap) * pitch + start, weight)),
                     );
                 }
                 for x in (left..right).step_by(piece) {
@@ -217,7 +234,9 @@ impl<A: Lanes> WithSimd for Sums<'_, A> {
                         );
                     }
                     // SAFETY: each of the ring's lines holds a padded strip, and the reach of terms that have one.
-                    unsafe { emit(simd, task, (rows.start + step, x..end), &ring[start..], &terms, line) };
+                    unsafe {
+                        emit(simd, task, (rows.start + step, x..end), &ring[start..], (&terms, runs), line)
+                    };
                 }
             }
         }

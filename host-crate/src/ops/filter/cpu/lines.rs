@@ -2,13 +2,16 @@
 
 use crate::{
     error::Result,
-    ops::filter::{fit::Fitted, spec::tuning::TAP_SEGMENT},
+    ops::filter::{
+        fit::Fitted,
+        spec::{tuning::TAP_SEGMENT, zeros::reads},
+    },
     runtime::{prefetch, room},
     spec::{number::DType, sample::Real},
 };
 use bytemuck::{Pod, cast_slice_mut};
 use pulp::Simd;
-use std::{mem, slice};
+use std::{mem, ops::Range, slice};
 
 /// Lines are padded to a multiple of this many sums, which is a whole number of steps for every instruction set.
 pub const PADDING: usize = 64;
@@ -144,12 +147,36 @@ impl<'a, A: Lanes> Sum<'a, A> {
         Self { terms, group: TAP_SEGMENT, headroom: None }
     }
 
-    /// Of the pass that gives the results of `fitted`. A general kernel is summed column by column, however long that is.
+    /// Of the pass that gives the results of `fitted`.
     #[inline(always)]
     pub fn last(terms: &'a [Term<A>], fitted: &Fitted) -> Self {
-        let group = if fitted.is_separable() { TAP_SEGMENT } else { fitted.window.y.taps };
-        Self { terms, group, headroom: (fitted.headroom != 1.0).then(|| A::from_f64(fitted.headroom)) }
+        let headroom = (fitted.headroom != 1.0).then(|| A::from_f64(fitted.headroom));
+        Self { terms, group: last_group(fitted), headroom }
     }
+}
+
+/// The terms in a group of the last pass. A general kernel is summed column by column, however long that is.
+#[inline(always)]
+pub fn last_group(fitted: &Fitted) -> usize {
+    if fitted.is_separable() { TAP_SEGMENT } else { fitted.window.y.taps }
+}
+
+/// Moves the terms that read nothing to the end of each `group`, where [`weighted_sum`] leaves them out. The others keep
+/// their groups and their order, and so their rounding.
+pub fn put_zeros_last<P, A: Lanes>(terms: &mut [(P, A)], group: usize) {
+    for terms in terms.chunks_mut(group).filter(|terms| terms.iter().any(|term| !reads(term.1))) {
+        terms.sort_by_key(|term| !reads(term.1));
+    }
+}
+
+/// The runs of adjacent `weights` that read their samples, for [`two_sums`].
+pub fn runs_that_read(weights: &[f64]) -> Vec<Range<usize>> {
+    let mut end = 0;
+    let run = |weights: &[f64]| {
+        end += weights.len();
+        reads(weights[0]).then_some(end - weights.len()..end)
+    };
+    weights.chunk_by(|&a, &b| reads(a) == reads(b)).filter_map(run).collect()
 }
 
 /// Puts each of a row's `terms` beside the one a vector of `lanes` further on, with which [`weighted_sum`] lets it share
@@ -161,6 +188,7 @@ pub fn pair_up<A>(terms: &mut [Term<A>], lanes: usize, channels: usize) {
 }
 
 /// `out[i]` becomes the sum of `weight * lines[start + i]` over the terms. Meanwhile, as many samples of `ahead` are fetched.
+/// Zero weights at the end of a group read nothing: see [`put_zeros_last`].
 ///
 /// # Safety
 ///
@@ -197,6 +225,7 @@ unsafe fn steps<S: Simd, A: Lanes, const N: usize>(
     let step = N * size_of::<A::Vector<S>>() / size_of::<A>();
     let count = terms.len();
     for (index, terms) in terms.chunks(group).enumerate() {
+        let terms = &terms[..terms.iter().rposition(|term| reads(term.1)).map_or(0, |last| last + 1)];
         let headroom = headroom.filter(|_| (index + 1) * group >= count);
         let ahead = if index == 0 { ahead } else { Ahead::NONE };
         for (i, out) in out.chunks_exact_mut(step).enumerate() {
@@ -243,16 +272,39 @@ unsafe fn steps<S: Simd, A: Lanes, const N: usize>(
 
 /// As [`weighted_sum`] with one group, for two rows at once, which reads half as much. The second row's
 /// terms are the first's from the second on and then the line at `last`, with the same weights in the same order.
+/// Only the terms in `runs` are read.
 ///
 /// # Safety
 ///
-/// As there, for both rows, which are equally long. There is at least one term.
+/// As there, for both rows, which are equally long.
 #[inline(always)]
 pub unsafe fn two_sums<S: Simd, A: Lanes>(
     simd: S,
     lines: &[A],
-    Sum { terms, headroom, .. }: Sum<A>,
-    last: usize,
+    sum: Sum<A>,
+    (runs, last): (&[Range<usize>], usize),
+    out: [&mut [A]; 2],
+    ahead: [Ahead; 2],
+) {
+    let with_next =
+        |run: &Range<usize>| (&sum.terms[run.clone()], sum.terms.get(run.end).map_or(last, |term| term.0));
+    // SAFETY: as the caller says.
+    unsafe {
+        match runs {
+            // Most filters have one run, and their inner loop is compiled without a loop over runs.
+            [only] => two_rows(simd, lines, [with_next(only)].into_iter(), sum.headroom, out, ahead),
+            _ => two_rows(simd, lines, runs.iter().map(with_next), sum.headroom, out, ahead),
+        }
+    }
+}
+
+/// Each of the `runs` has terms of the upper row, and the start of the line that follows them.
+#[inline(always)]
+unsafe fn two_rows<'a, S: Simd, A: Lanes>(
+    simd: S,
+    lines: &[A],
+    runs: impl Iterator<Item = (&'a [Term<A>], usize)> + Clone,
+    headroom: Option<A>,
     out: [&mut [A]; 2],
     ahead: [Ahead; 2],
 ) {
@@ -267,15 +319,18 @@ pub unsafe fn two_sums<S: Simd, A: Lanes>(
         let read = |start: usize| unsafe {
             lines.as_ptr().add(start + at).cast::<[A::Vector<S>; N]>().read_unaligned()
         };
-        let (mut upper, mut lower, mut previous) = ([zero; N], [zero; N], A::splat(simd, terms[0].1));
-        add_product::<S, A, N>(simd, &mut upper, previous, read(terms[0].0));
-        for &(start, weight) in &terms[1..] {
-            let (line, weight) = (read(start), A::splat(simd, weight));
-            add_product::<S, A, N>(simd, &mut upper, weight, line);
-            add_product::<S, A, N>(simd, &mut lower, previous, line);
-            previous = weight;
+        let (mut upper, mut lower) = ([zero; N], [zero; N]);
+        for (terms, next) in runs.clone() {
+            let mut previous = A::splat(simd, terms[0].1);
+            add_product::<S, A, N>(simd, &mut upper, previous, read(terms[0].0));
+            for &(start, weight) in &terms[1..] {
+                let (line, weight) = (read(start), A::splat(simd, weight));
+                add_product::<S, A, N>(simd, &mut upper, weight, line);
+                add_product::<S, A, N>(simd, &mut lower, previous, line);
+                previous = weight;
+            }
+            add_product::<S, A, N>(simd, &mut lower, previous, read(next));
         }
-        add_product::<S, A, N>(simd, &mut lower, previous, read(last));
         restore::<S, A, N>(simd, &mut upper, headroom);
         restore::<S, A, N>(simd, &mut lower, headroom);
         // SAFETY: both rows are a whole number of steps.

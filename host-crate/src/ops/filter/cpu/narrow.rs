@@ -16,7 +16,13 @@ use super::{
 };
 use crate::{
     error::Result,
-    ops::{filter::weights::Weights, image::ImageShape},
+    ops::{
+        filter::{
+            spec::{tuning::TAP_SEGMENT, zeros},
+            weights::Weights,
+        },
+        image::ImageShape,
+    },
 };
 use pulp::{Simd, WithSimd};
 use std::{array, marker::PhantomData};
@@ -134,10 +140,11 @@ impl<A: Lanes> WithSimd for Columns<'_, A> {
             let x = if fitted.fill().is_some() && !axis.contains(x) { axis.len } else { axis.source(x) };
             (x as usize * channels + column % channels) * pitch
         };
-        let term = |start: usize, weight: f64| (start, A::from_f64(weight));
+        let term = |start: usize, weight: f64| (start, zeros::rounded::<A>(weight));
         let (mut across, mut down): (Vec<Term<A>>, Vec<Term<A>>) = Default::default();
         if let Weights::Separable { y, .. } = &window.weights {
             down.extend(y.iter().enumerate().map(|(tap, &weight)| term(tap, weight)));
+            lines::put_zeros_last(&mut down, TAP_SEGMENT);
         }
 
         for top in task.tile.rows.clone().step_by(height) {
@@ -154,6 +161,9 @@ impl<A: Lanes> WithSimd for Columns<'_, A> {
                         across.extend(
                             x.iter().enumerate().map(|(tap, &weight)| term(line_of(column, tap), weight)),
                         );
+                        if fitted.has_zeros {
+                            lines::put_zeros_last(&mut across, TAP_SEGMENT);
+                        }
                         let reached = &mut between[..(rows + reach).next_multiple_of(PADDING)];
                         // SAFETY: each term starts a line, and a line holds a padded block with its reach.
                         unsafe {
@@ -170,6 +180,9 @@ impl<A: Lanes> WithSimd for Columns<'_, A> {
                                     .zip(taps)
                                     .map(|(start, &weight)| term(start, weight)),
                             );
+                        }
+                        if fitted.has_zeros {
+                            lines::put_zeros_last(&mut down, lines::last_group(fitted));
                         }
                         &*inputs
                     }

@@ -13,7 +13,11 @@ use super::{
 use crate::{
     error::Result,
     exec::Band,
-    ops::filter::{volume::Volume, weights::Weights},
+    ops::filter::{
+        spec::{tuning::TAP_SEGMENT, zeros},
+        volume::Volume,
+        weights::Weights,
+    },
     runtime::Cpu,
     spec::number::DType,
 };
@@ -135,7 +139,7 @@ impl<A: Lanes> WithSimd for Walk<'_, A> {
         let Weights::Separable { x, y } = &window.weights else {
             unreachable!("a depth is one line of taps")
         };
-        let weights: Vec<A> = y.iter().map(|tap| A::from_f64(tap * x[0])).collect();
+        let weights: Vec<A> = y.iter().map(|tap| zeros::rounded(tap * x[0])).collect();
         let slots = weights.len();
         let pitch = lines::pitch::<A>(tile.rows.len() * tile.columns.len() * tile.channels.len() + PADDING);
         let (mut own, mut of_slices) = (Scratch::default(), Scratch::default());
@@ -150,6 +154,7 @@ impl<A: Lanes> WithSimd for Walk<'_, A> {
             if let Some(step) = (input + 1).checked_sub(slots) {
                 terms.clear();
                 terms.extend((step..).zip(&weights).map(|(input, &weight)| (input % slots * pitch, weight)));
+                lines::put_zeros_last(&mut terms, TAP_SEGMENT);
                 // SAFETY: that is the pitch.
                 unsafe { self.emit(simd, first + step, ring, &terms, line) };
             }

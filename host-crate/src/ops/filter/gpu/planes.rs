@@ -13,8 +13,9 @@ use crate::{
         fit::Fitted,
         spec::{
             args::{PLANES_TAPS, PlanesArgs, Results},
-            kernels::{PLANES, PlanesPass},
+            kernels::{PLANES, PlanesPass, SPARSE_PLANES},
             tuning::{LEVEL_SCALES, PLANES_RESIDENT, PLANES_THREADS, PLANES_TILE},
+            zeros,
         },
         volume::Volume,
         weights::Weights,
@@ -58,8 +59,9 @@ pub fn offer(volume: &Volume, setting: &Setting) -> Option<Offer> {
     let headroom = slices.headroom * stack.headroom;
     let third = single[0] * if shape.sample.is_float() { 1.0 } else { headroom };
     let backwards: Vec<f64> = z.iter().rev().copied().collect();
-    let taps = [(x, second), (y, first), (&backwards, third)]
-        .map(|(taps, scale)| std::array::from_fn(|i| taps.get(i).map_or(0.0, |tap| (tap * scale) as f32)));
+    let taps = [(x, second), (y, first), (&backwards, third)].map(|(taps, scale)| {
+        std::array::from_fn(|i| taps.get(i).map_or(0.0, |tap| zeros::rounded(tap * scale)))
+    });
     let results = Results::new(result, headroom, setting.unit(shape.width * result.size()));
     let work = if [x, y, z].iter().all(|taps| taps.len() <= 5) { 17.5 } else { 20.0 }
         * cost::waste(shape.width, PLANES_TILE[0])
@@ -99,7 +101,9 @@ impl Method for Planes {
         };
         let dims = Dims::new([tiles, part.rows.div_ceil(span), part.images.len()], PLANES_THREADS);
         let call = PlanesPass { src: part.src.address, dst: part.dst.address, args };
+        let has_zeros = shape.sample.is_float() && (slices.has_zeros || stack.has_zeros);
+        let family = if has_zeros { &SPARSE_PLANES } else { &PLANES };
         // SAFETY: as the caller says.
-        unsafe { gpu.launch(PLANES.get(shape.sample), dims, &call) }
+        unsafe { gpu.launch(family.get(shape.sample), dims, &call) }
     }
 }

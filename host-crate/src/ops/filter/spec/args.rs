@@ -38,6 +38,8 @@ pub struct FilterArgs {
     pub headroom: f32,
     /// For the strip kernels: the bytes from one image's taps to the next, or 0 if all have the same weights.
     pub taps_image: u32,
+    /// 1 if the samples are floats and some weight is zero. Sums that are NaN are then made again without those taps.
+    pub has_zeros: u32,
     /// For the dense kernels of floats.
     pub marks: Marks,
 }

@@ -111,6 +111,10 @@ kernel_table! {
         PLANES: DType = planes, for "sm_80" {
             planes_u8(U8) planes_u16(U16) planes_i16(I16) planes_f16(F16) planes_f32(F32)
         }
+        /// The same for floats under filters with zero weights.
+        SPARSE_PLANES: DType = sparse_planes, for "sm_80" {
+            planes_f16_sparse(F16) planes_f32_sparse(F32)
+        }
     }
 
     /// One of a filter's three launches, by the type of both samples and sums. `other` is the source, the filter's

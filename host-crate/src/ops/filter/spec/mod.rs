@@ -3,3 +3,4 @@
 pub mod args;
 pub mod kernels;
 pub mod tuning;
+pub mod zeros;

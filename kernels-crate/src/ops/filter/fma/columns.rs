@@ -4,6 +4,7 @@ use super::{
     float::Float,
     samples::{locate, store},
     sweep::{add, down, look_ahead},
+    zeros::{any_nan, without_zero_taps},
 };
 use crate::{
     ops::filter::{
@@ -39,7 +40,14 @@ pub unsafe fn vertical<T: Level, A: Float, const RESIDENT: usize>(
     let sample = own_sample(args);
     if sample < (args.x.len * args.channels) as u32 {
         look_ahead::<T>(src, args, locate(sample, args.channels));
-        let sums = down::<T, A, true>(src, weights.cast(), args, locate(sample, args.channels));
+        let sums = without_zero_taps::<T, [A; RUN]>(
+            args,
+            |sums| any_nan(sums),
+            #[inline(always)]
+            |skips_zeros| {
+                down::<T, A, true>(src, weights.cast(), args, locate(sample, args.channels), skips_zeros)
+            },
+        );
         let rows = image(dst, args.dst_image).skip(i64::from(simt::block_index()[1]) * args.dst_row);
         A::write_all(rows.cast::<A>().at(sample as usize * RUN), &sums);
     }
@@ -86,11 +94,23 @@ pub unsafe fn dense<T: Level, A: Float, const RESIDENT: usize>(
     let sample = own_sample(args);
     let (x, channel) = locate(sample, args.channels);
     look_ahead::<T>(src, args, (x, channel));
-    let mut total = [A::ZERO; RUN];
-    for column in 0..args.x.taps {
-        let weights =
-            weights.cast::<A>().at(column as usize * (args.y.taps as usize).next_multiple_of(TAP_GROUP));
-        add(&mut total, &down::<T, A, true>(src, weights, args, (x - args.x.lead + column, channel)));
-    }
+    let total = without_zero_taps::<T, [A; RUN]>(
+        args,
+        |sums| any_nan(sums),
+        #[inline(always)]
+        |skips_zeros| {
+            let mut total = [A::ZERO; RUN];
+            for column in 0..args.x.taps {
+                let weights = weights
+                    .cast::<A>()
+                    .at(column as usize * (args.y.taps as usize).next_multiple_of(TAP_GROUP));
+                add(
+                    &mut total,
+                    &down::<T, A, true>(src, weights, args, (x - args.x.lead + column, channel), skips_zeros),
+                );
+            }
+            total
+        },
+    );
     store::<T, A>(dst, args, sample, x < args.x.len, total);
 }

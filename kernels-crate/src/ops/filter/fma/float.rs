@@ -10,6 +10,7 @@ pub trait Float: Real {
     fn fma(a: Self, b: Self, c: Self) -> Self;
     fn negated(self) -> Self;
     fn magnitude(self) -> Self;
+    fn is_nan(self) -> bool;
     /// `self` times a power of two. A finite number stays finite.
     fn scaled(self, factor: f32) -> Self;
     /// `self` as the thread in `lane` has it.
@@ -46,6 +47,11 @@ macro_rules! floats {
             #[inline(always)]
             fn magnitude(self) -> Self {
                 self.abs()
+            }
+
+            #[inline(always)]
+            fn is_nan(self) -> bool {
+                <$ty>::is_nan(self)
             }
 
             #[inline(always)]

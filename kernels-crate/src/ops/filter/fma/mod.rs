@@ -12,3 +12,4 @@ mod slide;
 pub mod small;
 mod sweep;
 pub mod tile;
+mod zeros;

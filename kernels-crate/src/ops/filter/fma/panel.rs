@@ -8,6 +8,7 @@
 use super::{
     samples::{locate, restored},
     slide::{Taps, Vector, slide},
+    zeros::{any_nan, can_spoil, without_zero_taps},
 };
 use crate::{
     ops::filter::{
@@ -75,7 +76,7 @@ impl<'a, T: Level> Panel<'a, T> {
     ///
     /// `weights` has `y.taps` taps, at least `PANEL_ROWS - 1`, and then the border's value.
     #[inline(always)]
-    unsafe fn down(&self, weights: Taps, column: i32) -> [Vector; PANEL_ROWS] {
+    unsafe fn down(&self, weights: Taps, column: i32, skips_zeros: bool) -> [Vector; PANEL_ROWS] {
         let (args, reach) = (self.args, self.args.x.lead * self.args.channels);
         let start = self.left + self.corner().0 + column * args.channels - reach;
         // Hidden, or the addresses of all rows would be kept from one column of a general kernel to the next.
@@ -88,7 +89,7 @@ impl<'a, T: Level> Panel<'a, T> {
         let inside = (start >= 0) & (start + STRETCH <= args.x.len * args.channels);
         if inside & (first >= 0) & (first + args.y.taps + PANEL_ROWS as i32 - 1 <= args.y.len) {
             let corner = self.src.skip(i64::from(first) * args.src_row).at((start + self.lane) as usize);
-            return slide(weights, args.y.taps, |i| {
+            return slide(weights, args.y.taps, skips_zeros, |i| {
                 let row = corner.skip(i64::from(i) * args.src_row);
                 core::array::from_fn(|v| read(row.at(v * WARP)))
             });
@@ -100,7 +101,7 @@ impl<'a, T: Level> Panel<'a, T> {
         let columns: [u32; 4] = core::array::from_fn(|v| {
             simt::opaque(args.x.source(place(v).0) * args.channels + place(v).1) as u32
         });
-        let mut sums = slide(weights, args.y.taps, |i| {
+        let mut sums = slide(weights, args.y.taps, skips_zeros, |i| {
             let row = self.src.skip(i64::from(args.y.source(first + i)) * args.src_row);
             let values: Vector = core::array::from_fn(|v| read(row.at(columns[v] as usize)));
             if (args.constant == 0) | args.y.contains(first + i) {
@@ -158,6 +159,16 @@ impl<'a, T: Level> Panel<'a, T> {
     }
 }
 
+/// A vote, so that the warp branches as one and keeps the use of its uniform registers.
+///
+/// # Safety
+///
+/// The whole warp calls this together.
+#[inline(always)]
+unsafe fn warp_has_nan(sums: &[Vector]) -> bool {
+    simt::ballot(any_nan(sums.as_flattened())) != 0
+}
+
 /// A separable filter, in three phases that barriers part. The horizontal taps follow the vertical ones.
 ///
 /// In the second phase a thread owns four rows of nine adjacent pixels of one channel. Shared memory holds four
@@ -178,7 +189,12 @@ pub unsafe fn separable<T: Level>(src: Global<u8>, weights: Taps, dst: Global<u8
     let own =
         |v: usize, quad: usize| cells.at((row / 4 + quad as i32) * plane + start + lane + (v * WARP) as i32);
     if start < samples + (args.x.taps - 1) * args.channels {
-        let sums = panel.down(weights, 0);
+        let sums = without_zero_taps::<T, [Vector; PANEL_ROWS]>(
+            args,
+            |sums| warp_has_nan(sums),
+            #[inline(always)]
+            |skips_zeros| panel.down(weights, 0, skips_zeros),
+        );
         for (v, quad) in (0..8).map(|n| (n / 2, n % 2)) {
             own(v, quad).write(core::array::from_fn(|i| sums[4 * quad + i][v]));
         }
@@ -195,7 +211,12 @@ pub unsafe fn separable<T: Level>(src: Global<u8>, weights: Taps, dst: Global<u8
     let mut sums = [[0.0; 4]; PANEL_RUN];
     if first_of(8 * warp).0 < *samples {
         // Columns that nobody wrote reach only outputs that are not stored.
-        sums = slide(weights.at(args.y.taps + 1), args.x.taps, |i| run(i).read());
+        sums = without_zero_taps::<T, [Vector; PANEL_RUN]>(
+            args,
+            |sums| warp_has_nan(sums),
+            #[inline(always)]
+            |skips_zeros| slide(weights.at(args.y.taps + 1), args.x.taps, skips_zeros, |i| run(i).read()),
+        );
     }
     simt::sync_block();
     if first < *samples {
@@ -220,10 +241,26 @@ pub unsafe fn grid<T: Level>(src: Global<u8>, weights: Taps, dst: Global<u8>, ar
     if panel.corner().0 >= panel.samples {
         return;
     }
+    let has_nan = sum_columns(&panel, weights, dst, false);
+    if can_spoil::<T>(args) && simt::ballot(has_nan) != 0 {
+        // Opaque to LLVM, which would otherwise keep the first pass's addresses for this one, and spill its totals.
+        let [left, top, warp, lane] = [panel.left, panel.top, panel.warp, panel.lane].map(simt::opaque);
+        sum_columns(&Panel { left, top, warp, lane, ..panel }, weights, dst, true);
+    }
+}
+
+/// Stores a thread's results of a general filter, and returns whether any is NaN.
+///
+/// # Safety
+///
+/// As for [`grid`].
+#[inline(always)]
+unsafe fn sum_columns<T: Level>(panel: &Panel<T>, weights: Taps, dst: Global<u8>, skips_zeros: bool) -> bool {
     let mut total = [[0.0; 4]; PANEL_ROWS];
-    for column in 0..args.x.taps {
-        let sums = panel.down(weights.at(column * (args.y.taps + 1)), column);
+    for column in 0..panel.args.x.taps {
+        let sums = panel.down(weights.at(column * (panel.args.y.taps + 1)), column, skips_zeros);
         (0..4 * PANEL_ROWS).for_each(|n| total[n / 4][n % 4] += sums[n / 4][n % 4]);
     }
     panel.store(dst, |i, v| if T::TOP.is_some() { total[i][v] * LEVEL_SCALES[1] } else { total[i][v] });
+    any_nan(total.as_flattened())
 }

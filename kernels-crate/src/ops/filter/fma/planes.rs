@@ -9,6 +9,7 @@
 //!
 //! The next slice's samples are on their way meanwhile. There are two tiles, so one barrier a slice is enough.
 
+use super::zeros::any_nan;
 use crate::{
     ops::filter::{
         place::image,
@@ -16,9 +17,10 @@ use crate::{
         spec::{
             args::{PLANES_TAPS as TAPS, PlanesArgs},
             tuning::{PLANES_RESIDENT, PLANES_THREADS, PLANES_TILE},
+            zeros::reads,
         },
     },
-    simt::{self, Global, Shared, shared},
+    simt::{self, Global, Shared, WARP, shared},
     spec::{
         number::{DType, Number},
         sample::Level,
@@ -80,41 +82,92 @@ fn later_taps<T: Level>(taps: i32, mut each: impl FnMut(usize)) {
     }
 }
 
+/// `weight * input + sum`. If it `skips_zeros`, a zero weight reads nothing.
+#[inline(always)]
+fn add_tap(weight: f32, input: f32, sum: f32, skips_zeros: bool) -> f32 {
+    if skips_zeros && !reads(weight) { sum } else { simt::fma_f32(weight, input, sum) }
+}
+
+/// Whether any thread of the block `votes`. It is a barrier.
+///
+/// # Safety
+///
+/// The whole block calls this together, once.
+#[inline(always)]
+unsafe fn any_in_block(votes: bool) -> bool {
+    const WARPS: usize = PLANES_THREADS / WARP;
+    let (ballots, thread, ballot) = (shared![u32; WARPS], simt::thread_index() as usize, simt::ballot(votes));
+    if thread.is_multiple_of(WARP) {
+        ballots.at((thread / WARP) as i32).write(ballot);
+    }
+    simt::sync_block();
+    (0..WARPS).fold(0, |all, warp| all | ballots.at(warp as i32).read()) != 0
+}
+
 /// Sum `i` is that of `weights[t] * inputs[i + t]` over the first `taps` weights, for each of `L` lines.
 #[inline(always)]
 fn slide<T: Level, const L: usize, const N: usize>(
     weights: &[f32; TAPS],
     taps: i32,
+    skips_zeros: bool,
     inputs: impl Fn(usize, usize) -> f32,
 ) -> [[f32; N]; L] {
+    let first = |input: f32| if skips_zeros && !reads(weights[0]) { 0.0 } else { weights[0] * input };
     let mut sums: [[f32; N]; L] =
-        core::array::from_fn(|line| core::array::from_fn(|i| weights[0] * inputs(line, i)));
+        core::array::from_fn(|line| core::array::from_fn(|i| first(inputs(line, i))));
     later_taps::<T>(taps, |tap| {
         for n in 0..L * N {
             let sum = &mut sums[n / N][n % N];
-            *sum = simt::fma_f32(weights[tap], inputs(n / N, n % N + tap), *sum);
+            *sum = add_tap(weights[tap], inputs(n / N, n % N + tap), *sum, skips_zeros);
         }
     });
     sums
 }
 
-/// The grid's x is the tile, its y the band of slices, and its z the volume.
+/// The grid's x is the tile, its y the band of slices, and its z the volume. If the filter `HAS_ZEROS`, a block whose
+/// results hold a NaN walks a second time, and skips the zero weights.
 ///
 /// # Safety
 ///
 /// Slices are packed, and the border is no constant. The taps along z run from the last to the first.
 #[inline(always)]
-pub unsafe fn run<T: Level + Number>(src: Global<u8>, dst: Global<u8>, args: &PlanesArgs) {
+pub unsafe fn run<T: Level + Number, const HAS_ZEROS: bool>(
+    src: Global<u8>,
+    dst: Global<u8>,
+    args: &PlanesArgs,
+) {
     simt::launch_bounds::<PLANES_THREADS, PLANES_RESIDENT>();
+    let memory = (shared![u32; SHARING * STARTS], shared![f32; 2 * CELLS]);
+    let has_nan = walk::<T>(src, dst, args, memory, false);
+    if HAS_ZEROS && any_in_block(has_nan) {
+        walk::<T>(src, dst, args, memory, true);
+    }
+}
+
+/// Filters the block's tile in each of its slices. Returns whether any of this thread's results is NaN.
+///
+/// # Safety
+///
+/// As for [`run`], and the whole block calls this together.
+#[inline(always)]
+unsafe fn walk<T: Level + Number>(
+    src: Global<u8>,
+    dst: Global<u8>,
+    args: &PlanesArgs,
+    (starts, tiles): (Shared<u32>, Shared<f32>),
+    skips_zeros: bool,
+) -> bool {
     let [x, y, z] = &args.axes;
     let ([tile, band, _], thread) = (simt::block_index(), simt::thread_index() as i32);
+    // Opaque in the second walk, or LLVM would keep its addresses in registers throughout the first.
+    let anew = |index: i32| if skips_zeros { simt::opaque(index) } else { index };
+    let (tile, band, thread) = (anew(tile as i32) as u32, anew(band as i32), anew(thread));
     let left = (tile % args.across.max(1)) as i32 * WIDTH as i32;
     let top = (tile / args.across.max(1)) as i32 * HEIGHT as i32;
-    let front = band as i32 * args.span;
+    let front = band * args.span;
     let steps = (args.slices - front).min(args.span) + z.taps - 1;
     let first = args.front + front - z.lead;
 
-    let starts = shared![u32; SHARING * STARTS];
     if thread < (SHARING * STARTS) as i32 {
         let row = top - y.lead + thread / STARTS as i32 * RUN as i32 + thread % STARTS as i32;
         starts.at(thread).write((y.source(row) * x.len) as u32);
@@ -133,13 +186,13 @@ pub unsafe fn run<T: Level + Number>(src: Global<u8>, dst: Global<u8>, args: &Pl
     let (own_x, own_y) = (thread % (WIDTH / 4) as i32 * 4, thread / (WIDTH / 4) as i32);
     let half = HEIGHT as i32 / 2;
 
-    let tiles = shared![f32; 2 * CELLS];
+    let mut has_nan = false;
     let mut ring: [[Quad; 2]; TAPS + 1] = [[[0.0; 4]; 2]; TAPS + 1];
     let mut samples = column.read(first);
     for step in 0..steps {
         let cells = tiles.at(step % 2 * CELLS as i32);
         if has_column {
-            let [sums] = slide::<T, 1, RUN>(&args.taps[1], y.taps, |_, i| samples[i]);
+            let [sums] = slide::<T, 1, RUN>(&args.taps[1], y.taps, skips_zeros, |_, i| samples[i]);
             let own = cells.at(part * (RUN * COLUMNS) as i32 + own_column);
             (0..RUN).for_each(|i| own.at((i * COLUMNS) as i32).write(sums[i]));
             samples = column.read(first + step + 1);
@@ -152,18 +205,20 @@ pub unsafe fn run<T: Level + Number>(src: Global<u8>, dst: Global<u8>, args: &Pl
             })
         };
         let lines = [line(own_y), line(own_y + half)];
-        let filtered = slide::<T, 2, 4>(&args.taps[0], x.taps, |line, i| lines[line][i / 4][i % 4]);
+        let filtered =
+            slide::<T, 2, 4>(&args.taps[0], x.taps, skips_zeros, |line, i| lines[line][i / 4][i % 4]);
         // `ring[i]` is finished `i` steps from now. Those past the taps stay zero.
         let mut advance = |i: usize| {
             for n in 0..8 {
                 ring[i][n / 4][n % 4] =
-                    simt::fma_f32(args.taps[2][i], filtered[n / 4][n % 4], ring[i + 1][n / 4][n % 4]);
+                    add_tap(args.taps[2][i], filtered[n / 4][n % 4], ring[i + 1][n / 4][n % 4], skips_zeros);
             }
         };
         advance(0);
         later_taps::<T>(z.taps, advance);
 
         if step >= z.taps - 1 {
+            has_nan |= any_nan(ring[0].as_flattened());
             let slice =
                 image(dst, args.dst.image).skip(i64::from(front + step - (z.taps - 1)) * args.dst.row);
             let is_float = T::TOP.is_none();
@@ -176,4 +231,5 @@ pub unsafe fn run<T: Level + Number>(src: Global<u8>, dst: Global<u8>, args: &Pl
             });
         }
     }
+    has_nan
 }

@@ -1,7 +1,7 @@
 //! The inner loop of the panel kernels: slides a list of taps over four lines of inputs at once.
 
 use crate::{
-    ops::filter::spec::{args::PANEL_TAPS, tuning::TAP_GROUP},
+    ops::filter::spec::{args::PANEL_TAPS, tuning::TAP_GROUP, zeros::reads},
     simt::{self, Constants},
 };
 use core::ops::Range;
@@ -12,13 +12,21 @@ pub type Taps = Constants<PANEL_TAPS>;
 /// Sum `i` is that of `weights[t] * input(i + t)` over the `taps` taps, which are at least `R - 1`.
 ///
 /// Each input is read once and meets only its own taps, so NaN stays within its window. The inputs at the
-/// two ends, which reach only some of the sums, come first.
+/// two ends, which reach only some of the sums, come first. If it `skips_zeros`, a zero weight reads nothing.
 ///
 /// # Safety
 ///
 /// `weights` has the taps, and `input` takes 0 to `taps + R - 2`.
 #[inline(always)]
-pub unsafe fn slide<const R: usize>(weights: Taps, taps: i32, input: impl Fn(i32) -> Vector) -> [Vector; R] {
+pub unsafe fn slide<const R: usize>(
+    weights: Taps,
+    taps: i32,
+    skips_zeros: bool,
+    input: impl Fn(i32) -> Vector,
+) -> [Vector; R] {
+    if skips_zeros {
+        return sparse(weights, taps, input);
+    }
     let mut sums = [[0.0; 4]; R];
     let mut apply = |reached: Range<usize>, (weights, k): (Taps, usize), input: Vector| {
         for v in 0..4 {
@@ -53,6 +61,34 @@ pub unsafe fn slide<const R: usize>(weights: Taps, taps: i32, input: impl Fn(i32
     }
     if at < taps {
         group(at, TAP_GROUP - 1, &|k| k < taps - at);
+    }
+    sums
+}
+
+/// [`slide`] without the zero weights, one input at a time. The inputs come in the same order, so the rounding is the same.
+///
+/// # Safety
+///
+/// As for [`slide`].
+#[inline(always)]
+unsafe fn sparse<const R: usize>(weights: Taps, taps: i32, input: impl Fn(i32) -> Vector) -> [Vector; R] {
+    let (mut sums, end) = ([[0.0; 4]; R], R as i32 - 1);
+    let mut step = simt::opaque(0);
+    while step < taps + end {
+        let k = match step - end {
+            ..0 => step,
+            past_head if past_head < end => taps + past_head,
+            past_head => past_head,
+        };
+        let values = input(k);
+        for i in 0..R {
+            let tap = k - i as i32;
+            let weight = if (0..taps).contains(&tap) { weights.at(tap).read() } else { 0.0 };
+            if reads(weight) {
+                (0..4).for_each(|v| sums[i][v] = simt::fma_f32(weight, values[v], sums[i][v]));
+            }
+        }
+        step = simt::opaque(step + 1);
     }
     sums
 }

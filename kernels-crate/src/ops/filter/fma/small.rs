@@ -8,6 +8,7 @@
 use super::{
     float::Float,
     samples::{locate, restored},
+    zeros::{any_nan, can_spoil},
 };
 use crate::{
     ops::filter::{
@@ -15,6 +16,7 @@ use crate::{
         spec::{
             args::{BLUR_OFFSET, FILL_OFFSET, FilterArgs},
             tuning::{LEVEL_SCALES, RUN, SMALL_ROWS, SMALL_THREADS, Small, small},
+            zeros::reads,
         },
     },
     simt::{self, Global, WARP, permute},
@@ -145,7 +147,9 @@ pub unsafe fn run<
                 let (x, y) = (x + (tap % K) as i32 - K as i32 / 2, row + (tap / K) as i32 - K as i32 / 2);
                 let offset = (args.x.source(x) * C as i32 + channel) as usize * size_of::<T>();
                 let sample = source(args.top + y, offset, !args.x.contains(x)).cast::<T>().read();
-                sum = A::fma(weights.cast::<A>().at(tap).read(), sample.to_real(), sum);
+                let weight = weights.cast::<A>().at(tap).read();
+                let sample = if T::TOP.is_some() || reads(weight) { sample.to_real() } else { A::ZERO };
+                sum = A::fma(weight, sample, sum);
             }
             dst.skip(i64::from(row) * args.dst_row).at(offset).cast::<T>().write(T::from_real(restored::<
                 T,
@@ -219,6 +223,28 @@ pub unsafe fn run<
         (0..own).for_each(|i| simt::keep(words[i]));
         if (offset == wanted) & (top + (row as i32) < args.rows) {
             if own == 4 { to.cast().write(words) } else { to.cast().write([words[0], words[1]]) }
+        }
+    }
+
+    // A zero weight may have let a NaN through. The thread then writes its vectors again, a tap at a time.
+    let has_nan = (0..SMALL_ROWS).fold(false, |found, row| found | any_nan(&sums[row][..samples]));
+    if can_spoil::<T>(args) & has_nan & (offset == wanted) {
+        for row in top..(top + simt::opaque(SMALL_ROWS as i32)).min(args.rows) {
+            let mut sums = [A::ZERO; 4];
+            for y in 0..simt::opaque(K as i32) {
+                let centre = source(args.top + row + y - K as i32 / 2, offset, false);
+                let line = centre.skip(-((K / 2 * C * size_of::<T>()) as i64)).cast::<T>();
+                for tap in 0..K {
+                    let weight = weights.cast::<A>().at(y as usize * K + tap).read();
+                    if reads(weight) {
+                        for x in 0..samples {
+                            sums[x] = A::fma(weight, line.at(x + tap * C).read().to_real(), sums[x]);
+                        }
+                    }
+                }
+            }
+            let to = dst.skip(i64::from(row) * args.dst_row).at(offset).cast::<T>();
+            (0..samples).for_each(|x| to.at(x).write(T::from_real(restored::<T, A>(sums[x], args))));
         }
     }
 }

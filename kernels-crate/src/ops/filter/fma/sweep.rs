@@ -7,6 +7,7 @@ use crate::{
         spec::{
             args::FilterArgs,
             tuning::{RUN, TAP_GROUP, TAP_SEGMENT},
+            zeros::reads,
         },
     },
     simt::{self, Global},
@@ -67,6 +68,28 @@ unsafe fn short<A: Float>(weights: Global<A>, taps: i32, input: impl Fn(i32) -> 
     sums
 }
 
+/// As [`short`], and with the same rounding, but a zero weight reads nothing. It takes one tap at a time.
+///
+/// # Safety
+///
+/// As for [`short`].
+#[inline(always)]
+unsafe fn sparse<A: Float>(weights: Global<A>, taps: i32, input: impl Fn(i32) -> A) -> [A; RUN] {
+    let (mut sums, mut window) = ([A::ZERO; RUN], [A::ZERO; RUN]);
+    // The first steps only fill the window.
+    let mut tap = simt::opaque(1 - RUN as i32);
+    while tap < taps {
+        (1..RUN).for_each(|i| window[i - 1] = window[i]);
+        window[RUN - 1] = input(tap + RUN as i32 - 1);
+        let weight = if tap < 0 { A::ZERO } else { weights.at(tap as usize).read() };
+        if reads(weight) {
+            (0..RUN).for_each(|i| sums[i] = A::fma(weight, window[i], sums[i]));
+        }
+        tap = simt::opaque(tap + 1);
+    }
+    sums
+}
+
 #[inline(always)]
 pub fn add<A: Float>(total: &mut [A; RUN], part: &[A; RUN]) {
     for i in 0..RUN {
@@ -74,7 +97,8 @@ pub fn add<A: Float>(total: &mut [A; RUN], part: &[A; RUN]) {
     }
 }
 
-/// As [`short`]. If `LONG`, it sums in segments, whose rounding errors do not build on each other.
+/// As [`short`] or, if it `skips_zeros`, as [`sparse`]. If `LONG`, it sums in segments, whose rounding errors do not
+/// build on each other.
 ///
 /// # Safety
 ///
@@ -83,17 +107,20 @@ pub fn add<A: Float>(total: &mut [A; RUN], part: &[A; RUN]) {
 pub unsafe fn sweep<A: Float, const LONG: bool>(
     weights: Global<A>,
     taps: i32,
+    skips_zeros: bool,
     input: impl Fn(i32) -> A,
 ) -> [A; RUN] {
     if !LONG {
-        return short(weights, taps, input);
+        return if skips_zeros { sparse(weights, taps, input) } else { short(weights, taps, input) };
     }
     let mut total = [A::ZERO; RUN];
     let mut tap = 0;
     while tap < taps {
+        let (weights, count) = (weights.at(tap as usize), (taps - tap).min(TAP_SEGMENT as i32));
+        let input = |i: i32| input(tap + i);
         add(
             &mut total,
-            &short(weights.at(tap as usize), (taps - tap).min(TAP_SEGMENT as i32), |i| input(tap + i)),
+            &if skips_zeros { sparse(weights, count, input) } else { short(weights, count, input) },
         );
         tap += TAP_SEGMENT as i32;
     }
@@ -137,6 +164,7 @@ pub unsafe fn down<T: Level, A: Float, const LONG: bool>(
     weights: Global<A>,
     args: &FilterArgs,
     (x, channel): (i32, i32),
+    skips_zeros: bool,
 ) -> [A; RUN] {
     let column =
         image(src, args.src_image).cast::<T>().at((args.x.source(x) * args.channels + channel) as usize);
@@ -145,13 +173,13 @@ pub unsafe fn down<T: Level, A: Float, const LONG: bool>(
     let inside = first >= 0 && first + args.y.taps + RUN as i32 - 1 <= args.y.len;
     if inside && args.weighted == 0 && !filled && args.src_row <= i32::MAX.into() {
         let (start, stride) = (column.skip(i64::from(first) * args.src_row), args.src_row as i32);
-        return sweep::<A, LONG>(weights, args.y.taps, |i| {
+        return sweep::<A, LONG>(weights, args.y.taps, skips_zeros, |i| {
             start.skip(i64::from(i) * i64::from(stride)).read().to_real()
         });
     }
     let to_alpha = if args.weighted != 0 { args.channels - 1 - channel } else { 0 };
     let fill: A = fill(args, channel);
-    sweep::<A, LONG>(weights, args.y.taps, |i| {
+    sweep::<A, LONG>(weights, args.y.taps, skips_zeros, |i| {
         let at = column.skip(i64::from(args.y.source(first + i)) * args.src_row);
         let (value, alpha): (A, A) = (at.read().to_real(), at.at(to_alpha as usize).read().to_real());
         let value = if to_alpha != 0 { weigh(value, alpha) } else { value };

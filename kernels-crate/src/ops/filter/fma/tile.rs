@@ -9,6 +9,7 @@ use super::{
     float::Float,
     samples::{locate, store},
     sweep::{down, fill, look_ahead, sweep},
+    zeros::{any_nan, without_zero_taps},
 };
 use crate::{
     ops::filter::{
@@ -114,7 +115,13 @@ pub unsafe fn both<T: Level, A: Float, const THREADS: usize>(
     let tile = Tile::<A>::new(args);
     let (pixel, channel) = tile.column;
     if pixel < args.span.min(args.x.len - tile.left) + args.x.taps - 1 {
-        let sums = down::<T, A, false>(src, weights.cast(), args, (tile.left - args.x.lead + pixel, channel));
+        let column = (tile.left - args.x.lead + pixel, channel);
+        let sums = without_zero_taps::<T, [A; RUN]>(
+            args,
+            |sums| any_nan(sums),
+            #[inline(always)]
+            |skips_zeros| down::<T, A, false>(src, weights.cast(), args, column, skips_zeros),
+        );
         for row in 0..RUN {
             tile.cell(pixel, channel).at(row as i32).write(sums[row]);
         }
@@ -125,8 +132,13 @@ pub unsafe fn both<T: Level, A: Float, const THREADS: usize>(
     if tile.has_run(args) {
         // Columns that nobody wrote reach only outputs that are not stored.
         let run = tile.cell(tile.run.0, tile.run.1).at(tile.run.2);
-        sums =
-            sweep::<A, false>(horizontal_weights(weights, args), args.x.taps, |i| run.at(i * PITCH).read());
+        let weights = horizontal_weights::<A>(weights, args);
+        sums = without_zero_taps::<T, [A; RUN]>(
+            args,
+            |sums| any_nan(sums),
+            #[inline(always)]
+            |skips_zeros| sweep::<A, false>(weights, args.x.taps, skips_zeros, |i| run.at(i * PITCH).read()),
+        );
     }
     simt::sync_block();
     tile.finish::<T>(dst, args, sums);
@@ -152,16 +164,23 @@ pub unsafe fn across<T: Level, A: Float, const RESIDENT: usize>(
     let (first, stride) = (tile.left + pixel - args.x.lead, args.channels * (RUN * size_of::<A>()) as i32);
     let read = |x: i32| line.skip(i64::from(x) * i64::from(stride)).read();
     let weights = horizontal_weights::<A>(weights, args);
-    let sums = if !tile.has_run(args) {
-        [A::ZERO; RUN]
-    } else if first >= 0 && first + args.x.taps + RUN as i32 - 1 <= args.x.len {
-        sweep::<A, true>(weights, args.x.taps, |i| read(first + i))
-    } else {
-        let fill = fill::<A>(args, channel) * A::from_f64(args.gain);
-        sweep::<A, true>(weights, args.x.taps, |i| {
-            let value = read(args.x.source(first + i));
-            if (args.constant != 0) & !args.x.contains(first + i) { fill } else { value }
-        })
-    };
+    let sums = without_zero_taps::<T, [A; RUN]>(
+        args,
+        |sums| any_nan(sums),
+        #[inline(always)]
+        |skips_zeros| {
+            if !tile.has_run(args) {
+                [A::ZERO; RUN]
+            } else if first >= 0 && first + args.x.taps + RUN as i32 - 1 <= args.x.len {
+                sweep::<A, true>(weights, args.x.taps, skips_zeros, |i| read(first + i))
+            } else {
+                let fill = fill::<A>(args, channel) * A::from_f64(args.gain);
+                sweep::<A, true>(weights, args.x.taps, skips_zeros, |i| {
+                    let value = read(args.x.source(first + i));
+                    if (args.constant != 0) & !args.x.contains(first + i) { fill } else { value }
+                })
+            }
+        },
+    );
     tile.finish::<T>(dst, args, sums);
 }

@@ -8,6 +8,7 @@ use crate::{
         spec::{
             kernels::{ALIGNED, Pass, STRIP, TILE},
             tuning::{self, TAP_GROUP, TAP_SEGMENT},
+            zeros,
         },
         weights::{Weights, columns},
     },
@@ -169,7 +170,7 @@ fn lay_out(lines: impl IntoIterator<Item = Vec<f64>>, sum: DType) -> Vec<u8> {
 /// `numbers` as `f32` or `f64`.
 pub fn as_bytes(numbers: impl Iterator<Item = f64>, dtype: DType) -> Vec<u8> {
     match dtype {
-        DType::F32 => numbers.flat_map(|number| (number as f32).to_le_bytes()).collect(),
+        DType::F32 => numbers.flat_map(|number| zeros::rounded::<f32>(number).to_le_bytes()).collect(),
         _ => numbers.flat_map(f64::to_le_bytes).collect(),
     }
 }

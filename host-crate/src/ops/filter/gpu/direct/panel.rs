@@ -8,6 +8,7 @@ use crate::{
             args::{FilterArgs, PANEL_TAPS, PanelArgs},
             kernels::{GRID, PANEL, PanelPass},
             tuning::{self, GRID_THREADS, LEVEL_SCALES, PANEL_ROWS, PANEL_RUN, RUN},
+            zeros,
         },
         weights::{Weights, columns},
     },
@@ -62,7 +63,7 @@ impl Panel {
             threads,
             shared_bytes,
             span,
-            taps: std::array::from_fn(|i| taps.get(i).map_or(0.0, |&tap| tap as f32)),
+            taps: std::array::from_fn(|i| taps.get(i).map_or(0.0, |&tap| zeros::rounded(tap))),
         })
     }
 

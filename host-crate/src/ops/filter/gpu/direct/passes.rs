@@ -177,6 +177,7 @@ pub fn arguments(fitted: &Fitted, setting: &Setting, part: &Part) -> FilterArgs 
         first_block: 0,
         headroom: fitted.headroom as f32,
         taps_image: 0,
+        has_zeros: fitted.has_zeros.into(),
         marks: part.marks,
     }
 }

@@ -1,5 +1,6 @@
 //! Which filters the small kernels serve, and their weights.
 
+use super::kind::as_bytes;
 use crate::{
     ops::filter::{
         fit::Fitted,
@@ -29,8 +30,8 @@ pub fn choose(fitted: &Fitted) -> Option<Small> {
     let general = SMALL.find((sample, channels, size)).filter(|_| suits)?;
     let weights = window.weights.dense();
     let mut bytes: Vec<u8> = match fitted.chain_type(&weights) {
-        DType::F32 => weights.iter().flat_map(|&weight| (weight as f32).to_le_bytes()).collect(),
-        _ if sample == DType::F64 => weights.iter().flat_map(|weight| weight.to_le_bytes()).collect(),
+        DType::F32 => as_bytes(weights.into_iter(), DType::F32),
+        _ if sample == DType::F64 => as_bytes(weights.into_iter(), DType::F64),
         _ => return None,
     };
     let blur_taps = fitted.blur_taps().filter(|_| size == 3);

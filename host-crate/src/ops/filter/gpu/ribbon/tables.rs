@@ -10,7 +10,10 @@ use crate::{
             halves::{self, Placing},
             method::Setting,
         },
-        spec::tuning::{entry_bytes, table_entries},
+        spec::{
+            tuning::{entry_bytes, table_entries},
+            zeros,
+        },
         weights::{Weights, gain},
     },
     spec::number::DType,
@@ -97,8 +100,9 @@ impl Taps {
         let headroom = filters.iter().map(|fitted| fitted.headroom).fold(1.0, f64::max);
         let of = |fitted: &Fitted| {
             let [x, y] = lines(fitted);
-            let scaled =
-                |taps: &[f64], scale: f64| Line::Singles(taps.iter().map(|tap| tap * scale).collect());
+            let scaled = |taps: &[f64], scale: f64| {
+                Line::Singles(taps.iter().map(|&tap| zeros::product(tap, scale)).collect())
+            };
             // Rows that are taken as they are leave their one tap to the columns.
             let y_scale = fitted.headroom / headroom * if blocks[0] == 0 { x[0] } else { 1.0 };
             let ordinary_fill = fitted.fill().is_none_or(|fill| fill.abs() <= f32::MAX.into());
@@ -159,12 +163,9 @@ impl Line {
                     &placing.spread(taps.clone().map(|tap| tf32(tap - f64::from(tf32(tap)))), 0.0),
                     out,
                 );
-                out.extend(
-                    placing
-                        .spread(taps.map(|tap| tap as f32), f32::NAN)
-                        .iter()
-                        .flat_map(|tap| tap.to_le_bytes()),
-                );
+                // For the strict steps, which skip every place that holds NaN.
+                let strict = taps.map(|tap| if zeros::reads(tap) { tap as f32 } else { f32::NAN });
+                out.extend(placing.spread(strict, f32::NAN).iter().flat_map(|tap| tap.to_le_bytes()));
             }
         }
     }
