@@ -2,10 +2,10 @@
 
 use crate::{
     device::Device,
-    failure::{Failure, Result, ensure, guard},
+    failure::{Failure, Result, ensure, failure, guard},
     span::Span,
 };
-use ironwarp::{Bilateral, Border, Crop, Footprint, RankFilter, Resizer, Stencil, Taps, fallible};
+use ironwarp::{Bilateral, Border, Crop, Footprint, Missing, RankFilter, Resizer, Stencil, Taps, fallible};
 use pyo3::prelude::*;
 
 /// Its operands have the shapes and the types that the library asks for.
@@ -122,17 +122,23 @@ impl Filter {
         Ok(Self(Kind::Resize(crop_box.map_or(resizer, |sides| resizer.with_crop(crop(sides))))))
     }
 
-    fn run(&self, py: Python, device: &Device, src: &Span, dst: &Span) -> Result<()> {
+    /// A `missing` value is for one blur, a rank filter, a bilateral blur or a resize.
+    #[pyo3(signature = (device, src, dst, missing=None))]
+    fn run(&self, py: Python, device: &Device, src: &Span, dst: &Span, missing: Option<f64>) -> Result<()> {
+        let missing = missing.map(Missing::new);
         device.run(py, &[src, dst], |device| {
             let (src, dst) = (src.readable(device)?, dst.writable(device)?);
             Ok(match &self.0 {
+                Kind::Blurs(blurs) if blurs.len() == 1 => device.filter_valid(src, dst, &blurs[0], missing),
+                Kind::Rank(filter) => device.rank_filter_valid(src, dst, filter, missing),
+                Kind::Bilateral(blur) => device.bilateral_valid(src, dst, blur, missing),
+                Kind::Resize(resizer) => device.resize_valid(src, dst, resizer, missing),
+                _ if missing.is_some() => {
+                    return Err(failure!(PyValueError, "this filter takes no missing value"));
+                }
                 Kind::Separable(taps) => device.filter_along(src, dst, taps),
                 Kind::Stencil(stencil) => device.correlate(src, dst, stencil),
-                Kind::Blurs(blurs) if blurs.len() == 1 => device.filter_view(src, dst, &blurs[0]),
                 Kind::Blurs(blurs) => device.filter_each(src, dst, blurs),
-                Kind::Rank(filter) => device.rank_filter(src, dst, filter),
-                Kind::Bilateral(blur) => device.bilateral(src, dst, blur),
-                Kind::Resize(resizer) => device.resize(src, dst, resizer),
             }?)
         })
     }
@@ -141,6 +147,22 @@ impl Filter {
 #[pyfunction]
 pub fn gaussian_weights(sigma: f64, order: usize, radius: usize) -> Result<Vec<f64>> {
     guard(|| Ok(Taps::gaussian_derivative(sigma, order, radius)?.weights().to_vec()))
+}
+
+/// Copies `src` to the floats `dst`, with NaN in place of the `missing` value.
+#[pyfunction]
+pub fn decode_missing(py: Python, device: &Device, src: &Span, dst: &Span, missing: f64) -> Result<()> {
+    device.run(py, &[src, dst], |device| {
+        Ok(Missing::new(missing).decode(device, src.readable(device)?).eval_into(dst.writable(device)?)?)
+    })
+}
+
+/// The reverse. A valid sample that would equal the `missing` value moves to the next value of its type.
+#[pyfunction]
+pub fn encode_missing(py: Python, device: &Device, src: &Span, dst: &Span, missing: f64) -> Result<()> {
+    device.run(py, &[src, dst], |device| {
+        Ok(Missing::new(missing).encode(device.expr(src.readable(device)?), dst.writable(device)?)?)
+    })
 }
 
 /// Resizes images of any sizes, each with its own crop, to those of `dst`.

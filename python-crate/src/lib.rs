@@ -27,7 +27,7 @@ mod _native {
         device::{Device, Event, current_gpu, gpus},
         dlpack::{borrow, borrow_current, export},
         expression::{Program, cumsum, quantile},
-        filter::{Filter, gaussian_weights, resize_batch},
+        filter::{Filter, decode_missing, encode_missing, gaussian_weights, resize_batch},
         fork::note_fork,
         jpeg::{decode_jpeg, encode_jpeg},
         span::Span,

@@ -4,7 +4,7 @@ import io
 import math
 import operator
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import Any, Literal, overload
 
 from . import _native
@@ -127,7 +127,7 @@ def encode_jpeg(images: Any, quality: int = 90, *, subsampling: str = "4:2:0") -
     if not sources:
         return []
     is_batch = not is_list and sources[0].span.ndim == 4
-    pictures = _members(sources[0].span) if is_batch else [source.span for source in sources]
+    pictures = spans.members(sources[0].span) if is_batch else [source.span for source in sources]
     for index, picture in enumerate(pictures):
         if picture.dtype != "uint8":
             raise TypeError(f"image {index} is {picture.dtype}, and JPEG holds uint8")
@@ -143,10 +143,3 @@ def encode_jpeg(images: Any, quality: int = 90, *, subsampling: str = "4:2:0") -
         size = spans.byte_count(*pictures)
         files = host.compute(encode, _SAMPLE_COST * size, size)
     return files if is_list or is_batch else files[0]
-
-
-def _members(batch: Span) -> Sequence[Span]:
-    return [
-        batch.view(batch.shape[1:], batch.strides[1:], index * batch.strides[0])
-        for index in range(batch.shape[0])
-    ]

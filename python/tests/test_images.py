@@ -38,7 +38,7 @@ def test_a_resize_takes_any_two_axes(our_place):
             np.testing.assert_array_equal(our_place.get(got), expected.transpose(order))
     np.testing.assert_array_equal(our_place.get(iw.resize(photo[..., 0], (25, 30))), expected[..., 0])
     bands = np.repeat(PHOTO[:8, :8], 100, axis=2)
-    got = our_place.get(iw.resize(our_place.put(bands), (4, 4)))
+    got = our_place.get(iw.resize(our_place.put(bands), (4, 4), axes=(0, 1)))
     np.testing.assert_array_equal(got, np.repeat(pillows(PHOTO[:8, :8], (4, 4)), 100, axis=2))
 
 

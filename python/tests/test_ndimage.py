@@ -74,7 +74,12 @@ def test_random_calls_give_scipys_exact_results(our_place, seed):
         got = our_place.get(getattr(ndimage, name)(array, output=output and np.dtype(output), **arguments))
         exact = getattr(scipy.ndimage, name)(values.astype(float), **arguments)
         print(name, values.dtype, values.shape, output, arguments)
-        assert got.dtype == (output or values.dtype)
+        is_derivative = name.endswith(("sobel", "prewitt", "laplace", "magnitude")) or np.any(
+            arguments.get("order")
+        )
+        assert got.dtype == (
+            output or ("float32" if is_derivative and values.dtype.kind in "ub" else values.dtype)
+        )
         assert_within_bound(got, exact, max(100, np.abs(exact).max()))
 
 
@@ -133,7 +138,7 @@ def test_a_border_of_nan_marks_the_edges(our_place):
 def test_integers_round_and_saturate():
     assert ndimage.uniform_filter1d(np.uint8([0, 0, 2, 0, 0]), 3).tolist() == [0, 1, 1, 1, 0]
     assert ndimage.correlate1d(np.int8([100, -100]), [2]).tolist() == [127, -128]
-    assert ndimage.sobel(np.uint8([9, 5, 1, 5])).tolist() == [0, 0, 0, 4]
+    assert ndimage.sobel(np.uint8([9, 5, 1, 5]), output=np.uint8).tolist() == [0, 0, 0, 4]
     assert ndimage.correlate1d(np.uint64([2**63, 1]), [1.5]).tolist() == [3 * 2**62, 2]
 
 

@@ -29,6 +29,10 @@ def test_the_first_example(tmp_path):
     assert follow("Python", tmp_path).startswith("(4, 224, 224, 3)")
 
 
+def test_the_example_of_missing_samples(tmp_path):
+    assert follow("Axes, types and missing samples", tmp_path) == "[-9999   100]\n"
+
+
 def test_a_microscope_stack(tmp_path):
     stack = noise((8, 48, 40), "uint16") * 9
     tifffile.imwrite(tmp_path / "stack.tif", stack)

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._native import Program, Span
-from .._runtime import devices, dlpack, dtypes, host, keeper, operands, spans
+from .._runtime import devices, dlpack, dtypes, host, keeper, masks, operands, spans
 from .._runtime.operands import Operand
 from . import evaluation, indexing, nodes
 from .evaluation import Evaluation
@@ -247,6 +247,8 @@ def _moved(array: Array, gpu: int | None) -> Array:
 
 def to_numpy(values: Any) -> NDArray[Any]:
     """Small arguments, such as weights, of any library and on any device."""
-    if operands.is_dask(values) or operands.kind_of(values) is operands.NumPy:
-        return np.asarray(values)
+    if operands.is_dask(values):
+        return to_numpy(values.compute())
+    if operands.kind_of(values) is operands.NumPy:
+        return masks.unmasked(values)
     return np.asarray(asarray(values))

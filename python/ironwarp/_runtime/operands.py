@@ -10,7 +10,7 @@ import numpy as np
 
 from .. import _native
 from .._native import Device, Span
-from . import current, devices, dlpack, dtypes, forks, jax_support, keeper
+from . import current, devices, dlpack, dtypes, forks, jax_support, keeper, masks
 
 
 class Operand(ABC):
@@ -62,7 +62,7 @@ class NumPy(Operand):
     __slots__ = ("_is_copy", "_plain")
 
     def __init__(self, array: Any, *, is_output: bool = False) -> None:
-        self.array = self._plain = array = np.asarray(array)
+        self.array = self._plain = array = masks.unmasked(array)
         dtype = array.dtype
         dtypes.check_numeric(dtype)
         plain = _PLAIN_TYPES.get(dtype.char) or dtype.newbyteorder("=")

@@ -26,6 +26,12 @@ def cropped(span: Span, starts: Sequence[int], shape: Sequence[int]) -> Span:
     return span.view(shape, span.strides, sum(map(operator.mul, starts, span.strides)))
 
 
+def members(batch: Span) -> list[Span]:
+    """A view for each index of the first axis."""
+    shape, strides = batch.shape, batch.strides
+    return [batch.view(shape[1:], strides[1:], index * strides[0]) for index in range(shape[0])]
+
+
 def part(span: Span, index: int) -> Span:
     """The real (0) or imaginary (1) parts of complex elements."""
     return span.view(span.shape, [2 * stride for stride in span.strides], index, _PARTS[span.dtype])

@@ -10,13 +10,15 @@ from .base import Runner, Step
 
 
 def run(step: Step, source: Operand, output: Any) -> Any:
-    """`output` is `None` for the source's type, another type, or an array to fill."""
+    """`output` is `None` for the step's own type, another type, or an array to fill."""
     src, stream = source.span, source.stream
     shape = step.shape_from(src.shape)
     work: Runner = step.run
     is_new = output is None or dtypes.is_dtype(output)
     if is_new:
-        result = source.empty(None if output is None else dtypes.name_of(output), shape)
+        result = source.empty(
+            step.result_type(src.dtype, None if output is None else dtypes.name_of(output)), shape
+        )
     else:
         result = operands.borrow_output(output, source)
         if result.span.shape != (shape or src.shape):

@@ -53,6 +53,10 @@ class Step(ABC):
         """The shape of the result, if it is not that of the source."""
         return None
 
+    def result_type(self, source: str, asked: str | None) -> str | None:
+        """The type of a new result, given the one that the caller `asked` for. `None` is that of the source."""
+        return asked
+
     def for_images(self, start: int, stop: int) -> "Step":
         """The step for that part of the first axis."""
         return self
@@ -173,6 +177,9 @@ class Wrapper(Step):
 
     def reaches(self) -> Reaches:
         return self.step.reaches()
+
+    def shape_from(self, shape: tuple[int, ...]) -> tuple[int, ...] | None:
+        return self.step.shape_from(shape)
 
     def for_images(self, start: int, stop: int) -> Step:
         return dataclasses.replace(self, step=self.step.for_images(start, stop))

@@ -74,7 +74,8 @@ def _key(plan: Plan, src: Span, arguments: tuple[Any, ...]) -> tuple[object, ...
 def _plan(plan: Plan, src: Span, arguments: tuple[object, ...]) -> _Planned:
     shape, dtype = src.shape, src.dtype
     step = plan(Input(shape, src.is_complex), *arguments)
-    planned = _Planned(step, step.runner(dtype) if src.size and step.shape_from(shape) is None else None)
+    keeps_form = step.shape_from(shape) is None and step.result_type(dtype, None) is None
+    planned = _Planned(step, step.runner(dtype) if src.size and keeps_form else None)
     if _is_constant(arguments):
         if len(_planned) >= _MOST_PLANNED:
             _planned.clear()

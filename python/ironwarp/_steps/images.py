@@ -6,7 +6,7 @@ import math
 from dataclasses import dataclass
 
 from .._native import Device, Filter, Span
-from .._runtime import dtypes
+from .._runtime import dtypes, spans
 from .base import PASS_COST, WHOLE_AXIS, Reach, Reaches, Step, linear_type, run_as, window_type
 from .layout import run_on_images
 
@@ -18,7 +18,13 @@ _WEIGHTS_COST = 200
 
 
 @dataclass(frozen=True)
-class Blur(Step):
+class ImageStep(Step):
+    missing: float | None = dataclasses.field(default=None, kw_only=True)
+    """The library's no-data value, which a conversion of either operand could lose. `WithMissing` sets it."""
+
+
+@dataclass(frozen=True)
+class Blur(ImageStep):
     axes: tuple[int, int]
     sigmas: tuple[float, ...]
     """One for all images, or one for each index of the first axis."""
@@ -33,12 +39,19 @@ class Blur(Step):
         run_as(self._run_as_they_are, device, src, dst, (linear_type(src.dtype), linear_type(dst.dtype)))
 
     def _run_as_they_are(self, device: Device, src: Span, dst: Span) -> None:
-        run_on_images(self._run_on_images, device, src, dst, self.axes)
+        if self.missing is None or len(self.sigmas) == 1:
+            run_on_images(self._run_on_images, device, src, dst, self.axes)
+            return
+        # With missing samples, the library takes one blur at a time.
+        for index in range(len(self.sigmas)):
+            start, shape = (index, *[0] * (src.ndim - 1)), (1, *src.shape[1:])
+            source, result = (spans.cropped(span, start, shape) for span in (src, dst))
+            self.for_images(index, index + 1).run(device, source, result)
 
     def _run_on_images(self, device: Device, src: Span, dst: Span) -> None:
         planes = math.prod(src.shape[:-3]) // len(self.sigmas)
         if len(self.sigmas) == 1 or planes == 1:
-            self._filter.run(device, src, dst)
+            self._filter.run(device, src, dst, self.missing)
         else:
             each = [sigma for sigma in self.sigmas for _ in range(planes)]
             Filter.blurs(each, self.border, self.constant).run(device, src, dst)
@@ -63,9 +76,9 @@ def one_type(src: Span, dst: Span) -> tuple[str, str]:
 
 
 @dataclass(frozen=True)
-class Bilateral(Step):
+class Bilateral(ImageStep):
     axes: tuple[int, int]
-    """An axis that follows them has the channels."""
+    channel_axis: int | None
     radius: int
     sigma_space: float
     sigma_color: float
@@ -77,19 +90,28 @@ class Bilateral(Step):
         return Filter.bilateral(self.radius, self.sigma_space, self.sigma_color, self.border, self.constant)
 
     def run(self, device: Device, src: Span, dst: Span) -> None:
-        run_as(self._filter.run, device, src, dst, one_type(src, dst))
+        run_as(self._run_as_they_are, device, src, dst, one_type(src, dst))
+
+    def _run_as_they_are(self, device: Device, src: Span, dst: Span) -> None:
+        run = functools.partial(self._filter.run, missing=self.missing)
+        if self.channel_axis is None:
+            run_on_images(run, device, src, dst, self.axes, most_channels=1)
+            return
+        own = (*self.axes, self.channel_axis)
+        order = [*(axis for axis in range(src.ndim) if axis not in own), *own]
+        run(device, spans.transposed(src, order), spans.transposed(dst, order))
 
     def cost(self, shape: tuple[int, ...]) -> float:
         return math.prod(shape) * (PASS_COST + 24 * self.radius**2)
 
     def reaches(self) -> Reaches:
-        reach = Reach(self.radius, frozenset({self.border}))
+        reaches = dict.fromkeys(self.axes, Reach(self.radius, frozenset({self.border})))
         # A pixel's weight depends on all its channels.
-        return dict.fromkeys(self.axes, reach) | {self.axes[1] + 1: WHOLE_AXIS}
+        return reaches if self.channel_axis is None else reaches | {self.channel_axis: WHOLE_AXIS}
 
 
 @dataclass(frozen=True)
-class Resize(Step):
+class Resize(ImageStep):
     axes: tuple[int, int]
     size: tuple[int, int]
     method: str
@@ -103,7 +125,8 @@ class Resize(Step):
         run_as(self._run_as_they_are, device, src, dst, one_type(src, dst))
 
     def _run_as_they_are(self, device: Device, src: Span, dst: Span) -> None:
-        run_on_images(self._filter.run, device, src, dst, self.axes, _MOST_RESIZED_CHANNELS)
+        run = functools.partial(self._filter.run, missing=self.missing)
+        run_on_images(run, device, src, dst, self.axes, _MOST_RESIZED_CHANNELS)
 
     def cost(self, shape: tuple[int, ...]) -> float:
         samples = max(math.prod(shape), math.prod(self.shape_from(shape)))

@@ -17,7 +17,8 @@ def run(step: Step, array: Any, output: Any) -> Any:
         raise TypeError("the output for a Dask array can only be a type; store the result instead")
     if any(math.isnan(length) for length in array.shape):
         raise ValueError("the Dask array's chunks have unknown sizes; call its compute_chunk_sizes() first")
-    dtype = array.dtype.name if output is None else dtypes.name_of(output)
+    own = array.dtype.name
+    dtype = step.result_type(own, None if output is None else dtypes.name_of(output)) or own
     whole, depths, boundaries = _halos(step, array)
     merged = array.rechunk(dict.fromkeys(whole, -1))
     extended = dask.array.overlap.overlap(merged, depths, boundaries) if any(depths.values()) else merged
@@ -33,12 +34,14 @@ def run(step: Step, array: Any, output: Any) -> Any:
         device=host.explicit_choice(),
         starts=(0, *itertools.accumulate(chunks[0] if chunks else ())),
         chunks=tuple(chunks),
-        meta=array._meta.astype(dtype),
+        meta=(np.ma.getdata(array._meta) if np.ma.isMaskedArray(array._meta) else array._meta).astype(dtype),
         token=f"ironwarp-{type(step).__name__.lower()}",
     )
     if any(depths.values()):
         result = dask.array.overlap.trim_internal(result, depths, boundaries)
-    return result.rechunk({axis: own for axis, own in enumerate(array.chunks) if sum(own) == shape[axis]})
+    return result.rechunk(
+        {axis: sizes for axis, sizes in enumerate(array.chunks) if sum(sizes) == shape[axis]}
+    )
 
 
 def _halos(step: Step, array: Any) -> tuple[list[int], dict[int, int], dict[int, str]]:
@@ -51,7 +54,7 @@ def _halos(step: Step, array: Any) -> tuple[list[int], dict[int, int], dict[int,
     depths = dict.fromkeys(range(array.ndim), 0)
     boundaries = dict.fromkeys(range(array.ndim), "none")
     for axis, (cells, borders) in step.reaches().items():
-        if cells == 0 or axis >= array.ndim:
+        if cells == 0:
             continue
         wraps = "wrap" in borders
         if array.numblocks[axis] == 1 or 2 * cells > array.shape[axis] or (wraps and len(borders) > 1):

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from .._native import Device, Filter, Span
-from .base import PASS_COST, Reach, Reaches, Runner, Step, chain, linear_type, run_as, with_constant
+from .base import PASS_COST, Reach, Reaches, Runner, Step, Wrapper, chain, linear_type, run_as, with_constant
 
 
 class Pass(NamedTuple):
@@ -87,3 +87,17 @@ class Correlation(_Linear):
     def reaches(self) -> Reaches:
         windows = enumerate(zip(self.shape, self.anchor, strict=True))
         return {axis: Reach.of_window(length, anchor, self.border) for axis, (length, anchor) in windows}
+
+
+@dataclass(frozen=True)
+class Derivative(Wrapper):
+    """Slopes have a sign, which an unsigned result would lose."""
+
+    def result_type(self, source: str, asked: str | None) -> str | None:
+        return asked or ("float32" if source.startswith(("uint", "bool")) else None)
+
+    def run(self, device: Device, src: Span, dst: Span) -> None:
+        self.step.run(device, src, dst)
+
+    def runner(self, dtype: str) -> Runner:
+        return self.step.runner(dtype)

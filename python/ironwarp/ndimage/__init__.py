@@ -4,7 +4,8 @@
 device. These arguments are common:
 
 output
-    The type of the result, or an array to fill. It may be the input.
+    The type of the result, or an array to fill. It may be the input. By default the result has the input's
+    type, but derivatives of unsigned integers and booleans are `float32`.
 mode
     What lies beyond the edges: "reflect", "constant", "nearest", "mirror" or "wrap". The separable filters
     take one for each axis.

@@ -155,14 +155,14 @@ def laplace(
 def sobel(
     input: Any, axis: int = -1, output: Any = None, mode: Modes = "reflect", cval: complex = 0.0
 ) -> Any:
-    """`[-1, 0, 1]` along `axis`, and `[1, 2, 1]` along the others. An unsigned `output` clips negative slopes."""
+    """`[-1, 0, 1]` along `axis`, and `[1, 2, 1]` along the others."""
     return call(plans.edges, input, linear_output(output, input), (1, 2, 1), axis, mode, cval)
 
 
 def prewitt(
     input: Any, axis: int = -1, output: Any = None, mode: Modes = "reflect", cval: complex = 0.0
 ) -> Any:
-    """`[-1, 0, 1]` along `axis`, and `[1, 1, 1]` along the others. An unsigned `output` clips negative slopes."""
+    """`[-1, 0, 1]` along `axis`, and `[1, 1, 1]` along the others."""
     return call(plans.edges, input, linear_output(output, input), (1, 1, 1), axis, mode, cval)
 
 

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from .. import _native
 from .._steps.base import Complex, Copy, Magnitude, OfPart, Step, Sum, with_constant
 from .._steps.dispatch import Input
-from .._steps.linear import Correlation, Pass, separable
+from .._steps.linear import Correlation, Derivative, Pass, separable
 from ._arguments import anchor, border, borders, chosen_axes, for_each_axis, one_axis, real_constant, window
 
 # SciPy leaves an axis alone unless its sigma is above this.
@@ -111,7 +111,8 @@ def gaussian1d(
     input: Input, sigma: Any, axis: int, order: int, mode: Any, cval: Any, truncate: float, radius: Any
 ) -> Step:
     one = _gaussian_pass(one_axis(axis, input.ndim), sigma, order, border(mode), truncate, radius)
-    return _for_parts(input, cval, functools.partial(separable, [one]))
+    step = _for_parts(input, cval, functools.partial(separable, [one]))
+    return Derivative(step) if order else step
 
 
 def gaussian(
@@ -127,7 +128,8 @@ def gaussian(
         for axis, sigma, order, border, radius in by_axis
         if not sigma <= _LEAST_SIGMA
     ]
-    return _for_parts(input, cval, functools.partial(separable, passes))
+    step = _for_parts(input, cval, functools.partial(separable, passes))
+    return Derivative(step) if any(orders) else step
 
 
 def _derivatives(
@@ -174,7 +176,7 @@ def gaussian_laplace(
     def make(constant: float) -> Step:
         return _sum(_derivatives(input, 2, sigmas, mode, constant, truncate, radius, axes))
 
-    return _for_parts(input, cval, make)
+    return Derivative(_for_parts(input, cval, make))
 
 
 def gradient_magnitude(
@@ -184,7 +186,7 @@ def gradient_magnitude(
         raise NotImplementedError("the gradient magnitude of a complex array is not offered")
     # Unlike its Laplacian, SciPy's gradient smooths the axes that it is not taken along, too.
     slopes = _derivatives(input, 1, sigma, mode, cval, truncate, radius, chosen_axes(axes, input.ndim))
-    return Magnitude(slopes) if slopes else Copy()
+    return Derivative(Magnitude(slopes) if slopes else Copy())
 
 
 def laplace(input: Input, mode: Any, cval: Any, axes: Any) -> Step:
@@ -200,15 +202,14 @@ def laplace(input: Input, mode: Any, cval: Any, axes: Any) -> Step:
         cross = (0, 1, 0, 1, -4, 1, 0, 1, 0)
         return Correlation(shape, cross, tuple(length // 2 for length in shape), passes[0].border, constant)
 
-    return _for_parts(input, cval, make)
+    return Derivative(_for_parts(input, cval, make))
 
 
 def edges(input: Input, smoothing: tuple[float, ...], axis: int, mode: Any, cval: Any) -> Step:
     axis, own = one_axis(axis, input.ndim), borders(mode, input.ndim)
     others = [_centred(other, smoothing, own[other]) for other in range(input.ndim) if other != axis]
-    return _for_parts(
-        input, cval, functools.partial(separable, [_centred(axis, (-1, 0, 1), own[axis]), *others])
-    )
+    passes = [_centred(axis, (-1, 0, 1), own[axis]), *others]
+    return Derivative(_for_parts(input, cval, functools.partial(separable, passes)))
 
 
 def _mean(axis: int, size: int, origin: int, border: str) -> Pass:
