@@ -70,6 +70,9 @@ fn general_kernels_skip_their_zeros() {
         for (shape, size, types) in [
             ([21, 48, 1], [3, 3], [F32; 2]),
             ([21, 48, 3], [3, 3], [F32; 2]),
+            ([21, 48, 4], [3, 3], [F32; 2]),
+            ([21, 48, 1], [5, 5], [F32; 2]),
+            ([21, 48, 3], [5, 5], [F32; 2]),
             ([21, 48, 4], [5, 5], [F32; 2]),
             ([21, 48, 1], [5, 5], [F64; 2]),
             ([21, 45, 1], [3, 3], [F32; 2]),
@@ -80,7 +83,9 @@ fn general_kernels_skip_their_zeros() {
         ] {
             let values = sparse_weights(rng, size[0] * size[1], 2);
             let kernel = Array { shape: vec![size[0], size[1], 1], values };
-            check_general(&device, &with_holes(rng, &shape, types[0]), types, &kernel, random_border(rng));
+            for border in [Border::Constant(7.0), random_border(rng)] {
+                check_general(&device, &with_holes(rng, &shape, types[0]), types, &kernel, border);
+            }
         }
     }
 }
