@@ -7,6 +7,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from .. import _native
 from .._native import Device, Program, Span
 from .._runtime import dtypes, spans
@@ -73,6 +75,6 @@ def with_missing(make: Callable[[float | None], Step], missing: Any) -> Step:
     """The step that `make` gives for its own missing value, for the caller's argument `missing`."""
     if missing is None:
         return make(None)
-    if isinstance(missing, str) or getattr(missing, "ndim", 0) or not hasattr(missing, "__float__"):
+    if np.iterable(missing) or not hasattr(missing, "__float__"):
         raise TypeError(f"missing is one number or NaN, not a {type(missing).__name__}")
     return WithMissing(make(math.nan), float(missing))
