@@ -124,7 +124,8 @@ unsafe fn emit<S: Simd, A: Lanes>(
     task: &Task,
     (y, pixels): (usize, Range<usize>),
     ring: &[A],
-    (terms, runs): (&[Vec<Term<A>>; 2], Option<&[Range<usize>]>),
+    terms: &[Vec<Term<A>>; 2],
+    runs: Option<&[Range<usize>]>,
     line: &mut [A],
 ) {
     let (channels, end) = (task.tile.channels.len(), task.tile.rows.end);
@@ -235,7 +236,7 @@ impl<A: Lanes> WithSimd for Sums<'_, A> {
                     }
                     // SAFETY: each of the ring's lines holds a padded strip, and the reach of terms that have one.
                     unsafe {
-                        emit(simd, task, (rows.start + step, x..end), &ring[start..], (&terms, runs), line)
+                        emit(simd, task, (rows.start + step, x..end), &ring[start..], &terms, runs, line)
                     };
                 }
             }
