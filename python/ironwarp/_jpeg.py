@@ -3,7 +3,8 @@
 import io
 import math
 import operator
-from collections.abc import Iterable, Sequence
+import warnings
+from collections.abc import Iterable
 from typing import Any, Literal, overload
 
 from . import _native
@@ -56,7 +57,8 @@ def decode_jpeg(
     and one allocation, which lives as long as any of its pictures.
 
     A file that is damaged, or has more than `max_pixels`, raises a `ValueError` that gives its index. With
-    `errors="return"` that takes the picture's place in the list, and the other files are decoded.
+    `errors="return"` that takes the picture's place in the list, and the other files are decoded. Data that is
+    left over after the last block is a sign of damage too, and gives a `RuntimeWarning`.
     """
     if errors not in ("raise", "return"):
         raise ValueError(f"errors is 'raise' or 'return', not {errors!r}")
@@ -67,9 +69,11 @@ def decode_jpeg(
     )
     contents = [_bytes_of(file) for file in ([files] if is_one else files)]
 
-    def decode(own: Device, most_seconds: float = math.inf) -> list[Span | str] | None:
+    def decode(own: Device, most_seconds: float = math.inf) -> list[tuple[Span, str | None] | str] | None:
         pictures = _native.decode_jpeg(own, contents, max_pixels, most_seconds)
-        return pictures and [_as_rgb(own, one) if rgb and isinstance(one, Span) else one for one in pictures]
+        if not (rgb and pictures):
+            return pictures
+        return [one if isinstance(one, str) else (_as_rgb(own, one[0]), one[1]) for one in pictures]
 
     chosen = devices.named(device)
     pictures = decode(chosen, _QUICK)
@@ -77,10 +81,14 @@ def decode_jpeg(
         pictures = host.interruptibly(decode, chosen, math.inf)
     results: list[Array | ValueError] = []
     for index, picture in enumerate(pictures or ()):
-        if isinstance(picture, Span):
-            results.append(Array(picture))
+        name = "" if is_one else f"file {index}: "
+        if not isinstance(picture, str):
+            span, warning = picture
+            if warning:
+                warnings.warn(name + warning, RuntimeWarning, stacklevel=2)
+            results.append(Array(span))
             continue
-        fault = ValueError(picture if is_one else f"file {index}: {picture}")
+        fault = ValueError(name + picture)
         if errors == "raise":
             raise fault
         results.append(fault)
@@ -119,7 +127,7 @@ def encode_jpeg(images: Any, quality: int = 90, *, subsampling: str = "4:2:0") -
     if not sources:
         return []
     is_batch = not is_list and sources[0].span.ndim == 4
-    pictures = _members(sources[0].span) if is_batch else [source.span for source in sources]
+    pictures = spans.members(sources[0].span) if is_batch else [source.span for source in sources]
     for index, picture in enumerate(pictures):
         if picture.dtype != "uint8":
             raise TypeError(f"image {index} is {picture.dtype}, and JPEG holds uint8")
@@ -135,10 +143,3 @@ def encode_jpeg(images: Any, quality: int = 90, *, subsampling: str = "4:2:0") -
         size = spans.byte_count(*pictures)
         files = host.compute(encode, _SAMPLE_COST * size, size)
     return files if is_list or is_batch else files[0]
-
-
-def _members(batch: Span) -> Sequence[Span]:
-    return [
-        batch.view(batch.shape[1:], batch.strides[1:], index * batch.strides[0])
-        for index in range(batch.shape[0])
-    ]

@@ -38,7 +38,7 @@ def test_a_resize_takes_any_two_axes(our_place):
             np.testing.assert_array_equal(our_place.get(got), expected.transpose(order))
     np.testing.assert_array_equal(our_place.get(iw.resize(photo[..., 0], (25, 30))), expected[..., 0])
     bands = np.repeat(PHOTO[:8, :8], 100, axis=2)
-    got = our_place.get(iw.resize(our_place.put(bands), (4, 4)))
+    got = our_place.get(iw.resize(our_place.put(bands), (4, 4), axes=(0, 1)))
     np.testing.assert_array_equal(got, np.repeat(pillows(PHOTO[:8, :8], (4, 4)), 100, axis=2))
 
 
@@ -147,3 +147,11 @@ def test_encoding_gives_pillows_file(our_place):
 def test_a_mistake_is_named(call, exception, cause):
     with pytest.raises(exception, match=cause):
         call()
+
+
+def test_jpeg_data_after_the_last_block_gives_a_warning(device):
+    sound = iw.encode_jpeg(np.full((8, 8), 9, np.uint8))
+    files = [sound[:-2] + extra + sound[-2:] for extra in (bytes(50), b"1234567")]
+    with pytest.warns(RuntimeWarning, match="file 1: 7 bytes of its JPEG data") as caught:
+        pictures = iw.decode_jpeg(files, device=device, rgb=True)
+    assert len(caught) == 1 and [picture.shape for picture in pictures] == [(8, 8, 3)] * 2

@@ -1,10 +1,11 @@
 //! The options that several commands share.
 
-use super::{region::Region, retype::ResultType, usage::usage};
-use crate::formats::{self, Axes, Decimal, Format};
+use super::{region::Region, retype::ResultType, samples::Samples, usage::usage};
+use crate::formats::{self, Axes, Background, Decimal, Format, TableHints};
 use anyhow::Result;
-use clap::{Args, ValueEnum, value_parser};
+use clap::{Args, ValueEnum, builder::BoolishValueParser, value_parser};
 use ironwarp::Border;
+use parking_lot::Mutex;
 use std::{
     path::{Path, PathBuf},
     str::FromStr,
@@ -31,11 +32,26 @@ pub struct Reading {
     /// The decimal mark of text files [default: found from the file]
     #[arg(long, global = true, value_name = "MARK")]
     pub decimal: Option<Decimal>,
+    /// Whether a text file's first row names the columns, where it is all numbers [default: found from the file]
+    #[arg(long, global = true, value_name = "yes|no", value_parser = BoolishValueParser::new(), hide_possible_values = true)]
+    header: Option<bool>,
+    /// Whether a text file's last row holds totals, and is skipped [default: found from the file]
+    #[arg(long, global = true, value_name = "yes|no", value_parser = BoolishValueParser::new(), hide_possible_values = true)]
+    totals: Option<bool>,
+    /// Let add and calc pair the pixels of rasters that lie in different places
+    #[arg(long, global = true)]
+    pub ignore_position: bool,
+    #[command(flatten)]
+    pub samples: Samples,
+    /// The files that have been read before a batch starts, such as kernels.
+    #[arg(skip)]
+    pub files_read: Mutex<Vec<PathBuf>>,
 }
 
 impl Reading {
     pub fn settings(&self) -> formats::Reading<'static> {
-        formats::Reading { max_pixels: self.max_pixels, decimal: self.decimal, announce: &|_| {} }
+        let table = TableHints { decimal: self.decimal, has_header: self.header, has_totals: self.totals };
+        formats::Reading { max_pixels: self.max_pixels, table, announce: &|_| {} }
     }
 }
 
@@ -56,6 +72,20 @@ pub struct Writing {
     /// What to copy from the input, where the output can hold it
     #[arg(long, default_value = "essential")]
     metadata: Metadata,
+    /// The value that is white in a picture [default: that of the integers from which the values came, or else 1 for floats]
+    #[arg(long, value_name = "V", value_parser = white)]
+    white: Option<f64>,
+    /// What shows through where the output has no alpha: a name, #RRGGBB, or one or three levels from 0 to 255
+    #[arg(long, value_name = "COLOUR", default_value = "white")]
+    background: Background,
+}
+
+fn white(text: &str) -> Result<f64, &'static str> {
+    text.trim()
+        .parse()
+        .ok()
+        .filter(|white: &f64| white.is_normal() && *white > 0.0)
+        .ok_or("use a number above 0")
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -79,6 +109,8 @@ impl Writing {
             quality: self.quality,
             deflates: self.compression == Compression::Deflate,
             keeps_descriptions: self.metadata == Metadata::All,
+            white: self.white,
+            background: self.background,
         }
     }
 
@@ -130,7 +162,7 @@ pub struct Files {
     /// A further step, such as "sharpen --amount 2", any number of times. The data stays on the device between them
     #[arg(long, value_name = "COMMAND OPTIONS")]
     pub then: Vec<String>,
-    /// What an array's axes are, from n, t, z, y, x and c: zyx, nyxc or ncyx [default: what the file says]
+    /// What an array's axes are, from n, p, t, z, y, x and c: zyx, nyxc or ncyx [default: what the file says]
     #[arg(long, value_name = "LETTERS")]
     pub axes: Option<Axes>,
     /// Take subfolders too, and mirror them under -o

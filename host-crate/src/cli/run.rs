@@ -132,7 +132,11 @@ fn dispatch(cli: &Cli, devices: &Chooser) -> Result<()> {
     let filter = |tag: &str, inputs: &[PathBuf], files: &Files, first: Result<Box<dyn Step>>| {
         let first = first.map(|step| files.result.impose(step));
         let steps = iter::once(first).chain(files.then.iter().map(|text| then::step(text, reading)));
-        let chain = Chain { steps: steps.collect::<Result<_>>()?, max_pixels: reading.max_pixels };
+        let chain = Chain {
+            steps: steps.collect::<Result<_>>()?,
+            max_pixels: reading.max_pixels,
+            samples: reading.samples,
+        };
         batch::run(devices, inputs, reading, files, tag, &chain)
     };
     let rank = |tag: &str, it: &OnImages<Rank>, pick: Pick| {
@@ -170,6 +174,7 @@ pub fn run() -> ExitCode {
         Ok(()) => 0,
         Err(error) => {
             io::tell(format_args!("error: {error:#}"));
+            error.downcast_ref::<Usage>().into_iter().flat_map(|usage| &usage.excerpt).for_each(io::tell);
             if error.is::<Usage>() { 2 } else { 1 }
         }
     };

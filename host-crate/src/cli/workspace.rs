@@ -1,6 +1,6 @@
 //! A device, with room for what lies between two steps.
 
-use crate::formats::array::{Array, Elements};
+use crate::formats::array::Array;
 use anyhow::Result;
 use ironwarp::{DType, Device, ErrorKind, Tensor, View, ViewMut};
 
@@ -31,10 +31,7 @@ impl Workspace<'_> {
         Ok(if self.is_on_gpu {
             Room::OnGpu(Tensor::zeros(self.device, shape, dtype)?)
         } else {
-            Room::OnHost(Array {
-                shape: shape.into(),
-                elements: Elements::zeros(dtype, shape.iter().product())?,
-            })
+            Room::OnHost(Array::zeros(shape.into(), dtype)?)
         })
     }
 
@@ -50,6 +47,13 @@ impl Workspace<'_> {
     pub fn converted(&self, from: View, dtype: DType) -> Result<Room> {
         let mut room = self.room(from.shape(), dtype)?;
         self.convert(from, room.view_mut()?).map(|()| room)
+    }
+
+    /// As [`converted`](Self::converted), with 0 in every channel of a pixel whose last channel is 0.
+    pub fn without_invisible(&self, from: View, dtype: DType) -> Result<Room> {
+        let (mut room, alpha) = (self.room(from.shape(), dtype)?, from.slice(3, from.shape()[3] - 1..)?);
+        self.device.expr(alpha).choose(self.device.expr(from), 0.0).eval_into(room.view_mut()?)?;
+        Ok(room)
     }
 }
 

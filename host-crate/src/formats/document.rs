@@ -9,7 +9,7 @@ use anyhow::{Context, Result, bail, ensure};
 use ironwarp::{DType, Device, Jpeg};
 use std::{mem, str::FromStr};
 
-/// The names of an array's axes, a letter each: any of `n` (pages), `t`, `z` and `c`; then `yx`; then perhaps `c`.
+/// The names of an array's axes, a letter each: any of `n` (pages), `p` (positions), `t`, `z` and `c`; then `yx`; then perhaps `c`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Axes {
     outer: String,
@@ -21,10 +21,10 @@ impl FromStr for Axes {
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
         match text.to_ascii_lowercase().split_once("yx") {
-            Some((outer, inner @ ("" | "c"))) if outer.chars().all(|axis| "ntzc".contains(axis)) => {
+            Some((outer, inner @ ("" | "c"))) if outer.chars().all(|axis| "nptzc".contains(axis)) => {
                 Ok(Self { outer: outer.to_owned(), has_samples: !inner.is_empty() })
             }
-            _ => Err("use any of n, t, z and c, then yx, then c if channels come last: zyx, nyxc or ncyx"),
+            _ => Err("use any of n, p, t, z and c, then yx, then c if channels come last: zyx, nyxc or ncyx"),
         }
     }
 }
@@ -51,6 +51,10 @@ pub struct Size {
 impl Size {
     pub fn single(width: usize, height: usize, channels: usize) -> Self {
         Self { frames: 1, width, height, channels }
+    }
+
+    pub fn pixels(&self) -> usize {
+        self.frames * self.width * self.height
     }
 
     pub fn frame_len(&self) -> usize {
@@ -128,6 +132,10 @@ impl Series {
             self.outer = Some("z".to_owned());
         }
         let outer = self.outer.as_deref().unwrap_or_default();
+        ensure!(
+            outer != "n" || !self.metadata.has_mixed_pages,
+            "its pages may mix channels, times or positions, which a filter with a depth would blend; give two sizes or sigmas, or add --axes zyx if they are all slices"
+        );
         outer.find('z').or((outer == "n").then_some(0)).with_context(|| {
             format!(
                 "a filter with a depth needs a z axis, and the shape {} has none; give two sizes or sigmas, or name the axes with --axes, such as zyx",
@@ -158,6 +166,10 @@ impl Series {
         self.take_exif(directory, orientation);
         let stored = mem::replace(&mut self.array.elements, Elements::U8(Vec::new()));
         let upright = orientation.apply(stored, [size.width, size.height, size.channels])?;
+        if let Some(mask) = self.metadata.mask.take() {
+            self.metadata.mask =
+                Some(orientation.apply(Elements::U8(mask), [size.width, size.height, 1])?.to()?);
+        }
         if orientation.swaps_sides() {
             mem::swap(&mut size.width, &mut size.height);
         }
@@ -167,7 +179,7 @@ impl Series {
 
     /// Takes in what of `directory` holds once the samples have been turned upright from `orientation`.
     pub(super) fn take_exif(&mut self, directory: &Directory, orientation: Orientation) {
-        self.metadata.exif = exif::lasting(directory);
+        (self.metadata.exif, self.metadata.orientation) = (exif::lasting(directory), orientation);
         self.metadata.resolution = self.metadata.resolution.or_else(|| exif::resolution(directory));
         if let Some(resolution) = self.metadata.resolution.as_mut().filter(|_| orientation.swaps_sides()) {
             mem::swap(&mut resolution.x, &mut resolution.y)
@@ -175,10 +187,13 @@ impl Series {
     }
 
     /// Decodes the samples, if they are still a JPEG file.
-    pub fn decode(&mut self, device: &Device) -> Result<()> {
+    pub fn decode(&mut self, device: &Device, notes: &mut Vec<String>) -> Result<()> {
         let Some(file) = self.jpeg.take() else { return Ok(()) };
         self.array.elements = Elements::zeros(DType::U8, self.size()?.len())?;
-        Ok(device.decode_jpeg_into(&Jpeg::new(&file)?, self.array.view_mut()?)?)
+        let jpeg = Jpeg::new(&file)?;
+        device.decode_jpeg_into(&jpeg, self.array.view_mut()?)?;
+        notes.extend(jpeg.warning());
+        Ok(())
     }
 
     /// Arranges the frames along `axes`, which have as many. Axes of length 1 are left out.
@@ -189,13 +204,22 @@ impl Series {
     }
 
     /// Adds the frames of `other` after these, and returns true, if they are alike and their values mean the same.
-    pub(super) fn absorb(&mut self, other: &Self) -> Result<bool> {
+    pub(super) fn absorb(&mut self, other: &mut Self) -> Result<bool> {
+        let [own, added] = [self.size()?, other.size()?].map(|size| [size.width, size.height]);
+        if own == added && self.metadata.palette != other.metadata.palette {
+            self.apply_palette()?;
+            other.apply_palette()?;
+        }
         let (own, added) = (self.size()?, other.size()?);
         let is_alike = Size { frames: own.frames, ..added } == own
             && self.alpha == other.alpha
             && self.metadata.covers(&other.metadata);
         let is_added = is_alike && self.array.elements.append(&other.array.elements)?;
         if is_added {
+            if self.metadata.mask.is_some() || other.metadata.mask.is_some() {
+                let mask = self.metadata.mask.get_or_insert_with(|| vec![1; own.pixels()]);
+                mask.extend(other.metadata.mask.take().unwrap_or_else(|| vec![1; added.pixels()]));
+            }
             self.arrange(&[('n', own.frames + added.frames)]);
         }
         Ok(is_added)
@@ -249,12 +273,12 @@ impl Document {
     }
 
     /// Adds the frames of `other` after these.
-    pub(super) fn append(&mut self, other: Self) -> Result<()> {
+    pub(super) fn append(&mut self, other: Self, notes: &mut Vec<String>) -> Result<()> {
         for mut next in other.series {
             let last = self.series.last_mut().context("a document has a series")?;
-            last.decode(&Device::cpu())?;
-            next.decode(&Device::cpu())?;
-            if !last.absorb(&next)? {
+            last.decode(&Device::cpu(), notes)?;
+            next.decode(&Device::cpu(), notes)?;
+            if !last.absorb(&mut next)? {
                 self.series.push(next);
             }
         }

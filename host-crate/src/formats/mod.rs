@@ -10,6 +10,7 @@ mod canvas;
 mod derived;
 mod document;
 mod fit;
+mod foreign;
 mod format;
 mod gif;
 mod guard;
@@ -17,22 +18,34 @@ pub mod io;
 mod jpeg;
 mod losses;
 mod metadata;
+mod missing;
+mod missing_sidecars;
 mod npy;
+mod palette;
+mod place;
 mod png;
 mod pnm;
 mod promises;
 mod read;
 mod save;
+mod sidecars;
 mod split;
 mod text;
 mod tiff;
+mod transparency;
 mod webp;
+mod white;
 mod write;
 
 pub use {
     document::{Alpha, Axes, Document, Series, Size},
+    foreign::Foreign,
     format::Format,
+    missing::{GivenMissing, Holes, OnCollision},
+    place::{Identity, Place},
     read::{Pictures, Reading, read},
-    text::{Decimal, NoTable, parse_matrix},
+    sidecars::is_sidecar,
+    text::{Decimal, NoTable, TableHints, parse_matrix},
+    transparency::Background,
     write::{Writing, write},
 };

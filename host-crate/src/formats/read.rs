@@ -4,13 +4,15 @@ use super::{
     bmp,
     budget::Budget,
     document::{Document, Series},
+    foreign::Foreign,
     format::{Format, NPY_MAGIC},
     gif,
     guard::guarded,
-    io, jpeg, npy, png, pnm,
+    io, jpeg, missing_sidecars, npy, png, pnm,
     promises::{self, unsupported},
+    sidecars,
     split::Source,
-    text::{self, Decimal},
+    text::{self, TableHints},
     tiff, webp,
 };
 use anyhow::{Context, Result, anyhow, ensure};
@@ -26,8 +28,7 @@ const START: u64 = 64 << 10;
 pub struct Reading<'a> {
     /// The most pixels, or array elements, in a document.
     pub max_pixels: u64,
-    /// The decimal mark of text, where it is not to be found from the file.
-    pub decimal: Option<Decimal>,
+    pub table: TableHints,
     /// Is told how many pixels are known to come, before they are decoded.
     pub announce: &'a dyn Fn(u64),
 }
@@ -35,16 +36,18 @@ pub struct Reading<'a> {
 /// All that a file holds, as one document. What the user should know of it goes in `notes`.
 pub fn read(path: &Path, reading: Reading, notes: &mut Vec<String>) -> Result<Document> {
     let mut document = Pictures::open(path, reading)?.all(notes)?;
-    document.series.iter_mut().try_for_each(|series| series.decode(&Device::cpu())).map(|()| document)
+    document.series.iter_mut().try_for_each(|series| series.decode(&Device::cpu(), notes)).map(|()| document)
 }
 
-/// A file or a pipe, in which PNG, JPEG, BMP or PNM pictures may follow one another.
+/// A file or a stream. PNG, JPEG, BMP or PNM pictures may follow one another in a stream, and PNM pictures in a file.
 ///
 /// A JPEG picture that is a document by itself is not decoded: see [`Series::jpeg`].
 pub struct Pictures<'a> {
     path: &'a Path,
     reading: Reading<'a>,
     source: Source,
+    /// Of a regular file. `None` is a stream: standard input or a pipe.
+    len: Option<u64>,
     /// `None` is text.
     format: Option<Format>,
 }
@@ -56,7 +59,8 @@ impl<'a> Pictures<'a> {
         if Format::of_content(&source.held).is_none() {
             source.hold(START)?;
         }
-        Ok(Self { path, reading, format: Format::of_content(&source.held), source })
+        let len = promises::file_len(path).filter(|_| !io::is_standard(path));
+        Ok(Self { path, reading, len, format: Format::of_content(&source.held), source })
     }
 
     /// The format of the pictures, if more than one can come.
@@ -81,9 +85,15 @@ impl<'a> Pictures<'a> {
             source.held.drain(..padding);
         }
         source.hold(SIGNATURE)?;
-        self.format = Format::of_content(&source.held).filter(|format| format.streams());
+        let follows = Format::of_content(&source.held);
+        // Netpbm alone defines a file of several pictures. In any other file, viewers show only the first.
+        let is_sequence = self.len.is_none() || [self.format, follows] == [Some(Format::Pnm); 2];
+        self.format = follows.filter(|format| format.streams() && is_sequence);
         if self.format.is_none() && !source.held.is_empty() {
-            notes.push("what follows the last picture is no picture, and was left out".to_owned());
+            notes.push(match follows {
+                Some(_) => "a further picture after its end was left out; pictures in a row are read as frames only from standard input or a pipe",
+                None => "what follows the last picture is no picture, and was left out",
+            }.to_owned());
         }
         Ok(self.format.is_some())
     }
@@ -93,7 +103,7 @@ impl<'a> Pictures<'a> {
         let mut budget = self.budget();
         let mut document = self.decode(&mut budget, notes)?;
         while self.has_more(notes)? {
-            document.append(self.decode(&mut budget, notes).context("in a later picture")?)?;
+            document.append(self.decode(&mut budget, notes).context("in a later picture")?, notes)?;
         }
         Ok(document)
     }
@@ -104,7 +114,7 @@ impl<'a> Pictures<'a> {
 
     fn decode(&mut self, budget: &mut Budget, notes: &mut Vec<String>) -> Result<Document> {
         let Some(format) = self.format else { return self.decode_text(budget, notes) };
-        let len = promises::file_len(self.path).filter(|_| !io::is_standard(self.path));
+        let len = self.len;
         if self.source.held.starts_with(NPY_MAGIC) {
             // It is read straight into the array.
             self.source.hold(START)?;
@@ -121,7 +131,7 @@ impl<'a> Pictures<'a> {
         if format == Format::Jpeg && len.is_some() {
             bytes.extend(self.source.take_all()?);
         }
-        let series = guarded(|| match format {
+        let mut series = guarded(|| match format {
             Format::Tiff => tiff::read(&bytes, budget, notes),
             Format::Png => png::read(&bytes, budget).map(|series| vec![series]),
             Format::Jpeg => jpeg::read(bytes, budget, notes).map(|series| vec![series]),
@@ -131,11 +141,16 @@ impl<'a> Pictures<'a> {
             Format::Npy => npy::read_archive(&bytes, budget).map(|array| vec![Series::unnamed(array)]),
             _ => pnm::read(&bytes, budget).map(|series| vec![series]),
         })?;
+        if len.is_some() && format.is_image() {
+            sidecars::read(self.path, &mut series[0].metadata, notes);
+            missing_sidecars::read(self.path, &mut series[0], self.reading.max_pixels)?;
+        }
+        series.iter_mut().filter(|_| format.is_image()).try_for_each(Series::settle_metadata)?;
         Ok(Document { format, series })
     }
 
     fn decode_text(&mut self, budget: &mut Budget, notes: &mut Vec<String>) -> Result<Document> {
-        if let Some(name) = Format::foreign(&self.source.held) {
+        if let Some(Foreign { name, .. }) = Foreign::of(&self.source.held) {
             return Err(unsupported(format_args!("the format {name}")));
         }
         ensure!(
@@ -147,7 +162,7 @@ impl<'a> Pictures<'a> {
             Format::of_extension(self.path).filter(|format| format.is_image() || *format == Format::Npy);
         ensure!(claimed.is_none() || !bytes.is_empty(), "the file is empty");
         let (array, format) =
-            text::read(&bytes, self.reading.decimal, budget, notes).map_err(|why| match claimed {
+            text::read(&bytes, self.reading.table, budget, notes).map_err(|why| match claimed {
                 Some(claimed) => anyhow!(
                     "it is not the {} file that its name says, nor any other image",
                     claimed.extension()

@@ -1,12 +1,19 @@
 //! Image files: what carries over, and what is refused.
 
 mod chains;
+mod colour;
 mod damage;
+mod geography;
+mod jpeg;
 mod linear;
 pub mod made;
+mod microscopy;
+mod originals;
 mod pictures;
 mod places;
+mod refusals;
 mod tiff;
+mod values;
 mod windows;
 
 use crate::{

@@ -120,14 +120,21 @@ fn stacks_keep_their_planes_and_axes() {
     dir.write("in", stack("ImageJ=1.54\nimages=9\n"));
     dir.cpu("reduce in").warns("tells of 9 planes, but it has 6");
 
-    let ome = |planes: &str| {
+    let ome = |id: &str, planes: &str| {
         format!(
-            r#"<OME UUID="a"><Image><Pixels DimensionOrder="XYZCT" SizeZ="3" SizeC="2" SizeT="1" Type="uint8" PhysicalSizeX="0.108">{planes}</Pixels></Image></OME>"#
+            r#"<OME{id}><Image><Pixels DimensionOrder="XYZCT" SizeZ="3" SizeC="2" SizeT="1" Type="uint8" PhysicalSizeX="0.108">{planes}</Pixels></Image></OME>"#
         )
     };
-    dir.reads(stack(&ome(r#"<TiffData><UUID FileName="in">a</UUID></TiffData>"#)), "2x3x1x1", "1 2 3 4 5 6");
-    assert!(holds(&dir.read("out.tif"), ome("<TiffData></TiffData>")));
-    dir.write("in", stack(&ome(r#"<TiffData><UUID FileName="other.tif">b</UUID></TiffData>"#)));
+    dir.reads(
+        stack(&ome(r#" UUID="a""#, r#"<TiffData><UUID FileName="in">a</UUID></TiffData>"#)),
+        "2x3x1x1",
+        "1 2 3 4 5 6",
+    );
+    assert!(holds(&dir.read("out.tif"), ome(" ", r#"<TiffData IFD="0" PlaneCount="6"/>"#)));
+    dir.write(
+        "in",
+        stack(&ome(r#" UUID="a""#, r#"<TiffData><UUID FileName="other.tif">b</UUID></TiffData>"#)),
+    );
     dir.cpu("reduce in").warns("spans several files");
 
     let overview = Page::new([1, 1, 8], &[0]).with(&[(254, 1)]);
@@ -141,10 +148,17 @@ fn stacks_keep_their_planes_and_axes() {
 }
 
 #[test]
-fn geography_is_kept_and_no_data_is_named() {
+fn geography_and_no_data_are_kept() {
     let dir = Scratch::new();
-    dir.write("in", Page::new([1, 1, 8], &[1]).and(text(34737, "WGS 84|")).and(text(42113, "-9999")).file());
-    dir.cpu("blur in -o out.tif").warns("no-data value, -9999,");
+    dir.write(
+        "in",
+        Page::new([1, 1, 16], &[1, 0])
+            .with(&[(339, 2)])
+            .and(text(34737, "WGS 84|"))
+            .and(text(42113, "-9999"))
+            .file(),
+    );
+    assert_eq!(dir.cpu("blur in -o out.tif").err, "");
     assert!(holds(&dir.read("out.tif"), "WGS 84|") && holds(&dir.read("out.tif"), "-9999"));
     dir.cpu("blur out.tif -o out.png").warns("geographic position was dropped");
 }
@@ -156,7 +170,7 @@ fn what_we_lack_is_refused_by_name() {
         (&[(259, 34712)][..], "JPEG 2000"),
         (&[(259, 6)], "old-style JPEG"),
         (&[(259, 8), (317, 34892)], "predictor 34892"),
-        (&[(262, 8)], "Lab"),
+        (&[(262, 10)], "Lab"),
         (&[(262, 32803)], "raw data"),
         (&[(262, 5), (332, 2)], "inks"),
         (&[(339, 6)], "complex"),

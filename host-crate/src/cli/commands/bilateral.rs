@@ -4,7 +4,7 @@ use crate::cli::{
     cost::Cost,
     options::PlainAlpha,
     region::Region,
-    step::{Pass, Step, Subject, likely_size},
+    step::{Origin, Pass, Step, Subject, likely_size},
     usage::usage,
 };
 use anyhow::{Result, ensure};
@@ -25,8 +25,9 @@ pub struct Smooth {
     /// replicate, symmetric, reflect101, wrap, constant or constant=V
     #[arg(long, value_name = "MODE", default_value = "reflect101")]
     border: Border,
-    #[arg(long, default_value = "independent")]
-    alpha: PlainAlpha,
+    /// [default: independent, but the invisible pixels of an image count as black]
+    #[arg(long)]
+    alpha: Option<PlainAlpha>,
     #[command(flatten)]
     region: Region,
 }
@@ -42,7 +43,7 @@ impl Smooth {
 struct Smoothing {
     blur: Bilateral,
     radius: usize,
-    alpha: PlainAlpha,
+    alpha: Option<PlainAlpha>,
 }
 
 impl Step for Smoothing {
@@ -57,9 +58,19 @@ impl Step for Smoothing {
             "a bilateral blur compares pixels of up to 4 channels, not {}",
             size.channels
         );
-        let cost = Cost::of_bilateral(self.radius, size);
-        let pass =
-            Pass::new(subject, cost, |space, from, to| Ok(space.device.bilateral(from, to, &self.blur)?));
-        Ok(Pass { keeps_alpha: self.alpha == PlainAlpha::Keep, reach: [self.radius; 2], ..pass })
+        let (cost, missing) = (Cost::of_bilateral(self.radius, size), subject.missing);
+        let pass = Pass::new(subject, cost, move |space, from, to| {
+            Ok(space.device.bilateral_valid(from, to, &self.blur, missing)?)
+        });
+        Ok(Pass {
+            keeps_alpha: self.alpha == Some(PlainAlpha::Keep),
+            hides_invisible: self.alpha.is_none() && subject.has_straight_alpha(),
+            reach: [self.radius; 2],
+            ..pass
+        })
+    }
+
+    fn origin(&self) -> Origin {
+        Origin::Rounded
     }
 }

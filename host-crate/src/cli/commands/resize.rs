@@ -4,9 +4,9 @@ use crate::{
     cli::{
         cost::Cost,
         options::Pair,
-        step::{Pass, Step, Subject, likely_size},
+        step::{Origin, Pass, Step, Subject, likely_size},
     },
-    formats::{self, Size},
+    formats::Size,
 };
 use anyhow::{Result, ensure};
 use clap::{ArgGroup, Args, ValueEnum};
@@ -100,12 +100,19 @@ impl Step for Resizing {
             to.height,
             subject.max_pixels
         );
-        let has_opacity = subject.is_image && subject.series.alpha == formats::Alpha::Straight;
-        let is_weighted = self.alpha.map_or(has_opacity, |alpha| alpha == Weighing::Weighted);
+        let is_weighted =
+            self.alpha.map_or(subject.has_straight_alpha(), |alpha| alpha == Weighing::Weighted);
         let alpha = if is_weighted { Alpha::Weighted } else { Alpha::Independent };
         let resizer = Resizer::new([to.height, to.width], self.method)?.with_alpha(alpha);
         subject.series.resize([from, to], subject.notes);
         let cost = Cost::of_resize([from, to], subject.sample_type().size());
-        Ok(Pass::new(subject, cost, move |space, from, to| Ok(space.device.resize(from, to, &resizer)?)))
+        let missing = subject.missing;
+        Ok(Pass::new(subject, cost, move |space, from, to| {
+            Ok(space.device.resize_valid(from, to, &resizer, missing)?)
+        }))
+    }
+
+    fn origin(&self) -> Origin {
+        if self.method == Resize::Nearest { Origin::Moved } else { Origin::Rounded }
     }
 }

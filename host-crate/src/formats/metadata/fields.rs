@@ -1,6 +1,8 @@
 //! The metadata that is carried from a file to its result.
 
-use super::ifd::Directory;
+use super::{ifd::Directory, orientation::Orientation};
+use ironwarp::CmykProfile;
+use std::path::PathBuf;
 
 #[derive(Clone, Default)]
 pub struct Metadata {
@@ -12,6 +14,14 @@ pub struct Metadata {
     pub shown: Shown,
     /// The level of white, where a PNM file puts it below its type's greatest.
     pub white: Option<u16>,
+    /// The value that is white, where the samples' type does not say: that of the integers from which they were made.
+    pub recorded_white: Option<f64>,
+    /// If the samples are indices.
+    pub palette: Option<Palette>,
+    /// For each pixel of each frame, 0 if it is missing and 1 if not. A no-data value is among the TIFF tags.
+    pub mask: Option<Vec<u8>>,
+    /// Whether the user chose the no-data value or the type, so that a format without that tag gets the value itself.
+    pub keeps_no_data: bool,
     pub timing: Option<Timing>,
     /// The TIFF tags that give the samples their meaning: geography, colour, and a stack's description.
     pub tiff: Directory,
@@ -19,14 +29,44 @@ pub struct Metadata {
     pub is_big_endian: bool,
     pub exif: Directory,
     pub xmp: Option<Vec<u8>>,
+    /// How the file stored the picture, which is now upright.
+    pub orientation: Orientation,
+    pub sidecars: Sidecars,
+    /// Whether plain pages are known to mix channels, times or positions, in an order that is not known.
+    pub has_mixed_pages: bool,
+}
+
+/// The files beside a picture that place it in the world. The position itself is among the TIFF tags.
+#[derive(Clone, Default)]
+pub struct Sidecars {
+    /// The picture that they were found beside.
+    pub picture: PathBuf,
+    pub world_file: Option<PathBuf>,
+    /// The contents of the `.prj` file, which names the coordinate system.
+    pub projection: Option<Vec<u8>>,
+    /// The contents of GDAL's `.aux.xml` file.
+    pub auxiliary: Option<String>,
 }
 
 impl Metadata {
     /// Whether it is true of a `later` page as well, which need not repeat what the first has said.
     pub fn covers(&self, later: &Self) -> bool {
         (self.white, &self.shown) == (later.white, &later.shown)
+            && (later.recorded_white.is_none() || later.recorded_white == self.recorded_white)
             && (later.profile.is_none() || later.profile == self.profile)
             && later.tiff.tags.iter().all(|(tag, value)| self.tiff.tags.get(tag) == Some(value))
+    }
+
+    /// Removes the profile of a CMYK picture that becomes RGB, and returns it if it can do that conversion.
+    pub fn take_cmyk_profile(&mut self, notes: &mut Vec<String>) -> Option<CmykProfile> {
+        let profile = self.profile.take().and_then(|bytes| CmykProfile::new(&bytes));
+        if profile.is_none() {
+            notes.push(
+                "it has no CMYK profile, so its inks were converted to RGB without colour management"
+                    .to_owned(),
+            );
+        }
+        profile
     }
 
     /// Drops what is true only of the levels of the samples' old type.
@@ -90,6 +130,15 @@ pub enum Shown {
     Inverted,
     /// Through a display table of 16-bit levels: all the reds, then the greens, then the blues.
     Through(Vec<u16>),
+}
+
+/// The colours for which a picture's samples stand. Unlike a display table's, the samples need not be measurements.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Palette {
+    /// Red, green, blue and alpha, in 16 bits.
+    pub colours: Vec<[u16; 4]>,
+    /// Whether its colours are read with their alpha.
+    pub has_alpha: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -1,7 +1,8 @@
 //! Reads every page of a TIFF file, and joins those that are alike.
 
-use super::{colour, compression::Compression, descriptions, page::Page, samples, stack::Stack, tags};
+use super::{colour, compression::Compression, descriptions, mask, page::Page, samples, tags};
 use crate::formats::{
+    array::Elements,
     budget::Budget,
     document::{Series, Size},
     metadata::ifd::{Directory, Reader, Value},
@@ -10,13 +11,13 @@ use crate::formats::{
 use anyhow::{Context, Result, ensure};
 
 pub fn read(file: &[u8], budget: &mut Budget, notes: &mut Vec<String>) -> Result<Vec<Series>> {
-    let mut pages = pages(file, notes)?;
-    let stack = descriptions::read(&pages[0], notes);
+    let (mut pages, masks) = pages(file)?;
+    let stack = descriptions::read(&pages, notes);
     if let [only] = &mut pages[..]
         && stack.may_be_contiguous
         && only.compression == Compression::None
     {
-        only.size.frames = stack.frames().max(1);
+        only.size.frames = stack.parts[0].frames().max(1);
     }
     for page in &mut pages {
         // A tile is decoded to its full width, however little of it the image covers.
@@ -26,15 +27,16 @@ pub fn read(file: &[u8], budget: &mut Budget, notes: &mut Vec<String>) -> Result
     }
 
     let (mut all, mut found): (Vec<Series>, Vec<String>) = Default::default();
-    for page in &pages {
-        let series =
-            colour::interpret(page, samples::read(file, page)?, stack.lasting.is_some(), &mut found)?;
-        let series = with_tags(series, page, &mut found)?;
-        if let Some(last) = all.last_mut()
-            && last.absorb(&series)?
+    for ((page, mask), starts_series) in stack.sorted(pages.iter().zip(masks).collect()) {
+        let mut series = colour::interpret(page, samples::read(file, page)?, stack.is_measured, &mut found)?;
+        series.metadata.mask = mask.map(|mask| mask::read(file, mask, page, budget)).transpose()?;
+        let mut series = with_tags(series, page)?;
+        if let Some(last) = all.last_mut().filter(|_| !starts_series)
+            && last.absorb(&mut series)?
         {
             if series.metadata.resolution.is_some_and(|own| Some(own) != last.metadata.resolution) {
-                found.push("its pages differ in resolution, and all were given the first one's".to_owned());
+                last.metadata.resolution = None;
+                found.push("the resolution was dropped, since its pages differ in it".to_owned());
             }
         } else {
             all.push(series);
@@ -43,12 +45,12 @@ pub fn read(file: &[u8], budget: &mut Budget, notes: &mut Vec<String>) -> Result
     found.sort();
     found.dedup();
     notes.append(&mut found);
-    apply(stack, &mut all, notes)?;
+    stack.apply(&mut all, notes)?;
     Ok(all)
 }
 
-/// The pages, of which there is at least one. Overviews, thumbnails and masks are not pages.
-fn pages(file: &[u8], notes: &mut Vec<String>) -> Result<Vec<Page>> {
+/// The pages, of which there is at least one, and each one's mask. Overviews and thumbnails are not pages.
+fn pages(file: &[u8]) -> Result<(Vec<Page>, Vec<Option<Directory>>)> {
     let (mut reader, mut directories) = (Reader::new(file)?, Vec::<Directory>::new());
     while let Some(directory) = reader.next_directory()? {
         directories.push(directory);
@@ -60,10 +62,15 @@ fn pages(file: &[u8], notes: &mut Vec<String>) -> Result<Vec<Page>> {
     };
     let is_reduced =
         |directory: &Directory| has_flag(directory, 1) || directory.number(tags::SUBFILE_TYPE) == Some(2);
-    let is_page = |directory: &Directory| !is_reduced(directory) && !has_flag(directory, 4);
+    let is_page = |directory: &Directory| !is_reduced(directory) && !has_flag(directory, mask::FLAG);
+    let mut masks: Vec<Option<Directory>> = Vec::new();
     if directories.iter().any(is_page) {
-        if directories.iter().any(|directory| has_flag(directory, 4)) {
-            notes.push("its transparency mask was left out".to_owned());
+        for directory in directories.iter().filter(|directory| !is_reduced(directory)) {
+            if is_page(directory) {
+                masks.push(None);
+            } else if let Some(mask) = masks.last_mut() {
+                *mask = Some(directory.clone());
+            }
         }
         directories.retain(is_page);
     } else {
@@ -72,40 +79,25 @@ fn pages(file: &[u8], notes: &mut Vec<String>) -> Result<Vec<Page>> {
             unsupported("a preview with the image in a SubIFD, as raw files do")
         );
     }
-    directories.into_iter().map(|directory| Page::new(directory, reader.dialect.is_big_endian)).collect()
+    masks.resize(directories.len(), None);
+    let pages = directories.into_iter().map(|directory| Page::new(directory, reader.dialect.is_big_endian));
+    Ok((pages.collect::<Result<_>>()?, masks))
 }
 
-fn with_tags(mut series: Series, page: &Page, notes: &mut Vec<String>) -> Result<Series> {
+fn with_tags(mut series: Series, page: &Page) -> Result<Series> {
     let (directory, metadata) = (&page.directory, &mut series.metadata);
     metadata.tiff.tags.extend(tags::carried(directory).tags);
     metadata.is_big_endian = page.is_big_endian && directory.tags.contains_key(&tags::IMAGEJ_DATA);
     metadata.xmp = directory.tags.get(&tags::XMP).map(|packet| packet.bytes.clone());
-    if let Some(value) = directory.text(tags::NO_DATA) {
-        notes.push(format!(
-            "its no-data value, {}, is treated as a number like any other",
-            crate::formats::io::excerpt(value.trim())
-        ));
-    }
-    series.with_exif(Some(directory))
-}
-
-fn apply(stack: Stack, all: &mut [Series], notes: &mut Vec<String>) -> Result<()> {
-    let (frames, is_whole) = (all[0].size()?.frames, all.len() == 1);
-    let first = &mut all[0];
-    if stack.lasting.is_some() || !stack.axes.is_empty() {
-        first.metadata.exif.tags.remove(&tags::DESCRIPTION);
-    }
-    if !stack.axes.is_empty() {
-        if frames < stack.frames() || stack.lasting.is_some() && frames > stack.frames() {
-            notes.push(format!(
-                "its description tells of {} planes, but it has {frames}; they are read as plain pages",
-                stack.frames()
-            ));
-            return Ok(());
-        } else if frames == stack.frames() && (is_whole || stack.lasting.is_some()) {
-            first.arrange(&stack.axes);
+    let white =
+        directory.text(tags::WHITE).and_then(|text| text.strip_prefix(tags::WHITE_PREFIX)?.parse().ok());
+    metadata.recorded_white = white.filter(|white: &f64| white.is_normal() && *white > 0.0);
+    // Programs write the greatest `f32` as a no-data value with too few digits, or as the greatest `f64`.
+    if let (Elements::F32(samples), Some(no_data)) = (&series.array.elements, tags::no_data(directory)) {
+        let extreme = f32::MAX.copysign(no_data as f32);
+        if no_data.is_finite() && no_data / f64::from(extreme) > 1.0 - 1e-5 && samples.contains(&extreme) {
+            metadata.tiff.tags.insert(tags::NO_DATA, Value::text(&format!("{:e}", f64::from(extreme))));
         }
     }
-    first.metadata.tiff.tags.extend(stack.lasting.map(|text| (tags::DESCRIPTION, Value::text(&text))));
-    Ok(())
+    series.with_exif(Some(directory))
 }
