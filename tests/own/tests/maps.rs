@@ -110,3 +110,15 @@ fn two_indices_that_differ_by_a_bool_are_kept_apart() {
         assert_same(&own::neighbours(&device, &bytes).unwrap().to_vec().unwrap(), &expected, device);
     }
 }
+
+/// Only a real GPU can fail this.
+#[test]
+fn what_ptxas_would_miscompile_is_right() {
+    let shorts: Vec<i16> = [i16::MIN, i16::MAX].into_iter().chain(-50..50).collect();
+    let reals = random(shorts.len(), |rng| 100.0 * rng.f32());
+    let expected: Vec<i32> =
+        shorts.iter().zip(&reals).flat_map(|(&short, &real)| safe::awkward(short, real)).collect();
+    for device in devices() {
+        assert_same(&own::awkward(&device, &shorts, &reals).unwrap().to_vec().unwrap(), &expected, device);
+    }
+}

@@ -150,6 +150,7 @@ fn link_args(settings: &Settings) -> String {
         include_str!("lines.rs"),
         include_str!("lower.rs"),
         include_str!("ptx.rs"),
+        include_str!("ptxas.rs"),
         include_str!("records.rs"),
         include_str!("safe_kernels.rs"),
     ];

@@ -19,6 +19,7 @@ mod lower;
 mod package;
 pub mod process;
 pub mod ptx;
+mod ptxas;
 mod records;
 mod request;
 mod safe_kernels;

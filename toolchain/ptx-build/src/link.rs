@@ -2,7 +2,7 @@
 //!
 //! rustc puts the folder of `llvm-tools` on its linker's `PATH`.
 
-use crate::{ir, lines, lower, process, ptx, records, safe_kernels, value_of, values_of};
+use crate::{ir, lines, lower, process, ptx, ptxas, records, safe_kernels, value_of, values_of};
 use anyhow::{Context, Result, anyhow, ensure};
 use std::{env, fs, process::Command};
 
@@ -109,7 +109,7 @@ pub(crate) fn run(args: &[String]) -> Result<()> {
         format!("{}crate {name}\n{}\n", ptx::NOTE, notes.join("\n"))
     };
     edit(output, |text| {
-        Ok(ptx::apply_launch_bounds(&ptx::widen_negations(text))?
+        Ok(ptx::apply_launch_bounds(&ptxas::avoid_faults(text, is_tuned))?
             + &if is_tuned { String::new() } else { described() })
     })
 }

@@ -52,29 +52,6 @@ pub(crate) fn apply_launch_bounds(ptx: &str) -> Result<String> {
     Ok(lines.join("\n") + "\n")
 }
 
-/// Does each 16-bit negation, absolute value and subtraction in 32 bits.
-///
-/// ptxas negates in a 32-bit register and takes the result to be sign-extended, so that `-i16::MIN` then compares and
-/// widens as 32768. A subtraction becomes such a negation once ptxas finds that its first operand is 0.
-pub(crate) fn widen_negations(ptx: &str) -> String {
-    let widen = |found: &regex::Captures| {
-        let (_, [guard, operation, result, operands]) = found.extract();
-        let (mut extensions, mut wide) = (String::new(), Vec::new());
-        for (operand, register) in operands.split(", ").zip(["%wide_a", "%wide_b"]) {
-            let is_register = operand.starts_with('%');
-            extensions.extend(is_register.then(|| format!("\tcvt.s32.s16 {register}, {operand};\n")));
-            wide.push(if is_register { register } else { operand });
-        }
-        format!(
-            "\t{{\n\t.reg .b32 %wide_a, %wide_b;\n{extensions}\t{operation}.s32 %wide_a, {};\n\t{guard}cvt.u16.u32 {result}, %wide_a;\n\t}}",
-            wide.join(", ")
-        )
-    };
-    crate::regex(r"(?m)^\t((?:@\S+ )?)(neg|abs|sub)\.s16\s+(%\w+), ([^;]+);$")
-        .replace_all(ptx, widen)
-        .into_owned()
-}
-
 /// One module for each kernel, so that the driver compiles only those that a program uses.
 /// A module's text does not depend on the other kernels of the crate.
 pub fn split(ptx: &str) -> Result<Vec<Module>> {
@@ -161,22 +138,6 @@ mod tests {
     fn what_cannot_be_split_is_named() {
         assert!(split(".func helper()\n{\n}\n").unwrap_err().to_string().contains(".func helper"));
         assert!(split(".visible .entry a()\n{\n").unwrap_err().to_string().contains("ends inside"));
-    }
-
-    #[test]
-    fn no_negation_has_16_bits() {
-        let block = |body: &str| {
-            format!("\t{{\n\t.reg .b32 %wide_a, %wide_b;\n\t{body}\n\tcvt.u16.u32 %rs2, %wide_a;\n\t}}\n")
-        };
-        assert_eq!(
-            widen_negations("\tneg.s16 \t%rs2, %rs1;\n"),
-            block("cvt.s32.s16 %wide_a, %rs1;\n\tneg.s32 %wide_a, %wide_a;")
-        );
-        assert_eq!(
-            widen_negations("\tsub.s16 \t%rs2, 7, %rs1;\n"),
-            block("cvt.s32.s16 %wide_b, %rs1;\n\tsub.s32 %wide_a, 7, %wide_b;")
-        );
-        assert_eq!(widen_negations("\tsub.s16x2 \t%r2, %r0, %r1;\n"), "\tsub.s16x2 \t%r2, %r0, %r1;\n");
     }
 
     #[test]

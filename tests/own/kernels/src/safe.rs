@@ -38,6 +38,28 @@ pub fn neighbours(byte: u8) -> [u32; 2] {
     [PRIMES[index - usize::from(is_low)], PRIMES[index - usize::from(!is_low)]]
 }
 
+#[inline(never)]
+fn either(is_first: bool, a: u32, b: u32) -> u32 {
+    if is_first { a } else { b }
+}
+
+/// Each result takes a pattern that ptxas compiles wrongly.
+#[map]
+pub fn awkward(short: i16, real: f32) -> [i32; 5] {
+    let sign = (i64::from(short) << 48).wrapping_abs().signum() as i32;
+    let bytes = [(real + real).to_bits() as u8, 7, short as u8];
+    let chosen = either(short < 0, short as u32, real.to_bits()).clamp(1, 100);
+    let words = [chosen, chosen, 4_194_302];
+    let place = short as u16 as usize % 3;
+    [
+        short.saturating_neg().into(),
+        short.wrapping_abs().into(),
+        bytes[place].into(),
+        words[place] as i32,
+        sign,
+    ]
+}
+
 #[stencil]
 pub fn median(mut window: [[u16; 5]; 5]) -> u16 {
     window.as_flattened_mut().sort_unstable();
