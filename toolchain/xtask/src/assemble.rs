@@ -25,8 +25,12 @@ const WINDOW_STACK: u32 = 48;
 /// The ribbon and the planes kernels keep a few addresses there, which they use once in a step of many hundred instructions.
 const STEP_STACK: u32 = 64;
 
+/// The panel kernel for zero weights spills a counter and a predicate, in the blocks at an image's edges alone.
+const SPARSE_STACK: u32 = 8;
+
 fn allowed_stack(kernel: &str) -> u32 {
     match kernel.split('_').next() {
+        _ if kernel == "panel_f32_sparse" => SPARSE_STACK,
         Some("tile") => TILE_STACK,
         Some("sums" | "vars" | "extremes" | "fused" | "scan" | "lookup") => WALK_STACK,
         Some("box" | "resize") => WINDOW_STACK,

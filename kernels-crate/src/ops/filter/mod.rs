@@ -101,17 +101,23 @@ macro_rules! wide_down {
 
 /// The kernel `$name`, which is `$function` of the `panel` module with the taps that lie in its third parameter.
 macro_rules! with_taps {
-    ($name:ident, $function:ident, $T:ty) => {
+    ($name:ident, $function:ident, $($generic:tt)*) => {
         |src, dst, args: &$crate::ops::filter::spec::args::PanelArgs| {
             let taps = $crate::simt::Constants::new($crate::simt::argument_address!($name, 2, args));
-            $crate::ops::filter::fma::panel::$function::<$T>(src, taps, dst, &args.filter)
+            $crate::ops::filter::fma::panel::$function::<$($generic)*>(src, taps, dst, &args.filter)
         }
     };
 }
 
 macro_rules! panel {
     ($name:ident; $T:ty) => {
-        with_taps!($name, separable, $T)
+        with_taps!($name, separable, $T, false)
+    };
+}
+
+macro_rules! sparse_panel {
+    ($name:ident; $T:ty) => {
+        with_taps!($name, separable, $T, true)
     };
 }
 

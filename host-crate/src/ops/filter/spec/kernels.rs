@@ -80,6 +80,10 @@ kernel_table! {
         PANEL: DType = panel, for "sm_75" {
             panel_u8(U8) panel_u16(U16) panel_f32(F32)
         }
+        /// The same for floats under filters with zero weights.
+        SPARSE_PANEL: DType = sparse_panel, for "sm_75" {
+            panel_f32_sparse(F32)
+        }
         /// General kernels, by sample.
         GRID: DType = grid, for "sm_75" {
             grid_u8(U8) grid_u16(U16) grid_f32(F32)

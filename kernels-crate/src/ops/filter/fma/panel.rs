@@ -175,11 +175,18 @@ unsafe fn warp_has_nan(sums: &[Vector]) -> bool {
 /// rows of a column as one vector, for the columns of output and the horizontal taps' reach. Runs of an odd
 /// length put the vectors that a warp reads together in different banks, for any number of channels.
 ///
+/// The second pass for a filter that `HAS_ZEROS` spills registers, so such filters have a kernel of their own.
+///
 /// # Safety
 ///
 /// The launch gives the block `tuning::panel_bytes`, and `span` and the taps' reach fit in its columns.
 #[inline(always)]
-pub unsafe fn separable<T: Level>(src: Global<u8>, weights: Taps, dst: Global<u8>, args: &FilterArgs) {
+pub unsafe fn separable<T: Level, const HAS_ZEROS: bool>(
+    src: Global<u8>,
+    weights: Taps,
+    dst: Global<u8>,
+    args: &FilterArgs,
+) {
     simt::launch_bounds::<PANEL_THREADS, PANEL_RESIDENT>();
     simt::reads_unwritten();
     let panel = Panel::<T>::new(src, args);
@@ -191,7 +198,7 @@ pub unsafe fn separable<T: Level>(src: Global<u8>, weights: Taps, dst: Global<u8
     if start < samples + (args.x.taps - 1) * args.channels {
         let sums = without_zero_taps::<T, [Vector; PANEL_ROWS]>(
             args,
-            |sums| warp_has_nan(sums),
+            |sums| HAS_ZEROS && warp_has_nan(sums),
             #[inline(always)]
             |skips_zeros| panel.down(weights, 0, skips_zeros),
         );
@@ -213,7 +220,7 @@ pub unsafe fn separable<T: Level>(src: Global<u8>, weights: Taps, dst: Global<u8
         // Columns that nobody wrote reach only outputs that are not stored.
         sums = without_zero_taps::<T, [Vector; PANEL_RUN]>(
             args,
-            |sums| warp_has_nan(sums),
+            |sums| HAS_ZEROS && warp_has_nan(sums),
             #[inline(always)]
             |skips_zeros| slide(weights.at(args.y.taps + 1), args.x.taps, skips_zeros, |i| run(i).read()),
         );

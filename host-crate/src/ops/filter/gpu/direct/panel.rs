@@ -6,7 +6,7 @@ use crate::{
         gpu::cards::Card,
         spec::{
             args::{FilterArgs, PANEL_TAPS, PanelArgs},
-            kernels::{GRID, PANEL, PanelPass},
+            kernels::{GRID, PANEL, PanelPass, SPARSE_PANEL},
             tuning::{self, GRID_THREADS, LEVEL_SCALES, PANEL_ROWS, PANEL_RUN, RUN},
             zeros,
         },
@@ -50,7 +50,8 @@ impl Panel {
                 let threads =
                     card.panel_threads((x.len() - 1) * channels).filter(|_| x.len() >= PANEL_RUN)?;
                 let pixels = tuning::tile_span(tuning::panel_columns(threads) / channels, x.len());
-                (&PANEL, threads, tuning::panel_bytes(threads), pixels * channels)
+                let family = if sample.is_float() && fitted.has_zeros { &SPARSE_PANEL } else { &PANEL };
+                (family, threads, tuning::panel_bytes(threads), pixels * channels)
             }
             Weights::Dense(weights) => {
                 columns(weights, window.x.taps).for_each(|column| push_column(&column));
