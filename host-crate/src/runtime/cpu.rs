@@ -91,6 +91,8 @@ impl Cpu {
             .num_threads(threads)
             .build()
             .map_err(|why| error!(Driver, "cannot start {threads} threads: {why}"))?;
+        // A program that ends at once would otherwise end amid their start, which Wine reports on standard error.
+        pool.broadcast(|_| ());
         Ok(Self { pool: Some(Arc::new(pool)), ..self })
     }
 

@@ -9,6 +9,17 @@ pub use this::pow;
 
 const GREY: &[u8] = b"P5 1 1 255\na";
 
+/// Wine writes to standard error if a thread is still starting when its process ends.
+#[test]
+fn a_short_run_with_many_threads_ends_in_silence() {
+    let dir = Scratch::new();
+    dir.write("a.pgm", GREY);
+    for _ in 0..30 {
+        let ran = dir.cpu("reduce a.pgm --threads 16");
+        assert_eq!((ran.out(), &*ran.err), ("97\n", ""));
+    }
+}
+
 #[test]
 fn an_interrupt_leaves_whole_files_and_no_other() {
     let (dir, names) = (Scratch::new(), (0..400).map(|i| format!("{i:03}.pgm")).collect::<Vec<_>>());
