@@ -109,4 +109,8 @@ pub mod generated {
 
 // For the command, which allocates its own arrays, and reads and writes what a JPEG file says about its picture.
 #[doc(hidden)]
-pub use {ops::icc::CmykProfile, ops::jpeg::markers as jpeg_markers, system::prefer_huge_pages};
+pub use {
+    ops::icc::{CmykProfile, RgbProfile},
+    ops::jpeg::markers as jpeg_markers,
+    system::prefer_huge_pages,
+};

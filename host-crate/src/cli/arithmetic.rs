@@ -39,6 +39,10 @@ struct Shapes {
 
 impl Arithmetic<'_> {
     pub fn run(&self, devices: &Chooser, mut operands: Vec<Operand>) -> Result<()> {
+        if let Some((statistic, _)) = self.reduction.filter(|_| self.destination.is_image()) {
+            let is_weighted = statistic == Statistic::Mean && !self.keeps_alpha;
+            operands.iter_mut().try_for_each(|operand| operand.hide_invisible(is_weighted))?;
+        }
         let colours = Colours::of(&operands, self.keeps_alpha)?;
         let inputs: Vec<_> =
             colours.views.iter().copied().zip(operands.iter().map(Operand::missing)).collect();

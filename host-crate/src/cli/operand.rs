@@ -7,7 +7,7 @@ use crate::formats::{
     io,
 };
 use anyhow::{Context, Result};
-use ironwarp::{DType, Missing};
+use ironwarp::{DType, Device, Missing};
 use std::{mem, path::Path};
 
 pub struct Operand {
@@ -57,6 +57,28 @@ impl Operand {
     /// The samples of a pixel, if it is an image and not an array or text.
     pub fn channels(&self) -> Option<usize> {
         self.series().size().ok().filter(|_| self.document.format.is_image()).map(|size| size.channels)
+    }
+
+    /// Readies a picture with straight alpha for a reduction that merges its pixels. For a mean, which `is_weighted`, the
+    /// colours are multiplied by alpha. Otherwise those of invisible pixels become 0, so that none reappears.
+    pub fn hide_invisible(&mut self, is_weighted: bool) -> Result<()> {
+        if !self.has_alpha() || self.series().alpha != Alpha::Straight {
+            return Ok(());
+        }
+        let (cpu, pixels, own) = (Device::cpu(), self.values.view()?, self.values.elements.dtype());
+        let (axis, opaque) = (pixels.shape().len() - 1, self.series().metadata.opaque(self.dtype()));
+        let last = pixels.shape()[axis] - 1;
+        let (colours, alpha) = (cpu.expr(pixels.slice(axis, ..last)?), cpu.expr(pixels.slice(axis, last..)?));
+        let dtype = if is_weighted { Missing::float_for(own) } else { own };
+        let mut hidden = Array::zeros(self.values.shape.clone(), dtype)?;
+        let visible = if is_weighted { colours * &alpha / opaque } else { colours };
+        alpha.clone().choose(visible, 0.0).eval_into(hidden.view_mut()?.slice(axis, ..last)?)?;
+        alpha.eval_into(hidden.view_mut()?.slice(axis, last..)?)?;
+        self.values = hidden;
+        if is_weighted {
+            self.document.series[0].alpha = Alpha::Premultiplied;
+        }
+        Ok(())
     }
 
     pub fn has_alpha(&self) -> bool {

@@ -10,7 +10,7 @@ use super::{
     white,
 };
 use anyhow::{Result, ensure};
-use ironwarp::DType;
+use ironwarp::{DType, RgbProfile};
 
 pub fn document(
     document: &mut Document,
@@ -50,8 +50,9 @@ fn series(
         return Ok(());
     }
     check_size(series.size()?, format)?;
+    let profile = series.metadata.profile.take_if(|_| !matches!(format, Png | Jpeg | Tiff | Webp));
     if format == Tiff || series.metadata.palette.is_some() {
-        return Ok(());
+        return profile.map_or(Ok(()), |profile| replace_profile(series, &profile, lose));
     }
     if series.alpha == Alpha::Premultiplied {
         series.unmultiply()?;
@@ -69,7 +70,35 @@ fn series(
         let pixels = series.array.elements.bytes_mut().chunks_exact_mut(channels * size);
         pixels.for_each(|pixel| pixel[..size].iter_mut().for_each(|byte| *byte = !*byte));
     }
+    profile.map_or(Ok(()), |profile| replace_profile(series, &profile, lose))?;
     fit_channels(series, format, background, lose)
+}
+
+/// Converts the picture's levels, or its palette, to the sRGB that readers assume for a format without a `profile`.
+fn replace_profile(series: &mut Series, profile: &[u8], lose: &mut impl FnMut(&str)) -> Result<()> {
+    let (channels, Some(profile)) = (series.size()?.channels, RgbProfile::other_than_srgb(profile)) else {
+        lose("the ICC profile was dropped");
+        return Ok(());
+    };
+    let are_levels = matches!(channels, 3 | 4) && series.metadata.white.is_none();
+    match (&mut series.metadata.palette, &mut series.array.elements) {
+        (Some(palette), _) => {
+            let colours = palette.colours.as_flattened_mut();
+            profile.to_srgb_u16(&colours.to_owned(), colours, true)?
+        }
+        (None, Elements::U8(levels)) if are_levels => {
+            profile.to_srgb_u8(&levels.clone(), levels, channels == 4)?
+        }
+        (None, Elements::U16(levels)) if are_levels => {
+            profile.to_srgb_u16(&levels.clone(), levels, channels == 4)?
+        }
+        _ => {
+            lose("the ICC profile was dropped");
+            return Ok(());
+        }
+    }
+    lose("the colours were converted to sRGB, and the ICC profile was dropped");
+    Ok(())
 }
 
 fn check_size(Size { frames, width, height, channels }: Size, format: Format) -> Result<()> {

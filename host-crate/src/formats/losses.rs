@@ -26,7 +26,8 @@ pub fn drop_metadata(series: &mut Series, format: Format, notes: &mut Vec<String
     // A grey profile suits neither the RGB that WebP stores, nor the colours of a display table.
     let gains_colour =
         format == Webp && !is_coloured || format != Tiff && matches!(metadata.shown, Shown::Through(_));
-    if (gains_colour || !matches!(format, Png | Jpeg | Tiff | Webp)) && metadata.profile.take().is_some() {
+    // `fit` takes the profile of other pictures, when it knows their levels.
+    if (gains_colour || !format.is_image()) && metadata.profile.take().is_some() {
         lose("the ICC profile");
     }
     if format != Png {

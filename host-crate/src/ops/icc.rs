@@ -61,6 +61,38 @@ impl CmykProfile {
     }
 }
 
+/// An RGB profile whose colours are not those of sRGB.
+pub struct RgbProfile(ColorProfile);
+
+impl RgbProfile {
+    /// `None` if `bytes` are no usable RGB profile, or describe sRGB to within one level of 255.
+    pub fn other_than_srgb(bytes: &[u8]) -> Option<Self> {
+        const LEVELS: [u8; 6] = [0, 20, 60, 128, 200, 255];
+        let profile = Self(
+            ColorProfile::new_from_slice(bytes).ok().filter(|it| it.color_space == DataColorSpace::Rgb)?,
+        );
+        let probes: Vec<u8> =
+            (0..LEVELS.len().pow(3)).flat_map(|i| [1, 6, 36].map(|step| LEVELS[i / step % 6])).collect();
+        let mut converted = vec![0; probes.len()];
+        profile.to_srgb_u8(&probes, &mut converted, false).ok()?;
+        probes.iter().zip(converted).any(|(&probe, level)| probe.abs_diff(level) > 1).then_some(profile)
+    }
+
+    /// Converts RGB or RGBA `pixels` to sRGB. Colours beyond sRGB are clipped.
+    pub fn to_srgb_u8(&self, pixels: &[u8], srgb: &mut [u8], has_alpha: bool) -> Result<()> {
+        let layout = if has_alpha { Layout::Rgba } else { Layout::Rgb };
+        let transform = self.0.create_transform_8bit(layout, &ColorProfile::new_srgb(), layout, options());
+        transform.and_then(|transform| transform.transform(pixels, srgb)).map_err(unusable)
+    }
+
+    /// The same for 16 bits.
+    pub fn to_srgb_u16(&self, pixels: &[u16], srgb: &mut [u16], has_alpha: bool) -> Result<()> {
+        let layout = if has_alpha { Layout::Rgba } else { Layout::Rgb };
+        let transform = self.0.create_transform_16bit(layout, &ColorProfile::new_srgb(), layout, options());
+        transform.and_then(|transform| transform.transform(pixels, srgb)).map_err(unusable)
+    }
+}
+
 fn srgb_with_curve(parameters: Vec<f32>) -> ColorProfile {
     let (mut profile, curve) = (ColorProfile::new_srgb(), Some(ToneReprCurve::Parametric(parameters)));
     (profile.red_trc, profile.green_trc, profile.blue_trc) = (curve.clone(), curve.clone(), curve);
@@ -76,5 +108,5 @@ fn options() -> TransformOptions {
 }
 
 fn unusable(why: CmsError) -> Error {
-    error!(InvalidData, "its CMYK colours cannot be converted, since its ICC profile is damaged: {why}")
+    error!(InvalidData, "its colours cannot be converted, since its ICC profile is damaged: {why}")
 }

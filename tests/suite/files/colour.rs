@@ -1,4 +1,4 @@
-//! CMYK and Lab, which become sRGB.
+//! CMYK, Lab and other RGB spaces, which become sRGB.
 
 use super::made::{Page, holds, shorts};
 use crate::{command::Scratch, support::devices};
@@ -143,4 +143,33 @@ fn lab_becomes_srgb() {
         "1x2",
         "48 255",
     );
+}
+
+#[test]
+fn a_format_without_a_profile_gets_srgb() {
+    use image::{ExtendedColorType, ImageEncoder, codecs::png::PngEncoder};
+    use moxcms::ColorProfile;
+    let dir = Scratch::new();
+    // The sRGB of Display P3 is from the two spaces' published matrices.
+    for (profile, expected) in
+        [(ColorProfile::new_display_p3(), [215, 93, 31]), (ColorProfile::new_srgb(), [200, 100, 50])]
+    {
+        let deep = [200_u16, 100, 50].map(|level| level * 257);
+        for (pixel, colour) in [
+            (&[200, 100, 50][..], ExtendedColorType::Rgb8),
+            (&[200, 100, 50, 255], ExtendedColorType::Rgba8),
+            (bytemuck::cast_slice(&deep), ExtendedColorType::Rgb16),
+        ] {
+            let mut file = Vec::new();
+            let mut encoder = PngEncoder::new(&mut file);
+            encoder.set_icc_profile(profile.encode().unwrap()).unwrap();
+            encoder.write_image(pixel, 1, 1, colour).unwrap();
+            dir.write("in.png", file);
+            for output in ["out.bmp", "out.gif", "out.ppm"] {
+                dir.cpu(&format!("blur in.png --sigma 0 -o {output}")).out();
+                let got = image::open(dir.path(output)).unwrap().to_rgb8();
+                assert_eq!(got[(0, 0)].0, expected, "{colour:?} to {output}");
+            }
+        }
+    }
 }

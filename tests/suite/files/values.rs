@@ -304,6 +304,23 @@ fn a_window_that_grows_alpha_shows_no_erased_colour() {
 }
 
 #[test]
+fn merged_frames_show_no_erased_colour() {
+    let dir = Scratch::new();
+    dir.write_rgba("a.png", &[[255, 0, 0, 0], [0, 0, 200, 51]]);
+    dir.write_rgba("b.png", &[[0, 90, 0, 254], [0, 0, 100, 153]]);
+    let frames = [dir.read("a.png"), dir.read("b.png")].concat();
+    dir.piped("blur - --sigma 0 --alpha independent --device cpu -o frames.png", &frames).out();
+    for (op, expected) in [
+        ("mean", [0, 90, 0, 127, 0, 0, 125, 102]),
+        ("max", [0, 90, 0, 254, 0, 0, 200, 153]),
+        ("std", [0, 45, 0, 254, 0, 0, 50, 153]),
+    ] {
+        let got = dir.picture(&format!("reduce frames.png --op {op} --axis 0 -o out.png"));
+        assert_eq!(got.as_bytes(), expected, "{op}");
+    }
+}
+
+#[test]
 fn arithmetic_on_pictures_computes_colours_and_keeps_alpha() {
     let dir = Scratch::new();
     dir.write_rgba("a.png", &[[200, 100, 50, 255], [10, 10, 10, 51]]);
