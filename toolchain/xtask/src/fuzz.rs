@@ -21,9 +21,8 @@ const BATCH: u64 = 200;
 /// The calls of each function: two warps.
 const THREADS: usize = 64;
 
-const MANIFEST: &str = r#"[package]
-name = "generated"
-edition = "2024"
+/// All but the package's name.
+const MANIFEST: &str = r#"edition = "2024"
 [dependencies]
 cuda_std = "0.2.2"
 [workspace]
@@ -45,7 +44,8 @@ fn folder() -> PathBuf {
 
 pub fn run(Options { functions, seed }: Options) -> Result<()> {
     let (builder, batches) = (Builder::new(&target().join("ptx"))?, folder().join("batches"));
-    let _ = fs::remove_dir_all(&batches);
+    // The batches are one package to cargo, which builds it again only for sources that are newer than the last build.
+    let _ = fs::remove_dir_all(folder());
     fs::create_dir_all(&batches)?;
     let end = seed.checked_add(functions).context("the last seed is too large")?;
     for first in (seed..end).step_by(BATCH as usize) {
@@ -64,6 +64,7 @@ pub fn run(Options { functions, seed }: Options) -> Result<()> {
 /// The PTX of the functions with these seeds. Their source stays in `target/fuzz/FIRST-END`.
 pub fn batch(builder: &Builder, seeds: Range<u64>) -> Result<String> {
     let place = folder().join(format!("{}-{}", seeds.start, seeds.end));
+    let package = if seeds == QUICK { "quick" } else { "batch" };
     let inputs = kernel_fuzz::inputs(THREADS, 1);
     let kernel = |seed: u64| {
         format!(
@@ -85,7 +86,7 @@ pub fn batch(builder: &Builder, seeds: Range<u64>) -> Result<String> {
     fs::create_dir_all(place.join("src"))?;
     files::copy(&root().join("tests/kernels/Cargo.lock"), &place.join("Cargo.lock"))?;
     for (file, text) in [
-        ("Cargo.toml", MANIFEST.to_owned()),
+        ("Cargo.toml", format!("[package]\nname = \"{package}\"\n{MANIFEST}")),
         ("src/functions.rs", kernel_fuzz::module(seeds)),
         ("src/lib.rs", kernels),
         ("src/oracle.rs", oracle),
