@@ -82,10 +82,11 @@ fn replace_profile(series: &mut Series, profile: &[u8], lose: &mut impl FnMut(&s
     };
     let are_levels = matches!(channels, 3 | 4) && series.metadata.white.is_none();
     match (&mut series.metadata.palette, &mut series.array.elements) {
-        (Some(palette), _) => {
-            let colours = palette.colours.as_flattened_mut();
-            profile.to_srgb_u16(&colours.to_owned(), colours, true)?
-        }
+        (Some(palette), _) => profile.to_srgb_u16(
+            palette.colours.clone().as_flattened(),
+            palette.colours.as_flattened_mut(),
+            true,
+        )?,
         (None, Elements::U8(levels)) if are_levels => {
             profile.to_srgb_u8(&levels.clone(), levels, channels == 4)?
         }
