@@ -19,12 +19,14 @@ use std::{
 pub const GRID_LIMIT: usize = 65535;
 /// The bytes of [`Launcher::scratch`] for each multiprocessor.
 const SCRATCH_BYTES: usize = 1024;
+/// The launches that a paced stream may have in flight. Most operations need no more for a chunk, and so never wait.
+const MOST_UNAWAITED: u32 = 2;
 
 #[derive(Clone, Copy)]
 pub struct Launcher<'a> {
     pub gpu: &'a Gpu,
     pub(super) queue: &'a Queue,
-    /// Set for an interruptible call on host data. Enqueued kernels cannot be taken back, so it has one at a time.
+    /// Set for an interruptible call on host data. Enqueued kernels cannot be taken back, so it has few at a time.
     pub(super) paced_by: Option<&'a Cpu>,
 }
 
@@ -94,6 +96,7 @@ impl Launcher<'_> {
 
     /// Waits for the work on this stream.
     pub fn wait(&self) -> Result<()> {
+        self.queue.unawaited.store(0, Ordering::Relaxed);
         self.queue.stream.synchronize()
     }
 
@@ -121,8 +124,11 @@ impl Launcher<'_> {
     /// The pointers lead to memory that this stream has claimed, and that holds all that `dims` and the arguments describe.
     pub unsafe fn launch<C: Call>(&self, kernel: &'static Kernel<C>, dims: Dims, call: &C) -> Result<()> {
         let function = self.gpu.modules.function(kernel, &self.gpu.driver, self.facts())?;
-        if let Some(cpu) = self.paced_by {
+        if let Some(cpu) = self.paced_by
+            && self.queue.unawaited.fetch_add(1, Ordering::Relaxed) >= MOST_UNAWAITED
+        {
             self.wait().and_then(|()| cpu.check_interrupt())?;
+            self.queue.unawaited.store(1, Ordering::Relaxed);
         }
         // SAFETY: the table ties the kernel to these parameters, and the caller vouches for their values.
         unsafe { function.launch(self.stream_handle(), &dims, call.parameters().as_ref()) }

@@ -17,13 +17,15 @@ pub struct Queue {
     pub scratch: OnceLock<Allocation>,
     /// A pinned word that a kernel sets when a result that stays on the device overflows.
     pub overflow: OnceLock<Allocation>,
+    /// The paced launches since the last wait.
+    pub unawaited: AtomicU32,
 }
 
 impl Queue {
     /// On a new stream, or on the `foreign` one.
     pub fn new(driver: &Arc<dyn Driver>, foreign: Option<Foreign>) -> Result<Self> {
         let stream = Arc::new(RawStream::new(driver, foreign)?);
-        Ok(Self { stream, scratch: OnceLock::new(), overflow: OnceLock::new() })
+        Ok(Self { stream, scratch: OnceLock::new(), overflow: OnceLock::new(), unawaited: AtomicU32::new(0) })
     }
 
     /// Waits for the work so far, and reports a failure or an overflow in it.

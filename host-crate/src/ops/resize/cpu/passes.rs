@@ -90,22 +90,20 @@ pub unsafe fn down<M: Number, S: Sum>(
     nth: usize,
     out: &mut [M],
 ) -> Result<()> {
-    cpu.check_interrupt()?;
-    let (weights, is_long) = (taps.of(nth), taps.are_long());
+    let (weights, between_checks) = (taps.of(nth), taps.sums_between_checks());
     // SAFETY: as the caller says.
     unsafe {
         let first = source.row(taps.windows[nth].start).as_ptr();
         let (vectors, rest) = out.as_chunks_mut::<LANES>();
-        for (index, vector) in vectors.iter_mut().enumerate() {
-            if is_long {
-                cpu.check_interrupt()?;
+        for (run, vectors) in vectors.chunks_mut(between_checks).enumerate() {
+            cpu.check_interrupt()?;
+            let first = first.add(run * between_checks * LANES);
+            for (index, vector) in vectors.iter_mut().enumerate() {
+                *vector = weighted(weights, first.add(index * LANES), source.stride);
             }
-            *vector = weighted(weights, first.add(index * LANES), source.stride);
         }
         for (index, sample) in rest.iter_mut().enumerate() {
-            if is_long {
-                cpu.check_interrupt()?;
-            }
+            cpu.check_interrupt()?;
             [*sample] = weighted(weights, first.add(vectors.len() * LANES + index), source.stride);
         }
     }
