@@ -57,9 +57,14 @@ def branch(function: str, *arguments: Node | float) -> Branch:
     shape = shapes.pop() if len(shapes) == 1 else np.broadcast_shapes(*shapes)
     dtype = _result_type(function, arguments)
     values = arguments[1:] if function == "where" else arguments
-    are_integral = all(one.is_integral if isinstance(one, Node) else isinstance(one, int) for one in values)
-    types = [one.dtype for one in values if isinstance(one, Node)]
-    if types and not are_integral:
+    are_integral, types = True, []
+    for one in values:
+        if isinstance(one, Node):
+            types.append(one.dtype)
+            are_integral = are_integral and one.is_integral
+        elif not isinstance(one, int):
+            are_integral = False
+    if not are_integral and 0 < len(types) < len(values):
         met = operator_type("add", *types)
         arguments = tuple(one if isinstance(one, Node) else rounded(one, met) for one in arguments)
     is_integral = not dtypes.is_float(dtype) or (are_integral and function in _INTEGRAL)

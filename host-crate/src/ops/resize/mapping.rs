@@ -48,9 +48,9 @@ impl<S: Copy> Taps<S> {
         &self.weights[nth * self.stride..][..self.windows[nth].len()]
     }
 
-    /// Whether loops over single windows should check the interrupt.
-    pub fn are_long(&self) -> bool {
-        self.stride >= LONG_WINDOW
+    /// How many windows a loop may sum between two checks of the interrupt.
+    pub fn sums_between_checks(&self) -> usize {
+        if self.stride >= LONG_WINDOW { 1 } else { LONG_WINDOW }
     }
 
     /// The positions that some of `outputs` weighs.

@@ -136,31 +136,32 @@ impl<M: Number + Pod> Transposed<M> {
         // A chunk is some whole blocks of outputs, and far longer than a window.
         let pixels = (CHUNK / channels).max(4 * taps.windows[outputs / 2].len());
         let step = (pixels * outputs / reach).clamp(1, CHUNK / channels).next_multiple_of(BLOCK);
-        let is_long = taps.are_long();
+        let between_checks = taps.sums_between_checks();
         for left in (0..outputs).step_by(step) {
-            cpu.check_interrupt()?;
             let chunk = left..outputs.min(left + step);
             let reach = taps.reach(chunk.clone());
             let vectors = room(&mut self.source, (reach.len() * channels).next_multiple_of(BLOCK))?;
-            for (index, vectors) in vectors.as_chunks_mut::<BLOCK>().0.iter_mut().enumerate() {
-                if is_long {
-                    cpu.check_interrupt()?;
+            for (run, blocks) in vectors.as_chunks_mut::<BLOCK>().0.chunks_mut(CHUNK).enumerate() {
+                cpu.check_interrupt()?;
+                let x = reach.start * channels + run * CHUNK * BLOCK;
+                for (index, block) in blocks.iter_mut().enumerate() {
+                    // SAFETY: as the caller says.
+                    *block = unsafe { read_block(source, (y, count), x + index * BLOCK) };
                 }
-                // SAFETY: as the caller says.
-                *vectors = unsafe { read_block(source, (y, count), reach.start * channels + index * BLOCK) };
             }
 
             let results = room(&mut self.output, (chunk.len() * channels).next_multiple_of(BLOCK))?;
-            for (nth, results) in chunk.zip(results.chunks_exact_mut(channels)) {
-                let first = &vectors[(taps.windows[nth].start - reach.start) * channels..];
-                for (channel, result) in results.iter_mut().enumerate() {
-                    if is_long {
-                        cpu.check_interrupt()?;
+            let runs = results[..chunk.len() * channels].chunks_mut(between_checks * channels);
+            for (first_output, run) in chunk.step_by(between_checks).zip(runs) {
+                cpu.check_interrupt()?;
+                for (nth, pixel) in (first_output..).zip(run.chunks_exact_mut(channels)) {
+                    let first = &vectors[(taps.windows[nth].start - reach.start) * channels..];
+                    for (channel, result) in pixel.iter_mut().enumerate() {
+                        // SAFETY: the window is within the reach.
+                        *result = unsafe {
+                            weighted(taps.of(nth), first.as_ptr().add(channel).cast(), channels * LANES)
+                        };
                     }
-                    // SAFETY: the window is within the reach.
-                    *result = unsafe {
-                        weighted(taps.of(nth), first.as_ptr().add(channel).cast(), channels * LANES)
-                    };
                 }
             }
             for (index, results) in results.as_chunks::<BLOCK>().0.iter().enumerate() {
