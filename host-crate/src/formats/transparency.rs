@@ -34,7 +34,7 @@ impl FromStr for Background {
                     _ => None,
                 })
             }
-            _ => text.split(',').map(|level| level.trim().parse().ok()).collect(),
+            _ => text.split(',').map(|level| level.trim().parse::<u8>().ok()).collect(),
         };
         match levels.as_deref() {
             Some(&[grey]) => Ok(Self([grey; 3])),

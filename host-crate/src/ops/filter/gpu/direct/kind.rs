@@ -1,6 +1,6 @@
 //! Chooses among the direct kernels, and lays out their weights.
 
-use super::{matrices::BandMatrices, panel::Panel, small};
+use super::{bytes::as_bytes, matrices::BandMatrices, panel::Panel, small};
 use crate::{
     ops::filter::{
         fit::Fitted,
@@ -8,7 +8,6 @@ use crate::{
         spec::{
             kernels::{ALIGNED, Pass, STRIP, TILE},
             tuning::{self, TAP_GROUP, TAP_SEGMENT},
-            zeros,
         },
         weights::{Weights, columns},
     },
@@ -165,12 +164,4 @@ fn lay_out(lines: impl IntoIterator<Item = Vec<f64>>, sum: DType) -> Vec<u8> {
         line
     };
     as_bytes(lines.into_iter().flat_map(padded), sum)
-}
-
-/// `numbers` as `f32` or `f64`.
-pub fn as_bytes(numbers: impl Iterator<Item = f64>, dtype: DType) -> Vec<u8> {
-    match dtype {
-        DType::F32 => numbers.flat_map(|number| zeros::rounded::<f32>(number).to_le_bytes()).collect(),
-        _ => numbers.flat_map(f64::to_le_bytes).collect(),
-    }
 }

@@ -4,6 +4,7 @@
 //! their launches, and `launch` keeps those short.
 
 mod batch;
+mod bytes;
 mod kind;
 mod launch;
 mod matrices;
@@ -13,7 +14,7 @@ mod small;
 
 pub use {
     batch::for_each_image,
-    kind::as_bytes,
+    bytes::as_bytes,
     launch::{dense, offer},
     matrices::BandMatrices,
     passes::arguments,

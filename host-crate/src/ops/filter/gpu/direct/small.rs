@@ -1,6 +1,6 @@
 //! Which filters the small kernels serve, and their weights.
 
-use super::kind::as_bytes;
+use super::bytes::as_bytes;
 use crate::{
     ops::filter::{
         fit::Fitted,
