@@ -468,8 +468,7 @@ ironwarp_status ironwarp_device_trim(const struct ironwarp_device *device);
 ironwarp_status ironwarp_device_synchronize(const struct ironwarp_device *device);
 
 // Makes a Gaussian blur whose radius and border follow `like`, for samples of type `element`.
-// `sigma_x` is along the rows. A sigma of 0 leaves its axis alone, but with `IRONWARP_LIKE_OPENCV` it means what it does
-// to OpenCV: `sigma_y` copies `sigma_x`, and given radii set the weights.
+// `sigma_x` is along the rows. A sigma of 0 leaves its axis alone.
 ironwarp_status ironwarp_filter_gaussian(double sigma_x,
                                          double sigma_y,
                                          ironwarp_like like,

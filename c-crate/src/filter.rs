@@ -88,8 +88,7 @@ unsafe fn kernel<'a>(weights: *const f64, width: usize, height: usize) -> Result
 }
 
 /// Makes a Gaussian blur whose radius and border follow `like`, for samples of type `element`.
-/// `sigma_x` is along the rows. A sigma of 0 leaves its axis alone, but with `IRONWARP_LIKE_OPENCV` it means what it does
-/// to OpenCV: `sigma_y` copies `sigma_x`, and given radii set the weights.
+/// `sigma_x` is along the rows. A sigma of 0 leaves its axis alone.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ironwarp_filter_gaussian(
     sigma_x: f64,

@@ -210,8 +210,10 @@ fn indices_are_64_bit() {
 
 #[test]
 fn like_opencv_a_sigma_of_0_comes_from_the_other_axis_or_the_radius() {
-    let like_opencv = |gaussian: Gaussian| gaussian.like(Like::OpenCv).build::<u8>().unwrap();
+    let like_opencv =
+        |gaussian: Gaussian| gaussian.like(Like::OpenCv).with_opencv_zeros().build::<u8>().unwrap();
     assert_eq!(like_opencv(Gaussian::per_axis(2.0, 0.0)), like_opencv(Gaussian::new(2.0)));
+    assert_eq!(Gaussian::per_axis(2.0, 0.0).like(Like::OpenCv).build::<u8>().unwrap().size(), (13, 1));
     let binomial = Filter::separable(&[0.25, 0.5, 0.25], &[1.0]).unwrap().with_border(Border::Reflect101);
     assert_eq!(like_opencv(Gaussian::new(0.0).with_radii(1, 0)), binomial);
     assert_eq!(

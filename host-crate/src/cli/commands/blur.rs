@@ -105,7 +105,7 @@ impl Blur {
         match self.like {
             None => gaussian.build::<T>(),
             Some(Peer::Matlab) => gaussian.like(Like::Matlab).build::<T>(),
-            Some(Peer::Opencv) => gaussian.like(Like::OpenCv).build::<T>(),
+            Some(Peer::Opencv) => gaussian.like(Like::OpenCv).with_opencv_zeros().build::<T>(),
             Some(Peer::Scipy) => gaussian.like(Like::SciPy).build::<T>(),
         }
     }

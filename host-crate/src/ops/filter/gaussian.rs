@@ -20,8 +20,7 @@ pub enum Like {
     /// `imgaussfilt` and `imgaussfilt3`: a radius of `ceil(2 * sigma)` and [`Border::Replicate`].
     Matlab,
     /// `GaussianBlur`: `round(6 * sigma + 1)` taps for `u8` and `round(8 * sigma + 1)` otherwise,
-    /// made odd, and [`Border::Reflect101`]. A sigma of 0 down the columns copies the one along the rows. Where a sigma
-    /// is still 0 and the radius is set, the weights come from the radius, as OpenCV's do from its size.
+    /// made odd, and [`Border::Reflect101`]. See also [`Gaussian::with_opencv_zeros`].
     OpenCv,
     /// `gaussian_filter`: a radius of `floor(4 * sigma + 0.5)` and [`Border::Symmetric`].
     SciPy,
@@ -43,6 +42,7 @@ pub struct Gaussian {
     axes: [Along; 3],
     is_volume: bool,
     like: Option<Like>,
+    has_opencv_zeros: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -61,7 +61,7 @@ impl Gaussian {
         Self::per_axis(sigma, sigma)
     }
 
-    /// A sigma along the rows and one down the columns. A sigma of 0 leaves that axis alone, except [like OpenCV](Like::OpenCv).
+    /// A sigma along the rows and one down the columns. A sigma of 0 leaves that axis alone.
     pub fn per_axis(sigma_x: f64, sigma_y: f64) -> Self {
         Self { is_volume: false, ..Self::volume(sigma_x, sigma_y, 0.0) }
     }
@@ -69,7 +69,7 @@ impl Gaussian {
     /// The same for volumes, with a sigma across the slices too. The filter has a [depth](Filter::with_depth).
     pub fn volume(sigma_x: f64, sigma_y: f64, sigma_z: f64) -> Self {
         let axes = [sigma_x, sigma_y, sigma_z].map(|sigma| Along { sigma, ..Along::default() });
-        Self { axes, is_volume: true, like: None }
+        Self { axes, is_volume: true, like: None, has_opencv_zeros: false }
     }
 
     /// Takes these derivatives of the blur along the rows and down the columns, as SciPy's `gaussian_filter` does.
@@ -104,6 +104,12 @@ impl Gaussian {
         Self { like: Some(peer), ..self }
     }
 
+    /// Gives a sigma of 0 the meaning that it has in OpenCV's `GaussianBlur`. A sigma of 0 down the columns copies the one
+    /// along the rows. Where a sigma is still 0 and the radius is set, the weights come from the radius.
+    pub fn with_opencv_zeros(self) -> Self {
+        Self { has_opencv_zeros: true, ..self }
+    }
+
     /// The filter for samples of type `T`. Only OpenCV's radius depends on the type.
     ///
     /// # Errors
@@ -117,8 +123,7 @@ impl Gaussian {
             Some(Like::SciPy) => Border::Symmetric,
         };
         let [x, mut y, z] = self.axes;
-        let is_opencv = self.like == Some(Like::OpenCv);
-        if is_opencv && y.sigma == 0.0 {
+        if self.has_opencv_zeros && y.sigma == 0.0 {
             y.sigma = x.sigma;
         }
         ensure!(
@@ -127,7 +132,7 @@ impl Gaussian {
             "an order or a radius across the slices needs a Gaussian of volumes"
         );
         let line = |along: Along| match along {
-            Along { sigma: 0.0, order: 0, radius: Some(radius) } if is_opencv => {
+            Along { sigma: 0.0, order: 0, radius: Some(radius) } if self.has_opencv_zeros => {
                 line_of(&opencv_bell(radius)?)
             }
             _ => line_of(&bell(along.sigma, along.order, self.radius(along, T::TYPE))?),
