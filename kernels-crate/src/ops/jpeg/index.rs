@@ -49,10 +49,16 @@ unsafe fn read_piece(work: &Work, lookup: Lookup, piece: u32) -> Verdict {
     let phases = picture.layout.phases();
     let phase = if picture.period == phases { entry.phase() } else { first_block % phases.max(1) };
 
+    let is_unsettled = !span.next.restarts() && exit.0 != states.at(1).read()[0];
+    let cannot_repeat = span.pieces() > 1 && exit != entry;
+    let ends_badly = span.next.restarts() && !ends_interval(picture, exit, through);
+    // Such a piece's blocks may have the numbers of the next piece's, and two threads would race for one record.
+    let recorded_blocks = if is_unsettled | cannot_repeat | ends_badly { 0 } else { all_blocks };
+
     let (mut dc_sums, mut is_wrong) = (0_u64, false);
     let note = |step: Step| {
         is_wrong |= step.symbol.is_wrong(step.coefficients[1]);
-        if step.coefficients[0] == 0 && first_block + step.blocks < all_blocks {
+        if step.coefficients[0] == 0 && first_block + step.blocks < recorded_blocks {
             let lane = DC_LANE * step.component;
             dc_sums = (dc_sums + (u64::from(step.symbol.number(step.window) as u16) << lane)) & DC_LANES;
             let record = Record { position: step.position, piece, dc: (dc_sums >> lane) as u32, unused: 0 };
@@ -62,9 +68,6 @@ unsafe fn read_piece(work: &Work, lookup: Lookup, piece: u32) -> Verdict {
     walk(work, lookup, span.bits(nth), State::new(entry.unread(), entry.coefficients(), phase), phases, note);
     work.at::<u64>(picture.dc_sums, piece).write(dc_sums);
 
-    let is_unsettled = !span.next.restarts() && exit.0 != states.at(1).read()[0];
-    let cannot_repeat = span.pieces() > 1 && exit != entry;
-    let ends_badly = span.next.restarts() && !ends_interval(picture, exit, through);
     Verdict {
         is_unsettled: is_unsettled.into(),
         is_irregular: (is_wrong | cannot_repeat | ends_badly).into(),
