@@ -26,7 +26,7 @@ use crate::formats::io;
 use anyhow::Result;
 use clap::{CommandFactory, Parser, Subcommand};
 use ironwarp::system::command as system;
-use std::{iter, path::PathBuf, process::ExitCode};
+use std::{iter, mem::ManuallyDrop, path::PathBuf, process::ExitCode};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -169,7 +169,8 @@ fn dispatch(cli: &Cli, devices: &Chooser) -> Result<()> {
 pub fn run() -> ExitCode {
     system::start();
     let mut cli = Cli::parse();
-    let devices = Chooser::new(cli.options.device, cli.options.threads);
+    // Dropping a device makes its threads end. Wine can hang if the process exits at that moment.
+    let devices = ManuallyDrop::new(Chooser::new(cli.options.device, cli.options.threads));
     let status: u8 = match expand_wildcards(&mut cli.command).and_then(|()| dispatch(&cli, &devices)) {
         Ok(()) => 0,
         Err(error) => {
