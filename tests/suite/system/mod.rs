@@ -5,6 +5,7 @@
 mod this;
 
 use crate::command::Scratch;
+use std::{process::Child, thread, time::Duration};
 pub use this::pow;
 
 const GREY: &[u8] = b"P5 1 1 255\na";
@@ -30,6 +31,10 @@ fn an_interrupt_leaves_whole_files_and_no_other() {
         let mut child = dir.command("blur in -o out --device cpu --threads 8").spawn().unwrap();
         while dir.list("out").len() <= names.len() && child.try_wait().unwrap().is_none() {}
         this::interrupt(&mut child);
+        // Wine 8 now and then deadlocks in its own ntdll while it ends a process. The files must be right all the same.
+        if cfg!(windows) && !ends_soon(&mut child) {
+            child.kill().unwrap();
+        }
         let has_failed = !child.wait().unwrap().success();
         assert_eq!(dir.list("out"), names);
         let files: Vec<Vec<u8>> = names.iter().map(|name| dir.read(&format!("out/{name}"))).collect();
@@ -39,4 +44,11 @@ fn an_interrupt_leaves_whole_files_and_no_other() {
         has_failed && files.contains(&b"earlier".to_vec())
     });
     assert!(was_cut_short);
+}
+
+fn ends_soon(child: &mut Child) -> bool {
+    (0..1000).any(|_| {
+        thread::sleep(Duration::from_millis(10));
+        child.try_wait().unwrap().is_some()
+    })
 }
