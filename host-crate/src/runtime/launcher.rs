@@ -26,7 +26,7 @@ const MOST_UNAWAITED: u32 = 2;
 pub struct Launcher<'a> {
     pub gpu: &'a Gpu,
     pub(super) queue: &'a Queue,
-    /// Set for an interruptible call on host data. Enqueued kernels cannot be taken back, so it has few at a time.
+    /// Set for an interruptible call on host data. A launch cannot be cancelled, so such a call keeps few in flight.
     pub(super) paced_by: Option<&'a Cpu>,
 }
 

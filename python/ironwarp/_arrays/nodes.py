@@ -14,7 +14,7 @@ from .._runtime.operands import Operand
 _COMPARISONS = frozenset({"less", "less_equal", "equal", "not_equal"})
 # Their result is one of their arguments, or as good as one.
 _SELECTIONS = frozenset({"minimum", "maximum", "where", "abs", "round", "floor"})
-# They give whole numbers of whole numbers.
+# These functions give integer values when all their arguments have integer values.
 _INTEGRAL = _SELECTIONS | {"add", "subtract", "multiply", "negative"}
 _NARROW_FLOATS = {"float16": struct.Struct("<e"), "float32": struct.Struct("<f")}
 
@@ -65,8 +65,8 @@ def branch(function: str, *arguments: Node | float) -> Branch:
         elif not isinstance(one, int):
             are_integral = False
     if not are_integral and 0 < len(types) < len(values):
-        met = operator_type("add", *types)
-        arguments = tuple(one if isinstance(one, Node) else rounded(one, met) for one in arguments)
+        promoted = operator_type("add", *types)
+        arguments = tuple(one if isinstance(one, Node) else rounded(one, promoted) for one in arguments)
     is_integral = not dtypes.is_float(dtype) or (are_integral and function in _INTEGRAL)
     return Branch(function, arguments, dtype, shape, is_integral)
 
@@ -133,7 +133,7 @@ def viewed(root: Node, view: Callable[[Span], Span]) -> Node:
 
 
 def _viewed(node: Node, view: Callable[[Span], Span], done: dict[Node, Node]) -> Node:
-    """It is no closure, since one that calls itself would hold the borrowed arrays until a garbage collection."""
+    """Not a closure: a recursive closure is a reference cycle, which would keep the borrowed arrays alive."""
     if node in done:
         return done[node]
     if isinstance(node, Leaf):

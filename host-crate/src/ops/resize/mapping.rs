@@ -19,6 +19,8 @@ use std::{f64::consts::PI, ops::Range};
 const MOST_STEPS: usize = 1 << 16;
 /// From this many taps on, a window takes long enough for a check of the interrupt to cost nothing beside it.
 const LONG_WINDOW: usize = 1 << 10;
+/// This many shorter windows are summed between two checks of the interrupt.
+const SHORT_WINDOWS_PER_CHECK: usize = 1 << 10;
 
 /// One axis of a resize.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -50,7 +52,7 @@ impl<S: Copy> Taps<S> {
 
     /// How many windows a loop may sum between two checks of the interrupt.
     pub fn sums_between_checks(&self) -> usize {
-        if self.stride >= LONG_WINDOW { 1 } else { LONG_WINDOW }
+        if self.stride >= LONG_WINDOW { 1 } else { SHORT_WINDOWS_PER_CHECK }
     }
 
     /// The positions that some of `outputs` weighs.

@@ -15,6 +15,8 @@ pub const LANES: usize = 32;
 const BLOCK: usize = 16;
 /// A pass along the rows transposes about this many samples of each at a time, which stay in the cache.
 const CHUNK: usize = 768;
+/// This many blocks are transposed between two checks of the interrupt.
+const BLOCKS_PER_CHECK: usize = 768;
 
 /// Some rows of `len` samples, counted from `first`.
 #[derive(Clone, Copy)]
@@ -141,9 +143,9 @@ impl<M: Number + Pod> Transposed<M> {
             let chunk = left..outputs.min(left + step);
             let reach = taps.reach(chunk.clone());
             let vectors = room(&mut self.source, (reach.len() * channels).next_multiple_of(BLOCK))?;
-            for (run, blocks) in vectors.as_chunks_mut::<BLOCK>().0.chunks_mut(CHUNK).enumerate() {
+            for (run, blocks) in vectors.as_chunks_mut::<BLOCK>().0.chunks_mut(BLOCKS_PER_CHECK).enumerate() {
                 cpu.check_interrupt()?;
-                let x = reach.start * channels + run * CHUNK * BLOCK;
+                let x = reach.start * channels + run * BLOCKS_PER_CHECK * BLOCK;
                 for (index, block) in blocks.iter_mut().enumerate() {
                     // SAFETY: as the caller says.
                     *block = unsafe { read_block(source, (y, count), x + index * BLOCK) };
