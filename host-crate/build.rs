@@ -1,4 +1,4 @@
-//! Compresses the committed PTX, and sets what the linker needs.
+//! Compresses the committed PTX, sets `cfg(host)`, and sets what the linker needs.
 
 use std::{env, fs, io, path::PathBuf};
 
@@ -7,6 +7,9 @@ const LEVEL: u8 = 6;
 
 fn main() -> io::Result<()> {
     println!("cargo::rerun-if-changed=generated");
+    // The kernel crates compile the `spec` modules too. `cfg(host)` gates the items there that only one side uses.
+    println!("cargo::rustc-check-cfg=cfg(host)");
+    println!("cargo::rustc-cfg=host");
     // The command's main thread gets the stack that it has on Linux, and not an eighth of it.
     match (env::var("CARGO_CFG_TARGET_OS").as_deref(), env::var("CARGO_CFG_TARGET_ENV").as_deref()) {
         (Ok("windows"), Ok("msvc")) => println!("cargo::rustc-link-arg-bins=/STACK:8388608"),
