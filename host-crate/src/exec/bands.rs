@@ -1,11 +1,11 @@
 //! Cuts a job into bands: some rows of some of its images.
 
-use super::stack::Stack;
+use super::stack::PitchedArray;
 use std::ops::Range;
 
 /// Where some rows of an operand lie, on the device that works on them. Strides are in bytes.
 #[derive(Clone, Copy)]
-pub struct Rows {
+pub struct PitchedRows {
     pointer: *mut u8,
     first_image: usize,
     /// The row of the whole image that lies first. It is negative where rows have wrapped round.
@@ -17,17 +17,17 @@ pub struct Rows {
 }
 
 // SAFETY: it is only an address, and those who follow it say why they may.
-unsafe impl Sync for Rows {}
+unsafe impl Sync for PitchedRows {}
 
-impl Rows {
+impl PitchedRows {
     /// All of `stack`, where it lies.
-    pub(super) fn in_place(stack: &Stack) -> Self {
-        let Stack { height, row_stride, image_stride, .. } = *stack;
+    pub(super) fn in_place(stack: &PitchedArray) -> Self {
+        let PitchedArray { height, row_stride, image_stride, .. } = *stack;
         Self { pointer: stack.region.pointer, first_image: 0, first_row: 0, height, row_stride, image_stride }
     }
 
     /// `rows` of the images of `stack` from `first_image` on, packed at `address`.
-    pub(super) fn packed(stack: &Stack, address: u64, first_image: usize, rows: &Range<i64>) -> Self {
+    pub(super) fn packed(stack: &PitchedArray, address: u64, first_image: usize, rows: &Range<i64>) -> Self {
         let height = (rows.end - rows.start) as usize;
         Self {
             pointer: address as *mut u8,
@@ -57,8 +57,8 @@ pub struct Band<const N: usize> {
     pub images: Range<usize>,
     /// Of the output or, if that is not cut, of the inputs.
     pub rows: Range<usize>,
-    pub inputs: [Rows; N],
-    pub output: Rows,
+    pub inputs: [PitchedRows; N],
+    pub outputs: [PitchedRows; 1],
     pub(super) index: usize,
 }
 
@@ -70,17 +70,17 @@ impl<const N: usize> Band<N> {
 
     /// The band's first row in an output of which it writes its own rows.
     pub fn output_start(&self) -> *mut u8 {
-        self.output.row(self.images.start, self.rows.start)
+        self.outputs[0].row(self.images.start, self.rows.start)
     }
 
     /// The start of an output that all bands share.
     pub fn totals(&self) -> *mut u8 {
-        self.output.image(0)
+        self.outputs[0].image(0)
     }
 
     /// Where the band's summary goes.
     pub fn summary(&self) -> *mut u8 {
-        self.output.row(0, self.index)
+        self.outputs[0].row(0, self.index)
     }
 }
 
@@ -96,20 +96,20 @@ impl BandSize {
 }
 
 /// Some rows of some images, cut into bands image by image from the top down.
-pub struct Cut {
+pub struct Partition {
     pub images: Range<usize>,
     pub rows: Range<usize>,
     pub size: BandSize,
 }
 
-impl Cut {
+impl Partition {
     /// All of `stack`.
-    pub fn new(stack: &Stack, size: BandSize) -> Self {
+    pub fn new(stack: &PitchedArray, size: BandSize) -> Self {
         Self { images: 0..stack.images, rows: 0..stack.height, size }
     }
 
     /// All of `stack`, in groups of whole images or in even bands, of about `rows` rows.
-    pub fn evenly(stack: &Stack, rows: usize) -> Self {
+    pub fn evenly(stack: &PitchedArray, rows: usize) -> Self {
         let even = stack.height.div_ceil(stack.height.div_ceil(rows));
         // Bands of short rows, such as single elements, still start at well-aligned addresses.
         let granule = if stack.row_bytes < 16 { 1024 } else { 1 };
@@ -133,8 +133,13 @@ impl Cut {
         nth(&self.rows, self.size.rows, band % self.bands_per_image())
     }
 
-    pub fn band<const N: usize>(&self, index: usize, inputs: [Rows; N], output: Rows) -> Band<N> {
-        Band { images: self.images_of(index), rows: self.rows_of(index), inputs, output, index }
+    pub fn band<const N: usize>(
+        &self,
+        index: usize,
+        inputs: [PitchedRows; N],
+        output: PitchedRows,
+    ) -> Band<N> {
+        Band { images: self.images_of(index), rows: self.rows_of(index), inputs, outputs: [output], index }
     }
 }
 

@@ -9,10 +9,10 @@
 //!
 //! The CPU also takes host data of which not even the smallest band fits the GPU's free memory.
 //!
-//! [`Operation`] is what it needs to be told. An operation that takes any strides as they lie is [`Walked`] instead:
+//! [`Operation`] is what it needs to be told. An operation that takes any strides as they lie is [`StridedOperation`] instead:
 //!
 //! ```text
-//! views ──check──┬──> CPU: sheets, some to each task
+//! views ──check──┬──> CPU: tiles, some to each task
 //!                └──> GPU: boxes, staged if they are on the host ──> tiles, one to each block
 //! ```
 
@@ -30,13 +30,16 @@ mod walk;
 mod walked;
 
 pub use {
-    bands::{Band, BandSize, Rows},
+    bands::{Band, BandSize, PitchedRows},
     operation::{CpuPlan, GpuPlan, Merge, Operation, Split, Summary, Writes},
     overlap::check_apart,
     plans::{Prepared, prepare},
     repack::{Temporary, copy},
     run::{produce, run},
-    stack::{Job, Stack},
-    walk::{AxisSet, Cells, OperandId, PatchSize, SHEET_ELEMENTS, Sheet, Sheets, Space, Tiling},
-    walked::{Piece, Walked, walk},
+    stack::{Job, PitchedArray},
+    walk::{
+        AxisSet, CPU_TILE_ELEMENTS, CpuTile, CpuTiling, GpuTiling, IterationSpace, OperandId, PatchSize,
+        TilePointer,
+    },
+    walked::{Chunk, StridedOperation, run_strided},
 };

@@ -5,9 +5,9 @@
 //! memory, so host data may be larger than the GPU.
 
 use super::{
-    bands::{Band, BandSize, Cut, Rows},
+    bands::{Band, BandSize, Partition, PitchedRows},
     operation::{GpuPlan, Summary, Writes},
-    stack::{Job, Stack},
+    stack::{Job, PitchedArray},
 };
 use crate::{
     error::Result,
@@ -27,21 +27,27 @@ pub unsafe fn run<const N: usize>(
     writes: Writes,
 ) -> Result<Option<Summary>> {
     if job.is_on_gpu() {
-        return in_place(gpu, plan, &job.inputs, &job.output, &Cut::new(writes.leader(job), BandSize::ANY))
-            .map(|()| None);
+        return in_place(
+            gpu,
+            plan,
+            &job.inputs,
+            &job.outputs[0],
+            &Partition::new(writes.leader(job), BandSize::ANY),
+        )
+        .map(|()| None);
     }
     // The CPU packs pinned rows with gaps between them faster than a transfer for each row would.
     let job = job.settled(|stack| !stack.is_packed())?;
     let runner = Runner { gpu, plan, leader: *writes.leader(&job), job };
     let Writes::Summary(merge) = writes else {
-        return runner.in_bands(|cut| runner.attempt(cut, &job.output)).map(|()| None);
+        return runner.in_bands(|cut| runner.attempt(cut, &job.outputs[0])).map(|()| None);
     };
     let mut merged: Option<Summary> = None;
     runner.in_bands(|cut| {
         // Each band's kernel writes its summary straight to the host: to a kernel, pinned memory is device memory.
         let slots = gpu.staging(cut.count() * size_of::<Summary>())?;
         let region = Region::new(slots.address() as *const Summary, cut.count(), Home::Device(&slots));
-        let outcome = runner.attempt(cut, &Stack::line(region, size_of::<Summary>()))?;
+        let outcome = runner.attempt(cut, &PitchedArray::line(region, size_of::<Summary>()))?;
         if let Outcome::Done = outcome {
             slots.settle(Access::Write)?;
             // SAFETY: every band has written its summary.
@@ -57,14 +63,20 @@ pub unsafe fn run<const N: usize>(
 fn in_place<const N: usize>(
     gpu: Launcher,
     plan: &dyn GpuPlan<N>,
-    inputs: &[Stack; N],
-    output: &Stack,
-    cut: &Cut,
+    inputs: &[PitchedArray; N],
+    output: &PitchedArray,
+    cut: &Partition,
 ) -> Result<()> {
     inputs.iter().try_for_each(|input| gpu.claim(&input.region, Access::Read))?;
     gpu.claim(&output.region, Access::Write)?;
     // SAFETY: all operands have just been claimed.
-    unsafe { launch(gpu, plan, cut.band(0, inputs.each_ref().map(Rows::in_place), Rows::in_place(output))) }
+    unsafe {
+        launch(
+            gpu,
+            plan,
+            cut.band(0, inputs.each_ref().map(PitchedRows::in_place), PitchedRows::in_place(output)),
+        )
+    }
 }
 
 /// Enqueues `band`, in as many parts as the plan's limit asks for.
@@ -74,7 +86,7 @@ fn in_place<const N: usize>(
 /// As for [`GpuPlan::launch`].
 unsafe fn launch<const N: usize>(gpu: Launcher, plan: &dyn GpuPlan<N>, mut band: Band<N>) -> Result<()> {
     let size = plan.largest_launch(band.rows.len());
-    let parts = Cut { images: band.images.clone(), rows: band.rows.clone(), size };
+    let parts = Partition { images: band.images.clone(), rows: band.rows.clone(), size };
     (0..parts.count()).try_for_each(|part| {
         (band.images, band.rows) = (parts.images_of(part), parts.rows_of(part));
         // SAFETY: as the caller says.
@@ -87,23 +99,23 @@ struct Runner<'a, const N: usize> {
     plan: &'a dyn GpuPlan<N>,
     job: Job<'a, N>,
     /// The operand whose rows are cut into bands.
-    leader: Stack<'a>,
+    leader: PitchedArray<'a>,
 }
 
 impl<const N: usize> Runner<'_, N> {
     /// The operands of which each band has a part.
-    fn banded(&self) -> impl Iterator<Item = &Stack<'_>> {
+    fn banded(&self) -> impl Iterator<Item = &PitchedArray<'_>> {
         self.job.inputs.iter().chain([&self.leader])
     }
 
     /// Calls `attempt` with one band if nothing is to be transferred, and else with ever smaller ones until they fit.
-    fn in_bands(&self, mut attempt: impl FnMut(&Cut) -> Result<Outcome>) -> Result<()> {
+    fn in_bands(&self, mut attempt: impl FnMut(&Partition) -> Result<Outcome>) -> Result<()> {
         if self.banded().all(|stack| stack.region.is_on_gpu()) {
-            return attempt(&Cut::new(&self.leader, BandSize::ANY)).map(drop);
+            return attempt(&Partition::new(&self.leader, BandSize::ANY)).map(drop);
         }
-        let reach = self.plan.source_rows(0..1);
+        let reach = self.plan.source_rows(0, 0..1);
         let halo = (reach.end - reach.start - 1) as usize;
-        let largest = self.banded().map(Stack::bytes).max().unwrap_or(0);
+        let largest = self.banded().map(PitchedArray::bytes).max().unwrap_or(0);
         let row_bytes = largest.div_ceil(self.leader.images * self.leader.height);
         // With no threads to keep busy, larger bands upload fewer rows twice.
         let doubles = halo > 0 && !self.banded().any(|stack| stack.region.is_ordinary());
@@ -111,11 +123,11 @@ impl<const N: usize> Runner<'_, N> {
         shrinking(target, |bytes| {
             // Bands that mostly repeat their neighbours' rows are only for when memory is short.
             let fewest = if bytes < target { 1 } else { (4 * halo).max(1) };
-            attempt(&Cut::evenly(&self.leader, (bytes / row_bytes).max(fewest)))
+            attempt(&Partition::evenly(&self.leader, (bytes / row_bytes).max(fewest)))
         })
     }
 
-    fn attempt(&self, cut: &Cut, output: &Stack) -> Result<Outcome> {
+    fn attempt(&self, cut: &Partition, output: &PitchedArray) -> Result<Outcome> {
         let inputs = &self.job.inputs;
         if !inputs.iter().chain([output]).all(|stack| stack.region.is_on_gpu()) {
             return self.stream(cut, output);
@@ -124,7 +136,7 @@ impl<const N: usize> Runner<'_, N> {
     }
 
     /// Uploads, launches and downloads each band. The ports are the output, and then the inputs but for repeated ones.
-    fn stream(&self, cut: &Cut, output: &Stack) -> Result<Outcome> {
+    fn stream(&self, cut: &Partition, output: &PitchedArray) -> Result<Outcome> {
         let inputs = &self.job.inputs;
         let mut ports = vec![port(output, Access::Write, cut.size.images * cut.rows_of(0).len())];
         let mut port_of = [0; N];
@@ -147,11 +159,15 @@ impl<const N: usize> Runner<'_, N> {
             cut.count(),
             &|worker, index| {
                 let images = cut.images_of(index);
-                let mut band = cut.band(index, inputs.each_ref().map(Rows::in_place), Rows::in_place(output));
+                let mut band = cut.band(
+                    index,
+                    inputs.each_ref().map(PitchedRows::in_place),
+                    PitchedRows::in_place(output),
+                );
                 for (nth, (input, &port)) in inputs.iter().zip(&port_of).enumerate() {
                     let Some(room) = worker.room(port) else { continue };
                     let rows = self.source_rows(cut, index, input);
-                    band.inputs[nth] = Rows::packed(input, room, images.start, &rows);
+                    band.inputs[nth] = PitchedRows::packed(input, room, images.start, &rows);
                     if !port_of[..nth].contains(&port) {
                         // SAFETY: the room is sized for the tallest band.
                         unsafe { worker.upload(port, input.pieces(images.clone(), rows), room)? };
@@ -160,7 +176,7 @@ impl<const N: usize> Runner<'_, N> {
                 let rows = band.rows.start as i64..band.rows.end as i64;
                 let room = worker.room(0);
                 if let Some(room) = room {
-                    band.output = Rows::packed(output, room, images.start, &rows);
+                    band.outputs[0] = PitchedRows::packed(output, room, images.start, &rows);
                 }
                 // SAFETY: each operand is in this worker's room, or on the device and claimed for the job.
                 unsafe { launch(worker.gpu, self.plan, band)? };
@@ -171,8 +187,8 @@ impl<const N: usize> Runner<'_, N> {
     }
 
     /// The rows of `input` that are uploaded for a band. Those outside the image wrap round.
-    fn source_rows(&self, cut: &Cut, band: usize, input: &Stack) -> Range<i64> {
-        let rows = self.plan.source_rows(cut.rows_of(band));
+    fn source_rows(&self, cut: &Partition, band: usize, input: &PitchedArray) -> Range<i64> {
+        let rows = self.plan.source_rows(0, cut.rows_of(band));
         // A band that is a whole image can wrap round by itself.
         if self.plan.wraps() && cut.bands_per_image() > 1 {
             rows
@@ -183,7 +199,7 @@ impl<const N: usize> Runner<'_, N> {
 }
 
 /// The port of an operand of which a band has at most `rows` rows, over all its images.
-fn port<'a>(stack: &Stack<'a>, access: Access, rows: usize) -> Port<'a> {
+fn port<'a>(stack: &PitchedArray<'a>, access: Access, rows: usize) -> Port<'a> {
     Port {
         region: stack.region,
         access,

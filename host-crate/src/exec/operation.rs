@@ -2,7 +2,7 @@
 
 use super::{
     bands::{Band, BandSize},
-    stack::{Job, Stack},
+    stack::{Job, PitchedArray},
 };
 use crate::{
     error::Result,
@@ -61,8 +61,8 @@ pub enum Writes<'a> {
 
 impl Writes<'_> {
     /// The operand whose rows are cut into bands.
-    pub(super) fn leader<'a, 'b, const N: usize>(&self, job: &'a Job<'b, N>) -> &'a Stack<'b> {
-        if let Self::OwnRows = self { &job.output } else { &job.inputs[0] }
+    pub(super) fn leader<'a, 'b, const N: usize>(&self, job: &'a Job<'b, N>) -> &'a PitchedArray<'b> {
+        if let Self::OwnRows = self { &job.outputs[0] } else { &job.inputs[0] }
     }
 }
 
@@ -74,7 +74,7 @@ pub trait Merge {
 /// How a job runs on a GPU.
 pub trait GpuPlan<const N: usize>: Sync {
     /// The rows of the inputs that `rows` of the output need. They may reach past the image.
-    fn source_rows(&self, rows: Range<usize>) -> Range<i64> {
+    fn source_rows(&self, _input: usize, rows: Range<usize>) -> Range<i64> {
         rows.start as i64..rows.end as i64
     }
 
@@ -126,13 +126,13 @@ pub trait CpuPlan<const N: usize>: Sync {
 impl Split {
     /// For work at the speed of memory on the elements of `line`. Long runs suit the hardware's prefetching. Their
     /// length depends only on the number of elements, so that a reduction does not depend on the number of threads.
-    pub fn of_elements(line: &Stack) -> Self {
+    pub fn of_elements(line: &PitchedArray) -> Self {
         let rows = (line.height / 256).next_power_of_two().clamp(1 << 16, 1 << 20);
         Self { rows, is_parallel: line.bytes() >= PARALLEL_BYTES }
     }
 
     /// The same for a user's function, which may take far longer over an element than memory does.
-    pub fn of_function(line: &Stack) -> Self {
+    pub fn of_function(line: &PitchedArray) -> Self {
         let rows = (line.height / 256).next_power_of_two().clamp(1 << 13, 1 << 20);
         Self { rows, is_parallel: line.height >= 4 * rows }
     }

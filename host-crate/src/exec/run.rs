@@ -5,7 +5,7 @@ use super::{
     operation::{Operation, Summary, Writes},
     overlap::check_apart,
     repack::{Temporary, copy},
-    stack::{Job, Stack},
+    stack::{Job, PitchedArray},
 };
 use crate::{
     error::{ErrorKind, Result},
@@ -87,7 +87,7 @@ fn run_checked<const N: usize>(
         stacks[index] = stack;
     }
 
-    let job = Job { form: inputs[0].form(), inputs: stacks, output: output_stack, cpu: device.cpu_side() };
+    let job = Job { form: inputs[0].form(), inputs: stacks, outputs: [output_stack], cpu: device.cpu_side() };
     // SAFETY: the device has admitted the operands, and a `ViewMut` is an exclusive borrow.
     let merged = unsafe { dispatch(device, operation, &job)? };
     merged.map_or(Ok(()), |merged| store(device, merged, output))
@@ -113,7 +113,8 @@ unsafe fn dispatch<const N: usize>(
     let outcome = device.on_gpu(|gpu| unsafe { on_gpu::run(gpu, &operation.on_gpu(gpu, job)?, job, writes) });
     // A band has whole rows and their halo, so a long row, a large slice or a table of weights may not fit the GPU at all.
     let may_start_again = || {
-        let is_in_place = job.inputs.iter().any(|input| input.region.pointer == job.output.region.pointer);
+        let is_in_place =
+            job.inputs.iter().any(|input| input.region.pointer == job.outputs[0].region.pointer);
         let has_rows = operation.axes_in_row(job.form.shape.len()).is_some();
         has_rows && job.is_on_host() && !is_in_place
     };
@@ -131,9 +132,9 @@ fn stack_of<'a, const N: usize>(
     operand: usize,
     view: &View<'a>,
     axes_in_row: Option<usize>,
-) -> Option<Stack<'a>> {
-    let stack = Stack::new(view, axes_in_row)?;
-    let regrouped = || Stack::line(stack.region, stack.row_bytes * operation.elements_in_row(operand));
+) -> Option<PitchedArray<'a>> {
+    let stack = PitchedArray::new(view, axes_in_row)?;
+    let regrouped = || PitchedArray::line(stack.region, stack.row_bytes * operation.elements_in_row(operand));
     Some(if axes_in_row.is_none() { regrouped() } else { stack })
 }
 

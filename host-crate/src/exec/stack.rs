@@ -9,7 +9,7 @@ use std::{iter, ops::Range};
 
 /// An operand that is not empty. Rows do not overlap, and strides are in bytes.
 #[derive(Clone, Copy)]
-pub struct Stack<'a> {
+pub struct PitchedArray<'a> {
     /// From the first row to the end of the last.
     pub region: Region<'a>,
     pub images: usize,
@@ -19,7 +19,7 @@ pub struct Stack<'a> {
     pub image_stride: usize,
 }
 
-impl<'a> Stack<'a> {
+impl<'a> PitchedArray<'a> {
     /// `view` with its last `axes_in_row` axes as a row, unless its strides do not allow that.
     pub fn new(view: &View<'a>, axes_in_row: Option<usize>) -> Option<Self> {
         let (geometry, axes, size) = (&view.geometry, view.shape().len(), view.dtype.size());
@@ -116,8 +116,8 @@ impl<'a> Stack<'a> {
 pub struct Job<'a, const N: usize> {
     /// The type and shape of the first input.
     pub form: Form,
-    pub inputs: [Stack<'a>; N],
-    pub output: Stack<'a>,
+    pub inputs: [PitchedArray<'a>; N],
+    pub outputs: [PitchedArray<'a>; 1],
     /// A plan that is slow to make checks its interrupt, on either device.
     pub cpu: &'a Cpu,
 }
@@ -125,17 +125,17 @@ pub struct Job<'a, const N: usize> {
 impl<const N: usize> Job<'_, N> {
     /// Whether every operand is in device memory, so that the call only enqueues.
     pub fn is_on_gpu(&self) -> bool {
-        self.inputs.iter().chain([&self.output]).all(|stack| stack.region.is_on_gpu())
+        self.inputs.iter().chain([&self.outputs[0]]).all(|stack| stack.region.is_on_gpu())
     }
 
     pub fn is_on_host(&self) -> bool {
-        !self.inputs.iter().chain([&self.output]).any(|stack| stack.region.is_on_gpu())
+        !self.inputs.iter().chain([&self.outputs[0]]).any(|stack| stack.region.is_on_gpu())
     }
 
     /// With the pinned operands that `is_chosen` picks as ordinary memory, once the host may use them.
-    pub(super) fn settled(mut self, is_chosen: impl Fn(&Stack) -> bool) -> Result<Self> {
+    pub(super) fn settled(mut self, is_chosen: impl Fn(&PitchedArray) -> bool) -> Result<Self> {
         let inputs = self.inputs.iter_mut().map(|input| (input, Access::Read));
-        for (stack, access) in inputs.chain([(&mut self.output, Access::Write)]) {
+        for (stack, access) in inputs.chain([(&mut self.outputs[0], Access::Write)]) {
             if is_chosen(stack) {
                 stack.region = stack.region.settled(access)?;
             }

@@ -1,10 +1,10 @@
 //! Runs the operations that take operands of any strides as they lie.
 //!
-//! On a GPU the work goes box by box. What a box has of an operand on the host is copied to the GPU, or back. Boxes
+//! On a GPU the work goes box by box. What a box has of an operand on the host is copied to the GPU, or back. Chunking
 //! shrink until one fits the free memory, so host data may be larger than the GPU.
 
 use super::{
-    boxes::{Boxes, Corner},
+    boxes::{ChunkPosition, Chunking},
     overlap::check_apart,
     repack::{Temporary, copy},
     walk::AxisSet,
@@ -21,15 +21,15 @@ use std::array;
 const STAGED_BYTES: usize = 128 << 20;
 
 /// The operands of an operation, or a box of them. They are not empty.
-pub struct Piece<'a> {
+pub struct Chunk<'a> {
     /// At least one. All have one shape.
     pub inputs: &'a [View<'a>],
     /// It has that shape too, but for one index along any axes that are reduced. It is borrowed exclusively.
     pub output: View<'a>,
-    pub corner: Corner,
+    pub position: ChunkPosition,
 }
 
-impl Piece<'_> {
+impl Chunk<'_> {
     /// Orders what `gpu` is given next after conflicting work on the operands.
     pub fn claim(&self, gpu: Launcher) -> Result<()> {
         self.inputs.iter().try_for_each(|input| gpu.claim(&input.region, Access::Read))?;
@@ -38,7 +38,7 @@ impl Piece<'_> {
 }
 
 /// An operation on operands of one shape and any strides.
-pub trait Walked {
+pub trait StridedOperation {
     /// The axes along which a box needs what the one before it has left.
     fn ordered_axes(&self) -> AxisSet {
         AxisSet::NONE
@@ -47,23 +47,28 @@ pub trait Walked {
     /// Roughly, the instructions that an element takes.
     fn cost(&self) -> usize;
 
-    /// Enqueues the work of `piece`. An output that boxes share is written by the last.
+    /// Enqueues the work of `chunk`. An output that boxes share is written by the last.
     ///
     /// # Safety
     ///
     /// The operands are memory of the device's GPU, and have at most `MOST_ELEMENTS`.
-    unsafe fn on_gpu(&mut self, device: &Device, piece: &Piece) -> Result<()>;
+    unsafe fn on_gpu(&mut self, device: &Device, chunk: &Chunk) -> Result<()>;
 
     /// Does all the work.
     ///
     /// # Safety
     ///
     /// The operands are idle host memory.
-    unsafe fn on_cpu(&self, device: &Device, piece: &Piece) -> Result<()>;
+    unsafe fn on_cpu(&self, device: &Device, chunk: &Chunk) -> Result<()>;
 }
 
-/// Runs `operation` on operands whose shapes are as [`Piece`] says. An input may be the output, element for element.
-pub fn walk(device: &Device, operation: &mut dyn Walked, inputs: &[View], output: ViewMut) -> Result<()> {
+/// Runs `operation` on operands whose shapes are as [`Chunk`] says. An input may be the output, element for element.
+pub fn run_strided(
+    device: &Device,
+    operation: &mut dyn StridedOperation,
+    inputs: &[View],
+    output: ViewMut,
+) -> Result<()> {
     let output = output.alias();
     for input in inputs {
         device.admit(input.region, Access::Read)?;
@@ -74,8 +79,11 @@ pub fn walk(device: &Device, operation: &mut dyn Walked, inputs: &[View], output
     if inputs[0].is_empty() {
         return Ok(());
     }
-    let whole =
-        Piece { inputs, output, corner: Corner { indices: [0; MAX_AXES], is_first: true, is_last: true } };
+    let whole = Chunk {
+        inputs,
+        output,
+        position: ChunkPosition { indices: [0; MAX_AXES], is_first: true, is_last: true },
+    };
     let Some(gpu) = device.gpu_side() else {
         // SAFETY: the CPU has admitted the operands, and a `ViewMut` is an exclusive borrow.
         return unsafe { operation.on_cpu(device, &whole) };
@@ -103,11 +111,16 @@ fn largest_launch(facts: &Facts, cost: usize) -> usize {
     (facts.clocks_a_launch() * facts.multiprocessors * INSTRUCTIONS_A_CLOCK / cost).min(MOST_ELEMENTS)
 }
 
-fn in_boxes(device: &Device, operation: &mut dyn Walked, whole: &Piece, most: usize) -> Result<Outcome> {
+fn in_boxes(
+    device: &Device,
+    operation: &mut dyn StridedOperation,
+    whole: &Chunk,
+    most: usize,
+) -> Result<Outcome> {
     let leader = whole.inputs.iter().rev().max_by_key(|input| input.span().bytes).unwrap_or(&whole.output);
-    let boxes = Boxes::new(leader, operation.ordered_axes(), most);
-    for (number, corner) in boxes.corners().enumerate() {
-        match one_box(device, operation, whole, &boxes, corner) {
+    let boxes = Chunking::new(leader, operation.ordered_axes(), most);
+    for (number, position) in boxes.positions().enumerate() {
+        match one_box(device, operation, whole, &boxes, position) {
             Err(error) if number == 0 && error.kind() == ErrorKind::OutOfMemory => {
                 return Ok(Outcome::NoRoom(error));
             }
@@ -119,18 +132,18 @@ fn in_boxes(device: &Device, operation: &mut dyn Walked, whole: &Piece, most: us
 
 fn one_box(
     device: &Device,
-    operation: &mut dyn Walked,
-    whole: &Piece,
-    boxes: &Boxes,
-    corner: Corner,
+    operation: &mut dyn StridedOperation,
+    whole: &Chunk,
+    boxes: &Chunking,
+    position: ChunkPosition,
 ) -> Result<()> {
     let stage = |part: &View| (!part.region.is_on_gpu()).then(|| Staged::new(device, part)).transpose();
-    let output = boxes.part(whole.output, &corner);
+    let output = boxes.part(whole.output, &position);
     let mut staged_output = stage(&output)?;
     let mut inputs = [output; MOST_INPUTS];
     let mut staged_inputs: [Option<Staged>; MOST_INPUTS] = array::from_fn(|_| None);
     for ((input, staged), &original) in inputs.iter_mut().zip(&mut staged_inputs).zip(whole.inputs) {
-        *input = boxes.part(original, &corner);
+        *input = boxes.part(original, &position);
         *staged = stage(input)?;
         if let Some(staged) = staged {
             copy(device, staged.in_own_order(*input)?, staged.room.view_mut())?;
@@ -141,10 +154,11 @@ fn one_box(
     let target = staged_output.as_mut().map_or(Ok(output), |staged| staged.in_place_of(&output))?;
     // SAFETY: each operand lies on the GPU or has been staged there, and the box is small enough.
     unsafe {
-        operation.on_gpu(device, &Piece { inputs: &inputs[..whole.inputs.len()], output: target, corner })?
+        operation
+            .on_gpu(device, &Chunk { inputs: &inputs[..whole.inputs.len()], output: target, position })?
     };
 
-    let is_written = corner.is_last || whole.output.shape() == whole.inputs[0].shape();
+    let is_written = position.is_last || whole.output.shape() == whole.inputs[0].shape();
     match staged_output.filter(|_| is_written) {
         Some(staged) => {
             // SAFETY: this is a part of the output, which is borrowed exclusively.

@@ -4,8 +4,8 @@ use super::spec::{REPACK, ROWS, RepackArgs, RepackCall};
 use crate::{
     error::Result,
     exec::{
-        boxes::Boxes,
-        walk::{AxisSet, OperandId, PatchSize, Sheets, Space, Tiling},
+        boxes::Chunking,
+        walk::{AxisSet, CpuTiling, GpuTiling, IterationSpace, OperandId, PatchSize},
     },
     runtime::{Access, Cpu, Launcher, PARALLEL_BYTES},
     spec::{
@@ -20,12 +20,12 @@ const TO: OperandId = 1;
 
 /// The most elements in a launch. A scattered one costs a sector of memory on each side, so this is 16 GiB of traffic.
 const LAUNCH_ELEMENTS: usize = 1 << 28;
-/// The sheets of a task on the CPU.
-const TASK_SHEETS: usize = 32;
+/// The tiles of a task on the CPU.
+const TASK_TILES: usize = 32;
 
 /// The copy with as few axes as both views allow, of integers that are as wide as they allow.
-fn plan(from: View, to: &View) -> Space {
-    let mut space = Space::new(&[from], AxisSet::NONE);
+fn plan(from: View, to: &View) -> IterationSpace {
+    let mut space = IterationSpace::new(&[from], AxisSet::NONE);
     space.add_view(to);
     space.simplify(TO);
 
@@ -48,11 +48,11 @@ pub fn on_gpu(gpu: Launcher, from: View, to: ViewMut) -> Result<()> {
     let to = to.alias();
     gpu.claim(&from.region, Access::Read)?;
     gpu.claim(&to.region, Access::Write)?;
-    let boxes = Boxes::new(&to, AxisSet::NONE, LAUNCH_ELEMENTS);
-    for corner in boxes.corners() {
-        let space = plan(boxes.part(from, &corner), &boxes.part(to, &corner));
+    let boxes = Chunking::new(&to, AxisSet::NONE, LAUNCH_ELEMENTS);
+    for position in boxes.positions() {
+        let space = plan(boxes.part(from, &position), &boxes.part(to, &position));
         let unit = space.dtypes[TO];
-        let tiling = Tiling::for_storing(
+        let tiling = GpuTiling::for_storing(
             space,
             TO,
             PatchSize { rows: ROWS, columns: walk::columns(unit.size()) },
@@ -68,13 +68,13 @@ pub fn on_gpu(gpu: Launcher, from: View, to: ViewMut) -> Result<()> {
 pub fn on_cpu(cpu: &Cpu, from: View, to: ViewMut) -> Result<()> {
     from.region.settled(Access::Read)?;
     to.region.settled(Access::Write)?;
-    let sheets = Sheets::for_storing(plan(from, &to.alias()));
-    let size = sheets.space.dtypes[TO].size();
-    cpu.try_tasks(sheets.groups.div_ceil(TASK_SHEETS), from.form().bytes() >= PARALLEL_BYTES, &|task| {
-        for number in (task * TASK_SHEETS..sheets.groups).take(TASK_SHEETS) {
-            let sheet = sheets.sheet(number);
-            // SAFETY: both are idle host memory, `to` is borrowed exclusively, and each task has its own sheets.
-            unsafe { sheets.cells(&sheet, FROM).copy_to(sheets.cells(&sheet, TO), &sheet, size) }
+    let tiling = CpuTiling::for_storing(plan(from, &to.alias()));
+    let size = tiling.space.dtypes[TO].size();
+    cpu.try_tasks(tiling.groups.div_ceil(TASK_TILES), from.form().bytes() >= PARALLEL_BYTES, &|task| {
+        for number in (task * TASK_TILES..tiling.groups).take(TASK_TILES) {
+            let tile = tiling.tile(number);
+            // SAFETY: both are idle host memory, `to` is borrowed exclusively, and each task has its own tiles.
+            unsafe { tiling.pointer(&tile, FROM).copy_to(tiling.pointer(&tile, TO), &tile, size) }
         }
         Ok(())
     })?;

@@ -2,15 +2,15 @@
 //!
 //! ```text
 //! views ──> a space: sorted and merged axes ──┬──> a tiling, for a GPU's blocks and threads
-//!                                             └──> sheets, for the CPU's cache
+//!                                             └──> tiles, for the CPU's cache
 //! ```
 
-mod sheets;
+mod cpu_tiling;
+mod gpu_tiling;
 mod space;
-mod tiling;
 
 pub use {
-    sheets::{Cells, SHEET_ELEMENTS, Sheet, Sheets},
-    space::{AxisSet, OperandId, Space},
-    tiling::{PatchSize, Tiling},
+    cpu_tiling::{CPU_TILE_ELEMENTS, CpuTile, CpuTiling, TilePointer},
+    gpu_tiling::{GpuTiling, PatchSize},
+    space::{AxisSet, IterationSpace, OperandId},
 };

@@ -48,7 +48,7 @@ impl Axis {
 }
 
 #[derive(Clone, Copy)]
-pub struct Space {
+pub struct IterationSpace {
     /// The innermost first. Those that are not used have one index.
     pub axes: [Axis; MAX_AXES],
     /// Of each operand's element at the first index.
@@ -61,7 +61,7 @@ pub struct Space {
     rank: usize,
 }
 
-impl Space {
+impl IterationSpace {
     /// The indices of `inputs`, which have one shape and are not empty.
     pub fn new(inputs: &[View], reduced: AxisSet) -> Self {
         let shape = inputs[0].shape();

@@ -24,7 +24,7 @@ pub struct Plan {
 }
 
 impl GpuPlan<1> for Plan {
-    fn source_rows(&self, rows: Range<usize>) -> Range<i64> {
+    fn source_rows(&self, _input: usize, rows: Range<usize>) -> Range<i64> {
         let radius = self.blur.radius as i64;
         rows.start as i64 - radius..rows.end as i64 + radius
     }
@@ -51,9 +51,9 @@ impl GpuPlan<1> for Plan {
         let [space, range] = self.blur.factors(is_double);
         let args = BilateralArgs {
             src_row: input.row_stride as i64,
-            dst_row: band.output.row_stride as i64,
+            dst_row: band.outputs[0].row_stride as i64,
             src_image: input.image_stride as i64,
-            dst_image: band.output.image_stride as i64,
+            dst_image: band.outputs[0].image_stride as i64,
             fill: self.shape.nearest_sample(border.fill().unwrap_or(0.0)),
             space,
             range,

@@ -25,6 +25,6 @@ impl Operation<1> for Bilateral {
     }
 
     fn on_cpu(&self, cpu: &Cpu, job: &Job<1>) -> impl CpuPlan<1> {
-        cpu::Plan::new(*self, ImageShape::of_job(job.form), job.output.images, cpu)
+        cpu::Plan::new(*self, ImageShape::of_job(job.form), job.outputs[0].images, cpu)
     }
 }

@@ -97,7 +97,7 @@ impl<const N: usize> Operation<N> for Broadcast<'_, N> {
     }
 
     fn on_cpu(&self, cpu: &Cpu, job: &Job<N>) -> impl CpuPlan<N> {
-        OnCpu { body: &self.map.body, arch: cpu.arch, split: Split::of_function(&job.output) }
+        OnCpu { body: &self.map.body, arch: cpu.arch, split: Split::of_function(&job.outputs[0]) }
     }
 }
 

@@ -6,7 +6,7 @@ use super::{
 };
 use crate::{
     error::Result,
-    exec::{Band, CpuPlan, Split, Stack},
+    exec::{Band, CpuPlan, PitchedArray, Split},
     spec::number::{DType, Number, with_type},
     tensor::Element,
 };
@@ -24,7 +24,7 @@ pub struct Loop {
 }
 
 impl Loop {
-    pub fn new(arch: Arch, output: &Stack) -> Self {
+    pub fn new(arch: Arch, output: &PitchedArray) -> Self {
         Self { arch, split: Split::of_elements(output), bypasses_cache: bypass::pays(output.bytes()) }
     }
 

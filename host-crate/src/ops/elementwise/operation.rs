@@ -59,7 +59,7 @@ impl Operation<2> for Map {
     }
 
     fn on_cpu(&self, cpu: &Cpu, job: &Job<2>) -> impl CpuPlan<2> {
-        let common = cpu::Loop::new(cpu.arch, &job.output);
+        let common = cpu::Loop::new(cpu.arch, &job.outputs[0]);
         cpu::MapPlan { common, dtype: job.form.dtype, op: self.op, factor: self.factor_bits() }
     }
 }
@@ -91,7 +91,7 @@ impl Operation<1> for Convert {
     }
 
     fn on_cpu(&self, cpu: &Cpu, job: &Job<1>) -> impl CpuPlan<1> {
-        let common = cpu::Loop::new(cpu.arch, &job.output);
+        let common = cpu::Loop::new(cpu.arch, &job.outputs[0]);
         cpu::ConvertPlan { common, from: job.form.dtype, to: self.to, saturate: self.saturate }
     }
 }

@@ -1,8 +1,8 @@
-//! Expressions on the CPU. Each step of a program is a loop over one sheet, which stays in the cache.
+//! Expressions on the CPU. Each step of a program is a loop over one tile, which stays in the cache.
 
 use crate::{
     error::Result,
-    exec::{Cells, OperandId, SHEET_ELEMENTS, Sheet, Sheets, Space},
+    exec::{CPU_TILE_ELEMENTS, CpuTile, CpuTiling, IterationSpace, OperandId, TilePointer},
     ops::elementwise::convert,
     runtime::{Cpu, PARALLEL_BYTES},
     spec::{
@@ -14,12 +14,12 @@ use crate::{
 use pulp::{Arch, Simd, WithSimd};
 use std::{mem::MaybeUninit, ptr, slice};
 
-/// The sheets of a task.
-const TASK_SHEETS: usize = 32;
+/// The tiles of a task.
+const TASK_TILES: usize = 32;
 
-/// Room for a sheet of any type.
+/// Room for a tile of any type.
 #[repr(align(64))]
-struct Register(MaybeUninit<[u64; SHEET_ELEMENTS]>);
+struct Register(MaybeUninit<[u64; CPU_TILE_ELEMENTS]>);
 
 /// The registers after the slots: two that take turns as the accumulator, the operand, and one for elements on their
 /// way to or from another type.
@@ -27,22 +27,22 @@ const ACCUMULATORS: [usize; 2] = [MOST_SLOTS, MOST_SLOTS + 1];
 const OPERAND: usize = MOST_SLOTS + 2;
 const RAW: usize = MOST_SLOTS + 3;
 
-/// A thread's means to run programs on sheets.
+/// A thread's means to run programs on tiles.
 ///
 /// # Safety
 ///
-/// Each method needs the operands of the sheets to be idle host memory. What it returns holds until the next call.
+/// Each method needs the operands of the tiles to be idle host memory. What it returns holds until the next call.
 pub struct Machine<'a> {
     arch: Arch,
-    sheets: &'a Sheets,
+    tiling: &'a CpuTiling,
     registers: *mut Register,
 }
 
 impl Machine<'_> {
     /// Lends `work` a machine, whose registers are on the stack.
-    pub fn with<T>(arch: Arch, sheets: &Sheets, work: impl FnOnce(&mut Machine) -> T) -> T {
+    pub fn with<T>(arch: Arch, tiling: &CpuTiling, work: impl FnOnce(&mut Machine) -> T) -> T {
         let mut registers = [const { Register(MaybeUninit::uninit()) }; RAW + 1];
-        work(&mut Machine { arch, sheets, registers: registers.as_mut_ptr() })
+        work(&mut Machine { arch, tiling, registers: registers.as_mut_ptr() })
     }
 
     fn register(&self, index: usize) -> *mut u8 {
@@ -51,36 +51,34 @@ impl Machine<'_> {
     }
 
     /// The values of `program`, or with none the elements of input 0, as `dtype`. Each row has no gaps.
-    pub unsafe fn values(&mut self, program: Option<&Program>, dtype: DType, sheet: &Sheet) -> Cells {
-        let input = self.sheets.cells(sheet, 0);
+    pub unsafe fn values(&mut self, program: Option<&Program>, dtype: DType, tile: &CpuTile) -> TilePointer {
+        let input = self.tiling.pointer(tile, 0);
         // SAFETY: as the caller says.
         let first = unsafe {
             match program {
-                Some(program) if dtype == DType::F32 => self.run::<f32>(program, sheet),
-                Some(program) => self.run::<f64>(program, sheet),
-                None if self.sheets.space.dtypes[0] == dtype
-                    && input.has_packed_rows(sheet, dtype.size()) =>
-                {
+                Some(program) if dtype == DType::F32 => self.run::<f32>(program, tile),
+                Some(program) => self.run::<f64>(program, tile),
+                None if self.tiling.space.dtypes[0] == dtype && input.has_packed_rows(tile, dtype.size()) => {
                     return input;
                 }
-                None => self.read(0, dtype, sheet, OPERAND),
+                None => self.read(0, dtype, tile, OPERAND),
             }
         };
-        Cells::packed(first, sheet, dtype.size())
+        TilePointer::packed(first, tile, dtype.size())
     }
 
     /// Where `input`'s elements are as `dtype`, with no gaps: in the register `spare`, unless they lie so already.
-    unsafe fn read(&self, input: OperandId, dtype: DType, sheet: &Sheet, spare: usize) -> *mut u8 {
-        let (cells, own) = (self.sheets.cells(sheet, input), self.sheets.space.dtypes[input]);
-        let mut first = cells.first;
-        // SAFETY: the input has these cells, and a register has room for them.
+    unsafe fn read(&self, input: OperandId, dtype: DType, tile: &CpuTile, spare: usize) -> *mut u8 {
+        let (pointer, own) = (self.tiling.pointer(tile, input), self.tiling.space.dtypes[input]);
+        let mut first = pointer.first;
+        // SAFETY: the input has this tile, and a register has room for them.
         unsafe {
-            if !cells.is_packed(sheet, own.size()) {
+            if !pointer.is_packed(tile, own.size()) {
                 first = self.register(if own == dtype { spare } else { RAW });
-                cells.copy_to(Cells::packed(first, sheet, own.size()), sheet, own.size());
+                pointer.copy_to(TilePointer::packed(first, tile, own.size()), tile, own.size());
             }
             if own != dtype {
-                convert(self.arch, (first, own), (self.register(spare), dtype), sheet.len());
+                convert(self.arch, (first, own), (self.register(spare), dtype), tile.len());
                 first = self.register(spare);
             }
         }
@@ -88,20 +86,20 @@ impl Machine<'_> {
     }
 
     /// Gives `out`, which is this thread's, the packed values of `dtype` at `first`.
-    unsafe fn write(&self, (first, dtype): (*mut u8, DType), out: OperandId, sheet: &Sheet) {
-        let (cells, own) = (self.sheets.cells(sheet, out), self.sheets.space.dtypes[out]);
-        // SAFETY: the output has these cells, and a register has room for them.
+    unsafe fn write(&self, (first, dtype): (*mut u8, DType), out: OperandId, tile: &CpuTile) {
+        let (pointer, own) = (self.tiling.pointer(tile, out), self.tiling.space.dtypes[out]);
+        // SAFETY: the output has this tile, and a register has room for them.
         unsafe {
-            if cells.is_packed(sheet, own.size()) {
-                return convert(self.arch, (first, dtype), (cells.first, own), sheet.len());
+            if pointer.is_packed(tile, own.size()) {
+                return convert(self.arch, (first, dtype), (pointer.first, own), tile.len());
             }
-            convert(self.arch, (first, dtype), (self.register(RAW), own), sheet.len());
-            Cells::packed(self.register(RAW), sheet, own.size()).copy_to(cells, sheet, own.size())
+            convert(self.arch, (first, dtype), (self.register(RAW), own), tile.len());
+            TilePointer::packed(self.register(RAW), tile, own.size()).copy_to(pointer, tile, own.size())
         }
     }
 
-    unsafe fn run<R: Real>(&self, program: &Program, sheet: &Sheet) -> *mut u8 {
-        let len = sheet.len();
+    unsafe fn run<R: Real>(&self, program: &Program, tile: &CpuTile) -> *mut u8 {
+        let len = tile.len();
         let [mut next, mut other] = ACCUMULATORS;
         let mut values: *mut u8 = ptr::null_mut();
         for step in &program.steps[..program.len as usize] {
@@ -113,7 +111,7 @@ impl Machine<'_> {
                 let operand = match step.source {
                     Source::None => values,
                     Source::Slot => self.register(index),
-                    Source::Input => self.read(index, R::TYPE, sheet, spare),
+                    Source::Input => self.read(index, R::TYPE, tile, spare),
                     Source::Constant => {
                         let room =
                             slice::from_raw_parts_mut(self.register(spare).cast::<MaybeUninit<R>>(), len);
@@ -168,17 +166,17 @@ impl<R: Real> WithSimd for Apply<'_, R> {
 ///
 /// The operands of `space`, which are the inputs and then the output, are idle host memory. The output is apart from
 /// the inputs, and is borrowed exclusively.
-pub unsafe fn store(cpu: &Cpu, program: &Program, real: DType, space: Space) -> Result<()> {
-    let (sheets, out) = (Sheets::for_storing(space), space.inputs);
+pub unsafe fn store(cpu: &Cpu, program: &Program, real: DType, space: IterationSpace) -> Result<()> {
+    let (tiling, out) = (CpuTiling::for_storing(space), space.inputs);
     let is_large = space.product(|_| true) * program.len as usize >= PARALLEL_BYTES;
-    cpu.try_tasks(sheets.groups.div_ceil(TASK_SHEETS), is_large, &|task| {
-        Machine::with(cpu.arch, &sheets, |machine| {
-            for number in (task * TASK_SHEETS..sheets.groups).take(TASK_SHEETS) {
-                let sheet = sheets.sheet(number);
-                // SAFETY: as the caller says, and each task has its own sheets.
+    cpu.try_tasks(tiling.groups.div_ceil(TASK_TILES), is_large, &|task| {
+        Machine::with(cpu.arch, &tiling, |machine| {
+            for number in (task * TASK_TILES..tiling.groups).take(TASK_TILES) {
+                let tile = tiling.tile(number);
+                // SAFETY: as the caller says, and each task has its own tiles.
                 unsafe {
-                    let values = machine.values(Some(program), real, &sheet);
-                    machine.write((values.first, real), out, &sheet)
+                    let values = machine.values(Some(program), real, &tile);
+                    machine.write((values.first, real), out, &tile)
                 }
             }
         });

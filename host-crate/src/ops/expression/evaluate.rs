@@ -3,7 +3,7 @@
 use super::{cpu, expr::Expr, gpu, table};
 use crate::{
     error::{Result, ensure},
-    exec::{self, AxisSet, Piece, Space, Walked},
+    exec::{self, AxisSet, Chunk, IterationSpace, StridedOperation},
     runtime::Device,
     spec::{number::DType, program::Program},
     tensor::{Element, Form, IntoViewMut, Shape, Tensor, ViewMut},
@@ -36,7 +36,12 @@ impl Expr<'_> {
         ensure!(shape == given, Mismatch, "the output has the shape {given:?}, but the result has {shape:?}");
         let compiled = self.compile(Some(out.dtype))?;
         let program = compiled.program.as_ref().expect("what is stored has a program");
-        exec::walk(compiled.device, &mut Store { program, real: compiled.real }, compiled.inputs(), out)
+        exec::run_strided(
+            compiled.device,
+            &mut Store { program, real: compiled.real },
+            compiled.inputs(),
+            out,
+        )
     }
 }
 
@@ -46,22 +51,22 @@ struct Store<'a> {
 }
 
 /// The output comes after the inputs.
-fn space_of(piece: &Piece) -> Space {
-    let mut space = Space::new(piece.inputs, AxisSet::NONE);
-    let out = space.add_view(&piece.output);
+fn space_of(chunk: &Chunk) -> IterationSpace {
+    let mut space = IterationSpace::new(chunk.inputs, AxisSet::NONE);
+    let out = space.add_view(&chunk.output);
     space.simplify(out);
     space
 }
 
-impl Walked for Store<'_> {
+impl StridedOperation for Store<'_> {
     fn cost(&self) -> usize {
         gpu::Footprint::of(self.program, self.real).cost
     }
 
-    unsafe fn on_gpu(&mut self, device: &Device, piece: &Piece) -> Result<()> {
+    unsafe fn on_gpu(&mut self, device: &Device, chunk: &Chunk) -> Result<()> {
         device.on_gpu(|gpu| {
-            piece.claim(gpu)?;
-            let space = space_of(piece);
+            chunk.claim(gpu)?;
+            let space = space_of(chunk);
             // SAFETY: the operands have just been claimed.
             unsafe {
                 match table::suitable_input(gpu, &space) {
@@ -72,8 +77,8 @@ impl Walked for Store<'_> {
         })
     }
 
-    unsafe fn on_cpu(&self, device: &Device, piece: &Piece) -> Result<()> {
+    unsafe fn on_cpu(&self, device: &Device, chunk: &Chunk) -> Result<()> {
         // SAFETY: as the caller says.
-        unsafe { cpu::store(device.cpu_side(), self.program, self.real, space_of(piece)) }
+        unsafe { cpu::store(device.cpu_side(), self.program, self.real, space_of(chunk)) }
     }
 }

@@ -3,7 +3,7 @@
 use super::spec::{EVALUATE, EvaluateArgs, EvaluateCall, RESIDENT_BLOCKS};
 use crate::{
     error::Result,
-    exec::{PatchSize, Space, Tiling},
+    exec::{GpuTiling, IterationSpace, PatchSize},
     runtime::{Dims, Launcher},
     spec::{
         number::DType,
@@ -43,7 +43,7 @@ impl<'a> Footprint<'a> {
         }
     }
 
-    pub fn code(&self, tiling: &Tiling) -> Code {
+    pub fn code(&self, tiling: &GpuTiling) -> Code {
         let first = tiling.operand(0);
         let input =
             |id: usize| if (1..tiling.space.inputs).contains(&id) { tiling.operand(id) } else { first };
@@ -74,9 +74,9 @@ impl<'a> Footprint<'a> {
 /// # Safety
 ///
 /// The operands of `space`, which are the inputs and then the output, are claimed.
-pub unsafe fn store(gpu: Launcher, program: &Program, real: DType, space: Space) -> Result<()> {
+pub unsafe fn store(gpu: Launcher, program: &Program, real: DType, space: IterationSpace) -> Result<()> {
     let (footprint, out) = (Footprint::of(program, real), space.inputs);
-    let tiling = Tiling::for_storing(space, out, footprint.patch, footprint.most_threads);
+    let tiling = GpuTiling::for_storing(space, out, footprint.patch, footprint.most_threads);
     let args = EvaluateArgs {
         walk: tiling.walk,
         tiles: tiling.groups as u32,

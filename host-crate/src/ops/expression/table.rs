@@ -10,7 +10,7 @@ use super::{
 };
 use crate::{
     error::Result,
-    exec::{self, OperandId, PatchSize, Space, Tiling},
+    exec::{self, GpuTiling, IterationSpace, OperandId, PatchSize},
     runtime::Launcher,
     spec::{
         number::DType,
@@ -30,7 +30,7 @@ const FEWEST_ELEMENTS: usize = 1 << 14;
 struct EveryByte;
 
 /// The input to look up, if that pays.
-pub fn suitable_input(gpu: Launcher, space: &Space) -> Option<OperandId> {
+pub fn suitable_input(gpu: Launcher, space: &IterationSpace) -> Option<OperandId> {
     let input = space.largest_input();
     let places = space.product(|axis| has_places(&axis.strides[..space.inputs], input));
     let is_large = space.product(|_| true) >= FEWEST_ELEMENTS * gpu.facts().multiprocessors;
@@ -49,7 +49,7 @@ pub unsafe fn store(
     gpu: Launcher,
     program: &Program,
     real: DType,
-    space: Space,
+    space: IterationSpace,
     bytes: OperandId,
 ) -> Result<()> {
     let (out, size) = (space.inputs, space.dtypes[space.inputs].size());
@@ -72,7 +72,7 @@ pub unsafe fn store(
     filling.simplify(out);
     looking.addresses[1] = table.address();
 
-    let tiling = Tiling::for_storing(
+    let tiling = GpuTiling::for_storing(
         looking,
         2,
         PatchSize { rows: LOOKUP_ROWS, columns: walk::columns(size) },

@@ -118,7 +118,7 @@ impl Fitted {
 
     /// What each stage does of `band`, in order. `between` has room for [`bytes_between`](Self::bytes_between).
     pub fn parts(&self, band: &Band<1>, between: *mut u8) -> impl Iterator<Item = (&Stage, Part)> {
-        let (input, output) = (&band.inputs[0], &band.output);
+        let (input, output) = (&band.inputs[0], &band.outputs[0]);
         let start = input.image(band.images.start);
         let whole = Part {
             src: Place { start, layer_stride: input.row_stride, image_stride: input.image_stride },

@@ -160,7 +160,7 @@ impl<'a> Call<'a> {
 
         let along = |out: ViewMut, overflow: u64| {
             let mut along = Along::new(source, statistic, reduced, overflow);
-            exec::walk(device, &mut along, source.inputs(), out.reshape(&*reduced.with_ones)?)
+            exec::run_strided(device, &mut along, source.inputs(), out.reshape(&*reduced.with_ones)?)
         };
         if self.may_overflow() { overflow::watching(device, out, along) } else { along(out, 0) }
     }

@@ -7,7 +7,7 @@ use super::{
 };
 use crate::{
     error::{Error, Result, ensure, error},
-    exec::{self, Stack},
+    exec::{self, PitchedArray},
     ops::image::ImageShape,
     runtime::{Access, Device, fallible},
     tensor::{Form, IntoViewMut, Shape, Tensor, View, ViewMut},
@@ -32,14 +32,14 @@ pub fn run(device: &Device, sources: &[Source], resizer: &Resizer, mut out: View
     }
 
     let in_row = Some(ImageShape::axes_in_row(form.shape.len() - 1));
-    let on_gpu = |view: &View<'_>| Stack::new(view, in_row).is_some() && view.region.is_on_gpu();
+    let on_gpu = |view: &View<'_>| PitchedArray::new(view, in_row).is_some() && view.region.is_on_gpu();
     if on_gpu(&out.alias())
         && sources.iter().all(|(source, _)| on_gpu(source))
         && fitted.iter().all(gpu::is_one_segment)
     {
-        let stacks: Vec<Stack> =
-            sources.iter().filter_map(|(source, _)| Stack::new(source, in_row)).collect();
-        let output = Stack::new(&out.alias(), in_row).expect("its rows have just been checked");
+        let stacks: Vec<PitchedArray> =
+            sources.iter().filter_map(|(source, _)| PitchedArray::new(source, in_row)).collect();
+        let output = PitchedArray::new(&out.alias(), in_row).expect("its rows have just been checked");
         // SAFETY: the device has admitted the operands, and a `ViewMut` is an exclusive borrow.
         return device
             .on_gpu(|gpu| unsafe { gpu::launch_batch(gpu, device.cpu_side(), fitted, &stacks, &output) });

@@ -23,6 +23,10 @@ impl Operation<1> for Resizer {
     }
 
     fn on_cpu(&self, cpu: &Cpu, job: &Job<1>) -> impl CpuPlan<1> {
-        cpu::Plan::new(Fitted::new(self, job.form).expect("a job has been checked"), job.output.images, cpu)
+        cpu::Plan::new(
+            Fitted::new(self, job.form).expect("a job has been checked"),
+            job.outputs[0].images,
+            cpu,
+        )
     }
 }

@@ -57,6 +57,7 @@ fn run_into(device: &Device, x: View, axis: usize, out: ViewMut) -> Result<()> {
 }
 
 fn run(device: &Device, x: View, axis: usize, out: ViewMut) -> Result<()> {
-    let scan = |out: ViewMut, overflow: u64| exec::walk(device, &mut Scan::new(axis, overflow), &[x], out);
+    let scan =
+        |out: ViewMut, overflow: u64| exec::run_strided(device, &mut Scan::new(axis, overflow), &[x], out);
     if may_overflow(&x, axis) { overflow::watching(device, out, scan) } else { scan(out, 0) }
 }

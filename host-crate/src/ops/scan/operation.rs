@@ -3,7 +3,7 @@
 use super::{cpu, gpu, lines::Lines, spec::Carries};
 use crate::{
     error::Result,
-    exec::{self, AxisSet, Piece, Temporary, Walked},
+    exec::{self, AxisSet, Chunk, StridedOperation, Temporary},
     runtime::{Allocation, Device},
     tensor::View,
 };
@@ -22,25 +22,25 @@ impl Scan {
     }
 }
 
-/// Gives `work` the operands of `piece`, by way of temporaries where they have gaps.
-fn without_gaps(device: &Device, piece: &Piece, work: impl FnOnce(&Piece) -> Result<()>) -> Result<()> {
+/// Gives `work` the operands of `chunk`, by way of temporaries where they have gaps.
+fn without_gaps(device: &Device, chunk: &Chunk, work: impl FnOnce(&Chunk) -> Result<()>) -> Result<()> {
     let room = |view: &View| (!view.is_contiguous()).then(|| Temporary::beside(device, view)).transpose();
-    let (mut packed_input, mut packed_output) = (room(&piece.inputs[0])?, room(&piece.output)?);
+    let (mut packed_input, mut packed_output) = (room(&chunk.inputs[0])?, room(&chunk.output)?);
     if let Some(packed) = &mut packed_input {
-        exec::copy(device, piece.inputs[0], packed.view_mut())?;
+        exec::copy(device, chunk.inputs[0], packed.view_mut())?;
     }
-    work(&Piece {
-        inputs: &[packed_input.as_ref().map_or(piece.inputs[0], Temporary::view)],
-        output: packed_output.as_mut().map_or(piece.output, |packed| packed.view_mut().alias()),
-        corner: piece.corner,
+    work(&Chunk {
+        inputs: &[packed_input.as_ref().map_or(chunk.inputs[0], Temporary::view)],
+        output: packed_output.as_mut().map_or(chunk.output, |packed| packed.view_mut().alias()),
+        position: chunk.position,
     })?;
     packed_output.map_or(Ok(()), |packed| {
-        // SAFETY: a piece's output is borrowed exclusively.
-        exec::copy(device, packed.view(), unsafe { piece.output.assume_exclusive()? })
+        // SAFETY: a chunk's output is borrowed exclusively.
+        exec::copy(device, packed.view(), unsafe { chunk.output.assume_exclusive()? })
     })
 }
 
-impl Walked for Scan {
+impl StridedOperation for Scan {
     fn ordered_axes(&self) -> AxisSet {
         AxisSet::NONE.with(self.axis)
     }
@@ -49,13 +49,13 @@ impl Walked for Scan {
         32
     }
 
-    unsafe fn on_gpu(&mut self, device: &Device, piece: &Piece) -> Result<()> {
-        without_gaps(device, piece, |piece| {
+    unsafe fn on_gpu(&mut self, device: &Device, chunk: &Chunk) -> Result<()> {
+        without_gaps(device, chunk, |chunk| {
             device.on_gpu(|gpu| {
-                piece.claim(gpu)?;
-                let lines = Lines::new(&piece.inputs[0], &piece.output, self.axis);
-                let before = self.carries.take().filter(|_| !piece.corner.is_first);
-                self.carries = (!piece.corner.is_last)
+                chunk.claim(gpu)?;
+                let lines = Lines::new(&chunk.inputs[0], &chunk.output, self.axis);
+                let before = self.carries.take().filter(|_| !chunk.position.is_first);
+                self.carries = (!chunk.position.is_last)
                     .then(|| gpu.temporary(lines.count() * size_of::<u64>()))
                     .transpose()?;
                 let address = |sums: &Option<Allocation>| sums.as_ref().map_or(0, Allocation::address);
@@ -70,10 +70,10 @@ impl Walked for Scan {
         })
     }
 
-    unsafe fn on_cpu(&self, device: &Device, piece: &Piece) -> Result<()> {
-        without_gaps(device, piece, |piece| {
+    unsafe fn on_cpu(&self, device: &Device, chunk: &Chunk) -> Result<()> {
+        without_gaps(device, chunk, |chunk| {
             // SAFETY: as the caller says, and a temporary is idle host memory too.
-            unsafe { cpu::scan(device.cpu_side(), Lines::new(&piece.inputs[0], &piece.output, self.axis)) }
+            unsafe { cpu::scan(device.cpu_side(), Lines::new(&chunk.inputs[0], &chunk.output, self.axis)) }
         })
     }
 }

@@ -119,7 +119,7 @@ impl<T: Number, R: Weight> Tile<'_, T, R> {
             // SAFETY: the band has this row.
             let row = unsafe {
                 slice::from_raw_parts_mut(
-                    band.output.row(band.images.start, y).cast::<[T; C]>(),
+                    band.outputs[0].row(band.images.start, y).cast::<[T; C]>(),
                     self.plan.shape.width,
                 )
             };

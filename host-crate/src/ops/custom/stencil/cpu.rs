@@ -55,7 +55,7 @@ pub unsafe fn band<T: Item, U: Item, const W: usize, const H: usize>(
         let Some(y) = (row + 1).checked_sub(H) else { continue };
 
         let taps: [[*const T; W]; H] = array::from_fn(|y| array::from_fn(|x| lines[y][x * step..].as_ptr()));
-        let output = band.output.row(image, band.rows.start + y).cast::<U>();
+        let output = band.outputs[0].row(image, band.rows.start + y).cast::<U>();
         arch.dispatch(
             #[inline(always)]
             move || {

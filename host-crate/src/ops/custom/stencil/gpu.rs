@@ -3,7 +3,7 @@
 use super::window::Sweep;
 use crate::{
     error::Result,
-    exec::{Band, BandSize, GpuPlan, Rows},
+    exec::{Band, BandSize, GpuPlan, PitchedRows},
     ops::{
         border::Border,
         custom::{
@@ -24,7 +24,7 @@ pub struct Plan<'a> {
 
 impl GpuPlan<1> for Plan<'_> {
     /// As far on both sides, since a reflection takes from one what is missing on the other.
-    fn source_rows(&self, rows: Range<usize>) -> Range<i64> {
+    fn source_rows(&self, _input: usize, rows: Range<usize>) -> Range<i64> {
         let reach = self.sweep.sides[1] as i64 / 2;
         rows.start as i64 - reach..rows.end as i64 + reach
     }
@@ -39,11 +39,12 @@ impl GpuPlan<1> for Plan<'_> {
 
     unsafe fn launch(&self, gpu: Launcher, band: &Band<1>) -> Result<()> {
         let (sweep, [source]) = (&self.sweep, &band.inputs);
-        let strides = |rows: &Rows| Strides { row: rows.row_stride as u64, image: rows.image_stride as u64 };
+        let strides =
+            |rows: &PitchedRows| Strides { row: rows.row_stride as u64, image: rows.image_stride as u64 };
         let ([x, y], fill) = (sweep.axes(source.height), sweep.fill());
         let args = StencilArgs {
             source: strides(source),
-            output: strides(&band.output),
+            output: strides(&band.outputs[0]),
             fill: fill.unwrap_or_default(),
             x,
             y,

@@ -110,6 +110,6 @@ impl Operation<1> for Stencil<'_> {
     }
 
     fn on_cpu(&self, cpu: &Cpu, job: &Job<1>) -> impl CpuPlan<1> {
-        cpu::Plan { arch: cpu.arch, body: &*self.body, sweep: self.sweep(job), images: job.output.images }
+        cpu::Plan { arch: cpu.arch, body: &*self.body, sweep: self.sweep(job), images: job.outputs[0].images }
     }
 }

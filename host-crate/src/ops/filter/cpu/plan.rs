@@ -40,7 +40,7 @@ pub struct Plan<'a> {
 
 impl<'a> Plan<'a> {
     pub fn new(request: &'a Request, job: &Job<1>, cpu: &Cpu) -> Self {
-        let (shape, images) = (request.shape(job.form), job.output.images);
+        let (shape, images) = (request.shape(job.form), job.outputs[0].images);
         let threads_for = |taps: usize| {
             let is_large = job.form.shape.elements().saturating_mul(taps + 8) >= PARALLEL_WORK;
             if is_large { cpu.threads() } else { 1 }
@@ -49,10 +49,10 @@ impl<'a> Plan<'a> {
         let filter = longest.expect("a job has an image, and so a filter");
 
         let (work, (split, tiles)) = if let Some(z) = &filter.depth {
-            let volume = Volume::new(filter, z, shape, job.output.height, request.target);
+            let volume = Volume::new(filter, z, shape, job.outputs[0].height, request.target);
             let taps = volume.slices.taps() + volume.stack.taps();
             let slices = Slices::new(volume, cpu);
-            let cut = cut_volumes(slices.tiles(), job.output.height, images, threads_for(taps));
+            let cut = cut_volumes(slices.tiles(), job.outputs[0].height, images, threads_for(taps));
             (Work::Volumes(Box::new(slices)), cut)
         } else {
             let fitted = Fitted::new(filter, shape, request.target);
@@ -73,10 +73,17 @@ impl<'a> Plan<'a> {
     unsafe fn filter_rows(&self, fitted: &Fitted, method: &Method, band: &Band<1>) -> Result<()> {
         self.each_tile(&|index| {
             let tile = self.tiles.nth(index, &band.rows);
-            let [source, output] = [(band.inputs[0], self.shape.sample), (band.output, fitted.target.dtype)]
-                .map(|(rows, dtype)| {
-                    Pixels::new(rows.image(band.images.start), dtype, rows.row_stride, self.shape.channels)
-                });
+            let [source, output] =
+                [(band.inputs[0], self.shape.sample), (band.outputs[0], fitted.target.dtype)].map(
+                    |(rows, dtype)| {
+                        Pixels::new(
+                            rows.image(band.images.start),
+                            dtype,
+                            rows.row_stride,
+                            self.shape.channels,
+                        )
+                    },
+                );
             // SAFETY: the caller vouches for the band, and its tiles do not overlap.
             let task = unsafe { Task::new(&self.cpu, fitted, &tile, source, output.at_corner_of(&tile)) };
             method.run(task, &mut Scratch::default())

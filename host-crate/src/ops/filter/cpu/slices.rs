@@ -102,7 +102,7 @@ impl<A: Lanes> Walk<'_, A> {
     unsafe fn emit<S: Simd>(&self, simd: S, z: usize, ring: &[A], terms: &[Term<A>], line: &mut [A]) {
         let (Volume { slices, stack }, tile) = (&self.slices.volume, self.tile);
         let (shape, dtype, channels) = (slices.shape, stack.target.dtype, tile.channels.len());
-        let slice = self.band.output.row(self.band.images.start, z);
+        let slice = self.band.outputs[0].row(self.band.images.start, z);
         let output =
             Pixels::new(slice, dtype, shape.row_len() * dtype.size(), shape.channels).at_corner_of(tile);
         // Whole rows follow one another in a slice, and so make one long row.

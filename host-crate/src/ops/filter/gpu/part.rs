@@ -61,7 +61,7 @@ impl Part {
     }
 
     pub fn of_band(band: &Band<1>) -> Self {
-        let ([src], dst) = (&band.inputs, &band.output);
+        let ([src], dst) = (&band.inputs, &band.outputs[0]);
         let images = |address: *mut u8, row_stride: usize, image_stride: usize| Images {
             address: address as u64,
             row_stride,

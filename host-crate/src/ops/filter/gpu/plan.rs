@@ -46,8 +46,8 @@ pub struct Plan(Arc<Prepared<Key, Chosen>>);
 
 pub fn plan(gpu: Launcher, request: &Request, job: &Job<1>) -> Result<Plan> {
     let (first, others) = request.filters.split_first().expect("a job has an image, and so a filter");
-    let (shape, rows, target) = (request.shape(job.form), job.output.height, request.target);
-    let alignment = Alignment::new(job.inputs[0].alignment_on_gpu(), job.output.alignment_on_gpu());
+    let (shape, rows, target) = (request.shape(job.form), job.outputs[0].height, request.target);
+    let alignment = Alignment::new(job.inputs[0].alignment_on_gpu(), job.outputs[0].alignment_on_gpu());
     let make = || {
         fallible::probe(planning_bytes(request.filters, shape.sample))?;
         let setting = Setting {
@@ -92,7 +92,7 @@ fn planning_bytes(filters: &[Filter], sample: DType) -> usize {
 }
 
 impl GpuPlan<1> for Plan {
-    fn source_rows(&self, rows: Range<usize>) -> Range<i64> {
+    fn source_rows(&self, _input: usize, rows: Range<usize>) -> Range<i64> {
         let radius = self.0.plan.reach.radius as i64;
         rows.start as i64 - radius..rows.end as i64 + radius
     }

@@ -34,7 +34,7 @@ type Key = (Fitted, Option<u64>, bool);
 pub struct Plan(Arc<Prepared<Key, Planned>>);
 
 pub fn plan(gpu: Launcher, fitted: Fitted, job: &Job<1>) -> Result<Plan> {
-    let has_short_strides = u32::try_from(job.inputs[0].row_stride.max(job.output.row_stride)).is_ok();
+    let has_short_strides = u32::try_from(job.inputs[0].row_stride.max(job.outputs[0].row_stride)).is_ok();
     let key = (fitted.clone(), fitted.fill(), has_short_strides);
     let make = || {
         let mut constants: Vec<u8> = Vec::new();
@@ -57,7 +57,7 @@ pub fn plan(gpu: Launcher, fitted: Fitted, job: &Job<1>) -> Result<Plan> {
 }
 
 impl GpuPlan<1> for Plan {
-    fn source_rows(&self, rows: Range<usize>) -> Range<i64> {
+    fn source_rows(&self, _input: usize, rows: Range<usize>) -> Range<i64> {
         let fitted = &self.0.plan.fitted;
         let radius = fitted.radius(fitted.banded()) as i64;
         rows.start as i64 - radius..rows.end as i64 + radius

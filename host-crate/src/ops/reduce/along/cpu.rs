@@ -9,7 +9,7 @@ use super::{
 };
 use crate::{
     error::Result,
-    exec::{Cells, Sheet, Sheets, Space},
+    exec::{CpuTile, CpuTiling, IterationSpace, TilePointer},
     ops::{
         expression::Machine,
         reduce::{
@@ -23,9 +23,9 @@ use crate::{
 use pulp::{Simd, WithSimd};
 use std::{array, marker::PhantomData, mem::MaybeUninit, slice};
 
-/// The most results of a sheet that passes through a register.
+/// The most results of a tile that passes through a register.
 const RESULTS: usize = 512;
-/// The columns and rows of a sheet that is read where it lies. The hardware's prefetching needs long runs of each row.
+/// The columns and rows of a tile that is read where it lies. The hardware's prefetching needs long runs of each row.
 const WIDE_RESULTS: usize = 4096;
 const WIDE_ROWS: usize = 16;
 /// The elements of a result that are taken in at once: along a row, and down a column.
@@ -33,8 +33,8 @@ const ROW_RUN: usize = 64;
 const COLUMN_RUN: usize = 4;
 /// Far down a column, few elements are a new extreme. So this many columns are first tested together.
 const SKIPPED_COLUMNS: usize = 32;
-/// A task has about this many sheets or more, and there are to be about this many tasks.
-const TASK_SHEETS: usize = 64;
+/// A task has about this many tiles or more, and there are to be about this many tasks.
+const TASK_TILES: usize = 64;
 const TASKS: usize = 128;
 /// The most elements of a share. A variance measures them all from one, which may be far from their mean.
 const SHARE_ELEMENTS: usize = 1 << 20;
@@ -44,14 +44,14 @@ const EXACT_ELEMENTS: usize = 1 << 37;
 /// # Safety
 ///
 /// The operands of `space` are idle host memory, and the output is borrowed exclusively.
-pub unsafe fn reduce(cpu: &Cpu, request: &Request, space: Space, operands: Operands) -> Result<()> {
+pub unsafe fn reduce(cpu: &Cpu, request: &Request, space: IterationSpace, operands: Operands) -> Result<()> {
     // SAFETY: as the caller says.
     if unsafe { projection::try_reduce(cpu, request, space, operands.out)? } {
         return Ok(());
     }
     macro_rules! reduce_as {
         ($ty:ty) => {{
-            let job = Job { cpu, request, operands, sheets: sheets(request, space, <$ty>::TYPE) };
+            let job = Job { cpu, request, operands, tiling: tiling(request, space, <$ty>::TYPE) };
             match request.fold {
                 Fold::Sum | Fold::Dot => job.run::<$ty, Sum>(),
                 Fold::Var => job.run::<$ty, Var>(),
@@ -69,14 +69,14 @@ pub unsafe fn reduce(cpu: &Cpu, request: &Request, space: Space, operands: Opera
     }
 }
 
-/// The sheets of a reduction that reads its elements as `dtype`.
-fn sheets(request: &Request, space: Space, dtype: DType) -> Sheets {
-    let sheets = Sheets::for_reducing(space, RESULTS);
-    let [columns, rows, ..] = sheets.space.axes;
+/// The tiles of a reduction that reads its elements as `dtype`.
+fn tiling(request: &Request, space: IterationSpace, dtype: DType) -> CpuTiling {
+    let tiling = CpuTiling::for_reducing(space, RESULTS);
+    let [columns, rows, ..] = tiling.space.axes;
     let is_in_place =
         request.program.is_none() && space.dtypes[0] == dtype && columns.strides[0] == dtype.size() as isize;
     let is_down_long_rows = !columns.is_reduced && rows.is_reduced && columns.len > RESULTS;
-    if is_in_place && is_down_long_rows { sheets.widened(WIDE_RESULTS, WIDE_ROWS) } else { sheets }
+    if is_in_place && is_down_long_rows { tiling.widened(WIDE_RESULTS, WIDE_ROWS) } else { tiling }
 }
 
 /// Its unsafe methods need what [`reduce`] does.
@@ -84,17 +84,17 @@ struct Job<'a> {
     cpu: &'a Cpu,
     request: &'a Request<'a>,
     operands: Operands,
-    sheets: Sheets,
+    tiling: CpuTiling,
 }
 
 impl Job<'_> {
     unsafe fn run<T: Number, R: Partial<T>>(&self) -> Result<()> {
-        let Sheets { groups, sheets_in_group, ref space, .. } = self.sheets;
+        let CpuTiling { groups, tiles_in_group, ref space, .. } = self.tiling;
         let is_large = space.product(|_| true) * size_of::<T>() >= PARALLEL_BYTES;
-        let for_threads = (TASKS / groups).min(sheets_in_group / TASK_SHEETS);
-        let parts = for_threads.max(self.request.len.div_ceil(SHARE_ELEMENTS)).min(sheets_in_group);
+        let for_threads = (TASKS / groups).min(tiles_in_group / TASK_TILES);
+        let parts = for_threads.max(self.request.len.div_ceil(SHARE_ELEMENTS)).min(tiles_in_group);
         if parts == 1 {
-            let each = TASK_SHEETS.div_ceil(sheets_in_group);
+            let each = TASK_TILES.div_ceil(tiles_in_group);
             // SAFETY: as the caller says, and each task has its own groups.
             let task = |task: usize| unsafe {
                 self.in_parts::<T, R>(&mut (task * each..groups).take(each), 1, &mut |group, states| {
@@ -130,22 +130,21 @@ impl Job<'_> {
         parts: usize,
         deliver: &mut dyn FnMut(usize, &[State]) -> Result<()>,
     ) -> Result<()> {
-        let (sheets, order) = (&self.sheets, self.request.order(T::TYPE));
+        let (tiling, order) = (&self.tiling, self.request.order(T::TYPE));
         let mut shares = Shares::<T, R>([[MaybeUninit::uninit(); _]; 5], PhantomData);
         let mut states: Vec<State> = Vec::new();
-        let start =
-            |number: usize| (number as u128 * sheets.sheets_in_group as u128 / parts as u128) as usize;
-        Machine::with(self.cpu.arch, sheets, |machine| {
+        let start = |number: usize| (number as u128 * tiling.tiles_in_group as u128 / parts as u128) as usize;
+        Machine::with(self.cpu.arch, tiling, |machine| {
             for number in numbers {
-                let results = self.results(&sheets.sheet(start(number)));
+                let results = self.results(&tiling.tile(start(number)));
                 (0..results).for_each(|result| shares.set(result, R::empty()));
-                for sheet in (start(number)..start(number + 1)).map(|number| sheets.sheet(number)) {
+                for tile in (start(number)..start(number + 1)).map(|number| tiling.tile(number)) {
                     // SAFETY: as the caller says.
-                    let values = unsafe { machine.values(self.request.program, T::TYPE, &sheet) };
-                    let (indices, reduces) = (sheets.cells(&sheet, self.operands.index), self.reduces());
+                    let values = unsafe { machine.values(self.request.program, T::TYPE, &tile) };
+                    let (indices, reduces) = (tiling.pointer(&tile, self.operands.index), self.reduces());
                     self.cpu.arch.dispatch(Add {
                         shares: &mut shares,
-                        sheet,
+                        tile,
                         values,
                         indices,
                         order,
@@ -160,41 +159,41 @@ impl Job<'_> {
         })
     }
 
-    /// Whether a sheet's columns are reduced, and its rows.
+    /// Whether a tile's columns are reduced, and its rows.
     fn reduces(&self) -> [bool; 2] {
-        [0, 1].map(|axis| self.sheets.space.axes[axis].is_reduced)
+        [0, 1].map(|axis| self.tiling.space.axes[axis].is_reduced)
     }
 
-    fn results(&self, sheet: &Sheet) -> usize {
+    fn results(&self, tile: &CpuTile) -> usize {
         match self.reduces() {
-            [false, _] => sheet.columns,
-            [true, false] => sheet.rows,
+            [false, _] => tile.columns,
+            [true, false] => tile.rows,
             [true, true] => 1,
         }
     }
 
     unsafe fn write<T: Number, R: Partial<T>>(&self, group: usize, states: &[State]) -> Result<()> {
-        let (sheets, finish) = (&self.sheets, self.request.finish(T::TYPE));
-        let cells = sheets.cells(&sheets.sheet(group * sheets.sheets_in_group), self.operands.out);
+        let (tiling, finish) = (&self.tiling, self.request.finish(T::TYPE));
+        let pointer = tiling.pointer(&tiling.tile(group * tiling.tiles_in_group), self.operands.out);
         let [is_by_row, _] = self.reduces();
         for (result, &state) in states.iter().enumerate() {
             let value = finish.value::<T, R>(state).ok_or_else(overflow)?;
-            let to = if is_by_row { cells.at(result, 0) } else { cells.at(0, result) };
+            let to = if is_by_row { pointer.at(result, 0) } else { pointer.at(0, result) };
             // SAFETY: the output has this result, which is this thread's.
-            with_type!(sheets.space.dtypes[self.operands.out], U => unsafe { to.cast::<U>().write(U::from_value(value, true)) })
+            with_type!(tiling.space.dtypes[self.operands.out], U => unsafe { to.cast::<U>().write(U::from_value(value, true)) })
         }
         Ok(())
     }
 }
 
-/// A share for each result of a sheet. Each word has an array of its own, so that a loop over results is vector code.
+/// A share for each result of a tile. Each word has an array of its own, so that a loop over results is vector code.
 /// The arrays are padded, so that a result's words do not compete for one set of the cache. A share is set before it is got.
 struct Shares<T, R>([[MaybeUninit<u64>; WIDE_RESULTS + 8]; 5], PhantomData<(T, R)>);
 
 impl<T: Number, R: Partial<T>> Shares<T, R> {
     #[inline(always)]
     fn word(&self, word: usize, result: usize) -> u64 {
-        // SAFETY: each result of a sheet starts as the empty share.
+        // SAFETY: each result of a tile starts as the empty share.
         unsafe { self.0[word][result].assume_init() }
     }
 
@@ -244,12 +243,12 @@ fn is_less<T: Number>(a: T, b: T) -> bool {
     }
 }
 
-/// The inner loops, which pulp compiles for each instruction set. They add a sheet to its results' shares.
+/// The inner loops, which pulp compiles for each instruction set. They add a tile to its results' shares.
 struct Add<'a, T, R> {
     shares: &'a mut Shares<T, R>,
-    sheet: Sheet,
-    values: Cells,
-    indices: Cells,
+    tile: CpuTile,
+    values: TilePointer,
+    indices: TilePointer,
     order: Order,
     reduces: [bool; 2],
 }
@@ -259,11 +258,11 @@ impl<T: Number, R: Partial<T>> WithSimd for Add<'_, T, R> {
 
     #[inline(always)]
     fn with_simd<S: Simd>(self, _: S) {
-        let Self { shares, sheet, values, indices, order, reduces: [reduces_columns, reduces_rows] } = self;
-        // SAFETY: the values are the sheet's, and each row has no gaps.
-        let row = |row: usize| unsafe { slice::from_raw_parts(values.at(row, 0).cast::<T>(), sheet.columns) };
+        let Self { shares, tile, values, indices, order, reduces: [reduces_columns, reduces_rows] } = self;
+        // SAFETY: the values are the tile's, and each row has no gaps.
+        let row = |row: usize| unsafe { slice::from_raw_parts(values.at(row, 0).cast::<T>(), tile.columns) };
         if reduces_columns {
-            for y in 0..sheet.rows {
+            for y in 0..tile.rows {
                 let result = if reduces_rows { 0 } else { y };
                 let mut share = shares.get(result);
                 let index = |x: usize| indices.at(y, x) as u64;
@@ -274,14 +273,14 @@ impl<T: Number, R: Partial<T>> WithSimd for Add<'_, T, R> {
             }
             return;
         }
-        for top in (0..sheet.rows).step_by(COLUMN_RUN) {
-            let count = sheet.rows - top;
+        for top in (0..tile.rows).step_by(COLUMN_RUN) {
+            let count = tile.rows - top;
             let rows: [&[T]; COLUMN_RUN] = array::from_fn(|y| row(top + y.min(count - 1)));
             let column = |x: usize| -> [T; COLUMN_RUN] {
-                // SAFETY: each row has the sheet's columns.
+                // SAFETY: each row has the tile's columns.
                 array::from_fn(|y| unsafe { *rows[y].get_unchecked(x) })
             };
-            let columns = sheet.columns.min(WIDE_RESULTS);
+            let columns = tile.columns.min(WIDE_RESULTS);
             let step = if R::PICKS { SKIPPED_COLUMNS } else { WIDE_RESULTS };
             for left in (0..columns).step_by(step) {
                 let xs = left..columns.min(left + step);

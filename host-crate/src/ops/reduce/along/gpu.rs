@@ -6,7 +6,7 @@
 use super::request::{Operands, Request};
 use crate::{
     error::Result,
-    exec::{PatchSize, Space, Tiling},
+    exec::{GpuTiling, IterationSpace, PatchSize},
     ops::{
         expression::Footprint,
         reduce::{
@@ -31,13 +31,13 @@ const FOLDED_ROWS: usize = 2048;
 /// A space in which several rows may have been taken as one.
 #[derive(Clone, Copy)]
 pub struct Folded {
-    space: Space,
+    space: IterationSpace,
     folds: usize,
 }
 
 /// Rows of narrow elements are slow to read one by one, but a few rows together are whole vectors: four RGB pixels
 /// are three words. This folds such rows, if they are reduced. The rows that are left over come second.
-pub fn folded(request: &Request, space: Space, operands: Operands) -> (Folded, Option<Folded>) {
+pub fn folded(request: &Request, space: IterationSpace, operands: Operands) -> (Folded, Option<Folded>) {
     let ([inner, rows, ..], size) = (space.axes, request.dtype.size() as isize);
     let folds = walk::columns(size as usize) >> inner.len.trailing_zeros().min(2);
     let are_adjacent = inner.strides[0] == size && rows.strides[0] == size * inner.len as isize;
@@ -81,7 +81,7 @@ impl Launches<'_> {
         let (Self { gpu, request, operands, .. }, size) = (*self, self.request.dtype.size());
         let plain = (PatchSize { rows: kernels::rows(size), columns: walk::columns(size) }, THREADS);
         let (patch, most_threads) = self.footprint().map_or(plain, |fused| (fused.patch, fused.most_threads));
-        let mut tiling = Tiling::for_reducing(space, space.largest_input(), patch, most_threads);
+        let mut tiling = GpuTiling::for_reducing(space, space.largest_input(), patch, most_threads);
 
         let resident = match request.program {
             Some(_) => kernels::FUSED_BLOCKS,
@@ -111,7 +111,13 @@ impl Launches<'_> {
         self.request.program.map(|program| Footprint::of(program, self.request.dtype))
     }
 
-    unsafe fn walk(&self, tiling: &Tiling, parts: usize, part_stride: isize, finish: Finish) -> Result<()> {
+    unsafe fn walk(
+        &self,
+        tiling: &GpuTiling,
+        parts: usize,
+        part_stride: isize,
+        finish: Finish,
+    ) -> Result<()> {
         let Self { gpu, request, operands, overflow, .. } = *self;
         let threads = tiling.threads();
         let is_reduced = |axis: usize| tiling.space.axes[axis].is_reduced;
@@ -175,7 +181,7 @@ impl Launches<'_> {
     /// The folds of a row count as parts.
     fn merge_args(
         &self,
-        space: &Space,
+        space: &IterationSpace,
         parts: usize,
         folds: usize,
         is_first: bool,
@@ -233,7 +239,7 @@ fn merging_members(parts: usize) -> usize {
 }
 
 /// Makes the output of `space` the states at `address`, as [`MergeArgs`] has them. Returns the stride of the parts.
-fn lay_out_states(space: &mut Space, operands: Operands, address: u64, parts: usize) -> isize {
+fn lay_out_states(space: &mut IterationSpace, operands: Operands, address: u64, parts: usize) -> isize {
     space.addresses[operands.out] = address;
     let (mut stride, mut part_stride) = (size_of::<State>() as isize, 0);
     for (number, axis) in space.axes.iter_mut().enumerate() {

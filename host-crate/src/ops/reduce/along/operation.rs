@@ -3,7 +3,7 @@
 use super::{cpu, gpu, request::Request};
 use crate::{
     error::Result,
-    exec::{AxisSet, Piece, Walked},
+    exec::{AxisSet, Chunk, StridedOperation},
     ops::{
         expression::{Compiled, Footprint},
         reduce::{axes::Reduced, spec::State, statistic::Statistic},
@@ -36,7 +36,7 @@ impl<'a> Along<'a> {
     }
 }
 
-impl Walked for Along<'_> {
+impl StridedOperation for Along<'_> {
     fn ordered_axes(&self) -> AxisSet {
         self.request.axes
     }
@@ -45,28 +45,28 @@ impl Walked for Along<'_> {
         COST + self.request.program.map_or(0, |program| Footprint::of(program, self.request.dtype).cost)
     }
 
-    unsafe fn on_gpu(&mut self, device: &Device, piece: &Piece) -> Result<()> {
+    unsafe fn on_gpu(&mut self, device: &Device, chunk: &Chunk) -> Result<()> {
         device.on_gpu(|gpu| {
-            piece.claim(gpu)?;
-            let (space, operands) = self.request.space(piece);
+            chunk.claim(gpu)?;
+            let (space, operands) = self.request.space(chunk);
             let (main, rest) = gpu::folded(&self.request, space, operands);
-            let ends_here = piece.corner.is_last && rest.is_none();
-            if piece.corner.is_first && !ends_here {
-                self.carries = Some(gpu.temporary(piece.output.len() * size_of::<State>())?);
+            let ends_here = chunk.position.is_last && rest.is_none();
+            if chunk.position.is_first && !ends_here {
+                self.carries = Some(gpu.temporary(chunk.output.len() * size_of::<State>())?);
             }
             let carries = self.carries.as_ref().map_or(0, Allocation::address);
             let launches =
                 gpu::Launches { gpu, request: &self.request, operands, carries, overflow: self.overflow };
             // SAFETY: the operands and the carries are claimed.
             unsafe {
-                launches.reduce(main, piece.corner.is_first, ends_here)?;
-                rest.map_or(Ok(()), |rest| launches.reduce(rest, false, piece.corner.is_last))
+                launches.reduce(main, chunk.position.is_first, ends_here)?;
+                rest.map_or(Ok(()), |rest| launches.reduce(rest, false, chunk.position.is_last))
             }
         })
     }
 
-    unsafe fn on_cpu(&self, device: &Device, piece: &Piece) -> Result<()> {
-        let (space, operands) = self.request.space(piece);
+    unsafe fn on_cpu(&self, device: &Device, chunk: &Chunk) -> Result<()> {
+        let (space, operands) = self.request.space(chunk);
         // SAFETY: as the caller says.
         unsafe { cpu::reduce(device.cpu_side(), &self.request, space, operands) }
     }

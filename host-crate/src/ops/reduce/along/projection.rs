@@ -5,7 +5,7 @@
 use super::request::Request;
 use crate::{
     error::Result,
-    exec::{OperandId, SHEET_ELEMENTS, Sheets, Space},
+    exec::{CPU_TILE_ELEMENTS, CpuTiling, IterationSpace, OperandId},
     ops::reduce::{fold::Fold, spec::Ask},
     runtime::{Cpu, PARALLEL_BYTES},
     spec::number::{DType, Number},
@@ -21,47 +21,57 @@ const MOST_COLUMNS: usize = 1 << 16;
 /// # Safety
 ///
 /// The operands of `space` are idle host memory, and `out` is borrowed exclusively.
-pub unsafe fn try_reduce(cpu: &Cpu, request: &Request, space: Space, out: OperandId) -> Result<bool> {
+pub unsafe fn try_reduce(
+    cpu: &Cpu,
+    request: &Request,
+    space: IterationSpace,
+    out: OperandId,
+) -> Result<bool> {
     let reduce = match request.dtype {
         DType::U8 => reduce::<u8>,
         DType::U16 => reduce::<u16>,
         DType::I16 => reduce::<i16>,
         _ => return Ok(false),
     };
-    let sheets = Sheets::for_reducing(space, SHEET_ELEMENTS);
-    let columns = sheets.space.axes[0].len.div_ceil(cpu.threads()).clamp(SHEET_ELEMENTS, MOST_COLUMNS);
-    let sheets = sheets.widened(columns, 1);
-    let [columns, rows, ..] = sheets.space.axes;
+    let tiling = CpuTiling::for_reducing(space, CPU_TILE_ELEMENTS);
+    let columns = tiling.space.axes[0].len.div_ceil(cpu.threads()).clamp(CPU_TILE_ELEMENTS, MOST_COLUMNS);
+    let tiling = tiling.widened(columns, 1);
+    let [columns, rows, ..] = tiling.space.axes;
     let is_down_columns = !columns.is_reduced && rows.is_reduced;
     let is_projection = request.program.is_none() && request.ask == Ask::Element && is_down_columns;
     let is_packed = |operand: OperandId| {
         space.dtypes[operand] == request.dtype && columns.strides[operand] == request.dtype.size() as isize
     };
-    let suits = is_projection && is_packed(0) && is_packed(out) && sheets.groups >= cpu.threads();
+    let suits = is_projection && is_packed(0) && is_packed(out) && tiling.groups >= cpu.threads();
     if suits {
         // SAFETY: as the caller says, and both operands have packed rows of this type.
-        unsafe { reduce(cpu, &sheets, out, request.fold == Fold::Min)? }
+        unsafe { reduce(cpu, &tiling, out, request.fold == Fold::Min)? }
     }
     Ok(suits)
 }
 
-unsafe fn reduce<T: Number + Ord>(cpu: &Cpu, sheets: &Sheets, out: OperandId, is_least: bool) -> Result<()> {
-    let is_large = sheets.space.product(|_| true) * size_of::<T>() >= PARALLEL_BYTES;
-    cpu.try_tasks(sheets.groups, is_large, &|group| {
-        let numbers = group * sheets.sheets_in_group..(group + 1) * sheets.sheets_in_group;
-        let first = sheets.sheet(numbers.start);
-        let (input, output) = (sheets.cells(&first, 0).first, sheets.cells(&first, out).first);
+unsafe fn reduce<T: Number + Ord>(
+    cpu: &Cpu,
+    tiling: &CpuTiling,
+    out: OperandId,
+    is_least: bool,
+) -> Result<()> {
+    let is_large = tiling.space.product(|_| true) * size_of::<T>() >= PARALLEL_BYTES;
+    cpu.try_tasks(tiling.groups, is_large, &|group| {
+        let numbers = group * tiling.tiles_in_group..(group + 1) * tiling.tiles_in_group;
+        let first = tiling.tile(numbers.start);
+        let (input, output) = (tiling.pointer(&first, 0).first, tiling.pointer(&first, out).first);
         // SAFETY: the group's results are this task's, and apart from the input.
         let extremes = unsafe {
             output.cast::<T>().copy_from_nonoverlapping(input.cast(), first.columns);
             slice::from_raw_parts_mut(output.cast::<T>(), first.columns)
         };
-        for sheet in numbers.map(|number| sheets.sheet(number)) {
+        for tile in numbers.map(|number| tiling.tile(number)) {
             cpu.check_interrupt()?;
-            let cells = sheets.cells(&sheet, 0);
-            for y in 0..sheet.rows {
+            let pointer = tiling.pointer(&tile, 0);
+            for y in 0..tile.rows {
                 // SAFETY: the input has this row.
-                let row = unsafe { slice::from_raw_parts(cells.at(y, 0).cast::<T>(), sheet.columns) };
+                let row = unsafe { slice::from_raw_parts(pointer.at(y, 0).cast::<T>(), tile.columns) };
                 cpu.arch.dispatch(Pick { extremes, row, is_least });
             }
         }

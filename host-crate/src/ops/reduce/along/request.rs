@@ -1,7 +1,7 @@
 //! What both devices are told of a reduction along axes.
 
 use crate::{
-    exec::{AxisSet, OperandId, Piece, Space},
+    exec::{AxisSet, Chunk, IterationSpace, OperandId},
     ops::reduce::{
         fold::Fold,
         spec::{Ask, Finish, Max, Order, Partial, State, Sum, Var},
@@ -63,21 +63,21 @@ impl Request<'_> {
         })
     }
 
-    /// The space of `piece`, simplified for its largest input.
-    pub fn space(&self, piece: &Piece) -> (Space, Operands) {
+    /// The space of `chunk`, simplified for its largest input.
+    pub fn space(&self, chunk: &Chunk) -> (IterationSpace, Operands) {
         let is_counted = |axis: usize| self.axes.has(axis) && self.finds_extremes();
         let index_stride = |axis: usize| {
             let later = (axis + 1..self.shape.len()).filter(|&later| is_counted(later));
             if is_counted(axis) { later.map(|later| self.shape[later]).product() } else { 0_usize }
         };
         let first: usize =
-            (0..self.shape.len()).map(|axis| piece.corner.indices[axis] * index_stride(axis)).sum();
-        let carries = Geometry::contiguous(piece.output.geometry.shape);
+            (0..self.shape.len()).map(|axis| chunk.position.indices[axis] * index_stride(axis)).sum();
+        let carries = Geometry::contiguous(chunk.output.geometry.shape);
         let carry_stride = |axis: usize| if self.axes.has(axis) { 0 } else { carries.strides()[axis] };
 
-        let mut space = Space::new(piece.inputs, self.axes);
+        let mut space = IterationSpace::new(chunk.inputs, self.axes);
         let operands = Operands {
-            out: space.add_view(&piece.output),
+            out: space.add_view(&chunk.output),
             index: space.add(first as u64, DType::U8, |axis| index_stride(axis) as isize),
             carry: space.add(0, DType::U8, |axis| carry_stride(axis) * size_of::<State>() as isize),
         };

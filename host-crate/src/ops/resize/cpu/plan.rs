@@ -60,14 +60,14 @@ impl Plan {
         across: &Taps<S>,
     ) -> Result<()> {
         let (cpu, fitted, image) = (&self.cpu, &self.fitted, band.images.start);
-        let rows_of = |rows: &exec::Rows, width: usize| Rows::<T> {
+        let rows_of = |rows: &exec::PitchedRows, width: usize| Rows::<T> {
             start: rows.image(image).cast(),
             first: 0,
             stride: rows.row_stride / size_of::<T>(),
             len: width * fitted.source.channels,
         };
         let (source, output) =
-            (rows_of(&band.inputs[0], fitted.x.len), rows_of(&band.output, fitted.x.outputs));
+            (rows_of(&band.inputs[0], fitted.x.len), rows_of(&band.outputs[0], fitted.x.outputs));
         let taps: Taps<S> = fitted.y.taps(band.rows.clone(), cpu)?;
         let passes = |source: Rows<M>, output: Rows<M>| {
             cpu.arch.dispatch(Passes {

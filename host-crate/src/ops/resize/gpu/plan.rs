@@ -8,7 +8,7 @@ use super::{
 };
 use crate::{
     error::Result,
-    exec::{self, Band, BandSize, GpuPlan, Prepared, Stack},
+    exec::{self, Band, BandSize, GpuPlan, PitchedArray, Prepared},
     ops::resize::{
         fit::Fitted,
         mapping::Mapping,
@@ -173,7 +173,7 @@ impl Plan {
 }
 
 impl GpuPlan<1> for Plan {
-    fn source_rows(&self, rows: Range<usize>) -> Range<i64> {
+    fn source_rows(&self, _input: usize, rows: Range<usize>) -> Range<i64> {
         let reach = self.fitted.y.reach(rows);
         reach.start as i64..reach.end as i64
     }
@@ -201,20 +201,20 @@ impl GpuPlan<1> for Plan {
                 item,
                 src_image: input.image_stride as i64,
                 items: 0,
-                dst_row: band.output.row_stride as i64,
-                dst_image: band.output.image_stride as i64,
+                dst_row: band.outputs[0].row_stride as i64,
+                dst_image: band.outputs[0].image_stride as i64,
                 top: (rows.start - first) as i32,
                 bottom: (rows.end - first) as i32,
                 channels: Channels::new(fitted.source.channels),
                 is_aligned: is_aligned(
                     fitted,
-                    &[band.output_start() as usize, band.output.row_stride, band.output.image_stride],
+                    &[band.output_start() as usize, band.outputs[0].row_stride, band.outputs[0].image_stride],
                 ),
                 first_tile: (rows.start - first) as i32 / item.y.tile,
             };
             let call = ResizeCall {
                 table: prepared.constants(gpu)?,
-                dst: band.output.row(band.images.start, rows.start) as u64,
+                dst: band.outputs[0].row(band.images.start, rows.start) as u64,
                 args,
             };
             // SAFETY: as the caller says.
@@ -233,8 +233,8 @@ pub unsafe fn launch_batch(
     gpu: Launcher,
     cpu: &Cpu,
     fitted: Vec<Fitted>,
-    sources: &[Stack],
-    output: &Stack,
+    sources: &[PitchedArray],
+    output: &PitchedArray,
 ) -> Result<()> {
     sources.iter().try_for_each(|source| gpu.claim(&source.region, Access::Read))?;
     gpu.claim(&output.region, Access::Write)?;
@@ -242,7 +242,7 @@ pub unsafe fn launch_batch(
         sources.iter().map(|source| (source.region.address(), source.row_stride)).collect();
     let prepared = exec::prepare(gpu, (fitted.clone(), places), || {
         let (planned, mut table) = Planned::new(&fitted, &(0..output.height), gpu.facts(), cpu)?;
-        let placed = |(item, source): (&Item, &Stack)| Item {
+        let placed = |(item, source): (&Item, &PitchedArray)| Item {
             src: source.region.address(),
             src_row: source.row_stride as i64,
             end_row: source.height as i32,

@@ -2,7 +2,7 @@
 //!
 //! The figures are from an H100 80GB HBM3.
 
-use super::space::{OperandId, Space};
+use super::space::{IterationSpace, OperandId};
 use crate::{
     runtime::Dims,
     spec::walk::{Digit, OUTER_AXES, Operand, Reach, TILE_AXES, TileAxis, Walk},
@@ -60,7 +60,12 @@ impl Layout {
     }
 
     /// Gives each axis in turn as many threads as it can use, up to `wanted(axis, usable)`. Then it gives out the rest.
-    fn with_threads(mut self, space: &Space, most: usize, wanted: impl Fn(usize, usize) -> usize) -> Self {
+    fn with_threads(
+        mut self,
+        space: &IterationSpace,
+        most: usize,
+        wanted: impl Fn(usize, usize) -> usize,
+    ) -> Self {
         let usable: [usize; TILE_AXES] =
             array::from_fn(|axis| space.axes[axis].len.div_ceil(self.share(axis)));
         self.threads = [1; TILE_AXES];
@@ -74,7 +79,7 @@ impl Layout {
     }
 
     /// The share of the patches' elements that are inside, less something where a warp's accesses are scattered.
-    fn score(&self, space: &Space) -> f64 {
+    fn score(&self, space: &IterationSpace) -> f64 {
         let fullness = |len: usize, step: usize| len as f64 / len.next_multiple_of(step) as f64;
         let inside: f64 =
             (0..TILE_AXES).map(|axis| fullness(space.axes[axis].len, self.extent(axis))).product();
@@ -104,7 +109,7 @@ impl Layout {
 /// The best layout whose rows follow one of `row_axes`. It has vectors along the innermost axis if `has_vectors` and
 /// they serve.
 fn search(
-    space: &Space,
+    space: &IterationSpace,
     (patch, most_threads): (PatchSize, usize),
     has_vectors: bool,
     row_axes: impl Iterator<Item = usize> + Clone,
@@ -145,7 +150,7 @@ fn search(
 }
 
 /// Whether `operand` lies in vectors of `count` elements along `axis`, provided that its first element starts one.
-fn has_vectors(space: &Space, operand: OperandId, axis: usize, count: usize) -> bool {
+fn has_vectors(space: &IterationSpace, operand: OperandId, axis: usize, count: usize) -> bool {
     let size = space.dtypes[operand].size() as isize;
     let suits = |other: usize| match space.axes[other].strides[operand] {
         stride if other == axis => stride == size,
@@ -154,13 +159,13 @@ fn has_vectors(space: &Space, operand: OperandId, axis: usize, count: usize) -> 
     (0..MAX_AXES).all(suits)
 }
 
-fn is_aligned(space: &Space, operand: OperandId, count: usize) -> bool {
+fn is_aligned(space: &IterationSpace, operand: OperandId, count: usize) -> bool {
     space.addresses[operand].is_multiple_of((count * space.dtypes[operand].size()) as u64)
 }
 
 /// A space, ready for a kernel.
-pub struct Tiling {
-    pub space: Space,
+pub struct GpuTiling {
+    pub space: IterationSpace,
     pub walk: Walk,
     /// The tiles that have the same results, and how many such groups there are. With no reduction, each is a group.
     pub tiles_in_group: usize,
@@ -168,13 +173,18 @@ pub struct Tiling {
     layout: Layout,
 }
 
-impl Tiling {
+impl GpuTiling {
     /// For a kernel that writes `out` at each index. The space has at most `MOST_ELEMENTS`, and is simplified for `out`.
-    pub fn for_storing(mut space: Space, out: OperandId, patch: PatchSize, most_threads: usize) -> Self {
-        let in_vectors = |space: &Space, operand: OperandId, axis: usize| {
+    pub fn for_storing(
+        mut space: IterationSpace,
+        out: OperandId,
+        patch: PatchSize,
+        most_threads: usize,
+    ) -> Self {
+        let in_vectors = |space: &IterationSpace, operand: OperandId, axis: usize| {
             has_vectors(space, operand, axis, patch.columns) && is_aligned(space, operand, patch.columns)
         };
-        let fills = |space: &Space, axis: usize, count: usize| {
+        let fills = |space: &IterationSpace, axis: usize, count: usize| {
             space.axes[axis].len >= [16, 6][axis] || space.axes[axis].len.is_multiple_of(count)
         };
         let crossing = space.crossing_axis();
@@ -197,7 +207,12 @@ impl Tiling {
     /// For a kernel that reduces. The space has at most `MOST_ELEMENTS`, and is simplified for `leader`.
     ///
     /// The layout decides the order of additions, so it depends on no address.
-    pub fn for_reducing(mut space: Space, leader: OperandId, patch: PatchSize, most_threads: usize) -> Self {
+    pub fn for_reducing(
+        mut space: IterationSpace,
+        leader: OperandId,
+        patch: PatchSize,
+        most_threads: usize,
+    ) -> Self {
         fill_tile(&mut space);
         let kept = space.axes.iter().position(|axis| !axis.is_reduced && axis.len > 1);
         for axis in [Some(space.reduced_axis()), kept].into_iter().flatten().filter(|&axis| axis >= TILE_AXES)
@@ -223,7 +238,7 @@ impl Tiling {
         Self::new(space, search(&space, (patch, most_threads), has_vectors, row_axes, wanted))
     }
 
-    fn new(space: Space, layout: Layout) -> Self {
+    fn new(space: IterationSpace, layout: Layout) -> Self {
         let extents: [usize; MAX_AXES] = array::from_fn(|axis| layout.extent(axis));
         let digits =
             space.digits(&extents, space.axes[layout.row_axis].is_reduced.then_some(layout.row_axis));
@@ -289,7 +304,7 @@ impl Tiling {
 }
 
 /// If the innermost axes are too short to fill a tile, makes the longest a tile axis.
-fn fill_tile(space: &mut Space) {
+fn fill_tile(space: &mut IterationSpace) {
     let longest = (0..MAX_AXES).rev().max_by_key(|&axis| space.axes[axis].len).unwrap_or(0);
     if longest >= TILE_AXES && space.axes[..TILE_AXES].iter().map(|axis| axis.len).product::<usize>() < 2048 {
         space.bring(longest, TILE_AXES - 1)
