@@ -45,6 +45,7 @@
 //! - `cuda`: GPUs. Without it, [`Device::auto`] is always the CPU.
 //! - `image`: an `image::ImageBuffer` or `DynamicImage` goes in and out of a [`Tensor`], and the first is an [`Image`] too.
 //! - `ndarray`: so does an `ndarray` array or view.
+//! - `formats`: the `formats` module, which reads and writes image and array files.
 //! - `cli`: the `ironwarp` command.
 //!
 //! All but `ndarray` are on by default.
@@ -69,6 +70,9 @@ mod tensor;
 mod exec;
 
 mod ops;
+
+#[cfg(feature = "formats")]
+pub mod formats;
 
 pub use {
     bytemuck::Pod,
@@ -107,10 +111,10 @@ pub mod generated {
     pub use crate::ops::custom::{Embedded, HostType};
 }
 
-// For the command, which allocates its own arrays, and reads and writes what a JPEG file says about its picture.
+// For the Python package, which allocates its own arrays.
 #[doc(hidden)]
-pub use {
-    ops::icc::{CmykProfile, RgbProfile},
-    ops::jpeg::markers as jpeg_markers,
-    system::prefer_huge_pages,
-};
+pub use system::prefer_huge_pages;
+
+// For the tests, which build JPEG files from segments.
+#[doc(hidden)]
+pub use ops::jpeg::markers as jpeg_markers;

@@ -1,8 +1,8 @@
 //! The `ironwarp` command. It uses the library as any other program would.
 
 mod cli;
-mod formats;
 
+use ironwarp::formats::internal as formats;
 use std::process::ExitCode;
 
 fn main() -> ExitCode {

@@ -6,6 +6,7 @@ use super::{
     chooser::{Backlog, Chooser},
     jobs::{self, Job},
     options::{Files, Reading},
+    stderr::tell,
 };
 use crate::formats::{self, Document, Format, NoTable, Pictures, io};
 use anyhow::{Context, Result, ensure};
@@ -43,9 +44,9 @@ pub fn run(
     let attempt = |job: &Job| {
         let mut notes: Vec<String> = Vec::new();
         let outcome = process(job, &mut notes).with_context(|| io::name(&job.input));
-        notes.iter().for_each(|note| {
-            bar.suspend(|| io::tell(format_args!("warning: {}: {note}", io::name(&job.input))))
-        });
+        notes
+            .iter()
+            .for_each(|note| bar.suspend(|| tell(format_args!("warning: {}: {note}", io::name(&job.input)))));
         outcome
     };
 
@@ -57,7 +58,7 @@ pub fn run(
                     return;
                 }
                 failures.fetch_add(1, Relaxed);
-                bar.suspend(|| io::tell(format_args!("error: {error:#}")));
+                bar.suspend(|| tell(format_args!("error: {error:#}")));
             }
             bar.inc(1);
         }

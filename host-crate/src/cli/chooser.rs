@@ -17,8 +17,8 @@ use super::{
     card::{Card, open},
     cost::{Cost, GPU_START},
     options::Choice,
+    stderr::tell,
 };
-use crate::formats::io;
 use anyhow::{Result, anyhow};
 use ironwarp::{Device, Error, ErrorKind};
 use std::{
@@ -188,7 +188,7 @@ impl Chooser {
     }
 
     fn note_fallback(&self, why: &Error) {
-        self.fallback_notice.call_once(|| io::tell(format_args!("using the CPU: {why}")));
+        self.fallback_notice.call_once(|| tell(format_args!("using the CPU: {why}")));
     }
 }
 

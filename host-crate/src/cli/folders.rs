@@ -1,6 +1,7 @@
 //! Finds the images and arrays in a folder.
 
-use crate::formats::{Foreign, Format, Place, io, is_sidecar};
+use super::stderr::tell;
+use crate::formats::{Foreign, Format, Place, is_sidecar};
 use anyhow::{Context, Result, ensure};
 use ironwarp::system::command as system;
 use std::{
@@ -35,7 +36,7 @@ impl Search<'_> {
         let stems: HashSet<&OsStr> = paths.iter().filter_map(|path| path.file_stem()).collect();
         for path in paths.iter().filter(|path| !self.is_result(path, &stems)) {
             match self.reason_to_skip(path) {
-                Some(reason) => io::tell(format_args!("skipping {}: {reason}", path.display())),
+                Some(reason) => tell(format_args!("skipping {}: {reason}", path.display())),
                 None if path.is_dir() => self.walk(path, found)?,
                 None => found.push(path.clone()),
             }

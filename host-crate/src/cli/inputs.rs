@@ -1,6 +1,7 @@
 //! Reads the single files that some commands take.
 
 use super::options::Reading;
+use super::stderr::tell;
 use crate::formats::{self, Document, io};
 use anyhow::{Context, Result, bail};
 use std::path::Path;
@@ -10,7 +11,7 @@ pub fn read(path: &Path, reading: &Reading) -> Result<Document> {
     let mut notes: Vec<String> = Vec::new();
     reading.files_read.lock().push(path.to_owned());
     let document = formats::read(path, reading.settings(), &mut notes);
-    notes.iter().for_each(|note| io::tell(format_args!("warning: {}: {note}", io::name(path))));
+    notes.iter().for_each(|note| tell(format_args!("warning: {}: {note}", io::name(path))));
     document
 }
 

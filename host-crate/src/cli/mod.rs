@@ -1,5 +1,6 @@
 //! The command line. `commands` has a file for each command, and the rest is what they share.
 
+mod allocator;
 mod arithmetic;
 mod batch;
 mod card;
@@ -23,6 +24,7 @@ mod results;
 mod retype;
 mod run;
 mod samples;
+mod stderr;
 mod step;
 mod then;
 mod usage;

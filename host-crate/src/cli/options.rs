@@ -118,8 +118,7 @@ impl Writing {
     pub fn format_for(&self, path: &Path) -> Result<Option<Format>> {
         let format = self.format.or(Format::of_extension(path));
         if format.is_none() && path.extension().is_some() {
-            let known: Vec<String> =
-                Format::value_variants().iter().map(|format| format.extension()).collect();
+            let known: Vec<&str> = Format::value_variants().iter().map(|format| format.extension()).collect();
             return Err(usage(format!(
                 "the extension of {} names no format; use one of {}, or --format",
                 path.display(),

@@ -1,7 +1,8 @@
 //! The forms with no input: run on each device, compare the results and print the times.
 
 use super::chooser::Chooser;
-use crate::formats::{array::zeroed, io};
+use super::stderr::tell;
+use crate::formats::array::zeroed;
 use anyhow::{Result, ensure};
 use ironwarp::{Device, Element, Slice, SliceMut};
 use std::time::{Duration, Instant};
@@ -78,7 +79,7 @@ pub fn compare<R>(results: &[(Device, R)], close: impl Fn(&R, &R) -> bool) -> Re
             "{device} and {} disagree by more than the error bound",
             results[0].0
         );
-        io::tell(format_args!("{device} agrees with {}", results[0].0));
+        tell(format_args!("{device} agrees with {}", results[0].0));
     }
     Ok(())
 }

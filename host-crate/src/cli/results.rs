@@ -1,7 +1,8 @@
 //! Writes an array that a command has computed from files.
 
 use super::options::Writing;
-use crate::formats::{self, Document, Format, Series, array::Array, io};
+use super::stderr::tell;
+use crate::formats::{self, Document, Format, Series, array::Array};
 use anyhow::Result;
 use std::path::Path;
 
@@ -33,7 +34,7 @@ impl<'a> Destination<'a> {
     }
 
     pub fn warn(&self, note: &str) {
-        io::tell(format_args!("warning: {}: {note}", self.path.display()))
+        tell(format_args!("warning: {}: {note}", self.path.display()))
     }
 
     pub fn write(&self, document: Document) -> Result<()> {

@@ -17,12 +17,13 @@ use super::{
         sharpen::Sharpen,
     },
     options::{Files, OnImages, Options},
+    stderr::tell,
     step::Step,
     then,
     usage::Usage,
     wildcards,
 };
-use crate::formats::io;
+use crate::formats::{self, io};
 use anyhow::Result;
 use clap::{CommandFactory, Parser, Subcommand};
 use ironwarp::system::command as system;
@@ -168,14 +169,15 @@ fn dispatch(cli: &Cli, devices: &Chooser) -> Result<()> {
 
 pub fn run() -> ExitCode {
     system::start();
+    system::on_interrupt(formats::remove_unfinished);
     let mut cli = Cli::parse();
     // Dropping a device makes its threads end. Wine can hang if the process exits at that moment.
     let devices = ManuallyDrop::new(Chooser::new(cli.options.device, cli.options.threads));
     let status: u8 = match expand_wildcards(&mut cli.command).and_then(|()| dispatch(&cli, &devices)) {
         Ok(()) => 0,
         Err(error) => {
-            io::tell(format_args!("error: {error:#}"));
-            error.downcast_ref::<Usage>().into_iter().flat_map(|usage| &usage.excerpt).for_each(io::tell);
+            tell(format_args!("error: {error:#}"));
+            error.downcast_ref::<Usage>().into_iter().flat_map(|usage| &usage.excerpt).for_each(tell);
             if error.is::<Usage>() { 2 } else { 1 }
         }
     };

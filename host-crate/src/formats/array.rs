@@ -1,8 +1,14 @@
 //! Arrays whose element type is known only at run time.
 
 use super::guard::may_fail;
-use anyhow::{Result, anyhow, bail};
-use ironwarp::{DType, Device, Element, Expr, IntoView, IntoViewMut, View, ViewMut, f16};
+use crate::{
+    ops::expression::Expr,
+    runtime::Device,
+    spec::number::DType,
+    tensor::{Element, IntoView, IntoViewMut, View, ViewMut},
+};
+use anyhow::{Result, anyhow};
+use half::f16;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Elements {
@@ -18,17 +24,19 @@ pub enum Elements {
 }
 
 /// Evaluates `$body` with `$values` bound to the vector, whatever its type.
-macro_rules! typed {
+#[doc(hidden)]
+#[macro_export]
+macro_rules! typed_elements {
     ($elements:expr, $values:ident => $body:expr) => {
-        $crate::formats::array::typed!(@ $elements, $values, $body, U8 U16 I16 I32 U32 I64 F16 F32 F64)
+        $crate::formats::internal::array::typed!(@ $elements, $values, $body, U8 U16 I16 I32 U32 I64 F16 F32 F64)
     };
     (@ $elements:expr, $values:ident, $body:expr, $($variant:ident)*) => {
         match $elements {
-            $($crate::formats::array::Elements::$variant($values) => $body,)*
+            $($crate::formats::internal::array::Elements::$variant($values) => $body,)*
         }
     };
 }
-pub(crate) use typed;
+pub use typed_elements as typed;
 
 /// An element type of [`Elements`].
 pub trait Stored: Element {
@@ -58,7 +66,6 @@ macro_rules! stored {
             pub fn zeros(dtype: DType, len: usize) -> Result<Self> {
                 match dtype {
                     $(DType::$variant => zeroed(len).map(Self::$variant),)*
-                    _ => bail!("no file holds {dtype}"),
                 }
             }
 
@@ -90,7 +97,7 @@ printed!(|value| if value == 0.0 || (1e-5..1e16).contains(&value.abs()) { value.
 pub fn zeroed<T: bytemuck::Pod>(len: usize) -> Result<Vec<T>> {
     let mut values: Vec<T> = may_fail(|| bytemuck::try_zeroed_vec(len))
         .map_err(|()| anyhow!("there is not enough memory for {len} samples"))?;
-    ironwarp::prefer_huge_pages(bytemuck::cast_slice_mut(&mut values));
+    crate::system::prefer_huge_pages(bytemuck::cast_slice_mut(&mut values));
     Ok(values)
 }
 
@@ -111,7 +118,7 @@ impl Elements {
     }
 
     /// As one axis.
-    pub fn view(&self) -> ironwarp::Result<View<'_>> {
+    pub fn view(&self) -> crate::error::Result<View<'_>> {
         typed!(self, values => values.into_view())
     }
 
@@ -189,11 +196,11 @@ impl Array {
         Ok(Self { elements: Elements::zeros(dtype, shape.iter().product())?, shape })
     }
 
-    pub fn view(&self) -> ironwarp::Result<View<'_>> {
+    pub fn view(&self) -> crate::error::Result<View<'_>> {
         self.elements.view()?.reshape(&self.shape)
     }
 
-    pub fn view_mut(&mut self) -> ironwarp::Result<ViewMut<'_>> {
+    pub fn view_mut(&mut self) -> crate::error::Result<ViewMut<'_>> {
         typed!(&mut self.elements, values => (values, &self.shape).into_view_mut())
     }
 

@@ -5,8 +5,8 @@ use super::{
     format::Format,
     metadata::{Metadata, exif, ifd::Directory, orientation::Orientation},
 };
+use crate::{ops::jpeg::Jpeg, runtime::Device, spec::number::DType};
 use anyhow::{Context, Result, bail, ensure};
-use ironwarp::{DType, Device, Jpeg};
 use std::{mem, str::FromStr};
 
 /// The names of an array's axes, a letter each: any of `n` (pages), `p` (positions), `t`, `z` and `c`; then `yx`; then perhaps `c`.

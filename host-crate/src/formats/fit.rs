@@ -9,8 +9,8 @@ use super::{
     transparency::Background,
     white,
 };
+use crate::{ops::icc::RgbProfile, spec::number::DType};
 use anyhow::{Result, ensure};
-use ironwarp::{DType, RgbProfile};
 
 pub fn document(
     document: &mut Document,

@@ -1,6 +1,5 @@
 //! The formats, and how each is recognised.
 
-use clap::ValueEnum;
 use image::ImageFormat;
 use std::path::Path;
 
@@ -8,31 +7,46 @@ pub const NPY_MAGIC: &[u8] = b"\x93NUMPY";
 /// A `.npz` file is a ZIP archive, and is read as its one array.
 pub const ZIP_MAGIC: &[u8] = b"PK\x03\x04";
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+/// A file format. Each can be read and written.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum Format {
+    /// PNG, and animated PNG.
     Png,
-    #[value(name = "jpg", aliases = ["jpeg", "jfif"])]
+    /// JPEG.
     Jpeg,
-    #[value(name = "tif", alias = "tiff")]
+    /// TIFF and BigTIFF, with ImageJ's and OME's stacks and GeoTIFF.
     Tiff,
+    /// WebP. It is written without loss.
     Webp,
+    /// Windows bitmaps.
     Bmp,
+    /// GIF.
     Gif,
+    /// Netpbm's greyscale format.
     Pgm,
+    /// Netpbm's RGB format.
     Ppm,
-    /// PGM, PPM or PAM, as the channels need
-    #[value(alias = "pbm")]
+    /// PGM, PPM or PAM, as the channels need. Every Netpbm file that is read has this format.
     Pnm,
+    /// Netpbm's format for any number of channels.
     Pam,
+    /// NumPy's `.npy`. A `.npz` archive of one array is read too.
     Npy,
+    /// Comma-separated numbers.
     Csv,
+    /// Tab-separated numbers.
     Tsv,
-    /// Numbers with spaces between
-    #[value(alias = "dat")]
+    /// Space-separated numbers.
     Txt,
 }
 
 impl Format {
+    /// Every format.
+    pub const ALL: &[Self] = {
+        use Format::*;
+        &[Png, Jpeg, Tiff, Webp, Bmp, Gif, Pgm, Ppm, Pnm, Pam, Npy, Csv, Tsv, Txt]
+    };
     pub const IMAGE_EXTENSIONS: [&str; 14] = [
         "png", "jpg", "jpeg", "jfif", "tif", "tiff", "webp", "bmp", "gif", "pbm", "pgm", "ppm", "pnm", "pam",
     ];
@@ -40,7 +54,14 @@ impl Format {
     pub const SIGNATURE: u64 = 352;
 
     pub fn of_extension(path: &Path) -> Option<Self> {
-        Self::from_str(path.extension()?.to_str()?, true).ok()
+        Self::of_name(path.extension()?.to_str()?)
+    }
+
+    fn of_name(name: &str) -> Option<Self> {
+        Self::ALL
+            .iter()
+            .copied()
+            .find(|format| format.extensions().iter().any(|own| own.eq_ignore_ascii_case(name)))
     }
 
     /// The format that has the signature at the start of `bytes`. Text has none.
@@ -64,8 +85,28 @@ impl Format {
         }
     }
 
-    pub fn extension(self) -> String {
-        self.to_possible_value().map(|value| value.get_name().to_owned()).unwrap_or_default()
+    /// The usual extension, without its dot.
+    pub fn extension(self) -> &'static str {
+        self.extensions()[0]
+    }
+
+    fn extensions(self) -> &'static [&'static str] {
+        match self {
+            Self::Png => &["png"],
+            Self::Jpeg => &["jpg", "jpeg", "jfif"],
+            Self::Tiff => &["tif", "tiff"],
+            Self::Webp => &["webp"],
+            Self::Bmp => &["bmp"],
+            Self::Gif => &["gif"],
+            Self::Pgm => &["pgm"],
+            Self::Ppm => &["ppm"],
+            Self::Pnm => &["pnm", "pbm"],
+            Self::Pam => &["pam"],
+            Self::Npy => &["npy"],
+            Self::Csv => &["csv"],
+            Self::Tsv => &["tsv"],
+            Self::Txt => &["txt", "dat"],
+        }
     }
 
     pub fn is_pnm(self) -> bool {
@@ -83,5 +124,21 @@ impl Format {
 
     pub fn is_image(self) -> bool {
         self != Self::Npy && !self.is_text()
+    }
+}
+
+#[cfg(feature = "cli")]
+impl clap::ValueEnum for Format {
+    fn value_variants<'a>() -> &'a [Self] {
+        Self::ALL
+    }
+
+    fn to_possible_value(&self) -> Option<clap::builder::PossibleValue> {
+        let value = clap::builder::PossibleValue::new(self.extension()).aliases(&self.extensions()[1..]);
+        Some(match self {
+            Self::Pnm => value.help("PGM, PPM or PAM, as the channels need"),
+            Self::Txt => value.help("Numbers with spaces between"),
+            _ => value,
+        })
     }
 }

@@ -1,9 +1,8 @@
-//! Standard streams, and what is said on them.
+//! Opens files, and the standard streams that the command calls `-`.
 
+use crate::system::files::is_in_use;
 use anyhow::{Context, Result, ensure};
-use ironwarp::system::command::is_in_use;
 use std::{
-    fmt::Display,
     fs,
     io::{self, ErrorKind, Read, Write},
     path::Path,
@@ -23,21 +22,6 @@ pub fn name(path: &Path) -> String {
 pub fn excerpt(text: &str) -> String {
     const LONGEST: usize = 60;
     text.char_indices().nth(LONGEST).map_or(text.to_owned(), |(end, _)| format!("{}...", &text[..end]))
-}
-
-/// One line on standard error. There is nowhere to report that this failed.
-///
-/// Names and cells may hold anything, so characters that would steer the terminal or reorder the line are spelled out.
-pub fn tell(line: impl Display) {
-    let mut safe = String::new();
-    for c in line.to_string().chars() {
-        if c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}') {
-            safe.extend(c.escape_default())
-        } else {
-            safe.push(c)
-        }
-    }
-    let _ = io::stderr().write_all((safe + "\n").as_bytes());
 }
 
 /// Writes to standard output. A reader that has left is no error.

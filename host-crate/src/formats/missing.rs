@@ -14,8 +14,12 @@ use super::{
     metadata::{Metadata, ifd::Value},
     tiff::{self, NO_DATA},
 };
+use crate::{
+    ops::{missing::Missing, range::ValueRange},
+    runtime::Device,
+    spec::number::DType,
+};
 use anyhow::Result;
-use ironwarp::{DType, Device, Missing, ValueRange};
 use std::str::FromStr;
 
 /// What the user says is missing, in place of what the file says.

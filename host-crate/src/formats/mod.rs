@@ -3,7 +3,9 @@
 //! Every reader gives a [`Document`]: arrays with named axes, and their metadata. `fit` reduces one to what a format
 //! can hold and says what that loses, so that each writer meets only what it can write.
 
-pub mod array;
+#![allow(missing_docs, reason = "it reports the items that only `internal` exports")]
+
+mod array;
 mod bmp;
 mod budget;
 mod canvas;
@@ -14,7 +16,9 @@ mod foreign;
 mod format;
 mod gif;
 mod guard;
-pub mod io;
+#[doc(hidden)]
+pub mod internal;
+mod io;
 mod jpeg;
 mod losses;
 mod metadata;
@@ -36,16 +40,3 @@ mod transparency;
 mod webp;
 mod white;
 mod write;
-
-pub use {
-    document::{Alpha, Axes, Document, Series, Size},
-    foreign::Foreign,
-    format::Format,
-    missing::{GivenMissing, Holes, OnCollision},
-    place::{Identity, Place},
-    read::{Pictures, Reading, read},
-    sidecars::is_sidecar,
-    text::{Decimal, NoTable, TableHints, parse_matrix},
-    transparency::Background,
-    write::{Writing, write},
-};

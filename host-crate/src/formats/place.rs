@@ -1,7 +1,7 @@
 //! Where a path leads, whether or not a file is there yet.
 
+use crate::system::files::fold_name;
 use file_id::{FileId, get_file_id};
-use ironwarp::system::command::fold_name;
 use std::{
     fs,
     path::{self, Component, Path, PathBuf},

@@ -15,8 +15,8 @@ use super::{
     text::{self, TableHints},
     tiff, webp,
 };
+use crate::runtime::Device;
 use anyhow::{Context, Result, anyhow, ensure};
-use ironwarp::Device;
 use std::path::Path;
 
 /// The bytes that tell a format, that hold a `.npy` file's header, and that show whether a file is text.

@@ -1,15 +1,14 @@
 //! Files that take their name only once they are whole.
 
 use super::io::{advise, is_standard, print};
+use crate::system::files as system;
 use anyhow::{Context, Result};
-use ironwarp::system::command as system;
 use parking_lot::{Mutex, RwLock};
 use std::{
     fs::{self, File},
     io::{self, ErrorKind, Write},
     mem,
     path::{self, Path, PathBuf},
-    sync::Once,
 };
 
 /// The temporary files that are being written.
@@ -33,8 +32,6 @@ pub fn save(path: &Path, parts: &[&[u8]]) -> Result<()> {
 }
 
 fn replace(path: &Path, parts: &[&[u8]]) -> io::Result<()> {
-    static ONCE: Once = Once::new();
-    ONCE.call_once(|| system::on_interrupt(remove_unfinished));
     // A link stays a link.
     let path = fs::canonicalize(path).or_else(|_| path::absolute(path))?;
     let mut unfinished = UNFINISHED.lock();
@@ -64,8 +61,9 @@ fn fill_and_rename(mut file: File, temporary: &Path, path: &Path, parts: &[&[u8]
     system::replace(file, temporary, path, &earlier)
 }
 
-/// The locks are held to the end of the process, so that no other file is begun.
-fn remove_unfinished() {
+/// Deletes the temporary files, for a signal handler that then ends the process. The locks are never released, so that no
+/// other file is begun.
+pub fn remove_unfinished() {
     mem::forget(REPLACING.write());
     let unfinished = UNFINISHED.lock();
     unfinished.iter().for_each(|path| drop(fs::remove_file(path)));

@@ -1,8 +1,8 @@
 //! Finds where one picture ends and the next begins, without reading a byte more than it must.
 
 use super::{budget::Budget, format::Format, guard::may_fail, pnm::Header};
+use crate::ops::jpeg::markers::{self, END};
 use anyhow::{Context, Result, anyhow};
-use ironwarp::jpeg_markers::{self as markers, END};
 use std::{
     io::{ErrorKind, Read},
     mem,

@@ -4,8 +4,8 @@ use super::{
     array::Array,
     document::{Alpha, Series, Size},
 };
+use crate::runtime::Device;
 use anyhow::Result;
-use ironwarp::Device;
 use std::str::FromStr;
 
 /// The red, green and blue behind a picture whose format has no alpha.

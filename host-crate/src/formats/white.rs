@@ -7,8 +7,12 @@ use super::{
     document::{Alpha, Series},
     metadata::Metadata,
 };
+use crate::{
+    ops::{expression::Expr, range::ValueRange},
+    runtime::Device,
+    spec::number::DType,
+};
 use anyhow::{Result, ensure};
-use ironwarp::{DType, Device, Expr, ValueRange};
 
 impl Metadata {
     /// The white of samples of `dtype`, if the file or the type gives one.

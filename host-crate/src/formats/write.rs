@@ -15,8 +15,8 @@ use super::{
     transparency::Background,
     webp,
 };
+use crate::{ops::jpeg::JpegOptions, spec::number::DType};
 use anyhow::{Context, Result};
-use ironwarp::{DType, JpegOptions};
 use std::path::Path;
 
 /// How to write a file.

@@ -34,6 +34,7 @@ impl CmykProfile {
     }
 
     /// The same for 16 bits.
+    #[cfg(feature = "formats")]
     pub fn to_srgb_u16(&self, inks: &[u16], rgb: &mut [u16]) -> Result<()> {
         self.convert_u16(&self.destination()?, inks, rgb)
     }
@@ -62,8 +63,10 @@ impl CmykProfile {
 }
 
 /// An RGB profile whose colours are not those of sRGB.
+#[cfg(feature = "formats")]
 pub struct RgbProfile(ColorProfile);
 
+#[cfg(feature = "formats")]
 impl RgbProfile {
     /// `None` if `bytes` are no usable RGB profile, or describe sRGB to within one level of 255.
     pub fn other_than_srgb(bytes: &[u8]) -> Option<Self> {

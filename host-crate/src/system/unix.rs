@@ -42,17 +42,7 @@ pub mod command {
         iterator::Signals,
         low_level::emulate_default_handler,
     };
-    use std::{
-        fs::{self, File, Metadata, OpenOptions, Permissions},
-        io,
-        os::{
-            fd::{BorrowedFd, RawFd},
-            unix::fs::{MetadataExt, PermissionsExt, fchown},
-        },
-        path::{self, Path, PathBuf},
-        sync::mpsc,
-        thread,
-    };
+    use std::{path::Path, sync::mpsc, thread};
 
     /// Whether `*` and `?` reach the program, and can be no part of a file's name.
     pub const HAS_WILDCARDS: bool = false;
@@ -103,6 +93,19 @@ pub mod command {
     pub fn is_hidden(_: &Path) -> bool {
         false
     }
+}
+
+#[cfg(feature = "formats")]
+pub mod files {
+    use std::{
+        fs::{self, File, Metadata, OpenOptions, Permissions},
+        io,
+        os::{
+            fd::{BorrowedFd, RawFd},
+            unix::fs::{MetadataExt, PermissionsExt, fchown},
+        },
+        path::{self, Path, PathBuf},
+    };
 
     /// One form for all the spellings that the system takes as the same name.
     pub fn fold_name(path: PathBuf) -> PathBuf {

@@ -42,26 +42,10 @@ pub mod driver {
 
 #[cfg(feature = "cli")]
 pub mod command {
-    use std::{
-        fs::{self, File, Metadata, OpenOptions},
-        io::{self, ErrorKind},
-        os::windows::{
-            ffi::OsStrExt,
-            fs::{MetadataExt, OpenOptionsExt},
-            io::AsRawHandle,
-        },
-        path::{self, Component, Path, PathBuf, Prefix},
-        process, ptr,
-        sync::OnceLock,
-        thread,
-        time::Duration,
-    };
+    use std::{os::windows::fs::MetadataExt, path::Path, process, sync::OnceLock};
     use windows_sys::Win32::{
-        Foundation::{ERROR_LOCK_VIOLATION, ERROR_SHARING_VIOLATION, FALSE, STATUS_CONTROL_C_EXIT},
-        Storage::FileSystem::{
-            DELETE, FILE_ATTRIBUTE_HIDDEN, FILE_TYPE_DISK, GetFileType, REPLACEFILE_IGNORE_MERGE_ERRORS,
-            ReplaceFileW,
-        },
+        Foundation::STATUS_CONTROL_C_EXIT,
+        Storage::FileSystem::FILE_ATTRIBUTE_HIDDEN,
         System::{
             Console::SetConsoleCtrlHandler,
             Threading::{GetCurrentProcess, TerminateProcess},
@@ -98,6 +82,24 @@ pub mod command {
     pub fn is_hidden(path: &Path) -> bool {
         path.symlink_metadata().is_ok_and(|file| file.file_attributes() & FILE_ATTRIBUTE_HIDDEN != 0)
     }
+}
+
+#[cfg(feature = "formats")]
+pub mod files {
+    use std::{
+        fs::{self, File, Metadata, OpenOptions},
+        io::{self, ErrorKind},
+        os::windows::{ffi::OsStrExt, fs::OpenOptionsExt, io::AsRawHandle},
+        path::{self, Component, Path, PathBuf, Prefix},
+        ptr, thread,
+        time::Duration,
+    };
+    use windows_sys::Win32::{
+        Foundation::{ERROR_LOCK_VIOLATION, ERROR_SHARING_VIOLATION, FALSE},
+        Storage::FileSystem::{
+            DELETE, FILE_TYPE_DISK, GetFileType, REPLACEFILE_IGNORE_MERGE_ERRORS, ReplaceFileW,
+        },
+    };
 
     pub fn fold_name(path: PathBuf) -> PathBuf {
         path.to_str().map_or(path.clone(), |text| text.to_uppercase().into())

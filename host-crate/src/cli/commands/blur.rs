@@ -1,5 +1,6 @@
 //! `ironwarp blur`.
 
+use crate::cli::stderr::tell;
 use crate::{
     cli::{
         chooser::Chooser,
@@ -150,8 +151,8 @@ impl BlurOrRace {
         );
         let mut notes: Vec<String> = Vec::new();
         formats::write(output, document, writing.settings(format), &mut notes)?;
-        notes.iter().for_each(|note| io::tell(format_args!("warning: {note}")));
-        io::tell(format_args!("wrote {}", output.display()));
+        notes.iter().for_each(|note| tell(format_args!("warning: {note}")));
+        tell(format_args!("wrote {}", output.display()));
         io::print(report)
     }
 }

@@ -8,11 +8,14 @@ use crate::formats::{
     metadata::{Resolution, Unit, exif, orientation::Orientation},
     promises::TRUNCATED,
 };
-use anyhow::{Result, ensure};
-use ironwarp::{
-    Device, Jpeg,
-    jpeg_markers::{self as markers, APP0, APP1, APP2, END, PROFILE_PREFIX},
+use crate::{
+    ops::jpeg::{
+        Jpeg,
+        markers::{self, APP0, APP1, APP2, END, PROFILE_PREFIX},
+    },
+    runtime::Device,
 };
+use anyhow::{Result, ensure};
 
 /// The series keeps `bytes`, for whichever device will decode them.
 pub fn read(bytes: Vec<u8>, budget: &mut Budget, notes: &mut Vec<String>) -> Result<Series> {

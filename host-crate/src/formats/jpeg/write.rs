@@ -5,11 +5,14 @@ use crate::formats::{
     document::Series,
     metadata::{Metadata, Resolution, Unit, exif},
 };
-use anyhow::{Context, Result};
-use ironwarp::{
-    Device, JpegOptions, Subsampling,
-    jpeg_markers::{self as markers, APP0, APP1, APP2, PROFILE_PREFIX},
+use crate::{
+    ops::jpeg::{
+        JpegOptions, Subsampling,
+        markers::{self, APP0, APP1, APP2, PROFILE_PREFIX},
+    },
+    runtime::Device,
 };
+use anyhow::{Context, Result};
 
 const USUAL_QUALITY: u8 = 90;
 /// What a segment has room for.

@@ -1,7 +1,7 @@
 //! The metadata that is carried from a file to its result.
 
 use super::{ifd::Directory, orientation::Orientation};
-use ironwarp::CmykProfile;
+use crate::ops::icc::CmykProfile;
 use std::path::PathBuf;
 
 #[derive(Clone, Default)]

@@ -102,7 +102,7 @@ pub fn header_for(array: &Array) -> Vec<u8> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use ironwarp::DType;
+    use crate::spec::number::DType;
 
     fn parse(bytes: &[u8]) -> Result<Array> {
         crate::formats::guard::guarded(|| {

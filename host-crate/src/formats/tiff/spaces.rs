@@ -38,7 +38,7 @@ pub fn cmyk(page: &Page, series: &mut Series, notes: &mut Vec<String>) -> Result
 fn replace_inks<T: bytemuck::Pod>(
     samples: &[T],
     channels: usize,
-    convert: impl Fn(&[T], &mut [T]) -> ironwarp::Result<()>,
+    convert: impl Fn(&[T], &mut [T]) -> crate::error::Result<()>,
 ) -> Result<Vec<T>> {
     let pixels = samples.len() / channels;
     let mut rgb = zeroed::<T>(3 * pixels)?;

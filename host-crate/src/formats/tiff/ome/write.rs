@@ -11,8 +11,8 @@ use crate::formats::{
     },
     tiff::{stack::shaped_description, tags},
 };
+use crate::spec::number::DType;
 use anyhow::{Context, Result};
-use ironwarp::DType;
 use roxmltree::Node;
 use std::collections::HashSet;
 
