@@ -20,7 +20,7 @@
 #[macro_use]
 mod table;
 
-mod block;
+mod flat;
 mod float16;
 mod intrinsics;
 mod ops;

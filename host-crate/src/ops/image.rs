@@ -2,7 +2,7 @@
 
 use crate::{
     error::{Result, ensure, error},
-    spec::number::{DType, Number, Value, with_type},
+    spec::number::{AnyNumber, DType, Number, with_type},
     tensor::{Form, Layout},
 };
 
@@ -68,7 +68,7 @@ impl ImageShape {
 
     /// The bits of the sample that is nearest to `value`.
     pub fn nearest_sample(&self, value: f64) -> u64 {
-        with_type!(self.sample, T => T::from_value(Value::Double(value), true).to_word())
+        with_type!(self.sample, T => T::from_value(AnyNumber::Double(value), true).to_word())
     }
 
     pub fn row_len(&self) -> usize {

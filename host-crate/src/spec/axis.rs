@@ -34,7 +34,7 @@ impl Axis {
     /// tap reaches, since whole tiles are read.
     #[inline(always)]
     pub fn source(&self, position: i32) -> i32 {
-        let outside = self.twin(position);
+        let outside = self.folded_once(position);
         if self.contains(position) { position } else { outside.min(self.len - 1).max(0) }
     }
 
@@ -42,14 +42,14 @@ impl Axis {
     #[inline(always)]
     pub fn far_source(&self, mut position: i32) -> i32 {
         while !self.contains(position) {
-            position = if self.len == 1 { 0 } else { self.twin(position) };
+            position = if self.len == 1 { 0 } else { self.folded_once(position) };
         }
         position
     }
 
     /// A position outside the image, one reflection or period nearer.
     #[inline(always)]
-    fn twin(&self, position: i32) -> i32 {
+    fn folded_once(&self, position: i32) -> i32 {
         if position < 0 { self.before } else { self.after }.wrapping_add(self.slope * position)
     }
 }

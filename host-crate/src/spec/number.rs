@@ -77,20 +77,20 @@ pub(crate) use with_type;
 
 /// Any element, without loss. Conversions pass through it, and it vanishes when they are inlined.
 #[derive(Clone, Copy)]
-pub enum Value {
+pub enum AnyNumber {
     Integer(i64),
     Single(f32),
     Double(f64),
 }
 
-impl Value {
+impl AnyNumber {
     /// The nearest `f64`.
     #[inline(always)]
     pub fn to_f64(self) -> f64 {
         match self {
-            Value::Integer(value) => value as f64,
-            Value::Single(value) => f64::from(value),
-            Value::Double(value) => value,
+            AnyNumber::Integer(value) => value as f64,
+            AnyNumber::Single(value) => f64::from(value),
+            AnyNumber::Double(value) => value,
         }
     }
 }
@@ -102,10 +102,10 @@ pub trait Number: Copy + Send + Sync + 'static {
     /// An integer that sorts as the elements do.
     type Key: Copy + Ord + Into<i64>;
 
-    fn to_value(self) -> Value;
+    fn to_value(self) -> AnyNumber;
     /// Without `saturate`, integers wrap and fractions are cut off, as in NumPy's `astype`.
     /// With it, an integer type takes the nearest value that it has. NaN becomes the integer 0.
-    fn from_value(value: Value, saturate: bool) -> Self;
+    fn from_value(value: AnyNumber, saturate: bool) -> Self;
     /// Greatest for the greatest element or, if `LEAST`, for the least. NaN beats all; 0 ties with -0.
     fn key<const LEAST: bool>(self) -> Self::Key;
     /// The element whose `key::<false>` is in the low end of `word`.
@@ -131,19 +131,19 @@ macro_rules! integers {
             type Key = Self;
 
             #[inline(always)]
-            fn to_value(self) -> Value {
-                Value::Integer(self.into())
+            fn to_value(self) -> AnyNumber {
+                AnyNumber::Integer(self.into())
             }
 
             #[inline(always)]
-            fn from_value(value: Value, saturate: bool) -> Self {
+            fn from_value(value: AnyNumber, saturate: bool) -> Self {
                 match (value, saturate) {
-                    (Value::Integer(value), false) => value as Self,
-                    (Value::Integer(value), true) => value.clamp(Self::MIN.into(), Self::MAX.into()) as Self,
-                    (Value::Single(value), false) => value as Self,
-                    (Value::Single(value), true) => round!(value, f32) as Self,
-                    (Value::Double(value), false) => value as Self,
-                    (Value::Double(value), true) => round!(value, f64) as Self,
+                    (AnyNumber::Integer(value), false) => value as Self,
+                    (AnyNumber::Integer(value), true) => value.clamp(Self::MIN.into(), Self::MAX.into()) as Self,
+                    (AnyNumber::Single(value), false) => value as Self,
+                    (AnyNumber::Single(value), true) => round!(value, f32) as Self,
+                    (AnyNumber::Double(value), false) => value as Self,
+                    (AnyNumber::Double(value), true) => round!(value, f64) as Self,
                 }
             }
 
@@ -187,16 +187,16 @@ macro_rules! floats {
             type Key = $key;
 
             #[inline(always)]
-            fn to_value(self) -> Value {
-                Value::$variant($widen(self))
+            fn to_value(self) -> AnyNumber {
+                AnyNumber::$variant($widen(self))
             }
 
             #[inline(always)]
-            fn from_value(value: Value, _saturate: bool) -> Self {
+            fn from_value(value: AnyNumber, _saturate: bool) -> Self {
                 $narrow(match value {
-                    Value::Integer(value) => value as $wide,
-                    Value::Single(value) => value as $wide,
-                    Value::Double(value) => value as $wide,
+                    AnyNumber::Integer(value) => value as $wide,
+                    AnyNumber::Single(value) => value as $wide,
+                    AnyNumber::Double(value) => value as $wide,
                 })
             }
 

@@ -9,8 +9,8 @@
 //! Both devices take a step for many elements at once, so that choosing it costs little.
 
 use super::{
-    number::{Number, Value},
-    real::Real,
+    number::{AnyNumber, Number},
+    real::IeeeFloat,
     walk::Operand,
 };
 use crate::float16::f16;
@@ -18,7 +18,7 @@ use crate::float16::f16;
 pub const MOST_INPUTS: usize = 8;
 pub const MOST_OPERATIONS: usize = 128;
 /// A tree of operations needs at most two steps for each, and one more. Parts that are used again need a few more.
-pub const MOST_STEPS: usize = 320;
+pub const MOST_INSTRUCTIONS: usize = 320;
 /// A tree that needs `n` slots has `2^n` operations or more.
 pub const MOST_SLOTS: usize = 8;
 
@@ -78,7 +78,7 @@ impl Function {
     }
 
     #[inline(always)]
-    pub fn apply<R: Real>(self, a: R, b: R) -> R {
+    pub fn apply<R: IeeeFloat>(self, a: R, b: R) -> R {
         let truth = |holds: bool| if holds { R::ONE } else { R::ZERO };
         let kept = |is_kept: bool| if is_kept { a } else { R::ZERO };
         match self {
@@ -113,14 +113,14 @@ impl Function {
 }
 
 #[inline(always)]
-fn through<T: Number, R: Real>(value: Value) -> R {
+fn through<T: Number, R: IeeeFloat>(value: AnyNumber) -> R {
     R::from_value(T::from_value(value, true).to_value(), true)
 }
 
 /// Where a step's operand is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(u8)]
-pub enum Source {
+pub enum OperandSource {
     None,
     Input,
     Constant,
@@ -142,10 +142,10 @@ pub enum Action {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(C, align(4))]
-pub struct Step {
+pub struct Instruction {
     pub action: Action,
     pub function: Function,
-    pub source: Source,
+    pub source: OperandSource,
     /// Which input, constant or slot.
     pub index: u8,
 }
@@ -155,7 +155,7 @@ pub struct Step {
 pub struct Program {
     pub len: u32,
     pub slots: u32,
-    pub steps: [Step; MOST_STEPS],
+    pub instructions: [Instruction; MOST_INSTRUCTIONS],
     /// The bits of each, in the type in which the program computes.
     pub constants: [u64; MOST_OPERATIONS],
 }
@@ -163,7 +163,7 @@ pub struct Program {
 /// A program and its inputs, as a kernel gets them.
 #[derive(Clone, Copy)]
 #[repr(C)]
-pub struct Code {
+pub struct BoundProgram {
     pub inputs: [Operand; MOST_INPUTS],
     pub program: Program,
 }

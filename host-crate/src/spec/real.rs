@@ -8,7 +8,7 @@ use crate::intrinsics::{sqrt_f32, sqrt_f64};
 use core::ops::{Add, Div, Mul, Neg, Sub};
 
 /// `f32` or `f64`.
-pub trait Real:
+pub trait IeeeFloat:
     Number
     + PartialOrd
     + Add<Output = Self>
@@ -104,7 +104,7 @@ macro_rules! reals {
             }
         }
 
-        impl Real for $float {
+        impl IeeeFloat for $float {
             const ONE: Self = 1.0;
 
             #[inline(always)]
@@ -180,8 +180,8 @@ fn signed_power(base: f64, exponent: f64, power: impl Fn(f64, f64) -> f64) -> f6
     const HUGE: f64 = (1_u128 << 80) as f64;
     let exponent = if exponent.abs() > HUGE { HUGE.copysign(exponent) } else { exponent };
     let magnitude = power(base.abs(), exponent);
-    let is_whole = Real::round(exponent) == exponent;
-    let is_odd = is_whole & (Real::round(0.5 * exponent) != 0.5 * exponent);
+    let is_whole = IeeeFloat::round(exponent) == exponent;
+    let is_odd = is_whole & (IeeeFloat::round(0.5 * exponent) != 0.5 * exponent);
     let result = if is_odd { magnitude.copysign(base) } else { magnitude };
     let result = if !is_whole & (base < 0.0) & base.is_finite() { f64::NAN } else { result };
     if (exponent == 0.0) | (base == 1.0) { 1.0 } else { result }
@@ -190,7 +190,7 @@ fn signed_power(base: f64, exponent: f64, power: impl Fn(f64, f64) -> f64) -> f6
 /// Enough for an `f32` result.
 #[inline(always)]
 fn plain_power(base: f64, exponent: f64) -> f64 {
-    Real::exp(exponent * Real::log(base))
+    IeeeFloat::exp(exponent * IeeeFloat::log(base))
 }
 
 /// `exp` multiplies the error of its argument by up to 745, so this takes the logarithm in two parts, to 64 bits.

@@ -15,7 +15,7 @@ pub use machine::{
     wait_for_copies,
 };
 pub(crate) use machine::{argument_address, shared_array};
-pub use pointer::{Constants, Global, Parameter, Shared};
+pub use pointer::{Constants, Global, ParamPtr, Shared};
 
 /// Threads in a warp.
 pub const WARP: usize = 32;

@@ -145,12 +145,12 @@ impl<const LEN: usize> Constants<LEN> {
 
 /// A `T` among the launch's parameters. Unlike a reference, it can be indexed at run time with no copy to local memory.
 #[derive(Clone, Copy)]
-pub struct Parameter<T> {
+pub struct ParamPtr<T> {
     address: usize,
     value: PhantomData<T>,
 }
 
-impl<T: Copy> Parameter<T> {
+impl<T: Copy> ParamPtr<T> {
     /// `address` is from [`super::argument_address`].
     #[inline(always)]
     pub fn new(address: usize) -> Self {
@@ -159,8 +159,8 @@ impl<T: Copy> Parameter<T> {
 
     /// The field that starts `offset` bytes in.
     #[inline(always)]
-    pub fn field<U: Copy>(self, offset: usize) -> Parameter<U> {
-        Parameter::new(self.address + offset)
+    pub fn field<U: Copy>(self, offset: usize) -> ParamPtr<U> {
+        ParamPtr::new(self.address + offset)
     }
 
     /// `count` elements on.

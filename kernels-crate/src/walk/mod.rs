@@ -1,12 +1,12 @@
 //! Walks tensors of any strides, a patch to a thread, and runs programs on them. `spec::walk` has the picture.
 
-mod machine;
+mod fast_paths;
+mod interpreter;
 mod patch;
-mod shortcuts;
-mod spot;
+mod position;
 
 pub use {
-    machine::Machine,
-    patch::{Patch, Place, unpack},
-    spot::{Seat, Spot, advance},
+    interpreter::GpuInterpreter,
+    patch::{Patch, PatchPointer, unpack},
+    position::{PatchPosition, ThreadPosition, advance},
 };

@@ -2,7 +2,7 @@
 //!
 //! Every load of a patch is issued before any is used, so that they are all in flight together.
 
-use super::spot::Spot;
+use super::position::PatchPosition;
 use crate::{
     simt::{self, Global},
     spec::{
@@ -21,28 +21,32 @@ pub type Patch<T, const ROWS: usize, const COLUMNS: usize> = [[T; COLUMNS]; ROWS
 /// Each method needs the operand to hold elements of the type that it is given, at every index of the walk.
 /// The elements of a patch that are outside are read as 0, and are not written.
 #[derive(Clone, Copy)]
-pub struct Place<'a, const ROWS: usize, const COLUMNS: usize> {
-    spot: &'a Spot<'a, ROWS, COLUMNS>,
+pub struct PatchPointer<'a, const ROWS: usize, const COLUMNS: usize> {
+    position: &'a PatchPosition<'a, ROWS, COLUMNS>,
     first: Global<u8>,
     row_stride: i64,
     column_stride: i64,
     pub reach: Reach,
 }
 
-impl<'a, const ROWS: usize, const COLUMNS: usize> Place<'a, ROWS, COLUMNS> {
+impl<'a, const ROWS: usize, const COLUMNS: usize> PatchPointer<'a, ROWS, COLUMNS> {
     /// `memory` is address 0. An address that comes from a kernel's pointer is known to be in device memory.
     #[inline(always)]
-    pub fn new(memory: Global<u8>, spot: &'a Spot<'a, ROWS, COLUMNS>, operand: &Operand) -> Self {
+    pub fn new(
+        memory: Global<u8>,
+        position: &'a PatchPosition<'a, ROWS, COLUMNS>,
+        operand: &Operand,
+    ) -> Self {
         let Operand { row_stride, column_stride, reach, .. } = *operand;
-        Self { spot, first: memory.skip(spot.address(operand)), row_stride, column_stride, reach }
+        Self { position, first: memory.skip(position.address(operand)), row_stride, column_stride, reach }
     }
 
     #[inline(always)]
     pub fn element<T: Copy>(&self, row: usize, column: usize) -> Global<T> {
-        let mut place = self.first;
-        (0..row).for_each(|_| place = place.skip(self.row_stride));
-        (0..column).for_each(|_| place = place.skip(self.column_stride));
-        place.cast()
+        let mut pointer = self.first;
+        (0..row).for_each(|_| pointer = pointer.skip(self.row_stride));
+        (0..column).for_each(|_| pointer = pointer.skip(self.column_stride));
+        pointer.cast()
     }
 
     /// The place `bytes` further on, where the patch must be as much inside as it is here.
@@ -54,12 +58,12 @@ impl<'a, const ROWS: usize, const COLUMNS: usize> Place<'a, ROWS, COLUMNS> {
     /// Whether [`read_rows`](Self::read_rows) may be used.
     #[inline(always)]
     fn has_vector_rows(&self) -> bool {
-        (self.reach == Reach::Rows) & self.spot.has_whole_rows()
+        (self.reach == Reach::Rows) & self.position.has_whole_rows()
     }
 
     #[inline(always)]
     pub unsafe fn read_first<T: Number>(&self) -> T {
-        if self.spot.has(0, 0) { self.element(0, 0).read() } else { T::ZERO }
+        if self.position.has(0, 0) { self.element(0, 0).read() } else { T::ZERO }
     }
 
     /// Each row as words, which are yet to be awaited and [taken apart](unpack). `WHOLE` promises that the whole patch
@@ -68,7 +72,7 @@ impl<'a, const ROWS: usize, const COLUMNS: usize> Place<'a, ROWS, COLUMNS> {
     pub unsafe fn read_rows<T: Number, const WHOLE: bool>(&self) -> [[u32; 4]; ROWS] {
         let mut words = [[0; 4]; ROWS];
         for row in 0..ROWS {
-            if WHOLE || self.spot.has(row, 0) {
+            if WHOLE || self.position.has(row, 0) {
                 words[row] = self.element::<[T; COLUMNS]>(row, 0).read_words();
             }
         }
@@ -96,12 +100,12 @@ impl<'a, const ROWS: usize, const COLUMNS: usize> Place<'a, ROWS, COLUMNS> {
             (simt::opaque_wide(self.row_stride), simt::opaque_wide(self.column_stride));
         let mut row_start = self.first;
         for row in 0..ROWS {
-            let mut place = row_start;
+            let mut pointer = row_start;
             for column in 0..COLUMNS {
-                if WHOLE || self.spot.has(row, column) {
-                    visit(row, column, place.cast());
+                if WHOLE || self.position.has(row, column) {
+                    visit(row, column, pointer.cast());
                 }
-                place = place.skip(column_stride);
+                pointer = pointer.skip(column_stride);
             }
             row_start = row_start.skip(row_stride);
         }
@@ -124,7 +128,7 @@ impl<'a, const ROWS: usize, const COLUMNS: usize> Place<'a, ROWS, COLUMNS> {
     /// Reads in the fastest way, and passes each element through `convert`.
     #[inline(always)]
     pub unsafe fn read<T: Number, U: Number>(&self, convert: impl Fn(T) -> U) -> Patch<U, ROWS, COLUMNS> {
-        match (self.spot.is_whole(), self.reach) {
+        match (self.position.is_whole(), self.reach) {
             (true, Reach::Rows) => map(&unpack(&self.read_rows::<T, true>()), convert),
             (true, Reach::Columns) => map(&self.read_columns(), convert),
             (true, _) => map(&self.read_one_by_one::<T, true>(), convert),
@@ -152,11 +156,11 @@ impl<'a, const ROWS: usize, const COLUMNS: usize> Place<'a, ROWS, COLUMNS> {
         let patch = map(patch, convert);
         if self.has_vector_rows() {
             for row in 0..ROWS {
-                if self.spot.has(row, 0) {
+                if self.position.has(row, 0) {
                     self.element(row, 0).write(patch[row]);
                 }
             }
-        } else if self.spot.is_whole() {
+        } else if self.position.is_whole() {
             self.each::<U, true>(|row, column, to| to.write(patch[row][column]))
         } else {
             self.each::<U, false>(|row, column, to| to.write(patch[row][column]))

@@ -23,7 +23,7 @@ pub mod drivers;
 pub mod warp;
 
 // These are ironwarp's own kernels' and its host's.
-#[path = "../../../kernels-crate/src/block/mailbox.rs"]
+#[path = "../../../kernels-crate/src/flat/mailbox.rs"]
 mod mailbox;
 #[allow(dead_code, unused_imports, unused_macros, reason = "ironwarp's own kernels use the rest")]
 #[allow(clippy::missing_safety_doc, reason = "the contract is that of the `kernels` crate")]

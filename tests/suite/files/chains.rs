@@ -122,15 +122,15 @@ fn a_folder_takes_every_gpu_unless_one_is_named() {
     }
     let dir = Scratch::new();
     photographs(&dir, 6);
-    // Only the second card has the tensor cores for `resize_c3`.
+    // Only the second card has the tensor cores for `resize_mma_c3`.
     for (device, uses_both) in [("gpu", true), ("gpu:0", false)] {
         dir.write("log", "");
         let line = format!("resize in --scale 0.5 -o out --threads 3 --device {device}");
         dir.piped(&format!("IRONWARP_SIM_CARDS=sm_75,sm_90 IRONWARP_SIM_LOG=log {line}"), b"").out();
         let log = String::from_utf8(dir.read("log")).unwrap();
         let launched = |prefix: &str| log.lines().any(|name| name.starts_with(prefix));
-        assert!(launched("jpeg_blocks") && launched("jpeg_emit") && launched("resize_u8"), "{log}");
-        assert_eq!((launched("resize_c3"), dir.list("out").len()), (uses_both, 6));
+        assert!(launched("jpeg_idct") && launched("jpeg_write_bits") && launched("resize_fma_u8"), "{log}");
+        assert_eq!((launched("resize_mma_c3"), dir.list("out").len()), (uses_both, 6));
     }
 }
 

@@ -18,7 +18,7 @@ const TILE_STACK: u32 = 64;
 /// that this frees let one more block be resident.
 const WALK_STACK: u32 = 32;
 
-/// The box kernels and the general resize spill a few words to keep one more block resident, whose reads hide the wait
+/// The van Herk kernels and the multiply-add resize spill a few words to keep one more block resident, whose reads hide the wait
 /// for their own.
 const WINDOW_STACK: u32 = 48;
 
@@ -32,8 +32,13 @@ fn allowed_stack(kernel: &str) -> u32 {
     match kernel.split('_').next() {
         _ if kernel == "panel_f32_sparse" => SPARSE_STACK,
         Some("tile") => TILE_STACK,
-        Some("sums" | "vars" | "extremes" | "fused" | "scan" | "lookup") => WALK_STACK,
-        Some("box" | "resize") => WINDOW_STACK,
+        Some("reduce") if matches!(kernel.split('_').nth(1), Some("rows" | "columns" | "fused")) => {
+            WALK_STACK
+        }
+        Some("expression") if kernel.starts_with("expression_lookup") => WALK_STACK,
+        Some("scan") => WALK_STACK,
+        Some("rank") if kernel.starts_with("rank_max_van_herk") => WINDOW_STACK,
+        Some("resize") => WINDOW_STACK,
         Some("ribbon" | "planes") => STEP_STACK,
         _ => 0,
     }

@@ -140,6 +140,6 @@ fn the_host_is_layered() {
 fn the_kernels_are_layered() {
     assert_layered(
         uses("kernels-crate/src", &["spec"]),
-        &["simt", "float16", "intrinsics", "spec", "table", "block", "tile", "walk", "ops"],
+        &["simt", "float16", "intrinsics", "spec", "table", "collective", "flat", "tile", "walk", "ops"],
     );
 }

@@ -40,17 +40,19 @@ kernel_table! {
     BilateralCall(src, dst; BilateralArgs) {
         /// In `f32` from shared memory, by channels and radius. That of 0 serves any.
         TILED: (usize, usize) = tiled, for "sm_75" {
-            bilateral_c1(1, 0) bilateral_c2(2, 0) bilateral_c3(3, 0) bilateral_c4(4, 0)
-            bilateral_c1_r1(1, 1) bilateral_c1_r2(1, 2) bilateral_c1_r3(1, 3) bilateral_c1_r4(1, 4)
+            bilateral_tiled_c1(1, 0) bilateral_tiled_c2(2, 0)
+            bilateral_tiled_c3(3, 0) bilateral_tiled_c4(4, 0)
+            bilateral_tiled_c1_r1(1, 1) bilateral_tiled_c1_r2(1, 2)
+            bilateral_tiled_c1_r3(1, 3) bilateral_tiled_c1_r4(1, 4)
         }
         /// The same for `u8`, with a word for each pixel.
         PACKED: (usize, usize) = packed, for "sm_75" {
-            bilateral_u8_c3(3, 0) bilateral_u8_c4(4, 0)
-            bilateral_u8_c3_r1(3, 1) bilateral_u8_c3_r2(3, 2) bilateral_u8_c3_r3(3, 3) bilateral_u8_c3_r4(3, 4)
+            bilateral_packed_c3(3, 0) bilateral_packed_c4(4, 0) bilateral_packed_c3_r1(3, 1)
+            bilateral_packed_c3_r2(3, 2) bilateral_packed_c3_r3(3, 3) bilateral_packed_c3_r4(3, 4)
         }
         /// Straight from memory, by the type of the sums. A thread has one pixel.
         DIRECT: DType = direct, for "sm_75" {
-            bilateral_f32(F32) bilateral_f64(F64)
+            bilateral_direct_f32(F32) bilateral_direct_f64(F64)
         }
     }
 }

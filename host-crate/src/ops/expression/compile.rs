@@ -3,17 +3,20 @@
 //! Of the two sides of a function, the one that needs more slots is worked out first, as Sethi and Ullman do. A node
 //! that is used again is kept in a slot until its last use. If the slots then run out, none is kept.
 
-use super::graph::{Graph, Node, Term};
+use super::graph::{ExprGraph, ExprNode, ExprTerm};
 use crate::{
     error::{Result, error},
     spec::{
         number::{DType, Number},
-        program::{Action, Function, MOST_OPERATIONS, MOST_SLOTS, MOST_STEPS, Program, Source, Step},
+        program::{
+            Action, Function, Instruction, MOST_INSTRUCTIONS, MOST_OPERATIONS, MOST_SLOTS, OperandSource,
+            Program,
+        },
     },
 };
 
 /// The program for `graph` that computes in `real`.
-pub fn compile(graph: &Graph, real: DType) -> Result<Program> {
+pub fn compile(graph: &ExprGraph, real: DType) -> Result<Program> {
     let attempt = |keeps_nodes: bool| {
         let mut compiler = Compiler::new(graph, real, keeps_nodes);
         compiler.emit(graph.root).map(|()| compiler.program)
@@ -27,11 +30,11 @@ pub fn compile(graph: &Graph, real: DType) -> Result<Program> {
 }
 
 /// A step's operand.
-type Operand = (Source, u8);
+type InstructionOperand = (OperandSource, u8);
 
 /// Its methods give `None` when the steps or the slots have run out.
 struct Compiler<'a> {
-    nodes: &'a [Node],
+    nodes: &'a [ExprNode],
     real: DType,
     program: Program,
     constants: usize,
@@ -43,26 +46,36 @@ struct Compiler<'a> {
 }
 
 impl<'a> Compiler<'a> {
-    fn new(graph: &'a Graph, real: DType, keeps_nodes: bool) -> Self {
+    fn new(graph: &'a ExprGraph, real: DType, keeps_nodes: bool) -> Self {
         let (mut needs, mut uses) = ([0_u8; MOST_OPERATIONS], [0_u8; MOST_OPERATIONS]);
-        for (index, &Node { left, right, .. }) in graph.nodes.iter().enumerate() {
+        for (index, &ExprNode { left, right, .. }) in graph.nodes.iter().enumerate() {
             let sides = [Some(left), (right != left).then_some(right)];
-            let sides = sides.map(|side| if let Some(Term::Node(node)) = side { Some(node) } else { None });
+            let sides =
+                sides.map(|side| if let Some(ExprTerm::Node(node)) = side { Some(node) } else { None });
             sides.iter().flatten().for_each(|&node| uses[node] += u8::from(keeps_nodes));
             needs[index] = match sides.map(|side| side.map(|node| needs[node])) {
                 [Some(a), Some(b)] => a.max(b).max(a.min(b) + 1),
                 [a, b] => a.or(b).unwrap_or(0),
             };
         }
-        let unused = Step { action: Action::Load, function: Function::Add, source: Source::None, index: 0 };
-        let program =
-            Program { len: 0, slots: 0, steps: [unused; MOST_STEPS], constants: [0; MOST_OPERATIONS] };
+        let unused = Instruction {
+            action: Action::Load,
+            function: Function::Add,
+            source: OperandSource::None,
+            index: 0,
+        };
+        let program = Program {
+            len: 0,
+            slots: 0,
+            instructions: [unused; MOST_INSTRUCTIONS],
+            constants: [0; MOST_OPERATIONS],
+        };
         let (kept, is_taken) = ([None; MOST_OPERATIONS], [false; MOST_SLOTS]);
         Self { nodes: &graph.nodes, real, program, constants: 0, needs, uses, kept, is_taken }
     }
 
     /// Leaves `term` in the accumulator, which counts as one of its uses.
-    fn emit(&mut self, term: Term) -> Option<()> {
+    fn emit(&mut self, term: ExprTerm) -> Option<()> {
         let Some(index) = self.pending(term) else {
             let operand = self.fetch(term);
             return self.push(Action::Load, Function::Add, operand);
@@ -75,18 +88,18 @@ impl<'a> Compiler<'a> {
         Some(())
     }
 
-    fn work_out(&mut self, Node { function, left, right }: Node) -> Option<()> {
+    fn work_out(&mut self, ExprNode { function, left, right }: ExprNode) -> Option<()> {
         if left == right {
             self.emit(left)?;
             return match function {
-                Function::Multiply => self.push(Action::Apply, Function::Square, (Source::None, 0)),
-                _ if function.is_unary() => self.push(Action::Apply, function, (Source::None, 0)),
+                Function::Multiply => self.push(Action::Apply, Function::Square, (OperandSource::None, 0)),
+                _ if function.is_unary() => self.push(Action::Apply, function, (OperandSource::None, 0)),
                 _ => self.save().and_then(|slot| self.apply_saved(Action::Apply, function, slot)),
             };
         }
         // A number is better as an operand than as the accumulator.
-        let rank = |term: Term| {
-            (self.pending(term).map(|node| self.needs[node]), !matches!(term, Term::Constant(_)))
+        let rank = |term: ExprTerm| {
+            (self.pending(term).map(|node| self.needs[node]), !matches!(term, ExprTerm::Constant(_)))
         };
         let is_swapped = rank(right) > rank(left);
         let (first, second) = if is_swapped { (right, left) } else { (left, right) };
@@ -107,34 +120,34 @@ impl<'a> Compiler<'a> {
     /// The last use of `slot`.
     fn apply_saved(&mut self, action: Action, function: Function, slot: u8) -> Option<()> {
         self.is_taken[usize::from(slot)] = false;
-        self.push(action, function, (Source::Slot, slot))
+        self.push(action, function, (OperandSource::Slot, slot))
     }
 
     /// The node that `term` is, unless it can be fetched.
-    fn pending(&self, term: Term) -> Option<usize> {
+    fn pending(&self, term: ExprTerm) -> Option<usize> {
         match term {
-            Term::Node(index) if self.kept[index].is_none() => Some(index),
+            ExprTerm::Node(index) if self.kept[index].is_none() => Some(index),
             _ => None,
         }
     }
 
     /// Where `term`, which is not pending, is for the next step.
-    fn fetch(&mut self, term: Term) -> Operand {
+    fn fetch(&mut self, term: ExprTerm) -> InstructionOperand {
         match term {
-            Term::Input(input) => (Source::Input, input as u8),
-            Term::Constant(bits) => {
+            ExprTerm::Input(input) => (OperandSource::Input, input as u8),
+            ExprTerm::Constant(bits) => {
                 let word =
                     if self.real == DType::F32 { (f64::from_bits(bits) as f32).to_word() } else { bits };
                 let known = self.program.constants[..self.constants].iter().position(|&other| other == word);
                 let index = known.unwrap_or(self.constants);
                 (self.program.constants[index], self.constants) = (word, self.constants.max(index + 1));
-                (Source::Constant, index as u8)
+                (OperandSource::Constant, index as u8)
             }
-            Term::Node(index) => {
+            ExprTerm::Node(index) => {
                 let slot = self.kept[index].expect("the node is not pending");
                 self.uses[index] -= 1;
                 self.is_taken[usize::from(slot)] = self.uses[index] > 0;
-                (Source::Slot, slot)
+                (OperandSource::Slot, slot)
             }
         }
     }
@@ -144,12 +157,17 @@ impl<'a> Compiler<'a> {
         let slot = self.is_taken.iter().position(|is_taken| !is_taken)?;
         self.is_taken[slot] = true;
         self.program.slots = self.program.slots.max(slot as u32 + 1);
-        self.push(Action::Save, Function::Add, (Source::Slot, slot as u8)).map(|()| slot as u8)
+        self.push(Action::Save, Function::Add, (OperandSource::Slot, slot as u8)).map(|()| slot as u8)
     }
 
-    fn push(&mut self, action: Action, function: Function, (source, index): Operand) -> Option<()> {
-        *self.program.steps[..MOST_STEPS - 1].get_mut(self.program.len as usize)? =
-            Step { action, function, source, index };
+    fn push(
+        &mut self,
+        action: Action,
+        function: Function,
+        (source, index): InstructionOperand,
+    ) -> Option<()> {
+        *self.program.instructions[..MOST_INSTRUCTIONS - 1].get_mut(self.program.len as usize)? =
+            Instruction { action, function, source, index };
         self.program.len += 1;
         Some(())
     }

@@ -7,8 +7,8 @@ use crate::{
     runtime::{Cpu, PARALLEL_BYTES},
     spec::{
         number::DType,
-        program::{Action, Function, MOST_SLOTS, Program, Source, with_function},
-        real::Real,
+        program::{Action, Function, MOST_SLOTS, OperandSource, Program, with_function},
+        real::IeeeFloat,
     },
 };
 use pulp::{Arch, Simd, WithSimd};
@@ -32,17 +32,17 @@ const RAW: usize = MOST_SLOTS + 3;
 /// # Safety
 ///
 /// Each method needs the operands of the tiles to be idle host memory. What it returns holds until the next call.
-pub struct Machine<'a> {
+pub struct CpuInterpreter<'a> {
     arch: Arch,
     tiling: &'a CpuTiling,
     registers: *mut Register,
 }
 
-impl Machine<'_> {
+impl CpuInterpreter<'_> {
     /// Lends `work` a machine, whose registers are on the stack.
-    pub fn with<T>(arch: Arch, tiling: &CpuTiling, work: impl FnOnce(&mut Machine) -> T) -> T {
+    pub fn with<T>(arch: Arch, tiling: &CpuTiling, work: impl FnOnce(&mut CpuInterpreter) -> T) -> T {
         let mut registers = [const { Register(MaybeUninit::uninit()) }; RAW + 1];
-        work(&mut Machine { arch, tiling, registers: registers.as_mut_ptr() })
+        work(&mut CpuInterpreter { arch, tiling, registers: registers.as_mut_ptr() })
     }
 
     fn register(&self, index: usize) -> *mut u8 {
@@ -98,28 +98,28 @@ impl Machine<'_> {
         }
     }
 
-    unsafe fn run<R: Real>(&self, program: &Program, tile: &CpuTile) -> *mut u8 {
+    unsafe fn run<R: IeeeFloat>(&self, program: &Program, tile: &CpuTile) -> *mut u8 {
         let len = tile.len();
         let [mut next, mut other] = ACCUMULATORS;
         let mut values: *mut u8 = ptr::null_mut();
-        for step in &program.steps[..program.len as usize] {
-            let index = usize::from(step.index);
-            let spare = if step.action == Action::Load { next } else { OPERAND };
+        for instruction in &program.instructions[..program.len as usize] {
+            let index = usize::from(instruction.index);
+            let spare = if instruction.action == Action::Load { next } else { OPERAND };
             // SAFETY: a program loads before all else, and saves a slot before it reads it. The accumulator is an input,
             // a slot or the register `other`, so never `next`.
             unsafe {
-                let operand = match step.source {
-                    Source::None => values,
-                    Source::Slot => self.register(index),
-                    Source::Input => self.read(index, R::TYPE, tile, spare),
-                    Source::Constant => {
+                let operand = match instruction.source {
+                    OperandSource::None => values,
+                    OperandSource::Slot => self.register(index),
+                    OperandSource::Input => self.read(index, R::TYPE, tile, spare),
+                    OperandSource::Constant => {
                         let room =
                             slice::from_raw_parts_mut(self.register(spare).cast::<MaybeUninit<R>>(), len);
                         room.fill(MaybeUninit::new(R::from_word(program.constants[index])));
                         self.register(spare)
                     }
                 };
-                let [a, b] = match step.action {
+                let [a, b] = match instruction.action {
                     Action::Apply => [values, operand],
                     Action::ApplySwapped => [operand, values],
                     Action::Load => {
@@ -133,7 +133,7 @@ impl Machine<'_> {
                 };
                 let [a, b] = [a, b].map(|first| slice::from_raw_parts(first.cast::<R>(), len));
                 let out = slice::from_raw_parts_mut(self.register(next).cast(), len);
-                self.arch.dispatch(Apply { function: step.function, a, b, out });
+                self.arch.dispatch(Apply { function: instruction.function, a, b, out });
                 (values, next, other) = (self.register(next), other, next);
             }
         }
@@ -149,7 +149,7 @@ struct Apply<'a, R> {
     out: &'a mut [MaybeUninit<R>],
 }
 
-impl<R: Real> WithSimd for Apply<'_, R> {
+impl<R: IeeeFloat> WithSimd for Apply<'_, R> {
     type Output = ();
 
     #[inline(always)]
@@ -170,13 +170,13 @@ pub unsafe fn store(cpu: &Cpu, program: &Program, real: DType, space: IterationS
     let (tiling, out) = (CpuTiling::for_storing(space), space.inputs);
     let is_large = space.product(|_| true) * program.len as usize >= PARALLEL_BYTES;
     cpu.try_tasks(tiling.groups.div_ceil(TASK_TILES), is_large, &|task| {
-        Machine::with(cpu.arch, &tiling, |machine| {
+        CpuInterpreter::with(cpu.arch, &tiling, |interpreter| {
             for number in (task * TASK_TILES..tiling.groups).take(TASK_TILES) {
                 let tile = tiling.tile(number);
                 // SAFETY: as the caller says, and each task has its own tiles.
                 unsafe {
-                    let values = machine.values(Some(program), real, &tile);
-                    machine.write((values.first, real), out, &tile)
+                    let values = interpreter.values(Some(program), real, &tile);
+                    interpreter.write((values.first, real), out, &tile)
                 }
             }
         });

@@ -60,7 +60,7 @@ fn space_of(chunk: &Chunk) -> IterationSpace {
 
 impl StridedOperation for Store<'_> {
     fn cost(&self) -> usize {
-        gpu::Footprint::of(self.program, self.real).cost
+        gpu::ProgramResources::of(self.program, self.real).cost
     }
 
     unsafe fn on_gpu(&mut self, device: &Device, chunk: &Chunk) -> Result<()> {

@@ -2,7 +2,7 @@
 
 use super::{
     compile::compile,
-    graph::{Graph, Term},
+    graph::{ExprGraph, ExprTerm},
 };
 use crate::{
     error::{Result, ensure, error},
@@ -38,14 +38,14 @@ use std::fmt;
 /// It may have 8 different inputs and 128 different operations.
 #[derive(Clone)]
 #[must_use = "an expression does nothing until it is evaluated"]
-pub struct Expr<'a>(Result<Parts<'a>>);
+pub struct Expr<'a>(Result<ExprParts<'a>>);
 
 #[derive(Clone)]
-struct Parts<'a> {
+struct ExprParts<'a> {
     /// That of the first input. Numbers alone have none.
     device: Option<Device>,
-    inputs: Vec<Input<'a>>,
-    graph: Graph,
+    inputs: Vec<ExprInput<'a>>,
+    graph: ExprGraph,
     /// To which the inputs broadcast.
     shape: Shape,
     needs_f64: bool,
@@ -54,12 +54,12 @@ struct Parts<'a> {
 }
 
 #[derive(Clone)]
-enum Input<'a> {
+enum ExprInput<'a> {
     Borrowed(View<'a>),
     Owned(Tensor),
 }
 
-impl Input<'_> {
+impl ExprInput<'_> {
     fn view(&self) -> View<'_> {
         match self {
             Self::Borrowed(view) => *view,
@@ -76,7 +76,7 @@ impl Input<'_> {
 }
 
 /// An expression, ready to run.
-pub struct Compiled<'a> {
+pub struct CompiledExpr<'a> {
     pub device: &'a Device,
     /// The type in which it computes.
     pub real: DType,
@@ -86,7 +86,7 @@ pub struct Compiled<'a> {
     count: usize,
 }
 
-impl<'a> Compiled<'a> {
+impl<'a> CompiledExpr<'a> {
     /// The expression that is only `view`.
     pub fn plain(device: &'a Device, view: View<'a>) -> Self {
         Self { device, real: DType::F64, program: None, views: [view; MOST_INPUTS], count: 1 }
@@ -104,10 +104,10 @@ impl<'a> Compiled<'a> {
 }
 
 impl<'a> Expr<'a> {
-    fn input(device: &Device, input: Input<'a>) -> Self {
+    fn input(device: &Device, input: ExprInput<'a>) -> Self {
         let (shape, needs_f64) = (input.view().geometry.shape, !input.view().dtype.fits_f32());
-        let graph = Graph::leaf(Term::Input(0));
-        Self(Ok(Parts {
+        let graph = ExprGraph::leaf(ExprTerm::Input(0));
+        Self(Ok(ExprParts {
             device: Some(device.clone()),
             inputs: vec![input],
             graph,
@@ -166,7 +166,8 @@ impl<'a> Expr<'a> {
     /// The type of the input that it is, if it is nothing more.
     fn input_type(&self) -> Option<DType> {
         let parts = self.0.as_ref().ok()?;
-        (matches!(parts.graph.root, Term::Input(_)) && !parts.is_cast).then(|| parts.inputs[0].view().dtype)
+        (matches!(parts.graph.root, ExprTerm::Input(_)) && !parts.is_cast)
+            .then(|| parts.inputs[0].view().dtype)
     }
 
     /// If it is a number within the range of a narrow float type, the nearest value of that type.
@@ -189,7 +190,7 @@ impl<'a> Expr<'a> {
 
     /// The number that it is, if it has no input.
     pub(super) fn as_number(&self) -> Option<f64> {
-        if let Term::Constant(bits) = self.0.as_ref().ok()?.graph.root {
+        if let ExprTerm::Constant(bits) = self.0.as_ref().ok()?.graph.root {
             Some(f64::from_bits(bits))
         } else {
             None
@@ -203,9 +204,9 @@ impl<'a> Expr<'a> {
     }
 
     /// Ready to give values that are stored as `result`, or with `None` are reduced.
-    pub(in crate::ops) fn compile(&self, result: Option<DType>) -> Result<Compiled<'_>> {
+    pub(in crate::ops) fn compile(&self, result: Option<DType>) -> Result<CompiledExpr<'_>> {
         let (parts, device) = (self.parts()?, self.device()?);
-        let mut compiled = Compiled::plain(device, parts.inputs[0].view());
+        let mut compiled = CompiledExpr::plain(device, parts.inputs[0].view());
         for (view, input) in compiled.views.iter_mut().zip(&parts.inputs) {
             *view = input.view().broadcast(&*parts.shape)?;
         }
@@ -220,18 +221,18 @@ impl<'a> Expr<'a> {
         Ok(compiled)
     }
 
-    fn parts(&self) -> Result<&Parts<'a>> {
+    fn parts(&self) -> Result<&ExprParts<'a>> {
         self.0.as_ref().map_err(Clone::clone)
     }
 
-    fn change(self, change: impl FnOnce(&mut Parts<'a>) -> Result<()>) -> Self {
+    fn change(self, change: impl FnOnce(&mut ExprParts<'a>) -> Result<()>) -> Self {
         Self(self.0.and_then(|mut parts| change(&mut parts).map(|()| parts)))
     }
 }
 
-impl<'a> Parts<'a> {
+impl<'a> ExprParts<'a> {
     /// The number of `input`, which is added unless it is there.
-    fn place_of(&mut self, input: Input<'a>) -> Result<usize> {
+    fn place_of(&mut self, input: ExprInput<'a>) -> Result<usize> {
         if let Some(twin) = self.inputs.iter().position(|other| other.view().is_same(&input.view())) {
             return Ok(twin);
         }
@@ -250,7 +251,7 @@ impl Device {
     /// `data`, where it lies, as the start of an expression on this device. It may be host data larger than the GPU.
     pub fn expr<'a>(&self, data: impl IntoView<'a>) -> Expr<'a> {
         data.into_view()
-            .map_or_else(|error| Expr(Err(error)), |view| Expr::input(self, Input::Borrowed(view)))
+            .map_or_else(|error| Expr(Err(error)), |view| Expr::input(self, ExprInput::Borrowed(view)))
     }
 }
 
@@ -270,7 +271,7 @@ impl<'a> From<&'a Tensor> for Expr<'a> {
 
 impl From<Tensor> for Expr<'_> {
     fn from(tensor: Tensor) -> Self {
-        Self::input(&tensor.device().clone(), Input::Owned(tensor))
+        Self::input(&tensor.device().clone(), ExprInput::Owned(tensor))
     }
 }
 
@@ -284,8 +285,8 @@ macro_rules! numbers {
     ($($ty:ty),*) => {$(
         impl From<$ty> for Expr<'_> {
             fn from(number: $ty) -> Self {
-                let graph = Graph::leaf(Term::constant(number.into()));
-                Self(Ok(Parts { device: None, inputs: Vec::new(), graph, shape: Shape::SCALAR, needs_f64: false, is_cast: false }))
+                let graph = ExprGraph::leaf(ExprTerm::constant(number.into()));
+                Self(Ok(ExprParts { device: None, inputs: Vec::new(), graph, shape: Shape::SCALAR, needs_f64: false, is_cast: false }))
             }
         }
     )*};

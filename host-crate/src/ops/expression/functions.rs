@@ -2,7 +2,7 @@
 
 use super::expr::Expr;
 use crate::spec::{
-    number::{DType, Number, Value, with_type},
+    number::{AnyNumber, DType, Number, with_type},
     program::Function,
 };
 
@@ -102,7 +102,7 @@ impl Expr<'_> {
 
     /// The nearest value that `dtype` has, as [`eval`](Self::eval) would store it.
     pub fn cast(self, dtype: DType) -> Self {
-        let nearest = |value: f64| with_type!(dtype, T => T::from_value(Value::Double(value), true).to_value().to_f64());
+        let nearest = |value: f64| with_type!(dtype, T => T::from_value(AnyNumber::Double(value), true).to_value().to_f64());
         match dtype {
             DType::F16 => self.unary(Function::ToF16),
             DType::F32 => self.unary(Function::ToF32),

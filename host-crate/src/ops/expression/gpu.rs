@@ -7,7 +7,7 @@ use crate::{
     runtime::{Dims, Launcher},
     spec::{
         number::DType,
-        program::{Code, Function, MOST_INPUTS, Program, ROWS, SLOT_BYTES, Source},
+        program::{BoundProgram, Function, MOST_INPUTS, OperandSource, Program, ROWS, SLOT_BYTES},
         walk::{self, Operand, Reach, THREADS},
     },
 };
@@ -17,7 +17,7 @@ use std::{array, mem};
 const BLOCK_SLOT_BYTES: usize = 32 << 10;
 
 /// What a program needs of any kernel that runs it.
-pub struct Footprint<'a> {
+pub struct ProgramResources<'a> {
     program: &'a Program,
     pub patch: PatchSize,
     pub most_threads: usize,
@@ -25,7 +25,7 @@ pub struct Footprint<'a> {
     pub cost: usize,
 }
 
-impl<'a> Footprint<'a> {
+impl<'a> ProgramResources<'a> {
     pub fn of(program: &'a Program, real: DType) -> Self {
         let slowness = if real == DType::F64 { 32 } else { 1 };
         let cost = |function: Function| match function {
@@ -39,20 +39,26 @@ impl<'a> Footprint<'a> {
             program,
             patch: PatchSize { rows: ROWS, columns: walk::columns(real.size()) },
             most_threads: fitting.min(THREADS),
-            cost: program.steps[..program.len as usize].iter().map(|step| cost(step.function)).sum(),
+            cost: program.instructions[..program.len as usize]
+                .iter()
+                .map(|instruction| cost(instruction.function))
+                .sum(),
         }
     }
 
-    pub fn code(&self, tiling: &GpuTiling) -> Code {
+    pub fn code(&self, tiling: &GpuTiling) -> BoundProgram {
         let first = tiling.operand(0);
         let input =
             |id: usize| if (1..tiling.space.inputs).contains(&id) { tiling.operand(id) } else { first };
         let mut inputs: [Operand; MOST_INPUTS] = array::from_fn(input);
 
         // A thread awaits one input before it asks for the next, so it has the cache fetch that one meanwhile.
-        let steps = self.program.steps[..self.program.len as usize].iter();
+        let instructions = self.program.instructions[..self.program.len as usize].iter();
         let (mut is_read, mut previous) = ([false; MOST_INPUTS], None::<usize>);
-        for id in steps.filter(|step| step.source == Source::Input).map(|step| usize::from(step.index)) {
+        for id in instructions
+            .filter(|instruction| instruction.source == OperandSource::Input)
+            .map(|instruction| usize::from(instruction.index))
+        {
             if inputs[id].reach == Reach::Rows && !mem::replace(&mut is_read[id], true) {
                 let strides = |id: usize| (inputs[id].tile_strides, inputs[id].outer_strides);
                 if let Some(previous) = previous.filter(|&previous| strides(previous) == strides(id)) {
@@ -62,7 +68,7 @@ impl<'a> Footprint<'a> {
                 previous = Some(id);
             }
         }
-        Code { inputs, program: *self.program }
+        BoundProgram { inputs, program: *self.program }
     }
 
     /// `dims`, with room for the slots.
@@ -75,15 +81,15 @@ impl<'a> Footprint<'a> {
 ///
 /// The operands of `space`, which are the inputs and then the output, are claimed.
 pub unsafe fn store(gpu: Launcher, program: &Program, real: DType, space: IterationSpace) -> Result<()> {
-    let (footprint, out) = (Footprint::of(program, real), space.inputs);
-    let tiling = GpuTiling::for_storing(space, out, footprint.patch, footprint.most_threads);
+    let (resources, out) = (ProgramResources::of(program, real), space.inputs);
+    let tiling = GpuTiling::for_storing(space, out, resources.patch, resources.most_threads);
     let args = EvaluateArgs {
         walk: tiling.walk,
         tiles: tiling.groups as u32,
         out: tiling.operand(out),
-        code: footprint.code(&tiling),
+        code: resources.code(&tiling),
     };
-    let mut dims = footprint.with_slots(tiling.dims(1));
+    let mut dims = resources.with_slots(tiling.dims(1));
     let resident = gpu.facts().multiprocessors * RESIDENT_BLOCKS * THREADS / dims.block[0] as usize;
     dims.grid[0] = tiling.groups.min(resident) as u32;
     // SAFETY: as the caller says, and the walk is of their elements.

@@ -16,4 +16,4 @@ mod spec;
 mod table;
 
 pub use expr::Expr;
-pub(super) use {cpu::Machine, expr::Compiled, gpu::Footprint};
+pub(super) use {cpu::CpuInterpreter, expr::CompiledExpr, gpu::ProgramResources};

@@ -1,7 +1,7 @@
 //! What the host and the kernels that store an expression must agree on.
 
 use crate::spec::{
-    program::Code,
+    program::BoundProgram,
     walk::{Operand, Walk},
 };
 
@@ -14,7 +14,7 @@ pub struct EvaluateArgs {
     pub walk: Walk,
     pub tiles: u32,
     pub out: Operand,
-    pub code: Code,
+    pub code: BoundProgram,
 }
 
 /// The rows of a thread's patch in a look-up.
@@ -34,14 +34,17 @@ kernel_table! {
     /// Writes the values of `args.code` to `args.out`. `memory` is address 0.
     EvaluateCall(memory; EvaluateArgs) {
         /// By the type in which it computes.
-        EVALUATE: DType = evaluate, for "sm_75" { evaluate_f32(F32) evaluate_f64(F64) }
+        EVALUATE: DType = evaluate, for "sm_75" {
+            expression_interpret_f32(F32) expression_interpret_f64(F64)
+        }
     }
 
     /// Writes the entry of `args.table` for each of `args.bytes`. `memory` is address 0.
     LookupCall(memory; LookupArgs) {
         /// By an integer type as wide as the entries.
         LOOKUP: DType = lookup, for "sm_75" {
-            lookup_u8(U8) lookup_u16(U16) lookup_u32(U32) lookup_i64(I64)
+            expression_lookup_u8(U8) expression_lookup_u16(U16)
+            expression_lookup_u32(U32) expression_lookup_i64(I64)
         }
     }
 }

@@ -6,7 +6,7 @@ use crate::{
     exec::{self, Operation},
     ops::image::Alpha,
     runtime::Device,
-    spec::number::{DType, Number, Value, with_type},
+    spec::number::{AnyNumber, DType, Number, with_type},
     tensor::{IntoViewMut, View, ViewMut},
 };
 use std::slice;
@@ -68,6 +68,7 @@ impl Filter {
 
 /// `None` for floats.
 fn greatest_level(dtype: DType) -> Option<f64> {
-    let nearest = with_type!(dtype, T => T::from_value(Value::Double(f64::MAX), true).to_value().to_f64());
+    let nearest =
+        with_type!(dtype, T => T::from_value(AnyNumber::Double(f64::MAX), true).to_value().to_f64());
     (!dtype.is_float()).then_some(nearest)
 }

@@ -5,7 +5,7 @@ use crate::{
     float16::f16,
     ops::expression::Expr,
     runtime::Device,
-    spec::number::{DType, Number, Value, with_type},
+    spec::number::{AnyNumber, DType, Number, with_type},
     tensor::{IntoView, IntoViewMut, View, ViewMut},
 };
 
@@ -126,7 +126,7 @@ pub fn zero_filled<'a>(values: &Expr<'a>) -> Expr<'a> {
 }
 
 fn nearest(value: f64, dtype: DType) -> f64 {
-    with_type!(dtype, T => T::from_value(Value::Double(value), true).to_value().to_f64())
+    with_type!(dtype, T => T::from_value(AnyNumber::Double(value), true).to_value().to_f64())
 }
 
 /// The values of `dtype` just below and above `marker`. At an end of the type's range, both are the one that exists.

@@ -63,10 +63,10 @@ kernel_table! {
     /// Adds the elements of `x` to `counts`, each of which is a `u64`.
     DigitsCall(x, counts; DigitsArgs) {
         /// By element type.
-        COUNT_DIGITS: DType = digits, for "sm_75" {
-            digits_u8(U8) digits_u16(U16) digits_i16(I16) digits_i32(I32)
-            digits_u32(U32) digits_i64(I64) digits_f16(F16)
-            digits_f32(F32) digits_f64(F64)
+        COUNT_DIGITS: DType = radix_histogram, for "sm_75" {
+            radix_histogram_u8(U8) radix_histogram_u16(U16) radix_histogram_i16(I16)
+            radix_histogram_i32(I32) radix_histogram_u32(U32) radix_histogram_i64(I64)
+            radix_histogram_f16(F16) radix_histogram_f32(F32) radix_histogram_f64(F64)
         }
     }
 }

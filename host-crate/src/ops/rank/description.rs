@@ -8,7 +8,7 @@ use crate::{
 
 /// One pass, which gives each output the sample of some rank in its window.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Stage {
+pub struct RankStage {
     pub footprint: Footprint,
     /// How many samples of the window come after that one.
     pub above: usize,
@@ -16,7 +16,7 @@ pub struct Stage {
     pub is_reversed: bool,
 }
 
-impl Stage {
+impl RankStage {
     fn extreme(footprint: Footprint, is_least: bool) -> Self {
         Self { footprint, above: 0, is_reversed: is_least }
     }
@@ -47,13 +47,13 @@ impl Stage {
 /// ```
 #[derive(Clone, Debug, PartialEq)]
 pub struct RankFilter {
-    pub(super) first: Stage,
-    pub(super) second: Option<Stage>,
+    pub(super) first: RankStage,
+    pub(super) second: Option<RankStage>,
     border: Border,
 }
 
 impl RankFilter {
-    fn new(first: Stage, second: Option<Stage>) -> Self {
+    fn new(first: RankStage, second: Option<RankStage>) -> Self {
         Self { first, second, border: Border::default() }
     }
 
@@ -73,7 +73,7 @@ impl RankFilter {
         if rank == 0 {
             return Self::minimum(footprint);
         }
-        Self::new(Stage { above: footprint.count() - 1 - rank, footprint, is_reversed: false }, None)
+        Self::new(RankStage { above: footprint.count() - 1 - rank, footprint, is_reversed: false }, None)
     }
 
     /// The middle sample. Of an even number, it is the greater of the middle two.
@@ -84,12 +84,12 @@ impl RankFilter {
 
     /// The least sample.
     pub fn minimum(footprint: Footprint) -> Self {
-        Self::new(Stage::extreme(footprint, true), None)
+        Self::new(RankStage::extreme(footprint, true), None)
     }
 
     /// The greatest sample.
     pub fn maximum(footprint: Footprint) -> Self {
-        Self::new(Stage::extreme(footprint, false), None)
+        Self::new(RankStage::extreme(footprint, false), None)
     }
 
     /// The same as [`minimum`](Self::minimum).
@@ -104,13 +104,13 @@ impl RankFilter {
 
     /// An erosion and then a dilation, which removes bright details smaller than the footprint.
     pub fn opening(footprint: Footprint) -> Self {
-        let dilation = Stage::extreme(footprint.reflected(), false);
-        Self::new(Stage::extreme(footprint, true), Some(dilation))
+        let dilation = RankStage::extreme(footprint.reflected(), false);
+        Self::new(RankStage::extreme(footprint, true), Some(dilation))
     }
 
     /// A dilation and then an erosion, which fills dark details smaller than the footprint.
     pub fn closing(footprint: Footprint) -> Self {
-        Self::new(Stage::extreme(footprint.reflected(), false), Some(Stage::extreme(footprint, true)))
+        Self::new(RankStage::extreme(footprint.reflected(), false), Some(RankStage::extreme(footprint, true)))
     }
 
     /// Sets what lies beyond the edges. The default is [`Border::Replicate`]. A constant is rounded to the samples' type
@@ -124,7 +124,7 @@ impl RankFilter {
         self.border
     }
 
-    pub(super) fn stages(&self) -> impl Iterator<Item = &Stage> {
+    pub(super) fn stages(&self) -> impl Iterator<Item = &RankStage> {
         [&self.first].into_iter().chain(&self.second)
     }
 }

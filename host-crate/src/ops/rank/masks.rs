@@ -16,7 +16,7 @@ use super::{
 
 /// A patch that the window of some output meets.
 #[derive(Clone, Copy, Default)]
-pub struct Word {
+pub struct WindowMask {
     /// Its z, y and x, in patches from that of the outputs.
     pub place: [usize; 3],
     /// For each output, the patch's samples that are in its window.
@@ -33,9 +33,9 @@ pub fn span(footprint: &Footprint) -> [usize; 3] {
     ]
 }
 
-pub fn words(footprint: &Footprint) -> Vec<Word> {
+pub fn words(footprint: &Footprint) -> Vec<WindowMask> {
     let [deep, down, across] = span(footprint);
-    let mut words = vec![Word::default(); deep * down * across];
+    let mut words = vec![WindowMask::default(); deep * down * across];
     for [z, y, x] in footprint.places() {
         for output in 0..32 {
             let (y, x) = (y + output / PATCH_WIDTH, x + output % PATCH_WIDTH);

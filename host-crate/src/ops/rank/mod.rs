@@ -1,6 +1,6 @@
 //! Medians, minima, maxima and any other rank, of images and volumes.
 //!
-//! A [`RankFilter`] is one or two `Stage`s, each of which picks a rank from a [`Footprint`]. `cpu` or `gpu` runs them
+//! A [`RankFilter`] is one or two `RankStage`s, each of which picks a rank from a [`Footprint`]. `cpu` or `gpu` runs them
 //! on a band, and keeps what lies between two stages for that band alone.
 
 mod cpu;

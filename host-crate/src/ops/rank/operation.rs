@@ -1,6 +1,6 @@
 //! A rank filter, as the executor sees it.
 
-use super::{cpu, description::RankFilter, gpu, stages::Fitted};
+use super::{cpu, description::RankFilter, gpu, stages::FittedRank};
 use crate::{
     error::{Result, ensure, error},
     exec::{CpuPlan, GpuPlan, Job, Operation},
@@ -10,7 +10,7 @@ use crate::{
 };
 
 impl RankFilter {
-    fn fitted(&self, form: Form) -> Result<Fitted> {
+    fn fitted(&self, form: Form) -> Result<FittedRank> {
         let (depth, slice) = match *form.shape {
             _ if !self.first.footprint.is_volume => (1, form.shape),
             [depth, height, width] => (depth, Shape::new(&[height, width])?),
@@ -24,10 +24,10 @@ impl RankFilter {
         };
         let shape = ImageShape::checked(Form { shape: slice, ..form }, Layout::MAX_EXTENT)?;
         ensure!(depth <= Layout::MAX_EXTENT, TooLarge, "a depth of {depth} is past the limit of 2^30");
-        Ok(Fitted { filter: self.clone(), shape, depth })
+        Ok(FittedRank { filter: self.clone(), shape, depth })
     }
 
-    fn fitted_to(&self, job: &Job<1>) -> Fitted {
+    fn fitted_to(&self, job: &Job<1>) -> FittedRank {
         self.fitted(job.form).expect("a job has been checked")
     }
 }

@@ -3,7 +3,7 @@
 //! Bands are cut along a volume's z or an image's y. A *layer* is one step along that axis: a slice, or a row.
 
 use super::{
-    description::{RankFilter, Stage},
+    description::{RankFilter, RankStage},
     spec::key::flip,
 };
 use crate::{
@@ -18,7 +18,7 @@ pub const Y: usize = 1;
 pub const X: usize = 2;
 
 #[derive(Clone, PartialEq)]
-pub struct Fitted {
+pub struct FittedRank {
     pub filter: RankFilter,
     /// Of an image, or of a slice of a volume.
     pub shape: ImageShape,
@@ -28,7 +28,7 @@ pub struct Fitted {
 
 /// Where some layers of some images lie. Strides are in bytes.
 #[derive(Clone, Copy)]
-pub struct Place {
+pub struct LayerPointer {
     pub start: *mut u8,
     pub layer_stride: usize,
     pub image_stride: usize,
@@ -36,9 +36,9 @@ pub struct Place {
 
 /// What one stage does of one band.
 #[derive(Clone, Copy)]
-pub struct Part {
-    pub src: Place,
-    pub dst: Place,
+pub struct StageOperands {
+    pub src: LayerPointer,
+    pub dst: LayerPointer,
     pub images: usize,
     /// The layers of the source. To the stage they are all of an image.
     pub src_layers: usize,
@@ -47,7 +47,7 @@ pub struct Part {
     pub layers: usize,
 }
 
-impl Fitted {
+impl FittedRank {
     pub fn is_volume(&self) -> bool {
         self.filter.first.footprint.is_volume
     }
@@ -76,12 +76,12 @@ impl Fitted {
         self.filter.border().fill().map(|value| self.shape.nearest_sample(value))
     }
 
-    pub fn flip(&self, stage: &Stage) -> u64 {
+    pub fn flip(&self, stage: &RankStage) -> u64 {
         flip(self.shape.sample, stage.is_reversed)
     }
 
     /// The z, y and x of the source of `part`.
-    pub fn axes(&self, stage: &Stage, part: &Part) -> [Axis; 3] {
+    pub fn axes(&self, stage: &RankStage, part: &StageOperands) -> [Axis; 3] {
         let mut lengths = self.lengths();
         lengths[self.banded()] = part.src_layers;
         let footprint = &stage.footprint;
@@ -90,12 +90,12 @@ impl Fitted {
     }
 
     /// The bytes from slice to slice, and from row to row, of `place`.
-    pub fn strides(&self, place: &Place) -> [usize; 2] {
+    pub fn strides(&self, place: &LayerPointer) -> [usize; 2] {
         if self.is_volume() { [place.layer_stride, self.shape.row_bytes()] } else { [0, place.layer_stride] }
     }
 
     /// The slices and the rows of the source to which the output of `part` belongs.
-    pub fn outputs(&self, part: &Part) -> [Range<i32>; 2] {
+    pub fn outputs(&self, part: &StageOperands) -> [Range<i32>; 2] {
         let layers = part.first..part.first + part.layers as i32;
         if self.is_volume() { [layers, 0..self.shape.height as i32] } else { [0..1, layers] }
     }
@@ -107,7 +107,7 @@ impl Fitted {
     }
 
     /// The layers that the `second` stage needs. Where the border wraps, those past the ends are made too.
-    fn layers_between(&self, second: &Stage, band: &Band<1>) -> Range<i64> {
+    fn layers_between(&self, second: &RankStage, band: &Band<1>) -> Range<i64> {
         let radius = second.footprint.radius(self.banded()) as i64;
         let (start, end) = (band.rows.start as i64 - radius, band.rows.end as i64 + radius);
         if self.filter.border() == Border::Wrap {
@@ -117,12 +117,16 @@ impl Fitted {
     }
 
     /// What each stage does of `band`, in order. `between` has room for [`bytes_between`](Self::bytes_between).
-    pub fn parts(&self, band: &Band<1>, between: *mut u8) -> impl Iterator<Item = (&Stage, Part)> {
+    pub fn parts(
+        &self,
+        band: &Band<1>,
+        between: *mut u8,
+    ) -> impl Iterator<Item = (&RankStage, StageOperands)> {
         let (input, output) = (&band.inputs[0], &band.outputs[0]);
         let start = input.image(band.images.start);
-        let whole = Part {
-            src: Place { start, layer_stride: input.row_stride, image_stride: input.image_stride },
-            dst: Place {
+        let whole = StageOperands {
+            src: LayerPointer { start, layer_stride: input.row_stride, image_stride: input.image_stride },
+            dst: LayerPointer {
                 start: band.output_start(),
                 layer_stride: output.row_stride,
                 image_stride: output.image_stride,
@@ -135,10 +139,10 @@ impl Fitted {
         let Some(second) = &self.filter.second else { return self.filter.stages().zip([whole; 2]) };
         let needed = self.layers_between(second, band);
         let (layers, layer_stride) = (needed.clone().count(), self.layer_bytes());
-        let place = Place { start: between, layer_stride, image_stride: layers * layer_stride };
+        let place = LayerPointer { start: between, layer_stride, image_stride: layers * layer_stride };
         self.filter.stages().zip([
-            Part { dst: place, first: (needed.start - input.first_row) as i32, layers, ..whole },
-            Part {
+            StageOperands { dst: place, first: (needed.start - input.first_row) as i32, layers, ..whole },
+            StageOperands {
                 src: place,
                 src_layers: layers,
                 first: (band.rows.start as i64 - needed.start) as i32,

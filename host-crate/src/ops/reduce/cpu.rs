@@ -47,38 +47,39 @@ unsafe fn summarise<T: Element, R: Reduction<T>>(arch: Arch, band: &Band<2>) -> 
     // SAFETY: as the caller says.
     let [a, b] =
         band.input_starts().map(|start| unsafe { slice::from_raw_parts(start.cast::<T>(), band.rows.len()) });
-    let state = arch.dispatch(Tally::<T, R> { a, b, reduction: PhantomData });
-    R::settle(state, band.rows.start as u64, |index| a[index as usize])
+    let state = arch.dispatch(ReduceLoop::<T, R> { a, b, reduction: PhantomData });
+    R::resolve_index(state, band.rows.start as u64, |index| a[index as usize])
 }
 
 /// The inner loop, which pulp compiles for each instruction set.
-struct Tally<'a, T, R> {
+struct ReduceLoop<'a, T, R> {
     a: &'a [T],
     b: &'a [T],
     reduction: PhantomData<R>,
 }
 
-impl<T: Element, R: Reduction<T>> WithSimd for Tally<'_, T, R> {
+impl<T: Element, R: Reduction<T>> WithSimd for ReduceLoop<'_, T, R> {
     type Output = State;
 
     #[inline(always)]
     fn with_simd<S: Simd>(self, _: S) -> State {
         let (runs_a, runs_b) = (self.a.as_chunks::<RUN>().0, self.b.as_chunks::<RUN>().0);
         let each = runs_a.len() / STREAMS;
-        let mut tallies: [R::Tally; STREAMS] = array::from_fn(|stream| R::open(self.a[stream * each * RUN]));
+        let mut thread_states: [R::ThreadState; STREAMS] =
+            array::from_fn(|stream| R::open(self.a[stream * each * RUN]));
         for turn in 0..each {
-            for (stream, tally) in tallies.iter_mut().enumerate() {
+            for (stream, thread_state) in thread_states.iter_mut().enumerate() {
                 let i = stream * each + turn;
-                R::push(tally, &runs_a[i], &runs_b[i], (i * RUN) as u64);
+                R::push(thread_state, &runs_a[i], &runs_b[i], (i * RUN) as u64);
             }
         }
-        let last = &mut tallies[STREAMS - 1];
+        let last = &mut thread_states[STREAMS - 1];
         for i in STREAMS * each..runs_a.len() {
             R::push(last, &runs_a[i], &runs_b[i], (i * RUN) as u64);
         }
         for i in runs_a.len() * RUN..self.a.len() {
             R::push(last, &[self.a[i]], &[self.b[i]], i as u64);
         }
-        tallies.into_iter().map(R::close).fold(R::EMPTY, R::merge)
+        thread_states.into_iter().map(R::close).fold(R::EMPTY, R::merge)
     }
 }

@@ -3,7 +3,7 @@
 use super::{
     fold::Fold,
     spec::{
-        Ask, State,
+        ResultKind, State,
         kernels::{DOT, MAX, MIN, ReduceArgs, ReduceCall, STATES_OFFSET, SUM, VAR},
     },
 };
@@ -39,7 +39,7 @@ const CARDS: [(u32, Card); 1] = [
 pub struct Plan {
     pub fold: Fold,
     pub dtype: DType,
-    pub ask: Ask,
+    pub kind: ResultKind,
 }
 
 impl Plan {
@@ -72,8 +72,8 @@ impl GpuPlan<2> for Plan {
             len: len as u64,
             first: band.rows.start as u64,
             scratch: gpu.scratch(STATES_OFFSET + blocks * 2 * size_of::<State>())?,
-            overflow: if self.ask == Ask::State { 0 } else { gpu.overflow_flag()? },
-            ask: self.ask,
+            overflow: if self.kind == ResultKind::State { 0 } else { gpu.overflow_flag()? },
+            kind: self.kind,
         };
         let call = ReduceCall { a: a as u64, b: b as u64, out: band.summary() as u64, args };
         // SAFETY: the band's rows are `len` elements of this type, and its summary has room for what is asked.

@@ -4,7 +4,7 @@ use super::{
     cpu,
     fold::{Fold, with_reduction},
     gpu,
-    spec::{Ask, Reduction},
+    spec::{Reduction, ResultKind},
     statistic::Statistic,
 };
 use crate::{
@@ -21,14 +21,14 @@ use crate::{
 pub struct Reduce {
     statistic: Statistic,
     fold: Fold,
-    ask: Ask,
+    kind: ResultKind,
     dtype: DType,
 }
 
 impl Reduce {
     pub fn new(statistic: Statistic, dtype: DType) -> Self {
-        let (fold, ask) = statistic.recipe();
-        Self { statistic, fold, ask, dtype }
+        let (fold, kind) = statistic.recipe();
+        Self { statistic, fold, kind, dtype }
     }
 
     /// The sum of the products.
@@ -65,8 +65,12 @@ impl Operation<2> for Reduce {
     }
 
     fn on_gpu(&self, _: Launcher, job: &Job<2>) -> Result<impl GpuPlan<2>> {
-        let Self { fold, ask, .. } = *self;
-        Ok(gpu::Plan { fold, dtype: self.dtype, ask: if job.is_on_gpu() { ask } else { Ask::State } })
+        let Self { fold, kind, .. } = *self;
+        Ok(gpu::Plan {
+            fold,
+            dtype: self.dtype,
+            kind: if job.is_on_gpu() { kind } else { ResultKind::State },
+        })
     }
 
     fn on_cpu(&self, cpu: &Cpu, job: &Job<2>) -> impl CpuPlan<2> {
@@ -81,10 +85,10 @@ impl Operation<2> for Reduce {
 
 impl Merge for Reduce {
     fn merge(&self, summaries: &[Summary], elements: usize) -> Result<Summary> {
-        let Self { fold, ask, .. } = *self;
+        let Self { fold, kind, .. } = *self;
         let answer = with_reduction!(fold, self.dtype, T, R => {
             let state = summaries.iter().copied().reduce(<R as Reduction<T>>::merge);
-            <R as Reduction<T>>::answer(state.unwrap_or(<R as Reduction<T>>::EMPTY), ask, elements as u64)
+            <R as Reduction<T>>::answer(state.unwrap_or(<R as Reduction<T>>::EMPTY), kind, elements as u64)
         });
         Ok([answer.ok_or_else(runtime::overflow)?.to_le(), 0, 0, 0])
     }

@@ -1,6 +1,6 @@
 //! What a caller can ask of a reduction.
 
-use super::{fold::Fold, spec::Ask};
+use super::{fold::Fold, spec::ResultKind};
 use crate::{
     error::{Error, Result, error},
     spec::number::DType,
@@ -41,16 +41,16 @@ impl Statistic {
     }
 
     /// The reduction that gives it, and what to take from that one's state.
-    pub(super) fn recipe(self) -> (Fold, Ask) {
+    pub(super) fn recipe(self) -> (Fold, ResultKind) {
         match self {
-            Self::Sum => (Fold::Sum, Ask::Result),
-            Self::Mean => (Fold::Sum, Ask::Mean),
-            Self::Var => (Fold::Var, Ask::Result),
-            Self::Std => (Fold::Var, Ask::Root),
-            Self::Min => (Fold::Min, Ask::Element),
-            Self::Max => (Fold::Max, Ask::Element),
-            Self::ArgMin => (Fold::Min, Ask::Result),
-            Self::ArgMax => (Fold::Max, Ask::Result),
+            Self::Sum => (Fold::Sum, ResultKind::Result),
+            Self::Mean => (Fold::Sum, ResultKind::Mean),
+            Self::Var => (Fold::Var, ResultKind::Result),
+            Self::Std => (Fold::Var, ResultKind::Root),
+            Self::Min => (Fold::Min, ResultKind::Element),
+            Self::Max => (Fold::Max, ResultKind::Element),
+            Self::ArgMin => (Fold::Min, ResultKind::Result),
+            Self::ArgMax => (Fold::Max, ResultKind::Result),
         }
     }
 }

@@ -1,7 +1,7 @@
 //! The reducing methods of [`Tensor`] and [`Expr`].
 
 use super::{
-    along::Along,
+    along::ReduceAxes,
     axes::{Axes, Reduced},
     operation::Reduce,
     statistic::Statistic,
@@ -10,7 +10,7 @@ use crate::{
     error::{Result, ensure},
     exec,
     ops::{
-        expression::{Compiled, Expr},
+        expression::{CompiledExpr, Expr},
         overflow,
     },
     runtime::{self, Device},
@@ -41,12 +41,12 @@ macro_rules! reductions {
 
         /// Any of these, chosen at run time.
         pub fn reduce(&self, statistic: Statistic, axes: impl Into<Axes>) -> Result<Tensor> {
-            Call::new(&self.reducible()?, statistic, axes.into())?.produce()
+            ReduceRequest::new(&self.reducible()?, statistic, axes.into())?.produce()
         }
 
         /// As [`reduce`](Self::reduce), into `out`.
         pub fn reduce_into<'b>(&self, statistic: Statistic, axes: impl Into<Axes>, out: impl IntoViewMut<'b>) -> Result<()> {
-            Call::new(&self.reducible()?, statistic, axes.into())?.run_into(out.into_view_mut()?)
+            ReduceRequest::new(&self.reducible()?, statistic, axes.into())?.run_into(out.into_view_mut()?)
         }
     };
     ($($(#[$doc:meta])* $name:ident, $into:ident = $statistic:ident;)+) => {$(
@@ -94,8 +94,8 @@ impl Tensor {
         )
     }
 
-    fn reducible(&self) -> Result<Compiled<'_>> {
-        Ok(Compiled::plain(self.device(), self.view()))
+    fn reducible(&self) -> Result<CompiledExpr<'_>> {
+        Ok(CompiledExpr::plain(self.device(), self.view()))
     }
 }
 
@@ -106,20 +106,20 @@ impl Tensor {
 impl Expr<'_> {
     reductions!();
 
-    fn reducible(&self) -> Result<Compiled<'_>> {
+    fn reducible(&self) -> Result<CompiledExpr<'_>> {
         self.compile(None)
     }
 }
 
 /// A reduction whose axes have been checked.
-struct Call<'a> {
-    source: &'a Compiled<'a>,
+struct ReduceRequest<'a> {
+    source: &'a CompiledExpr<'a>,
     statistic: Statistic,
     reduced: Reduced,
 }
 
-impl<'a> Call<'a> {
-    fn new(source: &'a Compiled<'a>, statistic: Statistic, axes: Axes) -> Result<Self> {
+impl<'a> ReduceRequest<'a> {
+    fn new(source: &'a CompiledExpr<'a>, statistic: Statistic, axes: Axes) -> Result<Self> {
         let reduced = axes.of(&source.inputs()[0].geometry.shape)?;
         ensure!(reduced.len > 0 || statistic == Statistic::Sum, Empty, "the input has no elements");
         Ok(Self { source, statistic, reduced })
@@ -159,7 +159,7 @@ impl<'a> Call<'a> {
         }
 
         let along = |out: ViewMut, overflow: u64| {
-            let mut along = Along::new(source, statistic, reduced, overflow);
+            let mut along = ReduceAxes::new(source, statistic, reduced, overflow);
             exec::run_strided(device, &mut along, source.inputs(), out.reshape(&*reduced.with_ones)?)
         };
         if self.may_overflow() { overflow::watching(device, out, along) } else { along(out, 0) }

@@ -2,7 +2,7 @@
 
 use super::{
     description::{Crop, Resizer},
-    fit::Fitted,
+    fit::FittedResize,
     gpu,
 };
 use crate::{
@@ -55,7 +55,7 @@ fn cropped(resizer: &Resizer, crop: Option<Crop>) -> Resizer {
 }
 
 /// Each source's resize, and the type and shape of the batch.
-fn fit(sources: &[Source], resizer: &Resizer) -> Result<(Vec<Fitted>, Form)> {
+fn fit(sources: &[Source], resizer: &Resizer) -> Result<(Vec<FittedResize>, Form)> {
     let (first, _) =
         sources.first().ok_or_else(|| error!(InvalidArgument, "a batch needs at least one image"))?;
     fallible::probe_batch(sources.len())?;
@@ -73,12 +73,12 @@ fn fit(sources: &[Source], resizer: &Resizer) -> Result<(Vec<Fitted>, Form)> {
             first.dtype(),
             first.shape()
         );
-        Fitted::new(&cropped(resizer, *crop), source.form())
+        FittedResize::new(&cropped(resizer, *crop), source.form())
     };
     let named = |(index, source): (usize, &Source)| {
         fit_one(source).map_err(|why| Error::new(why.kind(), format!("image {index} of the batch: {why}")))
     };
-    let fitted: Vec<Fitted> = sources.iter().enumerate().map(named).collect::<Result<_>>()?;
+    let fitted: Vec<FittedResize> = sources.iter().enumerate().map(named).collect::<Result<_>>()?;
     let image = fitted[0].result(first.form())?;
     Ok((fitted, Form { shape: Shape::new(&[&[sources.len()], &*image.shape].concat())?, ..image }))
 }

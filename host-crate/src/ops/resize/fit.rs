@@ -16,7 +16,7 @@ use crate::{
 const MOST_SINGLE_TAPS: usize = 48;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Fitted {
+pub struct FittedResize {
     pub source: ImageShape,
     pub x: Mapping,
     pub y: Mapping,
@@ -24,7 +24,7 @@ pub struct Fitted {
     pub is_down_first: bool,
 }
 
-impl Fitted {
+impl FittedResize {
     pub fn new(resizer: &Resizer, form: Form) -> Result<Self> {
         check_sample("a resize", form.dtype)?;
         ensure!(

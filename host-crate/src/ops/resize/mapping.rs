@@ -4,7 +4,7 @@
 
 use super::{
     description::{Edges, Resize},
-    spec::sum::Sum,
+    spec::sum::ResizeSum,
 };
 use crate::{
     error::Result,
@@ -35,7 +35,7 @@ pub struct Mapping {
 }
 
 /// The weights of some adjacent outputs.
-pub struct Taps<S> {
+pub struct AxisWeights<S> {
     /// The positions that each weighs.
     pub windows: Vec<Range<usize>>,
     /// Those of each output start `stride` after those of the one before.
@@ -43,7 +43,7 @@ pub struct Taps<S> {
     stride: usize,
 }
 
-impl<S: Copy> Taps<S> {
+impl<S: Copy> AxisWeights<S> {
     /// The weights of the `nth` output.
     #[inline(always)]
     pub fn of(&self, nth: usize) -> &[S] {
@@ -106,7 +106,7 @@ impl Mapping {
     }
 
     /// A long row has gigabytes of weights, which take seconds. So this checks the interrupt of `cpu`.
-    pub fn taps<S: Sum + Pod>(&self, outputs: Range<usize>, cpu: &Cpu) -> Result<Taps<S>> {
+    pub fn taps<S: ResizeSum + Pod>(&self, outputs: Range<usize>, cpu: &Cpu) -> Result<AxisWeights<S>> {
         let picks = self.is_identity() || self.method == Resize::Nearest;
         let stride = if picks { 1 } else { self.most_taps() + 1 };
         let (mut windows, mut weights) =
@@ -117,7 +117,7 @@ impl Mapping {
                 windows.push(position..position + 1);
                 *weight = S::weight(1.0);
             }
-            return Ok(Taps { windows, weights, stride });
+            return Ok(AxisWeights { windows, weights, stride });
         }
         let mut room = zeroed::<f64>(stride)?;
         for (output, weights) in outputs.zip(weights.chunks_mut(stride)) {
@@ -133,7 +133,7 @@ impl Mapping {
                 .for_each(|(weight, &exact)| *weight = S::weight(exact));
             windows.push(window.start + first..window.start + end);
         }
-        Ok(Taps { windows, weights, stride })
+        Ok(AxisWeights { windows, weights, stride })
     }
 
     /// Fills `weights` with those of `output`, whose window starts at the position `first`.

@@ -1,6 +1,6 @@
 //! Resizing, with Pillow's weights and, for `u8`, its bits.
 //!
-//! A [`Resizer`] is fitted to a source, which gives a `Mapping` for each axis. Those give the `Taps` of any outputs, and
+//! A [`Resizer`] is fitted to a source, which gives a `Mapping` for each axis. Those give the `AxisWeights` of any outputs, and
 //! `cpu` or `gpu` applies them in two passes.
 
 mod batch;

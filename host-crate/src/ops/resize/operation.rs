@@ -1,6 +1,6 @@
 //! A resize, as the executor sees it.
 
-use super::{cpu, description::Resizer, fit::Fitted, gpu};
+use super::{cpu, description::Resizer, fit::FittedResize, gpu};
 use crate::{
     error::Result,
     exec::{CpuPlan, GpuPlan, Job, Operation},
@@ -11,7 +11,7 @@ use crate::{
 
 impl Operation<1> for Resizer {
     fn result(&self, [src]: &[View; 1]) -> Result<Form> {
-        Fitted::new(self, src.form())?.result(src.form())
+        FittedResize::new(self, src.form())?.result(src.form())
     }
 
     fn axes_in_row(&self, axes: usize) -> Option<usize> {
@@ -19,12 +19,12 @@ impl Operation<1> for Resizer {
     }
 
     fn on_gpu(&self, gpu: Launcher, job: &Job<1>) -> Result<impl GpuPlan<1>> {
-        gpu::Plan::new(gpu, Fitted::new(self, job.form)?, job.cpu)
+        gpu::Plan::new(gpu, FittedResize::new(self, job.form)?, job.cpu)
     }
 
     fn on_cpu(&self, cpu: &Cpu, job: &Job<1>) -> impl CpuPlan<1> {
         cpu::Plan::new(
-            Fitted::new(self, job.form).expect("a job has been checked"),
+            FittedResize::new(self, job.form).expect("a job has been checked"),
             job.outputs[0].images,
             cpu,
         )

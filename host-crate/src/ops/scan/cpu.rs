@@ -2,7 +2,7 @@
 
 use super::{
     lines::Lines,
-    spec::{Running, Summand},
+    spec::{PrefixSum, Summand},
 };
 use crate::{
     error::Result,

@@ -3,8 +3,8 @@
 use super::{
     lines::Lines,
     spec::{
-        COLUMNS, Carries, ColumnsArgs, ColumnsCall, LEVELS, LINES, Pass, ROWS, RUN, RowsArgs, RowsCall,
-        Summand, THREADS, VECTORS,
+        COLUMNS, Carries, ColumnsArgs, ColumnsCall, ColumnsPhase, LEVELS, LOOK_BACK, RUN, RowsArgs, RowsCall,
+        SERIAL, Summand, THREADS, VECTORS,
     },
 };
 use crate::{
@@ -51,7 +51,7 @@ unsafe fn rows(
     unsafe {
         gpu.clear(tree.address(), tree_bytes)?;
         gpu.launch(
-            ROWS.get(dtype),
+            LOOK_BACK.get(dtype),
             Dims::new([tiles, 1, 1], THREADS),
             &RowsCall { x, out, tree: tree.address(), args },
         )
@@ -63,43 +63,44 @@ unsafe fn columns(gpu: Launcher, lines: Lines, carries: Carries, may_cut: bool) 
     let Lines { x, out, dtype, len, inner, .. } = lines;
     let wanted = BLOCKS * gpu.facts().multiprocessors;
     let has_enough = inner >= ADJACENT_LINES && lines.count() >= wanted * THREADS;
-    let members = if has_enough { 1 } else { len.div_ceil(RUN).min(THREADS / inner.min(ADJACENT_LINES)) };
-    let is_narrow = inner < ADJACENT_LINES && inner * members >= ADJACENT_LINES;
-    let teams = if is_narrow { inner } else { (THREADS / members).min(lines.count()) };
-    let (blocks, step) = (lines.count().div_ceil(teams), members * RUN);
-    let is_cut = may_cut && members > 1 && blocks < gpu.facts().multiprocessors && len > 4 * step;
+    let segment_len = if has_enough { 1 } else { len.div_ceil(RUN).min(THREADS / inner.min(ADJACENT_LINES)) };
+    let is_narrow = inner < ADJACENT_LINES && inner * segment_len >= ADJACENT_LINES;
+    let segments = if is_narrow { inner } else { (THREADS / segment_len).min(lines.count()) };
+    let (blocks, step) = (lines.count().div_ceil(segments), segment_len * RUN);
+    let is_cut = may_cut && segment_len > 1 && blocks < gpu.facts().multiprocessors && len > 4 * step;
     let part_len = len.div_ceil(if is_cut { wanted / blocks } else { 1 }).next_multiple_of(step);
     let parts = len.div_ceil(part_len);
 
     let totals = (parts > 1).then(|| gpu.temporary(lines.count() * parts * size_of::<u64>())).transpose()?;
     let totals = totals.as_ref().map(|totals| totals.address());
-    let launch = |pass: Pass| {
+    let launch = |phase: ColumnsPhase| {
         let [count, len, inner, part_len] = [lines.count(), len, inner, part_len].map(|number| number as u32);
-        let [part_count, team_count, members_each] = [parts, teams, members].map(|number| number as u32);
+        let [part_count, segment_count, threads_each] =
+            [parts, segments, segment_len].map(|number| number as u32);
         let args = ColumnsArgs {
             carries,
-            pass,
+            phase,
             lines: count,
             len,
             inner,
             parts: part_count,
             part_len,
-            teams: team_count,
-            members: members_each,
+            segments: segment_count,
+            segment_len: threads_each,
             is_narrow: is_narrow.into(),
         };
         let call = ColumnsCall { x, out, parts: totals.unwrap_or(0), args };
         // SAFETY: the totals are claimed, and the caller vouches for the rest.
         unsafe {
             gpu.launch(
-                if members == 1 { &LINES } else { &COLUMNS }.get(dtype),
-                Dims::new([blocks, parts, 1], teams * members),
+                if segment_len == 1 { &SERIAL } else { &COLUMNS }.get(dtype),
+                Dims::new([blocks, parts, 1], segments * segment_len),
                 &call,
             )
         }
     };
     if let Some(totals) = totals {
-        launch(Pass::Totals)?;
+        launch(ColumnsPhase::Totals)?;
         let sums = Lines {
             x: totals,
             out: totals,
@@ -110,5 +111,5 @@ unsafe fn columns(gpu: Launcher, lines: Lines, carries: Carries, may_cut: bool) 
         // SAFETY: the totals are claimed, and have been written.
         unsafe { columns(gpu, sums, Carries::default(), false)? };
     }
-    launch(Pass::Sums)
+    launch(ColumnsPhase::Sums)
 }

@@ -1,6 +1,6 @@
 //! The running sums of [`Tensor`] and [`Device`].
 
-use super::{operation::Scan, spec::Summand};
+use super::{operation::RunningSum, spec::Summand};
 use crate::{
     error::Result,
     exec,
@@ -57,7 +57,8 @@ fn run_into(device: &Device, x: View, axis: usize, out: ViewMut) -> Result<()> {
 }
 
 fn run(device: &Device, x: View, axis: usize, out: ViewMut) -> Result<()> {
-    let scan =
-        |out: ViewMut, overflow: u64| exec::run_strided(device, &mut Scan::new(axis, overflow), &[x], out);
+    let scan = |out: ViewMut, overflow: u64| {
+        exec::run_strided(device, &mut RunningSum::new(axis, overflow), &[x], out)
+    };
     if may_overflow(&x, axis) { overflow::watching(device, out, scan) } else { scan(out, 0) }
 }

@@ -8,7 +8,7 @@ use crate::{
     tensor::View,
 };
 
-pub struct Scan {
+pub struct RunningSum {
     axis: usize,
     /// The address of a `u32` that a kernel sets if a sum wraps, or 0.
     overflow: u64,
@@ -16,7 +16,7 @@ pub struct Scan {
     carries: Option<Allocation>,
 }
 
-impl Scan {
+impl RunningSum {
     pub fn new(axis: usize, overflow: u64) -> Self {
         Self { axis, overflow, carries: None }
     }
@@ -40,7 +40,7 @@ fn without_gaps(device: &Device, chunk: &Chunk, work: impl FnOnce(&Chunk) -> Res
     })
 }
 
-impl StridedOperation for Scan {
+impl StridedOperation for RunningSum {
     fn ordered_axes(&self) -> AxisSet {
         AxisSet::NONE.with(self.axis)
     }

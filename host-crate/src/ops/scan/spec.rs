@@ -18,22 +18,22 @@ pub const LEVELS: usize = 4;
 /// different banks of shared memory.
 pub const RUN: usize = 15;
 /// The same where a thread has a line to itself.
-pub const LONE_RUN: usize = 8;
+pub const SERIAL_RUN: usize = 8;
 
 /// A running sum: an `f64`, or an `i64` that wraps.
-pub trait Running: Number {
+pub trait PrefixSum: Number {
     /// Also says whether it has wrapped.
     fn plus(self, other: Self) -> (Self, bool);
 }
 
-impl Running for f64 {
+impl PrefixSum for f64 {
     #[inline(always)]
     fn plus(self, other: Self) -> (Self, bool) {
         (self + other, false)
     }
 }
 
-impl Running for i64 {
+impl PrefixSum for i64 {
     #[inline(always)]
     fn plus(self, other: Self) -> (Self, bool) {
         self.overflowing_add(other)
@@ -42,7 +42,7 @@ impl Running for i64 {
 
 /// An element, with the types in which it is summed and in which the sums are stored.
 pub trait Summand: Number {
-    type Sum: Running;
+    type Sum: PrefixSum;
     type Stored: Number;
 
     #[inline(always)]
@@ -97,7 +97,7 @@ pub struct RowsArgs {
 /// What a launch on columns does with each part of a line.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(u32)]
-pub enum Pass {
+pub enum ColumnsPhase {
     /// It writes the part's sum to `parts`, which lies as `[outer][part][inner]`.
     Totals,
     /// It writes running sums, from what `parts` has for the part before.
@@ -108,16 +108,16 @@ pub enum Pass {
 #[repr(C)]
 pub struct ColumnsArgs {
     pub carries: Carries,
-    pub pass: Pass,
+    pub phase: ColumnsPhase,
     pub lines: u32,
     pub len: u32,
     pub inner: u32,
     pub parts: u32,
-    /// A multiple of `members * RUN`.
+    /// A multiple of `segment_len * RUN`.
     pub part_len: u32,
     /// The lines of a block, and the threads of each.
-    pub teams: u32,
-    pub members: u32,
+    pub segments: u32,
+    pub segment_len: u32,
     /// Whether a block has whole rows, which are too short to move as they lie.
     pub is_narrow: u32,
 }
@@ -126,10 +126,10 @@ kernel_table! {
     /// For an `inner` of 1. `tree` is two zero words for each node. The first node is the counter of tickets.
     RowsCall(x, out, tree; RowsArgs) {
         /// By element type.
-        ROWS: DType = rows, for "sm_75" {
-            scan_rows_u8(U8) scan_rows_u16(U16) scan_rows_i16(I16) scan_rows_i32(I32)
-            scan_rows_u32(U32) scan_rows_i64(I64) scan_rows_f16(F16)
-            scan_rows_f32(F32) scan_rows_f64(F64)
+        LOOK_BACK: DType = look_back, for "sm_75" {
+            scan_look_back_u8(U8) scan_look_back_u16(U16) scan_look_back_i16(I16)
+            scan_look_back_i32(I32) scan_look_back_u32(U32) scan_look_back_i64(I64)
+            scan_look_back_f16(F16) scan_look_back_f32(F32) scan_look_back_f64(F64)
         }
     }
 
@@ -137,15 +137,15 @@ kernel_table! {
     ColumnsCall(x, out, parts; ColumnsArgs) {
         /// By element type, as is the next. A line has a team of threads.
         COLUMNS: DType = columns, for "sm_75" {
-            scan_columns_u8(U8) scan_columns_u16(U16) scan_columns_i16(I16) scan_columns_i32(I32)
-            scan_columns_u32(U32) scan_columns_i64(I64) scan_columns_f16(F16)
-            scan_columns_f32(F32) scan_columns_f64(F64)
+            scan_columns_u8(U8) scan_columns_u16(U16) scan_columns_i16(I16)
+            scan_columns_i32(I32) scan_columns_u32(U32) scan_columns_i64(I64)
+            scan_columns_f16(F16) scan_columns_f32(F32) scan_columns_f64(F64)
         }
         /// A line has one thread, and one part.
-        LINES: DType = lines, for "sm_75" {
-            scan_lines_u8(U8) scan_lines_u16(U16) scan_lines_i16(I16) scan_lines_i32(I32)
-            scan_lines_u32(U32) scan_lines_i64(I64) scan_lines_f16(F16)
-            scan_lines_f32(F32) scan_lines_f64(F64)
+        SERIAL: DType = serial, for "sm_75" {
+            scan_serial_u8(U8) scan_serial_u16(U16) scan_serial_i16(I16)
+            scan_serial_i32(I32) scan_serial_u32(U32) scan_serial_i64(I64)
+            scan_serial_f16(F16) scan_serial_f32(F32) scan_serial_f64(F64)
         }
     }
 }

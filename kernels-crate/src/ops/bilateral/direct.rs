@@ -1,14 +1,14 @@
 //! The blur straight from memory, for `f64` and for windows too large for a tile.
 
 use super::{
-    mean::{Mean, Weight},
+    mean::{GpuWeight, Mean},
     pixels::{self, with_sample},
     spec::{BilateralArgs, THREADS, TILE},
 };
 use crate::simt::{self, Global};
 
 #[inline(always)]
-pub unsafe fn run<R: Weight>(src: Global<u8>, dst: Global<u8>, args: &BilateralArgs) {
+pub unsafe fn run<R: GpuWeight>(src: Global<u8>, dst: Global<u8>, args: &BilateralArgs) {
     simt::launch_bounds::<THREADS, 2>();
     let ([across, down, _], thread) = (simt::block_index(), simt::thread_index());
     let x = (across * TILE as u32 + thread % TILE as u32) as i32;

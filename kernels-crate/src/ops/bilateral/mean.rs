@@ -3,14 +3,14 @@
 use crate::{
     simt,
     spec::{
-        number::{Number, Value},
-        real::Real,
+        number::{AnyNumber, Number},
+        real::IeeeFloat,
     },
 };
 use core::{array::from_fn, f64::consts::LN_2};
 
 /// The type of the sums.
-pub trait Weight: Real {
+pub trait GpuWeight: IeeeFloat {
     /// `self * b + c`.
     fn fma(self, b: Self, c: Self) -> Self;
     fn exp2(self) -> Self;
@@ -19,7 +19,7 @@ pub trait Weight: Real {
 
     #[inline(always)]
     fn of(value: f64) -> Self {
-        Self::from_value(Value::Double(value), false)
+        Self::from_value(AnyNumber::Double(value), false)
     }
 
     #[inline(always)]
@@ -31,13 +31,13 @@ pub trait Weight: Real {
     #[inline(always)]
     fn to_sample<T: Number>(self) -> T {
         match self.to_value() {
-            Value::Single(mean) if !T::TYPE.is_float() => T::from_word(simt::round_to_i32(mean) as u64),
+            AnyNumber::Single(mean) if !T::TYPE.is_float() => T::from_word(simt::round_to_i32(mean) as u64),
             mean => T::from_value(mean, false),
         }
     }
 }
 
-impl Weight for f32 {
+impl GpuWeight for f32 {
     #[inline(always)]
     fn fma(self, b: Self, c: Self) -> Self {
         simt::fma_f32(self, b, c)
@@ -54,7 +54,7 @@ impl Weight for f32 {
     }
 }
 
-impl Weight for f64 {
+impl GpuWeight for f64 {
     #[inline(always)]
     fn fma(self, b: Self, c: Self) -> Self {
         simt::fma_f64(self, b, c)
@@ -62,7 +62,7 @@ impl Weight for f64 {
 
     #[inline(always)]
     fn exp2(self) -> Self {
-        Real::exp(self * LN_2)
+        IeeeFloat::exp(self * LN_2)
     }
 
     #[inline(always)]
@@ -79,7 +79,7 @@ pub struct Mean<R, const C: usize> {
     total: R,
 }
 
-impl<R: Weight, const C: usize> Mean<R, C> {
+impl<R: GpuWeight, const C: usize> Mean<R, C> {
     #[inline(always)]
     pub fn new(centre: [R; C]) -> Self {
         Self { centre, differences: [R::ZERO; C], total: R::ONE }
@@ -89,9 +89,10 @@ impl<R: Weight, const C: usize> Mean<R, C> {
     #[inline(always)]
     pub fn add(&mut self, neighbour: [R; C], by_distance: R, range: R) {
         let differences: [R; C] = from_fn(|channel| neighbour[channel] - self.centre[channel]);
-        let apart =
-            (1..C).fold(differences[0].abs(), |apart, channel| apart + differences[channel].abs()) * range;
-        let weight = (-apart).fma(apart, by_distance).exp2();
+        let difference = (1..C)
+            .fold(differences[0].abs(), |difference, channel| difference + differences[channel].abs())
+            * range;
+        let weight = (-difference).fma(difference, by_distance).exp2();
         self.total = self.total + weight;
         self.differences = from_fn(|channel| weight.fma(differences[channel], self.differences[channel]));
     }

@@ -2,10 +2,10 @@
 //! and a neighbour takes 8 in all, where planes of floats take 12.
 
 use super::{
-    mean::Weight,
+    mean::GpuWeight,
     pixels,
     spec::{BilateralArgs, THREAD_ROWS, THREADS},
-    tile::Tile,
+    tile::PixelTile,
 };
 use crate::simt::{self, Global};
 use core::array::from_fn;
@@ -21,7 +21,7 @@ const MOST_RANGE: f32 = 64.0;
 #[inline(always)]
 pub unsafe fn run<const C: usize, const RADIUS: i32>(src: Global<u8>, dst: Global<u8>, args: &BilateralArgs) {
     simt::launch_bounds::<THREADS, 3>();
-    let tile = Tile::new(RADIUS, args);
+    let tile = PixelTile::new(RADIUS, args);
     let words = simt::dynamic_shared().cast::<u32>();
     tile.stage::<u8, C>(src, args, |index, pixel| {
         words
@@ -39,9 +39,10 @@ pub unsafe fn run<const C: usize, const RADIUS: i32>(src: Global<u8>, dst: Globa
     let mut sums: [[f32; C]; THREAD_ROWS] =
         centres.map(|centre| from_fn(|channel| level(centre, channel) * power_of_two(BOOST)));
     tile.for_each_neighbour(|output, index, distance| {
-        let apart = f32::from_bits(simt::add_byte_distances(word(index), centres[output], WHOLE.to_bits()));
-        let apart = apart.fma(range, -WHOLE * range);
-        let weight = simt::exp2((-apart).fma(apart, space.fma(distance, BOOST as f32)));
+        let difference =
+            f32::from_bits(simt::add_byte_distances(word(index), centres[output], WHOLE.to_bits()));
+        let difference = difference.fma(range, -WHOLE * range);
+        let weight = simt::exp2((-difference).fma(difference, space.fma(distance, BOOST as f32)));
         totals[output] += weight;
         sums[output] = from_fn(|channel| weight.fma(level(word(index), channel), sums[output][channel]));
         // The compiler would otherwise find all the weights first, and spill them.

@@ -16,13 +16,13 @@ use crate::{
 const BATCH: usize = 7;
 
 #[derive(Clone, Copy)]
-pub struct Tile {
+pub struct PixelTile {
     pub radius: i32,
     /// The pixels of a row, which follow one another with no gap.
     pub side: i32,
 }
 
-impl Tile {
+impl PixelTile {
     /// A `radius` of 0 stands for that of the arguments.
     #[inline(always)]
     pub fn new(radius: i32, args: &BilateralArgs) -> Self {

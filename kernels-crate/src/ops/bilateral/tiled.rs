@@ -1,10 +1,10 @@
 //! The blur from a tile that has a plane of `f32` for each channel.
 
 use super::{
-    mean::{Mean, Weight},
+    mean::{GpuWeight, Mean},
     pixels::{self, with_sample},
     spec::{BilateralArgs, THREAD_ROWS, THREADS},
-    tile::Tile,
+    tile::PixelTile,
 };
 use crate::simt::{self, Global};
 use core::array::from_fn;
@@ -16,7 +16,7 @@ pub unsafe fn run<const C: usize, const RADIUS: i32>(src: Global<u8>, dst: Globa
     } else {
         simt::launch_bounds::<THREADS, 3>()
     }
-    let tile = Tile::new(RADIUS, args);
+    let tile = PixelTile::new(RADIUS, args);
     let plane =
         |channel: usize| simt::dynamic_shared().cast::<f32>().at(channel as i32 * tile.side * tile.side);
     with_sample!(args.dtype, f32, T => tile.stage::<T, C>(src, args, |index, pixel| {

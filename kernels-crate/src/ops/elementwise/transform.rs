@@ -8,7 +8,7 @@ use super::spec::{
     op::{Arithmetic, Op, with_constant_op},
 };
 use crate::{
-    block::Cut,
+    flat::VectorSplit,
     float16::f16,
     simt::{self, Global},
     spec::number::{DType, Number},
@@ -29,16 +29,16 @@ unsafe fn transform<T: Number, U: Number, const N: usize>(
 ) {
     let (thread, block) = (simt::thread_index() as usize, simt::block_index()[0] as usize);
     let one = |i: usize| out.at(i).write(f(a.at(i).read(), b.map_or(T::ZERO, |b| b.at(i).read())));
-    let cut = Cut::new::<U, N>(out, len);
+    let split = VectorSplit::new::<U, N>(out, len);
     let first = block * THREADS * VECTORS;
-    let aligned = cut.suits::<T, N>(a) && b.is_none_or(|b| cut.suits::<T, N>(b));
-    if aligned && first + THREADS * VECTORS <= cut.vectors {
+    let aligned = split.is_aligned_in::<T, N>(a) && b.is_none_or(|b| split.is_aligned_in::<T, N>(b));
+    if aligned && first + THREADS * VECTORS <= split.vectors {
         let index = |v: usize| first + v * THREADS + thread;
         let mut inputs = [[[T::ZERO; N]; 2]; VECTORS];
         for v in 0..VECTORS {
-            inputs[v][0] = cut.read(a, index(v), true);
+            inputs[v][0] = split.read(a, index(v), true);
             if let Some(b) = b {
-                inputs[v][1] = cut.read(b, index(v), true);
+                inputs[v][1] = split.read(b, index(v), true);
             }
         }
         for v in 0..VECTORS {
@@ -46,11 +46,11 @@ unsafe fn transform<T: Number, U: Number, const N: usize>(
             for i in 0..N {
                 results[i] = f(inputs[v][0][i], inputs[v][1][i]);
             }
-            out.at(cut.head).cast::<[U; N]>().at(index(v)).write(results);
+            out.at(split.head).cast::<[U; N]>().at(index(v)).write(results);
         }
     } else {
         // The last block, or arrays that are out of step: neighbouring threads take neighbouring elements.
-        let start = cut.head + first * N;
+        let start = split.head + first * N;
         let end = len.min(start + THREADS * VECTORS * N);
         let mut i = start + thread;
         while i < end {
@@ -58,7 +58,7 @@ unsafe fn transform<T: Number, U: Number, const N: usize>(
             i += THREADS;
         }
     }
-    if block == 0 && thread < cut.head {
+    if block == 0 && thread < split.head {
         one(thread);
     }
 }

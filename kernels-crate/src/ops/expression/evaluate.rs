@@ -3,13 +3,13 @@
 
 use super::spec::{EvaluateArgs, RESIDENT_BLOCKS};
 use crate::{
-    simt::{self, Global, Parameter},
+    simt::{self, Global, ParamPtr},
     spec::{
         number::{Number, with_type},
-        real::Real,
+        real::IeeeFloat,
         walk::THREADS,
     },
-    walk::{Machine, Place, Seat, Spot},
+    walk::{GpuInterpreter, PatchPointer, PatchPosition, ThreadPosition},
 };
 use core::mem::offset_of;
 
@@ -19,18 +19,18 @@ use core::mem::offset_of;
 ///
 /// There is shared memory for the slots. Each input is apart from the output, or is it.
 #[inline(always)]
-pub unsafe fn evaluate<R: Real, const COLUMNS: usize>(
+pub unsafe fn evaluate<R: IeeeFloat, const COLUMNS: usize>(
     memory: Global<u8>,
     args: &EvaluateArgs,
-    whole: Parameter<EvaluateArgs>,
+    whole: ParamPtr<EvaluateArgs>,
 ) {
     simt::launch_bounds::<THREADS, RESIDENT_BLOCKS>();
-    let machine = Machine::<R, COLUMNS>::new(memory, whole.field(offset_of!(EvaluateArgs, code)));
+    let interpreter = GpuInterpreter::<R, COLUMNS>::new(memory, whole.field(offset_of!(EvaluateArgs, code)));
     let mut tile = simt::block_index()[0];
     while tile < args.tiles {
-        let spot = Spot::new(&args.walk, Seat::new(&args.walk), tile);
-        let values = machine.run(&spot);
-        let out = Place::new(memory, &spot, &args.out);
+        let position = PatchPosition::new(&args.walk, ThreadPosition::new(&args.walk), tile);
+        let values = interpreter.run(&position);
+        let out = PatchPointer::new(memory, &position, &args.out);
         with_type!(args.out.dtype, T => {
             // A wider output makes a program compute in `f64`.
             if const { T::TYPE.fits_f32() || !R::TYPE.fits_f32() } {

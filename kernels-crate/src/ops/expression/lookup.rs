@@ -7,7 +7,7 @@ use crate::{
         number::Number,
         walk::{Reach, THREADS},
     },
-    walk::{Place, Seat, Spot},
+    walk::{PatchPointer, PatchPosition, ThreadPosition},
 };
 use core::convert::identity;
 
@@ -17,19 +17,23 @@ use core::convert::identity;
 #[inline(always)]
 pub unsafe fn lookup<T: Number, const COLUMNS: usize>(memory: Global<u8>, args: &LookupArgs) {
     simt::launch_bounds::<THREADS, 5>();
-    let spot = Spot::<LOOKUP_ROWS, COLUMNS>::new(&args.walk, Seat::new(&args.walk), simt::block_index()[0]);
-    let bytes = Place::new(memory, &spot, &args.bytes).read(|byte: u8| u32::from(byte));
-    let table = Place::new(memory, &spot, &args.table);
+    let position = PatchPosition::<LOOKUP_ROWS, COLUMNS>::new(
+        &args.walk,
+        ThreadPosition::new(&args.walk),
+        simt::block_index()[0],
+    );
+    let bytes = PatchPointer::new(memory, &position, &args.bytes).read(|byte: u8| u32::from(byte));
+    let table = PatchPointer::new(memory, &position, &args.table);
     let mut entries = [[T::ZERO; COLUMNS]; LOOKUP_ROWS];
     let mut look_up = |row: usize, column: usize, first: Global<T>| {
         entries[row][column] = first.at(bytes[row][column] as usize).read()
     };
-    if (table.reach == Reach::Same) & spot.has(0, 0) {
+    if (table.reach == Reach::Same) & position.has(0, 0) {
         for row in 0..LOOKUP_ROWS {
             (0..COLUMNS).for_each(|column| look_up(row, column, table.element(0, 0)));
         }
     } else {
         table.each::<T, false>(look_up);
     }
-    Place::new(memory, &spot, &args.out).write(&entries, identity);
+    PatchPointer::new(memory, &position, &args.out).write(&entries, identity);
 }

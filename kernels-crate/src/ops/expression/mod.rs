@@ -6,7 +6,7 @@ mod lookup;
 macro_rules! evaluate {
     ($name:ident; $R:ty) => {
         |memory, args: &$crate::ops::expression::spec::EvaluateArgs| {
-            let whole = $crate::simt::Parameter::new($crate::simt::argument_address!($name, 1, args));
+            let whole = $crate::simt::ParamPtr::new($crate::simt::argument_address!($name, 1, args));
             $crate::ops::expression::evaluate::evaluate::<$R, { 16 / size_of::<$R>() }>(memory, args, whole)
         }
     };

@@ -2,7 +2,7 @@
 
 use super::spec::HistogramArgs;
 use crate::{
-    block::visit,
+    flat::for_each_element,
     simt::{self, Global, WARP, shared},
     spec::traversal::THREADS,
 };
@@ -24,7 +24,7 @@ pub unsafe fn bytes(a: Global<u8>, out: Global<u8>, args: &HistogramArgs) {
     let count = |value: u8| counts.at(thread % lanes).at(i32::from(value) * lanes).atomic_add(1);
     let count_all =
         |_: &mut (), values: &[u8; 16], _: &[u8; 16], _: usize| values.iter().for_each(|&value| count(value));
-    visit((a, None), args.len as usize, &mut (), count_all, |_, value, _, _| count(value));
+    for_each_element((a, None), args.len as usize, &mut (), count_all, |_, value, _, _| count(value));
     simt::sync_block();
     if thread < 256 {
         let mut total = 0_u32;
@@ -62,6 +62,8 @@ pub unsafe fn words(a: Global<u8>, out: Global<u8>, args: &HistogramArgs) {
     let count_all = |run: &mut (u16, u64), values: &[u16; 8], _: &[u16; 8], _: usize| {
         values.iter().for_each(|&value| count(run, value))
     };
-    visit((a.cast(), None), args.len as usize, &mut run, count_all, |run, value, _, _| count(run, value));
+    for_each_element((a.cast(), None), args.len as usize, &mut run, count_all, |run, value, _, _| {
+        count(run, value)
+    });
     flush(run);
 }

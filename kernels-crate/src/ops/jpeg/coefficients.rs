@@ -10,9 +10,9 @@ pub const WORDS: usize = PAIRS * THREADS;
 
 /// One thread's, in the file's order. Its pairs lie [`THREADS`] words apart, so all are in a bank of its own.
 #[derive(Clone, Copy)]
-pub struct Coefficients(Shared<u32>);
+pub struct SharedCoefficients(Shared<u32>);
 
-impl Coefficients {
+impl SharedCoefficients {
     #[inline(always)]
     pub unsafe fn new(room: Shared<u32>) -> Self {
         Self(room.at(simt::thread_index() as i32))

@@ -4,27 +4,27 @@
 //! just its blocks. Then every record is written, and reading a block from its record stays within the stream.
 
 use super::{
-    picture::{Work, thread_number},
+    picture::{DecodeContext, thread_number},
     spec::{
         args::{DC_LANE, DC_LANES, DecodeArgs, Picture, Record, State, Verdict},
         symbol::SHORT,
     },
-    stream::{ALL_TABLES, Lookup, Step, walk},
+    stream::{ALL_TABLES, DecodedSymbol, HuffmanLookup, decode_piece},
 };
 use crate::simt::{self, Global, shared};
 use core::mem::offset_of;
 
 #[inline(always)]
 pub unsafe fn run(memory: Global<u8>, args: &DecodeArgs) {
-    let (work, piece) = (Work::find(memory, args), thread_number());
-    if piece - simt::thread_index() >= work.picture.piece_count {
+    let (context, piece) = (DecodeContext::find(memory, args), thread_number());
+    if piece - simt::thread_index() >= context.picture.piece_count {
         return;
     }
-    let lookup = Lookup::stage::<ALL_TABLES>(&work, 0, shared![u16; ALL_TABLES * SHORT]);
+    let lookup = HuffmanLookup::stage::<ALL_TABLES>(&context, 0, shared![u16; ALL_TABLES * SHORT]);
     simt::sync_block();
-    if piece < work.picture.piece_count {
-        let verdict = read_piece(&work, lookup, piece);
-        let flags = work.at::<u8>(work.picture.verdict, 0);
+    if piece < context.picture.piece_count {
+        let verdict = read_piece(&context, lookup, piece);
+        let flags = context.at::<u8>(context.picture.verdict, 0);
         if verdict.is_unsettled != 0 {
             flags.at(offset_of!(Verdict, is_unsettled)).cast::<u32>().write(1);
         }
@@ -35,15 +35,15 @@ pub unsafe fn run(memory: Global<u8>, args: &DecodeArgs) {
 }
 
 #[inline(always)]
-unsafe fn read_piece(work: &Work, lookup: Lookup, piece: u32) -> Verdict {
-    let (picture, all_blocks) = (&work.picture, work.picture.layout.all_blocks());
-    let run = work.at::<u32>(picture.pieces, piece).read();
-    let (span, counts) = (work.span(run), work.at::<u64>(picture.counts, run));
+unsafe fn read_piece(context: &DecodeContext, lookup: HuffmanLookup, piece: u32) -> Verdict {
+    let (picture, all_blocks) = (&context.picture, context.picture.layout.all_blocks());
+    let run = context.at::<u32>(picture.pieces, piece).read();
+    let (span, counts) = (context.span(run), context.at::<u64>(picture.counts, run));
     let [before, through] = [counts.read() as u32, counts.at(1).read() as u32];
     let nth = piece - span.run.first_piece();
     let first_block = before + nth * ((through - before) / span.pieces().max(1));
 
-    let states = work.at::<[u32; 2]>(picture.states, run);
+    let states = context.at::<[u32; 2]>(picture.states, run);
     let [entry, exit] = states.read().map(State);
     // Where all components have the same codes, only the count of blocks tells the phase.
     let phases = picture.layout.phases();
@@ -56,17 +56,26 @@ unsafe fn read_piece(work: &Work, lookup: Lookup, piece: u32) -> Verdict {
     let recorded_blocks = if is_unsettled | cannot_repeat | ends_badly { 0 } else { all_blocks };
 
     let (mut dc_sums, mut is_wrong) = (0_u64, false);
-    let note = |step: Step| {
-        is_wrong |= step.symbol.is_wrong(step.coefficients[1]);
-        if step.coefficients[0] == 0 && first_block + step.blocks < recorded_blocks {
-            let lane = DC_LANE * step.component;
-            dc_sums = (dc_sums + (u64::from(step.symbol.number(step.window) as u16) << lane)) & DC_LANES;
-            let record = Record { position: step.position, piece, dc: (dc_sums >> lane) as u32, unused: 0 };
-            work.at::<Record>(picture.records, first_block + step.blocks).write(record);
+    let note = |decoded: DecodedSymbol| {
+        is_wrong |= decoded.symbol.is_wrong(decoded.coefficients[1]);
+        if decoded.coefficients[0] == 0 && first_block + decoded.blocks < recorded_blocks {
+            let lane = DC_LANE * decoded.component;
+            dc_sums =
+                (dc_sums + (u64::from(decoded.symbol.number(decoded.window) as u16) << lane)) & DC_LANES;
+            let record =
+                Record { position: decoded.position, piece, dc: (dc_sums >> lane) as u32, unused: 0 };
+            context.at::<Record>(picture.records, first_block + decoded.blocks).write(record);
         }
     };
-    walk(work, lookup, span.bits(nth), State::new(entry.unread(), entry.coefficients(), phase), phases, note);
-    work.at::<u64>(picture.dc_sums, piece).write(dc_sums);
+    decode_piece(
+        context,
+        lookup,
+        span.bits(nth),
+        State::new(entry.unread(), entry.coefficients(), phase),
+        phases,
+        note,
+    );
+    context.at::<u64>(picture.dc_sums, piece).write(dc_sums);
 
     Verdict {
         is_unsettled: is_unsettled.into(),

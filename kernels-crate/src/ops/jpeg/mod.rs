@@ -1,16 +1,16 @@
 //! JPEG, both ways. `spec/kernels.rs` has the plan.
 
-mod blocks;
 mod coefficients;
-mod emit;
+mod encode;
+mod huffman_sync;
+mod idct;
 mod index;
 mod picture;
-mod pixels;
-mod planes;
+mod prefix_sums;
 mod row;
-mod settle;
 mod stream;
-mod sums;
+mod to_rgb;
+mod to_ycbcr;
 
 /// Each kernel has one form, which is a plain function.
 macro_rules! bodies {
@@ -24,16 +24,16 @@ macro_rules! bodies {
 }
 
 bodies! {
-    settle = settle::run,
-    sum = sums::for_decoding,
+    settle = huffman_sync::run,
+    sum = prefix_sums::for_decoding,
     index = index::run,
-    blocks = blocks::run,
-    pixels = pixels::run,
-    planes = planes::run,
-    measure = emit::measure,
-    place = emit::place,
-    total = sums::for_encoding,
-    emit = emit::run,
+    blocks = idct::run,
+    pixels = to_rgb::run,
+    planes = to_ycbcr::run,
+    measure = encode::measure,
+    place = encode::place,
+    total = prefix_sums::for_encoding,
+    emit = encode::run,
 }
 
 #[allow(dead_code, reason = "the host uses the rest")]

@@ -22,12 +22,12 @@ pub fn own_block(layout: &Layout) -> Option<(u32, [u32; 2])> {
     (y < down).then_some((component, [x, y]))
 }
 
-pub struct Work {
+pub struct DecodeContext {
     memory: Global<u8>,
     pub picture: Picture,
 }
 
-impl Work {
+impl DecodeContext {
     #[inline(always)]
     pub unsafe fn find(memory: Global<u8>, args: &DecodeArgs) -> Self {
         const WORDS: usize = size_of::<Picture>() / 8;
@@ -57,19 +57,19 @@ impl Work {
 
     /// Run number `index`, and the one after it.
     #[inline(always)]
-    pub unsafe fn span(&self, index: u32) -> Span {
+    pub unsafe fn span(&self, index: u32) -> PieceRun {
         let runs = self.at::<Run>(self.picture.runs, index);
-        Span { run: runs.read(), next: runs.at(1).read() }
+        PieceRun { run: runs.read(), next: runs.at(1).read() }
     }
 }
 
 #[derive(Clone, Copy)]
-pub struct Span {
+pub struct PieceRun {
     pub run: Run,
     pub next: Run,
 }
 
-impl Span {
+impl PieceRun {
     #[inline(always)]
     pub fn pieces(self) -> u32 {
         self.next.first_piece() - self.run.first_piece()

@@ -17,13 +17,13 @@ pub fn word(first: usize, byte: impl Fn(usize) -> u32) -> u32 {
 }
 
 /// [`PIXELS`] pixels of `C` channels, of which some or all may lie past the row's end.
-pub struct Row<const C: usize> {
+pub struct ThreadPixels<const C: usize> {
     first: Global<u8>,
     /// Those of the row from the first on.
     left: i32,
 }
 
-impl<const C: usize> Row<C> {
+impl<const C: usize> ThreadPixels<C> {
     #[inline(always)]
     pub fn new(picture: Global<u8>, width: u32, [x, y]: [u32; 2]) -> Self {
         let first = picture.stepped(y, width * C as u32).at(x as usize * C);

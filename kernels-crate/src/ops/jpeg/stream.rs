@@ -1,7 +1,7 @@
 //! Reads a Huffman stream.
 
 use super::{
-    picture::Work,
+    picture::DecodeContext,
     spec::{
         args::{State, THREADS},
         dct::BLOCK,
@@ -14,17 +14,17 @@ use crate::simt::{self, Global, Shared};
 pub const ALL_TABLES: usize = 6;
 
 /// A place in the stream. It holds the two words around that, and the next is on its way.
-pub struct Reader {
+pub struct GpuBitReader {
     words: Global<u32>,
     pub position: u32,
     held: [u32; 2],
     next: u32,
 }
 
-impl Reader {
+impl GpuBitReader {
     #[inline(always)]
-    pub unsafe fn new(work: &Work, position: u32) -> Self {
-        let words = work.at::<u32>(work.picture.stream, 0);
+    pub unsafe fn new(context: &DecodeContext, position: u32) -> Self {
+        let words = context.at::<u32>(context.picture.stream, 0);
         let word = |ahead: u32| words.at((position / 32 + ahead) as usize).read();
         Self { words, position, held: [word(0).swap_bytes(), word(1).swap_bytes()], next: word(2) }
     }
@@ -49,17 +49,17 @@ impl Reader {
 
 /// A picture's lookup, with some of its tables of short codes in shared memory.
 #[derive(Clone, Copy)]
-pub struct Lookup {
+pub struct HuffmanLookup {
     short: Shared<u16>,
     whole: Global<u16>,
 }
 
-impl Lookup {
+impl HuffmanLookup {
     /// Copies `TABLES` tables to `room`, from the `first` on. The block calls this together, and then needs a barrier.
     #[inline(always)]
-    pub unsafe fn stage<const TABLES: usize>(work: &Work, first: u32, room: Shared<u16>) -> Self {
+    pub unsafe fn stage<const TABLES: usize>(context: &DecodeContext, first: u32, room: Shared<u16>) -> Self {
         const { assert!(SHORT * size_of::<u16>() == 16 * THREADS) };
-        let (whole, thread) = (work.at::<u16>(work.picture.lookup, 0), simt::thread_index() as usize);
+        let (whole, thread) = (context.at::<u16>(context.picture.lookup, 0), simt::thread_index() as usize);
         let from = whole.at(first as usize * SHORT).cast::<[u32; 4]>();
         for table in 0..TABLES {
             let vector = table * THREADS + thread;
@@ -80,8 +80,8 @@ impl Lookup {
     }
 }
 
-/// A symbol that [`walk`] has read.
-pub struct Step {
+/// A symbol that [`decode_piece`] has read.
+pub struct DecodedSymbol {
     pub symbol: Symbol,
     pub window: u32,
     /// The bit after it.
@@ -96,16 +96,16 @@ pub struct Step {
 /// Gives `visit` each symbol that ends within a piece, and returns the state at its end and the blocks that end in it.
 /// Phases count up to `period`. Every symbol has a bit, so this ends whatever the stream holds.
 #[inline(always)]
-pub unsafe fn walk(
-    work: &Work,
-    lookup: Lookup,
+pub unsafe fn decode_piece(
+    context: &DecodeContext,
+    lookup: HuffmanLookup,
     [start, end]: [u32; 2],
     entry: State,
     period: u32,
-    mut visit: impl FnMut(Step),
+    mut visit: impl FnMut(DecodedSymbol),
 ) -> (State, u32) {
-    let layout = &work.picture.layout;
-    let mut reader = Reader::new(work, start - entry.unread());
+    let layout = &context.picture.layout;
+    let mut reader = GpuBitReader::new(context, start - entry.unread());
     let (mut coefficients, mut phase, mut blocks) = (entry.coefficients(), entry.phase(), 0);
     let mut component = layout.component_at(phase);
     loop {
@@ -120,7 +120,7 @@ pub unsafe fn walk(
         }
         reader.skip(symbol);
         let reached = coefficients + symbol.advance();
-        visit(Step {
+        visit(DecodedSymbol {
             symbol,
             window,
             position: reader.position,

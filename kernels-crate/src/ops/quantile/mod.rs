@@ -1,10 +1,10 @@
 //! The passes of a search for a quantile.
 
-mod digits;
+mod radix_histogram;
 
-macro_rules! digits {
+macro_rules! radix_histogram {
     ($name:ident; $T:ty) => {
-        $crate::ops::quantile::digits::count::<$T, { 16 / size_of::<$T>() }>
+        $crate::ops::quantile::radix_histogram::count::<$T, { 16 / size_of::<$T>() }>
     };
 }
 

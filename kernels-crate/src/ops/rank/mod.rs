@@ -1,12 +1,12 @@
 //! Medians, minima, maxima and any other rank.
 
-mod boxes;
-mod cells;
-mod select;
-mod slice;
-mod small;
+mod bit_planes;
+mod keys;
+mod radix_select;
+mod small_windows;
 mod source;
 mod tile;
+mod van_herk;
 
 /// The unsigned integer of so many bytes, and the cell for such samples.
 macro_rules! key {
@@ -24,60 +24,64 @@ macro_rules! key {
     };
 }
 
-macro_rules! cell {
+macro_rules! pack {
     (1) => {
-        $crate::ops::rank::cells::Bytes
+        $crate::ops::rank::keys::U8KeyPair
     };
     (2) => {
-        $crate::ops::rank::cells::Half
+        $crate::ops::rank::keys::U16Key
     };
     (4) => {
-        $crate::ops::rank::cells::Single
+        $crate::ops::rank::keys::F32Key
     };
     (8) => {
-        $crate::ops::rank::cells::Double
+        $crate::ops::rank::keys::F64Key
     };
 }
 
-macro_rules! median {
+macro_rules! median_network {
     ($name:ident; $size:tt, $taps:literal) => {
-        $crate::ops::rank::small::median::<cell!($size), $taps, { [6, 4, 2][$taps / 2 - 1] / ($size / 8 + 1) }>
+        $crate::ops::rank::small_windows::median::<
+            pack!($size),
+            $taps,
+            { [6, 4, 2][$taps / 2 - 1] / ($size / 8 + 1) },
+        >
     };
 }
 
-macro_rules! square {
+macro_rules! max_3x3 {
     ($name:ident; $size:tt) => {
-        $crate::ops::rank::small::square::<cell!($size)>
+        $crate::ops::rank::small_windows::max_3x3::<pack!($size)>
     };
 }
 
-macro_rules! shape {
+macro_rules! max_footprint {
     ($name:ident; $size:tt) => {
-        $crate::ops::rank::small::greatest::<cell!($size)>
+        $crate::ops::rank::small_windows::max_footprint::<pack!($size)>
     };
 }
 
-macro_rules! boxes {
+macro_rules! van_herk {
     ($name:ident; $size:tt, $taps:literal) => {{
-        use $crate::ops::rank::{boxes, spec::args::box_rows};
-        boxes::run::<
-            cell!($size),
-            { box_rows($taps) },
+        use $crate::ops::rank::{spec::args::van_herk_rows, van_herk};
+        van_herk::run::<
+            pack!($size),
+            { van_herk_rows($taps) },
             { $taps == 1 },
-            { boxes::resident($size, box_rows($taps)) },
+            { van_herk::resident($size, van_herk_rows($taps)) },
         >
     }};
 }
 
-macro_rules! slice {
+macro_rules! bit_planes {
     ($name:ident; $size:tt) => {
-        $crate::ops::rank::slice::run::<key!($size)>
+        $crate::ops::rank::bit_planes::run::<key!($size)>
     };
 }
 
-macro_rules! select {
+macro_rules! radix_select {
     ($name:ident;) => {
-        $crate::ops::rank::select::run
+        $crate::ops::rank::radix_select::run
     };
 }
 

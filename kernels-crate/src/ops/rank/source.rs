@@ -1,20 +1,20 @@
 //! A block's image, with what lies beyond its edges.
 
 use super::{
-    cells::Quad,
-    spec::{args::TileArgs, key::Key},
+    keys::SampleQuad,
+    spec::{args::RankTileArgs, key::Key},
 };
 use crate::simt::{self, Global};
 
 #[derive(Clone, Copy)]
-pub struct Source<'a, K> {
+pub struct BorderedImage<'a, K> {
     image: Global<K>,
-    args: &'a TileArgs,
+    args: &'a RankTileArgs,
 }
 
-impl<'a, K: Key> Source<'a, K> {
+impl<'a, K: Key> BorderedImage<'a, K> {
     #[inline(always)]
-    pub fn new(batch: Global<u8>, args: &'a TileArgs) -> Self {
+    pub fn new(batch: Global<u8>, args: &'a RankTileArgs) -> Self {
         Self { image: batch.skip(i64::from(simt::block_index()[2]) * args.src_image).cast(), args }
     }
 
@@ -27,7 +27,7 @@ impl<'a, K: Key> Source<'a, K> {
     /// Whether every fourth sample of each row starts an aligned quad.
     #[inline(always)]
     pub fn is_aligned(&self) -> bool {
-        (self.image.address() as u32 | self.args.src_row) & (Quad::alignment::<K>() - 1) == 0
+        (self.image.address() as u32 | self.args.src_row) & (SampleQuad::alignment::<K>() - 1) == 0
     }
 
     /// The sample of a row that stands for sample `x`, which may lie outside. Beyond a constant border it is any.
@@ -61,7 +61,7 @@ impl<'a, K: Key> Source<'a, K> {
 
 /// Where sample `x` of row `y` of this block's output lies.
 #[inline(always)]
-pub fn target<K: Key>(batch: Global<u8>, args: &TileArgs, y: i32, x: i32) -> Global<K> {
+pub fn target<K: Key>(batch: Global<u8>, args: &RankTileArgs, y: i32, x: i32) -> Global<K> {
     let image = batch.skip(i64::from(simt::block_index()[2]) * args.dst_image);
     image.stepped(y as u32, args.dst_row).cast::<K>().at(x as u32 as usize)
 }

@@ -14,45 +14,45 @@
 //! Channels stay interleaved, so the taps of a row are `channels` cells apart.
 
 use super::{
-    cells::{Cell, Quad},
-    source::{Source, target},
+    keys::{KeyPack, SampleQuad},
+    source::{BorderedImage, target},
     spec::{
-        args::{TILE_CHANNELS, TILE_COLUMNS, TILE_REACH, TILE_ROWS, TileArgs},
+        args::{RankTileArgs, TILE_CHANNELS, TILE_COLUMNS, TILE_RADIUS, TILE_ROWS},
         key::Key,
     },
 };
 use crate::simt::{self, Global, Shared};
 use core::array::from_fn;
 
-const MARGIN: usize = TILE_REACH * TILE_CHANNELS;
+const MARGIN: usize = TILE_RADIUS * TILE_CHANNELS;
 /// Cells from row to row.
 pub const PITCH: usize = TILE_COLUMNS + 2 * MARGIN;
 const QUADS: usize = TILE_COLUMNS / 4;
 /// The most rows of which a thread reads a quad.
-const TURNS: usize = (TILE_ROWS + 2 * TILE_REACH).div_ceil(4);
+const TURNS: usize = (TILE_ROWS + 2 * TILE_RADIUS).div_ceil(4);
 
 /// For windows of `TAPS` by `TAPS`.
-pub struct Tile<'a, C: Cell, const TAPS: usize> {
-    cells: Shared<C>,
-    source: Source<'a, C::Sample>,
-    args: &'a TileArgs,
+pub struct KeyTile<'a, C: KeyPack, const TAPS: usize> {
+    packs: Shared<C>,
+    source: BorderedImage<'a, C::Sample>,
+    args: &'a RankTileArgs,
     flip: u64,
     /// Its first sample and row of the output.
     left: i32,
     top: i32,
 }
 
-impl<'a, C: Cell, const TAPS: usize> Tile<'a, C, TAPS> {
-    const REACH: usize = TAPS / 2;
+impl<'a, C: KeyPack, const TAPS: usize> KeyTile<'a, C, TAPS> {
+    const RADIUS: usize = TAPS / 2;
     const ROWS: usize = TILE_ROWS + TAPS - 1;
 
     /// Fills this block's tile, in the launch's shared memory. The whole block calls this together.
     #[inline(always)]
-    pub unsafe fn stage(src: Global<u8>, args: &'a TileArgs, flip: u64) -> Self {
+    pub unsafe fn stage(src: Global<u8>, args: &'a RankTileArgs, flip: u64) -> Self {
         let [across, down, _] = simt::block_index();
         let tile = Self {
-            cells: simt::dynamic_shared().cast::<C>().at(MARGIN as i32),
-            source: Source::new(src, args),
+            packs: simt::dynamic_shared().cast::<C>().at(MARGIN as i32),
+            source: BorderedImage::new(src, args),
             args,
             flip,
             left: (across as usize * TILE_COLUMNS) as i32,
@@ -73,7 +73,7 @@ impl<'a, C: Cell, const TAPS: usize> Tile<'a, C, TAPS> {
     /// The corner of this thread's first window.
     #[inline(always)]
     pub unsafe fn corner(&self) -> Shared<C> {
-        self.cells.at(simt::thread_index() as i32 - Self::REACH as i32 * self.args.channels)
+        self.packs.at(simt::thread_index() as i32 - Self::RADIUS as i32 * self.args.channels)
     }
 
     /// Whether this thread's column is in the image.
@@ -88,13 +88,13 @@ impl<'a, C: Cell, const TAPS: usize> Tile<'a, C, TAPS> {
         let (stride, flip, rows) = (self.args.dst_row, self.flip, self.args.rows - self.top);
         let first = target::<C::Sample>(dst, self.args, self.top, self.left + simt::thread_index() as i32);
         let mut row = 0;
-        move |cell: C| {
+        move |pack: C| {
             // A branch for each store would cost more than the few results that nobody wants.
-            simt::keep(cell);
+            simt::keep(pack);
             for half in 0..C::ROWS {
                 let row = row + (half * TILE_ROWS) as i32;
                 if row < rows {
-                    first.stepped(row as u32, stride).write(cell.samples(flip)[half]);
+                    first.stepped(row as u32, stride).write(pack.samples(flip)[half]);
                 }
             }
             row += 1;
@@ -104,12 +104,12 @@ impl<'a, C: Cell, const TAPS: usize> Tile<'a, C, TAPS> {
     /// The row of the source in one half of row `row` of the tile.
     #[inline(always)]
     fn source_row(&self, row: i32, half: usize) -> i32 {
-        self.args.top + self.top - Self::REACH as i32 + row + (half % C::ROWS * TILE_ROWS) as i32
+        self.args.top + self.top - Self::RADIUS as i32 + row + (half % C::ROWS * TILE_ROWS) as i32
     }
 
     /// The cell for sample `x` of the image's rows, which `column` stands for.
     #[inline(always)]
-    unsafe fn cell(&self, row: i32, x: i32, column: u32) -> C {
+    unsafe fn pack(&self, row: i32, x: i32, column: u32) -> C {
         let sample = |half: usize| {
             let y = self.source_row(row, half);
             let sample = self.source.at(self.args.y.source(y), column).read();
@@ -132,20 +132,23 @@ impl<'a, C: Cell, const TAPS: usize> Tile<'a, C, TAPS> {
         if !has_rows {
             rows = rows.map(|halves| halves.map(|y| self.args.y.source(simt::opaque(y))));
         }
-        let mut quads = [[Quad::new([0_u8; 4]); 2]; TURNS];
+        let mut quads = [[SampleQuad::new([0_u8; 4]); 2]; TURNS];
         for turn in 0..turns {
             for half in 0..C::ROWS {
-                quads[turn][half] = Quad::read(self.source.at(rows[turn][half], (self.left + x) as u32));
+                quads[turn][half] =
+                    SampleQuad::read(self.source.at(rows[turn][half], (self.left + x) as u32));
             }
         }
-        self.stage_sides();
+        self.stage_side_halos();
         for turn in 0..turns {
-            let [upper, lower] = quads[turn].map(|quad| C::spread(quad, self.flip));
+            let [upper, lower] = quads[turn].map(|quad| C::from_quad(quad, self.flip));
             if 4 * turn + 4 <= Self::ROWS || row(turn) < Self::ROWS as i32 {
-                let (cells, to) =
-                    (C::stack(upper, lower), self.cells.at(row(turn) * PITCH as i32 + x).cast::<[u32; 4]>());
+                let (packs, to) = (
+                    C::pair_rows(upper, lower),
+                    self.packs.at(row(turn) * PITCH as i32 + x).cast::<[u32; 4]>(),
+                );
                 for vector in 0..size_of::<C>() / 4 {
-                    to.at(vector as i32).write(cells.as_ptr().cast::<[u32; 4]>().add(vector).read());
+                    to.at(vector as i32).write(packs.as_ptr().cast::<[u32; 4]>().add(vector).read());
                 }
             }
         }
@@ -154,7 +157,7 @@ impl<'a, C: Cell, const TAPS: usize> Tile<'a, C, TAPS> {
     #[inline(always)]
     unsafe fn stage_by_samples(&self, is_inside: bool) {
         let x = self.left + simt::thread_index() as i32;
-        let cell_at = |row: i32| self.cells.at(row * PITCH as i32 + simt::thread_index() as i32);
+        let cell_at = |row: i32| self.packs.at(row * PITCH as i32 + simt::thread_index() as i32);
         if is_inside {
             for row in 0..Self::ROWS as i32 {
                 let sample = |half: usize| self.source.at(self.source_row(row, half), x as u32).read();
@@ -162,21 +165,21 @@ impl<'a, C: Cell, const TAPS: usize> Tile<'a, C, TAPS> {
             }
         } else {
             let column = self.source.column(x);
-            (0..Self::ROWS as i32).for_each(|row| cell_at(row).write(self.cell(row, x, column)));
+            (0..Self::ROWS as i32).for_each(|row| cell_at(row).write(self.pack(row, x, column)));
         }
-        self.stage_sides();
+        self.stage_side_halos();
     }
 
     /// The first few warps take a cell each.
     #[inline(always)]
-    unsafe fn stage_sides(&self) {
+    unsafe fn stage_side_halos(&self) {
         let mut index = simt::thread_index();
-        while index < (2 * Self::ROWS * Self::REACH) as u32 * self.args.channels as u32 {
+        while index < (2 * Self::ROWS * Self::RADIUS) as u32 * self.args.channels as u32 {
             let (row, turn) =
                 ((index / 2 % Self::ROWS as u32) as i32, (index / 2 / Self::ROWS as u32) as i32);
             let place = if index % 2 == 1 { TILE_COLUMNS as i32 + turn } else { -1 - turn };
             let x = self.left + place;
-            self.cells.at(row * PITCH as i32 + place).write(self.cell(row, x, self.source.column(x)));
+            self.packs.at(row * PITCH as i32 + place).write(self.pack(row, x, self.source.column(x)));
             index += TILE_COLUMNS as u32;
         }
     }

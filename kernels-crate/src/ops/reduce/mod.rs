@@ -1,9 +1,9 @@
 //! Reductions: of a whole array, and along axes.
 
-mod along;
+mod axes;
 mod merge;
+mod output;
 mod parts;
-mod team;
 mod whole;
 
 /// The kernel for a reduction and a type.
@@ -50,7 +50,7 @@ macro_rules! max {
 /// The kernel that reduces elements of a type along axes.
 macro_rules! along {
     ($reduction:ident, $T:ty, $has_runs:literal) => {
-        $crate::ops::reduce::along::elements::<
+        $crate::ops::reduce::axes::elements::<
             $T,
             $crate::ops::reduce::spec::$reduction,
             { $crate::ops::reduce::spec::kernels::rows(size_of::<$T>()) },
@@ -64,80 +64,80 @@ macro_rules! along {
 macro_rules! fused {
     ($name:ident, $reduction:ident, $T:ty) => {
         |memory, args: &$crate::ops::reduce::spec::kernels::FusedArgs| {
-            use $crate::ops::reduce::{along::values, spec::$reduction};
-            let whole = $crate::simt::Parameter::new($crate::simt::argument_address!($name, 1, args));
+            use $crate::ops::reduce::{axes::values, spec::$reduction};
+            let whole = $crate::simt::ParamPtr::new($crate::simt::argument_address!($name, 1, args));
             values::<$T, $reduction, { 16 / size_of::<$T>() }>(memory, &args.along, whole)
         }
     };
 }
 
-macro_rules! sums_along {
+macro_rules! rows_sum {
     ($name:ident; $T:ty) => {
         along!(Sum, $T, true)
     };
 }
 
-macro_rules! sums_down {
+macro_rules! columns_sum {
     ($name:ident; $T:ty) => {
         along!(Sum, $T, false)
     };
 }
 
-macro_rules! fused_sums {
+macro_rules! fused_sum {
     ($name:ident; $T:ty) => {
         fused!($name, Sum, $T)
     };
 }
 
-macro_rules! merge_sums {
+macro_rules! merge_sum {
     ($name:ident;) => {
         $crate::ops::reduce::parts::merge::<$crate::ops::reduce::spec::Sum>
     };
 }
 
-macro_rules! vars_along {
+macro_rules! rows_var {
     ($name:ident; $T:ty) => {
         along!(Var, $T, true)
     };
 }
 
-macro_rules! vars_down {
+macro_rules! columns_var {
     ($name:ident; $T:ty) => {
         along!(Var, $T, false)
     };
 }
 
-macro_rules! fused_vars {
+macro_rules! fused_var {
     ($name:ident; $T:ty) => {
         fused!($name, Var, $T)
     };
 }
 
-macro_rules! merge_vars {
+macro_rules! merge_var {
     ($name:ident;) => {
         $crate::ops::reduce::parts::merge::<$crate::ops::reduce::spec::Var>
     };
 }
 
-macro_rules! extremes_along {
+macro_rules! rows_extreme {
     ($name:ident; $T:ty) => {
         along!(Max, $T, true)
     };
 }
 
-macro_rules! extremes_down {
+macro_rules! columns_extreme {
     ($name:ident; $T:ty) => {
         along!(Max, $T, false)
     };
 }
 
-macro_rules! fused_extremes {
+macro_rules! fused_extreme {
     ($name:ident; $T:ty) => {
         fused!($name, Max, $T)
     };
 }
 
-macro_rules! merge_extremes {
+macro_rules! merge_extreme {
     ($name:ident;) => {
         $crate::ops::reduce::parts::merge::<$crate::ops::reduce::spec::Max>
     };

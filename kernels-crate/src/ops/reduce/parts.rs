@@ -1,11 +1,11 @@
 //! Merges the states of the parts of a reduction along axes, in an order that depends only on their number.
 
 use super::{
+    output::{Teams, read_state, write_result, write_state},
     spec::{
-        Ask, Partial, Reduction, State, Words,
+        AccumulatorWords, AxisReduction, Reduction, ResultKind, State,
         kernels::{MERGE_BATCH, MERGE_THREADS, MergeArgs},
     },
-    team::{Teams, read_state, write_result, write_state},
 };
 use crate::{
     float16::f16,
@@ -19,15 +19,23 @@ use crate::{
 #[inline(always)]
 pub unsafe fn merge<R>(states: Global<u8>, carries: Global<u8>, out: Global<u8>, args: &MergeArgs)
 where
-    R: Partial<u8> + Partial<u16> + Partial<i16> + Partial<i32> + Partial<u32> + Partial<i64>,
-    R: Partial<f16> + Partial<f32> + Partial<f64>,
+    R: AxisReduction<u8>
+        + AxisReduction<u16>
+        + AxisReduction<i16>
+        + AxisReduction<i32>
+        + AxisReduction<u32>
+        + AxisReduction<i64>,
+    R: AxisReduction<f16> + AxisReduction<f32> + AxisReduction<f64>,
 {
     simt::launch_bounds::<MERGE_THREADS, 1>();
     let room = shared![u64; 4 * MERGE_THREADS];
     let thread = simt::thread_index();
-    let teams =
-        Teams { teams: 1 << args.teams_log2, members: simt::block_size() >> args.teams_log2, slot: thread };
-    let result = (simt::block_index()[0] << args.teams_log2) + thread % teams.teams;
+    let segments = Teams {
+        segments: 1 << args.segments_log2,
+        segment_len: simt::block_size() >> args.segments_log2,
+        slot: thread,
+    };
+    let result = (simt::block_index()[0] << args.segments_log2) + thread % segments.segments;
     let is_result = result < args.results;
     let (mut carry, mut to) = (carries, out);
     for axis in &args.axes {
@@ -37,18 +45,18 @@ where
 
     let merge = |a: State, b: State| with_type!(args.from, T => <R as Reduction<T>>::merge(a, b));
     // These two are the same for every type.
-    let (empty, shifted) = (<R as Reduction<u8>>::EMPTY, <R as Partial<u8>>::shifted);
+    let (empty, shifted) = (<R as Reduction<u8>>::EMPTY, <R as AxisReduction<u8>>::shifted);
     let mut state = empty;
-    if is_result & teams.is_leader() & (args.has_carries != 0) {
+    if is_result & segments.is_leader() & (args.has_carries != 0) {
         state = read_state(carry);
     }
     let first =
         (result / args.inner * args.parts) as usize * args.inner as usize + (result % args.inner) as usize;
-    let mut part = if is_result { thread >> args.teams_log2 } else { args.parts };
+    let mut part = if is_result { thread >> args.segments_log2 } else { args.parts };
     while part < args.parts {
         let mut batch = [empty; MERGE_BATCH];
         for i in 0..MERGE_BATCH {
-            let part = part + i as u32 * teams.members;
+            let part = part + i as u32 * segments.segment_len;
             if part < args.parts {
                 batch[i] =
                     read_state(states.at((first + part as usize * args.inner as usize) * size_of::<State>()));
@@ -58,16 +66,16 @@ where
             let lacking = u64::from(part & (args.folds - 1)) * args.fold_step;
             state = merge(state, shifted(batch[0], lacking));
             (1..MERGE_BATCH).for_each(|next| batch[next - 1] = batch[next]);
-            part += teams.members;
+            part += segments.segment_len;
         }
     }
 
     let widen = |[a, b, c, d]: State| [a, b, c, d, 0];
-    let narrow = |[a, b, c, d, _]: Words| [a, b, c, d];
-    let [words] = teams.join([widen(state)], 4, room, |a, b| widen(merge(narrow(a), narrow(b))));
+    let narrow = |[a, b, c, d, _]: AccumulatorWords| [a, b, c, d];
+    let [words] = segments.join([widen(state)], 4, room, |a, b| widen(merge(narrow(a), narrow(b))));
     let state = narrow(words);
-    if is_result & teams.is_leader() {
-        if args.finish.ask == Ask::State {
+    if is_result & segments.is_leader() {
+        if args.finish.kind == ResultKind::State {
             write_state(carry, state)
         } else {
             write_result(

@@ -7,12 +7,12 @@
 use super::{
     merge::merge_block,
     spec::{
-        Ask, Reduction, State,
+        Reduction, ResultKind, State,
         kernels::{ReduceArgs, STATES_OFFSET},
     },
 };
 use crate::{
-    block::{Mailbox, visit},
+    flat::{Mailbox, for_each_element},
     simt::{self, Global, WARP, shared},
     spec::{
         number::Number,
@@ -42,18 +42,18 @@ pub unsafe fn reduce<T: Number, R: Reduction<T>, const N: usize>(
     let scratch = Global::new(args.scratch as *const u32);
     let ticket = if thread == 0 && blocks > 1 { scratch.take_ticket(blocks as u32 - 1) } else { 0 };
 
-    let mut tally = R::open(a.at(((block * THREADS * VECTORS + thread) * N).min(len - 1)).read());
-    visit::<T, R::Tally, N>(
+    let mut thread_state = R::open(a.at(((block * THREADS * VECTORS + thread) * N).min(len - 1)).read());
+    for_each_element::<T, R::ThreadState, N>(
         (a, R::PAIRED.then_some(b.cast())),
         len,
-        &mut tally,
-        |tally, a, b, index| R::push(tally, a, b, index as u64),
-        |tally, a, b, index| R::push(tally, &[a], &[b], index as u64),
+        &mut thread_state,
+        |thread_state, a, b, index| R::push(thread_state, a, b, index as u64),
+        |thread_state, a, b, index| R::push(thread_state, &[a], &[b], index as u64),
     );
     if thread == 0 {
         is_last.write((ticket == blocks as u32 - 1).into());
     }
-    let mut state = merge_block::<T, R, THREADS>(R::close(tally), warps);
+    let mut state = merge_block::<T, R, THREADS>(R::close(thread_state), warps);
 
     if blocks > 1 {
         let slots = scratch.skip(STATES_OFFSET as i64).cast::<u64>();
@@ -83,7 +83,7 @@ pub unsafe fn reduce<T: Number, R: Reduction<T>, const N: usize>(
         state = merge_block::<T, R, THREADS>(state, warps);
     }
     if thread == 0 {
-        deliver::<T, R>(R::settle(state, args.first, |i| a.at(i as usize).read()), out, args);
+        deliver::<T, R>(R::resolve_index(state, args.first, |i| a.at(i as usize).read()), out, args);
     }
 }
 
@@ -92,14 +92,14 @@ pub unsafe fn reduce<T: Number, R: Reduction<T>, const N: usize>(
 /// One thread calls this, and `out` has room for what is asked.
 #[inline(always)]
 unsafe fn deliver<T: Number, R: Reduction<T>>(state: State, out: Global<u8>, args: &ReduceArgs) {
-    if args.ask == Ask::State {
+    if args.kind == ResultKind::State {
         for word in 0..state.len() {
             out.cast::<u64>().at(word).write(state[word]);
         }
         return;
     }
-    match R::answer(state, args.ask, args.len) {
-        Some(bits) if args.ask == Ask::Element => out.cast::<T>().write(T::from_word(bits)),
+    match R::answer(state, args.kind, args.len) {
+        Some(bits) if args.kind == ResultKind::Element => out.cast::<T>().write(T::from_word(bits)),
         Some(bits) => out.cast::<u64>().write(bits),
         None => Global::new(args.overflow as *const u32).write(1),
     }

@@ -4,7 +4,7 @@ use super::spec::{ROWS, RepackArgs};
 use crate::{
     simt::{self, Global},
     spec::{number::Number, walk::THREADS},
-    walk::{Place, Seat, Spot},
+    walk::{PatchPointer, PatchPosition, ThreadPosition},
 };
 use core::convert::identity;
 
@@ -14,7 +14,11 @@ use core::convert::identity;
 #[inline(always)]
 pub unsafe fn copy<T: Number, const COLUMNS: usize>(memory: Global<u8>, args: &RepackArgs) {
     simt::launch_bounds::<THREADS, 5>();
-    let spot = Spot::<ROWS, COLUMNS>::new(&args.walk, Seat::new(&args.walk), simt::block_index()[0]);
-    let patch = Place::new(memory, &spot, &args.from).read(identity::<T>);
-    Place::new(memory, &spot, &args.to).write(&patch, identity);
+    let position = PatchPosition::<ROWS, COLUMNS>::new(
+        &args.walk,
+        ThreadPosition::new(&args.walk),
+        simt::block_index()[0],
+    );
+    let patch = PatchPointer::new(memory, &position, &args.from).read(identity::<T>);
+    PatchPointer::new(memory, &position, &args.to).write(&patch, identity);
 }

@@ -1,20 +1,20 @@
 //! Resizing.
 
-mod general;
-mod place;
-mod products;
+mod block;
+mod fma;
+mod mma;
+mod mma_passes;
 mod staging;
-mod tile;
 
-macro_rules! products {
+macro_rules! mma {
     ($name:ident; $channels:literal) => {
-        $crate::ops::resize::tile::run::<$channels>
+        $crate::ops::resize::mma::run::<$channels>
     };
 }
 
-macro_rules! general {
+macro_rules! fma {
     ($name:ident; $T:ty, $Sum:ty) => {
-        $crate::ops::resize::general::run::<$T, $Sum, { 16 / size_of::<$Sum>() }>
+        $crate::ops::resize::fma::run::<$T, $Sum, { 16 / size_of::<$Sum>() }>
     };
 }
 

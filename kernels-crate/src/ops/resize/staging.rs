@@ -3,9 +3,9 @@
 //! A warp has whole rows. It copies the aligned vectors that hold them, and then moves those that were not aligned.
 
 use super::{
-    place::Place,
-    products::Rows,
-    spec::{args::THREADS, sum::Sum},
+    block::ResizeBlock,
+    mma_passes::SharedRows,
+    spec::{args::THREADS, sum::ResizeSum},
 };
 use crate::{
     simt::{self, Shared, WARP},
@@ -22,12 +22,17 @@ type Vector = [u32; 4];
 /// The bytes are within the source's rows, `to` has a vector more, and no thread reads it any longer. The whole block
 /// calls this together.
 #[inline(always)]
-pub unsafe fn stage<const C: usize>(place: &Place, to: Rows, [top, left]: [i32; 2], [rows, bytes]: [i32; 2]) {
-    let item = &place.item;
+pub unsafe fn stage<const C: usize>(
+    block: &ResizeBlock,
+    to: SharedRows,
+    [top, left]: [i32; 2],
+    [rows, bytes]: [i32; 2],
+) {
+    let item = &block.item;
     const WARPS: i32 = (THREADS / WARP) as i32;
     let first = top.max(item.first_row) + own_row::<WARP>();
     let end = (top + rows).min(item.end_row);
-    let (start, to) = (place.source_row(first).skip(left.into()), to.at(first - top, 0));
+    let (start, to) = (block.source_row(first).skip(left.into()), to.at(first - top, 0));
     let is_aligned = (item.src as i32 | item.src_row as i32) & 15 == 0;
 
     // A row that is not aligned may have one more vector.
@@ -60,13 +65,13 @@ pub unsafe fn stage<const C: usize>(place: &Place, to: Rows, [top, left]: [i32; 
     simt::sync_warp();
     for y in (0..(end - first).max(0)).step_by(WARPS as usize) {
         let shift = (start.address() as i32).wrapping_add(y.wrapping_mul(item.src_row as i32)) & 15;
-        settle_row::<C>(to.at(y, 0).start, bytes, shift, is_weighted);
+        align_row::<C>(to.at(y, 0).start, bytes, shift, is_weighted);
     }
 }
 
 /// Moves a `row` that lies `shift` bytes late to its start, and weighs it. The whole warp calls this together.
 #[inline(always)]
-unsafe fn settle_row<const C: usize>(row: Shared<u8>, bytes: i32, shift: i32, is_weighted: bool) {
+unsafe fn align_row<const C: usize>(row: Shared<u8>, bytes: i32, shift: i32, is_weighted: bool) {
     let mut run = 0;
     while run < bytes {
         let x = run + 16 * own_lane::<WARP>();

@@ -11,7 +11,7 @@
 //! ```
 
 use super::{
-    spec::{ColumnsArgs, LONE_RUN, Pass, RUN, Running, Summand, THREADS},
+    spec::{ColumnsArgs, ColumnsPhase, PrefixSum, RUN, SERIAL_RUN, Summand, THREADS},
     sums::plus_if,
 };
 use crate::{
@@ -21,15 +21,15 @@ use crate::{
 
 /// # Safety
 ///
-/// Blocks have `args.teams * args.members` threads, and the grid is the lines' blocks by the parts. The output is apart
+/// Blocks have `args.segments * args.segment_len` threads, and the grid is the lines' blocks by the parts. The output is apart
 /// from the input, or is it.
 #[inline(always)]
 pub unsafe fn scan<T: Summand>(x: Global<u8>, out: Global<u8>, parts: Global<u8>, args: &ColumnsArgs) {
     simt::launch_bounds::<THREADS, 2>();
     let (room, staging) = (shared![u64; THREADS].cast::<T::Sum>(), shared![u64; THREADS * RUN]);
     let [block, part, _] = simt::block_index();
-    let member = simt::thread_index() / args.teams;
-    let line = block * args.teams + simt::thread_index() % args.teams;
+    let rank = simt::thread_index() / args.segments;
+    let line = block * args.segments + simt::thread_index() % args.segments;
     let (outer, inner) = (line / args.inner, line % args.inner);
     let total_of =
         |part: u32| parts.cast::<T::Sum>().at(((outer * args.parts + part) * args.inner + inner) as usize);
@@ -42,14 +42,14 @@ pub unsafe fn scan<T: Summand>(x: Global<u8>, out: Global<u8>, parts: Global<u8>
         let start = outer.wrapping_mul(args.len).wrapping_add(top).wrapping_mul(args.inner) as usize;
         if args.is_narrow != 0 {
             let (own, step) = (simt::thread_index(), simt::block_size());
-            Moves {
+            StridedElements {
                 first: start + own as usize,
                 step,
                 count: (rows * args.inner).saturating_sub(own).div_ceil(step),
             }
         } else {
-            let own = member * RUN as u32;
-            Moves {
+            let own = rank * RUN as u32;
+            StridedElements {
                 first: start + own as usize * args.inner as usize + inner as usize,
                 step: args.inner,
                 count: rows.saturating_sub(own),
@@ -57,7 +57,7 @@ pub unsafe fn scan<T: Summand>(x: Global<u8>, out: Global<u8>, parts: Global<u8>
         }
     };
     let mut carry = T::Sum::ZERO;
-    if is_line & (args.pass == Pass::Sums) {
+    if is_line & (args.phase == ColumnsPhase::Sums) {
         carry = args.carries.before(line);
         if part > 0 {
             carry = carry.plus(total_of(part - 1).read()).0;
@@ -66,24 +66,24 @@ pub unsafe fn scan<T: Summand>(x: Global<u8>, out: Global<u8>, parts: Global<u8>
 
     // Where rows are narrow, threads move neighbouring elements, and trade them in shared memory for their own.
     let as_moved = |i: usize| staging.at((simt::thread_index() + i as u32 * simt::block_size()) as i32);
-    let as_summed = |i: usize| staging.at(((member * RUN as u32 + i as u32) * args.inner + inner) as i32);
+    let as_summed = |i: usize| staging.at(((rank * RUN as u32 + i as u32) * args.inner + inner) as i32);
     let mut top = part * args.part_len;
     let mut next = moves(top).read::<T, RUN>(x);
     while top < end {
-        let (mut run, step) = (next, args.members * RUN as u32);
+        let (mut run, step) = (next, args.segment_len * RUN as u32);
         if top + step < end {
             next = moves(top + step).read(x);
         }
         if args.is_narrow != 0 {
-            run = trade(&run, as_moved, as_summed);
+            run = exchange(&run, as_moved, as_summed);
         }
         let mut total = T::Sum::ZERO;
         (0..RUN).for_each(|i| total = total.plus(run[i].to_sum()).0);
-        let (before, all) = across_team(total, member, room, args);
-        if args.pass == Pass::Sums {
+        let (before, all) = across_team(total, rank, room, args);
+        if args.phase == ColumnsPhase::Sums {
             let (mut results, _) = running(&run, carry.plus(before).0, args);
             if args.is_narrow != 0 {
-                results = trade(&results, as_summed, as_moved);
+                results = exchange(&results, as_summed, as_moved);
             }
             moves(top).write(out, &results);
         }
@@ -91,11 +91,11 @@ pub unsafe fn scan<T: Summand>(x: Global<u8>, out: Global<u8>, parts: Global<u8>
         top += step;
     }
 
-    if is_line & (member == 0) {
-        match args.pass {
-            Pass::Totals => total_of(part).write(carry),
-            Pass::Sums if end == args.len => args.carries.set_after(line, carry),
-            Pass::Sums => {}
+    if is_line & (rank == 0) {
+        match args.phase {
+            ColumnsPhase::Totals => total_of(part).write(carry),
+            ColumnsPhase::Sums if end == args.len => args.carries.set_after(line, carry),
+            ColumnsPhase::Sums => {}
         }
     }
 }
@@ -106,33 +106,36 @@ pub unsafe fn scan<T: Summand>(x: Global<u8>, out: Global<u8>, parts: Global<u8>
 ///
 /// As for [`scan`], with one member and one part.
 #[inline(always)]
-pub unsafe fn scan_alone<T: Summand>(x: Global<u8>, out: Global<u8>, _: Global<u8>, args: &ColumnsArgs) {
+pub unsafe fn scan_serial<T: Summand>(x: Global<u8>, out: Global<u8>, _: Global<u8>, args: &ColumnsArgs) {
     simt::launch_bounds::<THREADS, 4>();
-    let line = simt::block_index()[0] * args.teams + simt::thread_index();
+    let line = simt::block_index()[0] * args.segments + simt::thread_index();
     if line >= args.lines {
         return;
     }
     let first = (line / args.inner * args.len * args.inner + line % args.inner) as usize;
     let (mut sum, mut top) = (args.carries.before(line), 0);
     while top < args.len {
-        let moves =
-            Moves { first: first + (top * args.inner) as usize, step: args.inner, count: args.len - top };
+        let moves = StridedElements {
+            first: first + (top * args.inner) as usize,
+            step: args.inner,
+            count: args.len - top,
+        };
         let results;
-        (results, sum) = running::<T, LONE_RUN>(&moves.read(x.cast()), sum, args);
+        (results, sum) = running::<T, SERIAL_RUN>(&moves.read(x.cast()), sum, args);
         moves.write(out.cast(), &results);
-        top += LONE_RUN as u32;
+        top += SERIAL_RUN as u32;
     }
     args.carries.set_after(line, sum);
 }
 
 /// The elements `first`, `first + step` and so on, as far as `count` of them exist.
-struct Moves {
+struct StridedElements {
     first: usize,
     step: u32,
     count: u32,
 }
 
-impl Moves {
+impl StridedElements {
     #[inline(always)]
     fn each<T: Copy, const N: usize>(&self, array: Global<T>, mut visit: impl FnMut(usize, Global<T>)) {
         let mut place = array.at(self.first);
@@ -170,7 +173,7 @@ unsafe fn running<T: Summand, const N: usize>(
         (sum, wraps) = sum.plus(run[i].to_sum());
         (results[i], has_wrapped) = (T::stored(sum), has_wrapped | wraps);
     }
-    args.carries.note(has_wrapped);
+    args.carries.flag_overflow(has_wrapped);
     (results, sum)
 }
 
@@ -180,7 +183,7 @@ unsafe fn running<T: Summand, const N: usize>(
 ///
 /// The whole block calls this together. Since the last barrier, no other thread has read the places that this one writes.
 #[inline(always)]
-unsafe fn trade<T: Number>(
+unsafe fn exchange<T: Number>(
     run: &[T; RUN],
     give: impl Fn(usize) -> Shared<u64>,
     take: impl Fn(usize) -> Shared<u64>,
@@ -198,17 +201,18 @@ unsafe fn trade<T: Number>(
 ///
 /// The whole block calls this together.
 #[inline(always)]
-unsafe fn across_team<S: Running>(total: S, member: u32, room: Shared<S>, args: &ColumnsArgs) -> (S, S) {
-    let of = |other: u32| room.at((simt::thread_index() - member * args.teams + other * args.teams) as i32);
+unsafe fn across_team<S: PrefixSum>(total: S, rank: u32, room: Shared<S>, args: &ColumnsArgs) -> (S, S) {
+    let of =
+        |other: u32| room.at((simt::thread_index() - rank * args.segments + other * args.segments) as i32);
     let (mut sum, mut distance) = (total, 1);
     loop {
         simt::sync_block();
-        of(member).write(sum);
+        of(rank).write(sum);
         simt::sync_block();
-        if distance >= args.members {
-            return (if member == 0 { S::ZERO } else { of(member - 1).read() }, of(args.members - 1).read());
+        if distance >= args.segment_len {
+            return (if rank == 0 { S::ZERO } else { of(rank - 1).read() }, of(args.segment_len - 1).read());
         }
-        sum = plus_if(member >= distance, sum, of(member.saturating_sub(distance)).read());
+        sum = plus_if(rank >= distance, sum, of(rank.saturating_sub(distance)).read());
         distance *= 2;
     }
 }

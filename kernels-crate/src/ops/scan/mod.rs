@@ -1,11 +1,11 @@
 //! Running sums.
 
 mod columns;
+mod look_back;
 mod rows;
 mod sums;
-mod tree;
 
-macro_rules! rows {
+macro_rules! look_back {
     ($name:ident; $T:ty) => {
         $crate::ops::scan::rows::scan::<
             $T,
@@ -20,9 +20,9 @@ macro_rules! columns {
     };
 }
 
-macro_rules! lines {
+macro_rules! serial {
     ($name:ident; $T:ty) => {
-        $crate::ops::scan::columns::scan_alone::<$T>
+        $crate::ops::scan::columns::scan_serial::<$T>
     };
 }
 

@@ -13,9 +13,9 @@
 //! ```
 
 use super::{
-    spec::{RowsArgs, Running, Summand, THREADS, VECTORS},
+    look_back::{TileSummary, look_back},
+    spec::{PrefixSum, RowsArgs, Summand, THREADS, VECTORS},
     sums::{plus_if, shuffle},
-    tree::{Leaf, exchange},
 };
 use crate::{
     simt::{self, Global, Shared, WARP, shared},
@@ -25,7 +25,7 @@ use crate::{
 const WARPS: usize = THREADS / WARP;
 
 /// A vector's place in shared memory, for its elements and then for its results.
-type Cell = Shared<[u32; 4]>;
+type SharedVector = Shared<[u32; 4]>;
 
 /// `N` results fill 16 bytes.
 ///
@@ -42,20 +42,22 @@ pub unsafe fn scan<T: Summand, const N: usize>(
     simt::launch_bounds::<THREADS, 6>();
     let (x, out) = (x.cast::<T>(), out.cast::<T::Stored>());
     let (warp, lane) = (simt::thread_index() / WARP as u32, simt::thread_index() % WARP as u32);
-    let (run_len, stretch_len) = ((VECTORS * N) as u32, (WARP * VECTORS * N) as u32);
-    let cells = shared![[u32; 4]; THREADS * VECTORS].at((warp as usize * WARP * VECTORS) as i32);
+    let (run_len, chunk_len) = ((VECTORS * N) as u32, (WARP * VECTORS * N) as u32);
+    let staged = shared![[u32; 4]; THREADS * VECTORS].at((warp as usize * WARP * VECTORS) as i32);
     let tile = take_tile(tree.cast());
-    let start = (tile * WARPS as u32 + warp) * stretch_len;
-    let stretch = Stretch { cells, start, len: args.elements.saturating_sub(start).min(stretch_len) };
+    let start = (tile * WARPS as u32 + warp) * chunk_len;
+    let chunk = WarpChunk { staged, start, len: args.elements.saturating_sub(start).min(chunk_len) };
 
-    stretch.load::<T, N>(x);
+    chunk.load::<T, N>(x);
     simt::sync_warp();
-    let run = Run { cells: cells.at(lane as i32 * VECTORS as i32), start: start + lane * run_len, args };
-    let (before, total) = across_warp(run.total::<T, N>(), depth_of(run.start + run_len - 1, args) / run_len);
-    let before_stretch = across_tiles::<T::Sum>(tile, total, stretch_len, tree.cast(), args);
-    run.finish::<T, N>(plus_if(depth_of(run.start, args) > lane * run_len, before, before_stretch));
+    let run =
+        ThreadRun { staged: staged.at(lane as i32 * VECTORS as i32), start: start + lane * run_len, args };
+    let (before, total) =
+        across_warp(run.total::<T, N>(), column_of(run.start + run_len - 1, args) / run_len);
+    let before_chunk = across_tiles::<T::Sum>(tile, total, chunk_len, tree.cast(), args);
+    run.finish::<T, N>(plus_if(column_of(run.start, args) > lane * run_len, before, before_chunk));
     simt::sync_warp();
-    stretch.store::<T::Stored, N>(out);
+    chunk.store::<T::Stored, N>(out);
 }
 
 /// This block's tile, by an atomic ticket: blocks need not start in the order of their indices.
@@ -74,18 +76,18 @@ unsafe fn take_tile(tickets: Global<u32>) -> u32 {
 }
 
 #[inline(always)]
-fn depth_of(index: u32, args: &RowsArgs) -> u32 {
+fn column_of(index: u32, args: &RowsArgs) -> u32 {
     index - args.by_len.divide(index) * args.len
 }
 
 /// A warp's elements. Those from `len` on are past the end, and count as 0.
-struct Stretch {
-    cells: Cell,
+struct WarpChunk {
+    staged: SharedVector,
     start: u32,
     len: u32,
 }
 
-impl Stretch {
+impl WarpChunk {
     #[inline(always)]
     fn has_vectors<T: Copy, const N: usize>(&self, array: Global<T>) -> bool {
         array.address().is_multiple_of(size_of::<[T; N]>()) & (self.len as usize == WARP * VECTORS * N)
@@ -101,7 +103,7 @@ impl Stretch {
                 let half = turn * VECTORS / 2..(turn + 1) * VECTORS / 2;
                 let mut vectors = [[T::ZERO; N]; VECTORS];
                 half.clone().for_each(|v| vectors[v] = first.cast().at(v * WARP + lane).read());
-                half.for_each(|v| self.cells.at((v * WARP + lane) as i32).cast().write(vectors[v]));
+                half.for_each(|v| self.staged.at((v * WARP + lane) as i32).cast().write(vectors[v]));
             }
             return;
         }
@@ -112,7 +114,7 @@ impl Stretch {
                     elements[i] = first.at(vector * N + i).read();
                 }
             }
-            self.cells.at(vector as i32).cast().write(elements);
+            self.staged.at(vector as i32).cast().write(elements);
         }
     }
 
@@ -121,32 +123,32 @@ impl Stretch {
         let (lane, first) = (simt::thread_index() as usize % WARP, out.at(self.start as usize));
         if self.has_vectors::<T, N>(out) {
             return (0..VECTORS).for_each(|v| {
-                first.cast().at(v * WARP + lane).write(self.cells.at((v * WARP + lane) as i32).read())
+                first.cast().at(v * WARP + lane).write(self.staged.at((v * WARP + lane) as i32).read())
             });
         }
         for turn in 0..simt::opaque((VECTORS * N) as i32) as usize {
             if turn * WARP + lane < self.len as usize {
                 first
                     .at(turn * WARP + lane)
-                    .write(self.cells.cast::<T>().at((turn * WARP + lane) as i32).read());
+                    .write(self.staged.cast::<T>().at((turn * WARP + lane) as i32).read());
             }
         }
     }
 }
 
 /// A thread's elements.
-struct Run<'a> {
-    cells: Cell,
+struct ThreadRun<'a> {
+    staged: SharedVector,
     start: u32,
     args: &'a RowsArgs,
 }
 
-impl Run<'_> {
+impl ThreadRun<'_> {
     /// Whether no row starts or ends in it, which spares a test of each element.
     #[inline(always)]
-    fn is_amid_row<const N: usize>(&self) -> bool {
-        let depth = depth_of(self.start, self.args);
-        (depth > 0) & (depth + ((VECTORS * N) as u32) < self.args.len)
+    fn is_within_row<const N: usize>(&self) -> bool {
+        let column = column_of(self.start, self.args);
+        (column > 0) & (column + ((VECTORS * N) as u32) < self.args.len)
     }
 
     /// Passes each element, and its depth, through `visit`. If it `STORES`, the results take their place.
@@ -155,15 +157,15 @@ impl Run<'_> {
         &self,
         mut visit: impl FnMut(T::Sum, u32) -> T::Sum,
     ) {
-        let mut depth = depth_of(self.start, self.args);
+        let mut column = column_of(self.start, self.args);
         for v in 0..simt::opaque(VECTORS as i32) {
-            let (elements, mut results) = (self.cells.at(v).cast::<[T; N]>().read(), [T::Stored::ZERO; N]);
+            let (elements, mut results) = (self.staged.at(v).cast::<[T; N]>().read(), [T::Stored::ZERO; N]);
             for i in 0..N {
-                results[i] = T::stored(visit(elements[i].to_sum(), depth));
-                depth = if depth + 1 == self.args.len { 0 } else { depth + 1 };
+                results[i] = T::stored(visit(elements[i].to_sum(), column));
+                column = if column + 1 == self.args.len { 0 } else { column + 1 };
             }
             if STORES {
-                self.cells.at(v).cast().write(results);
+                self.staged.at(v).cast().write(results);
             }
         }
     }
@@ -172,17 +174,17 @@ impl Run<'_> {
     #[inline(always)]
     unsafe fn total<T: Summand, const N: usize>(&self) -> T::Sum {
         let mut sum = T::Sum::ZERO;
-        if self.is_amid_row::<N>() {
+        if self.is_within_row::<N>() {
             // Other blocks wait for this, so the additions do not wait for each other.
             let mut sums = [T::Sum::ZERO; N];
             for v in 0..VECTORS {
-                let elements = self.cells.at(v as i32).cast::<[T; N]>().read();
+                let elements = self.staged.at(v as i32).cast::<[T; N]>().read();
                 (0..N).for_each(|i| sums[i] = sums[i].plus(elements[i].to_sum()).0);
             }
             (0..N).for_each(|i| sum = sum.plus(sums[i]).0);
         } else {
-            self.each::<T, N, false>(|element, depth| {
-                sum = plus_if(depth > 0, element, sum);
+            self.each::<T, N, false>(|element, column| {
+                sum = plus_if(column > 0, element, sum);
                 sum
             });
         }
@@ -201,27 +203,27 @@ impl Run<'_> {
             has_wrapped |= wraps;
             sum
         };
-        if self.is_amid_row::<N>() {
+        if self.is_within_row::<N>() {
             self.each::<T, N, true>(|element, _| {
                 sum = add(sum, element);
                 sum
             });
         } else if carries.before | carries.after == 0 {
-            self.each::<T, N, true>(|element, depth| {
-                sum = add(if depth == 0 { T::Sum::ZERO } else { sum }, element);
+            self.each::<T, N, true>(|element, column| {
+                sum = add(if column == 0 { T::Sum::ZERO } else { sum }, element);
                 sum
             });
         } else {
-            self.each::<T, N, true>(|element, depth| {
-                sum = add(if depth == 0 { carried(row) } else { sum }, element);
-                if (depth + 1 == *len) & (row < rows) {
+            self.each::<T, N, true>(|element, column| {
+                sum = add(if column == 0 { carried(row) } else { sum }, element);
+                if (column + 1 == *len) & (row < rows) {
                     carries.set_after(row, sum);
                     row += 1;
                 }
                 sum
             });
         }
-        carries.note(has_wrapped);
+        carries.flag_overflow(has_wrapped);
     }
 }
 
@@ -232,7 +234,7 @@ impl Run<'_> {
 ///
 /// The whole warp calls this together.
 #[inline(always)]
-unsafe fn across_warp<S: Running>(mut sum: S, reach: u32) -> (S, S) {
+unsafe fn across_warp<S: PrefixSum>(mut sum: S, reach: u32) -> (S, S) {
     let lane = simt::thread_index() % WARP as u32;
     for level in 0..WARP.ilog2() {
         let distance = 1 << level;
@@ -248,22 +250,22 @@ unsafe fn across_warp<S: Running>(mut sum: S, reach: u32) -> (S, S) {
 ///
 /// The whole block calls this together.
 #[inline(always)]
-unsafe fn across_tiles<S: Running>(
+unsafe fn across_tiles<S: PrefixSum>(
     tile: u32,
     total: S,
-    stretch: u32,
+    chunk: u32,
     tree: Global<u64>,
     args: &RowsArgs,
 ) -> S {
     let (totals, before_tile) = (shared![u64; WARPS].cast::<S>(), shared![u64; 1].cast::<S>());
     let thread = simt::thread_index();
     let warp = thread / WARP as u32;
-    let depth_at = |warp: u32| depth_of((tile * WARPS as u32 + warp) * stretch, args);
+    let column_at = |warp: u32| column_of((tile * WARPS as u32 + warp) * chunk, args);
     let within_tile = |warp: u32| {
-        let (depth, mut sum) = (depth_at(warp), S::ZERO);
+        let (column, mut sum) = (column_at(warp), S::ZERO);
         for other in 0..WARPS as u32 {
             sum = plus_if(
-                other < warp && depth > (warp - 1 - other) * stretch,
+                other < warp && column > (warp - 1 - other) * chunk,
                 sum,
                 totals.at(other as i32).read(),
             );
@@ -275,19 +277,19 @@ unsafe fn across_tiles<S: Running>(
     }
     simt::sync_block();
     if warp == 0 {
-        let tile_len = WARPS as u32 * stretch;
-        let leaf = Leaf {
+        let tile_len = WARPS as u32 * chunk;
+        let summary = TileSummary {
             tile,
-            reach: depth_at(0).div_ceil(tile_len),
+            reach: column_at(0).div_ceil(tile_len),
             total: within_tile(WARPS as u32),
-            has_one_row: depth_at(WARPS as u32) > tile_len,
+            has_one_row: column_at(WARPS as u32) > tile_len,
         };
-        let sum = exchange(tree, leaf, args);
+        let sum = look_back(tree, summary, args);
         if thread == 0 {
             before_tile.write(sum);
         }
     }
     let sum = within_tile(warp);
     simt::sync_block();
-    plus_if(depth_at(warp) > warp * stretch, sum, before_tile.read())
+    plus_if(column_at(warp) > warp * chunk, sum, before_tile.read())
 }

@@ -1,17 +1,17 @@
 //! What both kernels do with sums.
 
-use super::spec::{Carries, Running};
+use super::spec::{Carries, PrefixSum};
 use crate::simt::{self, Global};
 
 /// `sum`, with `other` added if it `counts`. A part of a sum may wrap, so long as the whole does not.
 #[inline(always)]
-pub fn plus_if<S: Running>(counts: bool, sum: S, other: S) -> S {
+pub fn plus_if<S: PrefixSum>(counts: bool, sum: S, other: S) -> S {
     if counts { sum.plus(other).0 } else { sum }
 }
 
 /// `sum` as the thread in `lane` has it. The whole warp calls this together.
 #[inline(always)]
-pub unsafe fn shuffle<S: Running>(sum: S, lane: u32) -> S {
+pub unsafe fn shuffle<S: PrefixSum>(sum: S, lane: u32) -> S {
     S::from_word(simt::shuffle_u64(sum.to_word(), lane))
 }
 
@@ -20,19 +20,19 @@ pub unsafe fn shuffle<S: Running>(sum: S, lane: u32) -> S {
 /// Each address that is not 0 is of what it says, and `line` is one of the launch's.
 impl Carries {
     #[inline(always)]
-    pub unsafe fn before<S: Running>(&self, line: u32) -> S {
+    pub unsafe fn before<S: PrefixSum>(&self, line: u32) -> S {
         if self.before == 0 { S::ZERO } else { Global::new(self.before as *const S).at(line as usize).read() }
     }
 
     #[inline(always)]
-    pub unsafe fn set_after<S: Running>(&self, line: u32, sum: S) {
+    pub unsafe fn set_after<S: PrefixSum>(&self, line: u32, sum: S) {
         if self.after != 0 {
             Global::new(self.after as *const S).at(line as usize).write(sum)
         }
     }
 
     #[inline(always)]
-    pub unsafe fn note(&self, has_wrapped: bool) {
+    pub unsafe fn flag_overflow(&self, has_wrapped: bool) {
         if has_wrapped & (self.overflow != 0) {
             Global::new(self.overflow as *const u32).write(1)
         }

@@ -1,6 +1,6 @@
 //! Cuts a band into tiles, and takes each to planes and back.
 
-use super::runs::{self, Neighbour, RUN, Weight, to_sample};
+use super::runs::{self, CpuWeight, Neighbour, RUN, to_sample};
 use crate::{
     error::Result,
     exec::{Band, CpuPlan, Split},
@@ -35,7 +35,7 @@ impl Plan {
     /// # Safety
     ///
     /// As for [`CpuPlan::compute`], with samples of `T`.
-    unsafe fn run<T: Number, R: Weight>(&self, band: &Band<1>) -> Result<()> {
+    unsafe fn run<T: Number, R: CpuWeight>(&self, band: &Band<1>) -> Result<()> {
         let radius = self.blur.radius;
         let pitch = TILE_WIDTH.min(self.shape.width).next_multiple_of(RUN) + 2 * radius;
         let mut planes = zeroed::<R>(self.shape.channels * pitch * (band.rows.len() + 2 * radius))?;
@@ -49,7 +49,7 @@ impl Plan {
             self.cpu.check_interrupt()?;
             let columns = left..self.shape.width.min(left + TILE_WIDTH);
             let (planes, range) = (&mut planes[..], R::of(range));
-            self.cpu.arch.dispatch(Tile::<T, R> {
+            self.cpu.arch.dispatch(BilateralTask::<T, R> {
                 plan: self,
                 band,
                 columns,
@@ -84,7 +84,7 @@ impl CpuPlan<1> for Plan {
 }
 
 /// Some columns of a band, with what [`Plan::run`] needs. pulp compiles it for each instruction set.
-struct Tile<'a, T, R> {
+struct BilateralTask<'a, T, R> {
     plan: &'a Plan,
     band: &'a Band<1>,
     columns: Range<usize>,
@@ -96,7 +96,7 @@ struct Tile<'a, T, R> {
     sample: PhantomData<T>,
 }
 
-impl<T: Number, R: Weight> WithSimd for Tile<'_, T, R> {
+impl<T: Number, R: CpuWeight> WithSimd for BilateralTask<'_, T, R> {
     type Output = ();
 
     #[inline(always)]
@@ -110,7 +110,7 @@ impl<T: Number, R: Weight> WithSimd for Tile<'_, T, R> {
     }
 }
 
-impl<T: Number, R: Weight> Tile<'_, T, R> {
+impl<T: Number, R: CpuWeight> BilateralTask<'_, T, R> {
     #[inline(always)]
     fn blur<S: Simd, const C: usize>(mut self) {
         self.read::<C>();

@@ -1,8 +1,8 @@
 //! The blur of a run of pixels, as vector code.
 
 use crate::spec::{
-    number::{Number, Value},
-    real::Real,
+    number::{AnyNumber, Number},
+    real::IeeeFloat,
 };
 use bytemuck::Pod;
 use pulp::Simd;
@@ -14,7 +14,7 @@ pub const RUN: usize = 16;
 const PART: usize = 96;
 
 /// The type of the sums.
-pub trait Weight: Real + Pod {
+pub trait CpuWeight: IeeeFloat + Pod {
     /// `self * b + c`, fused if `S` has the instruction.
     fn fma<S: Simd>(self, b: Self, c: Self) -> Self;
     /// 2 to the power `self`, which is not above 0. NaN gives anything. If it `IS_ROUGH`, it is good enough for bytes.
@@ -22,11 +22,11 @@ pub trait Weight: Real + Pod {
 
     #[inline(always)]
     fn of(value: f64) -> Self {
-        Self::from_value(Value::Double(value), false)
+        Self::from_value(AnyNumber::Double(value), false)
     }
 }
 
-impl Weight for f32 {
+impl CpuWeight for f32 {
     #[inline(always)]
     fn fma<S: Simd>(self, b: Self, c: Self) -> Self {
         if size_of::<S::f32s>() > 4 { self.mul_add(b, c) } else { self * b + c }
@@ -56,7 +56,7 @@ impl Weight for f32 {
     }
 }
 
-impl Weight for f64 {
+impl CpuWeight for f64 {
     #[inline(always)]
     fn fma<S: Simd>(self, b: Self, c: Self) -> Self {
         if size_of::<S::f32s>() > 4 { self.mul_add(b, c) } else { self * b + c }
@@ -64,7 +64,7 @@ impl Weight for f64 {
 
     #[inline(always)]
     fn exp2<S: Simd, const IS_ROUGH: bool>(self) -> Self {
-        Real::exp(self * LN_2)
+        IeeeFloat::exp(self * LN_2)
     }
 }
 
@@ -83,7 +83,7 @@ pub struct Neighbour<R> {
 /// Each plane has that run, and each of its neighbours.
 #[inline(always)]
 #[allow(clippy::needless_range_loop, reason = "these indices name vector registers")]
-pub unsafe fn blur<S: Simd, R: Weight, const C: usize, const IS_ROUGH: bool>(
+pub unsafe fn blur<S: Simd, R: CpuWeight, const C: usize, const IS_ROUGH: bool>(
     first: *const R,
     plane: usize,
     neighbours: &[Neighbour<R>],
@@ -106,8 +106,8 @@ pub unsafe fn blur<S: Simd, R: Weight, const C: usize, const IS_ROUGH: bool>(
                 }
             }
             for i in 0..RUN {
-                let apart = weights[i] * range;
-                weights[i] = (-apart).fma::<S>(apart, by_distance).exp2::<S, IS_ROUGH>();
+                let difference = weights[i] * range;
+                weights[i] = (-difference).fma::<S>(difference, by_distance).exp2::<S, IS_ROUGH>();
                 part_totals[i] = part_totals[i] + weights[i];
             }
             for channel in 0..C {
@@ -134,10 +134,10 @@ pub unsafe fn blur<S: Simd, R: Weight, const C: usize, const IS_ROUGH: bool>(
 
 /// The nearest sample to a mean, which lies within the samples' range.
 #[inline(always)]
-pub fn to_sample<T: Number, R: Weight>(mean: R) -> T {
+pub fn to_sample<T: Number, R: CpuWeight>(mean: R) -> T {
     match mean.to_value() {
         // From here on, the low bits of a float count in ones.
-        Value::Single(mean) if !T::TYPE.is_float() => {
+        AnyNumber::Single(mean) if !T::TYPE.is_float() => {
             T::from_word((mean + 1.5 / f32::EPSILON).to_bits().into())
         }
         mean => T::from_value(mean, false),

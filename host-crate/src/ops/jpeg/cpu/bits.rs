@@ -13,7 +13,7 @@ use crate::{
 
 /// It gives zeros past the end, and is asked afterwards whether it has.
 #[derive(Clone, Copy)]
-pub struct Reader<'a> {
+pub struct BitReader<'a> {
     bytes: &'a [u8],
     /// The first that is not wholly among the bits that count.
     next: usize,
@@ -22,7 +22,7 @@ pub struct Reader<'a> {
     count: u32,
 }
 
-impl<'a> Reader<'a> {
+impl<'a> BitReader<'a> {
     pub fn new(bytes: &'a [u8]) -> Self {
         Self { bytes, next: 0, held: 0, count: 0 }
     }
@@ -57,7 +57,7 @@ impl<'a> Reader<'a> {
 
     /// The next symbol, and its number.
     #[inline(always)]
-    pub fn symbol(&mut self, code: Table) -> (Symbol, i32) {
+    pub fn symbol(&mut self, code: HuffmanTable) -> (Symbol, i32) {
         let window = self.window();
         let symbol =
             Symbol::find(window, |index| code.short[index as usize], |index| code.lookup[index as usize]);
@@ -82,19 +82,19 @@ fn last_word(bytes: &[u8], next: usize) -> [u8; 8] {
 
 /// One code of a lookup.
 #[derive(Clone, Copy)]
-pub struct Table<'a> {
+pub struct HuffmanTable<'a> {
     short: &'a [u16; SHORT],
     lookup: &'a [u16],
 }
 
-impl<'a> Table<'a> {
+impl<'a> HuffmanTable<'a> {
     pub fn new(lookup: &'a [u16], index: usize) -> Self {
         Self { short: &lookup.as_chunks().0[index], lookup }
     }
 }
 
 /// Gathers bits in a buffer, eight bytes at a time so that it need not ask whether a byte is full.
-pub struct Writer<'a> {
+pub struct BitWriter<'a> {
     buffer: &'a mut [u8],
     len: usize,
     /// The lowest `count` bits, which are fewer than 8, come next.
@@ -102,7 +102,7 @@ pub struct Writer<'a> {
     count: u32,
 }
 
-impl<'a> Writer<'a> {
+impl<'a> BitWriter<'a> {
     /// `buffer` has eight bytes more than are put between two flushes.
     pub fn new(buffer: &'a mut [u8]) -> Self {
         Self { buffer, len: 0, held: 0, count: 0 }

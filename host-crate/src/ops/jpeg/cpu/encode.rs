@@ -1,7 +1,7 @@
 //! Encodes a row of MCUs at a time: from pixels to planes, to coefficients, to bits.
 
 use super::{
-    bits::Writer,
+    bits::BitWriter,
     strips::{LANES, Quantised, WIDTH},
 };
 use crate::{
@@ -25,13 +25,13 @@ const MOST_BLOCK_BYTES: usize = 27 * BLOCK / 8;
 /// Adds the Huffman stream of `pixels` to `file`.
 pub fn encode(cpu: &Cpu, encoding: &Encoding, pixels: &[u8], file: &mut Vec<u8>) -> Result<()> {
     let (layout, tables) = (&encoding.layout, encoding.tables());
-    let mut components: Vec<Component> = (0..layout.components())
-        .map(|index| Component::new(layout, index, &tables[index.min(1) as usize]))
+    let mut components: Vec<ComponentEncoder> = (0..layout.components())
+        .map(|index| ComponentEncoder::new(layout, index, &tables[index.min(1) as usize]))
         .collect::<Result<_>>()?;
     let mut chroma: [Vec<u8>; 4] =
         from_fn(|_| vec![0; layout.luma[0] as usize * components.last().map_or(0, |last| last.stride)]);
     let mut buffer = zeroed::<u8>((layout.mcus[0] * layout.phases()) as usize * MOST_BLOCK_BYTES + 16)?;
-    let mut writer = Writer::new(&mut buffer);
+    let mut writer = BitWriter::new(&mut buffer);
     for row in 0..layout.mcus[1] as usize {
         cpu.check_interrupt()?;
         cpu.with_vectors(
@@ -63,7 +63,7 @@ pub fn encode(cpu: &Cpu, encoding: &Encoding, pixels: &[u8], file: &mut Vec<u8>)
 }
 
 /// One component's share of a row of MCUs.
-struct Component<'a> {
+struct ComponentEncoder<'a> {
     tables: &'a Tables,
     sampling: [usize; 2],
     /// Those of the whole picture.
@@ -74,7 +74,7 @@ struct Component<'a> {
     dc: i32,
 }
 
-impl<'a> Component<'a> {
+impl<'a> ComponentEncoder<'a> {
     fn new(layout: &Layout, index: u32, tables: &'a Tables) -> Result<Self> {
         let [sampling, size] =
             [layout.sampling(index), layout.samples(index)].map(|pair| pair.map(|value| value as usize));
@@ -101,7 +101,7 @@ impl<'a> Component<'a> {
 
     /// Writes its blocks of an MCU. One that only fills that has the DC of the block before it, and nothing else.
     #[inline(always)]
-    fn put(&mut self, mcu: [usize; 2], writer: &mut Writer) {
+    fn put(&mut self, mcu: [usize; 2], writer: &mut BitWriter) {
         let [across, down] = self.sampling;
         for y in 0..down {
             for x in mcu[0] * across..(mcu[0] + 1) * across {
@@ -130,7 +130,7 @@ fn split(
     layout: &Layout,
     pixels: &[u8],
     mcu_row: usize,
-    components: &mut [Component],
+    components: &mut [ComponentEncoder],
     chroma: &mut [Vec<u8>; 4],
 ) {
     let ([width, height], [across, down]) = (components[0].size, components[0].sampling);

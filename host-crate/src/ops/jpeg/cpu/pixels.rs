@@ -1,6 +1,6 @@
 //! From planes to pixels: brings each component to full resolution, and converts the colours.
 
-use super::strips::Plane;
+use super::strips::ComponentPlane;
 use crate::{
     error::Result,
     ops::jpeg::{
@@ -14,23 +14,23 @@ use parking_lot::Mutex;
 
 const BAND_ROWS: usize = 64;
 
-pub fn write(cpu: &Cpu, jpeg: &Jpeg, planes: &[Plane], out: &mut [u8]) -> Result<()> {
+pub fn write(cpu: &Cpu, jpeg: &Jpeg, planes: &[ComponentPlane], out: &mut [u8]) -> Result<()> {
     let (width, is_large) = (jpeg.frame.size[0], out.len() >= PARALLEL_BYTES);
     let row_bytes = width * jpeg.channels();
     let bands: Vec<Mutex<&mut [u8]>> = out.chunks_mut(BAND_ROWS * row_bytes).map(Mutex::new).collect();
     cpu.try_tasks(bands.len(), is_large, &|band| {
-        let mut enlargers: Vec<Enlarger> = planes
+        let mut upsamplers: Vec<Upsampler> = planes
             .iter()
             .enumerate()
-            .map(|(component, plane)| Enlarger::new(&jpeg.frame, component, plane))
+            .map(|(component, plane)| Upsampler::new(&jpeg.frame, component, plane))
             .collect();
         for (row, y) in bands[band].lock().chunks_mut(row_bytes).zip(band * BAND_ROWS..) {
             cpu.with_vectors(
                 #[inline(always)]
                 || {
                     let mut rows: [&[u8]; 4] = [&[]; 4];
-                    for (row, enlarger) in rows.iter_mut().zip(&mut enlargers) {
-                        *row = &enlarger.row(y)[..width];
+                    for (row, upsampler) in rows.iter_mut().zip(&mut upsamplers) {
+                        *row = &upsampler.row(y)[..width];
                     }
                     convert(jpeg.colours, &rows[..planes.len()], row)
                 },
@@ -42,8 +42,8 @@ pub fn write(cpu: &Cpu, jpeg: &Jpeg, planes: &[Plane], out: &mut [u8]) -> Result
 }
 
 /// Gives the rows of a component with a sample for each pixel.
-struct Enlarger<'a> {
-    plane: &'a Plane,
+struct Upsampler<'a> {
+    plane: &'a ComponentPlane,
     factors: [usize; 2],
     samples: [usize; 2],
     /// Four times the samples, interpolated down, between copies of the first and the last.
@@ -51,8 +51,8 @@ struct Enlarger<'a> {
     row: Vec<u8>,
 }
 
-impl<'a> Enlarger<'a> {
-    fn new(frame: &Frame, component: usize, plane: &'a Plane) -> Self {
+impl<'a> Upsampler<'a> {
+    fn new(frame: &Frame, component: usize, plane: &'a ComponentPlane) -> Self {
         let (factors, samples) = (frame.factors(component), frame.samples(component));
         Self {
             plane,

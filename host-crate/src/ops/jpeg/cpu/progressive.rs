@@ -1,9 +1,9 @@
 //! Reads a file whose scans each add some coefficients, or one more bit of them, as Annex G of ITU-T T.81 has it.
 
 use super::{
-    bits::Reader,
-    scans::{Stream, Visit},
-    strips::{Block, Coefficients, Plane},
+    bits::BitReader,
+    scans::{BlockContext, ScanData},
+    strips::{CoefficientRows, ComponentPlane, StripBlock},
 };
 use crate::{
     error::Result,
@@ -24,21 +24,22 @@ const MOST_SCANS: usize = 256;
 const COARSE: usize = 10;
 
 /// What the scans so far have said of a component.
-struct Known {
-    coefficients: Coefficients,
+struct ComponentProgress {
+    coefficients: CoefficientRows,
     /// Those that held at its first scan.
     quantisers: Option<[u16; BLOCK]>,
     /// Whether each coefficient has its last bit.
     is_whole: [bool; BLOCK],
 }
 
-pub fn read(cpu: &Cpu, jpeg: &Jpeg) -> Result<Vec<Plane>> {
+pub fn read(cpu: &Cpu, jpeg: &Jpeg) -> Result<Vec<ComponentPlane>> {
     let (frame, mut headers) = (&jpeg.frame, jpeg.headers.clone());
     let nothing = |component: usize| {
-        let coefficients = Coefficients::zeros(frame, component, frame.blocks(component)[1])?;
-        Ok(Known { coefficients, quantisers: None, is_whole: [false; BLOCK] })
+        let coefficients = CoefficientRows::zeros(frame, component, frame.blocks(component)[1])?;
+        Ok(ComponentProgress { coefficients, quantisers: None, is_whole: [false; BLOCK] })
     };
-    let mut known: Vec<Known> = (0..frame.components.len()).map(nothing).collect::<Result<_>>()?;
+    let mut known: Vec<ComponentProgress> =
+        (0..frame.components.len()).map(nothing).collect::<Result<_>>()?;
     let (mut next, mut count, mut unread) = (Some(jpeg.first_scan.clone()), 0, 0);
     while let Some(scan) = next {
         count += 1;
@@ -58,8 +59,8 @@ pub fn read(cpu: &Cpu, jpeg: &Jpeg) -> Result<Vec<Plane>> {
         )));
     }
     jpeg.record_unread(unread);
-    let transform = |(component, known): (usize, Known)| {
-        let mut plane = Plane::new(frame, component)?;
+    let transform = |(component, known): (usize, ComponentProgress)| {
+        let mut plane = ComponentPlane::new(frame, component)?;
         plane.fill(cpu, 0, &known.coefficients, &known.quantisers.ok_or_else(ends_early)?)?;
         Ok(plane)
     };
@@ -67,12 +68,12 @@ pub fn read(cpu: &Cpu, jpeg: &Jpeg) -> Result<Vec<Plane>> {
 }
 
 /// Returns the bytes that belong to no block.
-fn read_scan(cpu: &Cpu, frame: &Frame, scan: &Scan, known: &mut [Known]) -> Result<usize> {
+fn read_scan(cpu: &Cpu, frame: &Frame, scan: &Scan, known: &mut [ComponentProgress]) -> Result<usize> {
     for part in &scan.parts {
         known[part.component].quantisers.get_or_insert(part.quantisers);
         known[part.component].is_whole[scan.band.clone()].fill(scan.lowest_bit == 0);
     }
-    let stream = Stream::new(frame, scan)?;
+    let stream = ScanData::new(frame, scan)?;
     let mut rows = stream.rows();
     (0..stream.mcus[1]).try_for_each(|row| {
         cpu.check_interrupt()?;
@@ -97,7 +98,7 @@ fn read_scan(cpu: &Cpu, frame: &Frame, scan: &Scan, known: &mut [Known]) -> Resu
 }
 
 #[inline(always)]
-fn read_block(scan: &Scan, mut block: Block, visit: Visit) -> Option<()> {
+fn read_block(scan: &Scan, mut block: StripBlock, visit: BlockContext) -> Option<()> {
     match (scan.band.start, scan.refines) {
         (0, false) => {
             let ((symbol, difference), dc) =
@@ -117,13 +118,17 @@ fn read_block(scan: &Scan, mut block: Block, visit: Visit) -> Option<()> {
 
 /// For a symbol that ends a block: how many blocks, counting that one, have nothing more.
 #[inline(always)]
-fn empty_blocks(symbol: Symbol, reader: &mut Reader) -> Option<u32> {
+fn empty_blocks(symbol: Symbol, reader: &mut BitReader) -> Option<u32> {
     let bits = symbol.advance() - Symbol::END;
     (symbol != Symbol::INVALID).then(|| (1 << bits) + reader.bits(bits))
 }
 
 #[inline(always)]
-fn first_ac(scan: &Scan, mut block: Block, Visit { reader, history, ac, .. }: Visit) -> Option<()> {
+fn first_ac(
+    scan: &Scan,
+    mut block: StripBlock,
+    BlockContext { reader, history, ac, .. }: BlockContext,
+) -> Option<()> {
     let (mut reached, end) = (scan.band.start as u32, scan.band.end as u32);
     while history.empty_blocks == 0 && reached < end {
         let (symbol, number) = reader.symbol(ac);
@@ -141,7 +146,11 @@ fn first_ac(scan: &Scan, mut block: Block, Visit { reader, history, ac, .. }: Vi
 
 /// A run counts only the coefficients that are still 0. Each of the others that it passes has a bit in the stream.
 #[inline(always)]
-fn refine_ac(scan: &Scan, mut block: Block, Visit { reader, history, ac, .. }: Visit) -> Option<()> {
+fn refine_ac(
+    scan: &Scan,
+    mut block: StripBlock,
+    BlockContext { reader, history, ac, .. }: BlockContext,
+) -> Option<()> {
     let (mut place, end, bit) = (scan.band.start as u32, scan.band.end as u32, 1_i16 << scan.lowest_bit);
     while place < end {
         // The zeros up to and with the one that becomes `new`.

@@ -1,6 +1,6 @@
 //! Goes through the blocks of a scan in the file's order.
 
-use super::bits::{Reader, Table};
+use super::bits::{BitReader, HuffmanTable};
 use crate::{
     error::Result,
     ops::jpeg::{
@@ -13,7 +13,7 @@ use crate::{
 
 /// What a block's decoder needs to know of those before it. A restart marker sets it to zeros.
 #[derive(Default)]
-pub struct History {
+pub struct Predictors {
     /// By part.
     pub dc: [i16; 4],
     /// The blocks to come that have no new coefficient, in a progressive scan.
@@ -21,18 +21,18 @@ pub struct History {
 }
 
 /// A block of a scan.
-pub struct Visit<'a, 'b> {
-    pub reader: &'b mut Reader<'a>,
-    pub history: &'b mut History,
+pub struct BlockContext<'a, 'b> {
+    pub reader: &'b mut BitReader<'a>,
+    pub history: &'b mut Predictors,
     pub part: usize,
-    pub dc: Table<'a>,
-    pub ac: Table<'a>,
+    pub dc: HuffmanTable<'a>,
+    pub ac: HuffmanTable<'a>,
     /// Across, and down from the start of the row of MCUs.
     pub block: [usize; 2],
 }
 
 /// A scan's stream, ready to be read.
-pub struct Stream {
+pub struct ScanData {
     bytes: Vec<u8>,
     /// Of its intervals.
     ends: Vec<usize>,
@@ -43,7 +43,7 @@ pub struct Stream {
     pub samplings: Vec<[usize; 2]>,
 }
 
-impl Stream {
+impl ScanData {
     pub fn new(frame: &Frame, scan: &Scan) -> Result<Self> {
         // A component that is alone has one block to an MCU, and none outside the picture.
         let (mcus, samplings) = match &scan.parts[..] {
@@ -70,12 +70,12 @@ impl Stream {
         })
     }
 
-    pub fn rows(&self) -> Rows<'_> {
-        let reader = Reader::new(&self.bytes[..self.ends[0]]);
-        Rows {
+    pub fn rows(&self) -> McuRows<'_> {
+        let reader = BitReader::new(&self.bytes[..self.ends[0]]);
+        McuRows {
             stream: self,
             reader,
-            history: History::default(),
+            history: Predictors::default(),
             interval: 0,
             mcus_left: self.interval,
             unread: 0,
@@ -84,10 +84,10 @@ impl Stream {
 }
 
 /// A place between two rows of MCUs.
-pub struct Rows<'a> {
-    stream: &'a Stream,
-    reader: Reader<'a>,
-    history: History,
+pub struct McuRows<'a> {
+    stream: &'a ScanData,
+    reader: BitReader<'a>,
+    history: Predictors,
     interval: usize,
     /// Of that interval.
     mcus_left: usize,
@@ -95,7 +95,7 @@ pub struct Rows<'a> {
     unread: usize,
 }
 
-impl<'a> Rows<'a> {
+impl<'a> McuRows<'a> {
     /// After the last row: the bytes of the stream that belong to no block, and are no padding.
     pub fn unread(&self) -> usize {
         self.unread + without_padding(self.reader.unread())
@@ -103,23 +103,23 @@ impl<'a> Rows<'a> {
 
     /// Has `read` decode each block of the next row. It gives `None` for one that is wrong.
     #[inline(always)]
-    pub fn next(&mut self, mut read: impl FnMut(Visit<'a, '_>) -> Option<()>) -> Result<()> {
+    pub fn next(&mut self, mut read: impl FnMut(BlockContext<'a, '_>) -> Option<()>) -> Result<()> {
         let (stream, mut reader) = (self.stream, self.reader);
         for mcu in 0..stream.mcus[0] {
             if self.mcus_left == 0 {
                 self.unread += without_padding(reader.unread());
                 reader =
-                    Reader::new(&stream.bytes[stream.ends[self.interval]..stream.ends[self.interval + 1]]);
-                (self.history, self.mcus_left) = (History::default(), stream.interval);
+                    BitReader::new(&stream.bytes[stream.ends[self.interval]..stream.ends[self.interval + 1]]);
+                (self.history, self.mcus_left) = (Predictors::default(), stream.interval);
                 self.interval += 1;
             }
             self.mcus_left -= 1;
             let mut is_sound = true;
             for (part, &[across, down]) in stream.samplings.iter().enumerate() {
-                let [dc, ac] = [0, 1].map(|class| Table::new(&stream.lookup, 2 * part + class));
+                let [dc, ac] = [0, 1].map(|class| HuffmanTable::new(&stream.lookup, 2 * part + class));
                 for y in 0..down {
                     for x in mcu * across..(mcu + 1) * across {
-                        let visit = Visit {
+                        let visit = BlockContext {
                             reader: &mut reader,
                             history: &mut self.history,
                             part,

@@ -1,8 +1,8 @@
 //! Reads a file in which each block comes whole. It has one scan, or up to one for each component.
 
 use super::{
-    scans::{Stream, Visit},
-    strips::{Block, Coefficients, Plane},
+    scans::{BlockContext, ScanData},
+    strips::{CoefficientRows, ComponentPlane, StripBlock},
 };
 use crate::{
     error::Result,
@@ -15,9 +15,9 @@ use crate::{
     runtime::Cpu,
 };
 
-pub fn read(cpu: &Cpu, jpeg: &Jpeg) -> Result<Vec<Plane>> {
+pub fn read(cpu: &Cpu, jpeg: &Jpeg) -> Result<Vec<ComponentPlane>> {
     let (frame, mut headers, mut scan) = (&jpeg.frame, jpeg.headers.clone(), jpeg.first_scan.clone());
-    let mut planes: Vec<Option<Plane>> = frame.components.iter().map(|_| None).collect();
+    let mut planes: Vec<Option<ComponentPlane>> = frame.components.iter().map(|_| None).collect();
     let mut unread = 0;
     // A further scan would repeat a component.
     for _ in 0..planes.len() {
@@ -33,13 +33,13 @@ pub fn read(cpu: &Cpu, jpeg: &Jpeg) -> Result<Vec<Plane>> {
     planes.into_iter().collect::<Option<_>>().ok_or_else(ends_early)
 }
 
-fn read_scan(cpu: &Cpu, frame: &Frame, scan: &Scan, unread: &mut usize) -> Result<Vec<Plane>> {
-    let stream = Stream::new(frame, scan)?;
+fn read_scan(cpu: &Cpu, frame: &Frame, scan: &Scan, unread: &mut usize) -> Result<Vec<ComponentPlane>> {
+    let stream = ScanData::new(frame, scan)?;
     let parts = || scan.parts.iter().zip(&stream.samplings);
-    let mut planes: Vec<Plane> =
-        parts().map(|(part, _)| Plane::new(frame, part.component)).collect::<Result<_>>()?;
-    let mut in_row: Vec<Coefficients> = parts()
-        .map(|(part, &[_, down])| Coefficients::zeros(frame, part.component, down))
+    let mut planes: Vec<ComponentPlane> =
+        parts().map(|(part, _)| ComponentPlane::new(frame, part.component)).collect::<Result<_>>()?;
+    let mut in_row: Vec<CoefficientRows> = parts()
+        .map(|(part, &[_, down])| CoefficientRows::zeros(frame, part.component, down))
         .collect::<Result<_>>()?;
     let mut rows = stream.rows();
     for row in 0..stream.mcus[1] {
@@ -62,7 +62,10 @@ fn read_scan(cpu: &Cpu, frame: &Frame, scan: &Scan, unread: &mut usize) -> Resul
 }
 
 #[inline(always)]
-fn read_block(mut block: Block, Visit { reader, history, part, dc, ac, .. }: Visit) -> Option<()> {
+fn read_block(
+    mut block: StripBlock,
+    BlockContext { reader, history, part, dc, ac, .. }: BlockContext,
+) -> Option<()> {
     let (symbol, difference) = reader.symbol(dc);
     history.dc[part] = history.dc[part].wrapping_add(difference as i16);
     *block.at(0) = history.dc[part];

@@ -18,15 +18,15 @@ pub const LANES: usize = 16;
 pub const WIDTH: usize = 8 * LANES;
 
 /// The coefficients of [`LANES`] blocks, in the file's order.
-pub type Strip = [[i16; LANES]; BLOCK];
+pub type BlockStrip = [[i16; LANES]; BLOCK];
 
 /// One block of a strip.
-pub struct Block<'a> {
-    strip: &'a mut Strip,
+pub struct StripBlock<'a> {
+    strip: &'a mut BlockStrip,
     lane: usize,
 }
 
-impl Block<'_> {
+impl StripBlock<'_> {
     #[inline(always)]
     pub fn at(&mut self, place: u32) -> &mut i16 {
         &mut self.strip[place as usize % BLOCK][self.lane]
@@ -34,31 +34,31 @@ impl Block<'_> {
 }
 
 /// Some rows of a component's blocks.
-pub struct Coefficients {
-    pub strips: Vec<Strip>,
+pub struct CoefficientRows {
+    pub strips: Vec<BlockStrip>,
     /// The strips of a row.
     pub across: usize,
 }
 
-impl Coefficients {
+impl CoefficientRows {
     pub fn zeros(frame: &Frame, component: usize, rows: usize) -> Result<Self> {
         let across = frame.blocks(component)[0].div_ceil(LANES);
         Ok(Self { strips: zeroed(across * rows)?, across })
     }
 
     #[inline(always)]
-    pub fn block(&mut self, [x, y]: [usize; 2]) -> Block<'_> {
-        Block { strip: &mut self.strips[y * self.across + x / LANES], lane: x % LANES }
+    pub fn block(&mut self, [x, y]: [usize; 2]) -> StripBlock<'_> {
+        StripBlock { strip: &mut self.strips[y * self.across + x / LANES], lane: x % LANES }
     }
 }
 
 /// A component's samples, in whole strips.
-pub struct Plane {
+pub struct ComponentPlane {
     pub samples: Vec<u8>,
     pub stride: usize,
 }
 
-impl Plane {
+impl ComponentPlane {
     pub fn new(frame: &Frame, component: usize) -> Result<Self> {
         let [across, down] = frame.blocks(component);
         let stride = (8 * across).next_multiple_of(WIDTH);
@@ -70,7 +70,7 @@ impl Plane {
         &mut self,
         cpu: &Cpu,
         first: usize,
-        coefficients: &Coefficients,
+        coefficients: &CoefficientRows,
         quantisers: &[u16; BLOCK],
     ) -> Result<()> {
         let rows = self.samples.chunks_mut(8 * self.stride).skip(first);
@@ -90,7 +90,7 @@ impl Plane {
 }
 
 #[inline(always)]
-fn inverse(strip: &Strip, quantisers: &[u16; BLOCK], samples: &mut [u8], stride: usize) {
+fn inverse(strip: &BlockStrip, quantisers: &[u16; BLOCK], samples: &mut [u8], stride: usize) {
     if are_zeros(&strip[1..]) {
         let row = plain_row(&strip[0], quantisers[0]);
         return (0..8)
@@ -138,7 +138,7 @@ fn plain_row(dc: &[i16; LANES], quantiser: u16) -> [u64; LANES] {
 
 /// Quantised coefficients, and for each block, a bit for each that is not 0.
 pub struct Quantised {
-    pub strip: Strip,
+    pub strip: BlockStrip,
     pub nonzero: [u64; LANES],
 }
 

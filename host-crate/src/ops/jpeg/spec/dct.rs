@@ -5,7 +5,7 @@
 
 use core::{array::from_fn, num::Wrapping};
 
-type Sum = Wrapping<i32>;
+type WrappingSum = Wrapping<i32>;
 
 /// The samples of a block, and its coefficients.
 pub const BLOCK: usize = 64;
@@ -62,12 +62,12 @@ pub fn forward_down(column: [i32; 8]) -> [i32; 8] {
 }
 
 #[inline(always)]
-fn rounded(sums: [Sum; 8], bits: usize) -> [i32; 8] {
+fn rounded(sums: [WrappingSum; 8], bits: usize) -> [i32; 8] {
     from_fn(|i| ((sums[i] + Wrapping(1 << (bits - 1))) >> bits).0)
 }
 
 #[inline(always)]
-fn inverse(x: [Sum; 8]) -> [Sum; 8] {
+fn inverse(x: [WrappingSum; 8]) -> [WrappingSum; 8] {
     let (sum, difference) = ((x[0] + x[4]) << FRACTION, (x[0] - x[4]) << FRACTION);
     let [outer, inner] = rotate(x[2], x[6]);
     let even = [sum + outer, difference + inner, difference - inner, sum - outer];
@@ -76,8 +76,8 @@ fn inverse(x: [Sum; 8]) -> [Sum; 8] {
 }
 
 #[inline(always)]
-fn forward(x: [Sum; 8]) -> [Sum; 8] {
-    let sums: [Sum; 4] = from_fn(|i| x[i] + x[7 - i]);
+fn forward(x: [WrappingSum; 8]) -> [WrappingSum; 8] {
+    let sums: [WrappingSum; 4] = from_fn(|i| x[i] + x[7 - i]);
     let (outer, inner) = (sums[0] + sums[3], sums[1] + sums[2]);
     let [second, sixth] = rotate(sums[0] - sums[3], sums[1] - sums[2]);
     let odd = odd_part(from_fn(|i| x[i] - x[7 - i]));
@@ -86,14 +86,14 @@ fn forward(x: [Sum; 8]) -> [Sum; 8] {
 
 /// The rotation by 3π/8, in three products. Its matrix is symmetric, so it serves both directions.
 #[inline(always)]
-fn rotate(a: Sum, b: Sum) -> [Sum; 2] {
+fn rotate(a: WrappingSum, b: WrappingSum) -> [WrappingSum; 2] {
     let both = (a + b) * Wrapping(4433);
     [both + a * Wrapping(6270), both - b * Wrapping(15137)]
 }
 
 /// The odd frequencies, in nine products. This matrix is symmetric too.
 #[inline(always)]
-fn odd_part([a, b, c, d]: [Sum; 4]) -> [Sum; 4] {
+fn odd_part([a, b, c, d]: [WrappingSum; 4]) -> [WrappingSum; 4] {
     let all = (a + b + c + d) * Wrapping(9633);
     let (ad, bc) = ((a + d) * Wrapping(-7373), (b + c) * Wrapping(-20995));
     let (ac, bd) = (all + (a + c) * Wrapping(-3196), all + (b + d) * Wrapping(-16069));

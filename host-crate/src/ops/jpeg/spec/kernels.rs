@@ -18,27 +18,27 @@ kernel_table! {
     DecodeCall(memory; DecodeArgs) {
         /// A thread for each run. A block's threads settle among themselves, and each further launch carries their last
         /// state to the next block.
-        SETTLE: () = settle, for "sm_75" { jpeg_settle() }
+        SETTLE: () = settle, for "sm_75" { jpeg_huffman_sync() }
         /// One block. It sums the counts of blocks in its first turn, and DC in its second.
-        SUM: () = sum, for "sm_75" { jpeg_sum() }
+        SUM: () = sum, for "sm_75" { jpeg_decode_prefix_sum() }
         /// A thread for each piece. It checks the whole stream, and the kernels after it leave a bad picture alone.
-        INDEX: () = index, for "sm_75" { jpeg_index() }
+        INDEX: () = index, for "sm_75" { jpeg_index_blocks() }
         /// A thread for each block of the component that the grid's y gives.
-        BLOCKS: () = blocks, for "sm_75" { jpeg_blocks() }
+        BLOCKS: () = blocks, for "sm_75" { jpeg_idct() }
         /// A thread for each `PIXELS` pixels.
-        PIXELS: () = pixels, for "sm_75" { jpeg_pixels() }
+        PIXELS: () = pixels, for "sm_75" { jpeg_to_rgb() }
     }
     /// `tables` has the `Tables` of luma and of chroma.
     EncodeCall(memory, tables, data; EncodeArgs) {
         /// `data` is the picture. A thread has `PIXELS` columns of the rows that share their chroma.
-        PLANES: () = planes, for "sm_75" { jpeg_planes() }
+        PLANES: () = planes, for "sm_75" { jpeg_to_ycbcr() }
         /// A thread for each block of the component that the grid's y gives.
-        MEASURE: () = measure, for "sm_75" { jpeg_measure() }
+        MEASURE: () = measure, for "sm_75" { jpeg_count_bits() }
         /// A thread for each block, in the file's order.
-        PLACE: () = place, for "sm_75" { jpeg_place() }
+        PLACE: () = place, for "sm_75" { jpeg_bit_offsets() }
         /// One block. `data` is a `u64` that gets the stream's bits.
-        TOTAL: () = total, for "sm_75" { jpeg_total() }
+        TOTAL: () = total, for "sm_75" { jpeg_encode_prefix_sum() }
         /// As `MEASURE`. `data` is the stream, which starts as zeros, in whole `u64`s.
-        EMIT: () = emit, for "sm_75" { jpeg_emit() }
+        EMIT: () = emit, for "sm_75" { jpeg_write_bits() }
     }
 }

@@ -1,13 +1,13 @@
 //! Medians of small squares, by the networks that a GPU uses. The loop along the rows becomes vector code.
 
-use super::brick::Brick;
-use crate::ops::rank::spec::{key::Key, network::Slider};
+use super::tile::HaloTile;
+use crate::ops::rank::spec::{key::Key, network::SlidingMedian};
 use pulp::{Simd, WithSimd};
 
 /// Writes the medians of two rows of outputs, whose windows start at `keys`. With one row, the second is of no use.
 pub struct TwoRows<'a, K, const TAPS: usize> {
     pub keys: &'a [K],
-    pub brick: &'a Brick,
+    pub tile: &'a HaloTile,
     pub medians: [&'a mut [K]; 2],
 }
 
@@ -17,15 +17,15 @@ impl<K: Key, const TAPS: usize> WithSimd for TwoRows<'_, K, TAPS> {
     #[inline(always)]
     fn with_simd<S: Simd>(self, _: S) {
         let [upper, lower] = self.medians;
-        find::<K, TAPS>(self.keys, self.brick, upper, lower)
+        find::<K, TAPS>(self.keys, self.tile, upper, lower)
     }
 }
 
 /// Its parameters tell the compiler that the outputs are apart from the keys.
 #[inline(always)]
-fn find<K: Key, const TAPS: usize>(keys: &[K], brick: &Brick, upper: &mut [K], lower: &mut [K]) {
-    let (len, [_, pitch, channels]) = (brick.layout.row_len(), brick.layout.strides);
-    let flip = brick.flip;
+fn find<K: Key, const TAPS: usize>(keys: &[K], tile: &HaloTile, upper: &mut [K], lower: &mut [K]) {
+    let (len, [_, pitch, channels]) = (tile.layout.row_len(), tile.layout.strides);
+    let flip = tile.flip;
     let last_row = (keys.len() / pitch - 1).min(TAPS);
     assert!(last_row >= TAPS - 1 && len + (TAPS - 1) * channels <= pitch);
     let (upper, lower) = (&mut upper[..len], &mut lower[..len]);
@@ -35,7 +35,7 @@ fn find<K: Key, const TAPS: usize>(keys: &[K], brick: &Brick, upper: &mut [K], l
             // SAFETY: the keys have these rows, and each has these taps.
             unsafe { *keys.get_unchecked(row * pitch + tap * channels + x) }
         };
-        let [first, second] = Slider::<K, _, TAPS>::new(sample).two_medians();
+        let [first, second] = SlidingMedian::<K, _, TAPS>::new(sample).two_medians();
         (upper[x], lower[x]) = (first.decode(flip), second.decode(flip));
     }
 }

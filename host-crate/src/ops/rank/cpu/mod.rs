@@ -1,12 +1,12 @@
 //! Rank filters on the CPU.
 //!
-//! A thread copies a `Brick` of keys, borders included, and one of four methods turns it into rows of results.
+//! A thread copies a `HaloTile` of keys, borders included, and one of four methods turns it into rows of results.
 
-mod brick;
-mod counts;
-mod extremes;
+mod histograms;
+mod maxima;
 mod medians;
 mod plan;
-mod planes;
+mod radix_select;
+mod tile;
 
 pub use plan::Plan;

@@ -1,23 +1,23 @@
 //! Chooses each stage's method, and cuts bands into bricks.
 
 use super::{
-    brick::Brick,
-    counts::{self, Column},
-    extremes::{self, Spans},
+    histograms::{self, ColumnHistogram},
+    maxima::{self, Spans},
     medians::TwoRows,
-    planes::Planes,
+    radix_select::BitPlanes,
+    tile::HaloTile,
 };
 use crate::{
     error::Result,
     exec::{Band, CpuPlan, Split},
     ops::rank::{
-        description::Stage,
-        masks::{self, Word},
+        description::RankStage,
+        masks::{self, WindowMask},
         spec::{
             args::{PATCH_HEIGHT, PATCH_WIDTH},
             key::Key,
         },
-        stages::{Fitted, Part, X, Y},
+        stages::{FittedRank, StageOperands, X, Y},
     },
     runtime::{Cpu, room, zeroed},
     spec::number::DType,
@@ -27,46 +27,46 @@ use pulp::{Simd, WithSimd};
 use std::convert::identity;
 
 /// A brick has about this many bytes in a row, and at least this many rows, so that it stays in the second-level cache.
-const BRICK_ROW_BYTES: usize = 4096;
-const BRICK_ROWS: usize = 32;
+const TILE_ROW_BYTES: usize = 4096;
+const TILE_ROWS: usize = 32;
 /// Below this many comparisons, waking the threads costs more than they save.
 const PARALLEL_WORK: usize = 1 << 21;
 
-enum Method {
+enum CpuRankMethod {
     Extreme,
     /// With the window's width.
     Median(usize),
-    Counts,
-    Planes(Vec<Word>),
+    Histograms,
+    RadixSelect(Vec<WindowMask>),
 }
 
-struct Planned {
-    method: Method,
+struct CpuStagePlan {
+    method: CpuRankMethod,
     /// Unless the footprint is a whole box. Every method finds NaNs by a maximum.
     spans: Option<Spans>,
 }
 
 pub struct Plan {
-    fitted: Fitted,
+    fitted: FittedRank,
     /// One for each stage.
-    stages: Vec<Planned>,
+    stages: Vec<CpuStagePlan>,
     split: Split,
     cpu: Cpu,
 }
 
 impl Plan {
-    pub fn new(fitted: Fitted, images: usize, cpu: &Cpu) -> Self {
-        let plan = |stage: &Stage| Planned {
+    pub fn new(fitted: FittedRank, images: usize, cpu: &Cpu) -> Self {
+        let plan = |stage: &RankStage| CpuStagePlan {
             method: match stage.small_median() {
-                Some(taps) => Method::Median(taps),
-                None if stage.is_extreme() => Method::Extreme,
+                Some(taps) => CpuRankMethod::Median(taps),
+                None if stage.is_extreme() => CpuRankMethod::Extreme,
                 None if fitted.shape.sample == DType::U8
                     && stage.footprint.is_full()
                     && !fitted.is_volume() =>
                 {
-                    Method::Counts
+                    CpuRankMethod::Histograms
                 }
-                None => Method::Planes(masks::words(&stage.footprint)),
+                None => CpuRankMethod::RadixSelect(masks::words(&stage.footprint)),
             },
             spans: (!stage.footprint.is_full()).then(|| Spans::new(&stage.footprint)),
         };
@@ -74,7 +74,7 @@ impl Plan {
         let samples = images * layers * fitted.layer_bytes() / fitted.shape.sample.size();
         let is_parallel = samples.saturating_mul(fitted.filter.first.footprint.count()) >= PARALLEL_WORK;
         // A lower band would be mostly the layers that it shares with its neighbours, unless threads need it.
-        let (granule, usual) = if fitted.is_volume() { (1, 4) } else { (PATCH_HEIGHT, 4 * BRICK_ROWS) };
+        let (granule, usual) = if fitted.is_volume() { (1, 4) } else { (PATCH_HEIGHT, 4 * TILE_ROWS) };
         let for_threads = (images * layers).div_ceil(4 * cpu.threads()).next_multiple_of(granule);
         let rows = (8 * fitted.radius(fitted.banded())).max(usual).min(if is_parallel {
             for_threads
@@ -92,21 +92,26 @@ impl Plan {
     /// # Safety
     ///
     /// `part` is idle host memory with samples of `K`'s size, and its output is this thread's.
-    unsafe fn run<K: Key + Pod>(&self, stage: &Stage, planned: &Planned, part: &Part) -> Result<()> {
+    unsafe fn run<K: Key + Pod>(
+        &self,
+        stage: &RankStage,
+        planned: &CpuStagePlan,
+        part: &StageOperands,
+    ) -> Result<()> {
         let (image, taps) = (self.fitted.shape, stage.footprint.taps);
         let [slices, rows] = self.fitted.outputs(part).map(|range| range.len());
-        let height = BRICK_ROWS.max(3 * taps[Y]).next_multiple_of(PATCH_HEIGHT);
-        let widest = (BRICK_ROW_BYTES / size_of::<K>() / image.channels).max(8 * taps[X]);
+        let height = TILE_ROWS.max(3 * taps[Y]).next_multiple_of(PATCH_HEIGHT);
+        let widest = (TILE_ROW_BYTES / size_of::<K>() / image.channels).max(8 * taps[X]);
         let width = image.width.div_ceil(image.width.div_ceil(widest)).next_multiple_of(PATCH_WIDTH);
-        let mut buffers = Buffers::<K>::default();
+        let mut buffers = TileBuffers::<K>::default();
         for top in (0..rows).step_by(height) {
             for left in (0..image.width).step_by(width) {
                 let outputs = [0..slices, top..rows.min(top + height), left..image.width.min(left + width)];
-                let brick = &Brick::new(&self.fitted, stage, part, outputs);
+                let tile = &HaloTile::new(&self.fitted, stage, part, outputs);
                 self.cpu.check_interrupt()?;
-                self.cpu.arch.dispatch(Work {
+                self.cpu.arch.dispatch(RankTask {
                     cpu: &self.cpu,
-                    brick,
+                    tile,
                     stage,
                     planned,
                     buffers: &mut buffers,
@@ -138,59 +143,59 @@ impl CpuPlan<1> for Plan {
 
 /// What a thread reuses from brick to brick.
 #[derive(Default)]
-struct Buffers<K> {
+struct TileBuffers<K> {
     keys: Vec<K>,
     spare: Vec<K>,
     results: Vec<K>,
     planes: Vec<u32>,
     candidates: Vec<[u32; 32]>,
-    columns: Vec<Column>,
+    columns: Vec<ColumnHistogram>,
 }
 
 /// Does one brick, with what [`Plan::run`] needs. pulp compiles it for each instruction set.
-struct Work<'a, K> {
+struct RankTask<'a, K> {
     cpu: &'a Cpu,
-    brick: &'a Brick,
-    stage: &'a Stage,
-    planned: &'a Planned,
-    buffers: &'a mut Buffers<K>,
+    tile: &'a HaloTile,
+    stage: &'a RankStage,
+    planned: &'a CpuStagePlan,
+    buffers: &'a mut TileBuffers<K>,
 }
 
-impl<K: Key + Pod> WithSimd for Work<'_, K> {
+impl<K: Key + Pod> WithSimd for RankTask<'_, K> {
     type Output = Result<()>;
 
     #[inline(always)]
     fn with_simd<S: Simd>(mut self, _: S) -> Result<()> {
         // SAFETY: the plan vouches for the brick.
-        let has_nan = unsafe { self.brick.read(room(&mut self.buffers.keys, self.brick.layout.len)?) };
+        let has_nan = unsafe { self.tile.read(room(&mut self.buffers.keys, self.tile.layout.len)?) };
         match &self.planned.method {
-            Method::Extreme => {}
-            Method::Median(taps) => self.medians(*taps)?,
-            Method::Counts if K::BITS == 8 => self.ranks_of_bytes()?,
-            Method::Counts => unreachable!("it is only for bytes"),
-            Method::Planes(window) => self.ranks(window)?,
+            CpuRankMethod::Extreme => {}
+            CpuRankMethod::Median(taps) => self.medians(*taps)?,
+            CpuRankMethod::Histograms if K::BITS == 8 => self.ranks_of_bytes()?,
+            CpuRankMethod::Histograms => unreachable!("it is only for bytes"),
+            CpuRankMethod::RadixSelect(window) => self.ranks(window)?,
         }
-        let is_extreme = matches!(self.planned.method, Method::Extreme);
+        let is_extreme = matches!(self.planned.method, CpuRankMethod::Extreme);
         if is_extreme || has_nan { self.extremes(!is_extreme) } else { Ok(()) }
     }
 }
 
-impl<K: Key + Pod> Work<'_, K> {
+impl<K: Key + Pod> RankTask<'_, K> {
     /// Writes the maxima, or only those that are NaN. It uses up the keys.
     #[inline(always)]
     fn extremes(&mut self, only_nans: bool) -> Result<()> {
-        let (brick, layout) = (self.brick, &self.brick.layout);
-        let Buffers { keys, spare, results, .. } = self.buffers;
+        let (tile, layout) = (self.tile, &self.tile.layout);
+        let TileBuffers { keys, spare, results, .. } = self.buffers;
         let buffers = [&mut keys[..], room(spare, layout.len)?];
         let emit = identity(
             #[inline(always)]
             |row: [usize; 2], keys: &[K]| {
                 // SAFETY: the plan vouches for the brick.
-                unsafe { if only_nans { brick.write_nans(row, keys) } else { brick.write(row, keys) } }
+                unsafe { if only_nans { tile.write_nans(row, keys) } else { tile.write(row, keys) } }
             },
         );
         match &self.planned.spans {
-            None => extremes::of_box(self.cpu, buffers, layout, self.stage.footprint.taps, emit),
+            None => maxima::of_box(self.cpu, buffers, layout, self.stage.footprint.taps, emit),
             Some(spans) => spans.greatest(
                 self.cpu,
                 buffers,
@@ -203,7 +208,7 @@ impl<K: Key + Pod> Work<'_, K> {
 
     #[inline(always)]
     fn medians(&mut self, taps: usize) -> Result<()> {
-        let (brick, layout) = (self.brick, &self.brick.layout);
+        let (tile, layout) = (self.tile, &self.tile.layout);
         let unwanted = room(&mut self.buffers.results, layout.row_len())?;
         for [z, y] in layout.rows().filter(|[_, y]| y % 2 == 0) {
             self.cpu.check_interrupt()?;
@@ -211,14 +216,14 @@ impl<K: Key + Pod> Work<'_, K> {
             // SAFETY: the plan vouches for the brick, and these are two of its rows.
             let medians = unsafe {
                 [
-                    brick.output([z, y]),
-                    if y + 1 < layout.outputs[Y] { brick.output([z, y + 1]) } else { &mut *unwanted },
+                    tile.output([z, y]),
+                    if y + 1 < layout.outputs[Y] { tile.output([z, y + 1]) } else { &mut *unwanted },
                 ]
             };
             match taps {
-                3 => self.cpu.arch.dispatch(TwoRows::<K, 3> { keys, brick, medians }),
-                5 => self.cpu.arch.dispatch(TwoRows::<K, 5> { keys, brick, medians }),
-                _ => self.cpu.arch.dispatch(TwoRows::<K, 7> { keys, brick, medians }),
+                3 => self.cpu.arch.dispatch(TwoRows::<K, 3> { keys, tile, medians }),
+                5 => self.cpu.arch.dispatch(TwoRows::<K, 5> { keys, tile, medians }),
+                _ => self.cpu.arch.dispatch(TwoRows::<K, 7> { keys, tile, medians }),
             }
         }
         Ok(())
@@ -226,18 +231,18 @@ impl<K: Key + Pod> Work<'_, K> {
 
     #[inline(always)]
     fn ranks_of_bytes(&mut self) -> Result<()> {
-        let (layout, footprint) = (&self.brick.layout, &self.stage.footprint);
-        let Buffers { keys, results, columns, .. } = self.buffers;
+        let (layout, footprint) = (&self.tile.layout, &self.stage.footprint);
+        let TileBuffers { keys, results, columns, .. } = self.buffers;
         let [_, height, width] = footprint.taps;
         let results = room(results, layout.outputs[Y] * layout.row_len())?;
         let rank = footprint.count() - 1 - self.stage.above;
-        counts::select(
+        histograms::select(
             self.cpu,
             keys,
             layout,
             [height, width],
             rank,
-            room(columns, counts::columns_for(width))?,
+            room(columns, histograms::columns_for(width))?,
             results,
         )?;
         self.write_results();
@@ -246,24 +251,24 @@ impl<K: Key + Pod> Work<'_, K> {
 
     #[inline(always)]
     fn write_results(&self) {
-        let layout = &self.brick.layout;
+        let layout = &self.tile.layout;
         for (row, keys) in layout.rows().zip(self.buffers.results.chunks_exact(layout.row_len())) {
             // SAFETY: the plan vouches for the brick.
-            unsafe { self.brick.write(row, keys) }
+            unsafe { self.tile.write(row, keys) }
         }
     }
 
     #[inline(always)]
-    fn ranks(&mut self, window: &[Word]) -> Result<()> {
-        let layout = &self.brick.layout;
-        let Buffers { keys, results, planes, candidates, .. } = self.buffers;
+    fn ranks(&mut self, window: &[WindowMask]) -> Result<()> {
+        let layout = &self.tile.layout;
+        let TileBuffers { keys, results, planes, candidates, .. } = self.buffers;
         let [slices, rows, width] = layout.outputs;
         let results = room(results, slices * rows * layout.row_len())?;
         let candidates = room(candidates, window.len())?;
-        let patches = Planes::patches(layout, masks::span(&self.stage.footprint));
+        let patches = BitPlanes::patches(layout, masks::span(&self.stage.footprint));
         for channel in 0..layout.channels {
             let words = room(planes, patches.iter().product::<usize>() * K::BITS)?;
-            let planes = Planes::slice(words, patches, &keys[..layout.len], layout, channel);
+            let planes = BitPlanes::slice(words, patches, &keys[..layout.len], layout, channel);
             for [z, top] in layout.rows().filter(|[_, y]| y % PATCH_HEIGHT == 0) {
                 self.cpu.check_interrupt()?;
                 for left in (0..width).step_by(PATCH_WIDTH) {

@@ -1,7 +1,7 @@
 //! Rank filters on a GPU: a tuned kernel on tiles where one fits, and else a search through bit planes.
 
 mod plan;
-mod planes;
-mod tiles;
+mod radix_select;
+mod tiled;
 
 pub use plan::plan;

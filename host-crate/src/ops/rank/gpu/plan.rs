@@ -1,12 +1,12 @@
 //! Chooses each stage's method, and the size of a launch.
 
-use super::{planes::Planes, tiles::Tiles};
+use super::{radix_select::RadixSelectPlan, tiled::TiledPlan};
 use crate::{
     error::Result,
     exec::{self, Band, BandSize, GpuPlan, Job, Prepared},
     ops::{
         border::Border,
-        rank::{description::Stage, stages::Fitted},
+        rank::{description::RankStage, stages::FittedRank},
     },
     runtime::{GRID_LIMIT, Launcher},
 };
@@ -15,43 +15,44 @@ use std::{ops::Range, sync::Arc};
 /// What lies between two launches has about this many bytes at most, unless a few layers have more.
 const TEMPORARY_BYTES: usize = 64 << 20;
 
-enum Method {
-    Tiles(Tiles),
-    Planes(Planes),
+enum GpuRankMethod {
+    Tiled(TiledPlan),
+    RadixSelect(RadixSelectPlan),
 }
 
-pub struct Planned {
-    fitted: Fitted,
+pub struct PlannedStages {
+    fitted: FittedRank,
     /// One for each stage.
-    methods: Vec<Method>,
+    methods: Vec<GpuRankMethod>,
     /// The most layers of a launch, over all its images.
     most_layers: usize,
 }
 
 /// The filter, the bits of its constant border, since -0 equals 0, and whether strides fit in 32 bits.
-type Key = (Fitted, Option<u64>, bool);
+type RankPlanKey = (FittedRank, Option<u64>, bool);
 
-pub struct Plan(Arc<Prepared<Key, Planned>>);
+pub struct Plan(Arc<Prepared<RankPlanKey, PlannedStages>>);
 
-pub fn plan(gpu: Launcher, fitted: Fitted, job: &Job<1>) -> Result<Plan> {
+pub fn plan(gpu: Launcher, fitted: FittedRank, job: &Job<1>) -> Result<Plan> {
     let has_short_strides = u32::try_from(job.inputs[0].row_stride.max(job.outputs[0].row_stride)).is_ok();
     let key = (fitted.clone(), fitted.fill(), has_short_strides);
     let make = || {
         let mut constants: Vec<u8> = Vec::new();
-        let method =
-            |stage: &Stage| match Tiles::choose(&fitted, stage, gpu.facts()).filter(|_| has_short_strides) {
-                Some(tiles) => Method::Tiles(tiles),
-                None => Method::Planes(Planes::new(stage, &mut constants)),
-            };
-        let methods: Vec<Method> = fitted.filter.stages().map(method).collect();
+        let method = |stage: &RankStage| match TiledPlan::choose(&fitted, stage, gpu.facts())
+            .filter(|_| has_short_strides)
+        {
+            Some(tiles) => GpuRankMethod::Tiled(tiles),
+            None => GpuRankMethod::RadixSelect(RadixSelectPlan::new(stage, &mut constants)),
+        };
+        let methods: Vec<GpuRankMethod> = fitted.filter.stages().map(method).collect();
         let by_memory = TEMPORARY_BYTES / fitted.layer_bytes();
-        let limit = |method: &Method| match method {
-            Method::Tiles(_) if methods.len() == 1 && !fitted.is_volume() => usize::MAX,
-            Method::Tiles(_) => by_memory,
-            Method::Planes(planes) => planes.most_layers(&fitted, gpu.facts(), TEMPORARY_BYTES),
+        let limit = |method: &GpuRankMethod| match method {
+            GpuRankMethod::Tiled(_) if methods.len() == 1 && !fitted.is_volume() => usize::MAX,
+            GpuRankMethod::Tiled(_) => by_memory,
+            GpuRankMethod::RadixSelect(planes) => planes.most_layers(&fitted, gpu.facts(), TEMPORARY_BYTES),
         };
         let most_layers = methods.iter().map(limit).fold(usize::MAX, usize::min);
-        Ok((Planned { fitted, methods, most_layers }, constants))
+        Ok((PlannedStages { fitted, methods, most_layers }, constants))
     };
     exec::prepare(gpu, key, make).map(Plan)
 }
@@ -68,7 +69,7 @@ impl GpuPlan<1> for Plan {
     }
 
     fn largest_launch(&self, layers: usize) -> BandSize {
-        let Planned { fitted, most_layers, .. } = &self.0.plan;
+        let PlannedStages { fitted, most_layers, .. } = &self.0.plan;
         // A block has at least 4 rows, or one slice. Two stages, and bit planes, have some more than the band.
         let (granule, grid) = if fitted.is_volume() { (1, GRID_LIMIT / 2) } else { (4, 4 * GRID_LIMIT) };
         let rows = (most_layers / granule * granule).clamp(granule, grid).min(layers);
@@ -77,27 +78,27 @@ impl GpuPlan<1> for Plan {
     }
 
     fn temporary_bytes(&self, size: BandSize) -> usize {
-        let Planned { fitted, methods, .. } = &self.0.plan;
+        let PlannedStages { fitted, methods, .. } = &self.0.plan;
         let layers = size.rows + 2 * fitted.radius(fitted.banded());
         let copy = size.images * layers * fitted.layer_bytes();
-        let of_stage = |method: &Method| match method {
-            Method::Tiles(_) if fitted.is_volume() => copy,
-            Method::Tiles(_) => 0,
-            Method::Planes(planes) => planes.temporary_bytes(fitted, size.images, layers),
+        let of_stage = |method: &GpuRankMethod| match method {
+            GpuRankMethod::Tiled(_) if fitted.is_volume() => copy,
+            GpuRankMethod::Tiled(_) => 0,
+            GpuRankMethod::RadixSelect(planes) => planes.temporary_bytes(fitted, size.images, layers),
         };
         (methods.len() - 1) * copy + methods.iter().map(of_stage).sum::<usize>()
     }
 
     unsafe fn launch(&self, gpu: Launcher, band: &Band<1>) -> Result<()> {
-        let Planned { fitted, methods, .. } = &self.0.plan;
+        let PlannedStages { fitted, methods, .. } = &self.0.plan;
         let constants = self.0.constants(gpu)?;
         let between = fitted.bytes_between(band).map(|bytes| gpu.temporary(bytes)).transpose()?;
         let address = between.as_ref().map_or(0, |between| between.address());
         // SAFETY: the caller vouches for the band, and what lies between the stages is claimed.
         fitted.parts(band, address as *mut u8).zip(methods).try_for_each(|((stage, part), method)| unsafe {
             match method {
-                Method::Tiles(tiles) => tiles.launch(gpu, fitted, stage, &part),
-                Method::Planes(planes) => planes.launch(gpu, constants, fitted, stage, &part),
+                GpuRankMethod::Tiled(tiles) => tiles.launch(gpu, fitted, stage, &part),
+                GpuRankMethod::RadixSelect(planes) => planes.launch(gpu, constants, fitted, stage, &part),
             }
         })
     }

@@ -7,21 +7,21 @@ pub const TILE_COLUMNS: usize = 256;
 /// The rows of its tile, or of each of its two halves where the samples are bytes.
 pub const TILE_ROWS: usize = 16;
 /// The furthest that its window may reach, in pixels, and their most channels.
-pub const TILE_REACH: usize = 3;
+pub const TILE_RADIUS: usize = 3;
 pub const TILE_CHANNELS: usize = 4;
 
 /// The most threads of a block of a box kernel. Each has four samples of a row.
-pub const BOX_THREADS: usize = 256;
+pub const VAN_HERK_THREADS: usize = 256;
 
 /// The rows of a block of the box kernel for boxes of at least this height.
-pub const fn box_rows(least_height: usize) -> usize {
+pub const fn van_herk_rows(least_height: usize) -> usize {
     if least_height == 16 { 16 } else { 8 }
 }
 
 /// For the median, shape and box kernels: some rows of a batch. The grid's z is the image.
 #[derive(Clone, Copy)]
 #[repr(C)]
-pub struct TileArgs {
+pub struct RankTileArgs {
     /// Bytes from row to row. Steps of 32 bits take a quarter of the instructions.
     pub src_row: u32,
     pub dst_row: u32,
@@ -32,7 +32,7 @@ pub struct TileArgs {
     pub fill: u64,
     pub flip: u64,
     /// For a shape kernel: bit `8 * y + x` says whether the window has that place of the 7x7 square around the output.
-    pub shape: u64,
+    pub footprint_bits: u64,
     pub x: Axis,
     pub y: Axis,
     /// The output is `rows` rows, of which the first belongs to row `top` of the source.
@@ -41,7 +41,7 @@ pub struct TileArgs {
     pub channels: i32,
     pub constant: u32,
     /// For a box kernel: the samples of a row that a block writes, a multiple of 4.
-    pub span: i32,
+    pub block_samples: i32,
     /// For a box kernel: 1 if an output keeps what it holds, where that has the greater key.
     pub accumulates: u32,
 }
@@ -50,7 +50,7 @@ pub struct TileArgs {
 pub const PATCH_WIDTH: usize = 8;
 pub const PATCH_HEIGHT: usize = 4;
 /// The patches that a warp slices.
-pub const SLICED_PATCHES: usize = 4;
+pub const PATCHES_PER_WARP: usize = 4;
 /// The warps of a block of the slicing kernel, and of the selecting one where each works alone.
 pub const PLANE_WARPS: usize = 4;
 /// The most words of a window that one warp has.
@@ -81,7 +81,7 @@ impl Patches {
 /// Slices samples into bit planes. The grid's y is the slice, and its z the image.
 #[derive(Clone, Copy)]
 #[repr(C)]
-pub struct SliceArgs {
+pub struct BitPlanesArgs {
     /// Bytes from row to row, from slice to slice and from image to image.
     pub src_row: i64,
     pub src_slice: i64,
@@ -104,7 +104,7 @@ pub struct SliceArgs {
 /// of it that are in the window of each of a patch's 32 outputs.
 #[derive(Clone, Copy)]
 #[repr(C)]
-pub struct SelectArgs {
+pub struct RadixSelectArgs {
     pub dst_row: i64,
     pub dst_slice: i64,
     pub dst_image: i64,
@@ -118,15 +118,15 @@ pub struct SelectArgs {
     /// How many samples of the window come after the one that is sought.
     pub above: u32,
     /// How many warps share a patch of outputs, and the words that each has, a multiple of 4.
-    pub team: u32,
+    pub window_warps: u32,
     pub words: u32,
 }
 
-impl SelectArgs {
+impl RadixSelectArgs {
     /// The warps of a block.
     #[inline(always)]
     pub fn warps(&self) -> u32 {
-        if self.team == 1 { PLANE_WARPS as u32 } else { self.team }
+        if self.window_warps == 1 { PLANE_WARPS as u32 } else { self.window_warps }
     }
 
     /// The words of shared memory in which warps keep eight planes each.
@@ -137,7 +137,7 @@ impl SelectArgs {
 
     /// The words after those, in which a team adds up its counts: one for each output in each round.
     #[inline(always)]
-    pub fn tally_words(&self) -> u32 {
-        if self.team == 1 { 0 } else { 32 * (8 * self.size + 1) }
+    pub fn counter_words(&self) -> u32 {
+        if self.window_warps == 1 { 0 } else { 32 * (8 * self.size + 1) }
     }
 }

@@ -140,9 +140,9 @@ const ROW: usize = 0;
 const PAIR: usize = 1;
 const CORE: usize = 2;
 
-struct Stage<const TAPS: usize, const KIND: usize>;
+struct NetworkRunner<const TAPS: usize, const KIND: usize>;
 
-impl<const TAPS: usize, const KIND: usize> Stage<TAPS, KIND> {
+impl<const TAPS: usize, const KIND: usize> NetworkRunner<TAPS, KIND> {
     const NETWORK: &Network = &match KIND {
         ROW => Network::row(TAPS),
         PAIR => Network::pair(TAPS),
@@ -168,29 +168,29 @@ impl<const TAPS: usize, const KIND: usize> Stage<TAPS, KIND> {
 }
 
 /// The values of a row of a window, or of two.
-type Row<T> = [T; MOST_TAPS];
-type Pair<T> = [T; 2 * MOST_TAPS];
+type SortedRow<T> = [T; MOST_TAPS];
+type MergedPair<T> = [T; 2 * MOST_TAPS];
 
 /// A window of `TAPS` by `TAPS` on its way down a column. `sample(row, tap)` counts from the first window's corner.
-pub struct Slider<T, F, const TAPS: usize> {
+pub struct SlidingMedian<T, F, const TAPS: usize> {
     sample: F,
     /// The first row of the next upper window.
     top: usize,
     /// The sorted rows `top`, `top + 2` and so on.
-    singles: [Row<T>; MOST_TAPS / 2 + 1],
+    singles: [SortedRow<T>; MOST_TAPS / 2 + 1],
     /// The merged rows `top + 1` and `top + 2`, and so on.
-    pairs: [Pair<T>; MOST_TAPS / 2],
+    pairs: [MergedPair<T>; MOST_TAPS / 2],
     /// The last row that has been sorted, which starts the next pair.
-    unpaired: Row<T>,
+    unpaired: SortedRow<T>,
 }
 
-impl<T: Ordered, F: Fn(usize, usize) -> T, const TAPS: usize> Slider<T, F, TAPS> {
+impl<T: Ordered, F: Fn(usize, usize) -> T, const TAPS: usize> SlidingMedian<T, F, TAPS> {
     #[inline(always)]
     pub fn new(sample: F) -> Self {
         let (first, unpaired) = (Self::sorted(&sample, 0), Self::sorted(&sample, 1));
-        let mut slider = Self { sample, top: 0, singles: [first; _], pairs: [[first[0]; _]; _], unpaired };
-        unrolled!(I < TAPS / 2 - 1, of 8, slider.add_pair(I));
-        slider
+        let mut window = Self { sample, top: 0, singles: [first; _], pairs: [[first[0]; _]; _], unpaired };
+        unrolled!(I < TAPS / 2 - 1, of 8, window.add_pair(I));
+        window
     }
 
     /// The medians of the next two windows down.
@@ -200,7 +200,7 @@ impl<T: Ordered, F: Fn(usize, usize) -> T, const TAPS: usize> Slider<T, F, TAPS>
         let mut wires: [T; WIRES] =
             *self.pairs.as_flattened().first_chunk().expect("the pairs fill the wires");
         unrolled!(I < TAPS * (TAPS - 1), of 160, wires[I % WIRES] = self.pairs[I / (2 * TAPS)][I % (2 * TAPS)]);
-        let middle = Stage::<TAPS, CORE>::run(wires);
+        let middle = NetworkRunner::<TAPS, CORE>::run(wires);
         let medians = [Self::pick(&middle, &self.singles[0]), Self::pick(&middle, &self.unpaired)];
 
         let ([_, second, third, fourth], [_, next, last]) = (self.singles, self.pairs);
@@ -214,24 +214,24 @@ impl<T: Ordered, F: Fn(usize, usize) -> T, const TAPS: usize> Slider<T, F, TAPS>
     fn add_pair(&mut self, index: usize) {
         let row = self.top + 2 * index + 2;
         let second = Self::sorted(&self.sample, row);
-        let mut wires: Pair<T> = [second[0]; _];
+        let mut wires: MergedPair<T> = [second[0]; _];
         unrolled!(I < TAPS, of 8, (wires[I], wires[TAPS + I]) = (self.unpaired[I % MOST_TAPS], second[I % MOST_TAPS]));
-        self.pairs[index] = Stage::<TAPS, PAIR>::run(wires);
+        self.pairs[index] = NetworkRunner::<TAPS, PAIR>::run(wires);
         self.singles[index + 1] = second;
         self.unpaired = Self::sorted(&self.sample, row + 1);
     }
 
     #[inline(always)]
-    fn sorted(sample: &F, row: usize) -> Row<T> {
-        let mut wires: Row<T> = [sample(row, 0); _];
+    fn sorted(sample: &F, row: usize) -> SortedRow<T> {
+        let mut wires: SortedRow<T> = [sample(row, 0); _];
         unrolled!(I < TAPS, of 8, wires[I % MOST_TAPS] = sample(row, I));
-        Stage::<TAPS, ROW>::run(wires)
+        NetworkRunner::<TAPS, ROW>::run(wires)
     }
 
     /// The median of `TAPS + 1` and `TAPS` sorted values. The lower half has some of each, and the best split has the
     /// least maximum.
     #[inline(always)]
-    fn pick(middle: &[T; WIRES], row: &Row<T>) -> T {
+    fn pick(middle: &[T; WIRES], row: &SortedRow<T>) -> T {
         let mut median = middle[TAPS];
         unrolled!(I < TAPS, of 8, median = median.least(row[I % MOST_TAPS].greatest(middle[TAPS - 1 - I % TAPS])));
         median
@@ -245,9 +245,9 @@ mod tests {
 
     /// 64 cases at once.
     #[derive(Clone, Copy)]
-    struct Bits(u64);
+    struct ZeroOneCases(u64);
 
-    impl Ordered for Bits {
+    impl Ordered for ZeroOneCases {
         fn least(self, other: Self) -> Self {
             Self(self.0 & other.0)
         }
@@ -259,7 +259,7 @@ mod tests {
 
     fn rows_are_sorted<const TAPS: usize>() {
         for bits in 0..1_u32 << TAPS {
-            let sorted = Slider::<u8, _, TAPS>::sorted(&|_, tap| (bits >> tap & 1) as u8, 0);
+            let sorted = SlidingMedian::<u8, _, TAPS>::sorted(&|_, tap| (bits >> tap & 1) as u8, 0);
             assert!(sorted[..TAPS].is_sorted(), "{bits:b}");
             assert_eq!(u32::from(sorted[..TAPS].iter().sum::<u8>()), bits.count_ones());
         }
@@ -274,11 +274,11 @@ mod tests {
             let shared: usize = (1..TAPS).map(ones).sum();
             // In case `n` of a word, the first row has `n` ones and the last has `TAPS - n`.
             let sample = |row: usize, tap: usize| match row {
-                0 => Bits(u64::MAX << (tap + 1)),
-                _ if row == TAPS => Bits(!(u64::MAX << (TAPS - tap))),
-                _ => Bits(if tap < ones(row) { u64::MAX } else { 0 }),
+                0 => ZeroOneCases(u64::MAX << (tap + 1)),
+                _ if row == TAPS => ZeroOneCases(!(u64::MAX << (TAPS - tap))),
+                _ => ZeroOneCases(if tap < ones(row) { u64::MAX } else { 0 }),
             };
-            let [upper, lower] = Slider::<Bits, _, TAPS>::new(sample).two_medians();
+            let [upper, lower] = SlidingMedian::<ZeroOneCases, _, TAPS>::new(sample).two_medians();
             for n in 0..counts {
                 assert_eq!(upper.0 >> n & 1 == 1, shared + n > TAPS * TAPS / 2, "{case}, {n}");
                 assert_eq!(lower.0 >> n & 1 == 1, shared + TAPS - n > TAPS * TAPS / 2, "{case}, {n}");

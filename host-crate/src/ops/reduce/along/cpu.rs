@@ -5,20 +5,20 @@
 
 use super::{
     projection,
-    request::{Operands, Request},
+    request::{AxisRequest, ExtraOperands},
 };
 use crate::{
     error::Result,
     exec::{CpuTile, CpuTiling, IterationSpace, TilePointer},
     ops::{
-        expression::Machine,
+        expression::CpuInterpreter,
         reduce::{
             fold::Fold,
-            spec::{Max, Order, Partial, Run, State, Sum, Var, Words},
+            spec::{AccumulatorWords, AxisReduction, ElementRun, ExtremeOrder, Max, State, Sum, Var},
         },
     },
     runtime::{Cpu, PARALLEL_BYTES, overflow},
-    spec::number::{DType, Number, Value, with_type},
+    spec::number::{AnyNumber, DType, Number, with_type},
 };
 use pulp::{Simd, WithSimd};
 use std::{array, marker::PhantomData, mem::MaybeUninit, slice};
@@ -37,21 +37,26 @@ const SKIPPED_COLUMNS: usize = 32;
 const TASK_TILES: usize = 64;
 const TASKS: usize = 128;
 /// The most elements of a share. A variance measures them all from one, which may be far from their mean.
-const SHARE_ELEMENTS: usize = 1 << 20;
+const ACCUMULATOR_ELEMENTS: usize = 1 << 20;
 /// Up to this many 16-bit integers add up exactly in an `f64`.
 const EXACT_ELEMENTS: usize = 1 << 37;
 
 /// # Safety
 ///
 /// The operands of `space` are idle host memory, and the output is borrowed exclusively.
-pub unsafe fn reduce(cpu: &Cpu, request: &Request, space: IterationSpace, operands: Operands) -> Result<()> {
+pub unsafe fn reduce(
+    cpu: &Cpu,
+    request: &AxisRequest,
+    space: IterationSpace,
+    operands: ExtraOperands,
+) -> Result<()> {
     // SAFETY: as the caller says.
     if unsafe { projection::try_reduce(cpu, request, space, operands.out)? } {
         return Ok(());
     }
     macro_rules! reduce_as {
         ($ty:ty) => {{
-            let job = Job { cpu, request, operands, tiling: tiling(request, space, <$ty>::TYPE) };
+            let job = CpuReduction { cpu, request, operands, tiling: tiling(request, space, <$ty>::TYPE) };
             match request.fold {
                 Fold::Sum | Fold::Dot => job.run::<$ty, Sum>(),
                 Fold::Var => job.run::<$ty, Var>(),
@@ -70,7 +75,7 @@ pub unsafe fn reduce(cpu: &Cpu, request: &Request, space: IterationSpace, operan
 }
 
 /// The tiles of a reduction that reads its elements as `dtype`.
-fn tiling(request: &Request, space: IterationSpace, dtype: DType) -> CpuTiling {
+fn tiling(request: &AxisRequest, space: IterationSpace, dtype: DType) -> CpuTiling {
     let tiling = CpuTiling::for_reducing(space, RESULTS);
     let [columns, rows, ..] = tiling.space.axes;
     let is_in_place =
@@ -80,19 +85,19 @@ fn tiling(request: &Request, space: IterationSpace, dtype: DType) -> CpuTiling {
 }
 
 /// Its unsafe methods need what [`reduce`] does.
-struct Job<'a> {
+struct CpuReduction<'a> {
     cpu: &'a Cpu,
-    request: &'a Request<'a>,
-    operands: Operands,
+    request: &'a AxisRequest<'a>,
+    operands: ExtraOperands,
     tiling: CpuTiling,
 }
 
-impl Job<'_> {
-    unsafe fn run<T: Number, R: Partial<T>>(&self) -> Result<()> {
+impl CpuReduction<'_> {
+    unsafe fn run<T: Number, R: AxisReduction<T>>(&self) -> Result<()> {
         let CpuTiling { groups, tiles_in_group, ref space, .. } = self.tiling;
         let is_large = space.product(|_| true) * size_of::<T>() >= PARALLEL_BYTES;
         let for_threads = (TASKS / groups).min(tiles_in_group / TASK_TILES);
-        let parts = for_threads.max(self.request.len.div_ceil(SHARE_ELEMENTS)).min(tiles_in_group);
+        let parts = for_threads.max(self.request.len.div_ceil(ACCUMULATOR_ELEMENTS)).min(tiles_in_group);
         if parts == 1 {
             let each = TASK_TILES.div_ceil(tiles_in_group);
             // SAFETY: as the caller says, and each task has its own groups.
@@ -124,26 +129,26 @@ impl Job<'_> {
     }
 
     /// Hands `deliver` the states of each of these `numbers`, where each group has `parts` of them.
-    unsafe fn in_parts<T: Number, R: Partial<T>>(
+    unsafe fn in_parts<T: Number, R: AxisReduction<T>>(
         &self,
         numbers: &mut dyn Iterator<Item = usize>,
         parts: usize,
         deliver: &mut dyn FnMut(usize, &[State]) -> Result<()>,
     ) -> Result<()> {
         let (tiling, order) = (&self.tiling, self.request.order(T::TYPE));
-        let mut shares = Shares::<T, R>([[MaybeUninit::uninit(); _]; 5], PhantomData);
+        let mut accumulators = AccumulatorArrays::<T, R>([[MaybeUninit::uninit(); _]; 5], PhantomData);
         let mut states: Vec<State> = Vec::new();
         let start = |number: usize| (number as u128 * tiling.tiles_in_group as u128 / parts as u128) as usize;
-        Machine::with(self.cpu.arch, tiling, |machine| {
+        CpuInterpreter::with(self.cpu.arch, tiling, |interpreter| {
             for number in numbers {
                 let results = self.results(&tiling.tile(start(number)));
-                (0..results).for_each(|result| shares.set(result, R::empty()));
+                (0..results).for_each(|result| accumulators.set(result, R::empty()));
                 for tile in (start(number)..start(number + 1)).map(|number| tiling.tile(number)) {
                     // SAFETY: as the caller says.
-                    let values = unsafe { machine.values(self.request.program, T::TYPE, &tile) };
+                    let values = unsafe { interpreter.values(self.request.program, T::TYPE, &tile) };
                     let (indices, reduces) = (tiling.pointer(&tile, self.operands.index), self.reduces());
-                    self.cpu.arch.dispatch(Add {
-                        shares: &mut shares,
+                    self.cpu.arch.dispatch(AccumulateLoop {
+                        accumulators: &mut accumulators,
                         tile,
                         values,
                         indices,
@@ -152,7 +157,7 @@ impl Job<'_> {
                     });
                 }
                 states.clear();
-                states.extend((0..results).map(|result| R::to_state(shares.get(result), order)));
+                states.extend((0..results).map(|result| R::to_state(accumulators.get(result), order)));
                 deliver(number, &states)?;
             }
             Ok(())
@@ -172,7 +177,7 @@ impl Job<'_> {
         }
     }
 
-    unsafe fn write<T: Number, R: Partial<T>>(&self, group: usize, states: &[State]) -> Result<()> {
+    unsafe fn write<T: Number, R: AxisReduction<T>>(&self, group: usize, states: &[State]) -> Result<()> {
         let (tiling, finish) = (&self.tiling, self.request.finish(T::TYPE));
         let pointer = tiling.pointer(&tiling.tile(group * tiling.tiles_in_group), self.operands.out);
         let [is_by_row, _] = self.reduces();
@@ -188,9 +193,9 @@ impl Job<'_> {
 
 /// A share for each result of a tile. Each word has an array of its own, so that a loop over results is vector code.
 /// The arrays are padded, so that a result's words do not compete for one set of the cache. A share is set before it is got.
-struct Shares<T, R>([[MaybeUninit<u64>; WIDE_RESULTS + 8]; 5], PhantomData<(T, R)>);
+struct AccumulatorArrays<T, R>([[MaybeUninit<u64>; WIDE_RESULTS + 8]; 5], PhantomData<(T, R)>);
 
-impl<T: Number, R: Partial<T>> Shares<T, R> {
+impl<T: Number, R: AxisReduction<T>> AccumulatorArrays<T, R> {
     #[inline(always)]
     fn word(&self, word: usize, result: usize) -> u64 {
         // SAFETY: each result of a tile starts as the empty share.
@@ -198,24 +203,26 @@ impl<T: Number, R: Partial<T>> Shares<T, R> {
     }
 
     #[inline(always)]
-    fn get(&self, result: usize) -> R::Share {
-        R::from_words(array::from_fn(|word| if word < R::SHARE_WORDS { self.word(word, result) } else { 0 }))
+    fn get(&self, result: usize) -> R::Accumulator {
+        R::from_words(array::from_fn(
+            |word| if word < R::ACCUMULATOR_WORDS { self.word(word, result) } else { 0 },
+        ))
     }
 
     #[inline(always)]
-    fn set(&mut self, result: usize, share: R::Share) {
-        let words: Words = R::to_words(share);
-        (0..R::SHARE_WORDS).for_each(|word| self.0[word][result] = MaybeUninit::new(words[word]));
+    fn set(&mut self, result: usize, accumulator: R::Accumulator) {
+        let words: AccumulatorWords = R::to_words(accumulator);
+        (0..R::ACCUMULATOR_WORDS).for_each(|word| self.0[word][result] = MaybeUninit::new(words[word]));
     }
 
     /// Whether each of [`SKIPPED_COLUMNS`] extremes, from `first` on, beats all of its `column`. None is empty.
     #[inline(always)]
-    fn all_beat(&self, first: usize, column: impl Fn(usize) -> [T; COLUMN_RUN], order: Order) -> bool {
+    fn all_beat(&self, first: usize, column: impl Fn(usize) -> [T; COLUMN_RUN], order: ExtremeOrder) -> bool {
         assert!(first + SKIPPED_COLUMNS <= WIDE_RESULTS);
         let mut all = true;
         for x in first..first + SKIPPED_COLUMNS {
             let extreme = T::from_word(self.word(EXTREME_WORD, x));
-            all &= column(x).iter().fold(true, |all, &element| all & is_less(order.turn(element), extreme));
+            all &= column(x).iter().fold(true, |all, &element| all & is_less(order.apply(element), extreme));
         }
         all
     }
@@ -228,48 +235,53 @@ const EXTREME_WORD: usize = 2;
 
 /// Whether the extreme with this share beats all `elements`.
 #[inline(always)]
-fn beats_all<T: Number, const N: usize>(share: Words, elements: &[T; N], order: Order) -> bool {
-    let (is_empty, extreme) = (share[INDEX_WORD] == NOWHERE, T::from_word(share[EXTREME_WORD]));
-    elements.iter().fold(!is_empty, |all, &element| all & is_less(order.turn(element), extreme))
+fn beats_all<T: Number, const N: usize>(
+    accumulator: AccumulatorWords,
+    elements: &[T; N],
+    order: ExtremeOrder,
+) -> bool {
+    let (is_empty, extreme) = (accumulator[INDEX_WORD] == NOWHERE, T::from_word(accumulator[EXTREME_WORD]));
+    elements.iter().fold(!is_empty, |all, &element| all & is_less(order.apply(element), extreme))
 }
 
 /// One instruction, where comparing keys takes five. It is false of NaN, which then takes the full comparison.
 #[inline(always)]
 fn is_less<T: Number>(a: T, b: T) -> bool {
     match (a.to_value(), b.to_value()) {
-        (Value::Single(a), Value::Single(b)) => a < b,
-        (Value::Double(a), Value::Double(b)) => a < b,
+        (AnyNumber::Single(a), AnyNumber::Single(b)) => a < b,
+        (AnyNumber::Double(a), AnyNumber::Double(b)) => a < b,
         _ => a.key::<false>() < b.key::<false>(),
     }
 }
 
 /// The inner loops, which pulp compiles for each instruction set. They add a tile to its results' shares.
-struct Add<'a, T, R> {
-    shares: &'a mut Shares<T, R>,
+struct AccumulateLoop<'a, T, R> {
+    accumulators: &'a mut AccumulatorArrays<T, R>,
     tile: CpuTile,
     values: TilePointer,
     indices: TilePointer,
-    order: Order,
+    order: ExtremeOrder,
     reduces: [bool; 2],
 }
 
-impl<T: Number, R: Partial<T>> WithSimd for Add<'_, T, R> {
+impl<T: Number, R: AxisReduction<T>> WithSimd for AccumulateLoop<'_, T, R> {
     type Output = ();
 
     #[inline(always)]
     fn with_simd<S: Simd>(self, _: S) {
-        let Self { shares, tile, values, indices, order, reduces: [reduces_columns, reduces_rows] } = self;
+        let Self { accumulators, tile, values, indices, order, reduces: [reduces_columns, reduces_rows] } =
+            self;
         // SAFETY: the values are the tile's, and each row has no gaps.
         let row = |row: usize| unsafe { slice::from_raw_parts(values.at(row, 0).cast::<T>(), tile.columns) };
         if reduces_columns {
             for y in 0..tile.rows {
                 let result = if reduces_rows { 0 } else { y };
-                let mut share = shares.get(result);
+                let mut accumulator = accumulators.get(result);
                 let index = |x: usize| indices.at(y, x) as u64;
-                let x = add_runs::<T, R, ROW_RUN>(&mut share, row(y), 0, index, order);
-                let x = add_runs::<T, R, 8>(&mut share, row(y), x, index, order);
-                add_runs::<T, R, 1>(&mut share, row(y), x, index, order);
-                shares.set(result, share);
+                let x = add_runs::<T, R, ROW_RUN>(&mut accumulator, row(y), 0, index, order);
+                let x = add_runs::<T, R, 8>(&mut accumulator, row(y), x, index, order);
+                add_runs::<T, R, 1>(&mut accumulator, row(y), x, index, order);
+                accumulators.set(result, accumulator);
             }
             return;
         }
@@ -285,15 +297,19 @@ impl<T: Number, R: Partial<T>> WithSimd for Add<'_, T, R> {
             for left in (0..columns).step_by(step) {
                 let xs = left..columns.min(left + step);
                 let may_skip =
-                    R::PICKS && xs.len() == SKIPPED_COLUMNS && shares.word(INDEX_WORD, left) != NOWHERE;
-                if may_skip && shares.all_beat(left, column, order) {
+                    R::PICKS && xs.len() == SKIPPED_COLUMNS && accumulators.word(INDEX_WORD, left) != NOWHERE;
+                if may_skip && accumulators.all_beat(left, column, order) {
                     continue;
                 }
                 for x in xs {
-                    let mut share = shares.get(x);
+                    let mut accumulator = accumulators.get(x);
                     let index = |y: u32| indices.at(top + y as usize, x) as u64;
-                    R::add(&mut share, Run { elements: &column(x), is_inside: |y| y < count, index }, order);
-                    shares.set(x, share);
+                    R::add(
+                        &mut accumulator,
+                        ElementRun { elements: &column(x), is_inside: |y| y < count, index },
+                        order,
+                    );
+                    accumulators.set(x, accumulator);
                 }
             }
         }
@@ -302,20 +318,20 @@ impl<T: Number, R: Partial<T>> WithSimd for Add<'_, T, R> {
 
 /// Adds all the whole runs of `N` that `row` has from `start` on. Returns where they end.
 #[inline(always)]
-fn add_runs<T: Number, R: Partial<T>, const N: usize>(
-    share: &mut R::Share,
+fn add_runs<T: Number, R: AxisReduction<T>, const N: usize>(
+    accumulator: &mut R::Accumulator,
     row: &[T],
     start: usize,
     index: impl Fn(usize) -> u64,
-    order: Order,
+    order: ExtremeOrder,
 ) -> usize {
     let runs = row[start..].as_chunks::<N>().0;
     for (number, elements) in runs.iter().enumerate() {
-        if R::PICKS && N == ROW_RUN && beats_all(R::to_words(*share), elements, order) {
+        if R::PICKS && N == ROW_RUN && beats_all(R::to_words(*accumulator), elements, order) {
             continue;
         }
         let index = |x: u32| index(start + number * N + x as usize);
-        R::add(share, Run { elements, is_inside: |_| true, index }, order);
+        R::add(accumulator, ElementRun { elements, is_inside: |_| true, index }, order);
     }
     start + runs.len() * N
 }

@@ -3,19 +3,17 @@
 //! One launch does all, if there are enough results to fill the GPU. If not, the elements of each are shared among
 //! several *parts*, and a second launch merges their states.
 
-use super::request::{Operands, Request};
+use super::request::{AxisRequest, ExtraOperands};
 use crate::{
     error::Result,
     exec::{GpuTiling, IterationSpace, PatchSize},
     ops::{
-        expression::Footprint,
+        expression::ProgramResources,
         reduce::{
             fold::Fold,
             spec::{
-                Ask, Finish, State,
-                kernels::{
-                    self, AlongArgs, AlongCall, FusedArgs, FusedCall, MergeArgs, MergeCall, ResultAxis,
-                },
+                Finalizer, ResultKind, State,
+                kernels::{self, AxesArgs, AxesCall, FusedArgs, FusedCall, MergeArgs, MergeCall, ResultAxis},
             },
         },
     },
@@ -37,7 +35,11 @@ pub struct Folded {
 
 /// Rows of narrow elements are slow to read one by one, but a few rows together are whole vectors: four RGB pixels
 /// are three words. This folds such rows, if they are reduced. The rows that are left over come second.
-pub fn folded(request: &Request, space: IterationSpace, operands: Operands) -> (Folded, Option<Folded>) {
+pub fn folded(
+    request: &AxisRequest,
+    space: IterationSpace,
+    operands: ExtraOperands,
+) -> (Folded, Option<Folded>) {
     let ([inner, rows, ..], size) = (space.axes, request.dtype.size() as isize);
     let folds = walk::columns(size as usize) >> inner.len.trailing_zeros().min(2);
     let are_adjacent = inner.strides[0] == size && rows.strides[0] == size * inner.len as isize;
@@ -59,8 +61,8 @@ pub fn folded(request: &Request, space: IterationSpace, operands: Operands) -> (
 #[derive(Clone, Copy)]
 pub struct Launches<'a> {
     pub gpu: Launcher<'a>,
-    pub request: &'a Request<'a>,
-    pub operands: Operands,
+    pub request: &'a AxisRequest<'a>,
+    pub operands: ExtraOperands,
     /// The address of the states that one call of `reduce` leaves for the next.
     pub carries: u64,
     pub overflow: u64,
@@ -80,12 +82,12 @@ impl Launches<'_> {
     ) -> Result<()> {
         let (Self { gpu, request, operands, .. }, size) = (*self, self.request.dtype.size());
         let plain = (PatchSize { rows: kernels::rows(size), columns: walk::columns(size) }, THREADS);
-        let (patch, most_threads) = self.footprint().map_or(plain, |fused| (fused.patch, fused.most_threads));
+        let (patch, most_threads) = self.resources().map_or(plain, |fused| (fused.patch, fused.most_threads));
         let mut tiling = GpuTiling::for_reducing(space, space.largest_input(), patch, most_threads);
 
         let resident = match request.program {
             Some(_) => kernels::FUSED_BLOCKS,
-            None => kernels::resident_blocks(tiling.walk.has_runs(), request.share_words(), size),
+            None => kernels::resident_blocks(tiling.walk.has_runs(), request.accumulator_words(), size),
         };
         let blocks = gpu.facts().multiprocessors * THREADS * resident / tiling.dims(1).block[0] as usize;
         let parts = (blocks / tiling.groups).min(tiling.tiles_in_group / 2).max(1);
@@ -95,7 +97,7 @@ impl Launches<'_> {
             return unsafe { self.walk(&tiling, 1, 0, finish) };
         }
 
-        let as_states = Finish { ask: Ask::State, ..finish };
+        let as_states = Finalizer { kind: ResultKind::State, ..finish };
         let merge =
             self.merge_args(&tiling.space, parts, folds, is_first, if is_last { finish } else { as_states });
         let states = gpu.temporary(merge.results as usize * merge.parts as usize * size_of::<State>())?;
@@ -107,8 +109,8 @@ impl Launches<'_> {
         }
     }
 
-    fn footprint(&self) -> Option<Footprint<'_>> {
-        self.request.program.map(|program| Footprint::of(program, self.request.dtype))
+    fn resources(&self) -> Option<ProgramResources<'_>> {
+        self.request.program.map(|program| ProgramResources::of(program, self.request.dtype))
     }
 
     unsafe fn walk(
@@ -116,7 +118,7 @@ impl Launches<'_> {
         tiling: &GpuTiling,
         parts: usize,
         part_stride: isize,
-        finish: Finish,
+        finish: Finalizer,
     ) -> Result<()> {
         let Self { gpu, request, operands, overflow, .. } = *self;
         let threads = tiling.threads();
@@ -124,18 +126,19 @@ impl Launches<'_> {
         let threads_of = |kind: bool, axes: usize| -> usize {
             (0..axes).filter(|&axis| is_reduced(axis) == kind).map(|axis| threads[axis]).product()
         };
-        let (members, teams) = (threads_of(true, TILE_AXES), threads_of(false, TILE_AXES));
+        let (segment_len, segments) = (threads_of(true, TILE_AXES), threads_of(false, TILE_AXES));
         let slot_step =
-            |axis: usize| threads_of(is_reduced(axis), axis) * if is_reduced(axis) { teams } else { 1 };
+            |axis: usize| threads_of(is_reduced(axis), axis) * if is_reduced(axis) { segments } else { 1 };
         let row_axis = tiling.walk.row_axis as usize;
-        let leap = (parts * tiling.walk.tile_axes[row_axis].tile_step as usize).min(walk::MOST_ELEMENTS);
+        let tile_advance =
+            (parts * tiling.walk.tile_axes[row_axis].tile_step as usize).min(walk::MOST_ELEMENTS);
         let slots =
-            self.footprint().map_or(tiling.dims(parts), |footprint| footprint.with_slots(tiling.dims(parts)));
-        let shares = if tiling.reduces_columns() { 1 } else { walk::columns(request.dtype.size()) };
-        let words = if members > 1 { shares * request.share_words() } else { 0 };
+            self.resources().map_or(tiling.dims(parts), |resources| resources.with_slots(tiling.dims(parts)));
+        let accumulators = if tiling.reduces_columns() { 1 } else { walk::columns(request.dtype.size()) };
+        let words = if segment_len > 1 { accumulators * request.accumulator_words() } else { 0 };
         let dims =
             slots.with_shared(slots.shared as usize + slots.block[0] as usize * words * size_of::<u64>());
-        let along = AlongArgs {
+        let along = AxesArgs {
             walk: tiling.walk,
             input: tiling.operand(0),
             index: tiling.operand(operands.index),
@@ -147,31 +150,31 @@ impl Launches<'_> {
             tiles_in_group: tiling.tiles_in_group as u32,
             parts: parts as u32,
             joins_columns: tiling.reduces_columns().into(),
-            leap: leap as u32,
-            leap_stride: (leap as i64).wrapping_mul(tiling.space.axes[row_axis].strides[0] as i64),
-            leap_index: (leap as u64)
+            tile_advance: tile_advance as u32,
+            input_advance: (tile_advance as i64).wrapping_mul(tiling.space.axes[row_axis].strides[0] as i64),
+            index_advance: (tile_advance as u64)
                 .wrapping_mul(tiling.space.axes[row_axis].strides[operands.index] as u64),
             slot_bytes: slots.shared,
-            members: members as u32,
-            teams: teams as u32,
+            segment_len: segment_len as u32,
+            segments: segments as u32,
             slot_steps: array::from_fn(|axis| slot_step(axis) as u32),
         };
 
-        let (along_runs, down, fused) = match request.fold {
-            Fold::Sum | Fold::Dot => (&kernels::SUMS_ALONG, &kernels::SUMS_DOWN, &kernels::FUSED_SUMS),
-            Fold::Var => (&kernels::VARS_ALONG, &kernels::VARS_DOWN, &kernels::FUSED_VARS),
+        let (rows, down, fused) = match request.fold {
+            Fold::Sum | Fold::Dot => (&kernels::ROWS_SUM, &kernels::COLUMNS_SUM, &kernels::FUSED_SUM),
+            Fold::Var => (&kernels::ROWS_VAR, &kernels::COLUMNS_VAR, &kernels::FUSED_VAR),
             Fold::Min | Fold::Max => {
-                (&kernels::EXTREMES_ALONG, &kernels::EXTREMES_DOWN, &kernels::FUSED_EXTREMES)
+                (&kernels::ROWS_EXTREME, &kernels::COLUMNS_EXTREME, &kernels::FUSED_EXTREME)
             }
         };
-        let plain = if tiling.walk.has_runs() { along_runs } else { down };
+        let plain = if tiling.walk.has_runs() { rows } else { down };
         // SAFETY: the operands are claimed, and the walk is of their elements.
         unsafe {
-            match self.footprint() {
-                None => gpu.launch(plain.get(request.dtype), dims, &AlongCall { memory: 0, args: along }),
-                Some(footprint) => {
+            match self.resources() {
+                None => gpu.launch(plain.get(request.dtype), dims, &AxesCall { memory: 0, args: along }),
+                Some(resources) => {
                     let call =
-                        FusedCall { memory: 0, args: FusedArgs { along, code: footprint.code(tiling) } };
+                        FusedCall { memory: 0, args: FusedArgs { along, code: resources.code(tiling) } };
                     gpu.launch(fused.get(request.dtype), dims, &call)
                 }
             }
@@ -185,16 +188,16 @@ impl Launches<'_> {
         parts: usize,
         folds: usize,
         is_first: bool,
-        finish: Finish,
+        finish: Finalizer,
     ) -> MergeArgs {
-        let Operands { out, index, carry } = self.operands;
+        let ExtraOperands { out, index, carry } = self.operands;
         let len = |axis: usize| match space.axes[axis] {
             own if own.is_reduced => 1,
             own => own.len / if axis == 0 { folds } else { 1 },
         };
         let place = |axis: usize| (0..axis).map(len).product();
         let (results, parts): (usize, usize) = (place(MAX_AXES), parts * folds);
-        let teams = (kernels::MERGE_THREADS / merging_members(parts)).min(results.next_power_of_two());
+        let segments = (kernels::MERGE_THREADS / merge_segment_len(parts)).min(results.next_power_of_two());
         MergeArgs {
             axes: array::from_fn(|axis| ResultAxis {
                 index: Digit::new(place(axis), len(axis)),
@@ -208,7 +211,7 @@ impl Launches<'_> {
             results: results as u32,
             parts: parts as u32,
             inner: len(0) as u32,
-            teams_log2: teams.ilog2(),
+            segments_log2: segments.ilog2(),
             has_carries: (!is_first).into(),
             from: self.request.dtype,
             to: space.dtypes[out],
@@ -217,14 +220,14 @@ impl Launches<'_> {
 
     unsafe fn merge(&self, states: u64, out: u64, args: MergeArgs) -> Result<()> {
         let family = match self.request.fold {
-            Fold::Sum | Fold::Dot => &kernels::MERGE_SUMS,
-            Fold::Var => &kernels::MERGE_VARS,
-            Fold::Min | Fold::Max => &kernels::MERGE_EXTREMES,
+            Fold::Sum | Fold::Dot => &kernels::MERGE_SUM,
+            Fold::Var => &kernels::MERGE_VAR,
+            Fold::Min | Fold::Max => &kernels::MERGE_EXTREME,
         };
-        let teams = 1 << args.teams_log2;
+        let segments = 1 << args.segments_log2;
         let dims = Dims::new(
-            [(args.results as usize).div_ceil(teams), 1, 1],
-            teams * merging_members(args.parts as usize),
+            [(args.results as usize).div_ceil(segments), 1, 1],
+            segments * merge_segment_len(args.parts as usize),
         );
         // SAFETY: the states are written, and the output and the carries are claimed.
         unsafe {
@@ -234,12 +237,12 @@ impl Launches<'_> {
 }
 
 /// The threads that merge the parts of one result.
-fn merging_members(parts: usize) -> usize {
+fn merge_segment_len(parts: usize) -> usize {
     parts.div_ceil(kernels::MERGE_BATCH).next_power_of_two().min(kernels::MERGE_THREADS)
 }
 
 /// Makes the output of `space` the states at `address`, as [`MergeArgs`] has them. Returns the stride of the parts.
-fn lay_out_states(space: &mut IterationSpace, operands: Operands, address: u64, parts: usize) -> isize {
+fn lay_out_states(space: &mut IterationSpace, operands: ExtraOperands, address: u64, parts: usize) -> isize {
     space.addresses[operands.out] = address;
     let (mut stride, mut part_stride) = (size_of::<State>() as isize, 0);
     for (number, axis) in space.axes.iter_mut().enumerate() {

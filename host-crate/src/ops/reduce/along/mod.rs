@@ -6,4 +6,4 @@ mod operation;
 mod projection;
 mod request;
 
-pub use operation::Along;
+pub use operation::ReduceAxes;

@@ -1,11 +1,11 @@
 //! A reduction along axes, as the executor sees it.
 
-use super::{cpu, gpu, request::Request};
+use super::{cpu, gpu, request::AxisRequest};
 use crate::{
     error::Result,
     exec::{AxisSet, Chunk, StridedOperation},
     ops::{
-        expression::{Compiled, Footprint},
+        expression::{CompiledExpr, ProgramResources},
         reduce::{axes::Reduced, spec::State, statistic::Statistic},
     },
     runtime::{Allocation, Device},
@@ -14,35 +14,38 @@ use crate::{
 /// Roughly, the instructions that taking in an element needs.
 const COST: usize = 8;
 
-pub struct Along<'a> {
-    request: Request<'a>,
+pub struct ReduceAxes<'a> {
+    request: AxisRequest<'a>,
     /// The address of a `u32` that a kernel sets if an integer does not fit.
     overflow: u64,
     /// The states that one box leaves for the next.
     carries: Option<Allocation>,
 }
 
-impl<'a> Along<'a> {
+impl<'a> ReduceAxes<'a> {
     pub(in crate::ops::reduce) fn new(
-        source: &'a Compiled,
+        source: &'a CompiledExpr,
         statistic: Statistic,
         reduced: &Reduced,
         overflow: u64,
     ) -> Self {
-        let ((fold, ask), shape) = (statistic.recipe(), source.inputs()[0].shape());
+        let ((fold, kind), shape) = (statistic.recipe(), source.inputs()[0].shape());
         let (program, dtype) = (source.program.as_ref(), source.dtype());
-        let request = Request { program, dtype, fold, ask, axes: reduced.set, shape, len: reduced.len };
+        let request = AxisRequest { program, dtype, fold, kind, axes: reduced.set, shape, len: reduced.len };
         Self { request, overflow, carries: None }
     }
 }
 
-impl StridedOperation for Along<'_> {
+impl StridedOperation for ReduceAxes<'_> {
     fn ordered_axes(&self) -> AxisSet {
         self.request.axes
     }
 
     fn cost(&self) -> usize {
-        COST + self.request.program.map_or(0, |program| Footprint::of(program, self.request.dtype).cost)
+        COST + self
+            .request
+            .program
+            .map_or(0, |program| ProgramResources::of(program, self.request.dtype).cost)
     }
 
     unsafe fn on_gpu(&mut self, device: &Device, chunk: &Chunk) -> Result<()> {

@@ -2,11 +2,11 @@
 //!
 //! Equal integers are alike, so no index need be kept, and the elements can stay in their own narrow type.
 
-use super::request::Request;
+use super::request::AxisRequest;
 use crate::{
     error::Result,
     exec::{CPU_TILE_ELEMENTS, CpuTiling, IterationSpace, OperandId},
-    ops::reduce::{fold::Fold, spec::Ask},
+    ops::reduce::{fold::Fold, spec::ResultKind},
     runtime::{Cpu, PARALLEL_BYTES},
     spec::number::{DType, Number},
 };
@@ -23,7 +23,7 @@ const MOST_COLUMNS: usize = 1 << 16;
 /// The operands of `space` are idle host memory, and `out` is borrowed exclusively.
 pub unsafe fn try_reduce(
     cpu: &Cpu,
-    request: &Request,
+    request: &AxisRequest,
     space: IterationSpace,
     out: OperandId,
 ) -> Result<bool> {
@@ -38,7 +38,7 @@ pub unsafe fn try_reduce(
     let tiling = tiling.widened(columns, 1);
     let [columns, rows, ..] = tiling.space.axes;
     let is_down_columns = !columns.is_reduced && rows.is_reduced;
-    let is_projection = request.program.is_none() && request.ask == Ask::Element && is_down_columns;
+    let is_projection = request.program.is_none() && request.kind == ResultKind::Element && is_down_columns;
     let is_packed = |operand: OperandId| {
         space.dtypes[operand] == request.dtype && columns.strides[operand] == request.dtype.size() as isize
     };

@@ -4,7 +4,7 @@ use crate::{
     exec::{AxisSet, Chunk, IterationSpace, OperandId},
     ops::reduce::{
         fold::Fold,
-        spec::{Ask, Finish, Max, Order, Partial, State, Sum, Var},
+        spec::{AxisReduction, ExtremeOrder, Finalizer, Max, ResultKind, State, Sum, Var},
     },
     spec::{
         number::{DType, with_type},
@@ -13,13 +13,13 @@ use crate::{
     tensor::Geometry,
 };
 
-pub struct Request<'a> {
+pub struct AxisRequest<'a> {
     /// `None` if the elements are those of the one input.
     pub program: Option<&'a Program>,
     /// Of the elements.
     pub dtype: DType,
     pub fold: Fold,
-    pub ask: Ask,
+    pub kind: ResultKind,
     pub axes: AxisSet,
     /// Of all the elements, whatever the box.
     pub shape: &'a [usize],
@@ -29,7 +29,7 @@ pub struct Request<'a> {
 
 /// The operands that follow the inputs.
 #[derive(Clone, Copy)]
-pub struct Operands {
+pub struct ExtraOperands {
     pub out: OperandId,
     /// Its addresses are the elements' indices among those of their result.
     pub index: OperandId,
@@ -37,34 +37,34 @@ pub struct Operands {
     pub carry: OperandId,
 }
 
-impl Request<'_> {
+impl AxisRequest<'_> {
     pub fn finds_extremes(&self) -> bool {
         matches!(self.fold, Fold::Min | Fold::Max)
     }
 
     /// For elements that are held as `dtype`.
-    pub fn order(&self, dtype: DType) -> Order {
-        with_type!(dtype, T => Order::new::<T>(self.fold == Fold::Min))
+    pub fn order(&self, dtype: DType) -> ExtremeOrder {
+        with_type!(dtype, T => ExtremeOrder::new::<T>(self.fold == Fold::Min))
     }
 
     /// For elements that are held as `dtype`.
-    pub fn finish(&self, dtype: DType) -> Finish {
-        let is_whole =
-            self.ask == Ask::Result && (self.finds_extremes() || self.fold == Fold::Sum && !dtype.is_float());
-        Finish { len: self.len as u64, ask: self.ask, is_whole: is_whole.into() }
+    pub fn finish(&self, dtype: DType) -> Finalizer {
+        let is_integer = self.kind == ResultKind::Result
+            && (self.finds_extremes() || self.fold == Fold::Sum && !dtype.is_float());
+        Finalizer { len: self.len as u64, kind: self.kind, is_integer: is_integer.into() }
     }
 
     /// The words of a share, on a GPU.
-    pub fn share_words(&self) -> usize {
+    pub fn accumulator_words(&self) -> usize {
         with_type!(self.dtype, T => match self.fold {
-            Fold::Sum | Fold::Dot => <Sum as Partial<T>>::SHARE_WORDS,
-            Fold::Var => <Var as Partial<T>>::SHARE_WORDS,
-            Fold::Min | Fold::Max => <Max as Partial<T>>::SHARE_WORDS,
+            Fold::Sum | Fold::Dot => <Sum as AxisReduction<T>>::ACCUMULATOR_WORDS,
+            Fold::Var => <Var as AxisReduction<T>>::ACCUMULATOR_WORDS,
+            Fold::Min | Fold::Max => <Max as AxisReduction<T>>::ACCUMULATOR_WORDS,
         })
     }
 
     /// The space of `chunk`, simplified for its largest input.
-    pub fn space(&self, chunk: &Chunk) -> (IterationSpace, Operands) {
+    pub fn space(&self, chunk: &Chunk) -> (IterationSpace, ExtraOperands) {
         let is_counted = |axis: usize| self.axes.has(axis) && self.finds_extremes();
         let index_stride = |axis: usize| {
             let later = (axis + 1..self.shape.len()).filter(|&later| is_counted(later));
@@ -76,7 +76,7 @@ impl Request<'_> {
         let carry_stride = |axis: usize| if self.axes.has(axis) { 0 } else { carries.strides()[axis] };
 
         let mut space = IterationSpace::new(chunk.inputs, self.axes);
-        let operands = Operands {
+        let operands = ExtraOperands {
             out: space.add_view(&chunk.output),
             index: space.add(first as u64, DType::U8, |axis| index_stride(axis) as isize),
             carry: space.add(0, DType::U8, |axis| carry_stride(axis) * size_of::<State>() as isize),

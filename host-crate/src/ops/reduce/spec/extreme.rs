@@ -1,14 +1,14 @@
 //! Minimum and maximum, with their indices.
 
 use super::{
-    partial::{Order, Partial, Run, Words},
-    reduction::{Ask, Reduction, State},
+    axes::{AccumulatorWords, AxisReduction, ElementRun, ExtremeOrder},
+    reduction::{Reduction, ResultKind, State},
 };
-use crate::spec::number::{Number, Value};
+use crate::spec::number::{AnyNumber, Number};
 
 /// The greatest element or, if `LEAST`, the least. The state is key, index and element.
 ///
-/// Until [`Reduction::settle`], the index is that of the run which holds the extreme, so that the
+/// Until [`Reduction::resolve_index`], the index is that of the run which holds the extreme, so that the
 /// inner loop need not track positions.
 pub struct Extreme<const LEAST: bool>;
 
@@ -21,26 +21,26 @@ impl<T: Number, const LEAST: bool> Reduction<T> for Extreme<LEAST> {
     const PICKS: bool = true;
     const WORDS: usize = 2;
     const EMPTY: State = [i64::MIN as u64, NOWHERE, 0, 0];
-    type Tally = (T::Key, u64);
+    type ThreadState = (T::Key, u64);
 
     #[inline(always)]
-    fn open(typical: T) -> Self::Tally {
+    fn open(typical: T) -> Self::ThreadState {
         (typical.key::<LEAST>(), NOWHERE)
     }
 
     #[inline(always)]
-    fn push<const N: usize>(tally: &mut Self::Tally, a: &[T; N], _: &[T; N], index: u64) {
+    fn push<const N: usize>(thread_state: &mut Self::ThreadState, a: &[T; N], _: &[T; N], index: u64) {
         let mut key = a[0].key::<LEAST>();
         for element in a {
             key = key.max(element.key::<LEAST>());
         }
-        if (key > tally.0) | (tally.1 == NOWHERE) {
-            *tally = (key, index);
+        if (key > thread_state.0) | (thread_state.1 == NOWHERE) {
+            *thread_state = (key, index);
         }
     }
 
     #[inline(always)]
-    fn close((key, index): Self::Tally) -> State {
+    fn close((key, index): Self::ThreadState) -> State {
         let key: i64 = if index == NOWHERE { i64::MIN } else { key.into() };
         [key as u64, index, 0, 0]
     }
@@ -53,7 +53,7 @@ impl<T: Number, const LEAST: bool> Reduction<T> for Extreme<LEAST> {
     }
 
     #[inline(always)]
-    fn settle([key, mut index, ..]: State, first: u64, element: impl Fn(u64) -> T) -> State {
+    fn resolve_index([key, mut index, ..]: State, first: u64, element: impl Fn(u64) -> T) -> State {
         loop {
             let candidate = element(index);
             if candidate.key::<LEAST>().into() == key as i64 {
@@ -64,15 +64,15 @@ impl<T: Number, const LEAST: bool> Reduction<T> for Extreme<LEAST> {
     }
 
     #[inline(always)]
-    fn answer(state: State, ask: Ask, _: u64) -> Option<u64> {
-        Some(if ask == Ask::Element { state[2] } else { state[1] })
+    fn answer(state: State, kind: ResultKind, _: u64) -> Option<u64> {
+        Some(if kind == ResultKind::Element { state[2] } else { state[1] })
     }
 }
 
 /// A share is a state whose element is [turned](Order::turn).
-impl<T: Number> Partial<T> for Max {
-    const SHARE_WORDS: usize = 3;
-    type Share = State;
+impl<T: Number> AxisReduction<T> for Max {
+    const ACCUMULATOR_WORDS: usize = 3;
+    type Accumulator = State;
 
     #[inline(always)]
     fn empty() -> State {
@@ -81,17 +81,24 @@ impl<T: Number> Partial<T> for Max {
 
     #[inline(always)]
     fn add<const N: usize>(
-        share: &mut State,
-        Run { elements, is_inside, index }: Run<T, N, impl Fn(usize) -> bool, impl Fn(u32) -> u64>,
-        order: Order,
+        accumulator: &mut State,
+        ElementRun { elements, is_inside, index }: ElementRun<
+            T,
+            N,
+            impl Fn(usize) -> bool,
+            impl Fn(u32) -> u64,
+        >,
+        order: ExtremeOrder,
     ) {
-        let mut turned = *elements;
-        (0..N).for_each(|i| turned[i] = order.turn(if is_inside(i) { elements[i] } else { elements[0] }));
-        let Some((first, element)) = first_greatest(&turned, share[0] as i64).filter(|_| is_inside(0)) else {
+        let mut ordered = *elements;
+        (0..N).for_each(|i| ordered[i] = order.apply(if is_inside(i) { elements[i] } else { elements[0] }));
+        let Some((first, element)) = first_greatest(&ordered, accumulator[0] as i64).filter(|_| is_inside(0))
+        else {
             return;
         };
         let key: i64 = element.key::<false>().into();
-        *share = <Self as Reduction<T>>::merge(*share, [key as u64, index(first), element.to_word(), 0]);
+        *accumulator =
+            <Self as Reduction<T>>::merge(*accumulator, [key as u64, index(first), element.to_word(), 0]);
     }
 
     #[inline(always)]
@@ -100,18 +107,18 @@ impl<T: Number> Partial<T> for Max {
     }
 
     #[inline(always)]
-    fn to_words([key, index, element, _]: State) -> Words {
+    fn to_words([key, index, element, _]: State) -> AccumulatorWords {
         [key, index, element, 0, 0]
     }
 
     #[inline(always)]
-    fn from_words([key, index, element, ..]: Words) -> State {
+    fn from_words([key, index, element, ..]: AccumulatorWords) -> State {
         [key, index, element, 0]
     }
 
     #[inline(always)]
-    fn to_state([key, index, element, _]: State, order: Order) -> State {
-        [key, index, order.turn(T::from_word(element)).to_word(), 0]
+    fn to_state([key, index, element, _]: State, order: ExtremeOrder) -> State {
+        [key, index, order.apply(T::from_word(element)).to_word(), 0]
     }
 
     #[inline(always)]
@@ -153,8 +160,8 @@ fn first_greatest<T: Number, const N: usize>(elements: &[T; N], to_beat: i64) ->
 #[inline(always)]
 fn beats<T: Number>(a: T, b: T) -> bool {
     match (a.to_value(), b.to_value()) {
-        (Value::Single(a), Value::Single(b)) => ((a > b) | a.is_nan()) & !b.is_nan(),
-        (Value::Double(a), Value::Double(b)) => ((a > b) | a.is_nan()) & !b.is_nan(),
+        (AnyNumber::Single(a), AnyNumber::Single(b)) => ((a > b) | a.is_nan()) & !b.is_nan(),
+        (AnyNumber::Double(a), AnyNumber::Double(b)) => ((a > b) | a.is_nan()) & !b.is_nan(),
         _ => a.key::<false>() > b.key::<false>(),
     }
 }

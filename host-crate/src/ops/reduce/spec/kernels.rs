@@ -1,9 +1,9 @@
 //! The reduction kernels and their arguments.
 
-use super::{finish::Finish, partial::Order, reduction::Ask};
+use super::{axes::ExtremeOrder, finish::Finalizer, reduction::ResultKind};
 use crate::spec::{
     number,
-    program::Code,
+    program::BoundProgram,
     walk::{Digit, Operand, TILE_AXES, Walk},
 };
 
@@ -21,7 +21,7 @@ pub struct ReduceArgs {
     pub scratch: u64,
     /// The address of a `u32` that is set to 1 if an integer answer does not fit.
     pub overflow: u64,
-    pub ask: Ask,
+    pub kind: ResultKind,
 }
 
 /// The rows of a thread's patch, where the elements have `size` bytes and no program gives them.
@@ -31,11 +31,11 @@ pub const fn rows(size: usize) -> usize {
 
 /// The blocks of a reduction along axes that fit on a multiprocessor, by the registers of its shares and its patch.
 /// Parts are to make up that many, and no more: with a third more, a variance down 8192 columns takes a sixth longer.
-pub const fn resident_blocks(has_runs: bool, share_words: usize, size: usize) -> usize {
+pub const fn resident_blocks(has_runs: bool, accumulator_words: usize, size: usize) -> usize {
     match (has_runs, size <= 2) {
         (true, false) => 4,
         (true, true) => 3,
-        (false, false) if share_words < 4 => 3,
+        (false, false) if accumulator_words < 4 => 3,
         (false, _) => 2,
     }
 }
@@ -49,18 +49,18 @@ pub const FUSED_BLOCKS: usize = 2;
 /// their numbers are consecutive and count along that axis first. Block `(group, part)` takes every `parts`th of them.
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
-pub struct AlongArgs {
+pub struct AxesArgs {
     pub walk: Walk,
     /// Unused where a program gives the elements.
     pub input: Operand,
     /// Its address is an element's index among those of its result.
     pub index: Operand,
-    /// The results or, if [`Finish::ask`] is for states, the first part's.
+    /// The results or, if [`Finalizer::kind`] is for states, the first part's.
     pub out: Operand,
     /// The bytes from one part's states to the next's.
     pub part_stride: i64,
-    pub order: Order,
-    pub finish: Finish,
+    pub order: ExtremeOrder,
+    pub finish: Finalizer,
     /// As in [`ReduceArgs`].
     pub overflow: u64,
     pub tiles_in_group: u32,
@@ -68,23 +68,23 @@ pub struct AlongArgs {
     /// Whether the columns of a patch are of one result.
     pub joins_columns: u32,
     /// Along the rows' axis, the indices from one of a part's tiles to the next; and the same for `input` and `index`.
-    pub leap: u32,
-    pub leap_stride: i64,
-    pub leap_index: u64,
+    pub tile_advance: u32,
+    pub input_advance: i64,
+    pub index_advance: u64,
     /// The dynamic shared memory that a program's slots take. The shares' words come after it.
     pub slot_bytes: u32,
     /// The threads that have the same results are a team. How many each has, and how many there are.
-    pub members: u32,
-    pub teams: u32,
-    /// Times a thread's ranks, they give `member * teams + team`.
+    pub segment_len: u32,
+    pub segments: u32,
+    /// Times a thread's ranks, they give `member * segments + team`.
     pub slot_steps: [u32; TILE_AXES],
 }
 
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct FusedArgs {
-    pub along: AlongArgs,
-    pub code: Code,
+    pub along: AxesArgs,
+    pub code: BoundProgram,
 }
 
 /// Threads in a block that merges parts.
@@ -107,7 +107,7 @@ pub struct ResultAxis {
 #[repr(C)]
 pub struct MergeArgs {
     pub axes: [ResultAxis; 8],
-    pub finish: Finish,
+    pub finish: Finalizer,
     /// As in [`ReduceArgs`].
     pub overflow: u64,
     /// The indices of part `p` lack `p % folds` times this.
@@ -118,7 +118,7 @@ pub struct MergeArgs {
     pub parts: u32,
     pub inner: u32,
     /// A block has 2 to this power results.
-    pub teams_log2: u32,
+    pub segments_log2: u32,
     /// Whether `carries` has states of earlier elements.
     pub has_carries: u32,
     /// Of the elements, and of the results.
@@ -131,82 +131,87 @@ kernel_table! {
     ReduceCall(a, b, out; ReduceArgs) {
         /// Sums and means.
         SUM: DType = sum, for "sm_75" {
-            sum_u8(U8) sum_u16(U16) sum_i16(I16) sum_i32(I32) sum_u32(U32)
-            sum_i64(I64) sum_f16(F16) sum_f32(F32) sum_f64(F64)
+            reduce_sum_u8(U8) reduce_sum_u16(U16) reduce_sum_i16(I16)
+            reduce_sum_i32(I32) reduce_sum_u32(U32) reduce_sum_i64(I64)
+            reduce_sum_f16(F16) reduce_sum_f32(F32) reduce_sum_f64(F64)
         }
         /// Dot products.
         DOT: DType = dot, for "sm_75" {
-            dot_u8(U8) dot_u16(U16) dot_i16(I16) dot_i32(I32) dot_u32(U32)
-            dot_i64(I64) dot_f16(F16) dot_f32(F32) dot_f64(F64)
+            reduce_dot_u8(U8) reduce_dot_u16(U16) reduce_dot_i16(I16)
+            reduce_dot_i32(I32) reduce_dot_u32(U32) reduce_dot_i64(I64)
+            reduce_dot_f16(F16) reduce_dot_f32(F32) reduce_dot_f64(F64)
         }
         /// Variances.
         VAR: DType = var, for "sm_75" {
-            var_u8(U8) var_u16(U16) var_i16(I16) var_i32(I32) var_u32(U32)
-            var_i64(I64) var_f16(F16) var_f32(F32) var_f64(F64)
+            reduce_var_u8(U8) reduce_var_u16(U16) reduce_var_i16(I16)
+            reduce_var_i32(I32) reduce_var_u32(U32) reduce_var_i64(I64)
+            reduce_var_f16(F16) reduce_var_f32(F32) reduce_var_f64(F64)
         }
         /// The least element, and its index.
         MIN: DType = min, for "sm_75" {
-            min_u8(U8) min_u16(U16) min_i16(I16) min_i32(I32) min_u32(U32)
-            min_i64(I64) min_f16(F16) min_f32(F32) min_f64(F64)
+            reduce_min_u8(U8) reduce_min_u16(U16) reduce_min_i16(I16)
+            reduce_min_i32(I32) reduce_min_u32(U32) reduce_min_i64(I64)
+            reduce_min_f16(F16) reduce_min_f32(F32) reduce_min_f64(F64)
         }
         /// The greatest element, and its index.
         MAX: DType = max, for "sm_75" {
-            max_u8(U8) max_u16(U16) max_i16(I16) max_i32(I32) max_u32(U32)
-            max_i64(I64) max_f16(F16) max_f32(F32) max_f64(F64)
+            reduce_max_u8(U8) reduce_max_u16(U16) reduce_max_i16(I16)
+            reduce_max_i32(I32) reduce_max_u32(U32) reduce_max_i64(I64)
+            reduce_max_f16(F16) reduce_max_f32(F32) reduce_max_f64(F64)
         }
     }
 
     /// Reduces `args.input` along axes. `memory` is address 0. Those that go along are for a walk that has runs.
-    AlongCall(memory; AlongArgs) {
+    AxesCall(memory; AxesArgs) {
         /// Sums and means.
-        SUMS_ALONG: DType = sums_along, for "sm_75" {
-            sums_along_u8(U8) sums_along_u16(U16) sums_along_i16(I16)
-            sums_along_i32(I32) sums_along_u32(U32) sums_along_i64(I64)
-            sums_along_f16(F16) sums_along_f32(F32) sums_along_f64(F64)
+        ROWS_SUM: DType = rows_sum, for "sm_75" {
+            reduce_rows_sum_u8(U8) reduce_rows_sum_u16(U16) reduce_rows_sum_i16(I16)
+            reduce_rows_sum_i32(I32) reduce_rows_sum_u32(U32) reduce_rows_sum_i64(I64)
+            reduce_rows_sum_f16(F16) reduce_rows_sum_f32(F32) reduce_rows_sum_f64(F64)
         }
-        SUMS_DOWN: DType = sums_down, for "sm_75" {
-            sums_down_u8(U8) sums_down_u16(U16) sums_down_i16(I16)
-            sums_down_i32(I32) sums_down_u32(U32) sums_down_i64(I64)
-            sums_down_f16(F16) sums_down_f32(F32) sums_down_f64(F64)
+        COLUMNS_SUM: DType = columns_sum, for "sm_75" {
+            reduce_columns_sum_u8(U8) reduce_columns_sum_u16(U16) reduce_columns_sum_i16(I16)
+            reduce_columns_sum_i32(I32) reduce_columns_sum_u32(U32) reduce_columns_sum_i64(I64)
+            reduce_columns_sum_f16(F16) reduce_columns_sum_f32(F32) reduce_columns_sum_f64(F64)
         }
         /// Variances.
-        VARS_ALONG: DType = vars_along, for "sm_75" {
-            vars_along_u8(U8) vars_along_u16(U16) vars_along_i16(I16)
-            vars_along_i32(I32) vars_along_u32(U32) vars_along_i64(I64)
-            vars_along_f16(F16) vars_along_f32(F32) vars_along_f64(F64)
+        ROWS_VAR: DType = rows_var, for "sm_75" {
+            reduce_rows_var_u8(U8) reduce_rows_var_u16(U16) reduce_rows_var_i16(I16)
+            reduce_rows_var_i32(I32) reduce_rows_var_u32(U32) reduce_rows_var_i64(I64)
+            reduce_rows_var_f16(F16) reduce_rows_var_f32(F32) reduce_rows_var_f64(F64)
         }
-        VARS_DOWN: DType = vars_down, for "sm_75" {
-            vars_down_u8(U8) vars_down_u16(U16) vars_down_i16(I16)
-            vars_down_i32(I32) vars_down_u32(U32) vars_down_i64(I64)
-            vars_down_f16(F16) vars_down_f32(F32) vars_down_f64(F64)
+        COLUMNS_VAR: DType = columns_var, for "sm_75" {
+            reduce_columns_var_u8(U8) reduce_columns_var_u16(U16) reduce_columns_var_i16(I16)
+            reduce_columns_var_i32(I32) reduce_columns_var_u32(U32) reduce_columns_var_i64(I64)
+            reduce_columns_var_f16(F16) reduce_columns_var_f32(F32) reduce_columns_var_f64(F64)
         }
         /// The least or the greatest elements, and their indices.
-        EXTREMES_ALONG: DType = extremes_along, for "sm_75" {
-            extremes_along_u8(U8) extremes_along_u16(U16) extremes_along_i16(I16)
-            extremes_along_i32(I32) extremes_along_u32(U32) extremes_along_i64(I64)
-            extremes_along_f16(F16) extremes_along_f32(F32) extremes_along_f64(F64)
+        ROWS_EXTREME: DType = rows_extreme, for "sm_75" {
+            reduce_rows_extreme_u8(U8) reduce_rows_extreme_u16(U16) reduce_rows_extreme_i16(I16)
+            reduce_rows_extreme_i32(I32) reduce_rows_extreme_u32(U32) reduce_rows_extreme_i64(I64)
+            reduce_rows_extreme_f16(F16) reduce_rows_extreme_f32(F32) reduce_rows_extreme_f64(F64)
         }
-        EXTREMES_DOWN: DType = extremes_down, for "sm_75" {
-            extremes_down_u8(U8) extremes_down_u16(U16) extremes_down_i16(I16)
-            extremes_down_i32(I32) extremes_down_u32(U32) extremes_down_i64(I64)
-            extremes_down_f16(F16) extremes_down_f32(F32) extremes_down_f64(F64)
+        COLUMNS_EXTREME: DType = columns_extreme, for "sm_75" {
+            reduce_columns_extreme_u8(U8) reduce_columns_extreme_u16(U16) reduce_columns_extreme_i16(I16)
+            reduce_columns_extreme_i32(I32) reduce_columns_extreme_u32(U32) reduce_columns_extreme_i64(I64)
+            reduce_columns_extreme_f16(F16) reduce_columns_extreme_f32(F32) reduce_columns_extreme_f64(F64)
         }
     }
 
     /// The same for the values of a program.
     FusedCall(memory; FusedArgs) {
         /// By the type in which it computes, as are the next two.
-        FUSED_SUMS: DType = fused_sums, for "sm_75" { fused_sums_f32(F32) fused_sums_f64(F64) }
-        FUSED_VARS: DType = fused_vars, for "sm_75" { fused_vars_f32(F32) fused_vars_f64(F64) }
-        FUSED_EXTREMES: DType = fused_extremes, for "sm_75" {
-            fused_extremes_f32(F32) fused_extremes_f64(F64)
+        FUSED_SUM: DType = fused_sum, for "sm_75" { reduce_fused_sum_f32(F32) reduce_fused_sum_f64(F64) }
+        FUSED_VAR: DType = fused_var, for "sm_75" { reduce_fused_var_f32(F32) reduce_fused_var_f64(F64) }
+        FUSED_EXTREME: DType = fused_extreme, for "sm_75" {
+            reduce_fused_extreme_f32(F32) reduce_fused_extreme_f64(F64)
         }
     }
 
     /// Merges the parts' `states`, and writes the results to `out` or, if states are asked for, to `carries`.
     MergeCall(states, carries, out; MergeArgs) {
-        MERGE_SUMS: () = merge_sums, for "sm_75" { merge_sums() }
-        MERGE_VARS: () = merge_vars, for "sm_75" { merge_vars() }
-        MERGE_EXTREMES: () = merge_extremes, for "sm_75" { merge_extremes() }
+        MERGE_SUM: () = merge_sum, for "sm_75" { reduce_merge_sum() }
+        MERGE_VAR: () = merge_var, for "sm_75" { reduce_merge_var() }
+        MERGE_EXTREME: () = merge_extreme, for "sm_75" { reduce_merge_extreme() }
     }
 }

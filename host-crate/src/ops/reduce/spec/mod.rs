@@ -1,18 +1,18 @@
 //! What the host and the reduction kernels must agree on. Each reduction is written once, for every device.
 
+mod axes;
 mod extreme;
 mod finish;
 pub mod kernels;
 mod moments;
-mod partial;
 mod reduction;
 mod total;
 
 pub use {
+    axes::{AccumulatorWords, AxisReduction, ElementRun, ExtremeOrder},
     extreme::{Max, Min},
-    finish::Finish,
+    finish::Finalizer,
     moments::Var,
-    partial::{Order, Partial, Run, Words},
-    reduction::{Ask, Reduction, State},
+    reduction::{Reduction, ResultKind, State},
     total::{Dot, Sum},
 };

@@ -4,12 +4,12 @@
 //! power of two, and their squares are summed both ways. The shrunk sum serves only if the plain one has overflowed.
 
 use super::{
-    partial::{Order, Partial, Run, Words},
-    reduction::{Ask, Reduction, State, tree, wide_to_f64},
+    axes::{AccumulatorWords, AxisReduction, ElementRun, ExtremeOrder},
+    reduction::{Reduction, ResultKind, State, tree, wide_to_f64},
 };
 use crate::spec::{
-    number::{DType, Number, Value},
-    real::Real,
+    number::{AnyNumber, DType, Number},
+    real::IeeeFloat,
 };
 
 /// The population variance. The state is a count, an element that serves as origin, the mean's shrunk distance from
@@ -18,7 +18,7 @@ pub struct Var;
 
 /// Sums of the elements' distances from an origin, and of their squares.
 #[derive(Clone, Copy)]
-pub struct Tally<T> {
+pub struct Moments<T> {
     count: u64,
     origin: T,
     /// Of the shrunk distances, of the plain squares, and for `f64` of the shrunk squares.
@@ -47,7 +47,7 @@ fn growth<T: Number>() -> f64 {
 #[inline(always)]
 fn distance<T: Number>(a: T, b: T) -> f64 {
     match (a.to_value(), b.to_value()) {
-        (Value::Integer(a), Value::Integer(b)) if T::TYPE == DType::I64 => {
+        (AnyNumber::Integer(a), AnyNumber::Integer(b)) if T::TYPE == DType::I64 => {
             if a < b {
                 -(a.abs_diff(b) as f64)
             } else {
@@ -83,7 +83,7 @@ impl Deviations {
     }
 }
 
-impl<T: Number> Tally<T> {
+impl<T: Number> Moments<T> {
     #[inline(always)]
     fn add<const N: usize>(&mut self, run: &[T; N], is_inside: impl Fn(usize) -> bool) {
         let mut count = 0_u32;
@@ -122,11 +122,11 @@ impl<T: Number> Tally<T> {
 
 impl<T: Number> Reduction<T> for Var {
     const WORDS: usize = 4;
-    type Tally = Tally<T>;
+    type ThreadState = Moments<T>;
 
     #[inline(always)]
-    fn open(typical: T) -> Tally<T> {
-        Tally {
+    fn open(typical: T) -> Moments<T> {
+        Moments {
             count: 0,
             origin: if is_small::<T>() { T::ZERO } else { typical },
             real: [0.0; 3],
@@ -135,12 +135,12 @@ impl<T: Number> Reduction<T> for Var {
     }
 
     #[inline(always)]
-    fn push<const N: usize>(tally: &mut Tally<T>, a: &[T; N], _: &[T; N], _: u64) {
-        tally.add(a, |_| true)
+    fn push<const N: usize>(thread_state: &mut Moments<T>, a: &[T; N], _: &[T; N], _: u64) {
+        thread_state.add(a, |_| true)
     }
 
     #[inline(always)]
-    fn close(Tally { count, origin, real, whole }: Tally<T>) -> State {
+    fn close(Moments { count, origin, real, whole }: Moments<T>) -> State {
         let (n, growth) = (count as f64, growth::<T>());
         let (mean, deviations) = if is_small::<T>() {
             let [sum, squares] = whole.map(u128::from);
@@ -166,51 +166,55 @@ impl<T: Number> Reduction<T> for Var {
         // The update of Chan, Golub and LeVeque.
         let (real, growth) = (f64::from_bits, growth::<T>());
         let gap = distance(T::from_word(b[1]), T::from_word(a[1])) + (real(b[2]) - real(a[2]));
-        let share = b[0] as f64 / (a[0] + b[0]) as f64;
-        let between = |gap: f64| gap * gap * share * a[0] as f64;
+        let fraction = b[0] as f64 / (a[0] + b[0]) as f64;
+        let between = |gap: f64| gap * gap * fraction * a[0] as f64;
         let (ours, theirs) = (Deviations(real(a[3])), Deviations(real(b[3])));
         let deviations = Deviations::new::<T>(
             ours.plain::<T>() + theirs.plain::<T>() + between(gap * growth),
             ours.shrunk::<T>() + theirs.shrunk::<T>() + between(gap),
         );
-        [a[0] + b[0], a[1], (real(a[2]) + gap * share).to_bits(), deviations.0.to_bits()]
+        [a[0] + b[0], a[1], (real(a[2]) + gap * fraction).to_bits(), deviations.0.to_bits()]
     }
 
     #[inline(always)]
-    fn answer(state: State, ask: Ask, len: u64) -> Option<u64> {
+    fn answer(state: State, kind: ResultKind, len: u64) -> Option<u64> {
         let (mean, deviations) = (f64::from_bits(state[2]), f64::from_bits(state[3]));
         let scale = if deviations < 0.0 { growth::<T>() } else { 1.0 };
         // With finite elements, only an overflow of the shrunk sums gives NaN.
         let variance = if deviations.is_nan() { f64::INFINITY } else { deviations.abs() / len as f64 };
-        let answer = if ask == Ask::Root { Real::sqrt(variance) * scale } else { variance * scale * scale };
+        let answer = if kind == ResultKind::Root {
+            IeeeFloat::sqrt(variance) * scale
+        } else {
+            variance * scale * scale
+        };
         Some(if mean.is_finite() { answer } else { f64::NAN }.to_bits())
     }
 }
 
-impl<T: Number> Partial<T> for Var {
-    const SHARE_WORDS: usize = if matches!(T::TYPE, DType::F64) { 5 } else { 4 };
-    type Share = Tally<T>;
+impl<T: Number> AxisReduction<T> for Var {
+    const ACCUMULATOR_WORDS: usize = if matches!(T::TYPE, DType::F64) { 5 } else { 4 };
+    type Accumulator = Moments<T>;
 
     #[inline(always)]
-    fn empty() -> Tally<T> {
+    fn empty() -> Moments<T> {
         Self::open(T::ZERO)
     }
 
     #[inline(always)]
     fn add<const N: usize>(
-        share: &mut Tally<T>,
-        Run { elements, is_inside, .. }: Run<T, N, impl Fn(usize) -> bool, impl Fn(u32) -> u64>,
-        _: Order,
+        accumulator: &mut Moments<T>,
+        ElementRun { elements, is_inside, .. }: ElementRun<T, N, impl Fn(usize) -> bool, impl Fn(u32) -> u64>,
+        _: ExtremeOrder,
     ) {
         if !is_small::<T>() {
-            share.origin = if share.count == 0 { elements[0] } else { share.origin };
+            accumulator.origin = if accumulator.count == 0 { elements[0] } else { accumulator.origin };
         }
-        share.add(elements, is_inside)
+        accumulator.add(elements, is_inside)
     }
 
     /// Moves the sums of `b` to the origin of `a`, which unlike a merge of states needs no division.
     #[inline(always)]
-    fn join(a: Tally<T>, b: Tally<T>) -> Tally<T> {
+    fn join(a: Moments<T>, b: Moments<T>) -> Moments<T> {
         let origin = if a.count == 0 { b.origin } else { a.origin };
         let shift = if b.count == 0 { 0.0 } else { distance(b.origin, origin) };
         let moved = b.real[0] + b.count as f64 * shift;
@@ -220,7 +224,7 @@ impl<T: Number> Partial<T> for Var {
             a.real[1] + b.real[1] + shift * growth::<T>() * (both * growth::<T>()),
             a.real[2] + b.real[2] + shift * both,
         ];
-        Tally {
+        Moments {
             count: a.count + b.count,
             origin,
             real,
@@ -229,20 +233,24 @@ impl<T: Number> Partial<T> for Var {
     }
 
     #[inline(always)]
-    fn to_words(Tally { count, origin, real, whole }: Tally<T>) -> Words {
+    fn to_words(Moments { count, origin, real, whole }: Moments<T>) -> AccumulatorWords {
         let [first, second] = if is_small::<T>() { whole } else { [real[0].to_bits(), real[1].to_bits()] };
         [count, origin.to_word(), first, second, real[2].to_bits()]
     }
 
     #[inline(always)]
-    fn from_words([count, origin, first, second, third]: Words) -> Tally<T> {
-        let tally = Tally { count, ..Self::open(T::from_word(origin)) };
+    fn from_words([count, origin, first, second, third]: AccumulatorWords) -> Moments<T> {
+        let thread_state = Moments { count, ..Self::open(T::from_word(origin)) };
         let real = [f64::from_bits(first), f64::from_bits(second), f64::from_bits(third)];
-        if is_small::<T>() { Tally { whole: [first, second], ..tally } } else { Tally { real, ..tally } }
+        if is_small::<T>() {
+            Moments { whole: [first, second], ..thread_state }
+        } else {
+            Moments { real, ..thread_state }
+        }
     }
 
     #[inline(always)]
-    fn to_state(share: Tally<T>, _: Order) -> State {
-        Self::close(share)
+    fn to_state(accumulator: Moments<T>, _: ExtremeOrder) -> State {
+        Self::close(accumulator)
     }
 }

@@ -11,7 +11,7 @@ pub type State = [u64; 4];
 /// What to take from a finished [`State`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(u32)]
-pub enum Ask {
+pub enum ResultKind {
     /// The state itself, for merging with others.
     State,
     /// The sum, dot product or variance, or the extreme's index: eight bytes.
@@ -35,24 +35,24 @@ pub trait Reduction<T: Number> {
     /// The state of no elements.
     const EMPTY: State = [0; 4];
     /// One worker's running result.
-    type Tally: Copy;
+    type ThreadState: Copy;
 
     /// `typical` is any element near those to come.
-    fn open(typical: T) -> Self::Tally;
+    fn open(typical: T) -> Self::ThreadState;
     /// Takes in `N` adjacent elements, the first of them at `index`. `N` is a power of two up to 256.
     /// A worker's indices rise from call to call.
-    fn push<const N: usize>(tally: &mut Self::Tally, a: &[T; N], b: &[T; N], index: u64);
-    fn close(tally: Self::Tally) -> State;
+    fn push<const N: usize>(thread_state: &mut Self::ThreadState, a: &[T; N], b: &[T; N], index: u64);
+    fn close(thread_state: Self::ThreadState) -> State;
     fn merge(a: State, b: State) -> State;
 
     /// Completes the state of a whole array, which `element` reads, and which begins at index `first`.
     #[inline(always)]
-    fn settle(state: State, _first: u64, _element: impl Fn(u64) -> T) -> State {
+    fn resolve_index(state: State, _first: u64, _element: impl Fn(u64) -> T) -> State {
         state
     }
 
     /// The bits of the answer for `len` elements, or `None` where an integer does not fit.
-    fn answer(state: State, ask: Ask, len: u64) -> Option<u64>;
+    fn answer(state: State, kind: ResultKind, len: u64) -> Option<u64>;
 }
 
 /// Joins `term(0)` to `term(N - 1)` pairwise, which rounds less than a chain and suits vector units.

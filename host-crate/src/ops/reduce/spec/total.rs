@@ -1,8 +1,8 @@
 //! Sums and dot products.
 
 use super::{
-    partial::{Order, Partial, Run, Words},
-    reduction::{Ask, Reduction, State, tree, wide_to_f64},
+    axes::{AccumulatorWords, AxisReduction, ElementRun, ExtremeOrder},
+    reduction::{Reduction, ResultKind, State, tree, wide_to_f64},
 };
 use crate::{
     float16::{f16, widen},
@@ -158,7 +158,7 @@ macro_rules! totals {
         impl Reduction<$ty> for $reduction {
             const PAIRED: bool = $paired;
             const WORDS: usize = <$total>::WORDS;
-            type Tally = $total;
+            type ThreadState = $total;
 
             #[inline(always)]
             fn open(_: $ty) -> $total {
@@ -166,13 +166,13 @@ macro_rules! totals {
             }
 
             #[inline(always)]
-            fn push<const N: usize>(tally: &mut $total, $a: &[$ty; N], $b: &[$ty; N], _: u64) {
-                *tally = tally.plus($run);
+            fn push<const N: usize>(thread_state: &mut $total, $a: &[$ty; N], $b: &[$ty; N], _: u64) {
+                *thread_state = thread_state.plus($run);
             }
 
             #[inline(always)]
-            fn close(tally: $total) -> State {
-                tally.to_state()
+            fn close(thread_state: $total) -> State {
+                thread_state.to_state()
             }
 
             #[inline(always)]
@@ -181,9 +181,9 @@ macro_rules! totals {
             }
 
             #[inline(always)]
-            fn answer(state: State, ask: Ask, len: u64) -> Option<u64> {
+            fn answer(state: State, kind: ResultKind, len: u64) -> Option<u64> {
                 let total = <$total>::from_state(state);
-                if ask == Ask::Mean { Some((total.to_f64() / len as f64).to_bits()) } else { Total::to_bits(total) }
+                if kind == ResultKind::Mean { Some((total.to_f64() / len as f64).to_bits()) } else { Total::to_bits(total) }
             }
         }
     )*};
@@ -218,47 +218,47 @@ totals! {
     f64 => Compensated = Compensated(add::<f64, N>(|i| a[i] * b[i]), 0.0);
 }
 
-impl<T: Number> Partial<T> for Sum
+impl<T: Number> AxisReduction<T> for Sum
 where
-    Self: Reduction<T, Tally: Total>,
+    Self: Reduction<T, ThreadState: Total>,
 {
-    const SHARE_WORDS: usize = Self::WORDS;
-    type Share = Self::Tally;
+    const ACCUMULATOR_WORDS: usize = Self::WORDS;
+    type Accumulator = Self::ThreadState;
 
     #[inline(always)]
-    fn empty() -> Self::Tally {
+    fn empty() -> Self::ThreadState {
         Self::open(T::ZERO)
     }
 
     #[inline(always)]
     fn add<const N: usize>(
-        share: &mut Self::Tally,
-        Run { elements, is_inside, .. }: Run<T, N, impl Fn(usize) -> bool, impl Fn(u32) -> u64>,
-        _: Order,
+        accumulator: &mut Self::ThreadState,
+        ElementRun { elements, is_inside, .. }: ElementRun<T, N, impl Fn(usize) -> bool, impl Fn(u32) -> u64>,
+        _: ExtremeOrder,
     ) {
         let mut inside = *elements;
         (0..N).for_each(|i| inside[i] = if is_inside(i) { elements[i] } else { T::ZERO });
-        Self::push(share, &inside, &inside, 0)
+        Self::push(accumulator, &inside, &inside, 0)
     }
 
     #[inline(always)]
-    fn join(a: Self::Tally, b: Self::Tally) -> Self::Tally {
+    fn join(a: Self::ThreadState, b: Self::ThreadState) -> Self::ThreadState {
         a.plus(b)
     }
 
     #[inline(always)]
-    fn to_words(share: Self::Tally) -> Words {
-        let [low, high, ..] = share.to_state();
+    fn to_words(accumulator: Self::ThreadState) -> AccumulatorWords {
+        let [low, high, ..] = accumulator.to_state();
         [low, high, 0, 0, 0]
     }
 
     #[inline(always)]
-    fn from_words([low, high, ..]: Words) -> Self::Tally {
+    fn from_words([low, high, ..]: AccumulatorWords) -> Self::ThreadState {
         Total::from_state([low, high, 0, 0])
     }
 
     #[inline(always)]
-    fn to_state(share: Self::Tally, _: Order) -> State {
-        share.to_state()
+    fn to_state(accumulator: Self::ThreadState, _: ExtremeOrder) -> State {
+        accumulator.to_state()
     }
 }

@@ -2,7 +2,7 @@
 
 use crate::{
     error::Result,
-    ops::resize::{mapping::Taps, spec::sum::Sum},
+    ops::resize::{mapping::AxisWeights, spec::sum::ResizeSum},
     runtime::{Cpu, room},
     spec::number::Number,
 };
@@ -20,17 +20,17 @@ const BLOCKS_PER_CHECK: usize = 768;
 
 /// Some rows of `len` samples, counted from `first`.
 #[derive(Clone, Copy)]
-pub struct Rows<M> {
+pub struct SampleRows<M> {
     pub start: *mut M,
     pub first: usize,
     pub stride: usize,
     pub len: usize,
 }
 
-impl<M> Rows<M> {
+impl<M> SampleRows<M> {
     /// For a type that is the same in all but name.
-    pub fn cast<N>(self) -> Rows<N> {
-        Rows { start: self.start.cast(), first: self.first, stride: self.stride, len: self.len }
+    pub fn cast<N>(self) -> SampleRows<N> {
+        SampleRows { start: self.start.cast(), first: self.first, stride: self.stride, len: self.len }
     }
 
     /// # Safety
@@ -58,7 +58,7 @@ impl<M> Rows<M> {
 ///
 /// Those vectors can be read.
 #[inline(always)]
-unsafe fn weighted<M: Number, S: Sum, const N: usize>(
+unsafe fn weighted<M: Number, S: ResizeSum, const N: usize>(
     weights: &[S],
     mut first: *const M,
     stride: usize,
@@ -74,7 +74,7 @@ unsafe fn weighted<M: Number, S: Sum, const N: usize>(
     }
     let mut samples = [M::ZERO; N];
     for lane in 0..N {
-        samples[lane] = sums[lane].settle().to();
+        samples[lane] = sums[lane].finish().to();
     }
     samples
 }
@@ -85,10 +85,10 @@ unsafe fn weighted<M: Number, S: Sum, const N: usize>(
 ///
 /// The source has those rows, of the length of `out`.
 #[inline(always)]
-pub unsafe fn down<M: Number, S: Sum>(
+pub unsafe fn down<M: Number, S: ResizeSum>(
     cpu: &Cpu,
-    source: &Rows<M>,
-    taps: &Taps<S>,
+    source: &SampleRows<M>,
+    taps: &AxisWeights<S>,
     nth: usize,
     out: &mut [M],
 ) -> Result<()> {
@@ -126,12 +126,12 @@ impl<M: Number + Pod> Transposed<M> {
     ///
     /// Both have those rows, as wide as `taps` needs and gives, and nothing else refers to the output's.
     #[inline(always)]
-    pub unsafe fn across<S: Sum>(
+    pub unsafe fn across<S: ResizeSum>(
         &mut self,
         cpu: &Cpu,
-        [source, output]: [&Rows<M>; 2],
+        [source, output]: [&SampleRows<M>; 2],
         (y, count): (usize, usize),
-        taps: &Taps<S>,
+        taps: &AxisWeights<S>,
         channels: usize,
     ) -> Result<()> {
         let (outputs, reach) = (taps.windows.len(), taps.reach(0..taps.windows.len()).len());
@@ -179,10 +179,10 @@ impl<M: Number + Pod> Transposed<M> {
 ///
 /// # Safety
 ///
-/// As for [`Rows::row`].
+/// As for [`SampleRows::row`].
 #[inline(always)]
 unsafe fn read_block<M: Number + Pod>(
-    rows: &Rows<M>,
+    rows: &SampleRows<M>,
     (y, count): (usize, usize),
     x: usize,
 ) -> [[M; LANES]; BLOCK] {
@@ -204,11 +204,11 @@ unsafe fn read_block<M: Number + Pod>(
 ///
 /// # Safety
 ///
-/// As for [`Rows::row_mut`].
+/// As for [`SampleRows::row_mut`].
 #[inline(always)]
 unsafe fn write_block<M: Number + Pod>(
     vectors: &[[M; LANES]; BLOCK],
-    rows: &Rows<M>,
+    rows: &SampleRows<M>,
     (y, count): (usize, usize),
     x: usize,
 ) {

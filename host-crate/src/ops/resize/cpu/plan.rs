@@ -1,10 +1,10 @@
 //! Takes a band through both passes, and converts its samples on the way in and out where it must.
 
-use super::passes::{LANES, Rows, Transposed, down};
+use super::passes::{LANES, SampleRows, Transposed, down};
 use crate::{
     error::Result,
     exec::{self, Band, CpuPlan, Split},
-    ops::resize::{fit::Fitted, mapping::Taps, spec::sum::Sum},
+    ops::resize::{fit::FittedResize, mapping::AxisWeights, spec::sum::ResizeSum},
     runtime::{Cpu, PARALLEL_BYTES, room},
     spec::number::{DType, Number},
 };
@@ -16,27 +16,27 @@ use std::{marker::PhantomData, ops::Range};
 const BAND_ROWS: f64 = 256.0;
 
 /// The weights along the rows, which all bands share.
-enum Across {
-    Fixed(Taps<i32>),
-    Single(Taps<f32>),
-    Double(Taps<f64>),
+enum HorizontalWeights {
+    Fixed(AxisWeights<i32>),
+    Single(AxisWeights<f32>),
+    Double(AxisWeights<f64>),
 }
 
 pub struct Plan {
-    fitted: Fitted,
+    fitted: FittedResize,
     /// If making them failed, every band reports that, before it writes anything.
-    across: Result<Across>,
+    across: Result<HorizontalWeights>,
     split: Split,
     cpu: Cpu,
 }
 
 impl Plan {
-    pub fn new(mut fitted: Fitted, images: usize, cpu: &Cpu) -> Self {
+    pub fn new(mut fitted: FittedResize, images: usize, cpu: &Cpu) -> Self {
         let (x, y) = (fitted.x, fitted.y);
         let across = match fitted.sum_type() {
-            DType::I32 => x.taps(0..x.outputs, cpu).map(Across::Fixed),
-            DType::F32 => x.taps(0..x.outputs, cpu).map(Across::Single),
-            _ => x.taps(0..x.outputs, cpu).map(Across::Double),
+            DType::I32 => x.taps(0..x.outputs, cpu).map(HorizontalWeights::Fixed),
+            DType::F32 => x.taps(0..x.outputs, cpu).map(HorizontalWeights::Single),
+            _ => x.taps(0..x.outputs, cpu).map(HorizontalWeights::Double),
         };
         if fitted.source.sample != DType::U8 {
             // Any order will do, and a pass along the rows is the dearer.
@@ -54,13 +54,13 @@ impl Plan {
     /// # Safety
     ///
     /// As for [`CpuPlan::compute`], with samples of `T`. The passes see them as `M`.
-    unsafe fn run<T: Number, M: Number + Pod + Default, S: Sum + Pod>(
+    unsafe fn run<T: Number, M: Number + Pod + Default, S: ResizeSum + Pod>(
         &self,
         band: &Band<1>,
-        across: &Taps<S>,
+        across: &AxisWeights<S>,
     ) -> Result<()> {
         let (cpu, fitted, image) = (&self.cpu, &self.fitted, band.images.start);
-        let rows_of = |rows: &exec::PitchedRows, width: usize| Rows::<T> {
+        let rows_of = |rows: &exec::PitchedRows, width: usize| SampleRows::<T> {
             start: rows.image(image).cast(),
             first: 0,
             stride: rows.row_stride / size_of::<T>(),
@@ -68,9 +68,9 @@ impl Plan {
         };
         let (source, output) =
             (rows_of(&band.inputs[0], fitted.x.len), rows_of(&band.outputs[0], fitted.x.outputs));
-        let taps: Taps<S> = fitted.y.taps(band.rows.clone(), cpu)?;
-        let passes = |source: Rows<M>, output: Rows<M>| {
-            cpu.arch.dispatch(Passes {
+        let taps: AxisWeights<S> = fitted.y.taps(band.rows.clone(), cpu)?;
+        let passes = |source: SampleRows<M>, output: SampleRows<M>| {
+            cpu.arch.dispatch(BandPasses {
                 cpu,
                 fitted,
                 across,
@@ -87,7 +87,7 @@ impl Plan {
         let reach = taps.reach(0..band.rows.len());
         let (before, after) =
             (packed(&mut before, &reach, source.len)?, packed(&mut after, &band.rows, output.len)?);
-        cpu.arch.dispatch(Convert::<T, M, S, true> {
+        cpu.arch.dispatch(ConvertRows::<T, M, S, true> {
             cpu,
             fitted,
             from: source,
@@ -96,7 +96,7 @@ impl Plan {
             sum: PhantomData,
         })?;
         passes(before, after)?;
-        cpu.arch.dispatch(Convert::<M, T, S, false> {
+        cpu.arch.dispatch(ConvertRows::<M, T, S, false> {
             cpu,
             fitted,
             from: after,
@@ -116,38 +116,38 @@ impl CpuPlan<1> for Plan {
         // SAFETY: as the caller says.
         unsafe {
             match (self.across.as_ref().map_err(Clone::clone)?, self.fitted.source.sample) {
-                (Across::Fixed(taps), _) => self.run::<u8, u8, i32>(band, taps),
-                (Across::Single(taps), DType::U16) => self.run::<u16, f32, f32>(band, taps),
-                (Across::Single(taps), DType::I16) => self.run::<i16, f32, f32>(band, taps),
-                (Across::Single(taps), _) => self.run::<f32, f32, f32>(band, taps),
-                (Across::Double(taps), DType::U16) => self.run::<u16, f64, f64>(band, taps),
-                (Across::Double(taps), DType::I16) => self.run::<i16, f64, f64>(band, taps),
-                (Across::Double(taps), DType::F32) => self.run::<f32, f64, f64>(band, taps),
-                (Across::Double(taps), _) => self.run::<f64, f64, f64>(band, taps),
+                (HorizontalWeights::Fixed(taps), _) => self.run::<u8, u8, i32>(band, taps),
+                (HorizontalWeights::Single(taps), DType::U16) => self.run::<u16, f32, f32>(band, taps),
+                (HorizontalWeights::Single(taps), DType::I16) => self.run::<i16, f32, f32>(band, taps),
+                (HorizontalWeights::Single(taps), _) => self.run::<f32, f32, f32>(band, taps),
+                (HorizontalWeights::Double(taps), DType::U16) => self.run::<u16, f64, f64>(band, taps),
+                (HorizontalWeights::Double(taps), DType::I16) => self.run::<i16, f64, f64>(band, taps),
+                (HorizontalWeights::Double(taps), DType::F32) => self.run::<f32, f64, f64>(band, taps),
+                (HorizontalWeights::Double(taps), _) => self.run::<f64, f64, f64>(band, taps),
             }
         }
     }
 }
 
 /// `rows` of `len` samples in `buffer`.
-fn packed<M: Pod>(buffer: &mut Vec<M>, rows: &Range<usize>, len: usize) -> Result<Rows<M>> {
+fn packed<M: Pod>(buffer: &mut Vec<M>, rows: &Range<usize>, len: usize) -> Result<SampleRows<M>> {
     // An odd number of cache lines keeps the rows of a column from competing for one set.
     let stride = ((len * size_of::<M>()).div_ceil(64) | 1) * 64 / size_of::<M>();
-    Ok(Rows { start: room(buffer, rows.len() * stride)?.as_mut_ptr(), first: rows.start, stride, len })
+    Ok(SampleRows { start: room(buffer, rows.len() * stride)?.as_mut_ptr(), first: rows.start, stride, len })
 }
 
 /// Both passes for `rows` of the output. The operands have the rows that those need, and the output's are this thread's.
-struct Passes<'a, M, S> {
+struct BandPasses<'a, M, S> {
     cpu: &'a Cpu,
-    fitted: &'a Fitted,
-    across: &'a Taps<S>,
-    down: &'a Taps<S>,
-    source: Rows<M>,
-    output: Rows<M>,
+    fitted: &'a FittedResize,
+    across: &'a AxisWeights<S>,
+    down: &'a AxisWeights<S>,
+    source: SampleRows<M>,
+    output: SampleRows<M>,
     rows: Range<usize>,
 }
 
-impl<M: Number + Pod + Default, S: Sum> WithSimd for Passes<'_, M, S> {
+impl<M: Number + Pod + Default, S: ResizeSum> WithSimd for BandPasses<'_, M, S> {
     type Output = Result<()>;
 
     #[inline(always)]
@@ -159,16 +159,16 @@ impl<M: Number + Pod + Default, S: Sum> WithSimd for Passes<'_, M, S> {
         let mut done = rows.start;
         for y in turns.clone().step_by(LANES) {
             let count = LANES.min(turns.end - y);
-            let (between, ends) = if fitted.is_down_first {
-                let between = packed(&mut buffer, &(y..y + LANES), source.len)?;
+            let (intermediate, ends) = if fitted.is_down_first {
+                let intermediate = packed(&mut buffer, &(y..y + LANES), source.len)?;
                 for y in y..y + count {
                     // SAFETY: the source has the rows that the band needs, and the buffer has these.
-                    unsafe { down(cpu, &source, self.down, y - rows.start, between.row_mut(y))? }
+                    unsafe { down(cpu, &source, self.down, y - rows.start, intermediate.row_mut(y))? }
                 }
-                (between, [between, output])
+                (intermediate, [intermediate, output])
             } else {
-                let between = packed(&mut buffer, &turns, output.len)?;
-                (between, [source, between])
+                let intermediate = packed(&mut buffer, &turns, output.len)?;
+                (intermediate, [source, intermediate])
             };
             // SAFETY: both ends have these rows.
             unsafe {
@@ -179,7 +179,7 @@ impl<M: Number + Pod + Default, S: Sum> WithSimd for Passes<'_, M, S> {
                 && self.down.windows[done - rows.start].end <= y + count
             {
                 // SAFETY: the rows of this window have been made.
-                unsafe { down(cpu, &between, self.down, done - rows.start, output.row_mut(done))? };
+                unsafe { down(cpu, &intermediate, self.down, done - rows.start, output.row_mut(done))? };
                 done += 1;
             }
         }
@@ -189,16 +189,16 @@ impl<M: Number + Pod + Default, S: Sum> WithSimd for Passes<'_, M, S> {
 
 /// Changes the type of `rows`, and weighs their colours on the way `IN` or undoes that on the way out. Both operands have
 /// these rows, and those of `to` are this thread's.
-struct Convert<'a, A, B, S, const IN: bool> {
+struct ConvertRows<'a, A, B, S, const IN: bool> {
     cpu: &'a Cpu,
-    fitted: &'a Fitted,
-    from: Rows<A>,
-    to: Rows<B>,
+    fitted: &'a FittedResize,
+    from: SampleRows<A>,
+    to: SampleRows<B>,
     rows: Range<usize>,
     sum: PhantomData<S>,
 }
 
-impl<A: Number, B: Number, S: Sum, const IN: bool> WithSimd for Convert<'_, A, B, S, IN> {
+impl<A: Number, B: Number, S: ResizeSum, const IN: bool> WithSimd for ConvertRows<'_, A, B, S, IN> {
     type Output = Result<()>;
 
     #[inline(always)]
@@ -217,7 +217,7 @@ impl<A: Number, B: Number, S: Sum, const IN: bool> WithSimd for Convert<'_, A, B
     }
 }
 
-impl<A: Number, B: Number, S: Sum, const IN: bool> Convert<'_, A, B, S, IN> {
+impl<A: Number, B: Number, S: ResizeSum, const IN: bool> ConvertRows<'_, A, B, S, IN> {
     #[inline(always)]
     fn with_alpha<const CHANNELS: usize>(from: &[A], to: &mut [B]) {
         for (to, from) in to.as_chunks_mut::<CHANNELS>().0.iter_mut().zip(from.as_chunks::<CHANNELS>().0) {

@@ -3,18 +3,18 @@
 //! Weights are made for a *segment* of the output's rows at a time, so that they do not grow with a tall image.
 
 use super::{
-    table::{Direction, Entered, Table},
-    tiles::{self, Tile},
+    table::{PassDirection, TableEntry, WeightTable},
+    tiles::{self, ResizeTile},
 };
 use crate::{
     error::Result,
     exec::{self, Band, BandSize, GpuPlan, PitchedArray, Prepared},
     ops::resize::{
-        fit::Fitted,
+        fit::FittedResize,
         mapping::Mapping,
         spec::{
-            args::{Channels, GROUP, Item, ResizeArgs, THREADS, Weights},
-            kernels::{GENERAL, PRODUCTS, ResizeCall},
+            args::{AxisTable, Channels, GROUP, ResizeArgs, ResizeImage, THREADS},
+            kernels::{FMA, MMA, ResizeCall},
         },
     },
     runtime::{Access, Cpu, Dims, Facts, GRID_LIMIT, Kernel, Launcher},
@@ -26,16 +26,16 @@ use std::{ops::Range, slice, sync::Arc};
 const SEGMENT_ROWS: usize = 1 << 13;
 const SEGMENT_SOURCE_ROWS: f64 = 65536.0;
 
-fn segment_rows(fitted: &Fitted) -> usize {
+fn segment_rows(fitted: &FittedResize) -> usize {
     ((SEGMENT_SOURCE_ROWS / fitted.y.scale) as usize).clamp(1, SEGMENT_ROWS).next_multiple_of(GROUP)
 }
 
-pub fn is_one_segment(fitted: &Fitted) -> bool {
+pub fn is_one_segment(fitted: &FittedResize) -> bool {
     fitted.y.outputs <= segment_rows(fitted)
 }
 
 /// [`ResizeArgs::is_aligned`], for a destination with this address and these strides.
-fn is_aligned(fitted: &Fitted, place: &[usize; 3]) -> u32 {
+fn is_aligned(fitted: &FittedResize, place: &[usize; 3]) -> u32 {
     place
         .iter()
         .chain(&[fitted.x.outputs * fitted.source.channels])
@@ -44,64 +44,73 @@ fn is_aligned(fitted: &Fitted, place: &[usize; 3]) -> u32 {
 }
 
 /// What one launch needs, for some sources that share a kernel.
-struct Planned {
+struct ResizeLaunch {
     kernel: &'static Kernel<ResizeCall>,
     /// One for each source, without its place in memory.
-    items: Vec<Item>,
-    /// [`Tile::shared_bytes`] of each.
+    items: Vec<ResizeImage>,
+    /// [`ResizeTile::shared_bytes`] of each.
     shared_bytes: Vec<[usize; 2]>,
 }
 
-impl Planned {
+impl ResizeLaunch {
     /// For `rows` of the outputs.
     fn new<'a>(
-        sources: &[Fitted],
+        sources: &[FittedResize],
         rows: &Range<usize>,
         facts: &Facts,
         cpu: &'a Cpu,
-    ) -> Result<(Self, Table<'a>)> {
+    ) -> Result<(Self, WeightTable<'a>)> {
         let image = sources[0].source;
-        let products =
-            PRODUCTS.find(image.channels).filter(|_| image.sample == DType::U8 && facts.has_tensor_cores());
-        let Some(kernel) = products else { return Self::general(sources, rows, cpu) };
-        let enter = |table: &mut Table, axis: &Mapping, outputs: Range<usize>, direction: Direction| {
-            table.enter_digits(&axis.taps(outputs, cpu)?, direction)
+        let mma = MMA.find(image.channels).filter(|_| image.sample == DType::U8 && facts.has_tensor_cores());
+        let Some(kernel) = mma else { return Self::fma(sources, rows, cpu) };
+        let add =
+            |table: &mut WeightTable, axis: &Mapping, outputs: Range<usize>, direction: PassDirection| {
+                table.add_limbs(&axis.taps(outputs, cpu)?, direction)
+            };
+        let tile = |fitted: &FittedResize, x: &TableEntry, y: &TableEntry| {
+            (tiles::mma(fitted, x, y), fitted.is_down_first)
         };
-        let tile =
-            |fitted: &Fitted, x: &Entered, y: &Entered| (tiles::products(fitted, x, y), fitted.is_down_first);
-        let on_tensor_cores = Self::build(kernel, sources, rows, cpu, enter, tile)?.filter(|(planned, _)| {
+        let on_tensor_cores = Self::build(kernel, sources, rows, cpu, add, tile)?.filter(|(planned, _)| {
             planned.shared_bytes.iter().all(|bytes| bytes[1] <= facts.shared_per_block)
         });
-        on_tensor_cores.map_or_else(|| Self::general(sources, rows, cpu), Ok)
+        on_tensor_cores.map_or_else(|| Self::fma(sources, rows, cpu), Ok)
     }
 
-    fn general<'a>(sources: &[Fitted], rows: &Range<usize>, cpu: &'a Cpu) -> Result<(Self, Table<'a>)> {
-        let sum =
-            sources.iter().map(Fitted::sum_type).max_by_key(|sum| sum.size()).expect("there is a source");
-        let enter = |table: &mut Table, axis: &Mapping, outputs: Range<usize>, _: Direction| match sum {
-            DType::I32 => table.enter::<i32>(&axis.taps(outputs, cpu)?).map(Some),
-            DType::F32 => table.enter::<f32>(&axis.taps(outputs, cpu)?).map(Some),
-            _ => table.enter::<f64>(&axis.taps(outputs, cpu)?).map(Some),
-        };
-        let tile = |fitted: &Fitted, _: &Entered, _: &Entered| {
-            // Only going down first reads whole rows, and only `u8` needs any other order.
-            let is_down_first = fitted.is_down_first || sum != DType::I32;
-            (tiles::general(fitted, is_down_first, sum.size()), is_down_first)
-        };
-        let kernel = GENERAL.get((sources[0].source.sample, sum));
-        Ok(Self::build(kernel, sources, rows, cpu, enter, tile)?.expect("it takes any weights"))
-    }
-
-    /// `None` if `enter` finds weights that the kernel cannot take. `tile` also says whether the first pass is down the columns.
-    fn build<'a>(
-        kernel: &'static Kernel<ResizeCall>,
-        sources: &[Fitted],
+    fn fma<'a>(
+        sources: &[FittedResize],
         rows: &Range<usize>,
         cpu: &'a Cpu,
-        enter: impl Fn(&mut Table, &Mapping, Range<usize>, Direction) -> Result<Option<Entered>>,
-        tile: impl Fn(&Fitted, &Entered, &Entered) -> (Tile, bool),
-    ) -> Result<Option<(Self, Table<'a>)>> {
-        let mut table = Table { bytes: Vec::new(), cpu };
+    ) -> Result<(Self, WeightTable<'a>)> {
+        let sum = sources
+            .iter()
+            .map(FittedResize::sum_type)
+            .max_by_key(|sum| sum.size())
+            .expect("there is a source");
+        let add = |table: &mut WeightTable, axis: &Mapping, outputs: Range<usize>, _: PassDirection| match sum
+        {
+            DType::I32 => table.add::<i32>(&axis.taps(outputs, cpu)?).map(Some),
+            DType::F32 => table.add::<f32>(&axis.taps(outputs, cpu)?).map(Some),
+            _ => table.add::<f64>(&axis.taps(outputs, cpu)?).map(Some),
+        };
+        let tile = |fitted: &FittedResize, _: &TableEntry, _: &TableEntry| {
+            // Only going down first reads whole rows, and only `u8` needs any other order.
+            let is_down_first = fitted.is_down_first || sum != DType::I32;
+            (tiles::fma(fitted, is_down_first, sum.size()), is_down_first)
+        };
+        let kernel = FMA.get((sources[0].source.sample, sum));
+        Ok(Self::build(kernel, sources, rows, cpu, add, tile)?.expect("it takes any weights"))
+    }
+
+    /// `None` if `add` finds weights that the kernel cannot take. `tile` also says whether the first pass is down the columns.
+    fn build<'a>(
+        kernel: &'static Kernel<ResizeCall>,
+        sources: &[FittedResize],
+        rows: &Range<usize>,
+        cpu: &'a Cpu,
+        add: impl Fn(&mut WeightTable, &Mapping, Range<usize>, PassDirection) -> Result<Option<TableEntry>>,
+        tile: impl Fn(&FittedResize, &TableEntry, &TableEntry) -> (ResizeTile, bool),
+    ) -> Result<Option<(Self, WeightTable<'a>)>> {
+        let mut table = WeightTable { bytes: Vec::new(), cpu };
         let mut planned = Self { kernel, shared_bytes: Vec::new(), items: Vec::new() };
         for (index, fitted) in sources.iter().enumerate() {
             if let Some(twin) = sources[..index].iter().position(|earlier| earlier == fitted) {
@@ -109,23 +118,23 @@ impl Planned {
                 planned.shared_bytes.push(planned.shared_bytes[twin]);
                 continue;
             }
-            let Some(x) = enter(&mut table, &fitted.x, 0..fitted.x.outputs, Direction::Across)? else {
+            let Some(x) = add(&mut table, &fitted.x, 0..fitted.x.outputs, PassDirection::Across)? else {
                 return Ok(None);
             };
-            let Some(y) = enter(&mut table, &fitted.y, rows.clone(), Direction::Down)? else {
+            let Some(y) = add(&mut table, &fitted.y, rows.clone(), PassDirection::Down)? else {
                 return Ok(None);
             };
-            let (Tile { outputs: [width, height], buffers, shared_bytes }, is_down_first) =
+            let (ResizeTile { outputs: [width, height], buffers, shared_bytes }, is_down_first) =
                 tile(fitted, &x, &y);
             planned.shared_bytes.push(shared_bytes);
-            planned.items.push(Item {
+            planned.items.push(ResizeImage {
                 width: fitted.source.width as i32,
                 is_down_first: is_down_first.into(),
                 is_weighted: fitted.is_weighted.into(),
-                x: Weights { tile: width as i32, ..x.weights },
-                y: Weights { tile: height as i32, ..y.weights },
+                x: AxisTable { tile: width as i32, ..x.weights },
+                y: AxisTable { tile: height as i32, ..y.weights },
                 buffers,
-                ..Item::default()
+                ..ResizeImage::default()
             });
         }
         Ok(Some((planned, table)))
@@ -135,11 +144,12 @@ impl Planned {
     ///
     /// The call's table is this plan's, and its `images` images are device memory that `gpu`'s stream may use.
     unsafe fn launch(&self, gpu: Launcher, call: &ResizeCall, images: usize) -> Result<()> {
-        let most = |tiles: &dyn Fn(&Item) -> i32| self.items.iter().map(tiles).max().unwrap_or(0) as usize;
+        let most =
+            |tiles: &dyn Fn(&ResizeImage) -> i32| self.items.iter().map(tiles).max().unwrap_or(0) as usize;
         let across = most(&|item| (item.x.outputs - 1) / item.x.tile + 1);
         let down = most(&|item| (call.args.bottom - 1) / item.y.tile + 1 - call.args.first_tile);
         let needs =
-            |(item, bytes): (&Item, &[usize; 2])| bytes[usize::from(!call.args.writes_directly(item))];
+            |(item, bytes): (&ResizeImage, &[usize; 2])| bytes[usize::from(!call.args.writes_directly(item))];
         let shared = self.items.iter().zip(&self.shared_bytes).map(needs).max().unwrap_or(0);
         // SAFETY: as the caller says.
         unsafe {
@@ -150,23 +160,28 @@ impl Planned {
 
 /// For images of one size.
 pub struct Plan {
-    fitted: Fitted,
+    fitted: FittedResize,
     cpu: Cpu,
 }
 
 impl Plan {
     /// Uploads the first segment's weights now, before bands of host data take the free memory.
-    pub fn new(gpu: Launcher, fitted: Fitted, cpu: &Cpu) -> Result<Self> {
+    pub fn new(gpu: Launcher, fitted: FittedResize, cpu: &Cpu) -> Result<Self> {
         let plan = Self { fitted, cpu: cpu.clone() };
         plan.prepare(gpu, 0).map(|_| plan)
     }
 
     /// For the segment that starts at row `first`.
-    fn prepare(&self, gpu: Launcher, first: usize) -> Result<Arc<Prepared<(Fitted, usize), Planned>>> {
+    fn prepare(
+        &self,
+        gpu: Launcher,
+        first: usize,
+    ) -> Result<Arc<Prepared<(FittedResize, usize), ResizeLaunch>>> {
         let fitted = &self.fitted;
         let segment = first..fitted.y.outputs.min(first + segment_rows(fitted));
         exec::prepare(gpu, (*fitted, first), || {
-            let (planned, table) = Planned::new(slice::from_ref(fitted), &segment, gpu.facts(), &self.cpu)?;
+            let (planned, table) =
+                ResizeLaunch::new(slice::from_ref(fitted), &segment, gpu.facts(), &self.cpu)?;
             Ok((planned, table.bytes))
         })
     }
@@ -189,7 +204,7 @@ impl GpuPlan<1> for Plan {
             let segment = first..fitted.y.outputs.min(first + step);
             let prepared = self.prepare(gpu, first)?;
             let rows = band.rows.start.max(first)..band.rows.end.min(segment.end);
-            let item = Item {
+            let item = ResizeImage {
                 src: (input.image(band.images.start) as u64)
                     .wrapping_sub(input.first_row as u64 * input.row_stride as u64),
                 src_row: input.row_stride as i64,
@@ -232,7 +247,7 @@ impl GpuPlan<1> for Plan {
 pub unsafe fn launch_batch(
     gpu: Launcher,
     cpu: &Cpu,
-    fitted: Vec<Fitted>,
+    fitted: Vec<FittedResize>,
     sources: &[PitchedArray],
     output: &PitchedArray,
 ) -> Result<()> {
@@ -241,14 +256,14 @@ pub unsafe fn launch_batch(
     let places: Vec<(u64, usize)> =
         sources.iter().map(|source| (source.region.address(), source.row_stride)).collect();
     let prepared = exec::prepare(gpu, (fitted.clone(), places), || {
-        let (planned, mut table) = Planned::new(&fitted, &(0..output.height), gpu.facts(), cpu)?;
-        let placed = |(item, source): (&Item, &PitchedArray)| Item {
+        let (planned, mut table) = ResizeLaunch::new(&fitted, &(0..output.height), gpu.facts(), cpu)?;
+        let placed = |(item, source): (&ResizeImage, &PitchedArray)| ResizeImage {
             src: source.region.address(),
             src_row: source.row_stride as i64,
             end_row: source.height as i32,
             ..*item
         };
-        let items: Vec<Item> = planned.items.iter().zip(sources).map(placed).collect();
+        let items: Vec<ResizeImage> = planned.items.iter().zip(sources).map(placed).collect();
         // SAFETY: an item is whole numbers with no padding.
         let offset = table
             .push(unsafe { slice::from_raw_parts(items.as_ptr().cast::<u8>(), size_of_val(&*items)) })?;
@@ -258,9 +273,9 @@ pub unsafe fn launch_batch(
     let (planned, items) = &prepared.plan;
     (0..sources.len()).step_by(GRID_LIMIT).try_for_each(|first| {
         let args = ResizeArgs {
-            item: Item::default(),
+            item: ResizeImage::default(),
             src_image: 0,
-            items: items + (first * size_of::<Item>()) as u64,
+            items: items + (first * size_of::<ResizeImage>()) as u64,
             dst_row: output.row_stride as i64,
             dst_image: output.image_stride as i64,
             top: 0,

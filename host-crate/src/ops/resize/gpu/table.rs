@@ -3,10 +3,10 @@
 use crate::{
     error::Result,
     ops::resize::{
-        mapping::Taps,
+        mapping::AxisWeights,
         spec::{
-            args::{BATCH, GROUP, STEP, STEP_BYTES, Weights},
-            sum::Sum,
+            args::{AxisTable, BATCH, GROUP, STEP, STEP_BYTES},
+            sum::ResizeSum,
         },
     },
     runtime::{Cpu, fallible, zeroed},
@@ -15,32 +15,32 @@ use bytemuck::Pod;
 use std::ops::Range;
 
 /// The weights that three signed bytes can hold, which is a little less than 2 in size.
-const MOST_IN_DIGITS: i32 = 127 * 0x01_0101;
+const MOST_IN_LIMBS: i32 = 127 * 0x01_0101;
 /// The bytes that are copied between two checks of the interrupt.
 const COPIED_AT_ONCE: usize = 64 << 20;
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Direction {
+pub enum PassDirection {
     Across,
     Down,
 }
 
 /// An axis that is in a table.
 #[derive(Clone)]
-pub struct Entered {
+pub struct TableEntry {
     /// All but its `tile`.
-    pub weights: Weights,
+    pub weights: AxisTable,
     /// The positions that each group reads.
     pub groups: Vec<Range<usize>>,
 }
 
-pub struct Table<'a> {
+pub struct WeightTable<'a> {
     pub bytes: Vec<u8>,
     /// The table of a long row takes seconds, so making it checks this one's interrupt.
     pub cpu: &'a Cpu,
 }
 
-impl Table<'_> {
+impl WeightTable<'_> {
     /// Adds `values`, and returns their offset in units of 16 bytes.
     pub fn push<T: Pod>(&mut self, values: &[T]) -> Result<u32> {
         let offset = self.bytes.len() / 16;
@@ -61,14 +61,14 @@ impl Table<'_> {
     }
 
     /// For the general kernel.
-    pub fn enter<S: Sum + Pod>(&mut self, taps: &Taps<S>) -> Result<Entered> {
+    pub fn add<S: ResizeSum + Pod>(&mut self, taps: &AxisWeights<S>) -> Result<TableEntry> {
         let groups = groups(taps, 1)?;
         let span = groups.iter().map(Range::len).max().unwrap_or(0).next_multiple_of(BATCH);
         let mut dense = zeroed::<S>(groups.len() * span * GROUP)?;
         for_each_tap(self.cpu, taps, &groups, |output, position, weight| {
             dense[(output / GROUP * span + position) * GROUP + output % GROUP] = weight
         })?;
-        let weights = Weights {
+        let weights = AxisTable {
             groups: self.push_ranges(&groups, groups.len())?,
             windows: self.push_ranges(&taps.windows, groups.len() * GROUP)?,
             weights: self.push(&dense)?,
@@ -76,44 +76,47 @@ impl Table<'_> {
             outputs: taps.windows.len() as i32,
             tile: 0,
         };
-        Ok(Entered { weights, groups })
+        Ok(TableEntry { weights, groups })
     }
 
     /// For the tensor cores, unless a weight is too large for them.
-    pub fn enter_digits(&mut self, taps: &Taps<i32>, direction: Direction) -> Result<Option<Entered>> {
+    pub fn add_limbs(
+        &mut self,
+        taps: &AxisWeights<i32>,
+        direction: PassDirection,
+    ) -> Result<Option<TableEntry>> {
         // Pixels of a row are read in fours.
-        let groups = groups(taps, if direction == Direction::Across { 4 } else { 1 })?;
+        let groups = groups(taps, if direction == PassDirection::Across { 4 } else { 1 })?;
         let steps = groups.iter().map(Range::len).max().unwrap_or(0).div_ceil(STEP);
-        let mut digits = zeroed::<i8>(groups.len() * steps * STEP_BYTES)?;
+        let mut limbs = zeroed::<i8>(groups.len() * steps * STEP_BYTES)?;
         let mut fits = true;
         for_each_tap(self.cpu, taps, &groups, |output, position, mut weight| {
-            fits &= weight.abs() <= MOST_IN_DIGITS;
+            fits &= weight.abs() <= MOST_IN_LIMBS;
             // Each of a column's four lanes has four bytes of each half of a step: adjacent pixels, or every fourth row.
             let (half, four, one) = (position % STEP / 16, position / 4 % 4, position % 4);
-            let (lane, byte) = if direction == Direction::Across { (four, one) } else { (one, four) };
+            let (lane, byte) = if direction == PassDirection::Across { (four, one) } else { (one, four) };
             let step = (output / GROUP * steps + position / STEP) * STEP_BYTES;
-            for digit in 0..3 {
-                digits[step + (32 * digit + 4 * (output % GROUP) + lane) * 8 + 4 * half + byte] =
-                    weight as i8;
+            for limb in 0..3 {
+                limbs[step + (32 * limb + 4 * (output % GROUP) + lane) * 8 + 4 * half + byte] = weight as i8;
                 weight = (weight + 128) >> 8;
             }
         })?;
         if !fits {
             return Ok(None);
         }
-        let weights = Weights {
+        let weights = AxisTable {
             groups: self.push_ranges(&groups, groups.len())?,
-            weights: self.push(&digits)?,
+            weights: self.push(&limbs)?,
             span: steps as i32,
             outputs: taps.windows.len() as i32,
-            ..Weights::default()
+            ..AxisTable::default()
         };
-        Ok(Some(Entered { weights, groups }))
+        Ok(Some(TableEntry { weights, groups }))
     }
 }
 
 /// The positions that each group reads, from a multiple of `alignment` on, widened so that neither end ever decreases.
-fn groups<S: Copy>(taps: &Taps<S>, alignment: usize) -> Result<Vec<Range<usize>>> {
+fn groups<S: Copy>(taps: &AxisWeights<S>, alignment: usize) -> Result<Vec<Range<usize>>> {
     let outputs = taps.windows.len();
     let reach = |first: usize| taps.reach(first..outputs.min(first + GROUP));
     let mut groups: Vec<Range<usize>> = fallible::collect((0..outputs).step_by(GROUP).map(reach))?;
@@ -132,7 +135,7 @@ fn groups<S: Copy>(taps: &Taps<S>, alignment: usize) -> Result<Vec<Range<usize>>
 /// Calls `each` with an output, a position counted from its group's first, and the weight.
 fn for_each_tap<S: Copy>(
     cpu: &Cpu,
-    taps: &Taps<S>,
+    taps: &AxisWeights<S>,
     groups: &[Range<usize>],
     mut each: impl FnMut(usize, usize, S),
 ) -> Result<()> {

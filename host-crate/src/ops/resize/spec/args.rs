@@ -19,7 +19,7 @@ pub const MOST_TILE_BYTES: usize = 512;
 /// The samples that the general kernel takes through its first pass at once.
 pub const CHUNK: usize = 4 * THREADS;
 /// The bytes of shared memory that it needs, for sums of `size` bytes: for a chunk, and for each warp's batch of weights.
-pub const fn general_shared(size: usize) -> usize {
+pub const fn fma_shared_bytes(size: usize) -> usize {
     (CHUNK + THREADS / 32 * BATCH) * GROUP * size
 }
 /// It reads this many positions at once, so a group's are padded to a multiple of it.
@@ -30,7 +30,7 @@ pub const TILE_SAMPLES: usize = 2 * THREADS;
 /// The weights of one axis. The first three are offsets in the table, in units of 16 bytes.
 #[derive(Clone, Copy, Default)]
 #[repr(C)]
-pub struct Weights {
+pub struct AxisTable {
     /// For each group, the first position that it reads and the end, as `i32`. Neither ever decreases.
     pub groups: u32,
     /// For the general kernel, the same of each output alone.
@@ -46,10 +46,10 @@ pub struct Weights {
 /// Where a tensor-core kernel keeps a tile in shared memory. All are in bytes.
 #[derive(Clone, Copy, Default)]
 #[repr(C)]
-pub struct Buffers {
+pub struct SharedLayout {
     /// From row to row: of the source, of what lies between the passes, and of the outputs.
     pub source_pitch: i32,
-    pub between_pitch: i32,
+    pub intermediate_pitch: i32,
     pub output_pitch: i32,
     /// Where the first of those starts, and later the last. The second is at the very start.
     pub source: i32,
@@ -62,7 +62,7 @@ pub struct Buffers {
 /// One source, and how it is resized.
 #[derive(Clone, Copy, Default)]
 #[repr(C)]
-pub struct Item {
+pub struct ResizeImage {
     /// Where row 0 is, or would be. Only the rows `first_row..end_row` are there.
     pub src: u64,
     pub src_row: i64,
@@ -73,9 +73,9 @@ pub struct Item {
     pub is_down_first: u32,
     /// 1 if the last channel weighs the others.
     pub is_weighted: u32,
-    pub x: Weights,
-    pub y: Weights,
-    pub buffers: Buffers,
+    pub x: AxisTable,
+    pub y: AxisTable,
+    pub buffers: SharedLayout,
 }
 
 /// A number of channels, up to 256, by which a kernel can divide without a division.
@@ -103,7 +103,7 @@ impl Channels {
 #[repr(C)]
 pub struct ResizeArgs {
     /// That of the first image, of which the others are `src_image` bytes apart.
-    pub item: Item,
+    pub item: ResizeImage,
     pub src_image: i64,
     /// Unless 0, each image has an item of its own instead, from this many bytes into the table on.
     pub items: u64,
@@ -122,12 +122,12 @@ pub struct ResizeArgs {
 impl ResizeArgs {
     /// Whether a tensor-core block needs no shared memory for its outputs.
     #[inline(always)]
-    pub fn writes_directly(&self, item: &Item) -> bool {
+    pub fn writes_directly(&self, item: &ResizeImage) -> bool {
         (self.is_aligned != 0) & (item.is_down_first == 0) & (item.is_weighted == 0)
     }
 }
 
 const _: () = assert!(
-    size_of::<Item>() == 16 + 5 * 4 + 2 * size_of::<Weights>() + size_of::<Buffers>(),
+    size_of::<ResizeImage>() == 16 + 5 * 4 + 2 * size_of::<AxisTable>() + size_of::<SharedLayout>(),
     "an item has no padding"
 );

@@ -1,12 +1,12 @@
 //! The arithmetic of a resize: Pillow's fixed point for `u8`, and floats for the rest.
 
-use crate::spec::number::{DType, Number, Value};
+use crate::spec::number::{AnyNumber, DType, Number};
 
 /// The fractional bits of Pillow's weights.
 pub const FRACTION_BITS: u32 = 22;
 
 /// A weight, a sample or a sum of their products: `i32`, `f32` or `f64`.
-pub trait Sum: Number {
+pub trait ResizeSum: Number {
     /// What a sum starts from.
     const START: Self;
 
@@ -14,7 +14,7 @@ pub trait Sum: Number {
     /// `self + weight * sample`.
     fn plus(self, weight: Self, sample: Self) -> Self;
     /// The sample that a finished sum stands for.
-    fn settle(self) -> Self;
+    fn finish(self) -> Self;
     fn is_finite(self) -> bool;
     /// A colour weighted by its alpha.
     fn weigh(self, alpha: Self) -> Self;
@@ -25,8 +25,8 @@ pub trait Sum: Number {
     fn of<T: Number>(sample: T) -> Self {
         match sample.to_value() {
             // No sample has more than 16 bits, and 32 convert faster than 64.
-            Value::Integer(level) if Self::TYPE.is_float() => {
-                Self::from_value(Value::Single(level as i32 as f32), false)
+            AnyNumber::Integer(level) if Self::TYPE.is_float() => {
+                Self::from_value(AnyNumber::Single(level as i32 as f32), false)
             }
             value => Self::from_value(value, false),
         }
@@ -39,7 +39,7 @@ pub trait Sum: Number {
     }
 }
 
-impl Sum for i32 {
+impl ResizeSum for i32 {
     const START: Self = 1 << (FRACTION_BITS - 1);
 
     /// To nearest, with ties away from zero.
@@ -53,7 +53,7 @@ impl Sum for i32 {
     }
 
     #[inline(always)]
-    fn settle(self) -> Self {
+    fn finish(self) -> Self {
         (self >> FRACTION_BITS).clamp(0, 255)
     }
 
@@ -81,7 +81,7 @@ impl Sum for i32 {
 
 macro_rules! floats {
     ($($ty:ty: $fma:ident),*) => {$(
-        impl Sum for $ty {
+        impl ResizeSum for $ty {
             const START: Self = -0.0;
 
             fn weight(weight: f64) -> Self {
@@ -94,7 +94,7 @@ macro_rules! floats {
             }
 
             #[inline(always)]
-            fn settle(self) -> Self {
+            fn finish(self) -> Self {
                 self
             }
 

@@ -1,0 +1,178 @@
+//! Encodes blocks. Each is transformed twice: to measure its bits, and once all have their places, to write them.
+
+use super::{
+    coefficients::{SharedCoefficients, WORDS},
+    picture::{own_block, thread_number},
+    prefix_sums::sum_before,
+    spec::{
+        args::{EncodeArgs, THREADS},
+        coding::{Bits, Quantiser, Tables, put_ac},
+        dct::{self, BLOCK, ZIGZAG},
+    },
+};
+use crate::{
+    simt::{self, Global, shared},
+    spec::unroll::unrolled,
+};
+use core::{array::from_fn, mem::offset_of};
+
+#[inline(always)]
+pub unsafe fn measure(memory: Global<u8>, tables: Global<u8>, _: Global<u8>, args: &EncodeArgs) {
+    let Some((component, block)) = own_block(&args.layout) else { return };
+    let encoder = BlockEncoder::new(memory, tables, args, component);
+    let mut count = 0;
+    let dc = encoder.put_ac(block, |bits| count += bits.count());
+    encoder.measure(args.layout.ordinal(component, block)).write(count << 16 | u32::from(dc as u16));
+}
+
+#[inline(always)]
+pub unsafe fn place(memory: Global<u8>, tables: Global<u8>, _: Global<u8>, args: &EncodeArgs) {
+    let (layout, ordinal) = (&args.layout, thread_number());
+    let is_block = ordinal < layout.all_blocks();
+    let mut count = 0;
+    if is_block {
+        let encoder =
+            BlockEncoder::new(memory, tables, args, layout.component_at(ordinal % layout.phases().max(1)));
+        count = encoder.dc_bits(ordinal).count() + (encoder.measure(ordinal).read() >> 16);
+    }
+    let before = sum_before(count.into(), u64::MAX);
+    if is_block {
+        memory.at(args.offsets as usize).cast::<u32>().at(ordinal as usize).write(before as u32);
+    }
+    if simt::thread_index() == THREADS as u32 - 1 {
+        group_of(memory, args, ordinal).write(before + u64::from(count));
+    }
+}
+
+#[inline(always)]
+pub unsafe fn run(memory: Global<u8>, tables: Global<u8>, stream: Global<u8>, args: &EncodeArgs) {
+    let Some((component, block)) = own_block(&args.layout) else { return };
+    let (encoder, ordinal) =
+        (BlockEncoder::new(memory, tables, args, component), args.layout.ordinal(component, block));
+    let offset = memory.at(args.offsets as usize).cast::<u32>().at(ordinal as usize).read();
+    let position = group_of(memory, args, ordinal).read() + u64::from(offset);
+
+    let (mut packer, mut index) = (BitPacker::new((position % 32) as u32), (position / 32) as usize);
+    // Neighbours share their first and last words, but no bit, so adding joins them.
+    let add = |index: usize, word: u32| {
+        stream.cast::<u64>().at(index / 2).atomic_add(u64::from(word.swap_bytes()) << (32 * (index % 2)))
+    };
+    let mut put = |bits: Bits| {
+        if let Some(word) = packer.put(bits) {
+            add(index, word);
+            index += 1;
+        }
+    };
+    put(encoder.dc_bits(ordinal));
+    encoder.put_ac(block, put);
+    if let (word, 1..) = packer.rest() {
+        add(index, word);
+    }
+}
+
+#[inline(always)]
+fn group_of(memory: Global<u8>, args: &EncodeArgs, ordinal: u32) -> Global<u64> {
+    memory.at(args.groups as usize).cast::<u64>().at(ordinal as usize / THREADS)
+}
+
+/// For the blocks of one component.
+struct BlockEncoder<'a> {
+    memory: Global<u8>,
+    tables: Global<u8>,
+    args: &'a EncodeArgs,
+    component: u32,
+}
+
+impl<'a> BlockEncoder<'a> {
+    #[inline(always)]
+    fn new(memory: Global<u8>, tables: Global<u8>, args: &'a EncodeArgs, component: u32) -> Self {
+        Self { memory, tables: tables.at(component.min(1) as usize * size_of::<Tables>()), args, component }
+    }
+
+    #[inline(always)]
+    fn measure(&self, ordinal: u32) -> Global<u32> {
+        self.memory.at(self.args.measures as usize).cast::<u32>().at(ordinal as usize)
+    }
+
+    /// A block's difference of DC, once all are measured.
+    #[inline(always)]
+    unsafe fn dc_bits(&self, ordinal: u32) -> Bits {
+        let dc = |ordinal: u32| i32::from(self.measure(ordinal).read() as i16);
+        let difference = dc(ordinal) - self.args.layout.previous(self.component, ordinal).map_or(0, dc);
+        let codes = self.tables.at(offset_of!(Tables, dc)).cast::<Bits>();
+        Bits::of_number(difference, |size| codes.at(size as usize).read())
+    }
+
+    /// Transforms `block`, gives `put` the bits of its AC, and returns its DC.
+    #[inline(always)]
+    unsafe fn put_ac(&self, block: [u32; 2], put: impl FnMut(Bits)) -> i32 {
+        let real = self.args.layout.real_block(self.component, block);
+        let values = self.transform(real);
+        let coefficients = SharedCoefficients::new(shared![u32; WORDS]);
+        coefficients.write_all(&values);
+        let mut halves = [0_u32; 2];
+        unrolled!(I < BLOCK, of 160, halves[I / 32 % 2] |= u32::from(values[I % BLOCK] != 0) << (I % 32));
+        let is_real = real[0] == block[0] && real[1] == block[1];
+        let nonzero = if is_real { u64::from(halves[1]) << 32 | u64::from(halves[0]) } else { 0 };
+        let codes = self.tables.at(offset_of!(Tables, ac)).cast::<Bits>();
+        put_ac(
+            nonzero,
+            |place| coefficients.at(place).read().into(),
+            |symbol| codes.at(symbol as usize).read(),
+            put,
+        );
+        values[0]
+    }
+
+    /// The quantised coefficients, in the file's order.
+    #[inline(always)]
+    unsafe fn transform(&self, [x, y]: [u32; 2]) -> [i32; BLOCK] {
+        let layout = &self.args.layout;
+        let last_row = layout.samples(self.component)[1] - 1;
+        let samples: [[u32; 2]; 8] = from_fn(|row| {
+            let start = layout.row(self.component, (8 * y + row as u32).min(last_row));
+            self.memory.at(start).cast::<[u32; 2]>().at(x as usize).read()
+        });
+        let (mut rows, mut columns) = ([[0; 8]; 8], [[0; 8]; 8]);
+        unrolled!(Y < 8, of 8, rows[Y] = dct::forward_across(samples[Y]));
+        unrolled!(X < 8, of 8, columns[X] = dct::forward_down(from_fn(|y| rows[y][X])));
+
+        let quantisers = self.tables.at(offset_of!(Tables, quantisers)).cast::<[Quantiser; 4]>();
+        let quantisers: [[Quantiser; 4]; BLOCK / 4] = from_fn(|i| quantisers.at(i).read());
+        let mut values = [0; BLOCK];
+        unrolled!(I < BLOCK, of 160, {
+            let place = const { ZIGZAG[I % BLOCK] };
+            values[place] = quantisers[place / 4][place % 4].apply(columns[I % 8][I / 8 % 8])
+        });
+        values
+    }
+}
+
+/// Gathers bits into words, the first bit highest.
+struct BitPacker {
+    held: u64,
+    count: u32,
+}
+
+impl BitPacker {
+    /// Its first word starts with `zeros` zeros.
+    #[inline(always)]
+    fn new(zeros: u32) -> Self {
+        Self { held: 0, count: zeros }
+    }
+
+    /// Returns the word that `bits` complete, if they do.
+    #[inline(always)]
+    fn put(&mut self, bits: Bits) -> Option<u32> {
+        self.held = self.held << bits.count() | u64::from(bits.value());
+        let count = self.count + bits.count();
+        self.count = count % 32;
+        (count >= 32).then_some((self.held >> self.count) as u32)
+    }
+
+    /// The word that has been begun, ending in zeros, and how many of its bits count.
+    #[inline(always)]
+    fn rest(&self) -> (u32, u32) {
+        ((self.held << (32 - self.count)) as u32, self.count)
+    }
+}

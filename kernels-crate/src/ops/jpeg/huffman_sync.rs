@@ -1,0 +1,68 @@
+//! Finds the state in which each piece of a stream is entered.
+//!
+//! In each round, a thread whose entry is not its neighbour's exit takes that, and reads its piece again. The first
+//! thread's entry does not change, so after `n` rounds the first `n` are done. A photograph takes about ten.
+//!
+//! The pieces of a run are alike, and so are taken to be left as they are entered. That is so in a plain area, where
+//! a wrong decoder may never fall into step, and would make the right state crawl through it a piece a round.
+
+use super::{
+    picture::{DecodeContext, thread_number},
+    spec::{
+        args::{DecodeArgs, State, THREADS},
+        symbol::SHORT,
+    },
+    stream::{ALL_TABLES, HuffmanLookup, decode_piece},
+};
+use crate::simt::{self, Global, shared};
+
+/// The entry of a piece that has not been read.
+const UNKNOWN: State = State(u32::MAX);
+
+#[inline(always)]
+pub unsafe fn run(memory: Global<u8>, args: &DecodeArgs) {
+    let context = DecodeContext::find(memory, args);
+    let (picture, thread, index) = (&context.picture, simt::thread_index() as i32, thread_number());
+    if index - thread as u32 >= picture.run_count {
+        return;
+    }
+    let lookup = HuffmanLookup::stage::<ALL_TABLES>(&context, 0, shared![u16; ALL_TABLES * SHORT]);
+    // Threads past the last run follow it, and do nothing.
+    let (is_active, index) = (index < picture.run_count, index.min(picture.run_count - 1));
+    let (span, states) = (context.span(index), context.at::<u64>(picture.states, index));
+
+    // `exits[thread]` is that of the thread before.
+    let (exits, rereads) = (shared![u32; THREADS + 1], shared![u32; 1]);
+    let stored = if args.turn == 0 { u64::from(UNKNOWN.0) } else { states.read_fresh() };
+    let mut entry = State(stored as u32);
+    exits.at(thread + 1).write((stored >> 32) as u32);
+    if thread == 0 {
+        // The block before may be changing it. Then the next launch sees that.
+        let before = if args.turn == 0 || index == 0 { 0 } else { states.skip(-8).read_fresh() };
+        exits.write((before >> 32) as u32);
+        rereads.write(0);
+    }
+
+    let mut rereads_so_far = 0;
+    loop {
+        simt::sync_block();
+        let wanted = if span.run.restarts() { State::START } else { State(exits.at(thread).read()) };
+        let is_stale = is_active && wanted != entry;
+        if is_stale {
+            rereads.atomic_add(1);
+        }
+        simt::sync_block();
+        let rereads = rereads.read();
+        if rereads == rereads_so_far {
+            return;
+        }
+        rereads_so_far = rereads;
+        if is_stale {
+            entry = wanted;
+            let (exit, blocks) = decode_piece(&context, lookup, span.bits(0), entry, picture.period, |_| {});
+            exits.at(thread + 1).write(exit.0);
+            states.publish(u64::from(exit.0) << 32 | u64::from(entry.0));
+            context.at::<u64>(picture.counts, index).write(u64::from(blocks) * u64::from(span.pieces()));
+        }
+    }
+}

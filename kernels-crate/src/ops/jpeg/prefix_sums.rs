@@ -1,0 +1,87 @@
+//! Running sums, by one block.
+
+use super::{
+    picture::DecodeContext,
+    spec::args::{DC_LANES, DecodeArgs, EncodeArgs, SUM_THREADS, THREADS},
+};
+use crate::{
+    simt::{self, Global, WARP, shared},
+    spec::unroll::unrolled,
+};
+use core::array;
+
+#[inline(always)]
+pub unsafe fn for_decoding(memory: Global<u8>, args: &DecodeArgs) {
+    let context = DecodeContext::find(memory, args);
+    let picture = &context.picture;
+    let (values, len, mask) = match args.turn {
+        0 => (picture.counts, picture.run_count, u64::MAX),
+        _ => (picture.dc_sums, picture.piece_count, DC_LANES),
+    };
+    in_place(context.at(values, 0), len, mask);
+}
+
+#[inline(always)]
+pub unsafe fn for_encoding(memory: Global<u8>, _: Global<u8>, total: Global<u8>, args: &EncodeArgs) {
+    let groups = args.layout.all_blocks().div_ceil(THREADS as u32);
+    if let Some(bits) = in_place(memory.at(args.groups as usize).cast(), groups, u64::MAX) {
+        total.cast::<u64>().write(bits);
+    }
+}
+
+/// Replaces each of `len` values by the sum of those before it, keeping the bits of `mask`. The total goes after them,
+/// and is returned to one thread.
+///
+/// Each warp takes a stretch of the values, and goes through it in steps of `EACH` for each lane.
+#[inline(always)]
+unsafe fn in_place(values: Global<u64>, len: u32, mask: u64) -> Option<u64> {
+    const EACH: usize = 4;
+    let (thread, len) = (simt::thread_index() as usize, len as usize);
+    let steps = len.div_ceil(SUM_THREADS * EACH);
+    let first = |step: usize| ((thread / WARP * steps + step) * WARP + thread % WARP) * EACH;
+    let read = |step: usize| -> [u64; EACH] {
+        array::from_fn(|k| if first(step) + k < len { values.at(first(step) + k).read() } else { 0 })
+    };
+    let add = |sum: u64, value: u64| (sum + value) & mask;
+    let total = |[a, b, c, d]: [u64; EACH]| add(add(a, b), add(c, d));
+
+    let sum = (0..steps).fold(0, |sum, step| add(sum, total(read(step))));
+    let mut before_step = simt::shuffle_u64(sum_before(sum, mask), 0);
+    for step in 0..steps {
+        let own = read(step);
+        let mut before = add(before_step, sum_before_in_warp(total(own), mask));
+        unrolled!(K < EACH, of 8, {
+            if first(step) + K < len {
+                values.at(first(step) + K).write(before);
+            }
+            before = add(before, own[K % EACH]);
+        });
+        before_step = simt::shuffle_u64(before, WARP as u32 - 1);
+    }
+    (thread == SUM_THREADS - 1).then(|| {
+        values.at(len).write(before_step);
+        before_step
+    })
+}
+
+/// The sum of the `value`s of the threads before this one. The block calls this together, once.
+#[inline(always)]
+pub unsafe fn sum_before(value: u64, mask: u64) -> u64 {
+    let (lane, warp) = (simt::thread_index() % WARP as u32, simt::thread_index() / WARP as u32);
+    let (before, of_warps) = (sum_before_in_warp(value, mask), shared![u64; SUM_THREADS / WARP]);
+    if lane == WARP as u32 - 1 {
+        of_warps.at(warp as i32).write((before + value) & mask);
+    }
+    simt::sync_block();
+    (0..warp as i32).fold(before, |sum, earlier| (sum + of_warps.at(earlier).read()) & mask)
+}
+
+#[inline(always)]
+unsafe fn sum_before_in_warp(value: u64, mask: u64) -> u64 {
+    let (lane, mut before) = (simt::thread_index() % WARP as u32, 0);
+    for distance in [1, 2, 4, 8, 16] {
+        let further = simt::shuffle_u64((before + value) & mask, lane.wrapping_sub(distance) % WARP as u32);
+        before = (before + if lane >= distance { further } else { 0 }) & mask;
+    }
+    before
+}

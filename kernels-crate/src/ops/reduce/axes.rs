@@ -1,0 +1,272 @@
+//! Reductions along any axes.
+//!
+//! 1. A block walks its part of a group of tiles. Each thread adds each column of its patch to a share.
+//! 2. If the columns are of one result, the thread joins its shares.
+//! 3. The threads that have the same results join theirs, and the first of them writes the result or the part's state.
+
+use super::{
+    output::{Teams, write_result, write_state},
+    spec::{
+        AccumulatorWords, AxisReduction, ElementRun, ResultKind,
+        kernels::{AxesArgs, FUSED_BLOCKS, FusedArgs, resident_blocks},
+    },
+};
+use crate::{
+    simt::{self, Global, ParamPtr},
+    spec::{
+        number::Number,
+        program,
+        real::IeeeFloat,
+        walk::{Reach, THREADS, TILE_AXES},
+    },
+    walk::{GpuInterpreter, Patch, PatchPointer, PatchPosition, ThreadPosition, advance, unpack},
+};
+use core::mem::offset_of;
+
+/// The elements that are added at once where a patch is one run. Every patch has a multiple of it.
+const RUN: usize = 8;
+
+/// A thread's share for each column.
+struct ColumnAccumulators<S, const COLUMNS: usize> {
+    each: [S; COLUMNS],
+    /// Whether the walk [has runs](crate::spec::walk::Walk::has_runs), so that the first takes all the columns.
+    has_runs: bool,
+}
+
+/// Reduces the elements of `args.input`.
+///
+/// # Safety
+///
+/// The grid is the groups by the parts, and `args.out` has room for all that they write. The dynamic shared memory has
+/// the words of every thread's shares.
+#[inline(always)]
+pub unsafe fn elements<
+    T: Number,
+    R: AxisReduction<T>,
+    const ROWS: usize,
+    const COLUMNS: usize,
+    const HAS_RUNS: bool,
+>(
+    memory: Global<u8>,
+    args: &AxesArgs,
+) {
+    let resident = const { resident_blocks(HAS_RUNS, R::ACCUMULATOR_WORDS, size_of::<T>()) };
+    match resident {
+        2 => simt::launch_bounds::<THREADS, 2>(),
+        3 => simt::launch_bounds::<THREADS, 3>(),
+        _ => simt::launch_bounds::<THREADS, 4>(),
+    }
+    // With few threads, or small vectors, each needs the next patch in flight too.
+    let reads_ahead = resident == 2 || size_of::<T>() == 1;
+    reduce::<T, R, ROWS, COLUMNS>(memory, args, HAS_RUNS, |accumulators, position| {
+        let (pointer, index) = (
+            PatchPointer::new(memory, position, &args.input),
+            first_index::<T, R, ROWS, COLUMNS>(position, args),
+        );
+        if position.is_whole() {
+            return add_whole_patches::<T, R, ROWS, COLUMNS>(
+                accumulators,
+                position,
+                pointer,
+                index,
+                reads_ahead,
+                args,
+            );
+        }
+        let patch = pointer.read_at_edge();
+        add::<T, R, ROWS, COLUMNS>(
+            accumulators,
+            &patch,
+            |row, column| position.has(row, column),
+            index,
+            args,
+        );
+        1
+    })
+}
+
+/// Adds the whole patch at `pointer`, and as many more of the part's as are whole and follow it along the rows' axis.
+/// Finding those takes an addition each. Returns how many it has added.
+#[inline(always)]
+unsafe fn add_whole_patches<T: Number, R: AxisReduction<T>, const ROWS: usize, const COLUMNS: usize>(
+    accumulators: &mut ColumnAccumulators<R::Accumulator, COLUMNS>,
+    position: &PatchPosition<ROWS, COLUMNS>,
+    mut pointer: PatchPointer<ROWS, COLUMNS>,
+    mut index: u64,
+    reads_ahead: bool,
+    args: &AxesArgs,
+) -> u32 {
+    let (mut slack, mut count) = (position.slack(), 0);
+    let reads_ahead = reads_ahead && pointer.reach == Reach::Rows;
+    let mut words = if reads_ahead { pointer.read_rows::<T, true>() } else { [[0; 4]; ROWS] };
+    while slack >= 0 {
+        let next = pointer.skip(args.input_advance);
+        (slack, count) = (slack - args.tile_advance as i32, count + 1);
+        let patch = if reads_ahead {
+            let current = words;
+            if slack >= 0 {
+                words = next.read_rows::<T, true>();
+            }
+            unpack(&current)
+        } else if pointer.reach == Reach::Rows {
+            unpack(&pointer.read_rows::<T, true>())
+        } else {
+            pointer.read_one_by_one::<T, true>()
+        };
+        add::<T, R, ROWS, COLUMNS>(accumulators, &patch, |_, _| true, index, args);
+        (pointer, index) = (next, index.wrapping_add(args.index_advance));
+    }
+    count
+}
+
+/// Reduces the values of the program in `whole`, which is where `args` lies.
+///
+/// # Safety
+///
+/// As for [`elements`], and there is shared memory for the program's slots.
+#[inline(always)]
+pub unsafe fn values<T: IeeeFloat, R: AxisReduction<T>, const COLUMNS: usize>(
+    memory: Global<u8>,
+    args: &AxesArgs,
+    whole: ParamPtr<FusedArgs>,
+) {
+    const ROWS: usize = program::ROWS;
+    simt::launch_bounds::<THREADS, FUSED_BLOCKS>();
+    let interpreter = GpuInterpreter::<T, COLUMNS>::new(memory, whole.field(offset_of!(FusedArgs, code)));
+    reduce::<T, R, ROWS, COLUMNS>(memory, args, args.walk.has_runs(), |accumulators, position| {
+        let patch = interpreter.run(position);
+        let index = first_index::<T, R, ROWS, COLUMNS>(position, args);
+        if position.is_whole() {
+            add::<T, R, ROWS, COLUMNS>(accumulators, &patch, |_, _| true, index, args);
+        } else {
+            add::<T, R, ROWS, COLUMNS>(
+                accumulators,
+                &patch,
+                |row, column| position.has(row, column),
+                index,
+                args,
+            );
+        }
+        1
+    })
+}
+
+#[inline(always)]
+fn first_index<T: Number, R: AxisReduction<T>, const ROWS: usize, const COLUMNS: usize>(
+    position: &PatchPosition<ROWS, COLUMNS>,
+    args: &AxesArgs,
+) -> u64 {
+    if R::PICKS { position.address(&args.index) as u64 } else { 0 }
+}
+
+/// `first` is the index of the patch's first element.
+#[inline(always)]
+fn add<T: Number, R: AxisReduction<T>, const ROWS: usize, const COLUMNS: usize>(
+    accumulators: &mut ColumnAccumulators<R::Accumulator, COLUMNS>,
+    patch: &Patch<T, ROWS, COLUMNS>,
+    is_inside: impl Fn(usize, usize) -> bool,
+    first: u64,
+    args: &AxesArgs,
+) {
+    let index = |row: u32, column: u32| {
+        advance(advance(first, column, args.index.column_stride), row, args.index.row_stride)
+    };
+    if accumulators.has_runs {
+        // Longer runs for one share save work on each element, and the joining of shares at the end.
+        for part in 0..ROWS * COLUMNS / RUN {
+            let pointer = |i: usize| ((part * RUN + i) / COLUMNS, i % COLUMNS);
+            let mut elements = [T::ZERO; RUN];
+            (0..RUN).for_each(|i| elements[i] = patch[pointer(i).0][pointer(i).1]);
+            let index = |i: u32| index(((part * RUN) as u32 + i) / COLUMNS as u32, i % COLUMNS as u32);
+            R::add(
+                &mut accumulators.each[0],
+                ElementRun {
+                    elements: &elements,
+                    is_inside: |i| is_inside(pointer(i).0, pointer(i).1),
+                    index,
+                },
+                args.order,
+            );
+        }
+        return;
+    }
+    for column in 0..COLUMNS {
+        let mut elements = [T::ZERO; ROWS];
+        (0..ROWS).for_each(|row| elements[row] = patch[row][column]);
+        let index = |row: u32| index(row, column as u32);
+        R::add(
+            &mut accumulators.each[column],
+            ElementRun { elements: &elements, is_inside: |row| is_inside(row, column), index },
+            args.order,
+        );
+    }
+}
+
+/// `add_patches` adds the patch at a spot and perhaps more of the part's, and says how many.
+#[inline(always)]
+unsafe fn reduce<T: Number, R: AxisReduction<T>, const ROWS: usize, const COLUMNS: usize>(
+    memory: Global<u8>,
+    args: &AxesArgs,
+    has_runs: bool,
+    add_patches: impl Fn(&mut ColumnAccumulators<R::Accumulator, COLUMNS>, &PatchPosition<ROWS, COLUMNS>) -> u32,
+) {
+    let [group, part, _] = simt::block_index();
+    let (thread_position, first_tile) = (ThreadPosition::new(&args.walk), group * args.tiles_in_group);
+    let mut position = PatchPosition::new(&args.walk, thread_position, first_tile + part);
+    let to = memory.skip(position.address(&args.out) + i64::from(part) * args.part_stride);
+    let slot: u32 = (0..TILE_AXES).map(|axis| thread_position.ranks[axis] * args.slot_steps[axis]).sum();
+    let slot = if thread_position.has_patch { slot } else { THREADS as u32 };
+    let columns: u32 = (0..COLUMNS).map(|column| u32::from(position.has(0, column))).sum();
+
+    let (mut accumulators, mut turn) = (ColumnAccumulators { each: [R::empty(); COLUMNS], has_runs }, part);
+    loop {
+        turn += args.parts * add_patches(&mut accumulators, &position);
+        if turn >= args.tiles_in_group {
+            break;
+        }
+        position = PatchPosition::new(&args.walk, ThreadPosition::opaque(&args.walk), first_tile + turn);
+    }
+    join_and_write::<T, R, COLUMNS>(
+        accumulators,
+        Teams { segments: args.segments, segment_len: args.segment_len, slot },
+        (to, columns),
+        args,
+    )
+}
+
+/// Steps 2 and 3. A leader's first `columns` columns are inside, and the first one's result goes to `to`.
+#[inline(always)]
+unsafe fn join_and_write<T: Number, R: AxisReduction<T>, const COLUMNS: usize>(
+    ColumnAccumulators { each: mut accumulators, has_runs }: ColumnAccumulators<R::Accumulator, COLUMNS>,
+    segments: Teams,
+    (mut to, columns): (Global<u8>, u32),
+    args: &AxesArgs,
+) {
+    let room = simt::dynamic_shared().at(args.slot_bytes as i32).cast::<u64>();
+    if (args.joins_columns != 0) & !has_runs {
+        (1..COLUMNS).for_each(|column| accumulators[0] = R::join(accumulators[0], accumulators[column]));
+    }
+    let join =
+        |a: AccumulatorWords, b: AccumulatorWords| R::to_words(R::join(R::from_words(a), R::from_words(b)));
+    let mut words = [[0; 5]; COLUMNS];
+    (0..COLUMNS).for_each(|column| words[column] = R::to_words(accumulators[column]));
+    let results = if has_runs || args.joins_columns != 0 {
+        [words[0]] = segments.join([words[0]], R::ACCUMULATOR_WORDS, room, join);
+        columns.min(1)
+    } else {
+        words = segments.join(words, R::ACCUMULATOR_WORDS, room, join);
+        columns
+    };
+
+    // The code is for the first column, and each of the others moves there in turn.
+    for _ in 0..simt::opaque(if segments.is_leader() { results as i32 } else { 0 }) {
+        let state = R::to_state(R::from_words(words[0]), args.order);
+        if args.finish.kind == ResultKind::State {
+            write_state(to, state)
+        } else {
+            write_result(args.finish.value::<T, R>(state), (to, args.out.dtype), args.overflow)
+        }
+        (1..COLUMNS).for_each(|next| words[next - 1] = words[next]);
+        to = to.skip(args.out.column_stride);
+    }
+}

@@ -1,0 +1,85 @@
+//! Tells each tile the sum of the tiles before it, in one launch and with the same bits on every run.
+//!
+//! The usual look-back adds whichever sums happen to be ready, so its rounding varies. Here the tiles are the leaves of
+//! a tree with 32 children to a node, and a node's last tile posts its sum. A tile always adds the same nodes: the
+//! elder siblings of itself and of each of its ancestors.
+//!
+//! ```text
+//! level 1   [   0   ][   1   ][   2   ]
+//! level 0                      64 65 66         tile 66 adds tiles 64 and 65, and nodes 0 and 1
+//! ```
+//!
+//! No sum waits for a sibling's, so no chain of waits is longer than the tree is high. A tile waits only for earlier
+//! tiles, whose blocks have taken their tickets and so are running or done.
+
+use super::{
+    spec::{LEVELS, PrefixSum, RowsArgs},
+    sums::{plus_if, shuffle},
+};
+use crate::{
+    flat::Mailbox,
+    simt::{self, Global, WARP},
+};
+
+/// What a tile knows of itself.
+pub struct TileSummary<S> {
+    pub tile: u32,
+    /// How many of the tiles before it reach into the row of its first element.
+    pub reach: u32,
+    /// The sum of what it has of its last row, and whether that row is also its first.
+    pub total: S,
+    pub has_one_row: bool,
+}
+
+/// Posts the sums that fall to `summary`. Returns the sum of what earlier tiles have of its first row.
+///
+/// # Safety
+///
+/// One whole warp of each block calls this, and `nodes` started as zeros.
+#[inline(always)]
+pub unsafe fn look_back<S: PrefixSum>(nodes: Global<u64>, summary: TileSummary<S>, args: &RowsArgs) -> S {
+    const BITS: usize = WARP.ilog2() as usize;
+    let lane = simt::thread_index() % WARP as u32;
+    let node =
+        |level: usize, index: u32| Mailbox::new(nodes.at(2 * (args.level_starts[level] + index) as usize), 1);
+    let own = |level: usize| summary.tile >> (BITS * level);
+    let sibling = |level: usize| own(level) / WARP as u32 * WARP as u32 + lane;
+    let is_needed = |level: usize| {
+        (sibling(level) < own(level))
+            && summary.tile - ((sibling(level) + 1) << (BITS * level)) < summary.reach
+    };
+    if lane == 0 {
+        node(0, summary.tile).post(summary.total.to_word());
+    }
+
+    // The higher nodes are mostly there already, so all are asked for at once.
+    let mut seen = [(0, true); LEVELS];
+    for level in 0..LEVELS {
+        if is_needed(level) {
+            seen[level] = node(level, sibling(level)).look();
+        }
+    }
+    let mut sum = S::ZERO;
+    for level in 0..LEVELS {
+        while !seen[level].1 {
+            seen[level] = node(level, sibling(level)).look();
+        }
+        sum = sum.plus(S::from_word(seen[level].0)).0;
+        if level + 1 < LEVELS && (summary.tile + 1).is_multiple_of(1 << (BITS * (level + 1))) {
+            let parent = plus_if(summary.has_one_row, summary.total, over_warp(sum));
+            if lane == 0 {
+                node(level + 1, own(level + 1)).post(parent.to_word());
+            }
+        }
+    }
+    over_warp(sum)
+}
+
+#[inline(always)]
+unsafe fn over_warp<S: PrefixSum>(mut sum: S) -> S {
+    let lane = simt::thread_index() % WARP as u32;
+    for level in 0..WARP.ilog2() {
+        sum = sum.plus(shuffle(sum, lane ^ 1 << level)).0;
+    }
+    sum
+}
