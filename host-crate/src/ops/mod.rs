@@ -21,3 +21,4 @@ pub mod rank;
 pub mod reduce;
 pub mod resize;
 mod scan;
+mod temporaries;

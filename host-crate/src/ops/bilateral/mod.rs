@@ -4,6 +4,7 @@ mod cpu;
 mod description;
 mod gpu;
 mod methods;
+mod missing;
 mod operation;
 #[allow(dead_code, reason = "the kernels use the rest")]
 mod spec;

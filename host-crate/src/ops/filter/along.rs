@@ -16,13 +16,14 @@ use super::{
     operation::check_operands,
     request::Request,
     taps::Taps,
-    temporaries::{ROUNDING, Temporaries, run_reshaped},
+    temporaries::{ROUNDING, run_reshaped},
     weights::{Line, Span},
 };
 use crate::{
     error::{Result, ensure},
     exec::Temporary,
     ops::border::Border,
+    ops::temporaries::Temporaries,
     runtime::Device,
     spec::number::DType,
     tensor::{IntoViewMut, Layout, View, ViewMut},

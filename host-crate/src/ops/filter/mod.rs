@@ -12,6 +12,7 @@ mod fit;
 mod gaussian;
 mod gpu;
 mod methods;
+mod missing;
 mod operation;
 mod planes;
 mod properties;
@@ -32,5 +33,3 @@ pub use {
     stencil::Stencil,
     taps::Taps,
 };
-
-pub(super) use temporaries::Temporaries;

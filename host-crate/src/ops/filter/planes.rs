@@ -10,12 +10,13 @@ use super::{
     operation::check_operands,
     request::Request,
     stencil::Stencil,
-    temporaries::{ROUNDING, Temporaries, run_reshaped},
+    temporaries::{ROUNDING, run_reshaped},
     weights::{gain, is_blur},
 };
 use crate::{
     error::{Result, ensure},
     exec::Temporary,
+    ops::temporaries::Temporaries,
     runtime::Device,
     spec::number::DType,
     tensor::{IntoView, IntoViewMut, Layout, View, ViewMut},

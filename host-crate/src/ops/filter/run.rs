@@ -1,10 +1,11 @@
 //! Runs one filter. The executor does that, but for weighted alpha in a volume, which takes several passes.
 
-use super::{description::Filter, fit::Target, request::Request, temporaries::Temporaries};
+use super::{description::Filter, fit::Target, request::Request};
 use crate::{
     error::Result,
     exec::{self, Operation},
     ops::image::Alpha,
+    ops::temporaries::Temporaries,
     runtime::Device,
     spec::number::{AnyNumber, DType, Number, with_type},
     tensor::{IntoViewMut, View, ViewMut},

@@ -1,14 +1,10 @@
 //! The unsharp mask.
 
-use super::{
-    description::Filter,
-    fit::Target,
-    request::Request,
-    temporaries::{ROUNDING, Temporaries},
-};
+use super::{description::Filter, fit::Target, request::Request, temporaries::ROUNDING};
 use crate::{
     error::{Result, ensure},
     exec::Operation,
+    ops::temporaries::Temporaries,
     runtime::Device,
     spec::number::DType,
     tensor::{View, ViewMut},

@@ -3,7 +3,7 @@
 use super::marker::Missing;
 use crate::{
     error::Result,
-    ops::filter::Temporaries,
+    ops::temporaries::Temporaries,
     runtime::Device,
     spec::number::DType,
     tensor::{Form, IntoViewMut, View, ViewMut},

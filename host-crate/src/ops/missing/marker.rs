@@ -101,14 +101,14 @@ impl Missing {
     }
 
     /// Moves the samples of `dst` that equal the no-data value, all of which are valid.
-    pub(super) fn avoid(self, device: &Device, dst: ViewMut) -> Result<()> {
+    pub(in crate::ops) fn avoid(self, device: &Device, dst: ViewMut) -> Result<()> {
         if self.0.is_nan() || !self.occurs_in(device, dst.alias())? {
             return Ok(());
         }
         self.encode(device.expr(dst.alias()), dst)
     }
 
-    pub(super) fn marker_for(self, dtype: DType) -> Result<f64> {
+    pub(in crate::ops) fn marker_for(self, dtype: DType) -> Result<f64> {
         let marker = self.as_sample(dtype);
         ensure!(marker.is_some(), InvalidArgument, "{dtype} cannot hold the missing value {}", self.0);
         Ok(marker.unwrap_or(f64::NAN))

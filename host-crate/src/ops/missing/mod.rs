@@ -1,4 +1,4 @@
-//! Operations on data with missing samples, composed of the ordinary operations.
+//! What operations on data with missing samples share. Each operation's `missing.rs` composes its own from ordinary ones.
 //!
 //! ```text
 //! source ──decode──> floats, NaN where missing ──operation──> floats, NaN where missing ──encode──> result
@@ -8,10 +8,10 @@
 //! holes, divided by the filter of a mask that is 1 where a sample is valid.
 
 mod driver;
-mod linear;
 mod marker;
-mod reductions;
-mod resize;
-mod windows;
 
 pub use marker::Missing;
+pub(super) use {
+    driver::{ImageOperation, Scratch, run},
+    marker::{is_number, zero_filled},
+};

@@ -7,7 +7,6 @@ mod cpu;
 mod digits;
 mod gpu;
 mod methods;
+mod missing;
 mod search;
 mod spec;
-
-pub(super) use methods::quantile_of_least;

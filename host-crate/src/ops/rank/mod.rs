@@ -9,6 +9,7 @@ mod footprint;
 mod gpu;
 mod masks;
 mod methods;
+mod missing;
 mod operation;
 #[allow(dead_code, reason = "the kernels use the rest")]
 mod spec;

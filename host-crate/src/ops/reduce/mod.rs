@@ -5,6 +5,7 @@ mod axes;
 mod cpu;
 mod fold;
 mod gpu;
+mod missing;
 mod operation;
 mod slices;
 #[allow(dead_code, reason = "the kernels use the rest")]

@@ -10,6 +10,7 @@ mod fit;
 mod gpu;
 mod mapping;
 mod methods;
+mod missing;
 mod operation;
 #[allow(dead_code, reason = "the kernels use the rest")]
 mod spec;

@@ -1,12 +1,13 @@
 //! Linear filters of data with missing samples.
 
-use super::{
-    driver::{self, ImageOperation, Scratch},
-    marker::{Missing, is_number, zero_filled},
-};
+use super::description::Filter;
 use crate::{
     error::{Result, ensure},
-    ops::{border::Border, filter::Filter, image::Alpha},
+    ops::{
+        border::Border,
+        image::Alpha,
+        missing::{self, ImageOperation, Missing, Scratch, is_number, zero_filled},
+    },
     runtime::Device,
     spec::number::DType,
     tensor::{Form, IntoView, IntoViewMut, Tensor, View, ViewMut},
@@ -28,7 +29,7 @@ impl Device {
         filter: &Filter,
         missing: impl Into<Option<Missing>>,
     ) -> Result<()> {
-        driver::run(filter, self, src.into_view()?, dst.into_view_mut()?, missing.into())
+        missing::run(filter, self, src.into_view()?, dst.into_view_mut()?, missing.into())
     }
 
     /// [`sharpen`](Self::sharpen) of data with [`Missing`] samples, whose blur is that of [`filter_valid`](Self::filter_valid).
@@ -40,7 +41,7 @@ impl Device {
         amount: f64,
         missing: impl Into<Option<Missing>>,
     ) -> Result<()> {
-        driver::run(
+        missing::run(
             &UnsharpMask { blur, amount },
             self,
             src.into_view()?,

@@ -1,12 +1,11 @@
 //! Reductions that skip missing samples.
 
-use super::marker::{Missing, is_number, zero_filled};
+use super::{axes::Axes, statistic::Statistic};
 use crate::{
-    error::{Result, ensure},
+    error::Result,
     ops::{
-        filter::Temporaries,
-        quantile::quantile_of_least,
-        reduce::{Axes, Statistic},
+        missing::{Missing, is_number, zero_filled},
+        temporaries::Temporaries,
     },
     runtime::Device,
     spec::number::DType,
@@ -28,16 +27,6 @@ impl Device {
         missing: impl Into<Option<Missing>>,
     ) -> Result<()> {
         reduce(self, src.into_view()?, dst.into_view_mut()?, statistic, axes.into(), missing.into())
-    }
-
-    /// The [`quantile`](Self::quantile) of the valid samples of `src`, or NaN if all are [`Missing`].
-    pub fn quantile_valid<'a>(
-        &self,
-        src: impl IntoView<'a>,
-        q: f64,
-        missing: impl Into<Option<Missing>>,
-    ) -> Result<f64> {
-        quantile(self, src.into_view()?, q, missing.into())
     }
 }
 
@@ -93,23 +82,4 @@ fn reduce(
         };
         missing.encode(counts.choose(results, f64::NAN), &mut dst)
     })
-}
-
-/// Missing samples become infinite, so that they sort after the valid ones.
-fn quantile(device: &Device, src: View, q: f64, missing: Option<Missing>) -> Result<f64> {
-    let missing = match missing {
-        Some(missing) if missing.occurs_in(device, src)? => missing,
-        _ => return device.quantile(src, q),
-    };
-    ensure!((0.0..=1.0).contains(&q), InvalidArgument, "a quantile is from 0 to 1, not {q}");
-    let (is_valid, mut count, mut result) = (missing.is_valid(device, src), [0_i64], f64::NAN);
-    is_valid.clone().cast(DType::F64).sum_into(.., &mut count)?;
-    if count[0] > 0 {
-        Temporaries::with(device, |temporaries| {
-            let mut keys = temporaries.take(src.shape(), Missing::float_for(src.dtype()))?;
-            is_valid.clone().choose(device.expr(src), f64::INFINITY).eval_into(keys.view_mut())?;
-            quantile_of_least(device, keys.view(), count[0] as usize, q).map(|value| result = value)
-        })?;
-    }
-    Ok(result)
 }

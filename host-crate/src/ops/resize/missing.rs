@@ -1,15 +1,12 @@
 //! Resizes of data with missing samples.
 
-use super::{
-    driver::{self, ImageOperation, Scratch},
-    marker::{Missing, is_number, zero_filled},
-};
+use super::description::{Resize, Resizer};
 use crate::{
     error::Result,
     exec::{Operation, Temporary},
     ops::{
         image::Alpha,
-        resize::{Resize, Resizer},
+        missing::{self, ImageOperation, Missing, Scratch, is_number, zero_filled},
     },
     runtime::Device,
     spec::number::DType,
@@ -34,7 +31,7 @@ impl Device {
         resizer: &Resizer,
         missing: impl Into<Option<Missing>>,
     ) -> Result<()> {
-        driver::run(resizer, self, src.into_view()?, dst.into_view_mut()?, missing.into())
+        missing::run(resizer, self, src.into_view()?, dst.into_view_mut()?, missing.into())
     }
 }
 
