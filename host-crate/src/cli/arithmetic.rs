@@ -8,7 +8,7 @@ use super::{
     results::Destination,
 };
 use crate::formats::{
-    Alpha, Document, Format, Holes, OnCollision, Series,
+    AlphaKind, Document, Format, Holes, OnCollision, Series,
     array::{Array, any},
 };
 use anyhow::{Context, Result};
@@ -91,7 +91,7 @@ impl Arithmetic<'_> {
                 series.forget_units();
             }
             series.metadata.recorded_white = white;
-            series.alpha = alpha.unwrap_or(if is_bare { Alpha::Not } else { series.alpha });
+            series.alpha = alpha.unwrap_or(if is_bare { AlphaKind::Not } else { series.alpha });
             declaration.into_iter().for_each(|declaration| series.declare(declaration));
         };
         match source {

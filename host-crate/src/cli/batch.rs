@@ -36,7 +36,7 @@ pub fn run(
         let files_left = jobs.len().saturating_sub(next.load(Relaxed).max(1));
         let files = Backlog { at_once: workers.min(1 + files_left), in_all: 1 + files_left };
         let announce = |pixels: u64| devices.expect(chain.guess_cost(pixels), files);
-        let settings = formats::Reading { announce: &announce, ..reading.settings() };
+        let settings = formats::ReadSettings { announce: &announce, ..reading.settings() };
         filter_file(job, settings, common, notes, &|document, writing, notes| {
             chain.apply(document, writing, devices, files, notes)
         })
@@ -81,11 +81,11 @@ pub fn run(
 }
 
 /// Changes a document that will be written so, and may add to the notes.
-type Filter<'a> = dyn Fn(&mut Document, formats::Writing, &mut Vec<String>) -> Result<()> + 'a;
+type Filter<'a> = dyn Fn(&mut Document, formats::WriteSettings, &mut Vec<String>) -> Result<()> + 'a;
 
 fn filter_file(
     job: &Job,
-    reading: formats::Reading,
+    reading: formats::ReadSettings,
     common: &Files,
     notes: &mut Vec<String>,
     filter: &Filter,

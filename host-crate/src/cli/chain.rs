@@ -16,7 +16,7 @@ use super::{
     workspace::{Room, Workspace},
 };
 use crate::formats::{
-    Document, OnCollision, Series, Size, Writing,
+    Document, OnCollision, Series, Size, WriteSettings,
     array::{Array, Elements},
 };
 use anyhow::{Result, ensure};
@@ -40,7 +40,7 @@ impl Chain {
     pub fn apply(
         &self,
         document: &mut Document,
-        writing: Writing,
+        writing: WriteSettings,
         devices: &Chooser,
         mut backlog: Backlog,
         notes: &mut Vec<String>,

@@ -1,7 +1,7 @@
 //! Refuses a batch, before any work, if one of its outputs would replace an original or another output.
 
 use super::usage::usage;
-use crate::formats::{Identity, Place};
+use crate::formats::{FileIdentity, FilePlace};
 use anyhow::Result;
 use std::{
     collections::{HashMap, HashSet},
@@ -10,22 +10,22 @@ use std::{
 
 /// What a batch must leave as it is.
 pub struct Originals {
-    files: HashSet<Identity>,
+    files: HashSet<FileIdentity>,
     /// Folders in which every file is an original, at any depth.
-    trees: HashSet<Identity>,
+    trees: HashSet<FileIdentity>,
 }
 
 impl Originals {
     pub fn new<'a>(files: impl Iterator<Item = &'a Path>, trees: impl Iterator<Item = &'a Path>) -> Self {
-        let identities = |path: &Path| Place::of(path).identities();
+        let identities = |path: &Path| FilePlace::of(path).identities();
         Self { files: files.flat_map(identities).collect(), trees: trees.flat_map(identities).collect() }
     }
 
     /// Checks each pair of an input and its output.
     pub fn check<'a>(&self, jobs: impl Iterator<Item = [&'a Path; 2]>) -> Result<()> {
-        let mut taken: HashMap<Identity, &Path> = HashMap::new();
+        let mut taken: HashMap<FileIdentity, &Path> = HashMap::new();
         for [input, output] in jobs {
-            let (place, name) = (Place::of(output), output.display());
+            let (place, name) = (FilePlace::of(output), output.display());
             for identity in place.identities() {
                 if self.files.contains(&identity) {
                     return Err(usage(format!(
@@ -40,7 +40,7 @@ impl Originals {
                 }
             }
             // The output may be a link that leads into a tree, or a link in a tree that leads out of it.
-            let folder = || Place::of(output.parent().unwrap_or(output));
+            let folder = || FilePlace::of(output.parent().unwrap_or(output));
             if !self.trees.is_empty()
                 && place.path().exists()
                 && (self.is_in_tree(&place) || self.is_in_tree(&folder()))
@@ -53,7 +53,7 @@ impl Originals {
         Ok(())
     }
 
-    fn is_in_tree(&self, place: &Place) -> bool {
+    fn is_in_tree(&self, place: &FilePlace) -> bool {
         place
             .ancestors()
             .flat_map(|folder| folder.identities())

@@ -1,7 +1,7 @@
 //! Finds the images and arrays in a folder.
 
 use super::stderr::tell;
-use crate::formats::{Foreign, Format, Place, is_sidecar};
+use crate::formats::{FilePlace, ForeignFormat, Format, is_sidecar};
 use anyhow::{Context, Result, ensure};
 use ironwarp::system::command as system;
 use std::{
@@ -15,7 +15,7 @@ use std::{
 pub struct Search<'a> {
     pub is_recursive: bool,
     /// The folder that results go to. Without one they lie beside their inputs, with `tag` in their names.
-    pub results: Option<&'a Place>,
+    pub results: Option<&'a FilePlace>,
     pub tag: &'a str,
 }
 
@@ -72,8 +72,8 @@ impl Search<'_> {
     }
 }
 
-fn is_folder(path: &Path, folder: &Place) -> bool {
-    path.is_dir() && Place::of(path).is(folder)
+fn is_folder(path: &Path, folder: &FilePlace) -> bool {
+    path.is_dir() && FilePlace::of(path).is(folder)
 }
 
 pub fn is_hidden(path: &Path) -> bool {
@@ -84,5 +84,6 @@ pub fn is_hidden(path: &Path) -> bool {
 fn is_image_or_array(path: &Path) -> bool {
     let mut start: Vec<u8> = Vec::new();
     fs::File::open(path).and_then(|file| file.take(Format::SIGNATURE).read_to_end(&mut start)).is_ok()
-        && (Format::of_content(&start).is_some() || Foreign::of(&start).is_some_and(|it| it.holds_samples))
+        && (Format::of_content(&start).is_some()
+            || ForeignFormat::of(&start).is_some_and(|it| it.holds_samples))
 }

@@ -1,7 +1,7 @@
 //! Turns inputs and `-o` into pairs of files.
 
 use super::{collisions::Originals, folders::Search, options::Writing, usage::usage};
-use crate::formats::{Format, Place, io};
+use crate::formats::{FilePlace, Format, io};
 use anyhow::Result;
 use std::{
     ffi::OsString,
@@ -74,7 +74,7 @@ pub fn plan(
         };
         Ok(Job { input, output, format, folder, is_found: within.is_some() })
     };
-    let results = folder.as_deref().map(Place::of);
+    let results = folder.as_deref().map(FilePlace::of);
     let search = Search { is_recursive, results: results.as_ref(), tag };
     let mut jobs: Vec<Job> = Vec::new();
     for input in inputs {

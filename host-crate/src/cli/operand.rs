@@ -2,7 +2,7 @@
 
 use super::{inputs, options::Reading};
 use crate::formats::{
-    Alpha, Document, Holes, Series,
+    AlphaKind, Document, Holes, Series,
     array::{Array, Elements},
     io,
 };
@@ -62,7 +62,7 @@ impl Operand {
     /// Readies a picture with straight alpha for a reduction that merges its pixels. For a mean, which `is_weighted`, the
     /// colours are multiplied by alpha. Otherwise those of invisible pixels become 0, so that none reappears.
     pub fn hide_invisible(&mut self, is_weighted: bool) -> Result<()> {
-        if !self.has_alpha() || self.series().alpha != Alpha::Straight {
+        if !self.has_alpha() || self.series().alpha != AlphaKind::Straight {
             return Ok(());
         }
         let (cpu, pixels, own) = (Device::cpu(), self.values.view()?, self.values.elements.dtype());
@@ -76,12 +76,12 @@ impl Operand {
         alpha.eval_into(hidden.view_mut()?.slice(axis, last..)?)?;
         self.values = hidden;
         if is_weighted {
-            self.document.series[0].alpha = Alpha::Premultiplied;
+            self.document.series[0].alpha = AlphaKind::Premultiplied;
         }
         Ok(())
     }
 
     pub fn has_alpha(&self) -> bool {
-        self.document.format.is_image() && self.series().alpha != Alpha::Not
+        self.document.format.is_image() && self.series().alpha != AlphaKind::Not
     }
 }

@@ -1,7 +1,7 @@
 //! The options that several commands share.
 
 use super::{region::Region, retype::ResultType, samples::Samples, usage::usage};
-use crate::formats::{self, Axes, Background, Decimal, Format, TableHints};
+use crate::formats::{self, AxisNames, Background, Decimal, Format, TableHints};
 use anyhow::Result;
 use clap::{Args, ValueEnum, builder::BoolishValueParser, value_parser};
 use ironwarp::Border;
@@ -49,9 +49,9 @@ pub struct Reading {
 }
 
 impl Reading {
-    pub fn settings(&self) -> formats::Reading<'static> {
+    pub fn settings(&self) -> formats::ReadSettings<'static> {
         let table = TableHints { decimal: self.decimal, has_header: self.header, has_totals: self.totals };
-        formats::Reading { max_pixels: self.max_pixels, table, announce: &|_| {} }
+        formats::ReadSettings { max_pixels: self.max_pixels, table, announce: &|_| {} }
     }
 }
 
@@ -103,8 +103,8 @@ enum Metadata {
 }
 
 impl Writing {
-    pub fn settings(&self, format: Format) -> formats::Writing {
-        formats::Writing {
+    pub fn settings(&self, format: Format) -> formats::WriteSettings {
+        formats::WriteSettings {
             format,
             quality: self.quality,
             deflates: self.compression == Compression::Deflate,
@@ -163,7 +163,7 @@ pub struct Files {
     pub then: Vec<String>,
     /// What an array's axes are, from n, p, t, z, y, x and c: zyx, nyxc or ncyx [default: what the file says]
     #[arg(long, value_name = "LETTERS")]
-    pub axes: Option<Axes>,
+    pub axes: Option<AxisNames>,
     /// Take subfolders too, and mirror them under -o
     #[arg(long)]
     pub recursive: bool,

@@ -64,9 +64,9 @@ impl Recipe {
         Self { usual_alpha: AlphaMode::Independent, ..self }
     }
 
-    fn alpha_mode(&self, last_channel: formats::Alpha) -> AlphaMode {
+    fn alpha_mode(&self, last_channel: formats::AlphaKind) -> AlphaMode {
         self.alpha.unwrap_or(match (last_channel, self.usual_alpha) {
-            (formats::Alpha::Not, _) | (formats::Alpha::Premultiplied, AlphaMode::Weighted) => {
+            (formats::AlphaKind::Not, _) | (formats::AlphaKind::Premultiplied, AlphaMode::Weighted) => {
                 AlphaMode::Independent
             }
             (_, usual) => usual,
@@ -82,7 +82,8 @@ impl Step for Recipe {
     fn plan(&self, subject: &mut Subject) -> Result<Pass<'_>> {
         let depth_axis = self.for_u8.depth().map(|_| subject.series.find_depth()).transpose()?;
         let takes = linear_type(subject.dtype);
-        let mode = self.alpha_mode(if subject.is_image { subject.series.alpha } else { formats::Alpha::Not });
+        let mode =
+            self.alpha_mode(if subject.is_image { subject.series.alpha } else { formats::AlphaKind::Not });
         let alpha = if mode == AlphaMode::Weighted { Alpha::Weighted } else { Alpha::Independent };
         let filter = if takes == DType::U8 { self.for_u8.clone() } else { self.for_others.clone()? };
         let filter = filter.with_alpha(alpha);

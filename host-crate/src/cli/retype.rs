@@ -5,7 +5,7 @@ use super::{
     step::{Origin, Pass, Step, Subject},
     workspace::Workspace,
 };
-use crate::formats::Alpha;
+use crate::formats::AlphaKind;
 use anyhow::Result;
 use clap::Args;
 use ironwarp::{DType, IntoViewMut, View, ViewMut};
@@ -44,7 +44,7 @@ impl Step for Retyped {
         let (from, metadata) = (subject.dtype, &mut subject.series.metadata);
         let opaque = metadata.opaque(from);
         metadata.retype(from, self.gives, subject.notes);
-        let has_alpha = subject.is_image && subject.series.alpha != Alpha::Not;
+        let has_alpha = subject.is_image && subject.series.alpha != AlphaKind::Not;
         let alpha_gain = if has_alpha { metadata.opaque(self.gives) / opaque } else { 1.0 };
         if from != self.gives && self.step.origin() == Origin::Rounded {
             subject.dtype = unrounded(from, self.gives);

@@ -1,7 +1,7 @@
 //! One step of a command's work on images: what it is told of a series, and what it answers.
 
 use super::{cost::Cost, workspace::Workspace};
-use crate::formats::{Alpha, Series, Size};
+use crate::formats::{AlphaKind, Series, Size};
 use anyhow::Result;
 use ironwarp::{DType, IntoViewMut, Missing, View, ViewMut};
 
@@ -60,7 +60,7 @@ impl Subject<'_> {
 
     /// Whether it is an image whose invisible pixels may still have colours.
     pub fn has_straight_alpha(&self) -> bool {
-        self.is_image && self.series.alpha == Alpha::Straight
+        self.is_image && self.series.alpha == AlphaKind::Straight
     }
 
     /// The type of a linear filter's result.

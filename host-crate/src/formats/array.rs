@@ -39,7 +39,7 @@ macro_rules! typed_elements {
 pub use typed_elements as typed;
 
 /// An element type of [`Elements`].
-pub trait Stored: Element {
+pub trait StoredElement: Element {
     fn wrap(values: Vec<Self>) -> Elements;
     fn peek(elements: &Elements) -> Option<&[Self]>;
 }
@@ -51,7 +51,7 @@ pub trait Printed: Copy {
 
 macro_rules! stored {
     ($($variant:ident $ty:ident),*) => {$(
-        impl Stored for $ty {
+        impl StoredElement for $ty {
             fn wrap(values: Vec<Self>) -> Elements {
                 Elements::$variant(values)
             }
@@ -146,7 +146,7 @@ impl Elements {
     /// Adds `other` at the end, and returns true, if it has the same type.
     pub fn append(&mut self, other: &Self) -> Result<bool> {
         typed!(self, values => {
-            let Some(added) = Stored::peek(other) else { return Ok(false) };
+            let Some(added) = StoredElement::peek(other) else { return Ok(false) };
             may_fail(|| values.try_reserve(added.len())).map_err(|_| anyhow!("there is not enough memory for all its frames"))?;
             values.extend_from_slice(added);
         });
@@ -154,7 +154,7 @@ impl Elements {
     }
 
     /// Each element as the nearest `T`.
-    pub fn to<T: Stored>(&self) -> Result<Vec<T>> {
+    pub fn to<T: StoredElement>(&self) -> Result<Vec<T>> {
         let mut out = zeroed::<T>(self.len())?;
         typed!(self, values => Device::cpu().saturating_convert(values, &mut out))?;
         Ok(out)
@@ -162,7 +162,7 @@ impl Elements {
 
     /// Each element as the nearest of `dtype`.
     pub fn converted(&self, dtype: DType) -> Result<Self> {
-        fn like<T: Stored>(elements: &Elements, _: &[T]) -> Result<Elements> {
+        fn like<T: StoredElement>(elements: &Elements, _: &[T]) -> Result<Elements> {
             elements.to::<T>().map(T::wrap)
         }
         typed!(&Self::zeros(dtype, 0)?, values => like(self, values))
@@ -179,7 +179,7 @@ impl Elements {
         typed!(self, values => {
             let mut out = zeroed(len)?;
             out.iter_mut().enumerate().for_each(|(i, out)| *out = values[source(i)]);
-            Ok(Stored::wrap(out))
+            Ok(StoredElement::wrap(out))
         })
     }
 }

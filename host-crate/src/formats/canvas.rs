@@ -31,11 +31,11 @@ pub struct Canvas<T> {
 }
 
 /// `u8` or `u16`.
-pub trait Level: Pod + Into<u64> + TryFrom<u64> {}
-impl Level for u8 {}
-impl Level for u16 {}
+pub trait CanvasSample: Pod + Into<u64> + TryFrom<u64> {}
+impl CanvasSample for u8 {}
+impl CanvasSample for u16 {}
 
-impl<T: Level> Canvas<T> {
+impl<T: CanvasSample> Canvas<T> {
     pub fn new(size: Size) -> Result<Self> {
         ensure!(size.len() > 0, "{TRUNCATED}: it has no frames, or no pixels");
         Ok(Self { size, frames: zeroed(size.len())?, drawn: 0 })
@@ -87,7 +87,7 @@ impl<T: Level> Canvas<T> {
 }
 
 /// Lays one pixel over another, in whole numbers, so that anything over an opaque pixel is opaque.
-fn blend<T: Level>(below: &mut [T], above: &[T]) {
+fn blend<T: CanvasSample>(below: &mut [T], above: &[T]) {
     let (top, last) = ((1_u64 << (8 * size_of::<T>())) - 1, above.len() - 1);
     let alpha: u64 = above[last].into();
     if alpha == top {

@@ -2,7 +2,7 @@
 
 use super::{
     array::Array,
-    document::{Alpha, Series, Size},
+    document::{AlphaKind, Series, Size},
     metadata::{Resolution, Unit, exif, gdal, orientation::Orientation},
     tiff,
 };
@@ -97,7 +97,7 @@ impl Series {
             metadata.forget_levels(notes);
         }
         if channels {
-            (alpha, metadata.profile, metadata.colour_chunks) = (Alpha::Not, None, Vec::new());
+            (alpha, metadata.profile, metadata.colour_chunks) = (AlphaKind::Not, None, Vec::new());
         }
         let (gone, kept): (Vec<_>, Vec<_>) =
             outer.chars().enumerate().partition(|(axis, _)| reduced.contains(axis));

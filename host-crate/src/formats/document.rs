@@ -3,7 +3,7 @@
 use super::{
     array::{Array, Elements},
     format::Format,
-    metadata::{Metadata, exif, ifd::Directory, orientation::Orientation},
+    metadata::{SeriesMetadata, exif, ifd::Directory, orientation::Orientation},
 };
 use crate::{ops::jpeg::Jpeg, runtime::Device, spec::number::DType};
 use anyhow::{Context, Result, bail, ensure};
@@ -11,12 +11,12 @@ use std::{mem, str::FromStr};
 
 /// The names of an array's axes, a letter each: any of `n` (pages), `p` (positions), `t`, `z` and `c`; then `yx`; then perhaps `c`.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Axes {
+pub struct AxisNames {
     outer: String,
     has_samples: bool,
 }
 
-impl FromStr for Axes {
+impl FromStr for AxisNames {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
@@ -31,7 +31,7 @@ impl FromStr for Axes {
 
 /// What the last of 2 or 4 channels is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Alpha {
+pub enum AlphaKind {
     Straight,
     /// The colours have been multiplied by it.
     Premultiplied,
@@ -71,8 +71,8 @@ pub struct Series {
     pub array: Array,
     /// The names of the axes before the rows. `None` where the file does not say, and its shape could be read in two ways.
     pub outer: Option<String>,
-    pub alpha: Alpha,
-    pub metadata: Metadata,
+    pub alpha: AlphaKind,
+    pub metadata: SeriesMetadata,
     /// The samples as a JPEG file, which a device is yet to decode or has encoded. `array` then has only their shape.
     pub jpeg: Option<Vec<u8>>,
 }
@@ -86,8 +86,8 @@ impl Series {
         Self {
             array: Array { shape, elements },
             outer: Some(frames.map_or("", |_| "n").to_owned()),
-            alpha: if matches!(size.channels, 2 | 4) { Alpha::Straight } else { Alpha::Not },
-            metadata: Metadata::default(),
+            alpha: if matches!(size.channels, 2 | 4) { AlphaKind::Straight } else { AlphaKind::Not },
+            metadata: SeriesMetadata::default(),
             jpeg: None,
         }
     }
@@ -95,13 +95,14 @@ impl Series {
     /// An array from a file that names no axes. A last axis of up to four is taken for channels.
     pub fn unnamed(array: Array) -> Self {
         let (outer, alpha) = match array.shape[..] {
-            [_] | [_, _] => (Some(String::new()), Alpha::Not),
-            [ref outer @ .., _, _, channels @ 1..=4] => {
-                (Some("n".repeat(outer.len())), if channels % 2 == 0 { Alpha::Straight } else { Alpha::Not })
-            }
-            _ => (None, Alpha::Not),
+            [_] | [_, _] => (Some(String::new()), AlphaKind::Not),
+            [ref outer @ .., _, _, channels @ 1..=4] => (
+                Some("n".repeat(outer.len())),
+                if channels % 2 == 0 { AlphaKind::Straight } else { AlphaKind::Not },
+            ),
+            _ => (None, AlphaKind::Not),
         };
-        Self { array, outer, alpha, metadata: Metadata::default(), jpeg: None }
+        Self { array, outer, alpha, metadata: SeriesMetadata::default(), jpeg: None }
     }
 
     pub fn size(&self) -> Result<Size> {
@@ -226,7 +227,7 @@ impl Series {
     }
 
     /// Names the axes as the user says. Only an array may have its rows and columns found anew.
-    fn name_axes(&mut self, axes: &Axes, is_image: bool) -> Result<()> {
+    fn name_axes(&mut self, axes: &AxisNames, is_image: bool) -> Result<()> {
         let (given, shape) = (axes.outer.len() + 2 + usize::from(axes.has_samples), self.array.shape_text());
         ensure!(given == self.array.shape.len(), "--axes names {given} axes, but the shape is {shape}");
         let own = self.outer.as_ref().filter(|_| is_image);
@@ -240,7 +241,7 @@ impl Series {
         }
         self.outer = Some(axes.outer.clone());
         if !matches!(self.size()?.channels, 2 | 4) {
-            self.alpha = Alpha::Not;
+            self.alpha = AlphaKind::Not;
         }
         Ok(())
     }
@@ -268,7 +269,7 @@ impl Document {
         self.check_single().map(|()| self.series.remove(0).array)
     }
 
-    pub fn name_axes(&mut self, axes: &Axes) -> Result<()> {
+    pub fn name_axes(&mut self, axes: &AxisNames) -> Result<()> {
         self.series.iter_mut().try_for_each(|series| series.name_axes(axes, self.format.is_image()))
     }
 

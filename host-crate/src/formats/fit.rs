@@ -2,7 +2,7 @@
 
 use super::{
     array::Elements,
-    document::{Alpha, Document, Series, Size},
+    document::{AlphaKind, Document, Series, Size},
     format::Format::{self, Bmp, Gif, Jpeg, Npy, Pam, Pgm, Png, Pnm, Ppm, Tiff, Webp},
     losses::note,
     metadata::Shown,
@@ -54,7 +54,7 @@ fn series(
     if format == Tiff || series.metadata.palette.is_some() {
         return profile.map_or(Ok(()), |profile| replace_profile(series, &profile, lose));
     }
-    if series.alpha == Alpha::Premultiplied {
+    if series.alpha == AlphaKind::Premultiplied {
         series.unmultiply()?;
     }
     white::fit_maxval(series, format.is_pnm(), lose);
@@ -140,23 +140,23 @@ fn fit_channels(
     lose: &mut impl FnMut(&str),
 ) -> Result<()> {
     let channels = series.size()?.channels;
-    if matches!(channels, 2 | 4) && series.alpha == Alpha::Not && !matches!(format, Pam | Pnm) {
+    if matches!(channels, 2 | 4) && series.alpha == AlphaKind::Not && !matches!(format, Pam | Pnm) {
         lose("the last band, which is no alpha, was dropped");
         select_channels(series, &[0, 1, 2][..channels - 1])?;
     }
     match series.metadata.mask.take().filter(|mask| mask.contains(&0)) {
-        Some(mask) if series.alpha != Alpha::Not || matches!(series.size()?.channels, 1 | 3) => {
+        Some(mask) if series.alpha != AlphaKind::Not || matches!(series.size()?.channels, 1 | 3) => {
             series.apply_mask(&mask)?
         }
         Some(_) => lose("the mask was dropped"),
         None => {}
     }
-    if series.alpha != Alpha::Not && matches!(format, Jpeg | Pgm | Ppm) {
+    if series.alpha != AlphaKind::Not && matches!(format, Jpeg | Pgm | Ppm) {
         lose("the picture was laid over --background, and its alpha channel was dropped");
         // A grey picture's profile is a grey one.
         series.flatten(background, format == Pgm || series.metadata.profile.is_some())?;
     }
-    let (channels, has_alpha) = (series.size()?.channels, series.alpha != Alpha::Not);
+    let (channels, has_alpha) = (series.size()?.channels, series.alpha != AlphaKind::Not);
     if format == Gif {
         let mut alphas = series.array.elements.bytes().iter().skip(channels - 1).step_by(channels);
         if has_alpha && alphas.any(|alpha| !matches!(alpha, 0 | 255)) {

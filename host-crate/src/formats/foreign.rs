@@ -1,9 +1,9 @@
 //! Recognises formats that ironwarp does not read, so that an error can name them.
 
 /// The offset and bytes of a signature, and its format. The first that matches counts.
-type Signature = (usize, &'static [u8], &'static str);
+type ForeignSignature = (usize, &'static [u8], &'static str);
 
-const IMAGES_AND_ARRAYS: &[Signature] = &[
+const IMAGES_AND_ARRAYS: &[ForeignSignature] = &[
     (4, b"ftypavi", "AVIF"),
     (4, b"ftyphei", "HEIF (HEIC)"),
     (4, b"ftyphev", "HEIF (HEIC)"),
@@ -36,25 +36,26 @@ const IMAGES_AND_ARRAYS: &[Signature] = &[
     (0, b"MATLAB 7.3", "MATLAB's .mat"),
 ];
 
-const OTHERS: &[Signature] = &[
+const OTHERS: &[ForeignSignature] = &[
     (4, b"ftyp", "MP4 or QuickTime"),
     (0, b"%PDF-", "PDF"),
     (0, b"\x1f\x8b", "gzip"),
     (0, b"\xd0\xcf\x11\xe0", "Excel's .xls"),
 ];
 
-pub struct Foreign {
+pub struct ForeignFormat {
     pub name: &'static str,
     /// Whether its files are images or arrays, and not videos, documents or archives.
     pub holds_samples: bool,
 }
 
-impl Foreign {
+impl ForeignFormat {
     /// The format of a file that begins with `start`.
     pub fn of(start: &[u8]) -> Option<Self> {
-        let find = |signatures: &[Signature], holds_samples: bool| {
-            let matches =
-                |(at, bytes, _): &&Signature| start.get(*at..).is_some_and(|rest| rest.starts_with(bytes));
+        let find = |signatures: &[ForeignSignature], holds_samples: bool| {
+            let matches = |(at, bytes, _): &&ForeignSignature| {
+                start.get(*at..).is_some_and(|rest| rest.starts_with(bytes))
+            };
             signatures.iter().find(matches).map(|&(_, _, name)| Self { name, holds_samples })
         };
         find(IMAGES_AND_ARRAYS, true).or_else(|| find(OTHERS, false))

@@ -1,22 +1,22 @@
 //! What the command and the Python package use beyond the public interface. Any of it may change in any release.
 
 pub use super::{
-    document::{Alpha, Axes, Document, Series, Size},
-    foreign::Foreign,
+    document::{AlphaKind, AxisNames, Document, Series, Size},
+    foreign::ForeignFormat,
     format::Format,
     guard::allocation_may_fail,
     missing::{GivenMissing, Holes, OnCollision},
-    place::{Identity, Place},
-    read::{Pictures, Reading, read},
+    place::{FileIdentity, FilePlace},
+    read::{Pictures, ReadSettings, read},
     save::remove_unfinished,
     sidecars::is_sidecar,
     text::{Decimal, NoTable, TableHints, parse_matrix},
     transparency::Background,
-    write::{Writing, write},
+    write::{WriteSettings, write},
 };
 
 pub mod array {
-    pub use super::super::array::{Array, Elements, Printed, Stored, any, typed, zeroed};
+    pub use super::super::array::{Array, Elements, Printed, StoredElement, any, typed, zeroed};
 }
 
 pub mod io {

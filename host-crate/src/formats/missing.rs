@@ -11,7 +11,7 @@ use super::{
     document::Series,
     format::Format,
     losses::note,
-    metadata::{Metadata, ifd::Value},
+    metadata::{SeriesMetadata, ifd::TagValue},
     tiff::{self, NO_DATA},
 };
 use crate::{
@@ -47,7 +47,7 @@ pub struct Holes {
     has_mask: bool,
     /// Whether any sample is missing.
     pub occur: bool,
-    /// As [`Metadata::keeps_no_data`].
+    /// As [`SeriesMetadata::keeps_no_data`].
     pub keeps_no_data: bool,
 }
 
@@ -61,21 +61,21 @@ pub enum OnCollision {
 }
 
 /// A result's no-data value and mask.
-pub struct Declaration {
+pub struct HoleMarks {
     no_data: Option<Missing>,
     /// For each sample, 1 if it is valid.
     validity: Option<Vec<u8>>,
     keeps_no_data: bool,
 }
 
-impl Metadata {
+impl SeriesMetadata {
     pub fn no_data(&self) -> Option<Missing> {
         tiff::no_data(&self.tiff).map(Missing::new)
     }
 
     fn set_no_data(&mut self, no_data: Option<Missing>) {
         self.tiff.tags.remove(&NO_DATA);
-        self.tiff.tags.extend(no_data.map(|no_data| (NO_DATA, Value::text(&spelling(no_data.value())))));
+        self.tiff.tags.extend(no_data.map(|no_data| (NO_DATA, TagValue::text(&spelling(no_data.value())))));
     }
 
     pub fn override_missing(&mut self, GivenMissing(no_data): GivenMissing) {
@@ -95,7 +95,7 @@ fn spelling(value: f64) -> String {
 
 impl Series {
     /// A mask hides a pixel that has any missing sample, or beside a no-data value one that has no other.
-    pub fn declare(&mut self, Declaration { no_data, validity, keeps_no_data }: Declaration) {
+    pub fn declare(&mut self, HoleMarks { no_data, validity, keeps_no_data }: HoleMarks) {
         let channels = self.size().map_or(1, |size| size.channels.max(1));
         let is_shown =
             |pixel: &[u8]| u8::from(if no_data.is_some() { pixel.contains(&1) } else { !pixel.contains(&0) });
@@ -205,7 +205,7 @@ impl Holes {
         elements: &mut Elements,
         dtype: DType,
         on_collision: OnCollision,
-    ) -> Result<Declaration> {
+    ) -> Result<HoleMarks> {
         let (cpu, samples) = (Device::cpu(), elements.view()?);
         let (values, occur) = (cpu.expr(samples), Missing::NAN.occurs_in(&cpu, samples)?);
         let is_valid = Missing::NAN.is_valid(&cpu, samples);
@@ -237,9 +237,9 @@ impl Holes {
         match no_data {
             Some(no_data) if occur || !is_free(no_data)? => no_data.encode(values, result.view_mut()?)?,
             _ if samples.dtype() != dtype => values.eval_into(result.view_mut()?)?,
-            _ => return Ok(Declaration { no_data, validity, keeps_no_data: self.keeps_no_data }),
+            _ => return Ok(HoleMarks { no_data, validity, keeps_no_data: self.keeps_no_data }),
         }
         *elements = result.elements;
-        Ok(Declaration { no_data, validity, keeps_no_data: self.keeps_no_data })
+        Ok(HoleMarks { no_data, validity, keeps_no_data: self.keeps_no_data })
     }
 }

@@ -5,7 +5,7 @@ use super::{
     budget::Budget,
     document::Series,
     guard::guarded,
-    metadata::{gdal, ifd::Value},
+    metadata::{gdal, ifd::TagValue},
     tiff::{self, NO_DATA},
 };
 use anyhow::{Context, Result, ensure};
@@ -19,7 +19,7 @@ pub fn read(picture: &Path, series: &mut Series, max_pixels: u64) -> Result<()> 
             .metadata
             .tiff
             .tags
-            .extend(gdal::no_data(&auxiliary).map(|value| (NO_DATA, Value::text(&value))));
+            .extend(gdal::no_data(&auxiliary).map(|value| (NO_DATA, TagValue::text(&value))));
     }
     let path = picture.with_added_extension("msk");
     if series.metadata.mask.is_none() && path.is_file() {

@@ -1,8 +1,8 @@
 //! Pictures whose samples are indices into a list of colours.
 
 use super::{
-    array::{Elements, Stored, zeroed},
-    document::{Alpha, Document, Series, Size},
+    array::{Elements, StoredElement, zeroed},
+    document::{AlphaKind, Document, Series, Size},
     format::Format,
     metadata::Palette,
     tiff,
@@ -47,7 +47,7 @@ impl Palette {
         }
     }
 
-    fn look_up<T: Stored, const CHANNELS: usize>(
+    fn look_up<T: StoredElement, const CHANNELS: usize>(
         &self,
         indices: &[u16],
         level: fn(u16) -> T,
@@ -83,7 +83,7 @@ impl Series {
             (true, true) => palette.look_up::<u16, 4>(&indices, u16::from),
         }?;
         self.replace(Size { channels: 3 + usize::from(palette.has_alpha), ..self.size()? }, colours);
-        self.alpha = if palette.has_alpha { Alpha::Straight } else { Alpha::Not };
+        self.alpha = if palette.has_alpha { AlphaKind::Straight } else { AlphaKind::Not };
         Ok(())
     }
 

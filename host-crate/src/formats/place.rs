@@ -12,7 +12,7 @@ const MOST_LINKS: u32 = 40;
 
 /// One way to identify a file or folder. Two paths that share one lead to the same place.
 #[derive(PartialEq, Eq, Hash)]
-pub enum Identity {
+pub enum FileIdentity {
     /// The resolved path. Some file systems have no stable file IDs.
     Path(PathBuf),
     /// The nearest ancestor that exists, and the path below it. It sees through hard links, bind mounts and file systems
@@ -21,9 +21,9 @@ pub enum Identity {
 }
 
 /// An absolute path without `..` or links. It is where the given path leads once its missing folders have been created.
-pub struct Place(PathBuf);
+pub struct FilePlace(PathBuf);
 
-impl Place {
+impl FilePlace {
     pub fn of(path: &Path) -> Self {
         let mut resolved = PathBuf::new();
         follow(&mut resolved, &path::absolute(path).unwrap_or_else(|_| path.to_owned()), &mut 0);
@@ -34,12 +34,12 @@ impl Place {
         &self.0
     }
 
-    pub fn identities(&self) -> impl Iterator<Item = Identity> + use<> {
+    pub fn identities(&self) -> impl Iterator<Item = FileIdentity> + use<> {
         let by_file = self.0.ancestors().find_map(|ancestor| {
             let below = self.0.strip_prefix(ancestor).ok()?.to_owned();
-            Some(Identity::File(get_file_id(ancestor).ok()?, fold_name(below)))
+            Some(FileIdentity::File(get_file_id(ancestor).ok()?, fold_name(below)))
         });
-        by_file.into_iter().chain([Identity::Path(fold_name(self.0.clone()))])
+        by_file.into_iter().chain([FileIdentity::Path(fold_name(self.0.clone()))])
     }
 
     pub fn is(&self, other: &Self) -> bool {

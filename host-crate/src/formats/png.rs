@@ -1,9 +1,9 @@
 //! PNG and APNG files.
 
 use super::{
-    array::{Elements, Stored, zeroed},
+    array::{Elements, StoredElement, zeroed},
     budget::Budget,
-    canvas::{Canvas, Disposal, Level, Patch},
+    canvas::{Canvas, CanvasSample, Disposal, Patch},
     document::{Series, Size},
     metadata::{Palette, Resolution, Timing, Unit, exif},
     promises::{TRUNCATED, check_size, damaged},
@@ -19,7 +19,7 @@ use std::{borrow::Cow, io::Cursor, iter};
 const COLOUR_CHUNKS: [&[u8; 4]; 6] = [b"gAMA", b"cHRM", b"sRGB", b"cICP", b"mDCV", b"cLLI"];
 const XMP_KEYWORD: &str = "XML:com.adobe.xmp";
 
-type Reader<'a> = png::Reader<Cursor<&'a [u8]>>;
+type PngReader<'a> = png::Reader<Cursor<&'a [u8]>>;
 
 /// The name and contents of each whole chunk.
 fn chunks(file: &[u8]) -> impl Iterator<Item = ([u8; 4], &[u8])> {
@@ -79,7 +79,7 @@ pub fn read(bytes: &[u8], budget: &mut Budget) -> Result<Series> {
 }
 
 /// Of a still picture.
-fn decode_indices(reader: &mut Reader, size: Size) -> Result<Series> {
+fn decode_indices(reader: &mut PngReader, size: Size) -> Result<Series> {
     let bits = reader.info().bit_depth as usize;
     let row = (size.width * bits).div_ceil(8);
     let mut indices = zeroed::<u8>(row * size.height)?;
@@ -98,8 +98,8 @@ fn decode_indices(reader: &mut Reader, size: Size) -> Result<Series> {
     Ok(series)
 }
 
-fn decode<T: Level + Stored>(reader: &mut Reader, size: Size) -> Result<Series> {
-    let next_frame = |reader: &mut Reader, samples: &mut Elements| -> Result<usize> {
+fn decode<T: CanvasSample + StoredElement>(reader: &mut PngReader, size: Size) -> Result<Series> {
+    let next_frame = |reader: &mut PngReader, samples: &mut Elements| -> Result<usize> {
         let frame = reader.next_frame(samples.bytes_mut()).map_err(damaged)?;
         samples.swap_big_endian();
         Ok(frame.buffer_size() / size_of::<T>())

@@ -3,7 +3,7 @@
 use super::{
     array::{Elements, zeroed},
     budget::Budget,
-    document::{Alpha, Series, Size},
+    document::{AlphaKind, Series, Size},
     format::Format,
     promises::{TRUNCATED, check_size},
 };
@@ -46,7 +46,7 @@ impl<'a> Tokens<'a> {
     }
 }
 
-pub struct Header {
+pub struct PnmHeader {
     /// The digit after the `P`.
     kind: u8,
     pub size: Size,
@@ -56,7 +56,7 @@ pub struct Header {
     len: usize,
 }
 
-impl Header {
+impl PnmHeader {
     /// `None` if `bytes` do not begin with a whole header.
     pub fn parse(bytes: &[u8]) -> Option<Self> {
         let (kind, mut tokens) = (bytes.get(1)?.wrapping_sub(b'0'), Tokens(bytes.get(2..)?));
@@ -103,8 +103,9 @@ impl Header {
 }
 
 pub fn read(bytes: &[u8], budget: &mut Budget) -> Result<Series> {
-    let header = Header::parse(bytes).with_context(|| format!("{TRUNCATED}: its header cannot be read"))?;
-    let Header { kind, size, maxval, .. } = header;
+    let header =
+        PnmHeader::parse(bytes).with_context(|| format!("{TRUNCATED}: its header cannot be read"))?;
+    let PnmHeader { kind, size, maxval, .. } = header;
     budget.spend_on(size)?;
     ensure!(
         size.len() > 0 && (1..=65535).contains(&maxval),
@@ -145,7 +146,7 @@ pub fn read(bytes: &[u8], budget: &mut Budget) -> Result<Series> {
     let mut series = Series::images(size, elements);
     series.metadata.white = Some(maxval as u16).filter(|&white| !is_bitmap && white != 255 && white != 65535);
     if !header.has_alpha {
-        series.alpha = Alpha::Not;
+        series.alpha = AlphaKind::Not;
     }
     Ok(series)
 }
@@ -175,8 +176,8 @@ pub fn header_for(series: &Series, format: Format) -> Result<Vec<u8>> {
     let kind = match (channels, series.alpha) {
         (1, _) => "GRAYSCALE",
         (3, _) => "RGB",
-        (2, Alpha::Straight) => "GRAYSCALE_ALPHA",
-        (4, Alpha::Straight) => "RGB_ALPHA",
+        (2, AlphaKind::Straight) => "GRAYSCALE_ALPHA",
+        (4, AlphaKind::Straight) => "RGB_ALPHA",
         _ => "BANDS",
     };
     Ok(format!(

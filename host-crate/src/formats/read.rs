@@ -4,14 +4,14 @@ use super::{
     bmp,
     budget::Budget,
     document::{Document, Series},
-    foreign::Foreign,
+    foreign::ForeignFormat,
     format::{Format, NPY_MAGIC},
     gif,
     guard::guarded,
     io, jpeg, missing_sidecars, npy, png, pnm,
     promises::{self, unsupported},
     sidecars,
-    split::Source,
+    split::ByteStream,
     text::{self, TableHints},
     tiff, webp,
 };
@@ -25,7 +25,7 @@ const START: u64 = 64 << 10;
 
 /// How to read a file.
 #[derive(Clone, Copy)]
-pub struct Reading<'a> {
+pub struct ReadSettings<'a> {
     /// The most pixels, or array elements, in a document.
     pub max_pixels: u64,
     pub table: TableHints,
@@ -34,7 +34,7 @@ pub struct Reading<'a> {
 }
 
 /// All that a file holds, as one document. What the user should know of it goes in `notes`.
-pub fn read(path: &Path, reading: Reading, notes: &mut Vec<String>) -> Result<Document> {
+pub fn read(path: &Path, reading: ReadSettings, notes: &mut Vec<String>) -> Result<Document> {
     let mut document = Pictures::open(path, reading)?.all(notes)?;
     document.series.iter_mut().try_for_each(|series| series.decode(&Device::cpu(), notes)).map(|()| document)
 }
@@ -44,8 +44,8 @@ pub fn read(path: &Path, reading: Reading, notes: &mut Vec<String>) -> Result<Do
 /// A JPEG picture that is a document by itself is not decoded: see [`Series::jpeg`].
 pub struct Pictures<'a> {
     path: &'a Path,
-    reading: Reading<'a>,
-    source: Source,
+    reading: ReadSettings<'a>,
+    source: ByteStream,
     /// Of a regular file. `None` is a stream: standard input or a pipe.
     len: Option<u64>,
     /// `None` is text.
@@ -53,8 +53,8 @@ pub struct Pictures<'a> {
 }
 
 impl<'a> Pictures<'a> {
-    pub fn open(path: &'a Path, reading: Reading<'a>) -> Result<Self> {
-        let mut source = Source::new(io::open(path)?);
+    pub fn open(path: &'a Path, reading: ReadSettings<'a>) -> Result<Self> {
+        let mut source = ByteStream::new(io::open(path)?);
         source.hold(SIGNATURE)?;
         if Format::of_content(&source.held).is_none() {
             source.hold(START)?;
@@ -150,7 +150,7 @@ impl<'a> Pictures<'a> {
     }
 
     fn decode_text(&mut self, budget: &mut Budget, notes: &mut Vec<String>) -> Result<Document> {
-        if let Some(Foreign { name, .. }) = Foreign::of(&self.source.held) {
+        if let Some(ForeignFormat { name, .. }) = ForeignFormat::of(&self.source.held) {
             return Err(unsupported(format_args!("the format {name}")));
         }
         ensure!(

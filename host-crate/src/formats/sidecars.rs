@@ -6,10 +6,10 @@ use super::{
     document::Series,
     format::Format,
     metadata::{
-        Metadata, gdal,
+        SeriesMetadata, gdal,
         xml::{Edits, named},
     },
-    place::Place,
+    place::FilePlace,
     save::save,
     tiff::GeoTransform,
 };
@@ -66,7 +66,7 @@ fn transform_in<'a>(auxiliary: &'a Document) -> Option<Node<'a, 'a>> {
 }
 
 /// Takes in the position of the stored `picture`. As in GDAL, `.aux.xml` overrules its own tags, and they overrule a world file.
-pub fn read(picture: &Path, metadata: &mut Metadata, notes: &mut Vec<String>) {
+pub fn read(picture: &Path, metadata: &mut SeriesMetadata, notes: &mut Vec<String>) {
     let sidecars = &mut metadata.sidecars;
     sidecars.picture = picture.to_owned();
     if let Some(path) = world_file(picture) {
@@ -95,9 +95,9 @@ pub fn read(picture: &Path, metadata: &mut Metadata, notes: &mut Vec<String>) {
 }
 
 /// The files to write beside an output, and their contents.
-pub struct Planned(Vec<(PathBuf, Vec<u8>)>);
+pub struct SidecarFiles(Vec<(PathBuf, Vec<u8>)>);
 
-impl Planned {
+impl SidecarFiles {
     /// Fails if one would replace another picture's. Where they hold the position and `format` cannot, `series` loses it.
     pub fn new(output: &Path, series: &mut Series, format: Format, notes: &mut Vec<String>) -> Result<Self> {
         let (mut files, metadata) = (Vec::new(), &mut series.metadata);
@@ -152,8 +152,8 @@ impl Planned {
     }
 }
 
-fn is_in_place(output: &Path, metadata: &Metadata) -> bool {
-    Place::of(output).is(&Place::of(&metadata.sidecars.picture))
+fn is_in_place(output: &Path, metadata: &SeriesMetadata) -> bool {
+    FilePlace::of(output).is(&FilePlace::of(&metadata.sidecars.picture))
 }
 
 /// Where the world file of `output` goes. `earlier` is the one that it has now.
@@ -161,7 +161,7 @@ fn world_path(
     output: &Path,
     extension: &str,
     earlier: Option<&Path>,
-    metadata: &Metadata,
+    metadata: &SeriesMetadata,
 ) -> Result<PathBuf> {
     let [short, ..] = world_extensions(extension);
     // Pictures of all formats share a `.wld`, and the short extension overrules it.
@@ -184,12 +184,12 @@ fn world_path(
 }
 
 /// Fails if `path` leads to the input or one of its own files, unless the input itself is being replaced.
-fn check_apart(path: &Path, output: &Path, metadata: &Metadata) -> Result<()> {
-    let (sidecars, place) = (&metadata.sidecars, Place::of(path));
+fn check_apart(path: &Path, output: &Path, metadata: &SeriesMetadata) -> Result<()> {
+    let (sidecars, place) = (&metadata.sidecars, FilePlace::of(path));
     let auxiliary = sidecars.picture.with_added_extension(AUXILIARY);
     let mut originals = [&sidecars.picture, &auxiliary].into_iter().chain(&sidecars.world_file);
     ensure!(
-        is_in_place(output, metadata) || !originals.any(|original| Place::of(original).is(&place)),
+        is_in_place(output, metadata) || !originals.any(|original| FilePlace::of(original).is(&place)),
         "{} belongs to the input, and would be replaced; give -o another name",
         path.display()
     );

@@ -1,6 +1,6 @@
 //! Finds where one picture ends and the next begins, without reading a byte more than it must.
 
-use super::{budget::Budget, format::Format, guard::may_fail, pnm::Header};
+use super::{budget::Budget, format::Format, guard::may_fail, pnm::PnmHeader};
 use crate::ops::jpeg::markers::{self, END};
 use anyhow::{Context, Result, anyhow};
 use std::{
@@ -9,12 +9,12 @@ use std::{
 };
 
 /// A file or a pipe, and what has been read of it but not yet taken.
-pub struct Source {
+pub struct ByteStream {
     reader: Box<dyn Read>,
     pub held: Vec<u8>,
 }
 
-impl Source {
+impl ByteStream {
     pub fn new(reader: Box<dyn Read>) -> Self {
         Self { reader, held: Vec::new() }
     }
@@ -124,7 +124,7 @@ impl Source {
     fn pnm_end(&mut self, check: impl Fn(u64, u64) -> Result<()>) -> Result<Option<u64>> {
         const LONGEST_HEADER: usize = 1 << 20;
         loop {
-            if let Some(header) = Header::parse(&self.held) {
+            if let Some(header) = PnmHeader::parse(&self.held) {
                 return check(header.size.width as u64, header.size.height as u64)
                     .map(|()| header.binary_len());
             }

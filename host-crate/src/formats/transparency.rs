@@ -2,7 +2,7 @@
 
 use super::{
     array::Array,
-    document::{Alpha, Series, Size},
+    document::{AlphaKind, Series, Size},
 };
 use crate::runtime::Device;
 use anyhow::Result;
@@ -57,14 +57,14 @@ impl Series {
         let straight = alpha.clone().gt(0.0).choose(colours * self.metadata.opaque(dtype) / &alpha, 0.0);
         straight.eval_into(result.view_mut()?.slice(1, ..last)?)?;
         alpha.eval_into(result.view_mut()?.slice(1, last..)?)?;
-        (self.array.elements, self.alpha) = (result.elements, Alpha::Straight);
+        (self.array.elements, self.alpha) = (result.elements, AlphaKind::Straight);
         Ok(())
     }
 
     /// Makes the pixels that `mask` leaves out transparent. The series has alpha, or else one or three channels.
     pub(super) fn apply_mask(&mut self, mask: &[u8]) -> Result<()> {
         let (size, dtype, cpu) = (self.size()?, self.array.elements.dtype(), Device::cpu());
-        let last = size.channels - usize::from(self.alpha != Alpha::Not);
+        let last = size.channels - usize::from(self.alpha != AlphaKind::Not);
         let mut result = Array::zeros(vec![size.pixels(), last + 1], dtype)?;
         let pixels = self.array.elements.view()?.reshape([size.pixels(), size.channels])?;
         let is_valid = cpu.expr((mask, [size.pixels(), 1]));
@@ -79,7 +79,7 @@ impl Series {
             .eval_into(result.view_mut()?.slice(1, ..last)?)?;
         is_valid.choose(alpha, 0.0).eval_into(result.view_mut()?.slice(1, last..)?)?;
         self.replace(Size { channels: last + 1, ..size }, result.elements);
-        self.alpha = Alpha::Straight;
+        self.alpha = AlphaKind::Straight;
         Ok(())
     }
 
@@ -100,7 +100,7 @@ impl Series {
         ((colours - cpu.expr(&behind)) * (alpha / opaque) + cpu.expr(&behind))
             .eval_into(result.view_mut()?)?;
         self.replace(Size { channels: behind.len(), ..size }, result.elements);
-        self.alpha = Alpha::Not;
+        self.alpha = AlphaKind::Not;
         Ok(())
     }
 }

@@ -4,8 +4,8 @@
 
 use super::{
     array::{Array, Elements, any},
-    document::{Alpha, Series},
-    metadata::Metadata,
+    document::{AlphaKind, Series},
+    metadata::SeriesMetadata,
 };
 use crate::{
     ops::{expression::Expr, range::ValueRange},
@@ -14,7 +14,7 @@ use crate::{
 };
 use anyhow::{Result, ensure};
 
-impl Metadata {
+impl SeriesMetadata {
     /// The white of samples of `dtype`, if the file or the type gives one.
     pub fn white_of(&self, dtype: DType) -> Option<f64> {
         self.recorded_white.or(self.white.map(f64::from)).or(match dtype {
@@ -72,7 +72,7 @@ pub fn to_levels(series: &mut Series, is_deep: bool, lose: &mut impl FnMut(&str)
     let (cpu, channels) = (Device::cpu(), series.size()?.channels);
     let shape = [series.array.elements.len() / channels, channels];
     let pixels = series.array.elements.view()?.reshape(shape)?;
-    let colour_channels = channels - usize::from(series.alpha != Alpha::Not);
+    let colour_channels = channels - usize::from(series.alpha != AlphaKind::Not);
     let mut colours = cpu.expr(pixels.slice(1, ..colour_channels)?);
     if let Some(mask) = &series.metadata.mask {
         colours = cpu.expr((mask, [shape[0], 1])).choose(colours, 0.0);

@@ -21,7 +21,7 @@ use std::path::Path;
 
 /// How to write a file.
 #[derive(Clone, Copy)]
-pub struct Writing {
+pub struct WriteSettings {
     pub format: Format,
     /// For JPEG, if the user gave it.
     pub quality: Option<u8>,
@@ -34,7 +34,7 @@ pub struct Writing {
     pub background: Background,
 }
 
-impl Writing {
+impl WriteSettings {
     /// Whether results may take any type: the format has them all, or the user has said how to scale them.
     pub fn takes_any_type(&self) -> bool {
         self.format == Format::Tiff || !self.format.is_image() || self.white.is_some()
@@ -48,7 +48,12 @@ impl Writing {
 }
 
 /// Writes `document` whole, or not at all. What the format cannot hold is named in `notes`.
-pub fn write(path: &Path, mut document: Document, writing: Writing, notes: &mut Vec<String>) -> Result<()> {
+pub fn write(
+    path: &Path,
+    mut document: Document,
+    writing: WriteSettings,
+    notes: &mut Vec<String>,
+) -> Result<()> {
     let (format, name) = (writing.format, writing.format.extension());
     if writing.quality.is_some() && format != Format::Jpeg {
         notes.push(format!("--quality is for jpg, and has no effect on {name}"));
@@ -69,7 +74,7 @@ pub fn write(path: &Path, mut document: Document, writing: Writing, notes: &mut 
         }
     }
     let mut found: Vec<String> = Vec::new();
-    let sidecars = sidecars::Planned::new(path, &mut document.series[0], format, notes)?;
+    let sidecars = sidecars::SidecarFiles::new(path, &mut document.series[0], format, notes)?;
     let parts = guarded(|| {
         for series in &mut document.series {
             series.fit_missing(format, &mut found)?;
@@ -93,7 +98,11 @@ pub fn write(path: &Path, mut document: Document, writing: Writing, notes: &mut 
 }
 
 /// The file, or its header and `true` where the rest is the first series' own bytes, which are then not copied.
-fn encode(document: &mut Document, writing: Writing, notes: &mut Vec<String>) -> Result<(Vec<u8>, bool)> {
+fn encode(
+    document: &mut Document,
+    writing: WriteSettings,
+    notes: &mut Vec<String>,
+) -> Result<(Vec<u8>, bool)> {
     let first = &mut document.series[0];
     let whole = match writing.format {
         Format::Npy => return Ok((npy::header_for(&first.array), true)),

@@ -9,7 +9,7 @@ use crate::{
         usage::usage,
         workspace::Workspace,
     },
-    formats::Alpha,
+    formats::AlphaKind,
 };
 use anyhow::Result;
 use clap::Args;
@@ -65,7 +65,7 @@ impl Step for UnsharpMask {
         let work = move |space: &Workspace, from: View, to: ViewMut| {
             Ok(space.device.sharpen_valid(from, to, &self.blur, self.amount, missing)?)
         };
-        let has_opacity = subject.is_image && subject.series.alpha != Alpha::Not;
+        let has_opacity = subject.is_image && subject.series.alpha != AlphaKind::Not;
         let cost = Cost::of_filter(
             &self.blur,
             subject.series.size()?,

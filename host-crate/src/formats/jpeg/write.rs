@@ -3,7 +3,7 @@
 use super::{EXIF_PREFIX, XMP_PREFIX};
 use crate::formats::{
     document::Series,
-    metadata::{Metadata, Resolution, Unit, exif},
+    metadata::{Resolution, SeriesMetadata, Unit, exif},
 };
 use crate::{
     ops::jpeg::{
@@ -81,7 +81,7 @@ pub fn write(series: &mut Series, quality: Option<u8>, notes: &mut Vec<String>) 
     Ok(out)
 }
 
-fn segments(metadata: &Metadata, notes: &mut Vec<String>) -> Vec<u8> {
+fn segments(metadata: &SeriesMetadata, notes: &mut Vec<String>) -> Vec<u8> {
     let mut out: Vec<u8> = Vec::new();
     for (name, prefix, block) in
         [("EXIF", EXIF_PREFIX, exif::block(&metadata.exif)), ("XMP", XMP_PREFIX, metadata.xmp.clone())]

@@ -2,7 +2,7 @@
 
 use super::{
     fields::{Resolution, Unit},
-    ifd::{Dialect, Directory, Reader, Value, Writer},
+    ifd::{Dialect, Directory, DirectoryReader, DirectoryWriter, TagValue},
 };
 
 pub const ORIENTATION: u16 = 274;
@@ -21,7 +21,7 @@ const DESCRIPTIVE: [u16; 13] =
 
 /// The first directory of a block, with or without the prefix that JPEG gives it. The second is the thumbnail.
 pub fn parse(block: &[u8]) -> Option<Directory> {
-    Reader::new(block.strip_prefix(b"Exif\0\0").unwrap_or(block)).ok()?.next_directory().ok()?
+    DirectoryReader::new(block.strip_prefix(b"Exif\0\0").unwrap_or(block)).ok()?.next_directory().ok()?
 }
 
 /// What of a block's or a TIFF page's `directory` is still true of the filtered, upright picture.
@@ -45,8 +45,8 @@ pub fn forget_pixel_grid(directory: &mut Directory) {
 /// A block that holds `directory`, if there is anything in it.
 pub fn block(directory: &Directory) -> Option<Vec<u8>> {
     let mut upright = Some(directory).filter(|directory| !directory.is_empty())?.clone();
-    upright.tags.insert(ORIENTATION, Value::shorts(&[1]));
-    let mut writer = Writer::new(Dialect { is_big_endian: false, is_big_tiff: false });
+    upright.tags.insert(ORIENTATION, TagValue::shorts(&[1]));
+    let mut writer = DirectoryWriter::new(Dialect { is_big_endian: false, is_big_tiff: false });
     writer.push(&upright);
     Some(writer.out)
 }
@@ -61,7 +61,7 @@ pub fn resolution(directory: &Directory) -> Option<Resolution> {
 }
 
 /// The tags for `resolution`, or for none.
-pub fn resolution_tags(resolution: Option<Resolution>) -> [(u16, Value); 3] {
+pub fn resolution_tags(resolution: Option<Resolution>) -> [(u16, TagValue); 3] {
     let Resolution { x, y, unit } = resolution.unwrap_or(Resolution { x: 1.0, y: 1.0, unit: Unit::Unknown });
     let unit = match unit {
         Unit::Unknown => 1,
@@ -69,8 +69,8 @@ pub fn resolution_tags(resolution: Option<Resolution>) -> [(u16, Value); 3] {
         Unit::Centimetre => 3,
     };
     [
-        (X_RESOLUTION, Value::fraction(x)),
-        (Y_RESOLUTION, Value::fraction(y)),
-        (RESOLUTION_UNIT, Value::shorts(&[unit])),
+        (X_RESOLUTION, TagValue::fraction(x)),
+        (Y_RESOLUTION, TagValue::fraction(y)),
+        (RESOLUTION_UNIT, TagValue::shorts(&[unit])),
     ]
 }

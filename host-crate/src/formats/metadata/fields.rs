@@ -5,7 +5,7 @@ use crate::ops::icc::CmykProfile;
 use std::path::PathBuf;
 
 #[derive(Clone, Default)]
-pub struct Metadata {
+pub struct SeriesMetadata {
     /// ICC.
     pub profile: Option<Vec<u8>>,
     /// The other chunks by which a PNG file defines its colours, such as `gAMA`.
@@ -48,7 +48,7 @@ pub struct Sidecars {
     pub auxiliary: Option<String>,
 }
 
-impl Metadata {
+impl SeriesMetadata {
     /// Whether it is true of a `later` page as well, which need not repeat what the first has said.
     pub fn covers(&self, later: &Self) -> bool {
         (self.white, &self.shown) == (later.white, &later.shown)

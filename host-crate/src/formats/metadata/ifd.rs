@@ -36,12 +36,12 @@ fn sizes(kind: u16) -> Option<(usize, usize)> {
 
 /// A tag's values, little-endian whatever the file's order.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Value {
+pub struct TagValue {
     pub kind: u16,
     pub bytes: Vec<u8>,
 }
 
-impl Value {
+impl TagValue {
     pub fn shorts(values: &[u16]) -> Self {
         Self { kind: SHORT, bytes: values.iter().flat_map(|value| value.to_le_bytes()).collect() }
     }
@@ -101,7 +101,7 @@ impl Value {
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Directory {
-    pub tags: BTreeMap<u16, Value>,
+    pub tags: BTreeMap<u16, TagValue>,
     pub children: BTreeMap<u16, Directory>,
 }
 
@@ -120,7 +120,7 @@ impl Directory {
     }
 
     pub fn reals(&self, tag: u16) -> Option<Vec<f64>> {
-        self.tags.get(&tag).map(Value::reals)
+        self.tags.get(&tag).map(TagValue::reals)
     }
 
     pub fn text(&self, tag: u16) -> Option<String> {
@@ -162,7 +162,7 @@ impl Dialect {
 }
 
 /// Reads the directories of one file.
-pub struct Reader<'a> {
+pub struct DirectoryReader<'a> {
     file: &'a [u8],
     pub dialect: Dialect,
     /// The offset of the next directory, or 0 after the last.
@@ -172,7 +172,7 @@ pub struct Reader<'a> {
     visited: std::collections::HashSet<u64>,
 }
 
-impl<'a> Reader<'a> {
+impl<'a> DirectoryReader<'a> {
     pub fn new(file: &'a [u8]) -> Result<Self> {
         let (is_big_endian, is_big_tiff) = match file.get(..4) {
             Some(b"II*\0") => (false, false),
@@ -231,7 +231,7 @@ impl<'a> Reader<'a> {
                 .allowance
                 .checked_sub(bytes.len() + 64)
                 .with_context(|| format!("{TRUNCATED}: its tags are far larger than it is"))?;
-            let mut value = Value { kind, bytes: bytes.to_vec() };
+            let mut value = TagValue { kind, bytes: bytes.to_vec() };
             self.dialect.swap(&mut value.bytes, part);
             if !CHILDREN.contains(&tag) {
                 // The first of two descriptions is the one that matters.
@@ -248,14 +248,14 @@ impl<'a> Reader<'a> {
 }
 
 /// Writes a file of directories, and of whatever else is put in `out` between them.
-pub struct Writer {
+pub struct DirectoryWriter {
     pub out: Vec<u8>,
     dialect: Dialect,
     /// Where the offset of the next directory goes.
     link: usize,
 }
 
-impl Writer {
+impl DirectoryWriter {
     pub fn new(dialect: Dialect) -> Self {
         let mut out = if dialect.is_big_endian { b"MM" } else { b"II" }.to_vec();
         let version: &[u64] = if dialect.is_big_tiff { &[43, 8, 0] } else { &[42] };
@@ -283,7 +283,7 @@ impl Writer {
         let (dialect, (word, count_size)) = (self.dialect, self.dialect.widths());
         let mut tags = directory.tags.clone();
         tags.extend(
-            directory.children.iter().map(|(&tag, child)| (tag, Value::longs(&[self.directory(child)]))),
+            directory.children.iter().map(|(&tag, child)| (tag, TagValue::longs(&[self.directory(child)]))),
         );
         let mut entries = dialect.encode(tags.len() as u64, count_size);
         for (tag, mut value) in tags {
@@ -309,16 +309,16 @@ impl Writer {
 fn directories_come_back_in_every_dialect() {
     let mut directory = Directory::default();
     directory.tags.extend([
-        (1, Value::shorts(&[1, 2, 3])),
-        (2, Value::text("odd")),
-        (3, Value::fraction(9.25)),
-        (4, Value::text("even")),
+        (1, TagValue::shorts(&[1, 2, 3])),
+        (2, TagValue::text("odd")),
+        (3, TagValue::fraction(9.25)),
+        (4, TagValue::text("even")),
     ]);
     directory.children.insert(34665, directory.clone());
     for (is_big_endian, is_big_tiff) in [(false, false), (false, true), (true, false), (true, true)] {
-        let mut writer = Writer::new(Dialect { is_big_endian, is_big_tiff });
+        let mut writer = DirectoryWriter::new(Dialect { is_big_endian, is_big_tiff });
         (0..2).for_each(|_| writer.push(&directory));
-        let mut reader = Reader::new(&writer.out).unwrap();
+        let mut reader = DirectoryReader::new(&writer.out).unwrap();
         let found = [(); 3].map(|()| reader.next_directory().unwrap());
         assert_eq!(found, [Some(directory.clone()), Some(directory.clone()), None]);
     }

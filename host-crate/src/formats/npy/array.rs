@@ -1,6 +1,6 @@
 //! Reads and writes the array.
 
-use super::header::{self, Header};
+use super::header::{self, NpyHeader};
 use crate::formats::{
     array::{Array, Elements, zeroed},
     budget::Budget,
@@ -24,7 +24,7 @@ pub fn read(start: &[u8], rest: impl Read, len: Option<u64>, budget: &mut Budget
         .split_at_checked(offset + text as usize)
         .with_context(|| format!("{TRUNCATED}: its header is incomplete"))?;
     let header = String::from_utf8_lossy(&header[offset..]);
-    let Header { descr, is_fortran, shape } =
+    let NpyHeader { descr, is_fortran, shape } =
         header::parse(&header).with_context(|| format!("{TRUNCATED}: its header cannot be read"))?;
     let ty = descr.with_context(|| format!("it holds records; {SUPPORTED}"))?;
     let kind = ty.strip_prefix(['<', '>', '|', '=']).unwrap_or(ty);

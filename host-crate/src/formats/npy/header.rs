@@ -3,7 +3,7 @@
 //! The crates that read it bring a parser generator and big integers, a twelfth of the whole build.
 
 #[derive(Debug, PartialEq, Eq)]
-pub struct Header<'a> {
+pub struct NpyHeader<'a> {
     /// The type, such as `<f4`, or `None` for records.
     pub descr: Option<&'a str>,
     pub is_fortran: bool,
@@ -11,8 +11,8 @@ pub struct Header<'a> {
 }
 
 /// `None` unless `text` is such a dictionary, with each key once and in any order.
-pub fn parse(text: &str) -> Option<Header<'_>> {
-    let mut rest = Cursor(text);
+pub fn parse(text: &str) -> Option<NpyHeader<'_>> {
+    let mut rest = HeaderCursor(text);
     let (mut descr, mut is_fortran, mut shape) = (None, None, None);
     rest.take("{")?;
     while rest.take("}").is_none() {
@@ -20,7 +20,7 @@ pub fn parse(text: &str) -> Option<Header<'_>> {
         rest.take(":")?;
         let is_repeated = match key {
             "descr" if rest.take("[").is_some() => {
-                return Some(Header { descr: None, is_fortran: false, shape: Vec::new() });
+                return Some(NpyHeader { descr: None, is_fortran: false, shape: Vec::new() });
             }
             "descr" => descr.replace(rest.string()?).is_some(),
             "fortran_order" => is_fortran.replace(rest.boolean()?).is_some(),
@@ -30,7 +30,7 @@ pub fn parse(text: &str) -> Option<Header<'_>> {
         (!is_repeated).then_some(())?;
         rest.separator("}")?;
     }
-    rest.0.trim_ascii().is_empty().then_some(Header {
+    rest.0.trim_ascii().is_empty().then_some(NpyHeader {
         descr: Some(descr?),
         is_fortran: is_fortran?,
         shape: shape?,
@@ -38,9 +38,9 @@ pub fn parse(text: &str) -> Option<Header<'_>> {
 }
 
 /// The text that is still to be read. Spaces may come before any token.
-struct Cursor<'a>(&'a str);
+struct HeaderCursor<'a>(&'a str);
 
-impl<'a> Cursor<'a> {
+impl<'a> HeaderCursor<'a> {
     fn take(&mut self, token: &str) -> Option<()> {
         self.0 = self.0.trim_ascii_start().strip_prefix(token)?;
         Some(())
@@ -48,7 +48,7 @@ impl<'a> Cursor<'a> {
 
     /// Takes a comma, which may be left out before `end`.
     fn separator(&mut self, end: &str) -> Option<()> {
-        self.take(",").or_else(|| Cursor(self.0).take(end))
+        self.take(",").or_else(|| HeaderCursor(self.0).take(end))
     }
 
     fn string(&mut self) -> Option<&'a str> {
@@ -79,7 +79,7 @@ impl<'a> Cursor<'a> {
 
 #[test]
 fn any_spelling_is_read_and_any_damage_is_not() {
-    let expected = Header { descr: Some("<f4"), is_fortran: true, shape: vec![2, 30] };
+    let expected = NpyHeader { descr: Some("<f4"), is_fortran: true, shape: vec![2, 30] };
     let usual = "{'descr': '<f4', 'fortran_order': True, 'shape': (2, 30), }";
     for text in [usual, "{\"shape\":(2L,30L,),'fortran_order':True,\n'descr':\"<f4\"}  \n"] {
         assert_eq!(parse(text).as_ref(), Some(&expected));

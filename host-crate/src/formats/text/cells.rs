@@ -32,7 +32,7 @@ pub struct Cells<'a> {
 }
 
 #[derive(Clone, Copy)]
-pub struct Row<'a> {
+pub struct TextRow<'a> {
     /// Where it is in the text.
     pub start: usize,
     pub raw: &'a str,
@@ -40,7 +40,7 @@ pub struct Row<'a> {
     is_spaced: bool,
 }
 
-impl<'a> Row<'a> {
+impl<'a> TextRow<'a> {
     pub fn cells(self) -> impl Iterator<Item = &'a str> {
         let parts =
             self.record.iter().flat_map(move |field| field.split(move |c| self.is_spaced && c == '\t'));
@@ -118,7 +118,11 @@ impl<'a> Cells<'a> {
     }
 
     /// Shows `visit` the rows from the place `from` on, but for comments and empty ones, until it breaks off.
-    pub fn visit(&self, from: usize, visit: &mut dyn FnMut(Row) -> Result<ControlFlow<()>>) -> Result<()> {
+    pub fn visit(
+        &self,
+        from: usize,
+        visit: &mut dyn FnMut(TextRow) -> Result<ControlFlow<()>>,
+    ) -> Result<()> {
         let (text, mut record) = (&self.text[from..], StringRecord::new());
         let mut reader = ReaderBuilder::new()
             .has_headers(false)
@@ -129,7 +133,7 @@ impl<'a> Cells<'a> {
         while reader.read_record(&mut record)? {
             let span = &text[std::mem::replace(&mut end, reader.position().byte() as usize)..end];
             let raw = span.trim_start_matches(['\n', '\r']);
-            let row = Row {
+            let row = TextRow {
                 start: from + end - raw.len(),
                 raw: raw.trim_end(),
                 record: &record,

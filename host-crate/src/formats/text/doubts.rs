@@ -1,7 +1,7 @@
 //! Finds what in a table could be read in two ways.
 
 use super::{
-    cells::{Cells, Row, content_lines, words},
+    cells::{Cells, TextRow, content_lines, words},
     number::{self, Decimal},
 };
 use crate::formats::io::excerpt;
@@ -36,7 +36,7 @@ impl DecimalMarks {
         Self { has_header, ..Self::default() }
     }
 
-    pub fn see(&mut self, cells: Cells, row: Row, column: usize, cell: &str) {
+    pub fn see(&mut self, cells: Cells, row: TextRow, column: usize, cell: &str) {
         if column >= self.columns.len() {
             self.columns.resize(column + 1, ColumnMarks::default());
         }
@@ -111,7 +111,7 @@ impl Commas {
         Self { header_cells, may_be_decimal: true, may_group: true, decimal: None, grouping: None }
     }
 
-    pub fn see(&mut self, row: Row) {
+    pub fn see(&mut self, row: TextRow) {
         let (line, witness) = (row.raw.trim(), || (row.start, excerpt(row.raw.trim())));
         let is_decimal = |cell: &str| !cell.contains(',') || number::is_one_number(cell, Decimal::Comma);
         self.may_be_decimal = self.may_be_decimal && line.split_whitespace().all(is_decimal);
@@ -171,7 +171,7 @@ impl Commas {
 }
 
 /// Whether `row`, the last above a table of `width` cells, may be a row of data with a missing or annotated value.
-pub fn may_be_flawed_data(row: Row, width: usize, has_labels: bool, follows_header: bool) -> bool {
+pub fn may_be_flawed_data(row: TextRow, width: usize, has_labels: bool, follows_header: bool) -> bool {
     if row.cells().count() < width {
         return false;
     }

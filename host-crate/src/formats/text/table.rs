@@ -1,7 +1,7 @@
 //! Finds the numbers in rows of cells. It looks at them all before it takes memory for any.
 
 use super::{
-    cells::{Cells, Row, content_lines, words},
+    cells::{Cells, TextRow, content_lines, words},
     doubts::{self, Commas, DecimalMarks},
     hints::TableHints,
     number::{self, Decimal, looks_numeric},
@@ -29,7 +29,7 @@ struct Heading {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Column {
+enum TableColumn {
     Empty,
     Words,
     /// The rows' numbers, as pandas and R write them.
@@ -39,7 +39,7 @@ enum Column {
 
 struct Survey {
     rows: usize,
-    columns: Vec<Column>,
+    columns: Vec<TableColumn>,
     decimal: Decimal,
     /// The place of the first row that reaches the last column of numbers.
     widest: usize,
@@ -71,16 +71,16 @@ pub fn read(
             cells.excerpt(start)
         );
     }
-    let width = survey.columns.iter().filter(|&&column| column == Column::Numbers).count();
+    let width = survey.columns.iter().filter(|&&column| column == TableColumn::Numbers).count();
     budget.spend(&[survey.rows as u64, width as u64])?;
     let skipped = (1..).zip(&survey.columns).filter_map(|(number, column)| match column {
-        Column::Words => Some(format!("column {number} was skipped, since it holds no numbers")),
-        Column::Index => Some(format!("column {number} was skipped as the rows' index")),
-        Column::Empty | Column::Numbers => None,
+        TableColumn::Words => Some(format!("column {number} was skipped, since it holds no numbers")),
+        TableColumn::Index => Some(format!("column {number} was skipped as the rows' index")),
+        TableColumn::Empty | TableColumn::Numbers => None,
     });
     note_few(skipped, "columns", &mut found);
     let values = parse(cells, start, &survey, width)?;
-    if hints.has_totals.is_none() && survey.columns.contains(&Column::Words) {
+    if hints.has_totals.is_none() && survey.columns.contains(&TableColumn::Words) {
         doubts::check_totals(cells, survey.last, &values, width)?;
     }
     notes.append(&mut found);
@@ -105,7 +105,7 @@ fn note_few(mut all: impl Iterator<Item = String>, what: &str, notes: &mut Vec<S
 }
 
 fn heading(cells: Cells, has_header: Option<bool>, notes: &mut Vec<String>) -> Result<Heading> {
-    let extents = |row: Row| [row.extent(|cell| !cell.is_empty()), row.extent(looks_numeric)];
+    let extents = |row: TextRow| [row.extent(|cell| !cell.is_empty()), row.extent(looks_numeric)];
     let (mut usual, mut has_labels) = ([0; 2], false);
     let last = content_lines(cells.text).rfind(|line| words(line).any(looks_numeric));
     Cells { text: last.unwrap_or_default(), ..cells }.visit(0, &mut |row| {
@@ -114,7 +114,7 @@ fn heading(cells: Cells, has_header: Option<bool>, notes: &mut Vec<String>) -> R
     })?;
 
     // A line as wide as the table that holds numbers is more likely a mistyped row than a title.
-    let is_header = |row: Row, is_first: bool| {
+    let is_header = |row: TextRow, is_first: bool| {
         let (numbers, own) = (row.cells().filter(|cell| looks_numeric(cell)).count(), extents(row));
         let is_wordy = row.cells().find(|cell| !cell.is_empty()).is_some_and(|first| {
             is_word(first) && (numbers == 0 && has_labels || !first.starts_with(|c: char| c.is_ascii_digit()))
@@ -167,7 +167,7 @@ fn is_word(cell: &str) -> bool {
 }
 
 /// Whether `row` names its columns by number: pandas' `,0,1,2`, or `country,2023,2024` above rows with labels.
-fn numbers_columns(row: Row, has_labels: bool) -> bool {
+fn numbers_columns(row: TextRow, has_labels: bool) -> bool {
     let corner = row.cells().next().unwrap_or_default();
     let names: Option<Vec<u64>> = row.cells().skip(1).map(|cell| cell.parse().ok()).collect();
     let Some(names) = names.filter(|names| !names.is_empty()) else { return false };
@@ -196,17 +196,18 @@ fn survey(
         }
         for (index, cell) in row.cells().enumerate().filter(|(_, cell)| !cell.is_empty()) {
             if index >= survey.columns.len() {
-                survey.columns.resize(index + 1, Column::Empty);
+                survey.columns.resize(index + 1, TableColumn::Empty);
             }
-            if survey.columns[index] != Column::Numbers {
-                survey.columns[index] =
-                    if is_word(cell) || number::is_missing(cell) && survey.columns[index] == Column::Words {
-                        Column::Words
-                    } else {
-                        Column::Numbers
-                    };
+            if survey.columns[index] != TableColumn::Numbers {
+                survey.columns[index] = if is_word(cell)
+                    || number::is_missing(cell) && survey.columns[index] == TableColumn::Words
+                {
+                    TableColumn::Words
+                } else {
+                    TableColumn::Numbers
+                };
             }
-            if survey.columns[index] == Column::Numbers && index > last_numbers {
+            if survey.columns[index] == TableColumn::Numbers && index > last_numbers {
                 (last_numbers, survey.widest) = (index, row.start);
             }
             marks.see(cells, row, index, cell);
@@ -231,30 +232,31 @@ fn survey(
 impl Survey {
     /// Decides what the header and the whole table say of each column. `counts_rows` says that the first counts from 1.
     fn settle_columns(&mut self, names: Option<&[String]>, counts_rows: bool, is_delimited: bool) {
-        let last_numbers = self.columns.iter().rposition(|&column| column == Column::Numbers).unwrap_or(0);
+        let last_numbers =
+            self.columns.iter().rposition(|&column| column == TableColumn::Numbers).unwrap_or(0);
         // pandas leaves the index's name empty, and R's `write.table` leaves it out.
         let is_unnamed = |names: &[String]| {
             names.len() == self.columns.len() && matches!(names[0].as_str(), "" | "Unnamed: 0")
                 || counts_rows && names.len() + 1 == self.columns.len()
         };
-        if last_numbers > 0 && self.columns[0] == Column::Numbers && names.is_some_and(is_unnamed) {
-            self.columns[0] = Column::Index;
+        if last_numbers > 0 && self.columns[0] == TableColumn::Numbers && names.is_some_and(is_unnamed) {
+            self.columns[0] = TableColumn::Index;
         }
         // One bare row shows no column of labels, and neither does a table with nothing else. Gaps inside are missing values.
-        let has_labels = (self.rows > 1 || names.is_some()) && self.columns.contains(&Column::Numbers);
-        let first = self.columns.iter().position(|&column| column == Column::Numbers).unwrap_or(0);
+        let has_labels = (self.rows > 1 || names.is_some()) && self.columns.contains(&TableColumn::Numbers);
+        let first = self.columns.iter().position(|&column| column == TableColumn::Numbers).unwrap_or(0);
         for (index, column) in self.columns.iter_mut().enumerate() {
-            if *column == Column::Words && !has_labels
-                || *column == Column::Empty && (first..last_numbers).contains(&index)
+            if *column == TableColumn::Words && !has_labels
+                || *column == TableColumn::Empty && (first..last_numbers).contains(&index)
             {
-                *column = Column::Numbers;
+                *column = TableColumn::Numbers;
             }
         }
         // A column that has a name is missed if it goes without a word.
         for (index, _) in names.unwrap_or_default().iter().enumerate().filter(|(_, name)| !name.is_empty()) {
             match self.columns.get_mut(index) {
-                Some(column @ Column::Empty) => *column = Column::Words,
-                None if is_delimited => self.columns.push(Column::Words),
+                Some(column @ TableColumn::Empty) => *column = TableColumn::Words,
+                None if is_delimited => self.columns.push(TableColumn::Words),
                 _ => {}
             }
         }
@@ -266,8 +268,10 @@ fn parse(cells: Cells, start: usize, survey: &Survey, width: usize) -> Result<Ve
     let mut rows = values.chunks_mut(width.max(1));
     cells.visit(start, &mut |row| {
         let (out, line) = (rows.next().context("it holds no row of numbers")?, || cells.line(row.start));
-        let wanted =
-            (1..).zip(row.cells()).zip(&survey.columns).filter(|(_, column)| **column == Column::Numbers);
+        let wanted = (1..)
+            .zip(row.cells())
+            .zip(&survey.columns)
+            .filter(|(_, column)| **column == TableColumn::Numbers);
         let mut count = 0;
         for (((column, cell), _), out) in wanted.zip(out) {
             match number::parse(cell, survey.decimal) {

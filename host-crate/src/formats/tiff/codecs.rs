@@ -1,7 +1,7 @@
 //! Decompresses a strip or tile.
 
 use super::{
-    compression::{Compression, Fax},
+    compression::{Fax, TiffCompression},
     page::Page,
     tags,
 };
@@ -17,21 +17,23 @@ use weezl::{BitOrder, decode::Configuration};
 /// Fills `out` with the first rows of a chunk of `page`.
 pub fn decode(page: &Page, data: &[u8], out: &mut [u8]) -> Result<()> {
     let is_mirrored =
-        page.directory.number(tags::FILL_ORDER) == Some(2) && page.compression != Compression::Jpeg;
+        page.directory.number(tags::FILL_ORDER) == Some(2) && page.compression != TiffCompression::Jpeg;
     let data: Cow<[u8]> =
         if is_mirrored { data.iter().map(|byte| byte.reverse_bits()).collect() } else { data.into() };
     match page.compression {
-        Compression::None => {
+        TiffCompression::None => {
             check_size(out.len() as u64, data.len() as u64).map(|()| out.copy_from_slice(&data[..out.len()]))
         }
-        Compression::PackBits => {
+        TiffCompression::PackBits => {
             unpack_bits(&data, out).with_context(|| format!("{TRUNCATED}: its PackBits data ends early"))
         }
-        Compression::Lzw => lzw(&data, out),
-        Compression::Deflate => fill(flate2::bufread::ZlibDecoder::new(&data[..]), out),
-        Compression::Zstd => fill(ruzstd::decoding::StreamingDecoder::new(&data[..]).map_err(damaged)?, out),
-        Compression::Jpeg => jpeg_chunk(page, &data, out),
-        Compression::Fax(kind) => fax(kind, page.chunk[0], &data, out),
+        TiffCompression::Lzw => lzw(&data, out),
+        TiffCompression::Deflate => fill(flate2::bufread::ZlibDecoder::new(&data[..]), out),
+        TiffCompression::Zstd => {
+            fill(ruzstd::decoding::StreamingDecoder::new(&data[..]).map_err(damaged)?, out)
+        }
+        TiffCompression::Jpeg => jpeg_chunk(page, &data, out),
+        TiffCompression::Fax(kind) => fax(kind, page.chunk[0], &data, out),
     }
 }
 

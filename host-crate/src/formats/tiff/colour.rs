@@ -1,13 +1,13 @@
 //! Decides what a page's stored values are: measurements, which stay as they are, or an encoding of colours.
 
 use super::{
-    compression::Compression,
-    page::{Kind, Page},
+    compression::TiffCompression,
+    page::{Page, SampleFormat},
     spaces, tags,
 };
 use crate::formats::{
     array::Elements,
-    document::{Alpha, Series},
+    document::{AlphaKind, Series},
     metadata::{Palette, Shown},
     promises::{TRUNCATED, unsupported},
 };
@@ -26,7 +26,7 @@ pub fn interpret(
     if page.photometric == tags::PALETTE {
         return palette(page, &mut series, is_measured).map(|()| series);
     }
-    let is_shallow = page.bits < 8 && page.kind == Kind::Unsigned;
+    let is_shallow = page.bits < 8 && page.kind == SampleFormat::Unsigned;
     if let (Elements::U8(levels), true) = (&mut series.array.elements, is_shallow) {
         let top = (1_u16 << page.bits) - 1;
         let flip = if page.photometric == tags::WHITE_IS_ZERO { 255 } else { 0 };
@@ -36,7 +36,7 @@ pub fn interpret(
         tags::WHITE_IS_ZERO if !is_shallow => series.metadata.shown = Shown::Inverted,
         tags::SEPARATED => spaces::cmyk(page, &mut series, notes)?,
         tags::CIE_LAB | tags::ICC_LAB => spaces::lab(page, &mut series)?,
-        tags::YCBCR if page.compression != Compression::Jpeg || page.interleaved == 1 => {
+        tags::YCBCR if page.compression != TiffCompression::Jpeg || page.interleaved == 1 => {
             spaces::ycbcr(page, &mut series)?
         }
         _ => {}
@@ -44,11 +44,13 @@ pub fn interpret(
     let extras = page.directory.numbers(tags::EXTRA_SAMPLES).unwrap_or_default();
     let is_grey = page.photometric <= tags::BLACK_IS_ZERO;
     series.alpha = match (series.size()?.channels, extras.last()) {
-        (2 | 4, Some(1)) => Alpha::Premultiplied,
-        (2 | 4, Some(2)) => Alpha::Straight,
-        (2, None) if page.directory.number(tags::PHOTOMETRIC) != Some(tags::RGB.into()) => Alpha::Straight,
-        (4, None) if !is_grey => Alpha::Straight,
-        _ => Alpha::Not,
+        (2 | 4, Some(1)) => AlphaKind::Premultiplied,
+        (2 | 4, Some(2)) => AlphaKind::Straight,
+        (2, None) if page.directory.number(tags::PHOTOMETRIC) != Some(tags::RGB.into()) => {
+            AlphaKind::Straight
+        }
+        (4, None) if !is_grey => AlphaKind::Straight,
+        _ => AlphaKind::Not,
     };
     // The writer could not tell three bands from RGB, nor RGB among more.
     if page.size.channels > 2 && page.photometric != tags::WHITE_IS_ZERO && page.photometric <= tags::RGB {
@@ -66,7 +68,10 @@ fn palette(page: &Page, series: &mut Series, is_measured: bool) -> Result<()> {
         .into_iter()
         .map(|level| level as u16)
         .collect();
-    ensure!(page.bits <= 16 && page.kind == Kind::Unsigned, unsupported("a palette of more than 16 bits"));
+    ensure!(
+        page.bits <= 16 && page.kind == SampleFormat::Unsigned,
+        unsupported("a palette of more than 16 bits")
+    );
     let entries = 1 << page.bits;
     ensure!(table.len() == 3 * entries, "{TRUNCATED}: its palette does not fit its samples");
     // Some writers store levels of 8 bits.

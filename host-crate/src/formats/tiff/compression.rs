@@ -9,7 +9,7 @@ use anyhow::{Result, ensure};
 use hayro_ccitt::EncodingMode;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Compression {
+pub enum TiffCompression {
     None,
     PackBits,
     Lzw,
@@ -27,7 +27,7 @@ pub enum Fax {
     Group4,
 }
 
-impl Compression {
+impl TiffCompression {
     pub fn of(directory: &Directory) -> Result<Self> {
         let is_2d = directory.number(tags::T4_OPTIONS).is_some_and(|options| options & 1 != 0);
         let name = match directory.number(tags::COMPRESSION).unwrap_or(1) {

@@ -3,7 +3,7 @@
 use super::{
     ome,
     page::Page,
-    stack::{Outer, Part, Stack, shaped_description},
+    stack::{Outer, Stack, StackPart, shaped_description},
     tags,
 };
 use crate::formats::document::Series;
@@ -19,7 +19,7 @@ pub fn read(pages: &[Page], notes: &mut Vec<String>) -> Stack {
     }
     let single = |axes: Outer, lasting: Option<String>, may_be_contiguous: bool| Stack {
         is_measured: lasting.is_some(),
-        parts: vec![Part { axes, lasting }],
+        parts: vec![StackPart { axes, lasting }],
         may_be_contiguous,
         ..Stack::default()
     };

@@ -2,7 +2,7 @@
 
 use super::tags;
 use crate::formats::metadata::{
-    ifd::{Directory, Value},
+    ifd::{Directory, TagValue},
     orientation::Orientation,
 };
 
@@ -36,7 +36,7 @@ impl GeoTransform {
     pub fn store(self, carried: &mut Directory) {
         Self::remove(carried);
         let [[a, b, x], [d, e, y]] = self.with_origin_at([-edge(carried); 2]).0;
-        let mut put = |tag: u16, values: &[f64]| carried.tags.insert(tag, Value::doubles(values));
+        let mut put = |tag: u16, values: &[f64]| carried.tags.insert(tag, TagValue::doubles(values));
         if b == 0.0 && d == 0.0 && a > 0.0 && e < 0.0 {
             put(tags::PIXEL_SCALE, &[a, -e, 0.0]);
             put(tags::TIE_POINTS, &[0.0, 0.0, 0.0, x, y, 0.0]);
@@ -123,7 +123,7 @@ impl PixelMap {
         let mut edit = |tag: u16, fewest: usize, change: &dyn Fn(&mut [f64])| {
             if let Some(mut values) = carried.reals(tag).filter(|values| values.len() >= fewest) {
                 change(&mut values);
-                carried.tags.insert(tag, Value::doubles(&values));
+                carried.tags.insert(tag, TagValue::doubles(&values));
             }
         };
         edit(tags::PIXEL_SCALE, 2, &|sizes| (0..2).for_each(|axis| sizes[axis] /= self.factor[axis]));

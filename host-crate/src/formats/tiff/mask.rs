@@ -5,7 +5,7 @@ use crate::formats::{
     array::Elements,
     budget::Budget,
     document::Size,
-    metadata::ifd::{Directory, Value},
+    metadata::ifd::{Directory, TagValue},
     promises::unsupported,
 };
 use anyhow::{Result, ensure};
@@ -15,7 +15,7 @@ pub const FLAG: u64 = 4;
 
 /// For each pixel of `image`, 1 if the mask in `directory` shows it and 0 if not.
 pub fn read(file: &[u8], mut directory: Directory, image: &Page, budget: &mut Budget) -> Result<Vec<u8>> {
-    directory.tags.insert(tags::PHOTOMETRIC, Value::shorts(&[tags::BLACK_IS_ZERO]));
+    directory.tags.insert(tags::PHOTOMETRIC, TagValue::shorts(&[tags::BLACK_IS_ZERO]));
     let mut page = Page::new(directory, image.is_big_endian)?;
     ensure!(
         Size { channels: image.size.channels, ..page.size } == image.size
@@ -37,16 +37,16 @@ pub fn shown_pixels(mask: &Elements, channels: usize) -> Result<Vec<u8>> {
 }
 
 /// The rows of one frame's `mask`, packed from the high bit, and the tags of its page but for those of the strips.
-pub fn packed(mask: &[u8], size: Size, compression: Value) -> (Vec<u8>, Directory) {
+pub fn packed(mask: &[u8], size: Size, compression: TagValue) -> (Vec<u8>, Directory) {
     let byte = |pixels: &[u8]| pixels.iter().zip((0..8).rev()).map(|(pixel, bit)| pixel << bit).sum::<u8>();
     let mut page = Directory::default();
     page.tags.extend([
-        (tags::NEW_SUBFILE_TYPE, Value::longs(&[FLAG])),
-        (tags::WIDTH, Value::longs(&[size.width as u64])),
-        (tags::HEIGHT, Value::longs(&[size.height as u64])),
-        (tags::BITS_PER_SAMPLE, Value::shorts(&[1])),
-        (tags::SAMPLES_PER_PIXEL, Value::shorts(&[1])),
-        (tags::PHOTOMETRIC, Value::shorts(&[tags::MASK])),
+        (tags::NEW_SUBFILE_TYPE, TagValue::longs(&[FLAG])),
+        (tags::WIDTH, TagValue::longs(&[size.width as u64])),
+        (tags::HEIGHT, TagValue::longs(&[size.height as u64])),
+        (tags::BITS_PER_SAMPLE, TagValue::shorts(&[1])),
+        (tags::SAMPLES_PER_PIXEL, TagValue::shorts(&[1])),
+        (tags::PHOTOMETRIC, TagValue::shorts(&[tags::MASK])),
         (tags::COMPRESSION, compression),
     ]);
     (mask.chunks(size.width).flat_map(|row| row.chunks(8).map(byte)).collect(), page)

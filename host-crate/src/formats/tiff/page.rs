@@ -1,6 +1,6 @@
 //! How a page's samples lie in the file, checked before any is decoded.
 
-use super::{compression::Compression, tags};
+use super::{compression::TiffCompression, tags};
 use crate::formats::{
     document::Size,
     metadata::ifd::Directory,
@@ -9,7 +9,7 @@ use crate::formats::{
 use anyhow::{Context, Result, ensure};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Kind {
+pub enum SampleFormat {
     Unsigned,
     Signed,
     Float,
@@ -29,9 +29,9 @@ pub struct Page {
     /// It has several frames only where one directory stands for a whole stack, whose planes follow one another.
     pub size: Size,
     pub bits: usize,
-    pub kind: Kind,
+    pub kind: SampleFormat,
     pub photometric: u16,
-    pub compression: Compression,
+    pub compression: TiffCompression,
     pub predictor: Predictor,
     pub is_big_endian: bool,
     /// The samples of a pixel that lie together: all, or one if the page is planar.
@@ -57,7 +57,7 @@ impl Page {
         );
         ensure!(size.channels <= 65535, "{TRUNCATED}: it claims {} bands", size.channels);
         let (bits, kind) = sample_type(&directory)?;
-        let compression = Compression::of(&directory)?;
+        let compression = TiffCompression::of(&directory)?;
         let photometric = photometric(&directory, size.channels, compression)?;
         let is_planar = directory.number(tags::PLANAR_CONFIGURATION) == Some(2);
         let interleaved = if is_planar { 1 } else { size.channels };
@@ -144,7 +144,9 @@ impl Page {
     }
 
     fn find_subsampling(&self) -> Result<[usize; 2]> {
-        if self.photometric != tags::YCBCR || self.compression == Compression::Jpeg && self.interleaved == 3 {
+        if self.photometric != tags::YCBCR
+            || self.compression == TiffCompression::Jpeg && self.interleaved == 3
+        {
             return Ok([1, 1]);
         }
         match self.directory.numbers(tags::YCBCR_SUBSAMPLING).unwrap_or(vec![2, 2])[..] {
@@ -175,12 +177,12 @@ fn uniform(directory: &Directory, tag: u16, what: &str) -> Result<u64> {
     Ok(values.first().copied().unwrap_or(1))
 }
 
-fn sample_type(directory: &Directory) -> Result<(usize, Kind)> {
+fn sample_type(directory: &Directory) -> Result<(usize, SampleFormat)> {
     let bits = uniform(directory, tags::BITS_PER_SAMPLE, "depths")?;
     let kind = match (uniform(directory, tags::SAMPLE_FORMAT, "types")?, bits) {
-        (1 | 4, 1..=64) => Kind::Unsigned,
-        (2, 1..=64) => Kind::Signed,
-        (3, 16 | 32 | 64) => Kind::Float,
+        (1 | 4, 1..=64) => SampleFormat::Unsigned,
+        (2, 1..=64) => SampleFormat::Signed,
+        (3, 16 | 32 | 64) => SampleFormat::Float,
         (3, _) => return Err(unsupported(format_args!("floats of {bits} bits"))),
         (5 | 6, _) => return Err(unsupported("complex samples")),
         (format, _) => return Err(unsupported(format_args!("samples of {bits} bits in format {format}"))),
@@ -188,9 +190,9 @@ fn sample_type(directory: &Directory) -> Result<(usize, Kind)> {
     Ok((bits as usize, kind))
 }
 
-fn photometric(directory: &Directory, channels: usize, compression: Compression) -> Result<u16> {
+fn photometric(directory: &Directory, channels: usize, compression: TiffCompression) -> Result<u16> {
     let usual = match (compression, channels) {
-        (Compression::Fax(_), _) => tags::WHITE_IS_ZERO,
+        (TiffCompression::Fax(_), _) => tags::WHITE_IS_ZERO,
         (_, 3 | 4) => tags::RGB,
         _ => tags::BLACK_IS_ZERO,
     };
@@ -214,9 +216,10 @@ fn photometric(directory: &Directory, channels: usize, compression: Compression)
     })
 }
 
-fn predictor(directory: &Directory, compression: Compression, bits: usize) -> Result<Predictor> {
+fn predictor(directory: &Directory, compression: TiffCompression, bits: usize) -> Result<Predictor> {
     // As in libtiff, the tag means nothing to the other codecs.
-    let is_heeded = matches!(compression, Compression::Lzw | Compression::Deflate | Compression::Zstd);
+    let is_heeded =
+        matches!(compression, TiffCompression::Lzw | TiffCompression::Deflate | TiffCompression::Zstd);
     match directory.number(tags::PREDICTOR).filter(|_| is_heeded) {
         None | Some(0 | 1) => Ok(Predictor::None),
         Some(2) => Ok(Predictor::Differences),

@@ -1,11 +1,11 @@
 //! Reads every page of a TIFF file, and joins those that are alike.
 
-use super::{colour, compression::Compression, descriptions, mask, page::Page, samples, tags};
+use super::{colour, compression::TiffCompression, descriptions, mask, page::Page, samples, tags};
 use crate::formats::{
     array::Elements,
     budget::Budget,
     document::{Series, Size},
-    metadata::ifd::{Directory, Reader, Value},
+    metadata::ifd::{Directory, DirectoryReader, TagValue},
     promises::{TRUNCATED, unsupported},
 };
 use anyhow::{Context, Result, ensure};
@@ -15,7 +15,7 @@ pub fn read(file: &[u8], budget: &mut Budget, notes: &mut Vec<String>) -> Result
     let stack = descriptions::read(&pages, notes);
     if let [only] = &mut pages[..]
         && stack.may_be_contiguous
-        && only.compression == Compression::None
+        && only.compression == TiffCompression::None
     {
         only.size.frames = stack.parts[0].frames().max(1);
     }
@@ -51,7 +51,7 @@ pub fn read(file: &[u8], budget: &mut Budget, notes: &mut Vec<String>) -> Result
 
 /// The pages, of which there is at least one, and each one's mask. Overviews and thumbnails are not pages.
 fn pages(file: &[u8]) -> Result<(Vec<Page>, Vec<Option<Directory>>)> {
-    let (mut reader, mut directories) = (Reader::new(file)?, Vec::<Directory>::new());
+    let (mut reader, mut directories) = (DirectoryReader::new(file)?, Vec::<Directory>::new());
     while let Some(directory) = reader.next_directory()? {
         directories.push(directory);
     }
@@ -96,7 +96,7 @@ fn with_tags(mut series: Series, page: &Page) -> Result<Series> {
     if let (Elements::F32(samples), Some(no_data)) = (&series.array.elements, tags::no_data(directory)) {
         let extreme = f32::MAX.copysign(no_data as f32);
         if no_data.is_finite() && no_data / f64::from(extreme) > 1.0 - 1e-5 && samples.contains(&extreme) {
-            metadata.tiff.tags.insert(tags::NO_DATA, Value::text(&format!("{:e}", f64::from(extreme))));
+            metadata.tiff.tags.insert(tags::NO_DATA, TagValue::text(&format!("{:e}", f64::from(extreme))));
         }
     }
     series.with_exif(Some(directory))

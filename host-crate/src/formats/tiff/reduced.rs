@@ -1,7 +1,7 @@
 //! Keeps the tags that are carried from a stack true of a projection of it.
 
 use super::{ome, tags};
-use crate::formats::metadata::ifd::{Directory, Value};
+use crate::formats::metadata::ifd::{Directory, TagValue};
 
 /// For a result that lacks the `outer` axes, and perhaps the interleaved `channels`, and has so many `planes`.
 pub fn reduce_tags(
@@ -30,11 +30,11 @@ pub fn reduce_tags(
     carried.tags.retain(|tag, _| !tags::IMAGEJ.contains(tag));
     match carried.text(tags::DESCRIPTION) {
         Some(text) if text.starts_with("ImageJ=") => {
-            carried.tags.insert(tags::DESCRIPTION, Value::text(&imagej_without(&text, outer, planes)));
+            carried.tags.insert(tags::DESCRIPTION, TagValue::text(&imagej_without(&text, outer, planes)));
         }
         Some(text) => match ome::projected(&text, outer, channels) {
             Some((text, had_regions)) => {
-                carried.tags.insert(tags::DESCRIPTION, Value::text(&text));
+                carried.tags.insert(tags::DESCRIPTION, TagValue::text(&text));
                 notes.extend(had_regions.then(|| {
                     "the OME regions of interest were left out, since the axes have changed".to_owned()
                 }));

@@ -1,7 +1,7 @@
 //! Keeps the tags that are carried from an image true of the same picture at another size.
 
 use super::{geography::PixelMap, ome, tags};
-use crate::formats::metadata::ifd::{Directory, Value};
+use crate::formats::metadata::ifd::{Directory, TagValue};
 
 /// Widths and heights.
 pub struct Scaling {
@@ -26,11 +26,11 @@ impl Scaling {
         let mut had_regions = false;
         match carried.text(tags::DESCRIPTION) {
             Some(text) if text.starts_with("ImageJ=") => {
-                carried.tags.insert(tags::DESCRIPTION, Value::text(&self.imagej(&text)));
+                carried.tags.insert(tags::DESCRIPTION, TagValue::text(&self.imagej(&text)));
             }
             Some(text) => match ome::resized(&text, [self.from, self.to]) {
                 Some((text, regions)) => {
-                    carried.tags.insert(tags::DESCRIPTION, Value::text(&text));
+                    carried.tags.insert(tags::DESCRIPTION, TagValue::text(&text));
                     had_regions = regions;
                 }
                 None => {

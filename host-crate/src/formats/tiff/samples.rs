@@ -2,7 +2,7 @@
 
 use super::{
     codecs,
-    page::{Kind, Page, Predictor},
+    page::{Page, Predictor, SampleFormat},
     tags,
 };
 use crate::formats::{
@@ -23,7 +23,7 @@ pub fn read(file: &[u8], page: &Page) -> Result<Elements> {
     let (size, [across, down, _]) = (elements.size(), page.grid());
     let (pixel, [chunk_width, chunk_height]) = (page.size.channels * size, page.chunk);
     let mut decoded = zeroed::<u8>(page.chunk_bytes(chunk_height.min(page.size.height)))?;
-    let mut row = Row::new(page, size)?;
+    let mut row = RowUnpacker::new(page, size)?;
     for (frame, out) in elements.bytes_mut().chunks_exact_mut(page.size.frame_len() * size).enumerate() {
         for (index, &(offset, len)) in page.chunks.iter().enumerate().filter(|(_, chunk)| **chunk != (0, 0)) {
             let (left, top, plane) =
@@ -48,7 +48,7 @@ pub fn read(file: &[u8], page: &Page) -> Result<Elements> {
             }
         }
     }
-    if let (Elements::I64(values), Kind::Unsigned) = (&elements, page.kind) {
+    if let (Elements::I64(values), SampleFormat::Unsigned) = (&elements, page.kind) {
         ensure!(values.iter().all(|&value| value >= 0), unsupported("unsigned values of 2^63 or more"));
     }
     Ok(elements)
@@ -58,27 +58,27 @@ pub fn read(file: &[u8], page: &Page) -> Result<Elements> {
 fn room(page: &Page) -> Result<Elements> {
     let len = page.size.len();
     Ok(match (page.kind, page.bits) {
-        (Kind::Unsigned, ..=8) => Elements::U8(zeroed(len)?),
-        (Kind::Unsigned, ..=16) => Elements::U16(zeroed(len)?),
-        (Kind::Unsigned, ..=32) => Elements::U32(zeroed(len)?),
-        (Kind::Signed, ..=16) => Elements::I16(zeroed(len)?),
-        (Kind::Signed, ..=32) => Elements::I32(zeroed(len)?),
-        (Kind::Unsigned | Kind::Signed, _) => Elements::I64(zeroed(len)?),
-        (Kind::Float, 16) => Elements::F16(zeroed(len)?),
-        (Kind::Float, 32) => Elements::F32(zeroed(len)?),
-        (Kind::Float, _) => Elements::F64(zeroed(len)?),
+        (SampleFormat::Unsigned, ..=8) => Elements::U8(zeroed(len)?),
+        (SampleFormat::Unsigned, ..=16) => Elements::U16(zeroed(len)?),
+        (SampleFormat::Unsigned, ..=32) => Elements::U32(zeroed(len)?),
+        (SampleFormat::Signed, ..=16) => Elements::I16(zeroed(len)?),
+        (SampleFormat::Signed, ..=32) => Elements::I32(zeroed(len)?),
+        (SampleFormat::Unsigned | SampleFormat::Signed, _) => Elements::I64(zeroed(len)?),
+        (SampleFormat::Float, 16) => Elements::F16(zeroed(len)?),
+        (SampleFormat::Float, 32) => Elements::F32(zeroed(len)?),
+        (SampleFormat::Float, _) => Elements::F64(zeroed(len)?),
     })
 }
 
 /// Turns a decoded row into little-endian elements of `size` bytes.
-struct Row<'a> {
+struct RowUnpacker<'a> {
     page: &'a Page,
     size: usize,
     values: Vec<u64>,
     bytes: Vec<u8>,
 }
 
-impl<'a> Row<'a> {
+impl<'a> RowUnpacker<'a> {
     fn new(page: &'a Page, size: usize) -> Result<Self> {
         let len = page.chunk[0] * page.interleaved;
         Ok(Self { page, size, values: zeroed(len)?, bytes: zeroed(len * size)? })
@@ -107,7 +107,7 @@ impl<'a> Row<'a> {
         self.read_values(stored);
         let spare = 64 - page.bits;
         for (value, bytes) in self.values.iter().zip(self.bytes.chunks_exact_mut(self.size)) {
-            let value = if page.kind == Kind::Signed {
+            let value = if page.kind == SampleFormat::Signed {
                 ((value << spare) as i64 >> spare) as u64
             } else {
                 value << spare >> spare

@@ -1,20 +1,20 @@
 //! What a description says of all the pages, and how that arranges them.
 
 use super::tags;
-use crate::formats::{document::Series, metadata::ifd::Value};
+use crate::formats::{document::Series, metadata::ifd::TagValue};
 use anyhow::Result;
 
 /// The names and lengths of the axes before the rows, slowest first.
 pub type Outer = Vec<(char, usize)>;
 
 /// Pages that follow one another and make one series.
-pub struct Part {
+pub struct StackPart {
     pub axes: Outer,
     /// The description, if it stays true of the filtered pages.
     pub lasting: Option<String>,
 }
 
-impl Part {
+impl StackPart {
     pub fn frames(&self) -> usize {
         self.axes.iter().fold(1, |frames: usize, (_, len)| frames.saturating_mul(*len))
     }
@@ -23,7 +23,7 @@ impl Part {
 #[derive(Default)]
 pub struct Stack {
     /// Empty where nothing is said.
-    pub parts: Vec<Part>,
+    pub parts: Vec<StackPart>,
     /// All the pages' numbers, in the order of the parts and their axes. Empty where the description does not list pages.
     pub order: Vec<usize>,
     /// Whether the planes may all follow the first, with no directories of their own.
@@ -57,7 +57,7 @@ impl Stack {
             all[0].metadata.exif.tags.remove(&tags::DESCRIPTION);
         }
         let frames: Vec<usize> = all.iter().map(|series| Ok(series.size()?.frames)).collect::<Result<_>>()?;
-        let misfit = self.parts.iter().map(Part::frames).zip(frames).find(|(told, found)| told != found);
+        let misfit = self.parts.iter().map(StackPart::frames).zip(frames).find(|(told, found)| told != found);
         if let Some((told, found)) = misfit.filter(|(told, found)| found < told || self.is_measured) {
             notes.push(format!(
                 "its description tells of {told} planes, but it has {found}; they are read as plain pages"
@@ -65,7 +65,8 @@ impl Stack {
         }
         // tifffile describes each series on its own first page, and only the file's first is read.
         let fits = misfit.is_none() && (self.is_measured || all.len() == 1);
-        let is_plain = |part: &Part| part.axes.iter().all(|&(axis, len)| len == 1 || "nz".contains(axis));
+        let is_plain =
+            |part: &StackPart| part.axes.iter().all(|&(axis, len)| len == 1 || "nz".contains(axis));
         let has_several =
             self.parts.len() > 1 || misfit.is_some_and(|(told, found)| found > told && told > 1);
         let has_mixed_pages =
@@ -77,7 +78,7 @@ impl Stack {
                 .metadata
                 .tiff
                 .tags
-                .extend(part.lasting.map(|text| (tags::DESCRIPTION, Value::text(&text))));
+                .extend(part.lasting.map(|text| (tags::DESCRIPTION, TagValue::text(&text))));
         }
         Ok(())
     }

@@ -3,7 +3,7 @@
 use super::tags;
 use crate::formats::metadata::{
     gdal,
-    ifd::{Directory, Value},
+    ifd::{Directory, TagValue},
 };
 
 pub fn forget_statistics(carried: &mut Directory) {
@@ -27,7 +27,7 @@ pub fn forget_units(carried: &mut Directory) {
 
 fn rewrite(carried: &mut Directory, tag: u16, change: impl Fn(&str) -> Option<String>) {
     match carried.text(tag).and_then(|text| change(&text)) {
-        Some(text) => carried.tags.insert(tag, Value::text(&text)),
+        Some(text) => carried.tags.insert(tag, TagValue::text(&text)),
         None => carried.tags.remove(&tag),
     };
 }

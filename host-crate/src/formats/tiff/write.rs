@@ -3,10 +3,10 @@
 use super::{descriptions, mask, tags};
 use crate::formats::{
     array::Elements,
-    document::{Alpha, Series},
+    document::{AlphaKind, Series},
     metadata::{
         Shown, exif,
-        ifd::{BYTE, Dialect, Directory, UNDEFINED, Value, Writer},
+        ifd::{BYTE, Dialect, Directory, DirectoryWriter, TagValue, UNDEFINED},
     },
 };
 use anyhow::Result;
@@ -19,7 +19,8 @@ const STRIP_BYTES: usize = 1 << 20;
 pub fn write(all: &mut [Series], deflates: bool) -> Result<Vec<u8>> {
     let is_big_endian = all[0].metadata.is_big_endian;
     let mut pages: Vec<Directory> = Vec::new();
-    let mut writer = Writer::new(Dialect { is_big_endian, is_big_tiff: most_bytes(all)? > 4_000_000_000 });
+    let mut writer =
+        DirectoryWriter::new(Dialect { is_big_endian, is_big_tiff: most_bytes(all)? > 4_000_000_000 });
     if !deflates {
         writer.out.reserve(all.iter().map(|series| series.array.elements.bytes().len() + (1 << 16)).sum());
     }
@@ -70,7 +71,7 @@ fn most_bytes(all: &[Series]) -> Result<usize> {
 }
 
 /// Adds a frame's strips to `out`, and returns the tags that find them.
-fn strips(frame: &[u8], height: usize, deflates: bool, out: &mut Vec<u8>) -> Result<[(u16, Value); 3]> {
+fn strips(frame: &[u8], height: usize, deflates: bool, out: &mut Vec<u8>) -> Result<[(u16, TagValue); 3]> {
     let row = frame.len() / height;
     let rows = (STRIP_BYTES / row).clamp(1, height);
     let (mut offsets, mut lens): (Vec<u64>, Vec<u64>) = Default::default();
@@ -87,9 +88,9 @@ fn strips(frame: &[u8], height: usize, deflates: bool, out: &mut Vec<u8>) -> Res
         lens.push((out.len() - start) as u64);
     }
     Ok([
-        (tags::ROWS_PER_STRIP, Value::longs(&[rows as u64])),
-        (tags::STRIP_OFFSETS, Value::longs(&offsets)),
-        (tags::STRIP_BYTE_COUNTS, Value::longs(&lens)),
+        (tags::ROWS_PER_STRIP, TagValue::longs(&[rows as u64])),
+        (tags::STRIP_OFFSETS, TagValue::longs(&offsets)),
+        (tags::STRIP_BYTE_COUNTS, TagValue::longs(&lens)),
     ])
 }
 
@@ -103,17 +104,19 @@ fn common_tags(series: &Series, deflates: bool) -> Result<Directory> {
     };
     let mut page = Directory::default();
     page.tags.extend([
-        (tags::WIDTH, Value::longs(&[size.width as u64])),
-        (tags::HEIGHT, Value::longs(&[size.height as u64])),
-        (tags::SAMPLES_PER_PIXEL, Value::shorts(&[size.channels as u16])),
-        (tags::BITS_PER_SAMPLE, Value::shorts(&vec![8 * elements.size() as u16; size.channels])),
-        (tags::SAMPLE_FORMAT, Value::shorts(&vec![format; size.channels])),
-        (tags::COMPRESSION, Value::shorts(&[if deflates { 8 } else { 1 }])),
+        (tags::WIDTH, TagValue::longs(&[size.width as u64])),
+        (tags::HEIGHT, TagValue::longs(&[size.height as u64])),
+        (tags::SAMPLES_PER_PIXEL, TagValue::shorts(&[size.channels as u16])),
+        (tags::BITS_PER_SAMPLE, TagValue::shorts(&vec![8 * elements.size() as u16; size.channels])),
+        (tags::SAMPLE_FORMAT, TagValue::shorts(&vec![format; size.channels])),
+        (tags::COMPRESSION, TagValue::shorts(&[if deflates { 8 } else { 1 }])),
     ]);
     page.tags.extend(exif::resolution_tags(metadata.resolution));
-    page.tags
-        .extend(metadata.profile.clone().map(|bytes| (tags::ICC_PROFILE, Value { kind: UNDEFINED, bytes })));
-    let white = metadata.recorded_white.map(|white| Value::text(&format!("{}{white}", tags::WHITE_PREFIX)));
+    page.tags.extend(
+        metadata.profile.clone().map(|bytes| (tags::ICC_PROFILE, TagValue { kind: UNDEFINED, bytes })),
+    );
+    let white =
+        metadata.recorded_white.map(|white| TagValue::text(&format!("{}{white}", tags::WHITE_PREFIX)));
     page.tags.extend(white.map(|white| (tags::WHITE, white)));
     add_colour(&mut page, series, size.channels);
     Ok(page)
@@ -138,13 +141,13 @@ fn add_colour(page: &mut Directory, series: &Series, channels: usize) {
             };
             page.tags.insert(
                 tags::COLOUR_MAP,
-                Value::shorts(&table.chunks(table.len() / 3).flat_map(padded).collect::<Vec<u16>>()),
+                TagValue::shorts(&table.chunks(table.len() / 3).flat_map(padded).collect::<Vec<u16>>()),
             );
             tags::PALETTE
         }
         _ => carried.number(tags::PHOTOMETRIC).map_or(usual, |own| own as u16),
     };
-    page.tags.insert(tags::PHOTOMETRIC, Value::shorts(&[photometric]));
+    page.tags.insert(tags::PHOTOMETRIC, TagValue::shorts(&[photometric]));
     let mut extras: Vec<u16> = carried
         .numbers(tags::EXTRA_SAMPLES)
         .unwrap_or_default()
@@ -154,11 +157,11 @@ fn add_colour(page: &mut Directory, series: &Series, channels: usize) {
     extras.resize(channels - if photometric == tags::RGB { 3 } else { 1 }, 0);
     if let Some(last) = extras.last_mut() {
         match series.alpha {
-            Alpha::Straight => *last = 2,
-            Alpha::Premultiplied => *last = 1,
-            Alpha::Not => {}
+            AlphaKind::Straight => *last = 2,
+            AlphaKind::Premultiplied => *last = 1,
+            AlphaKind::Not => {}
         }
-        page.tags.insert(tags::EXTRA_SAMPLES, Value::shorts(&extras));
+        page.tags.insert(tags::EXTRA_SAMPLES, TagValue::shorts(&extras));
     }
 }
 
@@ -167,8 +170,8 @@ fn add_descriptions(page: &mut Directory, series: &Series, opens_file: bool) {
     let metadata = &series.metadata;
     let own = metadata.tiff.text(tags::DESCRIPTION);
     let description = own.or_else(|| descriptions::describe(series).filter(|_| opens_file));
-    page.tags.extend(description.map(|text| (tags::DESCRIPTION, Value::text(&text))));
-    page.tags.extend(metadata.xmp.clone().map(|bytes| (tags::XMP, Value { kind: BYTE, bytes })));
+    page.tags.extend(description.map(|text| (tags::DESCRIPTION, TagValue::text(&text))));
+    page.tags.extend(metadata.xmp.clone().map(|bytes| (tags::XMP, TagValue { kind: BYTE, bytes })));
     for (&tag, value) in metadata.tiff.tags.iter().chain(&metadata.exif.tags) {
         page.tags.entry(tag).or_insert_with(|| value.clone());
     }

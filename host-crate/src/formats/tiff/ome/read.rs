@@ -3,13 +3,13 @@
 use super::xml::{image_of, number, parse};
 use crate::formats::{
     metadata::xml::{Edits, named},
-    tiff::stack::{Outer, Part, Stack},
+    tiff::stack::{Outer, Stack, StackPart},
 };
 use roxmltree::Node;
 use std::collections::{BTreeMap, BTreeSet};
 
 /// The planes that an image has in this file. Arrays are by axis, slowest first.
-struct Planes {
+struct OmePlanes {
     axes: [char; 3],
     /// What the description says.
     lengths: [usize; 3],
@@ -45,7 +45,7 @@ fn arrange(
     let (mut unused, mut edits) = ((0..samples.len()).collect::<BTreeSet<usize>>(), Edits::default());
     let (mut order, mut images, mut promised) = (Vec::<usize>::new(), Vec::new(), 0_usize);
     for pixels in named(root, "Pixels") {
-        let planes = Planes::find(pixels, own, samples, &mut unused)?;
+        let planes = OmePlanes::find(pixels, own, samples, &mut unused)?;
         promised = promised.saturating_add(planes.lengths.iter().product());
         if planes.pages.is_empty() {
             edits.remove([image_of(pixels)]);
@@ -65,10 +65,10 @@ fn arrange(
     }
     let text = edits.apply(root.document().input_text());
     let parts = if images.iter().all(|image| *image == images[0]) {
-        vec![Part { axes: [&[('p', images.len())], &axes[..]].concat(), lasting: Some(text) }]
+        vec![StackPart { axes: [&[('p', images.len())], &axes[..]].concat(), lasting: Some(text) }]
     } else {
         let texts = split(&text)?.into_iter().map(Some);
-        images.into_iter().zip(texts).map(|((axes, ..), lasting)| Part { axes, lasting }).collect()
+        images.into_iter().zip(texts).map(|((axes, ..), lasting)| StackPart { axes, lasting }).collect()
     };
     order.extend(unused);
     Some(Stack { parts, order, is_measured: true, ..Stack::default() })
@@ -86,7 +86,7 @@ fn split(text: &str) -> Option<Vec<String>> {
     Some([edits.apply(text)].into_iter().chain(alone).collect())
 }
 
-impl Planes {
+impl OmePlanes {
     /// Takes its pages out of `unused`. `None` if the description is incomplete, or gives a page twice.
     fn find(
         pixels: Node,

@@ -6,7 +6,7 @@ use crate::formats::{
     document::Series,
     metadata::{
         Resolution, Unit,
-        ifd::Value,
+        ifd::TagValue,
         xml::{Edits, named},
     },
     tiff::{stack::shaped_description, tags},
@@ -39,7 +39,7 @@ pub fn describe_pages(all: &mut [Series], notes: &mut Vec<String>) -> Result<()>
     }
     if !texts.is_empty() {
         let text = joined(&texts).context("its OME description cannot be written")?;
-        all[0].metadata.tiff.tags.insert(tags::DESCRIPTION, Value::text(&text));
+        all[0].metadata.tiff.tags.insert(tags::DESCRIPTION, TagValue::text(&text));
     }
     Ok(())
 }
@@ -130,5 +130,5 @@ fn describe_without_ome(text: &str, series: &mut Series) {
         Some(format!(r#", "PhysicalSize{axis}": {}, "PhysicalSize{axis}Unit": "\u00b5m""#, size?))
     };
     let text = shaped_description(series, &sizes.into_iter().filter_map(entry).collect::<String>());
-    series.metadata.tiff.tags.insert(tags::DESCRIPTION, Value::text(&text));
+    series.metadata.tiff.tags.insert(tags::DESCRIPTION, TagValue::text(&text));
 }
