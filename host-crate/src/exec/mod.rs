@@ -1,45 +1,30 @@
 //! The executor: the one piece of code that runs an operation, on either device and on data that lies anywhere.
 //!
-//! ```text
-//! views ──check──> repack what has ──> stacks of rows ──cut──> bands ──┬──> CPU: a band to each task
-//!                  awkward strides                                     ├──> GPU, data there: launches
-//!                                                                      └──> GPU, host data: upload, launch and
-//!                                                                           download, several bands at once
-//! ```
+//! | Kind of operation | Needs | Implements | Runs by |
+//! |---|---|---|---|
+//! | Banded | Some rows of each input, for some rows of the outputs | [`Operation`] | [`run`] |
+//! | Strided | The elements at one index, or along some axes, at any strides | [`StridedOperation`] | [`run_strided`] |
 //!
-//! The CPU also takes host data of which not even the smallest band fits the GPU's free memory.
-//!
-//! [`Operation`] is what it needs to be told. An operation that takes any strides as they lie is [`StridedOperation`] instead:
-//!
-//! ```text
-//! views ──check──┬──> CPU: tiles, some to each task
-//!                └──> GPU: boxes, staged if they are on the host ──> tiles, one to each block
-//! ```
+//! docs/internals/executor.md says what each kind tells the executor, and which operation to copy.
 
-mod bands;
-mod boxes;
-mod on_cpu;
-mod on_gpu;
-mod operation;
+mod banded;
 mod overlap;
 mod plans;
 mod repack;
-mod run;
-mod stack;
-mod walk;
-mod walked;
+mod strided;
+mod tiling;
 
 pub use {
-    bands::{Band, BandSize, PitchedRows},
-    operation::{CpuPlan, GpuPlan, Merge, Operation, Split, Summary, Writes},
+    banded::{
+        Band, BandSize, CpuPlan, GpuPlan, Job, Merge, Operation, PitchedArray, PitchedRows, Split, Summary,
+        Writes, produce, run,
+    },
     overlap::check_apart,
     plans::{Prepared, prepare},
     repack::{Temporary, copy},
-    run::{produce, run},
-    stack::{Job, PitchedArray},
-    walk::{
+    strided::{Chunk, StridedOperation, run_strided},
+    tiling::{
         AxisSet, CPU_TILE_ELEMENTS, CpuTile, CpuTiling, GpuTiling, IterationSpace, OperandId, PatchSize,
         TilePointer,
     },
-    walked::{Chunk, StridedOperation, run_strided},
 };

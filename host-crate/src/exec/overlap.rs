@@ -1,4 +1,4 @@
-//! Borrows keep our own memory apart, but another library's pointers may overlap.
+//! Aliasing checks. The borrow checker keeps our own buffers apart, but another library's pointers may overlap.
 
 use crate::{
     error::{Result, ensure},
@@ -6,7 +6,8 @@ use crate::{
     tensor::View,
 };
 
-/// Refuses an overlap that would give a wrong result, where it is sure.
+/// Refuses operands that certainly share an element, unless they are the same memory and the operation `works_in_place`.
+/// Strided views whose address ranges merely interleave are let through.
 pub fn check_apart(input: &View, output: &View, works_in_place: bool) -> Result<()> {
     if !input.region.is_foreign() && !output.region.is_foreign() {
         return Ok(());
@@ -15,12 +16,12 @@ pub fn check_apart(input: &View, output: &View, works_in_place: bool) -> Result<
     let has_start_of = |span: &Region, other: &Region| {
         other.bytes > 0 && (span.address()..span.address() + span.bytes as u64).contains(&other.address())
     };
-    let surely_meet = has_start_of(&written, &read)
+    let surely_overlap = has_start_of(&written, &read)
         && (output.is_contiguous() || read.pointer == written.pointer)
         || has_start_of(&read, &written) && input.is_contiguous();
     let is_in_place = read.pointer == written.pointer && read.bytes == written.bytes;
     ensure!(
-        !surely_meet || is_in_place && works_in_place,
+        !surely_overlap || is_in_place && works_in_place,
         InvalidArgument,
         "the output overlaps an input; give it memory of its own"
     );

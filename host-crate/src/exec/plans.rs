@@ -1,4 +1,5 @@
-//! Keeps the plans that take a while to make, with their constants on the GPU, so that a repeated call allocates nothing.
+//! A least-recently-used cache of plans that are slow to make, with their constants in device memory. A repeated call
+//! then allocates and uploads nothing.
 
 use crate::{
     error::Result,
@@ -9,7 +10,7 @@ use std::sync::Arc;
 /// How many plans a GPU keeps.
 const MOST_PLANS: usize = 32;
 
-/// The plan for all that `K` describes.
+/// A cached plan. The key `K` holds everything that the plan depends on.
 pub struct Prepared<K, P> {
     key: K,
     pub plan: P,
@@ -26,7 +27,7 @@ impl<K, P> Prepared<K, P> {
     }
 }
 
-/// The plan for `key`: a recent one, or else what `make` gives, along with the bytes of its constants.
+/// The plan for `key`: from the cache, or else from `make`, which also gives the bytes of the plan's constants.
 pub fn prepare<K, P>(
     gpu: Launcher,
     key: K,

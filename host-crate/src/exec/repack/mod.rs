@@ -1,7 +1,9 @@
-//! Copies between any two sets of strides. It is how every operation comes to take any view.
+//! Copies between views of any strides, and the temporaries that hold packed copies. With these the executor gives an
+//! operation contiguous operands, whatever the caller passed.
 
+mod copy;
 mod spec;
 mod strided;
-mod views;
+mod temporary;
 
-pub use views::{Temporary, copy};
+pub use {copy::copy, temporary::Temporary};

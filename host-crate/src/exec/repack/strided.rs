@@ -1,12 +1,9 @@
-//! Copies between two views of one form that lie on the same side of the bus, and are not empty.
+//! Copies between two views of one form that are not empty, and are both in host memory or both in device memory.
 
 use super::spec::{REPACK, ROWS, RepackArgs, RepackCall};
 use crate::{
     error::Result,
-    exec::{
-        boxes::Chunking,
-        walk::{AxisSet, CpuTiling, GpuTiling, IterationSpace, OperandId, PatchSize},
-    },
+    exec::tiling::{AxisSet, Chunking, CpuTiling, GpuTiling, IterationSpace, OperandId, PatchSize},
     runtime::{Access, Cpu, Launcher, PARALLEL_BYTES},
     spec::{
         number::DType,
@@ -18,12 +15,14 @@ use crate::{
 const FROM: OperandId = 0;
 const TO: OperandId = 1;
 
-/// The most elements in a launch. A scattered one costs a sector of memory on each side, so this is 16 GiB of traffic.
+/// The most elements in a launch. An uncoalesced element costs a 32-byte sector to read and another to write, so
+/// this is at most 16 GiB of traffic, which ends long before a display's watchdog.
 const LAUNCH_ELEMENTS: usize = 1 << 28;
-/// The tiles of a task on the CPU.
+/// The tiles of a task on the CPU: enough to amortise its scheduling.
 const TASK_TILES: usize = 32;
 
-/// The copy with as few axes as both views allow, of integers that are as wide as they allow.
+/// The copy's loops, with axes merged. Contiguous runs are copied as the widest integers, up to 8 bytes, that the addresses
+/// and strides are aligned to.
 fn plan(from: View, to: &View) -> IterationSpace {
     let mut space = IterationSpace::new(&[from], AxisSet::NONE);
     space.add_view(to);
@@ -48,9 +47,9 @@ pub fn on_gpu(gpu: Launcher, from: View, to: ViewMut) -> Result<()> {
     let to = to.alias();
     gpu.claim(&from.region, Access::Read)?;
     gpu.claim(&to.region, Access::Write)?;
-    let boxes = Chunking::new(&to, AxisSet::NONE, LAUNCH_ELEMENTS);
-    for position in boxes.positions() {
-        let space = plan(boxes.part(from, &position), &boxes.part(to, &position));
+    let chunking = Chunking::new(&to, AxisSet::NONE, LAUNCH_ELEMENTS);
+    for position in chunking.positions() {
+        let space = plan(chunking.part(from, &position), &chunking.part(to, &position));
         let unit = space.dtypes[TO];
         let tiling = GpuTiling::for_storing(
             space,

@@ -3,7 +3,7 @@
 use super::{
     bands::{BandSize, Partition, PitchedRows},
     operation::{CpuPlan, Summary, Writes},
-    stack::{Job, PitchedArray},
+    pitched::{Job, PitchedArray},
 };
 use crate::{error::Result, runtime::zeroed, tensor::SliceMut};
 

@@ -7,7 +7,7 @@
 use super::{
     bands::{Band, BandSize, Partition, PitchedRows},
     operation::{GpuPlan, Summary, Writes},
-    stack::{Job, PitchedArray},
+    pitched::{Job, PitchedArray},
 };
 use crate::{
     error::Result,

@@ -1,41 +1,45 @@
-//! Cuts operands that have one shape and any strides into boxes, each small enough for a launch.
+//! Divides operands that have one shape and any strides into N-dimensional chunks, each small enough for one launch.
 
-use super::walk::AxisSet;
+use super::space::AxisSet;
 use crate::tensor::{MAX_AXES, View};
 use std::array;
 
-/// The most results in a box, if more boxes are to add to them. Each then needs a state on the GPU.
+/// The most results in a chunk that later chunks add to. Each needs its partial result kept in device memory.
 const MOST_CARRIED: usize = 1 << 16;
 
-/// All the boxes of a shape. Those that differ only along the `ordered` axes follow each other.
+/// A regular grid of chunks over a shape. Chunks that differ only along the `ordered` axes are visited consecutively, so
+/// that a reduction or a scan can carry its state from one to the next.
 pub struct Chunking<'a> {
     shape: &'a [usize],
     ordered: AxisSet,
     extents: [usize; MAX_AXES],
 }
 
-/// Where a box lies.
+/// Where a chunk lies in the whole shape.
 #[derive(Clone, Copy)]
 pub struct ChunkPosition {
+    /// The indices of its first element.
     pub indices: [usize; MAX_AXES],
-    /// Along the ordered axes.
+    /// Whether it is the first chunk along the ordered axes, and whether it is the last.
     pub is_first: bool,
     pub is_last: bool,
 }
 
 impl<'a> Chunking<'a> {
-    /// Chunking of at most `most` elements, whose rows in `leader` stay long.
-    pub fn new(leader: &'a View, ordered: AxisSet, most: usize) -> Self {
-        let shape = leader.shape();
+    /// Chunks of at most `most` elements. The axis with the greatest stride in `view` is halved first, so that contiguous
+    /// runs stay long.
+    pub fn new(view: &'a View, ordered: AxisSet, most: usize) -> Self {
+        let shape = view.shape();
         let mut extents: [usize; MAX_AXES] = array::from_fn(|axis| shape.get(axis).copied().unwrap_or(1));
         while extents.iter().product::<usize>() > most.max(1) {
             let results: usize =
                 (0..MAX_AXES).filter(|&axis| !ordered.has(axis)).map(|axis| extents[axis]).product();
-            let may_cut = |&axis: &usize| extents[axis] > 1 && !(ordered.has(axis) && results > MOST_CARRIED);
+            let may_halve =
+                |&axis: &usize| extents[axis] > 1 && !(ordered.has(axis) && results > MOST_CARRIED);
             let outermost =
-                (0..shape.len()).filter(may_cut).max_by_key(|&axis| leader.strides()[axis].unsigned_abs());
-            let extent = &mut extents[outermost.expect("a box of several elements has a long axis")];
-            // Chunking still start at well-aligned addresses.
+                (0..shape.len()).filter(may_halve).max_by_key(|&axis| view.strides()[axis].unsigned_abs());
+            let extent = &mut extents[outermost.expect("a chunk of several elements has a long axis")];
+            // On a long axis, chunks start at multiples of 64 elements, which keeps vector accesses aligned.
             *extent = extent.div_ceil(2).next_multiple_of(if *extent > 256 { 64 } else { 1 });
         }
         Self { shape, ordered, extents }
@@ -56,13 +60,13 @@ impl<'a> Chunking<'a> {
         })
     }
 
-    /// What `view` has of the box at `position`. An axis of one index stays whole.
+    /// The part of `view` in the chunk at `position`. An axis of length 1, such as an output's reduced axis, stays whole.
     pub fn part<'b>(&self, view: View<'b>, position: &ChunkPosition) -> View<'b> {
-        let cut = (0..self.shape.len()).filter(|&axis| view.shape()[axis] > self.extents[axis]);
-        cut.fold(view, |part, axis| {
+        let divided = (0..self.shape.len()).filter(|&axis| view.shape()[axis] > self.extents[axis]);
+        divided.fold(view, |part, axis| {
             let start = position.indices[axis];
             part.slice(axis, start..self.shape[axis].min(start + self.extents[axis]))
-                .expect("a box is inside")
+                .expect("a chunk is inside")
         })
     }
 }

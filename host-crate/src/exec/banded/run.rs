@@ -3,12 +3,14 @@
 use super::{
     on_cpu, on_gpu,
     operation::{Operation, Summary, Writes},
-    overlap::check_apart,
-    repack::{Temporary, copy},
-    stack::{Job, PitchedArray},
+    pitched::{Job, PitchedArray},
 };
 use crate::{
     error::{ErrorKind, Result},
+    exec::{
+        overlap::check_apart,
+        repack::{Temporary, copy},
+    },
     runtime::{Access, Device},
     tensor::{IntoViewMut, Slice, Tensor, View, ViewMut},
 };

@@ -1,6 +1,6 @@
 //! Cuts a job into bands: some rows of some of its images.
 
-use super::stack::PitchedArray;
+use super::pitched::PitchedArray;
 use std::ops::Range;
 
 /// Where some rows of an operand lie, on the device that works on them. Strides are in bytes.

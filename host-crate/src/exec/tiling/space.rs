@@ -1,4 +1,11 @@
-//! The indices that an operation visits, and where each operand has its element for them.
+//! The iteration space of an operation on strided operands: a nest of loops, with each operand's stride in each loop.
+//!
+//! As in NumPy's iterator, the loops are sorted by stride, and neighbours that are contiguous in every operand are merged:
+//!
+//! ```text
+//! shape [2, 3, 4]    a: strides [12, 4, 1]    b: strides [0, 4, 1]    ──>    axis 0: len 12, a 1, b 1
+//!                                                                            axis 1: len 2, a 12, b 0
+//! ```
 
 use crate::{
     spec::{number::DType, program::MOST_INPUTS},
@@ -6,13 +13,15 @@ use crate::{
 };
 use std::array;
 
-/// An expression's inputs, an output, and the two more that a reduction has.
+/// An expression's inputs, an output, and a reduction's two further operands: its element indices and its partial results.
 const MOST_OPERANDS: usize = MOST_INPUTS + 3;
+/// An input with less than a byte for this many indices is mostly broadcast. It comes from the cache in any loop order.
+const LARGE_INPUT_RATIO: usize = 16;
 
 /// Operands are numbered from 0, in the order in which they are added.
 pub type OperandId = usize;
 
-/// Some of a tensor's axes.
+/// A set of a tensor's axes, as a bit mask.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct AxisSet(u8);
 
@@ -28,19 +37,20 @@ impl AxisSet {
     }
 }
 
+/// One loop of the nest.
 #[derive(Clone, Copy)]
-pub struct Axis {
+pub struct LoopAxis {
     pub len: usize,
     pub is_reduced: bool,
-    /// Of each operand, in bytes.
+    /// Each operand's stride, in bytes. It is 0 where the operand is broadcast.
     pub strides: [isize; MOST_OPERANDS],
 }
 
-impl Axis {
+impl LoopAxis {
     const UNUSED: Self = Self { len: 1, is_reduced: false, strides: [0; MOST_OPERANDS] };
 
-    /// Whether `outer` goes on where this axis ends, in every operand.
-    fn leads_into(&self, outer: &Self) -> bool {
+    /// Whether the two loops can be one: in every operand, `outer`'s stride is the whole extent of this axis.
+    fn merges_with(&self, outer: &Self) -> bool {
         let mut pairs = self.strides.iter().zip(&outer.strides);
         self.is_reduced == outer.is_reduced
             && pairs.all(|(own, next)| own.wrapping_mul(self.len as isize) == *next)
@@ -49,23 +59,23 @@ impl Axis {
 
 #[derive(Clone, Copy)]
 pub struct IterationSpace {
-    /// The innermost first. Those that are not used have one index.
-    pub axes: [Axis; MAX_AXES],
-    /// Of each operand's element at the first index.
+    /// The innermost loop comes first. Unused axes have length 1.
+    pub axes: [LoopAxis; MAX_AXES],
+    /// The address of each operand's element `[0, 0, ..]`.
     pub addresses: [u64; MOST_OPERANDS],
     pub dtypes: [DType; MOST_OPERANDS],
-    /// The first so many operands are the inputs.
+    /// The number of inputs. They are the first operands.
     pub inputs: usize,
     operands: usize,
-    /// How many axes the shape had.
+    /// The number of axes in the operands' shape, before any were merged.
     rank: usize,
 }
 
 impl IterationSpace {
-    /// The indices of `inputs`, which have one shape and are not empty.
+    /// The space of `inputs`, which have one shape and are not empty.
     pub fn new(inputs: &[View], reduced: AxisSet) -> Self {
         let shape = inputs[0].shape();
-        let mut axes = [Axis::UNUSED; MAX_AXES];
+        let mut axes = [LoopAxis::UNUSED; MAX_AXES];
         for (axis, (number, &len)) in axes.iter_mut().zip(shape.iter().enumerate().rev()) {
             (axis.len, axis.is_reduced) = (len, reduced.has(number));
         }
@@ -76,14 +86,14 @@ impl IterationSpace {
         space
     }
 
-    /// `view` has as many axes as the inputs, each as long as theirs or of one index.
+    /// Adds an operand. `view` has as many axes as the inputs, each as long as theirs or of length 1.
     pub fn add_view(&mut self, view: &View) -> OperandId {
         let size = view.dtype.size() as isize;
         let stride = |axis: usize| if view.shape()[axis] > 1 { view.strides()[axis] * size } else { 0 };
         self.add(view.origin() as u64, view.dtype, stride)
     }
 
-    /// `stride` gives the bytes along each of the inputs' axes.
+    /// Adds an operand whose `stride` along each of the inputs' axes is given in bytes.
     pub fn add(&mut self, address: u64, dtype: DType, stride: impl Fn(usize) -> isize) -> OperandId {
         let id = self.operands;
         for (axis, number) in self.axes.iter_mut().zip((0..self.rank).rev()) {
@@ -93,7 +103,7 @@ impl IterationSpace {
         id
     }
 
-    /// The same axes, with these operands alone, of which the first so many are `inputs`.
+    /// The same loops with only `operands`, renumbered from 0. The first `inputs` of them are inputs.
     pub fn with_only<const N: usize>(&self, operands: [OperandId; N], inputs: usize) -> Self {
         let mut space = Self { inputs, operands: N, ..*self };
         for (id, old) in operands.into_iter().enumerate() {
@@ -103,31 +113,32 @@ impl IterationSpace {
         space
     }
 
-    /// The input that has most bytes of its own, or the first such.
+    /// The input with the most [`bytes`](Self::bytes), or the first of several.
     pub fn largest_input(&self) -> OperandId {
         (0..self.inputs).rev().max_by_key(|&input| self.bytes(input)).unwrap_or(0)
     }
 
-    /// Not counting those that are repeated.
+    /// The size of `operand`, in which a broadcast element counts once.
     pub fn bytes(&self, operand: OperandId) -> usize {
         self.product(|axis| axis.strides[operand] != 0) * self.dtypes[operand].size()
     }
 
-    /// Of the lengths of the axes that `counts`.
-    pub fn product(&self, counts: impl Fn(&Axis) -> bool) -> usize {
+    /// The product of the lengths of the axes for which `counts` is true.
+    pub fn product(&self, counts: impl Fn(&LoopAxis) -> bool) -> usize {
         self.axes.iter().filter(|axis| counts(axis)).map(|axis| axis.len).product()
     }
 
-    /// Puts the axes in the order of `leader`'s strides, and merges all that can be. No operand is added afterwards.
-    pub fn simplify(&mut self, leader: OperandId) {
+    /// Sorts the axes by `operand`'s strides, with its broadcast axes outermost, and merges all that can be merged. No
+    /// operand may be added afterwards.
+    pub fn simplify(&mut self, operand: OperandId) {
         let mut order: [usize; MAX_AXES] = array::from_fn(|axis| axis);
         order.sort_unstable_by_key(|&axis| {
-            (self.axes[axis].strides[leader].unsigned_abs().wrapping_sub(1), axis)
+            (self.axes[axis].strides[operand].unsigned_abs().wrapping_sub(1), axis)
         });
-        let mut merged = [Axis::UNUSED; MAX_AXES];
+        let mut merged = [LoopAxis::UNUSED; MAX_AXES];
         let mut used = 0;
         for axis in order.iter().map(|&axis| &self.axes[axis]).filter(|axis| axis.len > 1) {
-            if used > 0 && merged[used - 1].leads_into(axis) {
+            if used > 0 && merged[used - 1].merges_with(axis) {
                 merged[used - 1].len *= axis.len;
             } else {
                 merged[used] = *axis;
@@ -137,12 +148,12 @@ impl IterationSpace {
         self.axes = merged;
     }
 
-    /// Moves the axis at `from` inwards to `to`.
-    pub fn bring(&mut self, from: usize, to: usize) {
+    /// Moves the axis at `from` inwards to `to`. The axes between them move out by one.
+    pub fn move_axis(&mut self, from: usize, to: usize) {
         self.axes[to..=from].rotate_right(1)
     }
 
-    /// The innermost axis that is reduced. If none is, one of a single index is made so.
+    /// The innermost reduced axis. If all of them had length 1 and were dropped, an unused axis is marked as reduced.
     pub fn reduced_axis(&mut self) -> usize {
         let found = self.axes.iter().position(|axis| axis.is_reduced);
         let axis =
@@ -151,25 +162,32 @@ impl IterationSpace {
         axis
     }
 
-    /// The axis, other than the innermost, along which the elements of some large input lie closest.
-    pub fn crossing_axis(&self) -> Option<usize> {
+    /// The axis along which some large input has its smallest stride, if that is not axis 0. Such an input is transposed
+    /// with respect to the loop order.
+    pub fn transposed_axis(&self) -> Option<usize> {
         let elements = self.product(|_| true);
         let closest = |input: OperandId| {
             let moving = (0..MAX_AXES).filter(|&axis| self.axes[axis].strides[input] != 0);
             moving.min_by_key(|&axis| self.axes[axis].strides[input].unsigned_abs())
         };
-        let is_large =
-            |&input: &OperandId| self.axes[0].strides[input] != 0 && self.bytes(input) >= elements / 16;
+        let is_large = |&input: &OperandId| {
+            self.axes[0].strides[input] != 0 && self.bytes(input) >= elements / LARGE_INPUT_RATIO
+        };
         (0..self.inputs).filter(is_large).filter_map(closest).find(|&axis| axis != 0)
     }
 
-    /// For tiles that have `extents`, the place and base of the digit of a tile's number that counts along each axis.
+    /// Numbers the tiles of size `extents`. The result has a `(place, base)` for each axis, such that a tile's coordinate
+    /// along the axis is `number / place % base`.
     ///
-    /// Reduced axes have the lowest digits, from `first` on. Next come those along which some input moves least, so that tiles which
-    /// share lines of the cache are close in time.
-    pub fn digits(&self, extents: &[usize; MAX_AXES], first: Option<usize>) -> [(usize, usize); MAX_AXES] {
+    /// Reduced axes vary fastest, so the tiles of one result are consecutive, and `first` varies fastest of all. The rest are
+    /// ordered by the least distance in memory from one tile to the next, so tiles that share cache lines run close in time.
+    pub fn tile_numbering(
+        &self,
+        extents: &[usize; MAX_AXES],
+        first: Option<usize>,
+    ) -> [(usize, usize); MAX_AXES] {
         let key = |number: usize| {
-            let Axis { is_reduced, strides, .. } = &self.axes[number];
+            let LoopAxis { is_reduced, strides, .. } = &self.axes[number];
             let least = strides[..self.inputs]
                 .iter()
                 .map(|stride| stride.unsigned_abs())
@@ -188,7 +206,7 @@ impl IterationSpace {
         digits
     }
 
-    /// How many tiles of `extents` lie along the axes that are reduced, and along the others.
+    /// The number of tiles of size `extents` along the reduced axes, and along the kept axes.
     pub fn tile_counts(&self, extents: &[usize; MAX_AXES]) -> (usize, usize) {
         let along = |is_reduced: bool| {
             let axes = self

@@ -2,7 +2,7 @@
 
 use super::{
     bands::{Band, BandSize},
-    stack::{Job, PitchedArray},
+    pitched::{Job, PitchedArray},
 };
 use crate::{
     error::Result,

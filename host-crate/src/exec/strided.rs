@@ -1,13 +1,12 @@
-//! Runs the operations that take operands of any strides as they lie.
+//! Runs strided operations: those whose kernels take operands of any strides, without packing.
 //!
-//! On a GPU the work goes box by box. What a box has of an operand on the host is copied to the GPU, or back. Chunking
-//! shrink until one fits the free memory, so host data may be larger than the GPU.
+//! On a GPU the work goes chunk by chunk. A host operand's part of each chunk is staged in device memory. Chunks shrink
+//! until one fits the free memory, so host data may be larger than the GPU's memory.
 
 use super::{
-    boxes::{ChunkPosition, Chunking},
     overlap::check_apart,
     repack::{Temporary, copy},
-    walk::AxisSet,
+    tiling::{AxisSet, ChunkPosition, Chunking},
 };
 use crate::{
     error::{ErrorKind, Result},
@@ -17,20 +16,20 @@ use crate::{
 };
 use std::array;
 
-/// The most bytes of host operands in a box. Each transfer is long enough to overlap its own chunks.
+/// The most bytes of host operands in a chunk. Each transfer is then long enough to be pipelined over several streams.
 const STAGED_BYTES: usize = 128 << 20;
 
-/// The operands of an operation, or a box of them. They are not empty.
+/// The operands of a call, or the same N-dimensional slice of each. They are not empty.
 pub struct Chunk<'a> {
     /// At least one. All have one shape.
     pub inputs: &'a [View<'a>],
-    /// It has that shape too, but for one index along any axes that are reduced. It is borrowed exclusively.
+    /// It has that shape too, but with length 1 along reduced axes. It is borrowed exclusively.
     pub output: View<'a>,
     pub position: ChunkPosition,
 }
 
 impl Chunk<'_> {
-    /// Orders what `gpu` is given next after conflicting work on the operands.
+    /// Makes `gpu`'s stream wait for conflicting work on the operands on other streams.
     pub fn claim(&self, gpu: Launcher) -> Result<()> {
         self.inputs.iter().try_for_each(|input| gpu.claim(&input.region, Access::Read))?;
         gpu.claim(&self.output.region, Access::Write)
@@ -39,7 +38,7 @@ impl Chunk<'_> {
 
 /// An operation on operands of one shape and any strides.
 pub trait StridedOperation {
-    /// The axes along which a box needs what the one before it has left.
+    /// The axes along which a chunk needs state from the chunk before it: those that are reduced or scanned.
     fn ordered_axes(&self) -> AxisSet {
         AxisSet::NONE
     }
@@ -47,14 +46,14 @@ pub trait StridedOperation {
     /// Roughly, the instructions that an element takes.
     fn cost(&self) -> usize;
 
-    /// Enqueues the work of `chunk`. An output that boxes share is written by the last.
+    /// Enqueues the work of `chunk`. An output that several chunks add to is written by the last of them.
     ///
     /// # Safety
     ///
     /// The operands are memory of the device's GPU, and have at most `MOST_ELEMENTS`.
     unsafe fn on_gpu(&mut self, device: &Device, chunk: &Chunk) -> Result<()>;
 
-    /// Does all the work.
+    /// Does the whole call, as one chunk.
     ///
     /// # Safety
     ///
@@ -95,7 +94,7 @@ pub fn run_strided(
         // SAFETY: all operands are on the GPU, and are few enough.
         0 if inputs[0].len() <= most => unsafe { operation.on_gpu(device, &whole) },
         staged => shrinking(STAGED_BYTES, |bytes| {
-            in_boxes(
+            run_chunks(
                 device,
                 operation,
                 &whole,
@@ -107,20 +106,21 @@ pub fn run_strided(
 
 /// The most elements of `cost` instructions each that a GPU finishes long before a display's watchdog would end it.
 fn largest_launch(facts: &Facts, cost: usize) -> usize {
+    /// The fewest that a multiprocessor of any supported GPU issues, counting each lane.
     const INSTRUCTIONS_A_CLOCK: usize = 64;
     (facts.clocks_a_launch() * facts.multiprocessors * INSTRUCTIONS_A_CLOCK / cost).min(MOST_ELEMENTS)
 }
 
-fn in_boxes(
+fn run_chunks(
     device: &Device,
     operation: &mut dyn StridedOperation,
     whole: &Chunk,
     most: usize,
 ) -> Result<Outcome> {
-    let leader = whole.inputs.iter().rev().max_by_key(|input| input.span().bytes).unwrap_or(&whole.output);
-    let boxes = Chunking::new(leader, operation.ordered_axes(), most);
-    for (number, position) in boxes.positions().enumerate() {
-        match one_box(device, operation, whole, &boxes, position) {
+    let largest = whole.inputs.iter().rev().max_by_key(|input| input.span().bytes).unwrap_or(&whole.output);
+    let chunking = Chunking::new(largest, operation.ordered_axes(), most);
+    for (number, position) in chunking.positions().enumerate() {
+        match run_chunk(device, operation, whole, &chunking, position) {
             Err(error) if number == 0 && error.kind() == ErrorKind::OutOfMemory => {
                 return Ok(Outcome::NoRoom(error));
             }
@@ -130,29 +130,30 @@ fn in_boxes(
     Ok(Outcome::Done)
 }
 
-fn one_box(
+fn run_chunk(
     device: &Device,
     operation: &mut dyn StridedOperation,
     whole: &Chunk,
-    boxes: &Chunking,
+    chunking: &Chunking,
     position: ChunkPosition,
 ) -> Result<()> {
-    let stage = |part: &View| (!part.region.is_on_gpu()).then(|| Staged::new(device, part)).transpose();
-    let output = boxes.part(whole.output, &position);
+    let stage =
+        |part: &View| (!part.region.is_on_gpu()).then(|| StagedOperand::new(device, part)).transpose();
+    let output = chunking.part(whole.output, &position);
     let mut staged_output = stage(&output)?;
     let mut inputs = [output; MOST_INPUTS];
-    let mut staged_inputs: [Option<Staged>; MOST_INPUTS] = array::from_fn(|_| None);
+    let mut staged_inputs: [Option<StagedOperand>; MOST_INPUTS] = array::from_fn(|_| None);
     for ((input, staged), &original) in inputs.iter_mut().zip(&mut staged_inputs).zip(whole.inputs) {
-        *input = boxes.part(original, &position);
+        *input = chunking.part(original, &position);
         *staged = stage(input)?;
         if let Some(staged) = staged {
-            copy(device, staged.in_own_order(*input)?, staged.room.view_mut())?;
+            copy(device, staged.in_buffer_order(*input)?, staged.buffer.view_mut())?;
             *input = staged.in_place_of(input)?;
         }
     }
 
     let target = staged_output.as_mut().map_or(Ok(output), |staged| staged.in_place_of(&output))?;
-    // SAFETY: each operand lies on the GPU or has been staged there, and the box is small enough.
+    // SAFETY: each operand lies on the GPU or has been staged there, and the chunk is small enough.
     unsafe {
         operation
             .on_gpu(device, &Chunk { inputs: &inputs[..whole.inputs.len()], output: target, position })?
@@ -162,41 +163,42 @@ fn one_box(
     match staged_output.filter(|_| is_written) {
         Some(staged) => {
             // SAFETY: this is a part of the output, which is borrowed exclusively.
-            copy(device, staged.room.view(), unsafe { staged.in_own_order(output)?.assume_exclusive()? })
+            copy(device, staged.buffer.view(), unsafe { staged.in_buffer_order(output)?.assume_exclusive()? })
         }
         None => Ok(()),
     }
 }
 
-/// Room on the GPU for a host operand. It keeps the operand's order in memory, and has no element twice.
-struct Staged {
-    room: Temporary,
+/// Device memory for a host operand. It keeps the operand's axis order in memory, and stores broadcast elements once.
+struct StagedOperand {
+    buffer: Temporary,
     /// The operand's axes, from the greatest stride down.
     order: [usize; MAX_AXES],
 }
 
-impl Staged {
+impl StagedOperand {
     fn new(device: &Device, view: &View) -> Result<Self> {
         let mut order: [usize; MAX_AXES] = array::from_fn(|axis| axis);
         order[..view.shape().len()]
             .sort_by_key(|&axis| std::cmp::Reverse(view.strides()[axis].unsigned_abs()));
-        Ok(Self { room: Temporary::on_gpu(device, arranged(*view, &order)?.form())?, order })
+        Ok(Self { buffer: Temporary::on_gpu(device, in_memory_order(*view, &order)?.form())?, order })
     }
 
-    /// `view`, in the shape of the room.
-    fn in_own_order<'a>(&self, view: View<'a>) -> Result<View<'a>> {
-        arranged(view, &self.order)
+    /// `view`, with the buffer's shape.
+    fn in_buffer_order<'a>(&self, view: View<'a>) -> Result<View<'a>> {
+        in_memory_order(view, &self.order)
     }
 
-    /// The room, in the shape of `view`.
+    /// The buffer, with the shape of `view`.
     fn in_place_of(&self, view: &View) -> Result<View<'_>> {
         let mut places = [0; MAX_AXES];
         self.order.iter().enumerate().for_each(|(place, &axis)| places[axis] = place);
-        self.room.view().permute(&places[..view.shape().len()])?.broadcast(view.shape())
+        self.buffer.view().permute(&places[..view.shape().len()])?.broadcast(view.shape())
     }
 }
 
-fn arranged<'a>(view: View<'a>, order: &[usize; MAX_AXES]) -> Result<View<'a>> {
+/// `view` without its broadcast repeats, and with its axes in `order`.
+fn in_memory_order<'a>(view: View<'a>, order: &[usize; MAX_AXES]) -> Result<View<'a>> {
     let axes = view.shape().len();
     let mut repeated = (0..axes).filter(|&axis| view.strides()[axis] == 0);
     repeated.try_fold(view, |view, axis| view.slice(axis, ..1))?.permute(&order[..axes])

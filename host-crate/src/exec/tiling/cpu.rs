@@ -1,18 +1,22 @@
-//! Cuts a space into tiles: some rows of some columns, few enough to stay in a core's first cache.
+//! Cache blocking: divides an iteration space into 2-D tiles that fit a core's L1 cache.
 
 use super::space::{IterationSpace, OperandId};
 use crate::tensor::MAX_AXES;
 use std::ptr;
 
-/// The most elements of a tile.
+/// The most elements of a tile: 16 KiB of `f64`, so that an operand and a result fit the L1 cache together.
 pub const CPU_TILE_ELEMENTS: usize = 2048;
-/// A loop over fewer elements than this is not worth its start.
-const SHORT: usize = 32;
+/// An inner loop over fewer elements than this is dominated by its overhead.
+const SHORT_LOOP: usize = 32;
+/// The least columns of a transposing tile, so that it writes whole cache lines of any type.
+const TRANSPOSE_LEAST_COLUMNS: usize = 64;
+/// A tile of this many elements amortises the work of finding its addresses.
+const WORTHWHILE_TILE_ELEMENTS: usize = 256;
 
-/// Columns are along the space's axis 0, and rows along its axis 1.
+/// An iteration space in tiles. A tile's columns run along axis 0, and its rows along axis 1.
 pub struct CpuTiling {
     pub space: IterationSpace,
-    /// The tiles that have the same results, and how many such groups there are. With no reduction, each is a group.
+    /// A group is the tiles that add to the same results of a reduction. Without a reduction each tile is a group.
     pub tiles_in_group: usize,
     pub groups: usize,
     extents: [usize; MAX_AXES],
@@ -23,7 +27,7 @@ pub struct CpuTiling {
 pub struct CpuTile {
     pub rows: usize,
     pub columns: usize,
-    /// Of its first element.
+    /// The indices of its first element.
     indices: [usize; MAX_AXES],
 }
 
@@ -34,23 +38,25 @@ impl CpuTile {
 }
 
 impl CpuTiling {
-    /// For work that writes at each index. The space is simplified for the output.
+    /// For work that writes at every index. The space's axes are in the order of the output's strides.
     pub fn for_storing(mut space: IterationSpace) -> Self {
-        let Some(crossing) = space.crossing_axis() else { return Self::filled(space, CPU_TILE_ELEMENTS) };
-        space.bring(crossing, 1);
-        Self::new(space, (CPU_TILE_ELEMENTS / space.axes[1].len).max(2 * SHORT))
+        let Some(transposed) = space.transposed_axis() else {
+            return Self::with_enough_rows(space, CPU_TILE_ELEMENTS);
+        };
+        space.move_axis(transposed, 1);
+        Self::new(space, (CPU_TILE_ELEMENTS / space.axes[1].len).max(TRANSPOSE_LEAST_COLUMNS))
     }
 
-    /// For a reduction whose tiles have at most `most_results`. Either its columns are reduced or its rows are, or both.
+    /// For a reduction. A tile adds to at most `most_results` results, and its columns or its rows are reduced, or both.
     pub fn for_reducing(mut space: IterationSpace, most_results: usize) -> Self {
-        if space.axes[0].len < SHORT {
+        if space.axes[0].len < SHORT_LOOP {
             let longest = (0..MAX_AXES).rev().max_by_key(|&axis| space.axes[axis].len.min(CPU_TILE_ELEMENTS));
-            space.bring(longest.unwrap_or(0), 0);
+            space.move_axis(longest.unwrap_or(0), 0);
         }
         if !space.axes[0].is_reduced {
             match space.reduced_axis() {
                 0 => {}
-                axis => space.bring(axis, 1),
+                axis => space.move_axis(axis, 1),
             }
             return Self::new(space, most_results);
         }
@@ -61,16 +67,16 @@ impl CpuTiling {
         tiling
     }
 
-    /// The same with up to `columns` by `rows` in a tile, for one that is read where it lies and needs no register.
+    /// With tiles of up to `columns` by `rows`. A tile that is read in place needs no buffer, and so may exceed the cache.
     pub fn widened(self, columns: usize, rows: usize) -> Self {
         let [across, down, ..] = self.space.axes;
         Self::with_extents(self.space, columns.min(across.len), rows.min(down.len))
     }
 
-    /// With an axis for the rows that makes a tile worth its start, if there is one.
-    fn filled(mut space: IterationSpace, most_columns: usize) -> Self {
-        let elements = |axis: usize| (space.axes[0].len * space.axes[axis].len).min(8 * SHORT);
-        space.bring((1..MAX_AXES).rev().max_by_key(|&axis| elements(axis)).unwrap_or(1), 1);
+    /// Takes the rows from the innermost axis that makes a tile worthwhile, or else from the longest.
+    fn with_enough_rows(mut space: IterationSpace, most_columns: usize) -> Self {
+        let elements = |axis: usize| (space.axes[0].len * space.axes[axis].len).min(WORTHWHILE_TILE_ELEMENTS);
+        space.move_axis((1..MAX_AXES).rev().max_by_key(|&axis| elements(axis)).unwrap_or(1), 1);
         Self::new(space, most_columns)
     }
 
@@ -83,7 +89,7 @@ impl CpuTiling {
         let mut extents = [1; MAX_AXES];
         (extents[0], extents[1]) = (columns, rows);
         let (tiles_in_group, groups) = space.tile_counts(&extents);
-        Self { space, tiles_in_group, groups, extents, digits: space.digits(&extents, None) }
+        Self { space, tiles_in_group, groups, extents, digits: space.tile_numbering(&extents, None) }
     }
 
     /// The tiles of a group have consecutive numbers.
@@ -104,7 +110,7 @@ impl CpuTiling {
     }
 }
 
-/// Where a tile lies in one operand. Strides are in bytes.
+/// The address and the byte strides of one operand's part of a tile.
 #[derive(Clone, Copy)]
 pub struct TilePointer {
     pub first: *mut u8,
@@ -113,7 +119,7 @@ pub struct TilePointer {
 }
 
 impl TilePointer {
-    /// Row by row from `first`, with no gaps.
+    /// A contiguous, row-major tile at `first`, whose elements have `size` bytes.
     pub fn packed(first: *mut u8, tile: &CpuTile, size: usize) -> Self {
         Self { first, row_stride: (tile.columns * size) as isize, column_stride: size as isize }
     }
@@ -138,7 +144,7 @@ impl TilePointer {
 
     /// # Safety
     ///
-    /// Both hold `tile`'s elements of `size` bytes, and are apart. No other thread has `to`.
+    /// Both point to `tile`'s elements of `size` bytes, and do not overlap. No other thread accesses `to`.
     pub unsafe fn copy_to(self, to: Self, tile: &CpuTile, size: usize) {
         let copy = match size {
             1 => copy::<u8>,
@@ -148,7 +154,8 @@ impl TilePointer {
         };
         // SAFETY: as the caller says.
         unsafe {
-            if tile.columns < SHORT / 2 && tile.rows > tile.columns {
+            // A narrow tile is copied column by column, which makes the inner loop the longer one.
+            if tile.columns < SHORT_LOOP / 2 && tile.rows > tile.columns {
                 copy(self.transposed(), to.transposed(), tile.columns, tile.rows)
             } else {
                 copy(self, to, tile.rows, tile.columns)
