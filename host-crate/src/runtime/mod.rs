@@ -6,6 +6,7 @@
 #[macro_use]
 mod kernel;
 
+mod chunks;
 mod cpu;
 mod device;
 mod driver;
@@ -15,27 +16,26 @@ mod gpu;
 mod launcher;
 mod memory;
 mod modules;
-mod pipeline;
 mod probe;
 mod queue;
 mod region;
 mod stream;
 mod transfer;
 
-pub use {
-    cpu::InstructionSet,
-    device::{Device, Stream},
-    driver::GpuInfo,
-    event::Event,
-};
 pub(crate) use {
+    chunks::{ByteRange, Outcome, Port, chunk_bytes, shrinking},
     cpu::{Cpu, PARALLEL_BYTES, prefetch},
     driver::{Dims, Direction, Facts, Function, Program, Space},
     gpu::Gpu,
     kernel::{Call, Family, Kernel, parameter},
     launcher::{GRID_LIMIT, Launcher},
     memory::{Access, Allocation, GRAIN, room, zeroed},
-    pipeline::{Outcome, Piece, Port, chunk_bytes, shrinking},
     queue::overflow,
     region::{Home, Region},
+};
+pub use {
+    cpu::InstructionSet,
+    device::{Device, Stream},
+    driver::GpuInfo,
+    event::Event,
 };

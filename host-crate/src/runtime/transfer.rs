@@ -1,12 +1,12 @@
 //! Plain copies, in any direction.
 
 use super::{
+    chunks::{ByteRange, Port, chunk_bytes, shrinking},
     cpu::Cpu,
     device::Device,
     driver::Direction,
     launcher::Launcher,
     memory::Access,
-    pipeline::{Piece, Port, chunk_bytes, shrinking},
     region::Region,
 };
 use crate::error::Result;
@@ -66,9 +66,9 @@ unsafe fn transfer(gpu: Launcher, cpu: &Cpu, from: Region, to: Region) -> Result
     shrinking(chunk_bytes(from.bytes), |each| {
         let port = |region, access| Port { region, access, bytes: each.min(from.bytes), needs_room: false };
         let ports = [port(from, Access::Read), port(to, Access::Write)];
-        gpu.pipeline(cpu, &ports, 0, from.bytes.div_ceil(each), &|worker, chunk| {
+        gpu.run_in_chunks(cpu, &ports, 0, from.bytes.div_ceil(each), &|worker, chunk| {
             let offset = chunk * each;
-            let piece = [Piece { offset, bytes: each.min(from.bytes - offset) }];
+            let piece = [ByteRange { offset, bytes: each.min(from.bytes - offset) }];
             // SAFETY: the piece lies within the operand that is on the device, and is this chunk's alone.
             unsafe {
                 if to.is_on_gpu() {

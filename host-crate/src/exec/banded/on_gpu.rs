@@ -152,7 +152,7 @@ impl<const N: usize> Runner<'_, N> {
 
         let (rows, most) = (cut.rows_of(0).len(), self.plan.largest_launch(cut.rows_of(0).len()));
         let largest = BandSize { images: cut.size.images.min(most.images), rows: rows.min(most.rows) };
-        self.gpu.pipeline(
+        self.gpu.run_in_chunks(
             self.job.cpu,
             &ports,
             self.plan.temporary_bytes(largest),

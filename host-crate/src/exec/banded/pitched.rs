@@ -2,7 +2,7 @@
 
 use crate::{
     error::Result,
-    runtime::{Access, Cpu, Piece, Region},
+    runtime::{Access, ByteRange, Cpu, Region},
     tensor::{Form, View},
 };
 use std::{iter, ops::Range};
@@ -84,7 +84,7 @@ impl<'a> PitchedArray<'a> {
     }
 
     /// The bytes of `rows` of `images`, with neighbours joined. Rows outside the image wrap round.
-    pub fn pieces(&self, images: Range<usize>, rows: Range<i64>) -> impl Iterator<Item = Piece> + Clone {
+    pub fn pieces(&self, images: Range<usize>, rows: Range<i64>) -> impl Iterator<Item = ByteRange> + Clone {
         let Self { height, row_bytes, row_stride, image_stride, .. } = *self;
         let runs_of = move |image: usize| {
             let mut y = rows.start;
@@ -94,7 +94,7 @@ impl<'a> PitchedArray<'a> {
                 let adjacent = if row_stride == row_bytes { height - row } else { 1 };
                 let count = (adjacent as i64).min(end - y);
                 y += count;
-                (count > 0).then(|| Piece {
+                (count > 0).then(|| ByteRange {
                     offset: image * image_stride + row * row_stride,
                     bytes: count as usize * row_bytes,
                 })

@@ -58,7 +58,7 @@ impl Port<'_> {
 
 /// Some bytes of an operand. A chunk is such pieces, one after another.
 #[derive(Clone, Copy)]
-pub struct Piece {
+pub struct ByteRange {
     pub offset: usize,
     pub bytes: usize,
 }
@@ -106,12 +106,12 @@ impl<'a> Worker<'a> {
     fn each_piece(
         &self,
         port: usize,
-        pieces: impl IntoIterator<Item = Piece>,
+        pieces: impl IntoIterator<Item = ByteRange>,
         mut each: impl FnMut(*mut u8, usize, usize) -> Result<()>,
     ) -> Result<usize> {
         let port = &self.ports[port];
         let mut done = 0;
-        for Piece { offset, bytes } in pieces {
+        for ByteRange { offset, bytes } in pieces {
             assert!(done + bytes <= port.bytes, "a chunk fits in its room");
             let (start, end) = (done, done + bytes);
             while done < end {
@@ -128,7 +128,12 @@ impl<'a> Worker<'a> {
     /// # Safety
     ///
     /// `to` is device memory of this job, with room for them.
-    pub unsafe fn upload(&self, port: usize, pieces: impl IntoIterator<Item = Piece>, to: u64) -> Result<()> {
+    pub unsafe fn upload(
+        &self,
+        port: usize,
+        pieces: impl IntoIterator<Item = ByteRange>,
+        to: u64,
+    ) -> Result<()> {
         // SAFETY: the source is pinned memory that this job holds, and the caller vouches for `to`.
         let send = |from: u64, at: usize, bytes: usize| unsafe {
             self.gpu.copy(Direction::Up, from, to + at as u64, bytes)
@@ -159,7 +164,7 @@ impl<'a> Worker<'a> {
         &self,
         port: usize,
         from: u64,
-        pieces: impl IntoIterator<Item = Piece> + Clone,
+        pieces: impl IntoIterator<Item = ByteRange> + Clone,
     ) -> Result<()> {
         // SAFETY: the destination is pinned memory that this job holds, and the caller vouches for `from`.
         let fetch = |to: u64, at: usize, bytes: usize| unsafe {
@@ -212,7 +217,7 @@ type Work<'a> = dyn Fn(&Worker, usize) -> Result<()> + Sync + 'a;
 
 impl Launcher<'_> {
     /// Calls `work` for each of `chunks` chunks. It leaves `spare_bytes` free for the temporaries of each call.
-    pub fn pipeline(
+    pub fn run_in_chunks(
         &self,
         cpu: &Cpu,
         ports: &[Port],
@@ -321,13 +326,14 @@ mod tests {
             [(Slice::from(&from).region, Access::Read), (SliceMut::from(&mut to).region, Access::Write)]
                 .map(|(region, access)| Port { region, access, bytes: len, needs_room: true });
         let run = |gpu: Launcher| {
-            gpu.pipeline(device.cpu_side(), &ports, 0, 1, &|worker, _| {
-                let rotated = [Piece { offset: 1000, bytes: len - 1000 }, Piece { offset: 0, bytes: 1000 }];
+            gpu.run_in_chunks(device.cpu_side(), &ports, 0, 1, &|worker, _| {
+                let rotated =
+                    [ByteRange { offset: 1000, bytes: len - 1000 }, ByteRange { offset: 0, bytes: 1000 }];
                 let room = worker.room(0).unwrap();
                 // SAFETY: the room holds all the bytes.
                 unsafe {
                     worker.upload(0, rotated, room)?;
-                    worker.download(1, room, [Piece { offset: 0, bytes: len }])
+                    worker.download(1, room, [ByteRange { offset: 0, bytes: len }])
                 }
             })
         };
@@ -345,11 +351,15 @@ mod tests {
             [(Slice::from(&from).region, Access::Read), (SliceMut::from(&mut to).region, Access::Write)]
                 .map(|(region, access)| Port { region, access, bytes: 1, needs_room: false });
         let run = |gpu: Launcher| {
-            gpu.pipeline(device.cpu_side(), &ports, 0, 4, &|worker, offset| {
+            gpu.run_in_chunks(device.cpu_side(), &ports, 0, 4, &|worker, offset| {
                 assert!(offset < 3, "on purpose");
                 // SAFETY: the byte is within the buffer.
                 unsafe {
-                    worker.upload(0, [Piece { offset, bytes: 1 }], ports[1].region.address() + offset as u64)
+                    worker.upload(
+                        0,
+                        [ByteRange { offset, bytes: 1 }],
+                        ports[1].region.address() + offset as u64,
+                    )
                 }
             })
         };
