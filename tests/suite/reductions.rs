@@ -93,6 +93,7 @@ fn all_reductions<T: Value>(device: &Device) {
             [device.mean(p), device.var(p)].map(Result::unwrap),
             [device.min(p), device.max(p)].map(Result::unwrap),
         );
+        assert_eq!(<[T; 2]>::from(device.min_max(p).unwrap()), extremes, "{what}");
         check(
             device.sum(p),
             device.dot(p, q),

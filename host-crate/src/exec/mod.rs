@@ -13,11 +13,12 @@ mod plans;
 mod repack;
 mod strided;
 mod tiling;
+mod try_array;
 
 pub use {
     banded::{
         Band, BandSize, CpuPlan, GpuPlan, Job, Merge, Operation, PitchedArray, PitchedRows, Split, Summary,
-        Writes, produce, run,
+        Writes, produce, run, run_many,
     },
     overlap::check_apart,
     plans::{Prepared, prepare},

@@ -139,6 +139,11 @@ impl<'a> ViewMut<'a> {
         Self { region, dtype: form.dtype, geometry: Geometry::contiguous(form.shape) }
     }
 
+    /// The same elements, for a shorter time.
+    pub(crate) fn reborrow(&mut self) -> ViewMut<'_> {
+        ViewMut { ..*self }
+    }
+
     /// The same elements, for the executor to describe them or to read them in place. It must not reach a user.
     pub(crate) fn alias(&self) -> View<'a> {
         View { region: self.region, dtype: self.dtype, geometry: self.geometry }
@@ -186,7 +191,7 @@ impl<'a> IntoViewMut<'a> for ViewMut<'a> {
 
 impl<'a> IntoViewMut<'a> for &'a mut ViewMut<'_> {
     fn into_view_mut(self) -> Result<ViewMut<'a>> {
-        Ok(ViewMut { ..*self })
+        Ok(self.reborrow())
     }
 }
 

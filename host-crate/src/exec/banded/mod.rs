@@ -15,10 +15,11 @@ mod on_gpu;
 mod operation;
 mod pitched;
 mod run;
+mod summaries;
 
 pub use {
     bands::{Band, BandSize, PitchedRows},
     operation::{CpuPlan, GpuPlan, Merge, Operation, Split, Summary, Writes},
     pitched::{Job, PitchedArray},
-    run::{produce, run},
+    run::{produce, run, run_many},
 };

@@ -1,33 +1,32 @@
-//! Runs a job on the CPU's threads.
+//! Runs a job on the CPU's threads, with a task for each band.
 
 use super::{
-    bands::{BandSize, Partition, PitchedRows},
+    bands::{BandSize, Partition},
     operation::{CpuPlan, Summary, Writes},
     pitched::{Job, PitchedArray},
+    summaries,
 };
 use crate::{error::Result, runtime::zeroed, tensor::SliceMut};
 
-/// Returns the merged summaries, if the output is still to be stored from them.
+/// Returns the merged summaries, if they are still to be stored in the outputs.
 ///
 /// # Safety
 ///
-/// The operands are idle host memory, and the output is borrowed exclusively.
-pub unsafe fn run<const N: usize>(
-    plan: &dyn CpuPlan<N>,
-    job: &Job<N>,
+/// The operands are idle host memory, and the outputs are borrowed exclusively.
+pub unsafe fn run<const N: usize, const M: usize>(
+    plan: &dyn CpuPlan<N, M>,
+    job: &Job<N, M>,
     writes: Writes,
-) -> Result<Option<Summary>> {
+) -> Result<Option<[Summary; M]>> {
     let split = plan.split();
-    let cut = Partition::new(writes.leader(job), BandSize { images: 1, rows: split.rows });
-    let inputs = job.inputs.each_ref().map(PitchedRows::in_place);
-    let compute = |output: &PitchedArray| -> Result<()> {
-        let output = PitchedRows::in_place(output);
+    let partition = Partition::new(writes.partitioned(job), BandSize { images: 1, rows: split.rows });
+    let compute = |outputs: &[PitchedArray; M]| -> Result<()> {
         // SAFETY: as the caller says, and bands do not overlap.
-        let task = |index: usize| unsafe { plan.compute(&cut.band(index, inputs, output)) };
-        job.cpu.try_tasks(cut.count(), split.is_parallel, &task).map(drop)
+        let task = |index: usize| unsafe { plan.compute(&partition.band(index, &job.inputs, outputs)) };
+        job.cpu.try_tasks(partition.count(), split.is_parallel, &task).map(drop)
     };
-    let Writes::Summary(merge) = writes else { return compute(&job.outputs[0]).map(|()| None) };
-    let mut summaries = zeroed::<Summary>(cut.count())?;
-    compute(&PitchedArray::line(SliceMut::from(&mut summaries).region, size_of::<Summary>()))?;
-    merge.merge(&summaries, job.form.shape.elements()).map(Some)
+    let Writes::Summary(merge) = writes else { return compute(&job.outputs).map(|()| None) };
+    let mut table = zeroed::<Summary>(M * partition.count())?;
+    compute(&summaries::as_outputs(SliceMut::from(&mut table).region))?;
+    summaries::merge(merge, &table, job.form.shape.elements()).map(Some)
 }

@@ -1,4 +1,4 @@
-//! What an operation tells the executor.
+//! What a banded operation tells the executor.
 
 use super::{
     bands::{Band, BandSize},
@@ -11,24 +11,30 @@ use crate::{
 };
 use std::ops::Range;
 
-/// An operation on `N` inputs, with all its settings.
-pub trait Operation<const N: usize> {
-    /// The type and shape of the result, or why these inputs are refused.
+/// A banded operation of `N` inputs and `M` outputs, with all its parameters.
+pub trait Operation<const N: usize, const M: usize = 1> {
+    /// The type and shape of the first output, or why these inputs are refused.
     fn result(&self, inputs: &[View; N]) -> Result<Form>;
 
-    /// How many of an operand's `axes`, from the last back, make up a row. Bands are cut along the axis before those,
-    /// and any further ones count images. `None` makes each element a row.
+    /// The type and shape of output number `output`, which is 1 or more, given those of the `first`. Outputs that are
+    /// written [row by row](Writes::OwnRows) may differ in type and in the length of a row, but in nothing else.
+    fn further_result(&self, _output: usize, first: Form) -> Form {
+        first
+    }
+
+    /// For an operand that has this many `axes`, how many of its last axes make up a row. The axis before those counts
+    /// rows, and any further ones count images. `None` flattens the operand, and makes each element a row.
     fn axes_in_row(&self, _axes: usize) -> Option<usize> {
         None
     }
 
-    /// Where [`axes_in_row`](Self::axes_in_row) is `None`, how many adjacent elements of an operand make a row in place of
-    /// one. Operand number `N` is the output.
+    /// Where [`axes_in_row`](Self::axes_in_row) is `None`, how many adjacent elements make a row in place of one. Operands
+    /// are numbered with the inputs first, so the first output is number `N`.
     fn elements_in_row(&self, _operand: usize) -> usize {
         1
     }
 
-    /// Whether the output may be one of the inputs.
+    /// Whether an output may be the same memory as an input.
     fn works_in_place(&self) -> bool {
         false
     }
@@ -37,59 +43,67 @@ pub trait Operation<const N: usize> {
         Writes::OwnRows
     }
 
-    /// How to do `job`, which is not empty, on a GPU.
-    fn on_gpu(&self, gpu: Launcher, job: &Job<N>) -> Result<impl GpuPlan<N>>;
+    /// Plans `job`, which is not empty, for a GPU.
+    fn on_gpu(&self, gpu: Launcher, job: &Job<N, M>) -> Result<impl GpuPlan<N, M>>;
 
-    /// How to do `job`, which is not empty, on the CPU.
-    fn on_cpu(&self, cpu: &Cpu, job: &Job<N>) -> impl CpuPlan<N>;
+    /// Plans `job`, which is not empty, for the CPU.
+    fn on_cpu(&self, cpu: &Cpu, job: &Job<N, M>) -> impl CpuPlan<N, M>;
 }
 
-/// What is known of one band of the inputs, in a form of the operation's own.
+/// A reduction's partial result for one band. The operation decides what the words mean.
 pub type Summary = [u64; 4];
 
-/// What a band does to the output.
+/// What a band does to each output.
 #[derive(Clone, Copy)]
 pub enum Writes<'a> {
-    /// It writes its own rows.
+    /// It writes its own rows, as in a filter.
     OwnRows,
-    /// It adds to the whole output, atomically. That starts as zeros.
+    /// It adds to the whole output with atomics, as in a histogram. The executor zeroes the output first.
     Totals,
-    /// It writes [`Band::summary`], and those are merged into the output, which is no larger than one of them. A job
-    /// that [lies on the GPU](Job::is_on_gpu) is one band, which writes the output in place of a summary.
+    /// It writes a partial result to [`Band::summary`], as in a sum. The host merges those into the output, which is no
+    /// larger than one of them. A job that [is all on the GPU](Job::is_on_gpu) is one band, whose kernel writes the output
+    /// itself in place of a summary.
     Summary(&'a dyn Merge),
 }
 
 impl Writes<'_> {
-    /// The operand whose rows are cut into bands.
-    pub(super) fn leader<'a, 'b, const N: usize>(&self, job: &'a Job<'b, N>) -> &'a PitchedArray<'b> {
+    /// The operand whose rows are partitioned into bands.
+    pub(super) fn partitioned<'a, 'b, const N: usize, const M: usize>(
+        &self,
+        job: &'a Job<'b, N, M>,
+    ) -> &'a PitchedArray<'b> {
         if let Self::OwnRows = self { &job.outputs[0] } else { &job.inputs[0] }
     }
 }
 
-pub trait Merge {
-    /// What starts with the output's bytes, given the bands' summaries in order, and how many elements they cover.
-    fn merge(&self, summaries: &[Summary], elements: usize) -> Result<Summary>;
+pub trait Merge: Sync {
+    /// Merges the bands' `summaries` for output number `output`. They are in order, and cover `elements` elements. The
+    /// result's first bytes become the output.
+    fn merge(&self, output: usize, summaries: &[Summary], elements: usize) -> Result<Summary>;
 }
 
 /// How a job runs on a GPU.
-pub trait GpuPlan<const N: usize>: Sync {
-    /// The rows of the inputs that `rows` of the output need. They may reach past the image.
+pub trait GpuPlan<const N: usize, const M: usize = 1>: Sync {
+    /// The rows of input number `input` that a band of `rows` reads, halo included. Only these are uploaded.
+    ///
+    /// The range may reach past the image, or be empty. A table that every band indexes freely gives all its rows.
     fn source_rows(&self, _input: usize, rows: Range<usize>) -> Range<i64> {
         rows.start as i64..rows.end as i64
     }
 
-    /// Whether rows past the image are those at its other end. If not, the kernels make them from the rows inside.
+    /// Whether the border is periodic, so that rows past the image are uploaded from its other end. With any other border
+    /// the kernels derive those rows from rows inside the image.
     fn wraps(&self) -> bool {
         false
     }
 
-    /// The most that one call of `launch` may get of a band of `rows` rows: what a grid can cover, and a GPU finish
-    /// long before a display's watchdog would end it. Work at the speed of memory needs no limit.
+    /// The largest part of a band of `rows` rows that one call of `launch` may get: what a grid can cover, and a GPU can
+    /// finish long before a display's watchdog would end it. Memory-bound work needs no limit.
     fn largest_launch(&self, _rows: usize) -> BandSize {
         BandSize::ANY
     }
 
-    /// The most temporary memory that one call of `launch` takes for a band of this `size`.
+    /// The most temporary device memory that one call of `launch` allocates for a band of this `size`.
     fn temporary_bytes(&self, _size: BandSize) -> usize {
         0
     }
@@ -99,41 +113,49 @@ pub trait GpuPlan<const N: usize>: Sync {
     /// # Safety
     ///
     /// The band is of this plan's job, and its rows are device memory that `gpu`'s stream may use.
-    unsafe fn launch(&self, gpu: Launcher, band: &Band<N>) -> Result<()>;
-}
-
-/// How a job is shared out on the CPU.
-#[derive(Clone, Copy)]
-pub struct Split {
-    /// The rows of a band. Each is of one image.
-    pub rows: usize,
-    /// Whether the job is large enough to be worth waking the threads.
-    pub is_parallel: bool,
+    unsafe fn launch(&self, gpu: Launcher, band: &Band<N, M>) -> Result<()>;
 }
 
 /// How a job runs on the CPU.
-pub trait CpuPlan<const N: usize>: Sync {
+pub trait CpuPlan<const N: usize, const M: usize = 1>: Sync {
     fn split(&self) -> Split;
 
-    /// Does the work of `band` on this thread. All rows of the inputs are at hand.
+    /// Does the work of `band` on this thread. It may read any row of the inputs.
     ///
     /// # Safety
     ///
-    /// The band is of this plan's job, its rows are idle host memory, and no other thread has what it writes.
-    unsafe fn compute(&self, band: &Band<N>) -> Result<()>;
+    /// The band is of this plan's job, its rows are idle host memory, and no other thread accesses what it writes.
+    unsafe fn compute(&self, band: &Band<N, M>) -> Result<()>;
+}
+
+/// How a job is divided among the CPU's threads.
+#[derive(Clone, Copy)]
+pub struct Split {
+    /// The rows of a band. A band never spans two images.
+    pub rows: usize,
+    /// Whether the job is large enough to be worth waking the thread pool.
+    pub is_parallel: bool,
 }
 
 impl Split {
-    /// For work at the speed of memory on the elements of `line`. Long runs suit the hardware's prefetching. Their
-    /// length depends only on the number of elements, so that a reduction does not depend on the number of threads.
-    pub fn of_elements(line: &PitchedArray) -> Self {
-        let rows = (line.height / 256).next_power_of_two().clamp(1 << 16, 1 << 20);
-        Self { rows, is_parallel: line.bytes() >= PARALLEL_BYTES }
+    /// For memory-bound work on the elements of `flat`. Long bands suit the hardware prefetcher.
+    pub fn of_elements(flat: &PitchedArray) -> Self {
+        Self { rows: band_len(flat, 1 << 16), is_parallel: flat.bytes() >= PARALLEL_BYTES }
     }
 
-    /// The same for a user's function, which may take far longer over an element than memory does.
-    pub fn of_function(line: &PitchedArray) -> Self {
-        let rows = (line.height / 256).next_power_of_two().clamp(1 << 13, 1 << 20);
-        Self { rows, is_parallel: line.height >= 4 * rows }
+    /// For a user's function, which may be compute-bound. Its bands are shorter, and four of them are worth the threads.
+    pub fn of_function(flat: &PitchedArray) -> Self {
+        let rows = band_len(flat, 1 << 13);
+        Self { rows, is_parallel: flat.height >= 4 * rows }
     }
+}
+
+/// The elements in a band of `flat`, which are at least `least`. The number of threads has no part in it, so that a
+/// reduction's rounding does not depend on that.
+fn band_len(flat: &PitchedArray, least: usize) -> usize {
+    /// Enough to balance the load on a large machine.
+    const BANDS: usize = 256;
+    /// The interrupt is checked between bands, so they stay short.
+    const MOST_ELEMENTS: usize = 1 << 20;
+    (flat.height / BANDS).next_power_of_two().clamp(least, MOST_ELEMENTS)
 }

@@ -1,4 +1,5 @@
-//! Operands as the executor sees them: stacks of images, each of which is rows of adjacent bytes.
+//! Operands as a banded operation sees them: pitched arrays, as in `cudaMalloc3D`. Each is images, of rows, of contiguous
+//! bytes, perhaps with padding between rows and between images.
 
 use crate::{
     error::Result,
@@ -21,21 +22,18 @@ pub struct PitchedArray<'a> {
 
 impl<'a> PitchedArray<'a> {
     /// `view` with its last `axes_in_row` axes as a row, unless its strides do not allow that.
-    pub fn new(view: &View<'a>, axes_in_row: Option<usize>) -> Option<Self> {
+    pub fn new(view: &View<'a>, axes_in_row: usize) -> Option<Self> {
         let (geometry, axes, size) = (&view.geometry, view.shape().len(), view.dtype.size());
-        let Some(axes_in_row) = axes_in_row else {
-            return view.is_contiguous().then(|| Self::line(view.span(), size));
-        };
         let outer_axes = axes - axes_in_row;
         let row_axis = outer_axes.saturating_sub(1);
         let (row_len, 1) = geometry.merged(outer_axes..axes)? else { return None };
-        // An axis of one index has no stride to speak of, and gets the plain one.
-        let stepping = |axes: Range<usize>, plain: usize| match geometry.merged(axes)? {
-            (1, _) => Some((1, plain)),
+        // The stride of an axis of length 1 means nothing, so that axis gets the stride that it would have if packed.
+        let len_and_stride = |axes: Range<usize>, packed: usize| match geometry.merged(axes)? {
+            (1, _) => Some((1, packed)),
             (len, stride) => (stride >= row_len as isize).then_some((len, stride as usize)),
         };
-        let (height, row_stride) = stepping(row_axis..outer_axes, row_len)?;
-        let (images, image_stride) = stepping(0..row_axis, row_stride * height)?;
+        let (height, row_stride) = len_and_stride(row_axis..outer_axes, row_len)?;
+        let (images, image_stride) = len_and_stride(0..row_axis, row_stride * height)?;
         Some(Self {
             region: view.span(),
             images,
@@ -46,8 +44,8 @@ impl<'a> PitchedArray<'a> {
         })
     }
 
-    /// All of `region`, with each element of `size` bytes as a row.
-    pub fn line(region: Region<'a>, size: usize) -> Self {
+    /// All of `region` as one image, with a row for each element of `size` bytes.
+    pub fn flat(region: Region<'a>, size: usize) -> Self {
         Self {
             region,
             images: 1,
@@ -58,23 +56,24 @@ impl<'a> PitchedArray<'a> {
         }
     }
 
-    /// The bytes of all its rows.
+    /// Its size without padding.
     pub fn bytes(&self) -> usize {
         self.images * self.height * self.row_bytes
     }
 
-    /// Whether each row starts where the one before it ends.
+    /// Whether it has no padding.
     pub fn is_packed(&self) -> bool {
         self.row_stride == self.row_bytes && self.image_stride == self.height * self.row_bytes
     }
 
     pub fn is_same(&self, other: &Self) -> bool {
-        let layout =
-            |stack: &Self| (stack.region.pointer, stack.bytes(), stack.row_stride, stack.image_stride);
+        let layout = |operand: &Self| {
+            (operand.region.pointer, operand.bytes(), operand.row_stride, operand.image_stride)
+        };
         layout(self) == layout(other)
     }
 
-    /// The bitwise or of all that decides where its rows start, once they are on the GPU.
+    /// A number whose lowest set bit is the alignment of every row on the GPU, whether in place or staged.
     pub fn alignment_on_gpu(&self) -> usize {
         if self.region.is_on_gpu() {
             self.region.address() as usize | self.row_stride | self.image_stride
@@ -83,8 +82,12 @@ impl<'a> PitchedArray<'a> {
         }
     }
 
-    /// The bytes of `rows` of `images`, with neighbours joined. Rows outside the image wrap round.
-    pub fn pieces(&self, images: Range<usize>, rows: Range<i64>) -> impl Iterator<Item = ByteRange> + Clone {
+    /// The byte ranges that hold `rows` of `images`, with adjacent ranges merged. Rows outside the image wrap round.
+    pub fn byte_ranges(
+        &self,
+        images: Range<usize>,
+        rows: Range<i64>,
+    ) -> impl Iterator<Item = ByteRange> + Clone {
         let Self { height, row_bytes, row_stride, image_stride, .. } = *self;
         let runs_of = move |image: usize| {
             let mut y = rows.start;
@@ -102,42 +105,44 @@ impl<'a> PitchedArray<'a> {
         };
         let mut runs = images.flat_map(runs_of).peekable();
         iter::from_fn(move || {
-            let mut piece = runs.next()?;
-            while let Some(next) = runs.next_if(|next| next.offset == piece.offset + piece.bytes) {
-                piece.bytes += next.bytes;
+            let mut range = runs.next()?;
+            while let Some(next) = runs.next_if(|next| next.offset == range.offset + range.bytes) {
+                range.bytes += next.bytes;
             }
-            Some(piece)
+            Some(range)
         })
     }
 }
 
-/// One call of an operation, checked.
+/// One call of a banded operation, with its operands checked.
 #[derive(Clone, Copy)]
-pub struct Job<'a, const N: usize> {
-    /// The type and shape of the first input.
+pub struct Job<'a, const N: usize, const M: usize = 1> {
+    /// The type and shape of the first input or, if there is none, of the first output.
     pub form: Form,
+    /// Each has as many images as the job, or one image that serves them all. Their heights may differ.
     pub inputs: [PitchedArray<'a>; N],
-    pub outputs: [PitchedArray<'a>; 1],
-    /// A plan that is slow to make checks its interrupt, on either device.
+    pub outputs: [PitchedArray<'a>; M],
+    /// A plan that is slow to make checks this for an interrupt, on either device.
     pub cpu: &'a Cpu,
 }
 
-impl<const N: usize> Job<'_, N> {
+impl<const N: usize, const M: usize> Job<'_, N, M> {
     /// Whether every operand is in device memory, so that the call only enqueues.
     pub fn is_on_gpu(&self) -> bool {
-        self.inputs.iter().chain([&self.outputs[0]]).all(|stack| stack.region.is_on_gpu())
+        self.inputs.iter().chain(&self.outputs).all(|operand| operand.region.is_on_gpu())
     }
 
     pub fn is_on_host(&self) -> bool {
-        !self.inputs.iter().chain([&self.outputs[0]]).any(|stack| stack.region.is_on_gpu())
+        !self.inputs.iter().chain(&self.outputs).any(|operand| operand.region.is_on_gpu())
     }
 
-    /// With the pinned operands that `is_chosen` picks as ordinary memory, once the host may use them.
+    /// Waits until the host may use the pinned operands that `is_chosen` picks, and treats those as pageable memory.
     pub(super) fn settled(mut self, is_chosen: impl Fn(&PitchedArray) -> bool) -> Result<Self> {
         let inputs = self.inputs.iter_mut().map(|input| (input, Access::Read));
-        for (stack, access) in inputs.chain([(&mut self.outputs[0], Access::Write)]) {
-            if is_chosen(stack) {
-                stack.region = stack.region.settled(access)?;
+        let outputs = self.outputs.iter_mut().map(|output| (output, Access::Write));
+        for (operand, access) in inputs.chain(outputs) {
+            if is_chosen(operand) {
+                operand.region = operand.region.settled(access)?;
             }
         }
         Ok(self)

@@ -1,146 +1,197 @@
-//! Checks a call's operands, and readies them for a device.
+//! Checks a call's operands, packs those that need it, and hands the job to a device.
 
 use super::{
     on_cpu, on_gpu,
     operation::{Operation, Summary, Writes},
     pitched::{Job, PitchedArray},
+    summaries,
 };
 use crate::{
     error::{ErrorKind, Result},
     exec::{
-        overlap::check_apart,
+        overlap::{check_apart, check_outputs_apart},
         repack::{Temporary, copy},
+        try_array::try_array,
     },
     runtime::{Access, Device},
-    tensor::{IntoViewMut, Slice, Tensor, View, ViewMut},
+    tensor::{Form, Slice, Tensor, View, ViewMut},
 };
 
-/// Runs `operation`, with a new tensor for its result.
+/// Runs `operation`, with a new tensor for its one output.
 pub fn produce<const N: usize>(
     device: &Device,
     operation: &impl Operation<N>,
     inputs: [View; N],
 ) -> Result<Tensor> {
-    let mut result = Tensor::unfilled(device, operation.result(&inputs)?)?;
-    run(device, operation, inputs, result.view_mut()?)?;
-    Ok(result)
+    produce_many(device, operation, inputs).map(|[result]| result)
 }
 
-/// Runs `operation`. Every check comes before anything is written.
+/// Runs `operation`, with a new tensor for each output.
+pub fn produce_many<const N: usize, const M: usize>(
+    device: &Device,
+    operation: &impl Operation<N, M>,
+    inputs: [View; N],
+) -> Result<[Tensor; M]> {
+    let mut results = try_array(output_forms(operation, &inputs)?, |form| Tensor::unfilled(device, form))?;
+    run_many(device, operation, inputs, try_array(results.each_mut(), Tensor::view_mut)?)?;
+    Ok(results)
+}
+
+/// Runs `operation` into its one output.
 pub fn run<const N: usize>(
     device: &Device,
     operation: &impl Operation<N>,
-    mut inputs: [View; N],
-    mut output: ViewMut,
+    inputs: [View; N],
+    output: ViewMut,
 ) -> Result<()> {
-    operation.result(&inputs)?.check_output(output.form())?;
+    run_many(device, operation, inputs, [output])
+}
+
+/// Runs `operation` into `outputs`, each of which may lie anywhere. Every check comes before anything is written.
+pub fn run_many<const N: usize, const M: usize>(
+    device: &Device,
+    operation: &impl Operation<N, M>,
+    mut inputs: [View; N],
+    mut outputs: [ViewMut; M],
+) -> Result<()> {
+    for (form, output) in output_forms(operation, &inputs)?.iter().zip(&outputs) {
+        form.check_output(output.form())?;
+    }
     for input in &mut inputs {
         input.region = device.admit(input.region, Access::Read)?;
         if let Writes::OwnRows = operation.writes() {
-            check_apart(input, &output.alias(), operation.works_in_place())?;
+            let may_be_same = operation.works_in_place();
+            outputs.iter().try_for_each(|output| check_apart(input, &output.alias(), may_be_same))?;
         }
     }
-    output.region = device.admit(output.region, Access::Write)?;
-    if output.is_empty() {
+    for output in &mut outputs {
+        output.region = device.admit(output.region, Access::Write)?;
+    }
+    check_outputs_apart(&outputs)?;
+    if outputs[0].is_empty() {
         return Ok(());
     }
-    run_checked(device, operation, &inputs, &mut output)
+    run_checked(device, operation, &inputs, &mut outputs)
 }
 
-/// Replaces one operand at a time that the operation cannot take as it lies, and then dispatches.
-fn run_checked<const N: usize>(
-    device: &Device,
-    operation: &impl Operation<N>,
+fn output_forms<const N: usize, const M: usize>(
+    operation: &impl Operation<N, M>,
     inputs: &[View; N],
-    output: &mut ViewMut,
+) -> Result<[Form; M]> {
+    let mut forms = [operation.result(inputs)?; M];
+    for output in 1..M {
+        forms[output] = operation.further_result(output, forms[0]);
+    }
+    Ok(forms)
+}
+
+/// Dispatches the job. If the operation cannot take some operand where it lies, a temporary replaces that operand, and
+/// this function calls itself. The temporaries thus live on the call stack, and the usual call allocates nothing.
+fn run_checked<const N: usize, const M: usize>(
+    device: &Device,
+    operation: &impl Operation<N, M>,
+    inputs: &[View; N],
+    outputs: &mut [ViewMut; M],
 ) -> Result<()> {
     let writes = operation.writes();
-    let in_output_row =
-        if let Writes::OwnRows = writes { operation.axes_in_row(output.shape().len()) } else { None };
     let adds_on_gpu = matches!(writes, Writes::Totals) && device.gpu_side().is_some();
-    if adds_on_gpu && !output.region.is_on_gpu() {
-        let mut totals = Temporary::on_gpu(device, output.form())?;
-        run_checked(device, operation, inputs, &mut totals.view_mut())?;
-        return copy(device, totals.view(), output.into_view_mut()?);
-    }
-    let Some(output_stack) = stack_of(operation, N, &output.alias(), in_output_row) else {
-        let mut packed = Temporary::beside(device, &output.alias())?;
-        run_checked(device, operation, inputs, &mut packed.view_mut())?;
-        return copy(device, packed.view(), output.into_view_mut()?);
-    };
-    if let Writes::Totals = writes {
-        // SAFETY: a `ViewMut` is an exclusive borrow, and totals lie on the device that adds to them.
-        unsafe { device.clear_bytes(output_stack.region)? };
-    }
-    if inputs[0].is_empty() {
-        let Writes::Summary(merge) = writes else { return Ok(()) };
-        return store(device, merge.merge(&[], 0)?, output);
+    let mut pitched_outputs = [PitchedArray::flat(outputs[0].region.part(0, 0), 1); M];
+    for index in 0..M {
+        let output = outputs[index].alias();
+        let axes_in_row =
+            if let Writes::OwnRows = writes { operation.axes_in_row(output.shape().len()) } else { None };
+        let mut temporary = match as_pitched(operation, N + index, &output, axes_in_row) {
+            _ if adds_on_gpu && !output.region.is_on_gpu() => Temporary::on_gpu(device, output.form())?,
+            None => Temporary::beside(device, &output)?,
+            Some(pitched) => {
+                pitched_outputs[index] = pitched;
+                continue;
+            }
+        };
+        let mut replaced = outputs.each_mut().map(ViewMut::reborrow);
+        replaced[index] = temporary.view_mut();
+        run_checked(device, operation, inputs, &mut replaced)?;
+        return copy(device, temporary.view(), outputs[index].reborrow());
     }
 
-    let mut stacks = [output_stack; N];
-    for (index, input) in inputs.iter().enumerate() {
-        let Some(stack) = stack_of(operation, index, input, operation.axes_in_row(input.shape().len()))
+    let is_empty = inputs.first().is_some_and(View::is_empty);
+    let mut pitched_inputs = [pitched_outputs[0]; N];
+    for (index, input) in inputs.iter().enumerate().filter(|_| !is_empty) {
+        let Some(pitched) = as_pitched(operation, index, input, operation.axes_in_row(input.shape().len()))
         else {
             let mut packed = Temporary::beside(device, input)?;
             copy(device, *input, packed.view_mut())?;
             let inputs = inputs.map(|other| if other.is_same(input) { packed.view() } else { other });
-            return run_checked(device, operation, &inputs, output);
+            return run_checked(device, operation, &inputs, outputs);
         };
-        stacks[index] = stack;
+        pitched_inputs[index] = pitched;
     }
 
-    let job = Job { form: inputs[0].form(), inputs: stacks, outputs: [output_stack], cpu: device.cpu_side() };
-    // SAFETY: the device has admitted the operands, and a `ViewMut` is an exclusive borrow.
-    let merged = unsafe { dispatch(device, operation, &job)? };
-    merged.map_or(Ok(()), |merged| store(device, merged, output))
+    if let Writes::Totals = writes {
+        // SAFETY: a `ViewMut` is an exclusive borrow, and totals lie on the device that adds to them.
+        pitched_outputs.iter().try_for_each(|totals| unsafe { device.clear_bytes(totals.region) })?;
+    }
+    let merged = if is_empty {
+        let Writes::Summary(merge) = writes else { return Ok(()) };
+        Some(summaries::merge(merge, &[], 0)?)
+    } else {
+        let form = inputs.first().map_or_else(|| outputs[0].form(), View::form);
+        let job = Job { form, inputs: pitched_inputs, outputs: pitched_outputs, cpu: device.cpu_side() };
+        // SAFETY: the device has admitted the operands, and a `ViewMut` is an exclusive borrow.
+        unsafe { dispatch(device, operation, &job)? }
+    };
+    merged.iter().flatten().zip(outputs).try_for_each(|(summary, output)| {
+        copy(device, View::contiguous(Slice::from(summary).region, output.form()), output.reborrow())
+    })
 }
 
-/// Returns the merged summaries, if the output is still to be stored from them.
+/// Returns the merged summaries, if they are still to be stored in the outputs.
 ///
 /// # Safety
 ///
-/// The device has admitted the operands, and the output is borrowed exclusively.
-unsafe fn dispatch<const N: usize>(
+/// The device has admitted the operands, and the outputs are borrowed exclusively.
+unsafe fn dispatch<const N: usize, const M: usize>(
     device: &Device,
-    operation: &impl Operation<N>,
-    job: &Job<N>,
-) -> Result<Option<Summary>> {
+    operation: &impl Operation<N, M>,
+    job: &Job<N, M>,
+) -> Result<Option<[Summary; M]>> {
     let writes = operation.writes();
     // SAFETY: as the caller says, and the CPU only gets operands that are idle host memory.
-    let on_cpu = |job: &Job<N>| unsafe { on_cpu::run(&operation.on_cpu(job.cpu, job), job, writes) };
+    let on_cpu = |job: &Job<N, M>| unsafe { on_cpu::run(&operation.on_cpu(job.cpu, job), job, writes) };
     if device.gpu_side().is_none() {
         return on_cpu(job);
     }
     // SAFETY: as the caller says.
     let outcome = device.on_gpu(|gpu| unsafe { on_gpu::run(gpu, &operation.on_gpu(gpu, job)?, job, writes) });
     // A band has whole rows and their halo, so a long row, a large slice or a table of weights may not fit the GPU at all.
-    let may_start_again = || {
-        let is_in_place =
-            job.inputs.iter().any(|input| input.region.pointer == job.outputs[0].region.pointer);
+    // The CPU can start again unless the GPU may have overwritten an input.
+    let may_fall_back = || {
+        let is_output = |input: &PitchedArray| {
+            job.outputs.iter().any(|output| output.region.pointer == input.region.pointer)
+        };
         let has_rows = operation.axes_in_row(job.form.shape.len()).is_some();
-        has_rows && job.is_on_host() && !is_in_place
+        has_rows && job.is_on_host() && !job.inputs.iter().any(is_output)
     };
     match outcome {
-        Err(why) if why.kind() == ErrorKind::OutOfMemory && may_start_again() => {
+        Err(why) if why.kind() == ErrorKind::OutOfMemory && may_fall_back() => {
             on_cpu(&job.settled(|_| true)?)
         }
         outcome => outcome,
     }
 }
 
-/// `view`, which is operand number `operand`, as rows, unless its strides do not allow that.
-fn stack_of<'a, const N: usize>(
-    operation: &impl Operation<N>,
+/// `view`, which is operand number `operand`, as a pitched array, unless its strides do not allow that.
+fn as_pitched<'a, const N: usize, const M: usize>(
+    operation: &impl Operation<N, M>,
     operand: usize,
     view: &View<'a>,
     axes_in_row: Option<usize>,
 ) -> Option<PitchedArray<'a>> {
-    let stack = PitchedArray::new(view, axes_in_row)?;
-    let regrouped = || PitchedArray::line(stack.region, stack.row_bytes * operation.elements_in_row(operand));
-    Some(if axes_in_row.is_none() { regrouped() } else { stack })
-}
-
-/// Fills `output` with the first bytes of `merged`.
-fn store(device: &Device, merged: Summary, output: &mut ViewMut) -> Result<()> {
-    copy(device, View::contiguous(Slice::from(&merged).region, output.form()), output.into_view_mut()?)
+    match axes_in_row {
+        Some(axes_in_row) => PitchedArray::new(view, axes_in_row),
+        None => {
+            let row_bytes = view.dtype.size() * operation.elements_in_row(operand);
+            view.is_contiguous().then(|| PitchedArray::flat(view.span(), row_bytes))
+        }
+    }
 }

@@ -97,7 +97,7 @@ struct Reduction<'a> {
 }
 
 impl Merge for Reduction<'_> {
-    fn merge(&self, summaries: &[Summary], _: usize) -> Result<Summary> {
+    fn merge(&self, _output: usize, summaries: &[Summary], _: usize) -> Result<Summary> {
         Ok(summaries.iter().copied().reduce(self.merge).expect("an input with items has a band"))
     }
 }

@@ -5,6 +5,7 @@ mod axes;
 mod cpu;
 mod fold;
 mod gpu;
+mod min_max;
 mod missing;
 mod operation;
 mod slices;

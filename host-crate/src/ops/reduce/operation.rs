@@ -47,6 +47,19 @@ impl Reduce {
         Form { dtype: self.statistic.dtype(self.dtype), shape: Shape::SCALAR }
     }
 
+    /// The kernel writes the result itself if the job `is_on_gpu`, and else a summary for each band.
+    pub fn gpu_plan(&self, is_on_gpu: bool) -> gpu::Plan {
+        gpu::Plan {
+            fold: self.fold,
+            dtype: self.dtype,
+            kind: if is_on_gpu { self.kind } else { ResultKind::State },
+        }
+    }
+
+    pub fn cpu_plan(&self, cpu: &Cpu, split: Split) -> cpu::Plan {
+        cpu::Plan { arch: cpu.arch, split, fold: self.fold, dtype: self.dtype }
+    }
+
     /// Not generic, so that the executor is compiled here and not in every crate that calls it.
     pub fn run(&self, device: &Device, inputs: [View; 2], out: ViewMut) -> Result<()> {
         exec::run(device, self, inputs, out)
@@ -65,26 +78,16 @@ impl Operation<2> for Reduce {
     }
 
     fn on_gpu(&self, _: Launcher, job: &Job<2>) -> Result<impl GpuPlan<2>> {
-        let Self { fold, kind, .. } = *self;
-        Ok(gpu::Plan {
-            fold,
-            dtype: self.dtype,
-            kind: if job.is_on_gpu() { kind } else { ResultKind::State },
-        })
+        Ok(self.gpu_plan(job.is_on_gpu()))
     }
 
     fn on_cpu(&self, cpu: &Cpu, job: &Job<2>) -> impl CpuPlan<2> {
-        cpu::Plan {
-            arch: cpu.arch,
-            split: Split::of_elements(&job.inputs[0]),
-            fold: self.fold,
-            dtype: self.dtype,
-        }
+        self.cpu_plan(cpu, Split::of_elements(&job.inputs[0]))
     }
 }
 
 impl Merge for Reduce {
-    fn merge(&self, summaries: &[Summary], elements: usize) -> Result<Summary> {
+    fn merge(&self, _output: usize, summaries: &[Summary], elements: usize) -> Result<Summary> {
         let Self { fold, kind, .. } = *self;
         let answer = with_reduction!(fold, self.dtype, T, R => {
             let state = summaries.iter().copied().reduce(<R as Reduction<T>>::merge);

@@ -31,7 +31,7 @@ pub fn run(device: &Device, sources: &[Source], resizer: &Resizer, mut out: View
         exec::check_apart(source, &out.alias(), false)?;
     }
 
-    let in_row = Some(ImageShape::axes_in_row(form.shape.len() - 1));
+    let in_row = ImageShape::axes_in_row(form.shape.len() - 1);
     let on_gpu = |view: &View<'_>| PitchedArray::new(view, in_row).is_some() && view.region.is_on_gpu();
     if on_gpu(&out.alias())
         && sources.iter().all(|(source, _)| on_gpu(source))
