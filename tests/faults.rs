@@ -14,7 +14,7 @@ use std::{
     alloc::{GlobalAlloc, Layout as Request, System},
     cell::Cell,
     env,
-    ffi::{CStr, CString, c_char, c_void},
+    ffi::{CStr, CString, c_char},
     fs, ptr,
     sync::{LazyLock, mpsc},
     thread,
@@ -96,6 +96,24 @@ fn jpeg_workload() -> Result<()> {
     Ok(())
 }
 
+/// Two recordings, one of which is replayed on other operands.
+fn graph_workload() -> Result<()> {
+    let device = Device::gpu(0)?;
+    let (x, mut first, mut second) =
+        (device.upload(&[3_u8; 60])?, device.zeros::<u8>(60)?, device.zeros::<u8>(60)?);
+    let (inputs, blur) = ([(&x, [6, 10]).into_view()?], Filter::gaussian(1.0)?);
+    let graph =
+        device.capture_rebindable(&inputs, &[(&mut first, [6, 10]).into_view_mut()?], |device, x, out| {
+            device.filter_view(x[0], &mut out[0], &blur)
+        })?;
+    graph.launch(&device, &inputs, &mut [(&mut second, [6, 10]).into_view_mut()?])?;
+    let second = ironwarp::Tensor::from(second);
+    let (graph, total) = device.capture(|_| second.sum(..))?;
+    graph.launch(&device)?;
+    assert_eq!(total.scalar::<i64>()?, 180);
+    device.synchronize()
+}
+
 const FAILURES: [(u32, ErrorKind); 4] = [
     (999, ErrorKind::Driver),
     (2, ErrorKind::OutOfMemory),
@@ -131,6 +149,13 @@ fn every_driver_failure_is_a_typed_error_and_leaks_nothing() {
         let share = share_reported(workload, failure);
         assert!(share > 0.5, "{failure:?}: {share}");
     }
+}
+
+#[test]
+#[ignore = "needs the simulator: run `cargo xtask test`"]
+fn graphs_report_driver_failures_and_leak_nothing() {
+    let share = share_reported(graph_workload, FAILURES[0]);
+    assert!(share > 0.5, "{share}");
 }
 
 #[test]
@@ -206,60 +231,6 @@ fn calls_and_drops_leave_the_callers_context_current() {
         drop(callers);
     };
     thread::spawn(on_a_new_thread).join().unwrap();
-}
-
-/// Runs `work` while `stream` is being captured, and checks that the capture stays valid and gains no node.
-fn under_capture(stream: *mut c_void, work: impl FnOnce()) {
-    let (mut graph, mut nodes) = (0, 1);
-    assert_eq!(control::<extern "C" fn(*mut c_void, u32) -> u32>(c"cuStreamBeginCapture_v2")(stream, 0), 0);
-    work();
-    assert_eq!(
-        control::<extern "C" fn(*mut c_void, *mut u64) -> u32>(c"cuStreamEndCapture")(stream, &mut graph),
-        0
-    );
-    control::<extern "C" fn(u64, usize, *mut usize) -> u32>(c"cuGraphGetNodes")(graph, 0, &mut nodes);
-    control::<extern "C" fn(u64) -> u32>(c"cuGraphDestroy")(graph);
-    assert_eq!(nodes, 0);
-}
-
-/// A capture conflicts with a wait for the whole GPU, so this cannot run beside other tests.
-#[test]
-#[ignore = "needs the simulator: run `cargo xtask test`"]
-fn a_capture_refuses_calls_on_its_stream_and_outlasts_all_others() {
-    let gpu = Device::gpu(0).unwrap();
-    let own = gpu.stream().unwrap();
-    let foreign = |handle: *mut c_void| unsafe { gpu.stream_from_raw(handle) }.unwrap();
-    let (raw, per_thread) = (own.raw_stream().unwrap(), 2 as *mut c_void);
-    let default = foreign(std::ptr::null_mut());
-    for (captured, stream) in
-        [(raw, own.clone()), (raw, foreign(raw)), (raw, default), (per_thread, foreign(per_thread))]
-    {
-        let mut buffer = stream.upload(&[1_u8, 2, 3]).unwrap();
-        let mut spare = gpu.upload(&[5_u8; 1000]).unwrap();
-        let event = stream.record().unwrap();
-        under_capture(captured, || {
-            for refusal in [
-                stream.scale_assign(2, &mut buffer),
-                stream.sum(&buffer).map(drop),
-                stream.record().map(drop),
-                stream.wait(&event),
-                stream.synchronize(),
-                stream.synchronize_all(),
-            ] {
-                let error = refusal.unwrap_err();
-                assert!(
-                    error.kind() == ErrorKind::Unsupported && error.to_string().contains("captured"),
-                    "{error}"
-                );
-            }
-            // These allocate, wait, query and free, which by default no thread may do during a capture.
-            gpu.scale_assign(2, &mut spare).unwrap();
-            drop(gpu.zeros::<u8>(1 << 20).unwrap());
-            event.synchronize().unwrap();
-            assert!(gpu.synchronize().is_ok() && event.is_done().unwrap());
-        });
-        assert_eq!((buffer.to_vec().unwrap(), gpu.sum(&spare).unwrap()), (vec![1, 2, 3], 10_000));
-    }
 }
 
 #[test]

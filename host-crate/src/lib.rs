@@ -93,11 +93,11 @@ pub use {
         reduce::{Axes, Statistic},
         resize::{Crop, Edges, PassOrder, Resize, Resizer},
     },
-    runtime::{Device, Event, GpuInfo, InstructionSet, Stream},
+    runtime::{Device, Event, GpuInfo, Graph, InstructionSet, Stream},
     spec::number::DType,
     tensor::{
-        Bin, Buffer, Element, Image, ImageMut, IntoView, IntoViewMut, Layout, Pinned, Sample, Slice,
-        SliceMut, Tensor, View, ViewMut,
+        Bin, Buffer, Element, Image, ImageMut, IntoView, IntoViewMut, Layout, Pinned, RebindableGraph,
+        Sample, Slice, SliceMut, Tensor, View, ViewMut,
     },
 };
 

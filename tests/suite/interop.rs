@@ -1,18 +1,8 @@
 //! Sharing a thread with another library that uses CUDA, which the driver's own functions stand in for.
 
-use crate::support::{gpus, is_simulated, is_slow, skip};
+use crate::support::{cu, gpus, is_simulated, is_slow, skip};
 use ironwarp::{Border, Device, Filter, Image, ImageMut, Layout, Slice, SliceMut};
-use libloading::Library;
-use std::{ffi::c_void, sync::Arc, sync::LazyLock, thread};
-
-static DRIVER: LazyLock<Library> = LazyLock::new(|| ironwarp::system::driver::open().unwrap());
-
-/// Calls the driver's function of that name, which must succeed.
-macro_rules! cu {
-    ($name:ident($($arg:expr => $ty:ty),*)) => {
-        assert_eq!(unsafe { DRIVER.get::<unsafe extern "C" fn($($ty),*) -> u32>(stringify!($name)).unwrap()($($arg),*) }, 0)
-    };
-}
+use std::{ffi::c_void, sync::Arc, thread};
 
 const PER_THREAD: usize = 2;
 

@@ -10,6 +10,7 @@ mod expressions;
 mod files;
 mod filters;
 mod formulas;
+mod graphs;
 mod interop;
 mod jpegs;
 mod known_answers;

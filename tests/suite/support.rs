@@ -29,6 +29,19 @@ pub fn gpus() -> Vec<Device> {
     GPUS.clone()
 }
 
+pub static DRIVER: LazyLock<libloading::Library> =
+    LazyLock::new(|| ironwarp::system::driver::open().unwrap());
+
+/// Calls the driver's function of that name, which must succeed.
+macro_rules! cu {
+    ($name:ident($($arg:expr => $ty:ty),*)) => {{
+        type Function = unsafe extern "C" fn($($ty),*) -> u32;
+        let code = unsafe { $crate::support::DRIVER.get::<Function>(stringify!($name)).unwrap()($($arg),*) };
+        assert_eq!(code, 0, stringify!($name))
+    }};
+}
+pub(crate) use cu;
+
 pub fn is_simulated(device: &Device) -> bool {
     device.gpu_info().is_some_and(|info| info.name().contains("Simulated"))
 }

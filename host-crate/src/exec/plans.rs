@@ -52,7 +52,7 @@ where
     let constants = (!bytes.is_empty()).then(|| gpu.constants(&bytes)).transpose()?;
     let prepared = Arc::new(Prepared { key, plan, constants });
     let mut recent = gpu.gpu.plans.lock();
-    if recent.len() == MOST_PLANS {
+    while recent.len() >= MOST_PLANS && gpu.gpu.may_evict_plans() {
         recent.remove(0);
     }
     recent.push(prepared.clone());

@@ -15,6 +15,7 @@ pub fn is_possible(dtype: DType, factors: usize, len: usize) -> bool {
 
 /// Has `work` write `out`, and waits for it. It is given the address of a `u32` that a kernel sets on an overflow.
 pub fn watching(device: &Device, out: ViewMut, work: impl FnOnce(ViewMut, u64) -> Result<()>) -> Result<()> {
+    device.refuse_capture("waits for the GPU to learn whether an integer sum has overflowed")?;
     let flag = device.zeros::<u32>(1)?;
     work(out, Slice::from(&flag).region.address())?;
     if flag.to_vec()? == [0] { Ok(()) } else { Err(overflow()) }

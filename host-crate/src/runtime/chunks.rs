@@ -225,6 +225,7 @@ impl Launcher<'_> {
         chunks: usize,
         work: &Work,
     ) -> Result<Outcome> {
+        self.refuse_capture("exchanges data with the host")?;
         ports.iter().try_for_each(|port| self.claim(&port.region, port.access))?;
         let is_staged = ports.iter().any(Port::is_staged);
         let most = if is_staged { STAGING_WORKERS.min(cpu.threads()) } else { PINNED_WORKERS };
@@ -234,7 +235,10 @@ impl Launcher<'_> {
         let mut workers: Vec<Worker> = Vec::new();
         let mut spares: Vec<Allocation> = Vec::new();
         for queue in [self.queue].into_iter().chain(&helpers) {
-            let gpu = Launcher { gpu: self.gpu, queue, paced_by: cpu.is_interruptible().then_some(cpu) };
+            let gpu = Launcher {
+                throttled_by: cpu.is_interruptible().then_some(cpu),
+                ..Launcher::new(self.gpu, queue)
+            };
             let hired = Worker::new(gpu, cpu, ports).and_then(|worker| {
                 spares.extend((spare_bytes > 0).then(|| gpu.temporary(spare_bytes)).transpose()?);
                 Ok(worker)

@@ -1,6 +1,6 @@
 //! The CPU's threads and vector instructions.
 
-use super::region::Region;
+use super::{recording, region::Region};
 use crate::error::{Error, Result, ensure, error};
 use pulp::Arch;
 use rayon::{ThreadPool, ThreadPoolBuilder, prelude::*};
@@ -137,10 +137,11 @@ impl Cpu {
 
     /// Runs `work`, whose parallel iterators then use this device's threads.
     pub fn install<R: Send>(&self, work: impl FnOnce() -> R + Send) -> R {
-        match &self.pool {
+        // A rayon thread that waits runs unrelated jobs meanwhile, whose calls are no part of this thread's recording.
+        recording::with(None, || match &self.pool {
             Some(pool) => pool.install(work),
             None => work(),
-        }
+        })
     }
 
     /// The results of `task(0..count)`, in order. Unless the job is `large`, this thread does it all.

@@ -1,16 +1,18 @@
 //! Devices and their streams.
 
 use super::{
+    capture::{self, Capture, uncapturable},
     cpu::{Cpu, InstructionSet},
-    driver::{self, GpuInfo},
+    driver::{self, CaptureStatus, GpuInfo, Space},
     event::{Event, Mark},
     gpu::Gpu,
     launcher::Launcher,
-    memory::Access,
+    memory::{Access, Allocation},
     probe,
     queue::Queue,
+    recording,
     region::{Home, Region},
-    stream::Foreign,
+    stream::{Foreign, under_capture},
 };
 use crate::error::{Error, Result, ensure, error};
 use std::{
@@ -44,6 +46,26 @@ struct OnGpu {
 impl OnGpu {
     fn new(gpu: Arc<Gpu>, foreign: Option<Foreign>) -> Result<Arc<Self>> {
         Ok(Arc::new(Self { queue: Queue::new(&gpu.driver, foreign)?, gpu }))
+    }
+
+    /// The capture that takes this thread's calls on this stream: the thread's recording, or else another library's.
+    fn capture(&self) -> Result<Option<Arc<Capture>>> {
+        let Gpu { info, pool, graph_driver, foreign_captures, .. } = &*self.gpu;
+        if let Some(capture) = recording::current() {
+            let (own, recorded) = (info.index(), capture.gpu_index());
+            ensure!(
+                own == recorded,
+                WrongDevice,
+                "a graph of gpu:{recorded} cannot record a call on gpu:{own}"
+            );
+            return Ok(Some(capture));
+        }
+        match self.queue.stream.capture_status()? {
+            CaptureStatus::Active { id, graph } => {
+                foreign_captures.find_or_join(&**graph_driver, pool, id, graph).map(Some)
+            }
+            CaptureStatus::None | CaptureStatus::Unusable => Ok(None),
+        }
     }
 }
 
@@ -132,6 +154,7 @@ impl Device {
     /// Hands the memory that the pool keeps for reuse back to the driver.
     pub fn trim(&self) {
         if let Some(gpu) = self.gpu_side() {
+            capture::drop_released();
             gpu.pool.trim();
         }
     }
@@ -155,8 +178,26 @@ impl Device {
 
     /// The one way to put work on this device's stream. It fails on the CPU.
     pub(crate) fn on_gpu<T>(&self, work: impl FnOnce(Launcher) -> Result<T>) -> Result<T> {
-        let OnGpu { queue, gpu } = self.require_gpu()?;
-        queue.stream.call(|| work(Launcher { gpu, queue, paced_by: None }))?
+        let on = self.require_gpu()?;
+        self.as_one_call(|| {
+            let capture = on.capture()?;
+            work(Launcher { capture: capture.as_deref(), ..Launcher::new(&on.gpu, &on.queue) })
+        })?
+    }
+
+    /// Memory of this device's GPU that holds anything. Under a capture, device memory is the graph's.
+    pub(crate) fn allocate(&self, space: Space, bytes: usize) -> Result<Allocation> {
+        let on = self.require_gpu()?;
+        match on.capture()? {
+            Some(capture) if space == Space::Device => capture.allocate(bytes),
+            Some(_) => on.gpu.pool.take_idle(space, bytes),
+            None => on.gpu.pool.take(space, bytes),
+        }
+    }
+
+    /// Fails under a capture. `because` says what the call does that a graph cannot, such as "waits for the GPU".
+    pub(crate) fn refuse_capture(&self, because: &str) -> Result<()> {
+        if self.is_capturing()? { Err(uncapturable(because)) } else { Ok(()) }
     }
 
     pub(crate) fn cpu_side(&self) -> &Cpu {
@@ -165,6 +206,9 @@ impl Device {
 
     /// Checks that this device may use `region`. On the CPU, the result is idle host memory.
     pub(crate) fn admit<'a>(&self, region: Region<'a>, access: Access) -> Result<Region<'a>> {
+        if !region.is_on_gpu() {
+            self.refuse_capture("takes host memory")?;
+        }
         let own = self.gpu_info().map(GpuInfo::index);
         let owner = match region.home {
             Home::Host => own,
@@ -198,8 +242,8 @@ impl Device {
     /// The per-thread handle, `0x2`, means the stream of whichever thread makes a call. The work then runs on a
     /// stream of ironwarp's own, and events order it with that thread's before and after each call.
     ///
-    /// While the stream is being captured into a CUDA graph, calls on it fail with
-    /// [`Unsupported`](crate::ErrorKind::Unsupported), and leave the capture as it was.
+    /// While its owner captures the stream into a CUDA graph, calls on it become part of that graph: see
+    /// [`is_capturing`](Self::is_capturing).
     ///
     /// # Safety
     ///
@@ -245,26 +289,32 @@ impl Device {
     /// events that a foreign stream needs, then come once. Nothing else may be put on the stream from within `work`.
     pub fn as_one_call<T>(&self, work: impl FnOnce() -> T) -> Result<T> {
         match &self.on {
-            Some(on) => on.queue.stream.call(work),
-            None => Ok(work()),
+            Some(on) if !recording::is_active() && !on.queue.stream.is_in_call() => {
+                capture::drop_released();
+                on.queue.stream.call(work)
+            }
+            _ => Ok(work()),
         }
     }
 
     /// The `CUstream` on which this device enqueues, or `None` for the CPU.
     pub fn raw_stream(&self) -> Option<*mut c_void> {
-        self.on.as_ref().map(|on| on.queue.stream.public_handle() as *mut c_void)
+        self.on.as_ref().map(|on| on.queue.stream.share_handle() as *mut c_void)
     }
 
     /// Waits for this stream's work, and reports a failure in it.
     pub fn synchronize(&self) -> Result<()> {
         let Some(on) = &self.on else { return Ok(()) };
-        self.as_one_call(|| on.queue.synchronize())?
+        self.as_one_call(|| self.refuse_capture("waits for the GPU").and_then(|()| on.queue.synchronize()))?
     }
 
     /// Waits for all the streams of this GPU, those of other libraries too. CUDA allows that only while none of them is
     /// being captured.
     pub fn synchronize_all(&self) -> Result<()> {
-        self.as_one_call(|| self.gpu_side().map_or(Ok(()), |gpu| gpu.driver.synchronize_all()))?
+        let Some(gpu) = self.gpu_side() else { return Ok(()) };
+        self.as_one_call(|| {
+            self.refuse_capture("waits for the GPU").and_then(|()| gpu.driver.synchronize_all())
+        })?
     }
 
     /// Marks the point that this stream's work has been enqueued to.
@@ -290,23 +340,74 @@ impl Device {
         if self.on.is_none() {
             return Ok(Event(Mark::Cpu(Instant::now())));
         }
-        self.on_gpu(|on| Ok(Event(Mark::Gpu(on.gpu.info.index(), on.queue.stream.mark(timed)?))))
+        self.on_gpu(|on| {
+            on.refuse_capture("records an event")?;
+            Ok(Event(Mark::Gpu(on.gpu.info.index(), on.queue.stream.mark(timed)?)))
+        })
     }
 
     /// Moves an event of this GPU stream to the point that its work has now been enqueued to, which is cheaper than a new one.
     pub fn record_again(&self, event: &Event) -> Result<()> {
         self.on_gpu(|on| match &event.0 {
-            Mark::Gpu(index, event) if *index == on.gpu.info.index() => on.queue.stream.advance(event),
+            Mark::Gpu(index, event) if *index == on.gpu.info.index() => {
+                on.refuse_capture("records an event").and_then(|()| on.queue.stream.advance(event))
+            }
             _ => Err(error!(WrongDevice, "the event belongs to another device than {self}")),
         })
     }
 
-    /// Holds back later work on this stream until `event`. Buffers need none of this; foreign memory may.
+    /// Makes later work on this stream wait for `event`. Buffers need none of this; foreign memory may.
+    ///
+    /// Under a capture the host waits for the event, since a graph cannot depend on work outside it.
     pub fn wait(&self, event: &Event) -> Result<()> {
         match &event.0 {
-            Mark::Gpu(_, event) if self.on.is_some() => self.on_gpu(|on| event.hold_back(on.stream_handle())),
+            Mark::Gpu(_, event) if self.on.is_some() => self.on_gpu(|on| match on.capture {
+                Some(_) => event.synchronize(),
+                None => event.hold_back(on.queue.stream.handle),
+            }),
             _ => event.synchronize(),
         }
+    }
+
+    /// Makes later work on this stream wait for the work so far on the stream of `other`. Unlike an event recorded on
+    /// `other`, it also works when both streams are in one capture, or when `other` is the default stream during a capture.
+    pub fn wait_for(&self, other: &Device) -> Result<()> {
+        let Some(other_on) = &other.on else { return Ok(()) };
+        if !self.is_capturing()? {
+            return self.wait(&other.record_untimed()?);
+        }
+        self.on_gpu(|on| {
+            let (own, other) = (&on.queue.stream, &other_on.queue.stream);
+            let is_in_same_capture = match own.capture_status()? {
+                CaptureStatus::Active { id, .. } => other.is_in_capture(id)?,
+                CaptureStatus::None | CaptureStatus::Unusable => false,
+            };
+            // Our calls in one capture are ordered already.
+            if is_in_same_capture || other.try_synchronize()? { Ok(()) } else { Err(under_capture()) }
+        })
+    }
+}
+
+/// # CUDA graphs
+impl Device {
+    /// Whether this thread's calls on this stream go into a CUDA graph, and do not run: within [`capture`](Self::capture),
+    /// or while another library captures the stream.
+    ///
+    /// Such a graph keeps alive the buffers, tensors, constants and temporaries that the calls use. A call that takes
+    /// host memory, waits for the GPU or records an event fails with [`Unsupported`](crate::ErrorKind::Unsupported), and
+    /// leaves the capture valid.
+    pub fn is_capturing(&self) -> Result<bool> {
+        let Some(on) = &self.on else { return Ok(false) };
+        Ok(recording::is_active() || on.queue.stream.capture_status()? != CaptureStatus::None)
+    }
+
+    /// Keeps `owner` alive for as long as the graph that is being captured, such as the owner of foreign memory that a
+    /// captured call uses. Returns `false`, and drops `owner`, if nothing is being captured.
+    ///
+    /// Once another library has destroyed its graph, the next call on any GPU drops `owner`, on that call's thread.
+    pub fn attach_to_capture(&self, owner: Arc<dyn Any + Send + Sync>) -> Result<bool> {
+        let Some(on) = &self.on else { return Ok(false) };
+        Ok(on.capture()?.map(|capture| capture.attach(owner)).is_some())
     }
 }
 

@@ -1,24 +1,36 @@
 //! What all the streams of one GPU share.
 
 use super::{
-    driver::{self, Driver, GpuInfo},
+    capture::ForeignCaptures,
+    driver::{self, Driver, GpuInfo, GraphDriver},
     memory::Pool,
     modules::Modules,
     queue::Queue,
 };
 use crate::error::{Result, ensure};
 use parking_lot::Mutex;
-use std::{any::Any, sync::Arc};
+use std::{
+    any::Any,
+    sync::{
+        Arc,
+        atomic::{AtomicUsize, Ordering},
+    },
+};
 
 pub struct Gpu {
     pub info: GpuInfo,
     pub driver: Arc<dyn Driver>,
+    /// The same driver.
+    pub(super) graph_driver: Arc<dyn GraphDriver>,
     pub pool: Arc<Pool>,
     /// Whether its tensor cores keep `f16` subnormals. `probe` finds out before the GPU is shared.
     pub mma_keeps_subnormals: bool,
     /// The executor's recent plans, the latest last. They are here because they hold this GPU's memory.
     pub plans: Mutex<Vec<Arc<dyn Any + Send + Sync>>>,
-    /// Queues that wait for chunks of host data.
+    /// How many recordings need `plans` to evict nothing.
+    pub(super) plan_pins: AtomicUsize,
+    pub(super) foreign_captures: ForeignCaptures,
+    /// Side streams that nobody is using, for chunks of host data and for uploads of constants.
     pub(super) idle_queues: Mutex<Vec<Queue>>,
     /// Dropped after the pool, which awaits the work that may still run them.
     pub modules: Modules,
@@ -38,16 +50,25 @@ impl Gpu {
             required.0,
             required.1
         );
-        let driver = driver::open(index)?;
+        let graph_driver: Arc<dyn GraphDriver> = driver::open(index)?;
+        let driver: Arc<dyn Driver> = graph_driver.clone();
         Ok(Self {
             pool: Arc::new(Pool::new(driver.clone(), index, info.memory)),
             info,
             driver,
+            graph_driver,
             mma_keeps_subnormals: false,
             plans: Mutex::default(),
+            plan_pins: AtomicUsize::new(0),
+            foreign_captures: ForeignCaptures::default(),
             idle_queues: Mutex::default(),
             modules: Modules::default(),
         })
+    }
+
+    /// Whether a plan may be evicted from [`plans`](Self::plans) now.
+    pub fn may_evict_plans(&self) -> bool {
+        self.plan_pins.load(Ordering::Relaxed) == 0
     }
 
     /// A queue that nobody else is using. The caller gives it back to `idle_queues`.

@@ -20,7 +20,10 @@ use std::{ffi::c_void, fmt::Debug, marker::PhantomData, ptr};
 
 /// The parameters of a launch.
 pub trait Call {
-    /// A pointer to each, in order, which is how the driver takes them.
+    /// The struct that is the last parameter. The others are addresses.
+    type Args: Copy + Debug;
+
+    /// A pointer to each parameter, in order, which is how the driver takes them.
     fn parameters(&self) -> impl AsRef<[*mut c_void]>;
 }
 
@@ -76,6 +79,8 @@ macro_rules! kernel_table {
             }
 
             impl $crate::runtime::Call for $call {
+                type Args = $args;
+
                 fn parameters(&self) -> impl AsRef<[*mut std::ffi::c_void]> {
                     [$($crate::runtime::parameter(&self.$pointer),)* $crate::runtime::parameter(&self.args)]
                 }

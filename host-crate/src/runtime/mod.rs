@@ -6,6 +6,7 @@
 #[macro_use]
 mod kernel;
 
+mod capture;
 mod chunks;
 mod cpu;
 mod device;
@@ -13,12 +14,16 @@ mod driver;
 mod event;
 pub mod fallible;
 mod gpu;
+mod graph;
 mod launcher;
 mod memory;
 mod modules;
+mod overflow;
 mod probe;
 mod queue;
+mod recording;
 mod region;
+mod relocation;
 mod stream;
 mod transfer;
 
@@ -27,10 +32,11 @@ pub(crate) use {
     cpu::{Cpu, PARALLEL_BYTES, prefetch},
     driver::{Dims, Direction, Facts, Function, Program, Space},
     gpu::Gpu,
+    graph::Binding,
     kernel::{Call, Family, Kernel, parameter},
     launcher::{GRID_LIMIT, Launcher},
     memory::{Access, Allocation, GRAIN, room, zeroed},
-    queue::overflow,
+    overflow::overflow,
     region::{Home, Region},
 };
 pub use {
@@ -38,4 +44,5 @@ pub use {
     device::{Device, Stream},
     driver::GpuInfo,
     event::Event,
+    graph::Graph,
 };

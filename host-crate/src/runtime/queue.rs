@@ -3,36 +3,38 @@
 use super::{
     driver::Driver,
     memory::Allocation,
+    overflow::WatchedFlags,
     stream::{Foreign, RawStream},
 };
-use crate::error::{Error, Result, error};
-use std::sync::{
-    Arc, OnceLock,
-    atomic::{AtomicU32, Ordering},
-};
+use crate::error::Result;
+use std::sync::{Arc, OnceLock, atomic::AtomicU32};
 
 pub struct Queue {
     pub stream: Arc<RawStream>,
-    /// Device memory that is zero between launches. They run one at a time, so they can share it.
+    /// Device memory that is zero between launches. A stream runs one kernel at a time, so its kernels can share this.
     pub scratch: OnceLock<Allocation>,
-    /// A pinned word that a kernel sets when a result that stays on the device overflows.
+    /// The overflow flag of the stream's own launches.
     pub overflow: OnceLock<Allocation>,
-    /// The paced launches since the last wait.
-    pub unawaited: AtomicU32,
+    pub watched: WatchedFlags,
+    /// The number of throttled launches since the last synchronisation. See `Launcher::throttled_by`.
+    pub in_flight: AtomicU32,
 }
 
 impl Queue {
     /// On a new stream, or on the `foreign` one.
     pub fn new(driver: &Arc<dyn Driver>, foreign: Option<Foreign>) -> Result<Self> {
-        let stream = Arc::new(RawStream::new(driver, foreign)?);
-        Ok(Self { stream, scratch: OnceLock::new(), overflow: OnceLock::new(), unawaited: AtomicU32::new(0) })
+        Ok(Self {
+            stream: Arc::new(RawStream::new(driver, foreign)?),
+            scratch: OnceLock::new(),
+            overflow: OnceLock::new(),
+            watched: WatchedFlags::default(),
+            in_flight: AtomicU32::new(0),
+        })
     }
 
     /// Waits for the work so far, and reports a failure or an overflow in it.
     pub fn synchronize(&self) -> Result<()> {
-        self.stream.synchronize()?;
-        let overflowed = self.overflow.get().is_some_and(|word| flag(word).swap(0, Ordering::Relaxed) != 0);
-        if overflowed { Err(overflow()) } else { Ok(()) }
+        self.stream.synchronize().and_then(|()| self.watched.report())
     }
 }
 
@@ -40,15 +42,4 @@ impl Drop for Queue {
     fn drop(&mut self) {
         self.stream.retire()
     }
-}
-
-/// The word of [`Queue::overflow`].
-pub fn flag(word: &Allocation) -> &AtomicU32 {
-    // SAFETY: it is aligned host memory, and the host touches it only through this atomic.
-    unsafe { AtomicU32::from_ptr(word.address() as *mut u32) }
-}
-
-/// The error for an integer result that does not fit.
-pub fn overflow() -> Error {
-    error!(Overflow, "the exact result does not fit in 64 bits; convert the elements to f64 first")
 }

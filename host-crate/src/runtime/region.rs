@@ -43,6 +43,15 @@ impl<'a> Region<'a> {
         matches!(self.home, Home::Device(_) | Home::Foreign(_))
     }
 
+    /// The number of the GPU whose device memory holds the bytes.
+    pub fn gpu_index(&self) -> Option<usize> {
+        match self.home {
+            Home::Device(allocation) => Some(allocation.gpu_index()),
+            Home::Foreign(index) => Some(index),
+            Home::Host | Home::Cpu | Home::Pinned(_) => None,
+        }
+    }
+
     pub fn is_foreign(&self) -> bool {
         matches!(self.home, Home::Foreign(_))
     }

@@ -3,13 +3,17 @@
 //! Memory remembers the streams that used it for long after the call, and its next user must wait for them. By then a
 //! stream's owner may be capturing it into a CUDA graph, or may have destroyed it. So:
 //!
-//! 1. A stream that is being captured is never given work or waited for. Whatever needs that is refused.
+//! 1. A stream that is being captured is never synchronised, and no event ties it to a stream outside its capture.
+//!    Either would invalidate the capture, so whatever needs that is refused.
 //! 2. Another library's stream is touched only while it is known to be valid. When that time ends an event is recorded
 //!    on the stream, and stands in for it from then on.
 
-use super::{driver::Driver, event::RawEvent};
+use super::{
+    driver::{CaptureStatus, Driver},
+    event::RawEvent,
+};
 use crate::error::{Error, Result, error};
-use parking_lot::Mutex;
+use parking_lot::{Mutex, MutexGuard};
 use std::{
     any::Any,
     cell::Cell,
@@ -27,8 +31,8 @@ const LEGACY: usize = 1;
 const PER_THREAD: usize = 2;
 
 thread_local! {
-    /// The stream on which this thread is making a call.
-    static IN_CALL: Cell<*const RawStream> = const { Cell::new(ptr::null()) };
+    /// The stream on which this thread is making a call, and that stream's status when the call began.
+    static IN_CALL: Cell<(*const RawStream, CaptureStatus)> = const { Cell::new((ptr::null(), CaptureStatus::None)) };
 }
 
 /// A stream of another library.
@@ -94,53 +98,68 @@ impl RawStream {
         Ok(Self { handle, owner, retired: false.into(), tail })
     }
 
-    fn driver(&self) -> &Arc<dyn Driver> {
+    pub fn driver(&self) -> &Arc<dyn Driver> {
         self.tail.driver()
     }
 
-    /// The handle by which the caller knows this stream.
-    pub fn public_handle(&self) -> usize {
-        match &self.owner {
-            Owner::Us { is_shared } => is_shared.store(true, Ordering::Relaxed),
-            Owner::Bridged(_) => return PER_THREAD,
-            Owner::Driver | Owner::Caller(_) => {}
-        }
-        self.handle
+    /// The handle by which the caller knows this stream, and which the caller captures.
+    pub fn callers_handle(&self) -> usize {
+        if let Owner::Bridged(_) = self.owner { PER_THREAD } else { self.handle }
     }
 
-    fn is_in_call(&self) -> bool {
-        ptr::eq(IN_CALL.get(), self)
+    /// Gives out the handle. From now on another library may capture the stream.
+    pub fn share_handle(&self) -> usize {
+        if let Owner::Us { is_shared } = &self.owner {
+            is_shared.store(true, Ordering::Relaxed);
+        }
+        self.callers_handle()
     }
 
-    /// The stream must be valid.
-    fn is_capturing(&self) -> Result<bool> {
+    pub fn is_in_call(&self) -> bool {
+        ptr::eq(IN_CALL.get().0, self)
+    }
+
+    /// Whether a capture can begin on the stream that has our work.
+    pub fn can_be_captured(&self) -> bool {
         match &self.owner {
-            Owner::Us { is_shared } if !is_shared.load(Ordering::Relaxed) => Ok(false),
-            _ if self.is_in_call() => Ok(false),
-            Owner::Bridged(_) => self.driver().is_capturing(PER_THREAD),
-            _ => self.driver().is_capturing(self.handle),
+            Owner::Us { is_shared } => is_shared.load(Ordering::Relaxed),
+            Owner::Caller(_) => true,
+            Owner::Driver | Owner::Bridged(_) => false,
         }
+    }
+
+    /// The stream must be valid. Within a call it does not ask the driver again.
+    pub fn capture_status(&self) -> Result<CaptureStatus> {
+        match &self.owner {
+            Owner::Us { is_shared } if !is_shared.load(Ordering::Relaxed) => Ok(CaptureStatus::None),
+            _ if self.is_in_call() => Ok(IN_CALL.get().1),
+            _ => self.driver().capture_status(self.callers_handle()),
+        }
+    }
+
+    /// Whether the stream is part of the capture `id`.
+    pub fn is_in_capture(&self, id: u64) -> Result<bool> {
+        let lease = self.lease();
+        if lease.as_ref().is_some_and(|lease| !lease.is_valid()) {
+            return Ok(false);
+        }
+        Ok(matches!(self.capture_status()?, CaptureStatus::Active { id: own, .. } if own == id))
+    }
+
+    fn lease(&self) -> Option<MutexGuard<'_, Lease>> {
+        if let Owner::Caller(lease) = &self.owner { Some(lease.lock()) } else { None }
     }
 
     fn refuse_capture(&self) -> Result<()> {
-        if self.is_capturing()? { Err(under_capture()) } else { Ok(()) }
+        if self.capture_status()? == CaptureStatus::None { Ok(()) } else { Err(under_capture()) }
     }
 
     /// Runs `work` as one call, whose launches follow what the caller has enqueued and precede what comes next. Calls
     /// within `work` are part of it.
     pub fn call<T>(&self, work: impl FnOnce() -> T) -> Result<T> {
-        if self.is_in_call() {
-            return Ok(work());
-        }
-        self.refuse_capture()?;
-        self.follow_caller()?;
-        let call = Call::begin(self);
+        let call = if self.is_in_call() { None } else { Some(Call::begin(self)?) };
         let outcome = work();
-        drop(call);
-        if let Owner::Bridged(_) = self.owner {
-            self.tail.order(self.handle, PER_THREAD)?;
-        }
-        Ok(outcome)
+        call.map_or(Ok(()), Call::end).map(|()| outcome)
     }
 
     /// Notes, during a call, that the work which comes next uses our memory. Other calls need no event at their end.
@@ -216,10 +235,32 @@ impl RawStream {
         if matches!(self.owner, Owner::Caller(_)) && !self.is_in_call() {
             return self.update_tail().and(self.tail.synchronize());
         }
-        match self.is_capturing() {
-            Ok(true) => Err(under_capture()),
+        match self.capture_status() {
+            Ok(CaptureStatus::Active { .. } | CaptureStatus::Unusable) => Err(under_capture()),
             checked => checked.and(self.follow_caller()).and(self.driver().synchronize(self.handle)),
         }
+    }
+
+    /// Waits for our work on this stream, if any capture allows that, and says whether it has. It invalidates no capture.
+    pub fn try_synchronize(&self) -> Result<bool> {
+        let status = match self.lease() {
+            Some(lease) if lease.owner.is_none() && !lease.is_past_tail => {
+                drop(lease);
+                return self.tail.synchronize().map(|()| true);
+            }
+            // Only a wait for the whole GPU would do.
+            Some(lease) if !lease.is_valid() => return Ok(false),
+            _lease => self.capture_status()?,
+        };
+        match self.owner {
+            _ if status == CaptureStatus::None => self.synchronize()?,
+            // Our work is on our own stream, and the capture is of the caller's.
+            Owner::Bridged(_) => self.driver().synchronize(self.handle)?,
+            // The default stream may not be named now. But whatever is put on a blocking stream waits for it.
+            Owner::Driver => Self::new(self.driver(), None)?.mark(false)?.synchronize()?,
+            Owner::Us { .. } | Owner::Caller(_) => return Ok(false),
+        }
+        Ok(true)
     }
 
     /// A new event after the work so far. Only during a call.
@@ -259,15 +300,35 @@ impl Drop for RawStream {
 struct Call<'a> {
     stream: &'a RawStream,
     /// What [`IN_CALL`] was before.
-    outer: *const RawStream,
+    outer: (*const RawStream, CaptureStatus),
 }
 
 impl<'a> Call<'a> {
-    fn begin(stream: &'a RawStream) -> Self {
-        if let Owner::Caller(lease) = &stream.owner {
-            lease.lock().calls_in_progress += 1;
+    fn begin(stream: &'a RawStream) -> Result<Self> {
+        let status = stream.capture_status()?;
+        match status {
+            CaptureStatus::None => stream.follow_caller()?,
+            CaptureStatus::Active { .. } => {}
+            CaptureStatus::Unusable => {
+                return Err(error!(
+                    Unsupported,
+                    "this stream cannot be used now: its capture into a CUDA graph has failed, or it is the default stream \
+                     and a stream that synchronises with it is being captured"
+                ));
+            }
         }
-        Self { stream, outer: IN_CALL.replace(stream) }
+        stream.lease().iter_mut().for_each(|lease| lease.calls_in_progress += 1);
+        Ok(Self { stream, outer: IN_CALL.replace((stream, status)) })
+    }
+
+    /// Makes the calling thread's stream follow a bridged one.
+    fn end(self) -> Result<()> {
+        match self.stream.owner {
+            Owner::Bridged(_) if IN_CALL.get().1 == CaptureStatus::None => {
+                self.stream.tail.order(self.stream.handle, PER_THREAD)
+            }
+            _ => Ok(()),
+        }
     }
 }
 
@@ -284,10 +345,11 @@ impl Drop for Call<'_> {
     }
 }
 
-fn under_capture() -> Error {
+/// The error for work that would have to wait for a stream that is being captured.
+pub fn under_capture() -> Error {
     error!(
         Unsupported,
-        "a stream that this call needs is being captured into a CUDA graph, and ironwarp cannot be captured; make the \
-         call before or after the capture"
+        "this call would have to wait for a stream that is being captured into a CUDA graph; make the call before or \
+         after the capture"
     )
 }

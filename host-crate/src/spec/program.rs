@@ -150,7 +150,7 @@ pub struct Instruction {
     pub index: u8,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 #[repr(C)]
 pub struct Program {
     pub len: u32,
@@ -161,7 +161,7 @@ pub struct Program {
 }
 
 /// A program and its inputs, as a kernel gets them.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 #[repr(C)]
 pub struct BoundProgram {
     pub inputs: [Operand; MOST_INPUTS],

@@ -19,8 +19,8 @@ impl<T: Pod> Storage<T> {
         let bytes = len.checked_mul(size_of::<T>()).filter(|&bytes| bytes <= isize::MAX as usize / 2);
         let bytes = bytes.ok_or_else(|| error!(OutOfMemory, "no memory holds {len} elements"))?;
         match device.gpu_side() {
-            Some(gpu) => {
-                gpu.pool.take(space, bytes + align_of::<T>().saturating_sub(GRAIN)).map(Self::Pooled)
+            Some(_) => {
+                device.allocate(space, bytes + align_of::<T>().saturating_sub(GRAIN)).map(Self::Pooled)
             }
             None => zeroed(len).map(Self::Host),
         }

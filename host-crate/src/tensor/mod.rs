@@ -19,6 +19,7 @@ mod from_ndarray;
 mod geometry;
 mod image;
 mod owned;
+mod rebindable;
 mod shape;
 mod slice;
 mod view;
@@ -28,6 +29,7 @@ pub use {
     buffer::{Buffer, Pinned},
     element::{Bin, Element, Sample},
     owned::Tensor,
+    rebindable::RebindableGraph,
     slice::{Slice, SliceMut},
     view::{IntoView, IntoViewMut, View, ViewMut},
 };

@@ -3,17 +3,18 @@
 
 use crate::{
     capture::THREAD_MODE,
-    card::Quirk,
     controls::{self, call},
-    driver::{CURRENT, Object},
+    descriptors::{CopyDescriptor, FillDescriptor, KernelDescriptor},
+    driver::{CURRENT, Driver, Object},
     failure::{INVALID_VALUE, NO_DEVICE, NOT_FOUND, Result},
-    module::function_handle,
+    graph::{Graph, Task, UserObject},
+    module::part_handle,
 };
-use ptx_machine::Launch;
 use std::{
     borrow::Cow,
     ffi::{CStr, c_char, c_void},
     ptr, slice,
+    sync::Arc,
 };
 
 #[unsafe(no_mangle)]
@@ -92,6 +93,18 @@ fn put<T>(place: *mut T, value: T) -> Result<()> {
     unsafe { place.as_mut() }.map(|place| *place = value).ok_or(INVALID_VALUE)
 }
 
+fn handles<'a>(first: *const u64, count: usize) -> &'a [u64] {
+    // SAFETY: the caller of the driver gives that many.
+    if count == 0 { &[] } else { unsafe { slice::from_raw_parts(first, count) } }
+}
+
+/// The task of a launch, which is noted for the tests that watch launches.
+fn kernel_task(driver: &mut Driver, kernel: &KernelDescriptor) -> Result<Task> {
+    let (module, index) = driver.function(kernel.function)?;
+    controls::note_launch(&module.program.kernel(index).name, kernel.grid);
+    kernel.task(driver)
+}
+
 macro_rules! export {
     ($driver:ident, always $always:literal; $(fn $name:ident($($arg:ident: $ty:ty),*) $body:block)*) => {$(
         #[unsafe(no_mangle)]
@@ -111,6 +124,8 @@ export! {
     fn cuStreamDestroy_v2(stream: u64) { driver.remove(stream) }
     fn cuEventDestroy_v2(event: u64) { driver.remove(event) }
     fn cuGraphDestroy(graph: u64) { driver.remove(graph) }
+    fn cuGraphExecDestroy(executable: u64) { driver.remove(executable) }
+    fn cuUserObjectRelease(object: u64, count: u32) { driver.release_user_object(object, count) }
     fn cuModuleUnload(module: u64) { driver.remove(module) }
     fn cuStreamSynchronize(stream: u64) { driver.synchronize(stream) }
     fn cuCtxSynchronize() { driver.synchronize_all() }
@@ -141,9 +156,7 @@ export! {
     fn cuMemcpyHtoDAsync_v2(to: u64, from: u64, bytes: usize, stream: u64) { driver.copy(stream, from, to, bytes) }
     fn cuMemcpyDtoHAsync_v2(to: u64, from: u64, bytes: usize, stream: u64) { driver.copy(stream, from, to, bytes) }
     fn cuMemcpyDtoDAsync_v2(to: u64, from: u64, bytes: usize, stream: u64) { driver.copy(stream, from, to, bytes) }
-    fn cuMemsetD8Async(to: u64, value: u8, bytes: usize, stream: u64) {
-        driver.enqueue(stream, Box::new(move |memory| Ok(memory.write(to, &vec![value; bytes])?)))
-    }
+    fn cuMemsetD8Async(to: u64, value: u8, bytes: usize, stream: u64) { driver.enqueue(stream, Task::Fill { to, value, bytes }) }
     fn cuMemsetD8_v2(to: u64, value: u8, bytes: usize) { Ok(driver.settled_memory()?.write(to, &vec![value; bytes])?) }
     fn cuMemcpyDtoD_v2(to: u64, from: u64, bytes: usize) { driver.synchronize_all().and_then(|()| driver.copy(0, from, to, bytes)) }
     fn cuMemcpyHtoD_v2(to: u64, from: *const u8, bytes: usize) {
@@ -160,10 +173,13 @@ export! {
     fn cuStreamCreateWithPriority(stream: *mut u64, flags: u32, _priority: i32) { put(stream, driver.create_stream(flags == 0)?) }
     fn cuStreamBeginCapture_v2(stream: u64, mode: u32) { driver.begin_capture(stream, mode) }
     fn cuStreamEndCapture(stream: u64, graph: *mut u64) { put(graph, driver.end_capture(stream)?) }
-    fn cuStreamIsCapturing(stream: u64, status: *mut u32) { put(status, driver.capture_status(stream)?) }
-    // It only counts them.
-    fn cuGraphGetNodes(graph: u64, _nodes: *mut u64, count: *mut usize) {
-        if let Object::Graph(nodes) = driver.object(graph)? { put(count, *nodes) } else { Err(INVALID_VALUE) }
+    fn cuStreamIsCapturing(stream: u64, status: *mut u32) { put(status, driver.capture_status(stream)?.0) }
+    // It does not list the dependencies.
+    fn cuStreamGetCaptureInfo_v2(stream: u64, status: *mut u32, id: *mut u64, graph: *mut u64, _nodes: usize, _count: usize) {
+        let found = driver.capture_status(stream)?;
+        // The caller may want neither.
+        _ = (put(id, found.1), put(graph, found.1));
+        put(status, found.0)
     }
     fn cuStreamWaitEvent(stream: u64, event: u64, _flags: u32) { driver.wait(stream, event) }
     fn cuEventCreate(event: *mut u64, _flags: u32) { put(event, driver.add(Object::Event(None))?) }
@@ -175,7 +191,7 @@ export! {
 
     fn cuModuleGetFunction(function: *mut u64, module: u64, name: *const c_char) {
         let kernel = driver.module(module)?.program.find_kernel(&text(name)).ok_or(NOT_FOUND)?;
-        put(function, function_handle(module, kernel))
+        put(function, part_handle(module, kernel))
     }
     fn cuModuleGetGlobal_v2(address: *mut u64, bytes: *mut usize, module: u64, name: *const c_char) {
         let found = driver.module(module)?.program.variable(&text(name)).ok_or(NOT_FOUND)?;
@@ -208,22 +224,43 @@ export! {
         function: u64, x: u32, y: u32, z: u32, threads_x: u32, threads_y: u32, threads_z: u32, shared: u32, stream: u64,
         arguments: *const *const u8, _extra: *const c_void
     ) {
-        let (card, (module, kernel)) = (driver.current_card()?, driver.function(function)?);
-        let kernel = module.program.kernel(kernel);
-        controls::note_launch(&kernel.name, [x, y, z]);
-        // SAFETY: the caller gives a pointer to each argument, which has the size that the PTX states.
-        let argument = |(i, bytes): (usize, usize)| unsafe { slice::from_raw_parts(*arguments.add(i), bytes) }.to_vec();
-        let launch = Launch {
-            grid: [x, y, z],
-            block: [threads_x, threads_y, threads_z],
-            dynamic_shared: shared as usize,
-            arguments: kernel.parameter_sizes().enumerate().map(argument).collect(),
-            shared_limit: card.shared(),
-            stack_limit: driver.stack_limit,
-            buffer_lengths: driver.buffer_lengths.clone(),
-            runs_backwards: card.quirk == Some(Quirk::Backwards),
-            flushes_subnormals: card.quirk == Some(Quirk::Flushes),
-        };
-        driver.launch(stream, function, launch)
+        let kernel = KernelDescriptor { function, grid: [x, y, z], block: [threads_x, threads_y, threads_z], shared, arguments };
+        kernel_task(driver, &kernel).and_then(|task| driver.enqueue(stream, task))
+    }
+
+    fn cuGraphCreate(graph: *mut u64, _flags: u32) { put(graph, driver.add(Object::Graph(Graph::default()))?) }
+    // It only counts them.
+    fn cuGraphGetNodes(graph: u64, _nodes: *mut u64, count: *mut usize) { put(count, driver.graph(graph)?.nodes.len()) }
+    fn cuGraphAddKernelNode(node: *mut u64, graph: u64, after: *const u64, count: usize, kernel: &KernelDescriptor) {
+        let task = kernel_task(driver, kernel)?;
+        put(node, driver.add_node(graph, handles(after, count), task)?)
+    }
+    fn cuGraphAddMemcpyNode(node: *mut u64, graph: u64, after: *const u64, count: usize, copy: &CopyDescriptor, _context: usize) {
+        put(node, driver.add_node(graph, handles(after, count), copy.task()?)?)
+    }
+    fn cuGraphAddMemsetNode(node: *mut u64, graph: u64, after: *const u64, count: usize, fill: &FillDescriptor, _context: usize) {
+        put(node, driver.add_node(graph, handles(after, count), fill.task()?)?)
+    }
+    fn cuGraphInstantiateWithFlags(executable: *mut u64, graph: u64, _flags: u64) { put(executable, driver.instantiate(graph)?) }
+    fn cuGraphExecKernelNodeSetParams(executable: u64, node: u64, kernel: &KernelDescriptor) {
+        kernel.task(driver).and_then(|task| driver.update_node(executable, node, task))
+    }
+    fn cuGraphExecMemcpyNodeSetParams(executable: u64, node: u64, copy: &CopyDescriptor, _context: usize) {
+        driver.update_node(executable, node, copy.task()?)
+    }
+    fn cuGraphExecMemsetNodeSetParams(executable: u64, node: u64, fill: &FillDescriptor, _context: usize) {
+        driver.update_node(executable, node, fill.task()?)
+    }
+    fn cuGraphLaunch(executable: u64, stream: u64) { driver.launch_graph(executable, stream) }
+    fn cuUserObjectCreate(handle: *mut u64, pointer: usize, destructor: extern "C" fn(usize), references: u32, flags: u32) {
+        const NO_DESTRUCTOR_SYNC: u32 = 1;
+        if references == 0 || flags != NO_DESTRUCTOR_SYNC {
+            return Err(INVALID_VALUE);
+        }
+        put(handle, driver.add(Object::UserObject { object: Arc::new(UserObject { destructor, pointer }), references })?)
+    }
+    fn cuGraphRetainUserObject(graph: u64, object: u64, count: u32, flags: u32) {
+        const MOVE: u32 = 1;
+        driver.retain_user_object(graph, object, count, flags == MOVE)
     }
 }

@@ -5,6 +5,7 @@ use crate::{
     card::Card,
     driver::Driver,
     failure::{Failure, NOT_INITIALISED, Result},
+    graph::IN_DESTRUCTOR,
 };
 use std::{
     collections::BTreeSet,
@@ -39,6 +40,9 @@ fn stop(name: &str, message: &str) -> ! {
 /// Runs one call. One that is made to fail has no effect, unless it `always` does its work: a caller
 /// can do nothing about a release that fails, and a failed wait means that the stream has stopped.
 pub fn call(name: &str, always: bool, body: impl FnOnce(&mut Driver) -> Result<()>) -> u32 {
+    if IN_DESTRUCTOR.get() {
+        stop(name, "a user object's destructor may not call the driver")
+    }
     let mut driver = DRIVER.lock().unwrap_or_else(PoisonError::into_inner);
     let fails = CALLS.fetch_add(1, Relaxed) + 1 == FAIL_AT.load(Relaxed);
     let outcome = match driver.as_mut() {

@@ -1,16 +1,17 @@
 //! The driver's state: contexts, and the objects that belong to them.
 
 use crate::{
-    capture::Captures,
+    capture::{Captures, Member},
     card::{Card, Quirk},
     failure::{
-        CAPTURE_IMPLICIT, CAPTURE_ISOLATION, CAPTURE_UNSUPPORTED, CAPTURED_EVENT, Failure, INVALID_DEVICE,
-        INVALID_PTX, INVALID_VALUE, NO_COMPILER, NOT_READY, OUT_OF_MEMORY, Result,
+        CAPTURE_IMPLICIT, CAPTURE_ISOLATION, CAPTURE_UNSUPPORTED, Failure, INVALID_DEVICE, INVALID_PTX,
+        INVALID_VALUE, NO_COMPILER, NOT_READY, OUT_OF_MEMORY, Result,
     },
+    graph::{Graph, Nodes, Task, UserObject},
     module::{self, HANDLE_STEP, Module},
     stream::{Point, Step, Streams, Work},
 };
-use ptx_machine::{BufferLengths, Launch, Memory, Program};
+use ptx_machine::{BufferLengths, Memory, Program};
 use std::{
     cell::Cell,
     collections::HashMap,
@@ -21,15 +22,22 @@ use std::{
 pub enum Object {
     /// Its bytes of device memory, which are 0 if it is pinned.
     Memory(usize),
-    Stream {
-        index: usize,
-        is_blocking: bool,
-    },
+    Stream(usize),
     Event(Option<Point>),
-    /// An event that was last recorded on this stream while it was being captured.
-    CapturedEvent(usize),
-    /// Its number of nodes.
-    Graph(usize),
+    /// An event that was last recorded in the capture of this graph, after these nodes.
+    CapturedEvent(u64, Nodes),
+    Graph(Graph),
+    /// A copy of the graph `source`, and the end of its latest launch.
+    Executable {
+        graph: Graph,
+        source: u64,
+        last_launch: Option<Point>,
+    },
+    /// With the number of references that the program holds.
+    UserObject {
+        object: Arc<UserObject>,
+        references: u32,
+    },
     Module(Module),
 }
 
@@ -52,7 +60,7 @@ thread_local! {
 pub struct Driver {
     contexts: Vec<Context>,
     pub memory: Memory,
-    streams: Streams,
+    pub streams: Streams,
     handles: u64,
     /// The code of a kernel's panic, with which calls fail until every context has been released.
     pub panic: Option<u32>,
@@ -61,7 +69,7 @@ pub struct Driver {
     pub buffer_lengths: BufferLengths,
 }
 
-fn misuse<T>(message: impl Into<String>) -> Result<T> {
+pub fn misuse<T>(message: impl Into<String>) -> Result<T> {
     Err(Failure::Misuse(message.into()))
 }
 
@@ -71,7 +79,7 @@ impl Driver {
         let contexts = cards.into_iter().map(|card| Context {
             card,
             retained: 0,
-            default_stream: streams.create(),
+            default_stream: streams.create(None),
             per_thread_streams: HashMap::new(),
             objects: HashMap::new(),
             captures: Captures::default(),
@@ -197,18 +205,19 @@ impl Driver {
         Ok(address)
     }
 
+    fn new_stream(&mut self, is_blocking: bool) -> Result<usize> {
+        let default_stream = self.context()?.default_stream;
+        Ok(self.streams.create(is_blocking.then_some(default_stream)))
+    }
+
     pub fn create_stream(&mut self, is_blocking: bool) -> Result<u64> {
-        let index = self.streams.create();
-        self.add(Object::Stream { index, is_blocking })
+        self.new_stream(is_blocking).and_then(|index| self.add(Object::Stream(index)))
     }
 
     /// Destroys a stream, and gives its handle to a new one.
     pub fn replace_stream(&mut self, handle: u64) -> Result<()> {
-        let new = self.streams.create();
-        let Object::Stream { index, .. } = self.object(handle)? else {
-            return misuse("the handle is not a stream");
-        };
-        *index = new;
+        let old = self.stream(handle)?;
+        *self.object(handle)? = Object::Stream(self.new_stream(self.streams.is_blocking(old))?);
         Ok(())
     }
 
@@ -216,33 +225,7 @@ impl Driver {
         Ok(&mut self.context()?.captures)
     }
 
-    pub fn begin_capture(&mut self, handle: u64, mode: u32) -> Result<()> {
-        if handle <= 1 {
-            return Err(CAPTURE_UNSUPPORTED);
-        }
-        let stream = self.stream(handle)?;
-        let is_blocking =
-            handle == 2 || matches!(self.object(handle)?, Object::Stream { is_blocking: true, .. });
-        self.captures()?.begin(stream, is_blocking, mode)
-    }
-
-    /// Returns the graph's handle.
-    pub fn end_capture(&mut self, handle: u64) -> Result<u64> {
-        let stream = self.stream(handle)?;
-        let nodes = self.captures()?.end(stream)?;
-        self.add(Object::Graph(nodes))
-    }
-
-    /// Asking invalidates no capture.
-    pub fn capture_status(&mut self, handle: u64) -> Result<u32> {
-        if handle <= 1 && self.captures()?.blocks_default_stream() {
-            return Err(CAPTURE_IMPLICIT);
-        }
-        let stream = self.stream(handle)?;
-        Ok(self.captures()?.status(stream))
-    }
-
-    fn stream(&mut self, handle: u64) -> Result<usize> {
+    pub fn stream(&mut self, handle: u64) -> Result<usize> {
         if handle <= 1 {
             self.captures()?.use_default_stream()?;
             return Ok(self.context()?.default_stream);
@@ -250,11 +233,11 @@ impl Driver {
         if handle == 2 {
             let thread = thread::current().id();
             let stream = self.context()?.per_thread_streams.get(&thread).copied();
-            let stream = stream.unwrap_or_else(|| self.streams.create());
+            let stream = stream.map_or_else(|| self.new_stream(true), Ok)?;
             self.context()?.per_thread_streams.insert(thread, stream);
             return Ok(stream);
         }
-        if let Object::Stream { index, .. } = self.object(handle)? {
+        if let Object::Stream(index) = self.object(handle)? {
             Ok(*index)
         } else {
             misuse("the handle is not a stream")
@@ -269,6 +252,14 @@ impl Driver {
         }
     }
 
+    pub fn graph(&mut self, handle: u64) -> Result<&mut Graph> {
+        if let Object::Graph(graph) = self.object(handle)? {
+            Ok(graph)
+        } else {
+            misuse("the handle is not a graph")
+        }
+    }
+
     /// A kernel's module, and its number there.
     pub fn function(&mut self, handle: u64) -> Result<(&mut Module, usize)> {
         let Some((module, kernel)) = module::split_handle(handle) else {
@@ -279,6 +270,7 @@ impl Driver {
 
     /// Returns the module's handle. If the PTX is refused, `log` says why.
     pub fn load(&mut self, ptx: &str, log: &mut String) -> Result<u64> {
+        self.captures()?.unsafe_call()?;
         let card = self.current_card()?;
         if card.quirk == Some(Quirk::NoCompiler) {
             return Err(NO_COMPILER);
@@ -294,19 +286,43 @@ impl Driver {
     fn event(&mut self, handle: u64) -> Result<Option<Point>> {
         match self.contexts.iter().find_map(|context| context.objects.get(&handle)) {
             Some(Object::Event(point)) => Ok(*point),
-            Some(&Object::CapturedEvent(stream)) => {
-                self.captures()?.forbid(stream, CAPTURED_EVENT).and(Err(CAPTURED_EVENT))
-            }
+            Some(&Object::CapturedEvent(graph, _)) => self.captures()?.use_captured_event(graph),
             _ => misuse("the handle is not a live event"),
         }
     }
 
-    pub fn enqueue(&mut self, stream: u64, work: Work) -> Result<()> {
+    /// Gives `task` to the stream, or to the graph that is capturing the stream.
+    pub fn enqueue(&mut self, stream: u64, task: Task) -> Result<()> {
         let stream = self.stream(stream)?;
-        if !self.captures()?.absorbs(stream) {
-            self.streams.push(stream, Step::Work(work));
+        let Context { captures, objects, .. } = self.context()?;
+        if let Some((graph, frontier)) = captures.frontier(stream)? {
+            let Some(Object::Graph(graph)) = objects.get_mut(&graph) else {
+                return misuse("the graph of a capture was destroyed before the capture ended");
+            };
+            *frontier = Nodes::from([graph.add(task, frontier.clone())]);
+            return Ok(());
         }
-        Ok(())
+        self.work(task).map(|work| self.streams.push(stream, Step::Work(work)))
+    }
+
+    /// What a stream does for `task`.
+    pub fn work(&mut self, task: Task) -> Result<Work> {
+        Ok(match task {
+            Task::Kernel { function, mut launch } => {
+                (launch.stack_limit, launch.buffer_lengths) = (self.stack_limit, self.buffer_lengths.clone());
+                let (program, kernel) =
+                    self.function(function).map(|(module, kernel)| (module.program.clone(), kernel))?;
+                Box::new(move |memory| ptx_machine::run(&program, kernel, &launch, memory))
+            }
+            Task::Copy { from, to, bytes } => Box::new(move |memory| {
+                let data = memory.read(from, bytes).map(<[u8]>::to_vec);
+                data.and_then(|data| memory.write(to, &data))
+                    .map_err(|fault| format!("a copy: {fault}").into())
+            }),
+            Task::Fill { to, value, bytes } => {
+                Box::new(move |memory| Ok(memory.write(to, &vec![value; bytes])?))
+            }
+        })
     }
 
     pub fn synchronize(&mut self, stream: u64) -> Result<()> {
@@ -323,22 +339,31 @@ impl Driver {
 
     pub fn record(&mut self, event: u64, stream: u64) -> Result<()> {
         let stream = self.stream(stream)?;
-        let recorded = match self.captures()?.status(stream) {
-            0 => Object::Event(Some(self.streams.end(stream))),
-            _ => Object::CapturedEvent(stream),
+        let recorded = match self.captures()?.frontier(stream)? {
+            Some((graph, frontier)) => Object::CapturedEvent(graph, frontier.clone()),
+            None => {
+                self.streams.follow_default_stream(stream);
+                Object::Event(Some(self.streams.end(stream)))
+            }
         };
-        let event @ (Object::Event(_) | Object::CapturedEvent(_)) = self.object(event)? else {
+        let event @ (Object::Event(_) | Object::CapturedEvent(..)) = self.object(event)? else {
             return misuse("the handle is not an event");
         };
         *event = recorded;
         Ok(())
     }
 
-    pub fn wait(&mut self, stream: u64, event: u64) -> Result<()> {
-        let stream = self.stream(stream)?;
-        // A real capture may wait for its own events, which nothing here does.
+    pub fn wait(&mut self, handle: u64, event: u64) -> Result<()> {
+        let stream = self.stream(handle)?;
+        if let Some(Object::CapturedEvent(graph, frontier)) = self.context()?.objects.get(&event) {
+            let (graph, frontier) = (*graph, frontier.clone());
+            let waiter = Member { stream, is_blocking: self.streams.is_blocking(stream), frontier };
+            // The default stream cannot join a capture.
+            return if handle <= 1 { Err(CAPTURE_IMPLICIT) } else { self.captures()?.wait(waiter, graph) };
+        }
+        let Some(point) = self.event(event)? else { return Ok(()) };
         self.captures()?.forbid(stream, CAPTURE_ISOLATION)?;
-        self.event(event)?.into_iter().for_each(|point| self.streams.push(stream, Step::Wait(point)));
+        self.streams.push(stream, Step::Wait(point));
         Ok(())
     }
 
@@ -362,30 +387,12 @@ impl Driver {
         if !(self.memory.contains(from) && self.memory.contains(to)) {
             return misuse("a copy names memory that is neither on the device nor pinned");
         }
-        let copy = move |memory: &mut Memory| {
-            memory.read(from, bytes).map(<[u8]>::to_vec).and_then(|data| memory.write(to, &data))
-        };
-        self.enqueue(
-            stream,
-            Box::new(move |memory| copy(memory).map_err(|fault| format!("a copy: {fault}").into())),
-        )
+        self.enqueue(stream, Task::Copy { from, to, bytes })
     }
 
     /// The memory, once all work is done, for a copy that waits.
     pub fn settled_memory(&mut self) -> Result<&mut Memory> {
         self.synchronize_all().map(|()| &mut self.memory)
-    }
-
-    pub fn launch(&mut self, stream: u64, function: u64, launch: Launch) -> Result<()> {
-        let (module, kernel) = self.function(function)?;
-        let program = module.program.clone();
-        if launch.dynamic_shared > module.dynamic_limit(kernel) {
-            let name = &program.kernel(kernel).name;
-            return misuse(format!(
-                "kernel {name}: the launch's shared memory is past the function's limits"
-            ));
-        }
-        self.enqueue(stream, Box::new(move |memory| ptx_machine::run(&program, kernel, &launch, memory)))
     }
 }
 

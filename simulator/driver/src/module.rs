@@ -3,7 +3,7 @@
 use ptx_machine::Program;
 use std::{collections::HashMap, sync::Arc};
 
-/// Handles are multiples of this. A kernel's is its module's, plus one more than its number.
+/// Handles are multiples of this. A kernel's is its module's, and a node's its graph's, plus one more than its number.
 pub const HANDLE_STEP: u64 = 1 << 20;
 
 /// The shared memory that a kernel gets without asking for more.
@@ -26,12 +26,13 @@ impl Module {
     }
 }
 
-pub fn function_handle(module: u64, kernel: usize) -> u64 {
-    module + 1 + kernel as u64
+/// The handle of a kernel of a module, or of a node of a graph.
+pub fn part_handle(whole: u64, number: usize) -> u64 {
+    whole + 1 + number as u64
 }
 
-/// The module's handle and the kernel's number.
-pub fn split_handle(function: u64) -> Option<(u64, usize)> {
-    let number = (function % HANDLE_STEP).checked_sub(1)?;
-    Some((function - number - 1, number as usize))
+/// The inverse of [`part_handle`].
+pub fn split_handle(part: u64) -> Option<(u64, usize)> {
+    let number = (part % HANDLE_STEP).checked_sub(1)?;
+    Some((part - number - 1, number as usize))
 }

@@ -16,6 +16,8 @@ pub enum Step {
 
 #[derive(Default)]
 struct Stream {
+    /// For a blocking stream, the default stream, whose earlier work precedes each of its steps.
+    default_stream: Option<usize>,
     done: usize,
     pending: VecDeque<Step>,
 }
@@ -25,13 +27,26 @@ struct Stream {
 pub struct Streams(Vec<Stream>);
 
 impl Streams {
-    pub fn create(&mut self) -> usize {
-        self.0.push(Stream::default());
+    /// A blocking stream, if it is given the `default_stream`.
+    pub fn create(&mut self, default_stream: Option<usize>) -> usize {
+        self.0.push(Stream { default_stream, ..Stream::default() });
         self.0.len() - 1
     }
 
+    pub fn is_blocking(&self, stream: usize) -> bool {
+        self.0[stream].default_stream.is_some()
+    }
+
     pub fn push(&mut self, stream: usize, step: Step) {
+        self.follow_default_stream(stream);
         self.0[stream].pending.push_back(step)
+    }
+
+    /// Comes before each step of `stream`, and each record of an event on it.
+    pub fn follow_default_stream(&mut self, stream: usize) {
+        let end = self.0[stream].default_stream.map(|default| self.end(default));
+        let wait = end.filter(|&end| !self.has_reached(end)).map(Step::Wait);
+        self.0[stream].pending.extend(wait)
     }
 
     pub fn end(&self, stream: usize) -> Point {

@@ -28,10 +28,7 @@ impl Temporary {
     }
 
     pub fn on_gpu(device: &Device, form: Form) -> Result<Self> {
-        Ok(Self {
-            form,
-            memory: TemporaryMemory::Device(device.needs_gpu()?.pool.take(Space::Device, form.bytes())?),
-        })
+        Ok(Self { form, memory: TemporaryMemory::Device(device.allocate(Space::Device, form.bytes())?) })
     }
 
     pub fn view(&self) -> View<'_> {

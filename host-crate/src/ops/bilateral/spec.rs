@@ -11,7 +11,7 @@ pub const THREAD_ROWS: usize = 4;
 pub const THREADS: usize = TILE * TILE / THREAD_ROWS;
 
 /// Some rows of a batch. The grid's z is the image.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 #[repr(C)]
 pub struct BilateralArgs {
     /// Bytes from row to row.

@@ -7,7 +7,7 @@ use crate::{
     tensor::{Slice, SliceMut},
 };
 use bytemuck::Pod;
-use std::{ffi::c_void, fmt, slice, sync::Arc};
+use std::{fmt, slice, sync::Arc};
 
 /// Compiled PTX, from [`Device::load_ptx`].
 #[derive(Clone)]
@@ -103,10 +103,8 @@ impl Entry {
     ///
     /// As for [`Device::launch`]. `gpu`'s stream has claimed the memory, and `dims` is what [`Self::check`] made of `args`.
     pub unsafe fn enqueue(&self, gpu: Launcher, dims: &Dims, args: &Args) -> Result<()> {
-        let pointers: Vec<*mut c_void> =
-            args.values.iter().map(|value| value.as_ptr().cast_mut().cast()).collect();
         // SAFETY: as the caller says.
-        unsafe { self.function.launch(gpu.stream_handle(), dims, &pointers) }
+        unsafe { gpu.launch_function(&self.function, *dims, &args.values) }
     }
 
     fn check_shared(&self, bytes: usize) -> Result<()> {

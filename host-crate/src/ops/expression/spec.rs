@@ -8,7 +8,7 @@ use crate::spec::{
 /// The blocks that fit on a multiprocessor, by their registers.
 pub const RESIDENT_BLOCKS: usize = 2;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 #[repr(C)]
 pub struct EvaluateArgs {
     pub walk: Walk,

@@ -1,6 +1,6 @@
 //! Stands in for the driver in a build without GPUs.
 
-use super::{info::GpuInfo, interface::Driver};
+use super::{command::GraphDriver, info::GpuInfo};
 use crate::error::{Result, error};
 use std::sync::Arc;
 
@@ -20,6 +20,6 @@ pub fn describe(_: usize) -> Result<GpuInfo> {
     absent()
 }
 
-pub fn open(_: usize) -> Result<Arc<dyn Driver>> {
+pub fn open(_: usize) -> Result<Arc<dyn GraphDriver>> {
     absent()
 }

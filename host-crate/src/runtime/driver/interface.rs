@@ -42,6 +42,20 @@ pub enum Direction {
     Within,
 }
 
+/// Whether a stream is being captured into a CUDA graph.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum CaptureStatus {
+    None,
+    /// `id` is unique in the process, and `graph` is the `CUgraph` that the capture is building.
+    Active {
+        id: u64,
+        graph: usize,
+    },
+    /// The stream's capture has been invalidated. Or this is the legacy default stream, and using it would invalidate
+    /// the capture of a blocking stream.
+    Unusable,
+}
+
 /// Whether a thread that has no context is left without one. GPU 0's stays all the same, since the CUDA runtime takes
 /// that GPU as current on such a thread anyway.
 pub static PRESERVES_CURRENT_GPU: AtomicBool = AtomicBool::new(false);
@@ -69,8 +83,7 @@ pub trait Driver: Send + Sync {
 
     fn create_stream(&self) -> Result<usize>;
     fn destroy_stream(&self, stream: usize);
-    /// Whether work on `stream` would be captured into a CUDA graph, or would invalidate another stream's capture.
-    fn is_capturing(&self, stream: usize) -> Result<bool>;
+    fn capture_status(&self, stream: usize) -> Result<CaptureStatus>;
     fn synchronize(&self, stream: usize) -> Result<()>;
     fn synchronize_all(&self) -> Result<()>;
     fn wait(&self, stream: usize, event: usize) -> Result<()>;
@@ -96,6 +109,8 @@ pub trait Program: Send + Sync {
 pub trait Function: Send + Sync {
     /// `args` points to each argument's bytes.
     unsafe fn launch(&self, stream: usize, dims: &Dims, args: &[*mut c_void]) -> Result<()>;
+    /// The `CUfunction`.
+    fn handle(&self) -> usize;
     /// The most threads in a block, and the most bytes of dynamic shared memory.
     fn limits(&self) -> Result<(usize, usize)>;
     /// The block size that keeps most threads resident.

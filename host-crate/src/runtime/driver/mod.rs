@@ -1,7 +1,10 @@
-//! The CUDA driver. Only `real`, `symbols` and `thread_state` name `cust`.
+//! The CUDA driver. Only `real`, `graphs`, `symbols` and `thread_state` name `cust`.
 
 #[cfg(not(feature = "cuda"))]
 mod absent;
+mod command;
+#[cfg(feature = "cuda")]
+mod graphs;
 mod info;
 mod interface;
 #[cfg(feature = "cuda")]
@@ -16,6 +19,7 @@ pub use absent::{count, current, describe, open};
 #[cfg(feature = "cuda")]
 pub use real::{count, current, describe, open};
 pub use {
+    command::{Action, Command, Executable, Fields, GraphDriver, fields_of},
     info::{Facts, GpuInfo},
-    interface::{Dims, Direction, Driver, Function, PRESERVES_CURRENT_GPU, Program, Space},
+    interface::{CaptureStatus, Dims, Direction, Driver, Function, PRESERVES_CURRENT_GPU, Program, Space},
 };

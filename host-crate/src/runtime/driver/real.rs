@@ -2,7 +2,7 @@
 
 use super::{
     info::{Facts, GpuInfo},
-    interface::{Dims, Direction, Driver, Function, Program, Space},
+    interface::{CaptureStatus, Dims, Direction, Driver, Function, Program, Space},
     symbols::{LAST_FAILURE, LIBRARY},
     thread_state::{self, CallersContext, RelaxedCapture},
 };
@@ -56,7 +56,7 @@ fn failure(doing: &str) -> Error {
     Error::new(kind, format!("cannot {doing}: {text} (CUDA error {code}){cause}"))
 }
 
-trait Outcome<T> {
+pub trait Outcome<T> {
     fn or_cannot(self, doing: &str) -> Result<T>;
 }
 
@@ -129,18 +129,22 @@ pub fn current() -> Result<Option<usize>> {
     Ok(Some(CurrentContext::get_device().or_cannot("find this thread's GPU")?.as_raw() as usize))
 }
 
-pub fn open(index: usize) -> Result<Arc<dyn Driver>> {
+pub fn open(index: usize) -> Result<Arc<Cuda>> {
     let device = device(index)?;
     let _thread = (CallersContext::saved(current_context()?, index), RelaxedCapture::enter());
     Ok(Arc::new(Cuda { context: Context::new(device).or_cannot("open the GPU")?, index }))
 }
 
-struct Cuda {
+pub struct Cuda {
     context: Context,
     index: usize,
 }
 
 impl Cuda {
+    pub fn raw_context(&self) -> sys::CUcontext {
+        self.context.as_raw()
+    }
+
     /// Makes this context current until the result is dropped.
     fn enter(&self) -> Result<Option<CallersContext>> {
         let current = current_context()?;
@@ -158,13 +162,14 @@ impl Cuda {
         call().or_cannot(doing)
     }
 
-    fn call<T, O: Outcome<T>>(&self, doing: &str, call: impl FnOnce() -> O) -> Result<T> {
+    /// Makes any other call, in the relaxed capture mode.
+    pub fn call<T, O: Outcome<T>>(&self, doing: &str, call: impl FnOnce() -> O) -> Result<T> {
         let _thread = (self.enter()?, RelaxedCapture::enter());
         call().or_cannot(doing)
     }
 
     /// Releases something, even if the context cannot be entered. A failure has nobody to go to.
-    fn release<T>(&self, call: impl FnOnce() -> T) {
+    pub fn release<T>(&self, call: impl FnOnce() -> T) {
         let _thread = (self.enter(), RelaxedCapture::enter());
         call();
     }
@@ -278,14 +283,26 @@ impl Driver for Cuda {
         self.release(|| drop(ManuallyDrop::into_inner(stream(handle))))
     }
 
-    fn is_capturing(&self, stream: usize) -> Result<bool> {
-        const NONE: sys::CUstreamCaptureStatus = sys::CUstreamCaptureStatus::CU_STREAM_CAPTURE_STATUS_NONE;
-        let (_callers, mut status) = (self.enter()?, NONE);
+    fn capture_status(&self, stream: usize) -> Result<CaptureStatus> {
+        use sys::CUstreamCaptureStatus::*;
+        let (_callers, mut status) = (self.enter()?, CU_STREAM_CAPTURE_STATUS_NONE);
         match unsafe { sys::cuStreamIsCapturing(stream as _, &mut status) } {
-            // The default stream's answer while a stream that synchronises with it is being captured.
-            CUresult::CUDA_ERROR_STREAM_CAPTURE_IMPLICIT => Ok(true),
-            code => code.or_cannot("query a stream").map(|()| status != NONE),
+            CUresult::CUDA_ERROR_STREAM_CAPTURE_IMPLICIT => return Ok(CaptureStatus::Unusable),
+            code => code.or_cannot("query a stream")?,
         }
+        let (mut id, mut graph) = (0, ptr::null_mut());
+        if status == CU_STREAM_CAPTURE_STATUS_ACTIVE {
+            let (nodes, count) = (ptr::null_mut(), ptr::null_mut());
+            unsafe {
+                sys::cuStreamGetCaptureInfo_v2(stream as _, &mut status, &mut id, &mut graph, nodes, count)
+            }
+            .or_cannot("query a capture")?;
+        }
+        Ok(match status {
+            CU_STREAM_CAPTURE_STATUS_NONE => CaptureStatus::None,
+            CU_STREAM_CAPTURE_STATUS_ACTIVE => CaptureStatus::Active { id, graph: graph as usize },
+            CU_STREAM_CAPTURE_STATUS_INVALIDATED => CaptureStatus::Unusable,
+        })
     }
 
     fn synchronize(&self, handle: usize) -> Result<()> {
@@ -405,6 +422,10 @@ impl Function for Entry {
         self.loaded.cuda.enqueue("launch a kernel", || unsafe {
             stream(handle).launch(&self.function, grid, block, dims.shared, args)
         })
+    }
+
+    fn handle(&self) -> usize {
+        self.function.to_raw() as usize
     }
 
     fn limits(&self) -> Result<(usize, usize)> {

@@ -97,13 +97,22 @@ forward! {
     cuGetErrorName(a: CUresult, b: *mut *const c_char);
     cuGetErrorString(a: CUresult, b: *mut *const c_char);
     cuGraphAddKernelNode(a: *mut CUgraphNode, b: CUgraph, c: *const CUgraphNode, d: usize, e: *const CUDA_KERNEL_NODE_PARAMS);
+    cuGraphAddMemcpyNode(a: *mut CUgraphNode, b: CUgraph, c: *const CUgraphNode, d: usize, e: *const CUDA_MEMCPY3D, f: CUcontext);
+    cuGraphAddMemsetNode(a: *mut CUgraphNode, b: CUgraph, c: *const CUgraphNode, d: usize, e: *const CUDA_MEMSET_NODE_PARAMS, f: CUcontext);
     cuGraphCreate(a: *mut CUgraph, b: c_uint);
     cuGraphDebugDotPrint(a: CUgraph, b: *const c_char, c: c_uint);
     cuGraphDestroy(a: CUgraph);
+    cuGraphExecDestroy(a: CUgraphExec);
+    cuGraphExecKernelNodeSetParams(a: CUgraphExec, b: CUgraphNode, c: *const CUDA_KERNEL_NODE_PARAMS);
+    cuGraphExecMemcpyNodeSetParams(a: CUgraphExec, b: CUgraphNode, c: *const CUDA_MEMCPY3D, d: CUcontext);
+    cuGraphExecMemsetNodeSetParams(a: CUgraphExec, b: CUgraphNode, c: *const CUDA_MEMSET_NODE_PARAMS, d: CUcontext);
     cuGraphGetEdges(a: CUgraph, b: *mut CUgraphNode, c: *mut CUgraphNode, d: *mut usize);
     cuGraphGetNodes(a: CUgraph, b: *mut CUgraphNode, c: *mut usize);
+    cuGraphInstantiateWithFlags(a: *mut CUgraphExec, b: CUgraph, c: u64);
     cuGraphKernelNodeGetParams(a: CUgraphNode, b: *mut CUDA_KERNEL_NODE_PARAMS);
+    cuGraphLaunch(a: CUgraphExec, b: CUstream);
     cuGraphNodeGetType(a: CUgraphNode, b: *mut CUgraphNodeType);
+    cuGraphRetainUserObject(a: CUgraph, b: CUuserObject, c: c_uint, d: c_uint);
     cuImportExternalMemory(a: *mut CUexternalMemory, b: *const CUDA_EXTERNAL_MEMORY_HANDLE_DESC);
     cuInit(a: c_uint);
     cuLaunchHostFunc(a: CUstream, b: CUhostFn, c: *mut c_void);
@@ -149,6 +158,7 @@ forward! {
     cuOccupancyMaxPotentialBlockSize(a: *mut c_int, b: *mut c_int, c: CUfunction, d: CUoccupancyB2DSize, e: usize, f: c_int);
     cuStreamCreateWithPriority(a: *mut CUstream, b: c_uint, c: c_int);
     cuStreamDestroy_v2(a: CUstream);
+    cuStreamGetCaptureInfo_v2(a: CUstream, b: *mut CUstreamCaptureStatus, c: *mut u64, d: *mut CUgraph, e: *mut *const CUgraphNode, f: *mut usize);
     cuStreamGetFlags(a: CUstream, b: *mut c_uint);
     cuStreamGetPriority(a: CUstream, b: *mut c_int);
     cuStreamIsCapturing(a: CUstream, b: *mut CUstreamCaptureStatus);
@@ -162,4 +172,6 @@ forward! {
     cuTexObjectGetResourceDesc(a: *mut CUDA_RESOURCE_DESC, b: CUtexObject);
     cuTexObjectGetResourceViewDesc(a: *mut CUDA_RESOURCE_VIEW_DESC, b: CUtexObject);
     cuThreadExchangeStreamCaptureMode(a: *mut CUstreamCaptureMode);
+    cuUserObjectCreate(a: *mut CUuserObject, b: *mut c_void, c: CUhostFn, d: c_uint, e: c_uint);
+    cuUserObjectRelease(a: CUuserObject, b: c_uint);
 }

@@ -39,9 +39,7 @@ fn probe(gpu: &Gpu) -> Result<bool> {
     let args = ProbeArgs { subnormals: 0x0001_0001, ones: 0x3c00_3c00 };
     let call = ProbeCall { answer: answer.address(), args };
     // SAFETY: the answer is claimed, and has room for a word.
-    unsafe {
-        Launcher { gpu, queue: &queue, paced_by: None }.launch(kernel, Dims::new([1; 3], THREADS), &call)?
-    };
+    unsafe { Launcher::new(gpu, &queue).launch(kernel, Dims::new([1; 3], THREADS), &call)? };
     answer.settle(Access::Write)?;
     gpu.idle_queues.lock().push(queue);
     // SAFETY: the kernel has written the word.

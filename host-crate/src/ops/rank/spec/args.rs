@@ -19,7 +19,7 @@ pub const fn van_herk_rows(least_height: usize) -> usize {
 }
 
 /// For the median, shape and box kernels: some rows of a batch. The grid's z is the image.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 #[repr(C)]
 pub struct RankTileArgs {
     /// Bytes from row to row. Steps of 32 bits take a quarter of the instructions.
@@ -60,7 +60,7 @@ pub const WARP_WORDS: usize = 16;
 ///
 /// They lie by image, channel, slice, row and column. Each is a word for each bit, the highest first. For floats,
 /// another array has a word for each patch that marks its NaNs.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 #[repr(C)]
 pub struct Patches {
     pub across: u32,
@@ -79,7 +79,7 @@ impl Patches {
 }
 
 /// Slices samples into bit planes. The grid's y is the slice, and its z the image.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 #[repr(C)]
 pub struct BitPlanesArgs {
     /// Bytes from row to row, from slice to slice and from image to image.
@@ -102,7 +102,7 @@ pub struct BitPlanesArgs {
 ///
 /// The table has first the place of each word of the window, as the bytes `x, y, z, 0`, and then for each word the bits
 /// of it that are in the window of each of a patch's 32 outputs.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 #[repr(C)]
 pub struct RadixSelectArgs {
     pub dst_row: i64,

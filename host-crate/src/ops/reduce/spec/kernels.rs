@@ -80,7 +80,7 @@ pub struct AxesArgs {
     pub slot_steps: [u32; TILE_AXES],
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 #[repr(C)]
 pub struct FusedArgs {
     pub along: AxesArgs,

@@ -28,7 +28,7 @@ pub const BATCH: usize = 8;
 pub const TILE_SAMPLES: usize = 2 * THREADS;
 
 /// The weights of one axis. The first three are offsets in the table, in units of 16 bytes.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Debug, Default)]
 #[repr(C)]
 pub struct AxisTable {
     /// For each group, the first position that it reads and the end, as `i32`. Neither ever decreases.
@@ -44,7 +44,7 @@ pub struct AxisTable {
 }
 
 /// Where a tensor-core kernel keeps a tile in shared memory. All are in bytes.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Debug, Default)]
 #[repr(C)]
 pub struct SharedLayout {
     /// From row to row: of the source, of what lies between the passes, and of the outputs.
@@ -60,7 +60,7 @@ pub struct SharedLayout {
 }
 
 /// One source, and how it is resized.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Debug, Default)]
 #[repr(C)]
 pub struct ResizeImage {
     /// Where row 0 is, or would be. Only the rows `first_row..end_row` are there.
@@ -79,7 +79,7 @@ pub struct ResizeImage {
 }
 
 /// A number of channels, up to 256, by which a kernel can divide without a division.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 #[repr(C)]
 pub struct Channels {
     pub count: u32,
@@ -99,7 +99,7 @@ impl Channels {
 }
 
 /// The grid's x and y count tiles, and its z images.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 #[repr(C)]
 pub struct ResizeArgs {
     /// That of the first image, of which the others are `src_image` bytes apart.

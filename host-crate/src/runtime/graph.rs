@@ -1,0 +1,259 @@
+//! Work that is recorded once and replayed as a CUDA graph.
+
+use super::{
+    capture::{Capture, Resources},
+    device::Device,
+    driver::{Action, Command, Executable, GraphDriver},
+    gpu::Gpu,
+    launcher::Launcher,
+    memory::{Access, GRAIN},
+    recording,
+    region::{Home, Region},
+    relocation::{self, MOST_OPERANDS, Relocation},
+};
+use crate::error::{Result, ensure};
+use parking_lot::Mutex;
+use std::{
+    fmt,
+    ops::Range,
+    sync::{Arc, atomic::Ordering},
+};
+
+/// Calls that [`Device::capture`] has recorded. One launch replays them all, for about the host time of one call.
+///
+/// It keeps alive all the memory that the calls use, even buffers and tensors that the program has since dropped.
+pub struct Graph {
+    instance: Mutex<Instance>,
+    gpu_index: usize,
+    driver: Arc<dyn GraphDriver>,
+    /// For each operand that can be rebound, its address modulo [`GRAIN`].
+    alignments: Vec<u64>,
+    relocations: Vec<Relocation>,
+    resources: Resources,
+}
+
+/// The commands, with the addresses of the latest launch, and the driver's graph of them.
+struct Instance {
+    commands: Vec<Command>,
+    /// The indices of the commands that have changed since `executable` got them.
+    stale: Vec<usize>,
+    executable: Box<dyn Executable>,
+}
+
+/// An operand that a graph can be rebound to.
+pub type Binding<'a> = (Region<'a>, Access);
+
+/// # CUDA graphs
+impl Device {
+    /// Records the calls that `work` makes, without running them, as a [`Graph`]. `work` is given this device.
+    ///
+    /// Every call that this thread makes on this GPU is recorded, whichever stream it names, so tensors' methods are too.
+    /// Other threads are not affected, and nor is work that another library puts on [`raw_stream`](Self::raw_stream).
+    /// A tensor that `work` returns is written by each launch. Memory that `work` frees serves its later calls.
+    ///
+    /// ```
+    /// # let Ok(device) = ironwarp::Device::gpu(0) else { return Ok(()) };
+    /// let mut frame = device.tensor((&[0_u8, 100, 0], [1, 3]))?;
+    /// let (graph, peak) = device.capture(|_| frame.blur(0.5)?.max(..))?;
+    /// device.copy_view((&[0_u8, 200, 0], [1, 3]), &mut frame)?;
+    /// graph.launch(&device)?;
+    /// assert_eq!(peak.scalar::<u8>()?, 157);
+    /// # Ok::<(), ironwarp::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// Within `work`, a call that takes host memory, waits for the GPU or records an event fails with
+    /// [`Unsupported`](crate::ErrorKind::Unsupported). The CPU has no graphs.
+    pub fn capture<T>(&self, work: impl FnOnce(&Device) -> Result<T>) -> Result<(Graph, T)> {
+        let gpu = self.needs_gpu()?;
+        let capture = Capture::new(&gpu.pool, false);
+        let result = recording::with(Some(&capture), || work(self))?;
+        Ok((Graph::new(gpu, &capture, capture.next_pass(), Vec::new(), &[])?, result))
+    }
+
+    /// Records `work` as a graph that can run on other memory than `operands`. `work` is called twice, each time with a
+    /// placeholder for each operand.
+    pub(crate) fn capture_relocatable(
+        &self,
+        operands: &[Region],
+        mut work: impl FnMut(&[Region]) -> Result<()>,
+    ) -> Result<Graph> {
+        let gpu = self.needs_gpu()?;
+        ensure!(
+            operands.len() <= MOST_OPERANDS,
+            TooLarge,
+            "a graph can rebind at most {MOST_OPERANDS} operands"
+        );
+        let addresses: Vec<u64> = operands.iter().map(Region::address).collect();
+        let capture = Capture::new(&gpu.pool, true);
+        let _plans = PlansPinned::new(gpu);
+        let mut record = |pass: u64| {
+            let placeholder = |(index, operand): (usize, &Region)| Region {
+                pointer: relocation::placeholder(index, operand.address(), pass) as *mut u8,
+                bytes: operand.bytes,
+                home: Home::Foreign(gpu.info.index()),
+            };
+            let placeholders: Vec<Region> = operands.iter().enumerate().map(placeholder).collect();
+            recording::with(Some(&capture), || {
+                operands.iter().try_for_each(|&operand| self.admit(operand, Access::Read).map(drop))?;
+                work(&placeholders)
+            })?;
+            Ok(capture.next_pass())
+        };
+        let (first, second) = (record(0)?, record(1)?);
+        let relocations = relocation::find(&first, &second, &addresses)?;
+        Graph::new(gpu, &capture, first, relocations, &addresses)
+    }
+}
+
+/// Keeps a GPU's plans from being evicted, so that two passes find their constants at the same addresses.
+struct PlansPinned<'a>(&'a Gpu);
+
+impl<'a> PlansPinned<'a> {
+    fn new(gpu: &'a Gpu) -> Self {
+        gpu.plan_pins.fetch_add(1, Ordering::Relaxed);
+        Self(gpu)
+    }
+}
+
+impl Drop for PlansPinned<'_> {
+    fn drop(&mut self) {
+        self.0.plan_pins.fetch_sub(1, Ordering::Relaxed);
+    }
+}
+
+impl Graph {
+    fn new(
+        gpu: &Gpu,
+        capture: &Capture,
+        mut commands: Vec<Command>,
+        relocations: Vec<Relocation>,
+        addresses: &[u64],
+    ) -> Result<Self> {
+        for relocation in &relocations {
+            commands[relocation.command].words[relocation.word] =
+                relocation.value(|operand| addresses[operand]);
+        }
+        let executable = gpu.graph_driver.clone().instantiate(&commands)?;
+        Ok(Self {
+            instance: Mutex::new(Instance { commands, stale: Vec::new(), executable }),
+            gpu_index: gpu.info.index(),
+            driver: gpu.graph_driver.clone(),
+            alignments: addresses.iter().map(|address| address % GRAIN as u64).collect(),
+            relocations,
+            resources: capture.take_resources(),
+        })
+    }
+
+    /// Enqueues the recorded calls on the stream of `device`, which may be any stream of the same GPU. Like any call, the
+    /// launch follows earlier work on the buffers that it uses, and so follows earlier launches of this graph.
+    ///
+    /// Under a capture, ours or another library's, the calls are added to that graph. Both graphs then use the same
+    /// temporaries, so another library's replays must not overlap launches of this graph.
+    pub fn launch(&self, device: &Device) -> Result<()> {
+        self.launch_on(device, &|_| unreachable!("a public graph has no operands to rebind"))
+    }
+
+    /// Why the graph cannot run on the operands that `binding` gives for each index, if it cannot.
+    pub(crate) fn obstacle<'a>(&self, binding: &dyn Fn(usize) -> Binding<'a>) -> Option<&'static str> {
+        let addresses = |region: Region| region.address()..region.address() + region.bytes as u64;
+        self.alignments.iter().enumerate().find_map(|(index, &alignment)| {
+            let (region, access) = binding(index);
+            let own = addresses(region);
+            let conflicts = |(other, other_access): (Range<u64>, Access)| {
+                access.max(other_access) == Access::Write
+                    && own.start.max(other.start) < own.end.min(other.end)
+            };
+            let earlier = (0..index).map(binding).map(|(other, access)| (addresses(other), access));
+            let fixed = self.resources.memory.iter();
+            let fixed = fixed.filter_map(|held| Some((held.allocation.addresses(), held.access?)));
+            if region.gpu_index() != Some(self.gpu_index) {
+                Some("an operand is not in the memory of the graph's GPU")
+            } else if own.start % GRAIN as u64 != alignment {
+                Some("an operand has another alignment than it was recorded with")
+            } else {
+                earlier
+                    .chain(fixed)
+                    .any(conflicts)
+                    .then_some("an output overlaps other memory that the graph uses")
+            }
+        })
+    }
+
+    /// As [`launch`](Self::launch), on operands that have the recorded sizes and present no [`obstacle`](Self::obstacle).
+    pub(crate) fn launch_on<'a>(
+        &self,
+        device: &Device,
+        binding: &dyn Fn(usize) -> Binding<'a>,
+    ) -> Result<()> {
+        device.on_gpu(|gpu| {
+            let own = self.gpu_index;
+            ensure!(gpu.gpu.info.index() == own, WrongDevice, "a graph of gpu:{own} cannot run on {device}");
+            // Held to the end, so that another thread's launch comes neither between the claims and this launch, nor
+            // between the rebinding and this launch.
+            let mut instance = self.instance.lock();
+            (0..self.alignments.len())
+                .map(binding)
+                .try_for_each(|(region, access)| gpu.claim(&region, access))?;
+            self.claim_resources(gpu)?;
+            for relocation in &self.relocations {
+                instance.set(relocation, relocation.value(|operand| binding(operand).0.address()));
+            }
+            match gpu.capture {
+                Some(capture) => {
+                    self.resources
+                        .attachments
+                        .iter()
+                        .for_each(|attachment| capture.attach(attachment.clone()));
+                    // SAFETY: all the memory has just been claimed.
+                    let add = |command: &Command| unsafe { capture.add(&gpu.queue.stream, command.clone()) };
+                    instance.commands.iter().try_for_each(add)
+                }
+                None => {
+                    instance.refresh(&self.driver)?;
+                    // SAFETY: as above.
+                    unsafe { instance.executable.launch(gpu.queue.stream.handle) }
+                }
+            }
+        })
+    }
+
+    fn claim_resources(&self, gpu: Launcher) -> Result<()> {
+        for held in &self.resources.memory {
+            held.access.map_or(Ok(()), |access| gpu.claim_allocation(&held.allocation, access))?;
+        }
+        self.resources.overflow_flags.iter().for_each(|flag| gpu.watch_overflow(flag));
+        Ok(())
+    }
+}
+
+impl Instance {
+    fn set(&mut self, &Relocation { command: index, word, .. }: &Relocation, value: u64) {
+        let command = &mut self.commands[index];
+        // A copy or memset node refers to the allocation at its address, which may have been freed and allocated anew.
+        let is_current = command.words[word] == value && matches!(command.action, Action::Launch { .. });
+        command.words[word] = value;
+        if !is_current && !self.stale.contains(&index) {
+            self.stale.push(index);
+        }
+    }
+
+    /// Brings the driver's graph up to date. Launches that are in flight keep their addresses.
+    fn refresh(&mut self, driver: &Arc<dyn GraphDriver>) -> Result<()> {
+        let updated =
+            self.stale.iter().try_for_each(|&index| self.executable.update(index, &self.commands[index]));
+        // The driver refuses to move a copy or memset node between some kinds of allocation.
+        if updated.is_err() {
+            self.executable = driver.clone().instantiate(&self.commands)?;
+        }
+        self.stale.clear();
+        Ok(())
+    }
+}
+
+impl fmt::Debug for Graph {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Graph").field("nodes", &self.instance.lock().commands.len()).finish_non_exhaustive()
+    }
+}
