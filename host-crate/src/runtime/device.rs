@@ -215,8 +215,7 @@ impl Device {
             Home::Cpu => None,
             Home::Pinned(allocation) if Some(allocation.gpu_index()) == own => own,
             Home::Pinned(_) => return region.settled(access),
-            Home::Device(allocation) => Some(allocation.gpu_index()),
-            Home::Foreign(index) => Some(index),
+            Home::Device(_) | Home::Foreign(_) | Home::Placeholder(_) => region.gpu_index(),
         };
         ensure!(
             owner == own,

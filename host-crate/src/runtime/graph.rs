@@ -92,7 +92,7 @@ impl Device {
             let placeholder = |(index, operand): (usize, &Region)| Region {
                 pointer: relocation::placeholder(index, operand.address(), pass) as *mut u8,
                 bytes: operand.bytes,
-                home: Home::Foreign(gpu.info.index()),
+                home: Home::Placeholder(gpu.info.index()),
             };
             let placeholders: Vec<Region> = operands.iter().enumerate().map(placeholder).collect();
             recording::with(Some(&capture), || {

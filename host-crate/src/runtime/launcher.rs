@@ -13,7 +13,6 @@ use super::{
     overflow,
     queue::Queue,
     region::{Home, Region},
-    relocation::is_placeholder,
 };
 use crate::error::{Result, ensure};
 use std::{
@@ -58,7 +57,7 @@ impl<'a> Launcher<'a> {
     pub fn claim(&self, region: &Region, access: Access) -> Result<()> {
         match region.home {
             Home::Device(allocation) | Home::Pinned(allocation) => self.claim_allocation(allocation, access),
-            Home::Foreign(_) if is_placeholder(region.address()) => {
+            Home::Placeholder(_) => {
                 ensure!(
                     self.capture.is_some_and(Capture::takes_placeholders),
                     InvalidArgument,

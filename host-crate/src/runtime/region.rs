@@ -13,6 +13,8 @@ pub enum Home<'a> {
     Device(&'a Allocation),
     /// In memory that another library owns, on the GPU of this number.
     Foreign(usize),
+    /// Nowhere. They stand for an operand of a graph that is being recorded for the GPU of this number.
+    Placeholder(usize),
 }
 
 /// Stands for a borrow of some bytes. Whoever holds one knows whether it is shared or exclusive.
@@ -40,20 +42,20 @@ impl<'a> Region<'a> {
     }
 
     pub fn is_on_gpu(&self) -> bool {
-        matches!(self.home, Home::Device(_) | Home::Foreign(_))
+        matches!(self.home, Home::Device(_) | Home::Foreign(_) | Home::Placeholder(_))
     }
 
     /// The number of the GPU whose device memory holds the bytes.
     pub fn gpu_index(&self) -> Option<usize> {
         match self.home {
             Home::Device(allocation) => Some(allocation.gpu_index()),
-            Home::Foreign(index) => Some(index),
+            Home::Foreign(index) | Home::Placeholder(index) => Some(index),
             Home::Host | Home::Cpu | Home::Pinned(_) => None,
         }
     }
 
     pub fn is_foreign(&self) -> bool {
-        matches!(self.home, Home::Foreign(_))
+        matches!(self.home, Home::Foreign(_) | Home::Placeholder(_))
     }
 
     /// Whether it is host memory that a GPU cannot reach.

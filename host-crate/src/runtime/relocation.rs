@@ -44,10 +44,6 @@ impl Relocation {
     }
 }
 
-pub fn is_placeholder(address: u64) -> bool {
-    address >= FIRST_PLACEHOLDER
-}
-
 /// What stands for `address`, which is that of operand number `operand`, in pass 0 or 1. The operands lie in descending
 /// order in the first pass and in ascending order in the second, so that a choice by their order shows as a difference.
 pub fn placeholder(operand: usize, address: u64, pass: u64) -> u64 {
