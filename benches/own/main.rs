@@ -3,7 +3,6 @@
 //! `cargo bench --package own --bench safe -- [--write DOCS]`
 
 #[path = "../report"]
-#[allow(dead_code, reason = "the report uses the rest")]
 mod report {
     pub mod cupti;
     pub mod measure;

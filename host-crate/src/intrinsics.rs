@@ -10,12 +10,6 @@ pub fn sqrt_f64(value: f64) -> f64 {
     value.sqrt()
 }
 
-/// The upper half of the product.
-#[inline(always)]
-pub fn multiply_high(a: u32, b: u32) -> u32 {
-    ((u64::from(a) * u64::from(b)) >> 32) as u32
-}
-
 /// `a * b + c`. A GPU fuses it, but a CPU without the instruction would call a slow function to do so.
 #[inline(always)]
 pub fn multiply_add_f32(a: f32, b: f32, c: f32) -> f32 {

@@ -54,9 +54,7 @@
 // Each module uses only those before it. docs/architecture.md has the picture.
 mod error;
 mod float16;
-#[allow(dead_code, reason = "only the kernels divide by multiplying")]
 mod intrinsics;
-#[allow(dead_code, reason = "the kernels use the rest")]
 mod spec;
 // The command, and the other languages' interfaces, use it too.
 #[doc(hidden)]

@@ -1,8 +1,15 @@
 //! ironwarp's GPU kernels. `cargo xtask ptx` compiles them to PTX; for a CPU they are only checked.
 //!
-//! Each folder uses only those before it: `simt`, the machine; `block`, what the threads of a block do together;
-//! `tile`, rows of an image in shared memory; `walk`, tensors of any strides and programs over them; and `ops`, with a
-//! folder for each operation.
+//! Each folder uses only those before it in this table.
+//!
+//! | Folder | Holds |
+//! |---|---|
+//! | `simt` | The GPU's instructions, and typed pointers to each address space |
+//! | `collective` | Warp, block and grid primitives. It is public because users' kernels compile it too. |
+//! | `flat` | Vectorised access to contiguous arrays |
+//! | `tile` | Staging an image's rows in shared memory |
+//! | `walk` | Tensors of any strides, and the interpreter of expressions |
+//! | `ops` | A folder for each operation |
 //!
 //! # Safety
 //!
@@ -20,12 +27,13 @@
 #[macro_use]
 mod table;
 
+pub mod collective;
 mod flat;
 mod float16;
 mod intrinsics;
 mod ops;
+mod payloads;
 mod simt;
-#[allow(dead_code, reason = "the host uses the rest")]
 #[path = "../../host-crate/src/spec/mod.rs"]
 mod spec;
 mod tile;

@@ -44,6 +44,7 @@ impl DType {
     }
 
     /// An integer type of `size` bytes, as which any elements of that size can be moved.
+    #[cfg(host)]
     pub(crate) const fn integer_of(size: usize) -> Self {
         [Self::U8, Self::U16, Self::U32, Self::I64][size.ilog2() as usize]
     }
@@ -109,6 +110,7 @@ pub trait Number: Copy + Send + Sync + 'static {
     /// Greatest for the greatest element or, if `LEAST`, for the least. NaN beats all; 0 ties with -0.
     fn key<const LEAST: bool>(self) -> Self::Key;
     /// The element whose `key::<false>` is in the low end of `word`.
+    #[cfg(host)]
     fn from_key(word: u64) -> Self;
     /// The element's bits, in the low end of a word.
     fn to_word(self) -> u64;
@@ -152,6 +154,7 @@ macro_rules! integers {
                 if LEAST { !self } else { self }
             }
 
+            #[cfg(host)]
             #[inline(always)]
             fn from_key(word: u64) -> Self {
                 word as Self
@@ -208,6 +211,7 @@ macro_rules! floats {
                 if magnitude > <$ty>::INFINITY.to_bits() as $key { <$key>::MAX } else { key }
             }
 
+            #[cfg(host)]
             #[inline(always)]
             fn from_key(word: u64) -> Self {
                 let key = word as $key;

@@ -20,6 +20,7 @@ pub const MOST_OPERATIONS: usize = 128;
 /// A tree of operations needs at most two steps for each, and one more. Parts that are used again need a few more.
 pub const MOST_INSTRUCTIONS: usize = 320;
 /// A tree that needs `n` slots has `2^n` operations or more.
+#[cfg(host)]
 pub const MOST_SLOTS: usize = 8;
 
 /// Defines [`Function`], and the macro `with_function`. `$d` is a dollar sign, for the inner macro.
@@ -118,6 +119,10 @@ fn through<T: Number, R: IeeeFloat>(value: AnyNumber) -> R {
 }
 
 /// Where a step's operand is.
+#[cfg_attr(
+    not(host),
+    expect(dead_code, reason = "the host constructs it, and passes it in a kernel's arguments")
+)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(u8)]
 pub enum OperandSource {
@@ -170,4 +175,5 @@ pub struct BoundProgram {
 
 /// The rows of a thread's patch, in a kernel that runs a program. A row is 16 bytes, so a slot has 64 for each thread.
 pub const ROWS: usize = 4;
+#[cfg(host)]
 pub const SLOT_BYTES: usize = 16 * ROWS;

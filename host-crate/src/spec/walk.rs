@@ -15,6 +15,7 @@
 //! An element's address is then its patch's, plus a multiple of one stride for its row and of one for its column.
 
 use super::number::DType;
+#[cfg(not(host))]
 use crate::intrinsics::multiply_high;
 
 /// The most threads in a block.
@@ -22,6 +23,7 @@ pub const THREADS: usize = 256;
 pub const TILE_AXES: usize = 3;
 pub const OUTER_AXES: usize = 5;
 /// The most elements in a walk, whose indices are 32-bit.
+#[cfg(host)]
 pub const MOST_ELEMENTS: usize = 1 << 30;
 
 /// The columns of a patch that holds elements of `size` bytes. A row is at most one vector of 16 bytes.
@@ -38,11 +40,13 @@ pub struct Divisor {
 }
 
 impl Divisor {
+    #[cfg(host)]
     pub fn new(by: u32) -> Self {
         let shift = by.next_power_of_two().ilog2();
         Self { multiplier: (1_u64 << (31 + shift)).div_ceil(by.into()) as u32, shift }
     }
 
+    #[cfg(not(host))]
     #[inline(always)]
     pub fn divide(self, number: u32) -> u32 {
         // SAFETY: `new` gives a shift below 32.
@@ -61,6 +65,7 @@ pub struct Digit {
 
 impl Digit {
     /// `place` is the product of the bases of the lower digits.
+    #[cfg(host)]
     pub fn new(place: usize, base: usize) -> Self {
         Self {
             place: Divisor::new(place as u32),
@@ -69,6 +74,7 @@ impl Digit {
         }
     }
 
+    #[cfg(not(host))]
     #[inline(always)]
     pub fn of(self, number: u32) -> u32 {
         self.place.divide(number) - self.next_place.divide(number) * self.base
@@ -117,6 +123,10 @@ impl Walk {
 }
 
 /// The fastest way to reach a patch of an operand.
+#[cfg_attr(
+    not(host),
+    expect(dead_code, reason = "the host constructs it, and passes it in a kernel's arguments")
+)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(u32)]
 pub enum Reach {

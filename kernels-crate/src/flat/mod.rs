@@ -1,7 +1,6 @@
 //! What the threads of a block do together on a flat array.
 
 mod grid_stride;
-mod mailbox;
 mod vectors;
 
-pub use {grid_stride::for_each_element, mailbox::Mailbox, vectors::VectorSplit};
+pub use {grid_stride::for_each_element, vectors::VectorSplit};

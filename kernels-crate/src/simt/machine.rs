@@ -153,15 +153,17 @@ pub unsafe fn load_argument_pair(address: usize) -> u64 {
     value
 }
 
+/// Loads a word of global memory that another block may be storing to. It bypasses the L1 cache.
 #[inline(always)]
-pub unsafe fn load_fresh(from: *const u64) -> u64 {
+pub unsafe fn load_relaxed(from: *const u64) -> u64 {
     let value: u64;
     asm!("ld.relaxed.gpu.global.u64 {}, [{}];", out(reg64) value, in(reg64) from, options(nostack));
     value
 }
 
+/// Stores a word of global memory that another block may be loading.
 #[inline(always)]
-pub unsafe fn store_fresh(to: *mut u64, value: u64) {
+pub unsafe fn store_relaxed(to: *mut u64, value: u64) {
     asm!("st.relaxed.gpu.global.u64 [{}], {};", in(reg64) to, in(reg64) value, options(nostack))
 }
 
@@ -170,11 +172,13 @@ pub unsafe fn prefetch<T>(from: *const T) {
     asm!("prefetch.global.L2 [{}];", in(reg64) from, options(nomem, nostack))
 }
 
+/// Adds `value` to a word of global memory. Nothing is returned, so the thread does not wait (`red`).
 #[inline(always)]
-pub unsafe fn atomic_add(to: *mut u64, value: u64) {
+pub unsafe fn atomic_add_global(to: *mut u64, value: u64) {
     asm!("red.global.add.u64 [{}], {};", in(reg64) to, in(reg64) value, options(nostack))
 }
 
+/// Returns a `counter` in global memory and adds one to it, or resets it to 0 if it was `last` (`atom.inc`).
 #[inline(always)]
 pub unsafe fn atomic_increment(counter: *mut u32, last: u32) -> u32 {
     let old: u32;
@@ -182,6 +186,7 @@ pub unsafe fn atomic_increment(counter: *mut u32, last: u32) -> u32 {
     old
 }
 
+/// Adds `value` to a word of shared memory.
 #[inline(always)]
 pub unsafe fn atomic_add_shared(to: *mut u32, value: u32) {
     core::sync::atomic::AtomicU32::from_ptr(to).fetch_add(value, core::sync::atomic::Ordering::Relaxed);
@@ -224,6 +229,14 @@ pub unsafe fn wait_for_copies<const PENDING: usize>() {
 pub unsafe fn shuffle(value: u32, lane: u32) -> u32 {
     let out: u32;
     asm!("shfl.sync.idx.b32 {}, {}, {}, 31, -1;", out(reg32) out, in(reg32) value, in(reg32) lane, options(nomem, nostack));
+    out
+}
+
+/// The `value` of the thread `distance` lanes below, or this thread's own. The whole warp calls this together.
+#[inline(always)]
+pub unsafe fn shuffle_up(value: u32, distance: u32) -> u32 {
+    let out: u32;
+    asm!("shfl.sync.up.b32 {}, {}, {}, 0, -1;", out(reg32) out, in(reg32) value, in(reg32) distance, options(nomem, nostack));
     out
 }
 

@@ -6,15 +6,21 @@ mod pointer;
 #[cfg(not(target_arch = "nvptx64"))]
 mod stand_ins;
 
+#[allow(
+    unused_imports,
+    reason = "a macro cannot be public here, and `ironwarp-kernel` has no use for this one"
+)]
+pub(crate) use machine::argument_address;
+pub(crate) use machine::shared_array;
 pub use machine::{
-    add_byte_distances, ballot, block_index, block_size, commit_copies, exp2, f16_to_f32, f32_to_f16,
-    fma_f16x2, fma_f32, fma_f64, grid_size, keep, launch_bounds, max_f16x2, max_or_nan, min_f16x2,
-    min_or_nan, mma, mma_bytes, mma_tf32, multiply_f16x2, multiply_high, multiply_wide, opaque, opaque_wide,
-    pack_bytes, pack_f16x2, pack_i16, pack_u16, permute, reads_unwritten, reciprocal, reciprocal_root,
-    round_to_i32, scale_f32, scale_f64, shuffle, sqrt_f32, sqrt_f64, sync_block, sync_warp, thread_index,
+    add_byte_distances, atomic_add_global, atomic_add_shared, atomic_increment, ballot, block_index,
+    block_size, commit_copies, exp2, f16_to_f32, f32_to_f16, fma_f16x2, fma_f32, fma_f64, grid_size, keep,
+    launch_bounds, load_relaxed, max_f16x2, max_or_nan, min_f16x2, min_or_nan, mma, mma_bytes, mma_tf32,
+    multiply_f16x2, multiply_high, multiply_wide, opaque, opaque_wide, pack_bytes, pack_f16x2, pack_i16,
+    pack_u16, permute, reads_unwritten, reciprocal, reciprocal_root, round_to_i32, scale_f32, scale_f64,
+    shuffle, shuffle_up, sqrt_f32, sqrt_f64, store_relaxed, sync_block, sync_warp, thread_index,
     wait_for_copies,
 };
-pub(crate) use machine::{argument_address, shared_array};
 pub use pointer::{Constants, Global, ParamPtr, Shared};
 
 /// Threads in a warp.
@@ -34,14 +40,11 @@ pub fn dynamic_shared() -> Shared<u8> {
     Shared::new(machine::dynamic_shared())
 }
 
-/// `value` as the thread in `lane` has it. The whole warp calls this together.
-#[inline(always)]
-pub unsafe fn shuffle_u64(value: u64, lane: u32) -> u64 {
-    u64::from(shuffle(value as u32, lane)) | u64::from(shuffle((value >> 32) as u32, lane)) << 32
-}
-
-/// `value` as the thread in `lane` has it. The whole warp calls this together.
+/// The `value` of the thread in `lane`. The whole warp calls this together.
 #[inline(always)]
 pub unsafe fn shuffle_f64(value: f64, lane: u32) -> f64 {
-    f64::from_bits(shuffle_u64(value.to_bits(), lane))
+    let bits = value.to_bits();
+    f64::from_bits(
+        u64::from(shuffle(bits as u32, lane)) | u64::from(shuffle((bits >> 32) as u32, lane)) << 32,
+    )
 }

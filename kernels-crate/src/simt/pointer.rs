@@ -26,8 +26,7 @@ impl<T: Copy> Global<T> {
         self.0 as usize
     }
 
-    /// For a type that is not aligned to its size.
-    #[allow(dead_code, reason = "`ironwarp-kernel` uses it")]
+    /// The raw pointer, for atomics and for types that are not aligned to their size.
     #[inline(always)]
     pub fn pointer(self) -> *mut T {
         self.0
@@ -83,33 +82,6 @@ impl<T: Copy> Global<T> {
     #[inline(always)]
     pub unsafe fn prefetch(self) {
         machine::prefetch(self.0)
-    }
-}
-
-impl Global<u64> {
-    /// Writes so that another block of this launch can [`read_fresh`](Self::read_fresh) this word with no fence.
-    #[inline(always)]
-    pub unsafe fn publish(self, value: u64) {
-        machine::store_fresh(self.0, value)
-    }
-
-    /// Reads what another block of this launch has published.
-    #[inline(always)]
-    pub unsafe fn read_fresh(self) -> u64 {
-        machine::load_fresh(self.0)
-    }
-
-    #[inline(always)]
-    pub unsafe fn atomic_add(self, value: u64) {
-        machine::atomic_add(self.0, value)
-    }
-}
-
-impl Global<u32> {
-    /// Returns the counter and adds one to it, or resets it to 0 if it was `last`.
-    #[inline(always)]
-    pub unsafe fn take_ticket(self, last: u32) -> u32 {
-        machine::atomic_increment(self.0, last)
     }
 }
 
@@ -213,8 +185,9 @@ impl<T: Copy> Shared<T> {
         Self { base: machine::shuffle(self.base, 0), ..self }
     }
 
+    /// The raw pointer, for atomics and collective primitives.
     #[inline(always)]
-    fn pointer(self) -> *mut T {
+    pub fn pointer(self) -> *mut T {
         self.array.wrapping_offset(self.offset as isize).cast()
     }
 
@@ -243,12 +216,5 @@ impl<T: Copy> Shared<T> {
     #[inline(always)]
     pub unsafe fn copy_from(self, source: Global<T>) {
         machine::copy_async(self.base, self.offset, source.0)
-    }
-}
-
-impl Shared<u32> {
-    #[inline(always)]
-    pub unsafe fn atomic_add(self, value: u32) {
-        machine::atomic_add_shared(self.pointer(), value)
     }
 }

@@ -10,7 +10,7 @@
 //! assert_eq!(mix(0.25, 0.0, 8.0), 2.0);
 //! ```
 //!
-//! [`kernel`], [`warp`] and [`block`] are for raw `cuda_std` kernels. docs/kernels.md is the reference.
+//! [`kernel`], [`collective`], [`warp`] and [`block`] are for raw `cuda_std` kernels. docs/kernels.md is the reference.
 #![no_std]
 #![cfg_attr(target_arch = "nvptx64", feature(portable_simd, core_intrinsics), allow(internal_features))]
 #![allow(unsafe_op_in_unsafe_fn, reason = "nearly every line of a kernel touches memory")]
@@ -22,23 +22,26 @@ pub mod block;
 pub mod drivers;
 pub mod warp;
 
-// These are ironwarp's own kernels' and its host's.
-#[path = "../../../kernels-crate/src/flat/mailbox.rs"]
-mod mailbox;
-#[allow(dead_code, unused_imports, unused_macros, reason = "ironwarp's own kernels use the rest")]
+// ironwarp's own kernels compile these modules too, and that crate reports their dead code.
+#[path = "../../../kernels-crate/src/collective/mod.rs"]
+pub mod collective;
+#[doc(hidden)]
 #[allow(clippy::missing_safety_doc, reason = "the contract is that of the `kernels` crate")]
 #[path = "../../../kernels-crate/src/simt/mod.rs"]
-mod simt;
-#[allow(dead_code, missing_docs, reason = "the host uses the rest, and users see none of it")]
+pub mod simt;
+#[doc(hidden)]
 #[path = "../../../host-crate/src"]
-mod spec {
+pub mod spec {
     #[path = "spec/axis.rs"]
     pub mod axis;
     #[path = "ops/custom/spec.rs"]
-    pub mod custom;
+    pub(crate) mod custom;
     #[path = "spec/traversal.rs"]
     pub mod traversal;
 }
+
+// SAFETY: `Pod` makes the same promises.
+unsafe impl<T: bytemuck::Pod> collective::Payload for T {}
 
 pub use {
     cuda_std::{self, GpuFloat},

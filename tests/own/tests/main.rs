@@ -1,6 +1,7 @@
 //! Kernels of a user's own, through the functions that `ironwarp-build` generates.
 
 mod broken;
+mod collectives;
 mod maps;
 mod mismatched;
 mod raw;

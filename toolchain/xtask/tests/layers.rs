@@ -140,6 +140,18 @@ fn the_host_is_layered() {
 fn the_kernels_are_layered() {
     assert_layered(
         uses("kernels-crate/src", &["spec"]),
-        &["simt", "float16", "intrinsics", "spec", "table", "collective", "flat", "tile", "walk", "ops"],
+        &[
+            "simt",
+            "float16",
+            "intrinsics",
+            "spec",
+            "table",
+            "collective",
+            "payloads",
+            "flat",
+            "tile",
+            "walk",
+            "ops",
+        ],
     );
 }

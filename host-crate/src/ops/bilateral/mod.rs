@@ -6,7 +6,6 @@ mod gpu;
 mod methods;
 mod missing;
 mod operation;
-#[allow(dead_code, reason = "the kernels use the rest")]
 mod spec;
 
 pub use description::Bilateral;

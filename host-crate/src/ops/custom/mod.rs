@@ -7,7 +7,6 @@ mod map;
 mod reduce;
 mod safe;
 mod signature;
-#[allow(dead_code, reason = "the kernels use the rest")]
 mod spec;
 mod stencil;
 mod types;

@@ -4,7 +4,7 @@ use super::{
     item::{Item, ItemType},
     launch::{Args, Grid},
     safe::Safe,
-    spec::{MAILBOXES_OFFSET, PARTIAL_BYTES, ReductionArgs, reduction_tile},
+    spec::{PARTIAL_BYTES, ReductionArgs, SLOTS_OFFSET, reduction_tile},
 };
 use crate::{
     error::{Result, ensure},
@@ -131,7 +131,7 @@ impl GpuPlan<1> for &Reduction<'_> {
         let (len, [input]) = (band.rows.len(), band.input_starts());
         let tiles = len.div_ceil(reduction_tile(self.item.bytes()));
         let blocks = tiles.div_ceil(tiles.div_ceil(BLOCKS * gpu.facts().multiprocessors));
-        let scratch = gpu.scratch(MAILBOXES_OFFSET + blocks * 2 * PARTIAL_BYTES)?;
+        let scratch = gpu.scratch(SLOTS_OFFSET + blocks * 2 * PARTIAL_BYTES)?;
         let args = Args::new().value(input as u64).value(band.summary() as u64);
         let args = args.plain(&ReductionArgs { len: len as u64, scratch });
         // SAFETY: the band's rows are `len` items, and its summary has room for a partial result.

@@ -2,7 +2,7 @@
 //!
 //! An *item* is what the user's function takes or gives at one place: an element, or a pixel of several.
 
-use crate::spec::{axis::Axis, traversal};
+use crate::spec::axis::Axis;
 
 /// The revision of this file. The host refuses kernels that were built with another.
 pub const REVISION: u32 = 1;
@@ -31,12 +31,15 @@ pub const MAP_VECTORS: usize = 2;
 
 /// The most bytes of a reduction's partial result.
 pub const PARTIAL_BYTES: usize = 32;
-/// A reduction's scratch starts with its ticket. A mailbox of two words for each word of each block's result follows.
-pub const MAILBOXES_OFFSET: usize = 16;
+/// A reduction's scratch starts with the ticket counter. The blocks' slots follow at this offset, with two words
+/// for each word of a partial result.
+pub const SLOTS_OFFSET: usize = 16;
 
 /// The items that a reduction's block takes in one turn.
+#[cfg(host)]
 pub const fn reduction_tile(item_bytes: usize) -> usize {
-    traversal::THREADS * traversal::VECTORS * per_vector(&[item_bytes])
+    use crate::spec::traversal::{THREADS, VECTORS};
+    THREADS * VECTORS * per_vector(&[item_bytes])
 }
 
 /// What follows the pointers to the input and to the result. A pointer in here would give slower, generic accesses.
@@ -56,6 +59,7 @@ pub const STENCIL_CHANNELS: usize = 4;
 /// The most bytes of an item that a stencil reads.
 pub const STENCIL_ITEM_BYTES: usize = 32;
 /// The longest side of a window.
+#[cfg(not(host))]
 pub const STENCIL_SIDE: usize = 15;
 
 /// The shape of a stencil's tile in shared memory, in items.

@@ -16,7 +16,6 @@ pub mod markers;
 mod methods;
 mod options;
 mod orientation;
-#[allow(dead_code, reason = "the kernels use the rest")]
 mod spec;
 mod standard;
 mod stuffing;

@@ -15,6 +15,7 @@ pub fn rank<T: Number>(element: T) -> u64 {
     (key as u64 ^ bias::<T>()) & u64::MAX >> (64 - 8 * size_of::<T>())
 }
 
+#[cfg(host)]
 pub fn from_rank<T: Number>(rank: u64) -> T {
     T::from_key(rank ^ bias::<T>())
 }

@@ -11,7 +11,6 @@ mod masks;
 mod methods;
 mod missing;
 mod operation;
-#[allow(dead_code, reason = "the kernels use the rest")]
 mod spec;
 mod stages;
 

@@ -9,7 +9,6 @@ mod min_max;
 mod missing;
 mod operation;
 mod slices;
-#[allow(dead_code, reason = "the kernels use the rest")]
 mod spec;
 mod statistic;
 mod tensors;

@@ -12,7 +12,6 @@ mod mapping;
 mod methods;
 mod missing;
 mod operation;
-#[allow(dead_code, reason = "the kernels use the rest")]
 mod spec;
 
 pub use description::{Crop, Edges, PassOrder, Resize, Resizer};

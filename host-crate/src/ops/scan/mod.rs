@@ -5,5 +5,4 @@ mod gpu;
 mod lines;
 mod methods;
 mod operation;
-#[allow(dead_code, reason = "the kernels use the rest")]
 mod spec;

@@ -17,8 +17,6 @@ pub const LEVELS: usize = 4;
 /// The elements that a thread has of a line at a time, where lines are columns. Runs of an odd length start in
 /// different banks of shared memory.
 pub const RUN: usize = 15;
-/// The same where a thread has a line to itself.
-pub const SERIAL_RUN: usize = 8;
 
 /// A running sum: an `f64`, or an `i64` that wraps.
 pub trait PrefixSum: Number {
@@ -95,6 +93,10 @@ pub struct RowsArgs {
 }
 
 /// What a launch on columns does with each part of a line.
+#[cfg_attr(
+    not(host),
+    expect(dead_code, reason = "the host constructs it, and passes it in a kernel's arguments")
+)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(u32)]
 pub enum ColumnsPhase {

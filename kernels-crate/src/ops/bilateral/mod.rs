@@ -25,6 +25,5 @@ macro_rules! direct {
     };
 }
 
-#[allow(dead_code, reason = "the host uses the rest")]
 #[path = "../../../../host-crate/src/ops/bilateral/spec.rs"]
 pub mod spec;

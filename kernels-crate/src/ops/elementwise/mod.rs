@@ -21,6 +21,5 @@ macro_rules! convert {
     }};
 }
 
-#[allow(dead_code, reason = "the host uses the rest")]
 #[path = "../../../../host-crate/src/ops/elementwise/spec/mod.rs"]
 pub mod spec;

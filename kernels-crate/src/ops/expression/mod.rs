@@ -18,6 +18,5 @@ macro_rules! lookup {
     };
 }
 
-#[allow(dead_code, reason = "the host uses the rest")]
 #[path = "../../../../host-crate/src/ops/expression/spec.rs"]
 pub mod spec;

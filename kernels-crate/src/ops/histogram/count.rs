@@ -2,6 +2,7 @@
 
 use super::spec::HistogramArgs;
 use crate::{
+    collective::atomic,
     flat::for_each_element,
     simt::{self, Global, WARP, shared},
     spec::traversal::THREADS,
@@ -21,7 +22,8 @@ pub unsafe fn bytes(a: Global<u8>, out: Global<u8>, args: &HistogramArgs) {
         counts.at((i * THREADS) as i32 + thread).write(0);
     }
     simt::sync_block();
-    let count = |value: u8| counts.at(thread % lanes).at(i32::from(value) * lanes).atomic_add(1);
+    let count =
+        |value: u8| atomic::add_shared(counts.at(thread % lanes).at(i32::from(value) * lanes).pointer(), 1);
     let count_all =
         |_: &mut (), values: &[u8; 16], _: &[u8; 16], _: usize| values.iter().for_each(|&value| count(value));
     for_each_element((a, None), args.len as usize, &mut (), count_all, |_, value, _, _| count(value));
@@ -32,7 +34,7 @@ pub unsafe fn bytes(a: Global<u8>, out: Global<u8>, args: &HistogramArgs) {
             total += counts.at(thread * lanes + (lane + thread) % lanes).read();
         }
         if total != 0 {
-            out.cast::<u64>().at(thread as usize).atomic_add(total.into());
+            atomic::add_global(out.cast::<u64>().at(thread as usize).pointer(), total.into());
         }
     }
 }
@@ -48,7 +50,7 @@ pub unsafe fn words(a: Global<u8>, out: Global<u8>, args: &HistogramArgs) {
     simt::launch_bounds::<THREADS, 2>();
     let flush = |(value, count): (u16, u64)| {
         if count != 0 {
-            out.cast::<u64>().at(value.into()).atomic_add(count);
+            atomic::add_global(out.cast::<u64>().at(value.into()).pointer(), count);
         }
     };
     let count = |run: &mut (u16, u64), value: u16| {

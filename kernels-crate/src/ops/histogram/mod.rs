@@ -14,6 +14,5 @@ macro_rules! words {
     };
 }
 
-#[allow(dead_code, reason = "the host uses the rest")]
 #[path = "../../../../host-crate/src/ops/histogram/spec.rs"]
 pub mod spec;

@@ -3,7 +3,6 @@
 use super::{
     coefficients::{SharedCoefficients, WORDS},
     picture::{own_block, thread_number},
-    prefix_sums::sum_before,
     spec::{
         args::{EncodeArgs, THREADS},
         coding::{Bits, Quantiser, Tables, put_ac},
@@ -11,6 +10,7 @@ use super::{
     },
 };
 use crate::{
+    collective::{Block, atomic},
     simt::{self, Global, shared},
     spec::unroll::unrolled,
 };
@@ -35,12 +35,12 @@ pub unsafe fn place(memory: Global<u8>, tables: Global<u8>, _: Global<u8>, args:
             BlockEncoder::new(memory, tables, args, layout.component_at(ordinal % layout.phases().max(1)));
         count = encoder.dc_bits(ordinal).count() + (encoder.measure(ordinal).read() >> 16);
     }
-    let before = sum_before(count.into(), u64::MAX);
+    let before = Block::linear::<THREADS>().exclusive_scan(count, 0, |a, b| a + b);
     if is_block {
-        memory.at(args.offsets as usize).cast::<u32>().at(ordinal as usize).write(before as u32);
+        memory.at(args.offsets as usize).cast::<u32>().at(ordinal as usize).write(before);
     }
     if simt::thread_index() == THREADS as u32 - 1 {
-        group_of(memory, args, ordinal).write(before + u64::from(count));
+        group_of(memory, args, ordinal).write(u64::from(before + count));
     }
 }
 
@@ -55,7 +55,10 @@ pub unsafe fn run(memory: Global<u8>, tables: Global<u8>, stream: Global<u8>, ar
     let (mut packer, mut index) = (BitPacker::new((position % 32) as u32), (position / 32) as usize);
     // Neighbours share their first and last words, but no bit, so adding joins them.
     let add = |index: usize, word: u32| {
-        stream.cast::<u64>().at(index / 2).atomic_add(u64::from(word.swap_bytes()) << (32 * (index % 2)))
+        atomic::add_global(
+            stream.cast::<u64>().at(index / 2).pointer(),
+            u64::from(word.swap_bytes()) << (32 * (index % 2)),
+        )
     };
     let mut put = |bits: Bits| {
         if let Some(word) = packer.put(bits) {

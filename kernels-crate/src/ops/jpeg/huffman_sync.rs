@@ -9,15 +9,19 @@
 use super::{
     picture::{DecodeContext, thread_number},
     spec::{
-        args::{DecodeArgs, State, THREADS},
+        args::{DecodeArgs, THREADS},
         symbol::SHORT,
     },
+    state::DecoderState,
     stream::{ALL_TABLES, HuffmanLookup, decode_piece},
 };
-use crate::simt::{self, Global, shared};
+use crate::{
+    collective::atomic,
+    simt::{self, Global, shared},
+};
 
 /// The entry of a piece that has not been read.
-const UNKNOWN: State = State(u32::MAX);
+const UNKNOWN: DecoderState = DecoderState(u32::MAX);
 
 #[inline(always)]
 pub unsafe fn run(memory: Global<u8>, args: &DecodeArgs) {
@@ -33,12 +37,13 @@ pub unsafe fn run(memory: Global<u8>, args: &DecodeArgs) {
 
     // `exits[thread]` is that of the thread before.
     let (exits, rereads) = (shared![u32; THREADS + 1], shared![u32; 1]);
-    let stored = if args.turn == 0 { u64::from(UNKNOWN.0) } else { states.read_fresh() };
-    let mut entry = State(stored as u32);
+    let stored = if args.turn == 0 { u64::from(UNKNOWN.0) } else { atomic::load_relaxed(states.pointer()) };
+    let mut entry = DecoderState(stored as u32);
     exits.at(thread + 1).write((stored >> 32) as u32);
     if thread == 0 {
         // The block before may be changing it. Then the next launch sees that.
-        let before = if args.turn == 0 || index == 0 { 0 } else { states.skip(-8).read_fresh() };
+        let before =
+            if args.turn == 0 || index == 0 { 0 } else { atomic::load_relaxed(states.skip(-8).pointer()) };
         exits.write((before >> 32) as u32);
         rereads.write(0);
     }
@@ -46,10 +51,11 @@ pub unsafe fn run(memory: Global<u8>, args: &DecodeArgs) {
     let mut rereads_so_far = 0;
     loop {
         simt::sync_block();
-        let wanted = if span.run.restarts() { State::START } else { State(exits.at(thread).read()) };
+        let wanted =
+            if span.run.restarts() { DecoderState::START } else { DecoderState(exits.at(thread).read()) };
         let is_stale = is_active && wanted != entry;
         if is_stale {
-            rereads.atomic_add(1);
+            atomic::add_shared(rereads.pointer(), 1);
         }
         simt::sync_block();
         let rereads = rereads.read();
@@ -61,7 +67,7 @@ pub unsafe fn run(memory: Global<u8>, args: &DecodeArgs) {
             entry = wanted;
             let (exit, blocks) = decode_piece(&context, lookup, span.bits(0), entry, picture.period, |_| {});
             exits.at(thread + 1).write(exit.0);
-            states.publish(u64::from(exit.0) << 32 | u64::from(entry.0));
+            atomic::store_relaxed(states.pointer(), u64::from(exit.0) << 32 | u64::from(entry.0));
             context.at::<u64>(picture.counts, index).write(u64::from(blocks) * u64::from(span.pieces()));
         }
     }

@@ -4,10 +4,11 @@ use super::{
     coefficients::{SharedCoefficients, WORDS},
     picture::{DecodeContext, own_block, thread_number},
     spec::{
-        args::{DC_LANE, DecodeArgs, Record},
+        args::{DecodeArgs, Record},
         dct::{self, BLOCK, ZIGZAG},
         symbol::SHORT,
     },
+    state::DC_LANE,
     stream::{GpuBitReader, HuffmanLookup},
 };
 use crate::{

@@ -6,9 +6,10 @@
 use super::{
     picture::{DecodeContext, thread_number},
     spec::{
-        args::{DC_LANE, DC_LANES, DecodeArgs, Picture, Record, State, Verdict},
+        args::{DecodeArgs, Picture, Record, Verdict},
         symbol::SHORT,
     },
+    state::{DC_LANE, DC_LANES, DecoderState},
     stream::{ALL_TABLES, DecodedSymbol, HuffmanLookup, decode_piece},
 };
 use crate::simt::{self, Global, shared};
@@ -44,7 +45,7 @@ unsafe fn read_piece(context: &DecodeContext, lookup: HuffmanLookup, piece: u32)
     let first_block = before + nth * ((through - before) / span.pieces().max(1));
 
     let states = context.at::<[u32; 2]>(picture.states, run);
-    let [entry, exit] = states.read().map(State);
+    let [entry, exit] = states.read().map(DecoderState);
     // Where all components have the same codes, only the count of blocks tells the phase.
     let phases = picture.layout.phases();
     let phase = if picture.period == phases { entry.phase() } else { first_block % phases.max(1) };
@@ -71,7 +72,7 @@ unsafe fn read_piece(context: &DecodeContext, lookup: HuffmanLookup, piece: u32)
         context,
         lookup,
         span.bits(nth),
-        State::new(entry.unread(), entry.coefficients(), phase),
+        DecoderState::new(entry.unread(), entry.coefficients(), phase),
         phases,
         note,
     );
@@ -87,7 +88,7 @@ unsafe fn read_piece(context: &DecodeContext, lookup: HuffmanLookup, piece: u32)
 ///
 /// One that does has a block. The host has counted the intervals, so if all do, each ends where it should.
 #[inline(always)]
-fn ends_interval(picture: &Picture, exit: State, blocks: u32) -> bool {
+fn ends_interval(picture: &Picture, exit: DecoderState, blocks: u32) -> bool {
     let all_blocks = picture.layout.all_blocks();
     let is_padded = exit.coefficients() == 0 && exit.unread() < 8;
     is_padded && (blocks == all_blocks || blocks < all_blocks && blocks.is_multiple_of(picture.interval))

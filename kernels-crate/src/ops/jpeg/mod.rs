@@ -8,6 +8,7 @@ mod index;
 mod picture;
 mod prefix_sums;
 mod row;
+mod state;
 mod stream;
 mod to_rgb;
 mod to_ycbcr;
@@ -36,6 +37,5 @@ bodies! {
     emit = encode::run,
 }
 
-#[allow(dead_code, reason = "the host uses the rest")]
 #[path = "../../../../host-crate/src/ops/jpeg/spec/mod.rs"]
 pub mod spec;

@@ -2,10 +2,12 @@
 
 use super::{
     picture::DecodeContext,
-    spec::args::{DC_LANES, DecodeArgs, EncodeArgs, SUM_THREADS, THREADS},
+    spec::args::{DecodeArgs, EncodeArgs, SUM_THREADS, THREADS},
+    state::DC_LANES,
 };
 use crate::{
-    simt::{self, Global, WARP, shared},
+    collective::{Block, Warp},
+    simt::{self, Global, WARP},
     spec::unroll::unrolled,
 };
 use core::array;
@@ -46,42 +48,21 @@ unsafe fn in_place(values: Global<u64>, len: u32, mask: u64) -> Option<u64> {
     let total = |[a, b, c, d]: [u64; EACH]| add(add(a, b), add(c, d));
 
     let sum = (0..steps).fold(0, |sum, step| add(sum, total(read(step))));
-    let mut before_step = simt::shuffle_u64(sum_before(sum, mask), 0);
+    let warp = Warp::full();
+    let mut before_step = warp.shuffle(Block::linear::<SUM_THREADS>().exclusive_scan(sum, 0, add), 0);
     for step in 0..steps {
         let own = read(step);
-        let mut before = add(before_step, sum_before_in_warp(total(own), mask));
+        let mut before = warp.exclusive_scan(total(own), before_step, add);
         unrolled!(K < EACH, of 8, {
             if first(step) + K < len {
                 values.at(first(step) + K).write(before);
             }
             before = add(before, own[K % EACH]);
         });
-        before_step = simt::shuffle_u64(before, WARP as u32 - 1);
+        before_step = warp.shuffle(before, WARP as u32 - 1);
     }
     (thread == SUM_THREADS - 1).then(|| {
         values.at(len).write(before_step);
         before_step
     })
-}
-
-/// The sum of the `value`s of the threads before this one. The block calls this together, once.
-#[inline(always)]
-pub unsafe fn sum_before(value: u64, mask: u64) -> u64 {
-    let (lane, warp) = (simt::thread_index() % WARP as u32, simt::thread_index() / WARP as u32);
-    let (before, of_warps) = (sum_before_in_warp(value, mask), shared![u64; SUM_THREADS / WARP]);
-    if lane == WARP as u32 - 1 {
-        of_warps.at(warp as i32).write((before + value) & mask);
-    }
-    simt::sync_block();
-    (0..warp as i32).fold(before, |sum, earlier| (sum + of_warps.at(earlier).read()) & mask)
-}
-
-#[inline(always)]
-unsafe fn sum_before_in_warp(value: u64, mask: u64) -> u64 {
-    let (lane, mut before) = (simt::thread_index() % WARP as u32, 0);
-    for distance in [1, 2, 4, 8, 16] {
-        let further = simt::shuffle_u64((before + value) & mask, lane.wrapping_sub(distance) % WARP as u32);
-        before = (before + if lane >= distance { further } else { 0 }) & mask;
-    }
-    before
 }

@@ -3,10 +3,11 @@
 use super::{
     picture::DecodeContext,
     spec::{
-        args::{State, THREADS},
+        args::THREADS,
         dct::BLOCK,
         symbol::{SHORT, Symbol},
     },
+    state::DecoderState,
 };
 use crate::simt::{self, Global, Shared};
 
@@ -100,10 +101,10 @@ pub unsafe fn decode_piece(
     context: &DecodeContext,
     lookup: HuffmanLookup,
     [start, end]: [u32; 2],
-    entry: State,
+    entry: DecoderState,
     period: u32,
     mut visit: impl FnMut(DecodedSymbol),
-) -> (State, u32) {
+) -> (DecoderState, u32) {
     let layout = &context.picture.layout;
     let mut reader = GpuBitReader::new(context, start - entry.unread());
     let (mut coefficients, mut phase, mut blocks) = (entry.coefficients(), entry.phase(), 0);
@@ -116,7 +117,7 @@ pub unsafe fn decode_piece(
         let window = reader.window();
         let symbol = lookup.find(2 * component + u32::from(coefficients != 0), window);
         if reader.position + symbol.bits() > end {
-            return (State::new(end - reader.position, coefficients, phase), blocks);
+            return (DecoderState::new(end - reader.position, coefficients, phase), blocks);
         }
         reader.skip(symbol);
         let reached = coefficients + symbol.advance();

@@ -14,6 +14,5 @@ macro_rules! mma {
     };
 }
 
-#[allow(dead_code, reason = "the host uses the rest")]
 #[path = "../../../../host-crate/src/runtime/probe/spec.rs"]
 pub mod spec;

@@ -8,6 +8,5 @@ macro_rules! radix_histogram {
     };
 }
 
-#[allow(dead_code, reason = "the host uses the rest")]
 #[path = "../../../../host-crate/src/ops/quantile/spec.rs"]
 pub mod spec;

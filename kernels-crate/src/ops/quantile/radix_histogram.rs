@@ -2,6 +2,7 @@
 
 use super::spec::{COUNTS, DigitsArgs};
 use crate::{
+    collective::atomic,
     flat::for_each_element,
     simt::{self, Global, shared},
     spec::{number::Number, traversal::THREADS},
@@ -23,7 +24,7 @@ pub unsafe fn count<T: Number, const N: usize>(x: Global<u8>, out: Global<u8>, a
 
     let count = |element: T| {
         if let Some(index) = args.sieve.count_of(element) {
-            counts.at(index as i32).atomic_add(1)
+            atomic::add_shared(counts.at(index as i32).pointer(), 1)
         }
     };
     let count_all =
@@ -35,6 +36,6 @@ pub unsafe fn count<T: Number, const N: usize>(x: Global<u8>, out: Global<u8>, a
 
     own.for_each(|index| match counts.at(index as i32).read() {
         0 => {}
-        count => out.cast::<u64>().at(index).atomic_add(count.into()),
+        count => atomic::add_global(out.cast::<u64>().at(index).pointer(), count.into()),
     });
 }

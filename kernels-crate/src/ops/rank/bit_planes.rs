@@ -4,7 +4,10 @@ use super::spec::{
     args::{BitPlanesArgs, PATCH_HEIGHT, PATCH_WIDTH, PATCHES_PER_WARP, PLANE_WARPS},
     key::Key,
 };
-use crate::simt::{self, Global, WARP};
+use crate::{
+    collective::Warp,
+    simt::{self, Global, WARP},
+};
 use core::array::from_fn;
 
 /// The grid's x counts rows of patches, within them runs of patches, and within those channels.
@@ -42,7 +45,7 @@ pub unsafe fn run<K: Key>(src: Global<u8>, planes: Global<u8>, nans: Global<u8>,
         let key = keys[patch].encode(args.flip);
         write_planes(key, planes.cast::<u32>().at((index + patch) * K::BITS), lane);
         if K::IS_FLOAT {
-            let word = simt::ballot(key == K::MAX);
+            let word = Warp::full().ballot(key == K::MAX);
             if lane == 0 {
                 nans.cast::<u32>().at(index + patch).write(word);
             }
@@ -58,7 +61,7 @@ unsafe fn write_planes<K: Key>(key: K, words: Global<u32>, lane: u32) {
         let field = (key.to_word() >> (K::BITS - bits * (part + 1))) as u32;
         let mut own = 0;
         for plane in 0..bits {
-            let word = simt::ballot(field & 1 << (bits - 1 - plane) != 0);
+            let word = Warp::full().ballot(field & 1 << (bits - 1 - plane) != 0);
             own = if lane == plane as u32 { word } else { own };
         }
         if lane < bits as u32 {

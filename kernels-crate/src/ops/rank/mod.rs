@@ -85,6 +85,5 @@ macro_rules! radix_select {
     };
 }
 
-#[allow(dead_code, reason = "the host uses the rest")]
 #[path = "../../../../host-crate/src/ops/rank/spec/mod.rs"]
 pub mod spec;

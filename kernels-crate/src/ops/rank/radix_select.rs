@@ -12,7 +12,10 @@ use super::spec::{
     args::{PATCH_HEIGHT, PATCH_WIDTH, RadixSelectArgs, WARP_WORDS},
     key::Key,
 };
-use crate::simt::{self, Global, Shared, WARP};
+use crate::{
+    collective::atomic,
+    simt::{self, Global, Shared, WARP},
+};
 use core::array::from_fn;
 
 type WindowWords = [u32; WARP_WORDS];
@@ -155,7 +158,7 @@ impl<'a> RadixSearch<'a> {
         }
         let counter = self.counter;
         self.counter = counter.at(WARP as i32);
-        counter.atomic_add(count);
+        atomic::add_shared(counter.pointer(), count);
         simt::sync_block();
         counter.read()
     }

@@ -18,7 +18,10 @@ use super::{
         key::Key,
     },
 };
-use crate::simt::{self, Global, Shared};
+use crate::{
+    collective::Warp,
+    simt::{self, Global, Shared},
+};
 use core::array::from_fn;
 
 /// The rows of the core that are read at once, for a block of so many `rows`.
@@ -95,7 +98,7 @@ unsafe fn down_columns<C: KeyPack, const ROWS: usize, const IS_LOW: bool>(
     let by_quads =
         may_clamp & source.is_aligned() & (row_len >= 4) & (has_quad | is_replaced(x) & is_replaced(x + 3));
 
-    let mut best: ThreadKeys<C, ROWS> = if simt::ballot(!by_quads) == 0 {
+    let mut best: ThreadKeys<C, ROWS> = if Warp::full().all(by_quads) {
         let column = if has_quad { x as u32 } else { 0 };
         slide::<C, ROWS, IS_LOW>(taps, |row| {
             C::from_quad(

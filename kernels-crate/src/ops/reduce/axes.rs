@@ -5,13 +5,14 @@
 //! 3. The threads that have the same results join theirs, and the first of them writes the result or the part's state.
 
 use super::{
-    output::{Teams, write_result, write_state},
+    output::{write_result, write_state},
     spec::{
         AccumulatorWords, AxisReduction, ElementRun, ResultKind,
         kernels::{AxesArgs, FUSED_BLOCKS, FusedArgs, resident_blocks},
     },
 };
 use crate::{
+    collective::{Payload, Segments},
     simt::{self, Global, ParamPtr},
     spec::{
         number::Number,
@@ -21,7 +22,7 @@ use crate::{
     },
     walk::{GpuInterpreter, Patch, PatchPointer, PatchPosition, ThreadPosition, advance, unpack},
 };
-use core::mem::offset_of;
+use core::{marker::PhantomData, mem::offset_of};
 
 /// The elements that are added at once where a patch is one run. Every patch has a multiple of it.
 const RUN: usize = 8;
@@ -31,6 +32,28 @@ struct ColumnAccumulators<S, const COLUMNS: usize> {
     each: [S; COLUMNS],
     /// Whether the walk [has runs](crate::spec::walk::Walk::has_runs), so that the first takes all the columns.
     has_runs: bool,
+}
+
+/// An accumulator of reduction `R` on its way to another thread. Only the words that `R` uses move.
+#[derive(Clone, Copy)]
+#[repr(transparent)]
+struct PackedAccumulator<T, R>(AccumulatorWords, PhantomData<(T, R)>);
+
+// SAFETY: it is an array of integers.
+unsafe impl<T: Number, R: AxisReduction<T>> Payload for PackedAccumulator<T, R> {
+    const BYTES: usize = 8 * R::ACCUMULATOR_WORDS;
+}
+
+impl<T: Number, R: AxisReduction<T>> PackedAccumulator<T, R> {
+    #[inline(always)]
+    fn new(accumulator: R::Accumulator) -> Self {
+        Self(R::to_words(accumulator), PhantomData)
+    }
+
+    #[inline(always)]
+    fn unpack(self) -> R::Accumulator {
+        R::from_words(self.0)
+    }
 }
 
 /// Reduces the elements of `args.input`.
@@ -228,7 +251,7 @@ unsafe fn reduce<T: Number, R: AxisReduction<T>, const ROWS: usize, const COLUMN
     }
     join_and_write::<T, R, COLUMNS>(
         accumulators,
-        Teams { segments: args.segments, segment_len: args.segment_len, slot },
+        Segments { count: args.segments, len: args.segment_len, slot },
         (to, columns),
         args,
     )
@@ -238,35 +261,36 @@ unsafe fn reduce<T: Number, R: AxisReduction<T>, const ROWS: usize, const COLUMN
 #[inline(always)]
 unsafe fn join_and_write<T: Number, R: AxisReduction<T>, const COLUMNS: usize>(
     ColumnAccumulators { each: mut accumulators, has_runs }: ColumnAccumulators<R::Accumulator, COLUMNS>,
-    segments: Teams,
+    segments: Segments,
     (mut to, columns): (Global<u8>, u32),
     args: &AxesArgs,
 ) {
-    let room = simt::dynamic_shared().at(args.slot_bytes as i32).cast::<u64>();
+    let scratch = simt::dynamic_shared().at(args.slot_bytes as i32).cast::<u64>().pointer();
     if (args.joins_columns != 0) & !has_runs {
         (1..COLUMNS).for_each(|column| accumulators[0] = R::join(accumulators[0], accumulators[column]));
     }
-    let join =
-        |a: AccumulatorWords, b: AccumulatorWords| R::to_words(R::join(R::from_words(a), R::from_words(b)));
-    let mut words = [[0; 5]; COLUMNS];
-    (0..COLUMNS).for_each(|column| words[column] = R::to_words(accumulators[column]));
+    let join = |a: PackedAccumulator<T, R>, b: PackedAccumulator<T, R>| {
+        PackedAccumulator::new(R::join(a.unpack(), b.unpack()))
+    };
+    let mut packed = [PackedAccumulator::new(accumulators[0]); COLUMNS];
+    (1..COLUMNS).for_each(|column| packed[column] = PackedAccumulator::new(accumulators[column]));
     let results = if has_runs || args.joins_columns != 0 {
-        [words[0]] = segments.join([words[0]], R::ACCUMULATOR_WORDS, room, join);
+        [packed[0]] = segments.reduce([packed[0]], scratch, join);
         columns.min(1)
     } else {
-        words = segments.join(words, R::ACCUMULATOR_WORDS, room, join);
+        packed = segments.reduce(packed, scratch, join);
         columns
     };
 
     // The code is for the first column, and each of the others moves there in turn.
     for _ in 0..simt::opaque(if segments.is_leader() { results as i32 } else { 0 }) {
-        let state = R::to_state(R::from_words(words[0]), args.order);
+        let state = R::to_state(packed[0].unpack(), args.order);
         if args.finish.kind == ResultKind::State {
             write_state(to, state)
         } else {
             write_result(args.finish.value::<T, R>(state), (to, args.out.dtype), args.overflow)
         }
-        (1..COLUMNS).for_each(|next| words[next - 1] = words[next]);
+        (1..COLUMNS).for_each(|next| packed[next - 1] = packed[next]);
         to = to.skip(args.out.column_stride);
     }
 }

@@ -1,55 +1,86 @@
-//! Merges the states of a block's threads.
+//! Merges the states of the parts of a reduction along axes, in an order that depends only on their number.
 
-use super::spec::{Reduction, State};
+use super::{
+    output::{read_state, write_result, write_state},
+    spec::{
+        AxisReduction, Reduction, ResultKind, State,
+        kernels::{MERGE_BATCH, MERGE_THREADS, MergeArgs},
+    },
+};
 use crate::{
-    simt::{self, Shared, WARP},
-    spec::number::Number,
+    collective::Segments,
+    float16::f16,
+    simt::{self, Global, shared},
+    spec::number::with_type,
 };
 
-/// Merges the states of the first `lanes` lanes of the warp into lane 0.
-///
 /// # Safety
 ///
-/// The whole warp calls this together.
+/// The states are written, the grid covers the results, and `carries` and `out` have a place for each if they are used.
 #[inline(always)]
-unsafe fn merge_warp<T: Number, R: Reduction<T>>(mut state: State, lanes: usize) -> State {
-    let lane = simt::thread_index() % WARP as u32;
-    for level in 0..5 {
-        let distance: u32 = 16 >> level;
-        if distance < lanes as u32 {
-            let mut other = R::EMPTY;
-            for word in 0..R::WORDS {
-                other[word] = simt::shuffle_u64(state[word], lane ^ distance);
-            }
-            state = R::merge(state, other);
-        }
+pub unsafe fn merge<R>(states: Global<u8>, carries: Global<u8>, out: Global<u8>, args: &MergeArgs)
+where
+    R: AxisReduction<u8>
+        + AxisReduction<u16>
+        + AxisReduction<i16>
+        + AxisReduction<i32>
+        + AxisReduction<u32>
+        + AxisReduction<i64>,
+    R: AxisReduction<f16> + AxisReduction<f32> + AxisReduction<f64>,
+{
+    simt::launch_bounds::<MERGE_THREADS, 1>();
+    let scratch = shared![u64; 4 * MERGE_THREADS].pointer();
+    let thread = simt::thread_index();
+    let segments = Segments {
+        count: 1 << args.segments_log2,
+        len: simt::block_size() >> args.segments_log2,
+        slot: thread,
+    };
+    let result = (simt::block_index()[0] << args.segments_log2) + thread % segments.count;
+    let is_result = result < args.results;
+    let (mut carry, mut to) = (carries, out);
+    for axis in &args.axes {
+        let index = i64::from(axis.index.of(result));
+        (carry, to) = (carry.skip(index * axis.carry_stride), to.skip(index * axis.out_stride));
     }
-    state
-}
 
-/// Merges the states of a block of `THREADS` into thread 0.
-///
-/// # Safety
-///
-/// The whole block calls this together. `scratch` has a state for each warp, and is in use until the next barrier.
-#[inline(always)]
-pub unsafe fn merge_block<T: Number, R: Reduction<T>, const THREADS: usize>(
-    state: State,
-    scratch: Shared<u64>,
-) -> State {
-    let (thread, warps) = (simt::thread_index() as usize, THREADS / WARP);
-    let mut state = merge_warp::<T, R>(state, WARP);
-    if thread.is_multiple_of(WARP) {
-        for word in 0..R::WORDS {
-            scratch.at((word * warps + thread / WARP) as i32).write(state[word]);
+    let merge = |a: State, b: State| with_type!(args.from, T => <R as Reduction<T>>::merge(a, b));
+    // These two are the same for every type.
+    let (empty, shifted) = (<R as Reduction<u8>>::EMPTY, <R as AxisReduction<u8>>::shifted);
+    let mut state = empty;
+    if is_result & segments.is_leader() & (args.has_carries != 0) {
+        state = read_state(carry);
+    }
+    let first =
+        (result / args.inner * args.parts) as usize * args.inner as usize + (result % args.inner) as usize;
+    let mut part = if is_result { thread >> args.segments_log2 } else { args.parts };
+    while part < args.parts {
+        let mut batch = [empty; MERGE_BATCH];
+        for i in 0..MERGE_BATCH {
+            let part = part + i as u32 * segments.len;
+            if part < args.parts {
+                batch[i] =
+                    read_state(states.at((first + part as usize * args.inner as usize) * size_of::<State>()));
+            }
+        }
+        for _ in 0..simt::opaque(MERGE_BATCH as i32) {
+            let lacking = u64::from(part & (args.folds - 1)) * args.fold_step;
+            state = merge(state, shifted(batch[0], lacking));
+            (1..MERGE_BATCH).for_each(|next| batch[next - 1] = batch[next]);
+            part += segments.len;
         }
     }
-    simt::sync_block();
-    if thread < WARP {
-        for word in 0..R::WORDS {
-            state[word] = scratch.at((word * warps + thread % warps) as i32).read();
+
+    let [state] = segments.reduce([state], scratch, merge);
+    if is_result & segments.is_leader() {
+        if args.finish.kind == ResultKind::State {
+            write_state(carry, state)
+        } else {
+            write_result(
+                with_type!(args.from, T => args.finish.value::<T, R>(state)),
+                (to, args.to),
+                args.overflow,
+            )
         }
-        state = merge_warp::<T, R>(state, warps);
     }
-    state
 }

@@ -3,47 +3,53 @@
 mod axes;
 mod merge;
 mod output;
-mod parts;
 mod whole;
 
-/// The kernel for a reduction and a type.
+/// The kernel that reduces a whole array. If `$is_lean`, it fits in 40 registers, and so three blocks are resident.
 macro_rules! whole {
-    ($reduction:ident, $T:ty) => {
+    ($reduction:ident, $T:ty, $is_lean:expr) => {
         $crate::ops::reduce::whole::reduce::<
             $T,
             $crate::ops::reduce::spec::$reduction,
             { 16 / size_of::<$T>() },
+            { if $is_lean { 3 } else { 2 } },
         >
+    };
+}
+
+macro_rules! is_float {
+    ($T:ty) => {
+        <$T as $crate::spec::number::Number>::TYPE.is_float()
     };
 }
 
 macro_rules! sum {
     ($name:ident; $T:ty) => {
-        whole!(Sum, $T)
+        whole!(Sum, $T, !is_float!($T))
     };
 }
 
 macro_rules! dot {
     ($name:ident; $T:ty) => {
-        whole!(Dot, $T)
+        whole!(Dot, $T, false)
     };
 }
 
 macro_rules! var {
     ($name:ident; $T:ty) => {
-        whole!(Var, $T)
+        whole!(Var, $T, false)
     };
 }
 
 macro_rules! min {
     ($name:ident; $T:ty) => {
-        whole!(Min, $T)
+        whole!(Min, $T, !is_float!($T))
     };
 }
 
 macro_rules! max {
     ($name:ident; $T:ty) => {
-        whole!(Max, $T)
+        whole!(Max, $T, !is_float!($T))
     };
 }
 
@@ -91,7 +97,7 @@ macro_rules! fused_sum {
 
 macro_rules! merge_sum {
     ($name:ident;) => {
-        $crate::ops::reduce::parts::merge::<$crate::ops::reduce::spec::Sum>
+        $crate::ops::reduce::merge::merge::<$crate::ops::reduce::spec::Sum>
     };
 }
 
@@ -115,7 +121,7 @@ macro_rules! fused_var {
 
 macro_rules! merge_var {
     ($name:ident;) => {
-        $crate::ops::reduce::parts::merge::<$crate::ops::reduce::spec::Var>
+        $crate::ops::reduce::merge::merge::<$crate::ops::reduce::spec::Var>
     };
 }
 
@@ -139,10 +145,9 @@ macro_rules! fused_extreme {
 
 macro_rules! merge_extreme {
     ($name:ident;) => {
-        $crate::ops::reduce::parts::merge::<$crate::ops::reduce::spec::Max>
+        $crate::ops::reduce::merge::merge::<$crate::ops::reduce::spec::Max>
     };
 }
 
-#[allow(dead_code, unused_imports, reason = "the host uses the rest")]
 #[path = "../../../../host-crate/src/ops/reduce/spec/mod.rs"]
 pub mod spec;

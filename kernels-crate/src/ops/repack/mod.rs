@@ -8,6 +8,5 @@ macro_rules! repack {
     };
 }
 
-#[allow(dead_code, reason = "the host uses the rest")]
 #[path = "../../../../host-crate/src/exec/repack/spec.rs"]
 pub mod spec;

@@ -21,6 +21,7 @@ use super::{
     },
 };
 use crate::{
+    collective::Warp,
     simt::{self, Global, Shared, WARP},
     spec::number::Number,
 };
@@ -118,7 +119,7 @@ pub unsafe fn run<T: Number, S: ResizeSum, const RESIDENT: usize>(
         let mut results = sums[i].map(S::finish);
         if is_weighted {
             let lane = (simt::thread_index() % 32) | (channels.count - 1);
-            let alphas = results.map(|result| S::from_word(simt::shuffle_u64(result.to_word(), lane)));
+            let alphas = results.map(|result| Warp::full().shuffle(result, lane));
             results = from_fn(|i| {
                 if channel == channels.count - 1 {
                     results[i]

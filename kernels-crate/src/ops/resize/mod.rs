@@ -18,6 +18,5 @@ macro_rules! fma {
     };
 }
 
-#[allow(dead_code, reason = "the host uses the rest")]
 #[path = "../../../../host-crate/src/ops/resize/spec/mod.rs"]
 pub mod spec;

@@ -11,13 +11,17 @@
 //! ```
 
 use super::{
-    spec::{ColumnsArgs, ColumnsPhase, PrefixSum, RUN, SERIAL_RUN, Summand, THREADS},
-    sums::plus_if,
+    spec::{ColumnsArgs, ColumnsPhase, PrefixSum, RUN, Summand, THREADS},
+    sums::wrapping_sum,
 };
 use crate::{
+    collective::Segments,
     simt::{self, Global, Shared, shared},
     spec::number::Number,
 };
+
+/// The elements that a thread of the serial kernel has in flight at once.
+const SERIAL_RUN: usize = 8;
 
 /// # Safety
 ///
@@ -26,8 +30,9 @@ use crate::{
 #[inline(always)]
 pub unsafe fn scan<T: Summand>(x: Global<u8>, out: Global<u8>, parts: Global<u8>, args: &ColumnsArgs) {
     simt::launch_bounds::<THREADS, 2>();
-    let (room, staging) = (shared![u64; THREADS].cast::<T::Sum>(), shared![u64; THREADS * RUN]);
+    let (scratch, staging) = (shared![u64; THREADS].pointer(), shared![u64; THREADS * RUN]);
     let [block, part, _] = simt::block_index();
+    let segments = Segments { count: args.segments, len: args.segment_len, slot: simt::thread_index() };
     let rank = simt::thread_index() / args.segments;
     let line = block * args.segments + simt::thread_index() % args.segments;
     let (outer, inner) = (line / args.inner, line % args.inner);
@@ -79,7 +84,7 @@ pub unsafe fn scan<T: Summand>(x: Global<u8>, out: Global<u8>, parts: Global<u8>
         }
         let mut total = T::Sum::ZERO;
         (0..RUN).for_each(|i| total = total.plus(run[i].to_sum()).0);
-        let (before, all) = across_team(total, rank, room, args);
+        let (before, all) = segments.exclusive_scan(total, T::Sum::ZERO, scratch, wrapping_sum);
         if args.phase == ColumnsPhase::Sums {
             let (mut results, _) = running(&run, carry.plus(before).0, args);
             if args.is_narrow != 0 {
@@ -193,26 +198,4 @@ unsafe fn exchange<T: Number>(
     let mut taken = *run;
     (0..RUN).for_each(|i| taken[i] = take(i).cast().read());
     taken
-}
-
-/// The sum of the totals of the members before this one, and of all. In each round a sum covers twice as many.
-///
-/// # Safety
-///
-/// The whole block calls this together.
-#[inline(always)]
-unsafe fn across_team<S: PrefixSum>(total: S, rank: u32, room: Shared<S>, args: &ColumnsArgs) -> (S, S) {
-    let of =
-        |other: u32| room.at((simt::thread_index() - rank * args.segments + other * args.segments) as i32);
-    let (mut sum, mut distance) = (total, 1);
-    loop {
-        simt::sync_block();
-        of(rank).write(sum);
-        simt::sync_block();
-        if distance >= args.segment_len {
-            return (if rank == 0 { S::ZERO } else { of(rank - 1).read() }, of(args.segment_len - 1).read());
-        }
-        sum = plus_if(rank >= distance, sum, of(rank.saturating_sub(distance)).read());
-        distance *= 2;
-    }
 }

@@ -14,11 +14,11 @@
 
 use super::{
     spec::{LEVELS, PrefixSum, RowsArgs},
-    sums::{plus_if, shuffle},
+    sums::{plus_if, wrapping_sum},
 };
 use crate::{
-    flat::Mailbox,
-    simt::{self, Global, WARP},
+    collective::{FlaggedWord, Warp},
+    simt::{Global, WARP},
 };
 
 /// What a tile knows of itself.
@@ -39,9 +39,11 @@ pub struct TileSummary<S> {
 #[inline(always)]
 pub unsafe fn look_back<S: PrefixSum>(nodes: Global<u64>, summary: TileSummary<S>, args: &RowsArgs) -> S {
     const BITS: usize = WARP.ilog2() as usize;
-    let lane = simt::thread_index() % WARP as u32;
-    let node =
-        |level: usize, index: u32| Mailbox::new(nodes.at(2 * (args.level_starts[level] + index) as usize), 1);
+    let (warp, lane) = (Warp::full(), Warp::full().lane());
+    let over_warp = |sum: S| warp.reduce_commutative(sum, WARP as u32, wrapping_sum);
+    let node = |level: usize, index: u32| {
+        FlaggedWord::new(nodes.at(2 * (args.level_starts[level] + index) as usize).pointer(), 1)
+    };
     let own = |level: usize| summary.tile >> (BITS * level);
     let sibling = |level: usize| own(level) / WARP as u32 * WARP as u32 + lane;
     let is_needed = |level: usize| {
@@ -49,37 +51,28 @@ pub unsafe fn look_back<S: PrefixSum>(nodes: Global<u64>, summary: TileSummary<S
             && summary.tile - ((sibling(level) + 1) << (BITS * level)) < summary.reach
     };
     if lane == 0 {
-        node(0, summary.tile).post(summary.total.to_word());
+        node(0, summary.tile).publish(summary.total.to_word());
     }
 
     // The higher nodes are mostly there already, so all are asked for at once.
     let mut seen = [(0, true); LEVELS];
     for level in 0..LEVELS {
         if is_needed(level) {
-            seen[level] = node(level, sibling(level)).look();
+            seen[level] = node(level, sibling(level)).poll();
         }
     }
     let mut sum = S::ZERO;
     for level in 0..LEVELS {
         while !seen[level].1 {
-            seen[level] = node(level, sibling(level)).look();
+            seen[level] = node(level, sibling(level)).poll();
         }
         sum = sum.plus(S::from_word(seen[level].0)).0;
         if level + 1 < LEVELS && (summary.tile + 1).is_multiple_of(1 << (BITS * (level + 1))) {
             let parent = plus_if(summary.has_one_row, summary.total, over_warp(sum));
             if lane == 0 {
-                node(level + 1, own(level + 1)).post(parent.to_word());
+                node(level + 1, own(level + 1)).publish(parent.to_word());
             }
         }
     }
     over_warp(sum)
-}
-
-#[inline(always)]
-unsafe fn over_warp<S: PrefixSum>(mut sum: S) -> S {
-    let lane = simt::thread_index() % WARP as u32;
-    for level in 0..WARP.ilog2() {
-        sum = sum.plus(shuffle(sum, lane ^ 1 << level)).0;
-    }
-    sum
 }

@@ -26,6 +26,5 @@ macro_rules! serial {
     };
 }
 
-#[allow(dead_code, reason = "the host uses the rest")]
 #[path = "../../../../host-crate/src/ops/scan/spec.rs"]
 pub mod spec;

@@ -15,9 +15,10 @@
 use super::{
     look_back::{TileSummary, look_back},
     spec::{PrefixSum, RowsArgs, Summand, THREADS, VECTORS},
-    sums::{plus_if, shuffle},
+    sums::{plus_if, wrapping_sum},
 };
 use crate::{
+    collective::{Block, Warp},
     simt::{self, Global, Shared, WARP, shared},
     spec::number::Number,
 };
@@ -44,7 +45,7 @@ pub unsafe fn scan<T: Summand, const N: usize>(
     let (warp, lane) = (simt::thread_index() / WARP as u32, simt::thread_index() % WARP as u32);
     let (run_len, chunk_len) = ((VECTORS * N) as u32, (WARP * VECTORS * N) as u32);
     let staged = shared![[u32; 4]; THREADS * VECTORS].at((warp as usize * WARP * VECTORS) as i32);
-    let tile = take_tile(tree.cast());
+    let tile = Block::linear::<THREADS>().take_ticket(tree.cast().pointer());
     let start = (tile * WARPS as u32 + warp) * chunk_len;
     let chunk = WarpChunk { staged, start, len: args.elements.saturating_sub(start).min(chunk_len) };
 
@@ -58,21 +59,6 @@ pub unsafe fn scan<T: Summand, const N: usize>(
     run.finish::<T, N>(plus_if(column_of(run.start, args) > lane * run_len, before, before_chunk));
     simt::sync_warp();
     chunk.store::<T::Stored, N>(out);
-}
-
-/// This block's tile, by an atomic ticket: blocks need not start in the order of their indices.
-///
-/// # Safety
-///
-/// The whole block calls this together, and `tickets` started as zero.
-#[inline(always)]
-unsafe fn take_tile(tickets: Global<u32>) -> u32 {
-    let tile = shared![u32; 1];
-    if simt::thread_index() == 0 {
-        tile.write(tickets.take_ticket(u32::MAX));
-    }
-    simt::sync_block();
-    tile.read()
 }
 
 #[inline(always)]
@@ -234,14 +220,11 @@ impl ThreadRun<'_> {
 ///
 /// The whole warp calls this together.
 #[inline(always)]
-unsafe fn across_warp<S: PrefixSum>(mut sum: S, reach: u32) -> (S, S) {
-    let lane = simt::thread_index() % WARP as u32;
-    for level in 0..WARP.ilog2() {
-        let distance = 1 << level;
-        sum = plus_if(distance <= reach.min(lane), sum, shuffle(sum, lane.wrapping_sub(distance)));
-    }
-    let previous = shuffle(sum, lane.wrapping_sub(1));
-    (if lane == 0 { S::ZERO } else { previous }, shuffle(sum, WARP as u32 - 1))
+unsafe fn across_warp<S: PrefixSum>(sum: S, reach: u32) -> (S, S) {
+    let warp = Warp::full();
+    let scanned = warp.segmented_inclusive_scan(sum, reach, wrapping_sum);
+    let previous = warp.shuffle_up(scanned, 1);
+    (if warp.lane() == 0 { S::ZERO } else { previous }, warp.shuffle(scanned, WARP as u32 - 1))
 }
 
 /// Given the `total` of this warp's stretch, returns the sum of all that comes before it in its first row.

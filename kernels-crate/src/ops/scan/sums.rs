@@ -1,7 +1,7 @@
 //! What both kernels do with sums.
 
 use super::spec::{Carries, PrefixSum};
-use crate::simt::{self, Global};
+use crate::simt::Global;
 
 /// `sum`, with `other` added if it `counts`. A part of a sum may wrap, so long as the whole does not.
 #[inline(always)]
@@ -9,10 +9,10 @@ pub fn plus_if<S: PrefixSum>(counts: bool, sum: S, other: S) -> S {
     if counts { sum.plus(other).0 } else { sum }
 }
 
-/// `sum` as the thread in `lane` has it. The whole warp calls this together.
+/// `a + b`, for partial sums, whose wrapping does not matter.
 #[inline(always)]
-pub unsafe fn shuffle<S: PrefixSum>(sum: S, lane: u32) -> S {
-    S::from_word(simt::shuffle_u64(sum.to_word(), lane))
+pub fn wrapping_sum<S: PrefixSum>(a: S, b: S) -> S {
+    a.plus(b).0
 }
 
 /// # Safety

@@ -2,6 +2,7 @@
 #![allow(unsafe_op_in_unsafe_fn, clippy::missing_safety_doc, reason = "only their tests launch them")]
 
 pub mod broken;
+pub mod collectives;
 pub mod mismatched;
 pub mod raw;
 pub mod safe;

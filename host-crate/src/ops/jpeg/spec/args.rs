@@ -10,6 +10,7 @@ pub const SUM_THREADS: usize = 512;
 /// The pixels of a row that a thread converts.
 pub const PIXELS: usize = 8;
 /// The zeros after a stream, since threads read ahead.
+#[cfg(host)]
 pub const STREAM_PADDING: usize = 16;
 
 /// One picture of a batch that is decoded.
@@ -67,6 +68,7 @@ impl Run {
     /// Marks a run that starts an interval, and so has a known state.
     pub const RESTARTS: u32 = 1 << 31;
 
+    #[cfg(any(not(host), test))]
     #[inline(always)]
     pub fn restarts(self) -> bool {
         self.piece & Self::RESTARTS != 0
@@ -77,42 +79,6 @@ impl Run {
         self.piece & !Self::RESTARTS
     }
 }
-
-/// How a decoder stands at the border of two pieces. A symbol belongs to the piece in which it ends.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub struct State(pub u32);
-
-impl State {
-    /// At the start of an MCU. It is also the guess for a state that is not known.
-    pub const START: Self = Self(0);
-
-    #[inline(always)]
-    pub fn new(unread: u32, coefficients: u32, phase: u32) -> Self {
-        Self(phase << 16 | coefficients << 8 | unread)
-    }
-
-    /// The bits before the border that are not yet decoded: up to 30.
-    #[inline(always)]
-    pub fn unread(self) -> u32 {
-        self.0 & 255
-    }
-
-    /// Those of the block that are decoded.
-    #[inline(always)]
-    pub fn coefficients(self) -> u32 {
-        self.0 >> 8 & 255
-    }
-
-    /// Within the picture's [`period`](Picture::period).
-    #[inline(always)]
-    pub fn phase(self) -> u32 {
-        self.0 >> 16
-    }
-}
-
-/// Where a `u64` has a 16-bit sum for each component, with room between them for a carry.
-pub const DC_LANES: u64 = 0xffff | 0xffff << DC_LANE | 0xffff << (2 * DC_LANE);
-pub const DC_LANE: u32 = 21;
 
 /// Where a block is in the stream.
 #[derive(Clone, Copy)]

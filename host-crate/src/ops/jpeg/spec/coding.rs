@@ -23,6 +23,7 @@ impl Quantiser {
     /// Enough for exact quotients of up to 2^11, and few enough that the product fits.
     const FRACTION: u32 = 20;
 
+    #[cfg(host)]
     pub fn new(divisor: u8) -> Self {
         Self((1_u32 << Self::FRACTION).div_ceil(divisor.into()) << 8 | u32::from(divisor))
     }

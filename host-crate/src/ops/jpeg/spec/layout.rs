@@ -22,6 +22,7 @@ pub struct Layout {
 }
 
 impl Layout {
+    #[cfg(host)]
     pub fn new(size: [u32; 2], luma: [u32; 2], chroma: [u32; 2]) -> Self {
         Self { size, mcus: [size[0].div_ceil(8 * luma[0]), size[1].div_ceil(8 * luma[1])], luma, chroma }
     }
@@ -84,6 +85,7 @@ impl Layout {
         self.mcus[0] * self.mcus[1] * self.phases()
     }
 
+    #[cfg(not(host))]
     #[inline(always)]
     pub fn ordinal(&self, component: u32, [x, y]: [u32; 2]) -> u32 {
         let [across, down] = self.sampling(component);
@@ -93,6 +95,7 @@ impl Layout {
     }
 
     /// The ordinal of the component's block before this one of it, if there is one.
+    #[cfg(not(host))]
     #[inline(always)]
     pub fn previous(&self, component: u32, ordinal: u32) -> Option<u32> {
         let is_first = ordinal % self.phases().max(1) == self.first_phase(component);
@@ -101,6 +104,7 @@ impl Layout {
     }
 
     /// For a block that only fills an MCU, the last real one before it, whose first coefficient it repeats.
+    #[cfg(not(host))]
     #[inline(always)]
     pub fn real_block(&self, component: u32, [x, y]: [u32; 2]) -> [u32; 2] {
         let [width, height] = self.samples(component);
@@ -116,6 +120,7 @@ impl Layout {
     }
 
     /// Where row `y` of its plane starts. The planes follow one another.
+    #[cfg(not(host))]
     #[inline(always)]
     pub fn row(&self, component: u32, y: u32) -> usize {
         let before = self.mcus[0] * self.mcus[1] * self.first_phase(component);

@@ -20,12 +20,14 @@ impl Symbol {
     /// Bits that are no code. They end a block, so that a thread which has guessed its start wrongly goes on.
     pub const INVALID: Self = Self::new(16, 0, 127);
     /// The advance of the end of a block. A progressive scan's runs of such ends have more.
+    #[cfg(host)]
     pub const END: u32 = 64;
 
     pub const fn new(code_bits: u32, size: u32, advance: u32) -> Self {
         Self(advance << 9 | size << 5 | (code_bits + size))
     }
 
+    #[cfg(host)]
     pub const fn leading_to(index: usize) -> Self {
         Self(((index / LONG) << 5) as u32)
     }

@@ -1,5 +1,6 @@
 //! Samples as unsigned integers that sort as they do, so that one piece of code serves every type of a size.
 
+#[cfg(host)]
 use crate::spec::number::DType;
 
 /// Two values in order.
@@ -29,6 +30,7 @@ pub trait Key: Ordered + Default + Ord + Send + Sync + 'static {
 }
 
 /// The bits to flip in each key of `dtype`. If the order is reversed, the least sample has the greatest key.
+#[cfg(host)]
 pub fn flip(dtype: DType, is_reversed: bool) -> u64 {
     let sign = if dtype == DType::I16 { 1 << 15 } else { 0 };
     if is_reversed { !sign } else { sign }

@@ -18,6 +18,7 @@ pub struct ExtremeOrder {
 }
 
 impl ExtremeOrder {
+    #[cfg(host)]
     pub fn new<T: Number>(is_reversed: bool) -> Self {
         let flipped = if T::TYPE.is_float() { 1 << (8 * T::TYPE.size() - 1) } else { u64::MAX };
         Self { flipped: if is_reversed { flipped } else { 0 } }
@@ -51,12 +52,14 @@ pub trait AxisReduction<T: Number>: Reduction<T> {
         run: ElementRun<T, N, impl Fn(usize) -> bool, impl Fn(u32) -> u64>,
         order: ExtremeOrder,
     );
+    #[cfg(not(host))]
     fn join(a: Self::Accumulator, b: Self::Accumulator) -> Self::Accumulator;
     fn to_words(accumulator: Self::Accumulator) -> AccumulatorWords;
     fn from_words(words: AccumulatorWords) -> Self::Accumulator;
     fn to_state(accumulator: Self::Accumulator, order: ExtremeOrder) -> State;
 
     /// The state of the same elements, were their indices greater by `count`.
+    #[cfg(not(host))]
     #[inline(always)]
     fn shifted(state: State, _count: u64) -> State {
         state

@@ -10,6 +10,7 @@ use crate::spec::number::{AnyNumber, Number};
 ///
 /// Until [`Reduction::resolve_index`], the index is that of the run which holds the extreme, so that the
 /// inner loop need not track positions.
+#[derive(Clone, Copy)]
 pub struct Extreme<const LEAST: bool>;
 
 pub type Min = Extreme<true>;
@@ -101,6 +102,7 @@ impl<T: Number> AxisReduction<T> for Max {
             <Self as Reduction<T>>::merge(*accumulator, [key as u64, index(first), element.to_word(), 0]);
     }
 
+    #[cfg(not(host))]
     #[inline(always)]
     fn join(a: State, b: State) -> State {
         <Self as Reduction<T>>::merge(a, b)
@@ -121,6 +123,7 @@ impl<T: Number> AxisReduction<T> for Max {
         [key, index, order.apply(T::from_word(element)).to_word(), 0]
     }
 
+    #[cfg(not(host))]
     #[inline(always)]
     fn shifted([key, index, element, _]: State, count: u64) -> State {
         [key, index.saturating_add(count), element, 0]

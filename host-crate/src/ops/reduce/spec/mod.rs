@@ -8,10 +8,11 @@ mod moments;
 mod reduction;
 mod total;
 
+#[cfg(host)]
+pub use {axes::ExtremeOrder, finish::Finalizer};
 pub use {
-    axes::{AccumulatorWords, AxisReduction, ElementRun, ExtremeOrder},
+    axes::{AccumulatorWords, AxisReduction, ElementRun},
     extreme::{Max, Min},
-    finish::Finalizer,
     moments::Var,
     reduction::{Reduction, ResultKind, State},
     total::{Dot, Sum},

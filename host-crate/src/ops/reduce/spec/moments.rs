@@ -14,6 +14,7 @@ use crate::spec::{
 
 /// The population variance. The state is a count, an element that serves as origin, the mean's shrunk distance from
 /// it, and the [`Deviations`]. Measuring from an element keeps a large mean from cancelling.
+#[derive(Clone, Copy)]
 pub struct Var;
 
 /// Sums of the elements' distances from an origin, and of their squares.
@@ -213,6 +214,7 @@ impl<T: Number> AxisReduction<T> for Var {
     }
 
     /// Moves the sums of `b` to the origin of `a`, which unlike a merge of states needs no division.
+    #[cfg(not(host))]
     #[inline(always)]
     fn join(a: Moments<T>, b: Moments<T>) -> Moments<T> {
         let origin = if a.count == 0 { b.origin } else { a.origin };

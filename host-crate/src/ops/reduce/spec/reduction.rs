@@ -9,6 +9,10 @@ use crate::spec::number::Number;
 pub type State = [u64; 4];
 
 /// What to take from a finished [`State`].
+#[cfg_attr(
+    not(host),
+    expect(dead_code, reason = "the host constructs it, and passes it in a kernel's arguments")
+)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(u32)]
 pub enum ResultKind {
@@ -25,8 +29,9 @@ pub enum ResultKind {
 }
 
 /// A reduction of elements of type `T`.
-pub trait Reduction<T: Number> {
+pub trait Reduction<T: Number>: Copy {
     /// Whether it reads a second array.
+    #[cfg(not(host))]
     const PAIRED: bool = false;
     /// Whether it picks one of the elements.
     const PICKS: bool = false;

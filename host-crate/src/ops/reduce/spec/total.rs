@@ -10,8 +10,10 @@ use crate::{
 };
 
 /// The sum of the elements.
+#[derive(Clone, Copy)]
 pub struct Sum;
 /// The sum of the products of two arrays.
+#[derive(Clone, Copy)]
 pub struct Dot;
 
 /// A running total that loses next to nothing at any length.
@@ -156,6 +158,7 @@ fn dot_longs<const N: usize>(a: &[i64; N], b: &[i64; N]) -> Exact<true, true> {
 macro_rules! totals {
     ($reduction:ident, paired $paired:literal, $a:ident, $b:ident; $($ty:ty => $total:ty = $run:expr;)*) => {$(
         impl Reduction<$ty> for $reduction {
+            #[cfg(not(host))]
             const PAIRED: bool = $paired;
             const WORDS: usize = <$total>::WORDS;
             type ThreadState = $total;
@@ -241,6 +244,7 @@ where
         Self::push(accumulator, &inside, &inside, 0)
     }
 
+    #[cfg(not(host))]
     #[inline(always)]
     fn join(a: Self::ThreadState, b: Self::ThreadState) -> Self::ThreadState {
         a.plus(b)

@@ -19,6 +19,7 @@ pub const MOST_TILE_BYTES: usize = 512;
 /// The samples that the general kernel takes through its first pass at once.
 pub const CHUNK: usize = 4 * THREADS;
 /// The bytes of shared memory that it needs, for sums of `size` bytes: for a chunk, and for each warp's batch of weights.
+#[cfg(host)]
 pub const fn fma_shared_bytes(size: usize) -> usize {
     (CHUNK + THREADS / 32 * BATCH) * GROUP * size
 }
@@ -87,11 +88,13 @@ pub struct Channels {
 }
 
 impl Channels {
+    #[cfg(host)]
     pub fn new(count: usize) -> Self {
         Self { count: count as u32, inverse: (1_u32 << 18).div_ceil(count as u32) }
     }
 
     /// The pixel that has `sample`, which is at most [`CHUNK`].
+    #[cfg(not(host))]
     #[inline(always)]
     pub fn pixel_of(&self, sample: u32) -> u32 {
         (sample * self.inverse) >> 18

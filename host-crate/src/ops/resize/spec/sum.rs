@@ -10,11 +10,13 @@ pub trait ResizeSum: Number {
     /// What a sum starts from.
     const START: Self;
 
+    #[cfg(host)]
     fn weight(weight: f64) -> Self;
     /// `self + weight * sample`.
     fn plus(self, weight: Self, sample: Self) -> Self;
     /// The sample that a finished sum stands for.
     fn finish(self) -> Self;
+    #[cfg(not(host))]
     fn is_finite(self) -> bool;
     /// A colour weighted by its alpha.
     fn weigh(self, alpha: Self) -> Self;
@@ -43,6 +45,7 @@ impl ResizeSum for i32 {
     const START: Self = 1 << (FRACTION_BITS - 1);
 
     /// To nearest, with ties away from zero.
+    #[cfg(host)]
     fn weight(weight: f64) -> Self {
         (weight * f64::from(1 << FRACTION_BITS) + 0.5_f64.copysign(weight)) as Self
     }
@@ -57,6 +60,7 @@ impl ResizeSum for i32 {
         (self >> FRACTION_BITS).clamp(0, 255)
     }
 
+    #[cfg(not(host))]
     #[inline(always)]
     fn is_finite(self) -> bool {
         true
@@ -84,6 +88,7 @@ macro_rules! floats {
         impl ResizeSum for $ty {
             const START: Self = -0.0;
 
+            #[cfg(host)]
             fn weight(weight: f64) -> Self {
                 weight as Self
             }
@@ -98,6 +103,7 @@ macro_rules! floats {
                 self
             }
 
+            #[cfg(not(host))]
             #[inline(always)]
             fn is_finite(self) -> bool {
                 <$ty>::is_finite(self)
