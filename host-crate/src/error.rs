@@ -1,6 +1,6 @@
 //! The one error type.
 
-use std::fmt;
+use std::{fmt, io};
 
 /// The result of every operation that can fail.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -9,6 +9,7 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 #[derive(Clone, Debug)]
 pub struct Error {
     kind: ErrorKind,
+    io_kind: Option<io::ErrorKind>,
     message: String,
 }
 
@@ -42,18 +43,30 @@ pub enum ErrorKind {
     Driver,
     /// A file is damaged, is cut short, or is not of the format that it was given as.
     InvalidData,
+    /// A file could not be opened, read or written. [`Error::io_kind`] says why.
+    Io,
     /// The flag of [`Device::with_interrupt`](crate::Device::with_interrupt) was set. Part of the output may have been written.
     Interrupted,
 }
 
 impl Error {
     pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
-        Self { kind, message: message.into() }
+        Self { kind, io_kind: None, message: message.into() }
+    }
+
+    #[cfg(feature = "formats")]
+    pub(crate) fn io(io_kind: io::ErrorKind, message: String) -> Self {
+        Self { kind: ErrorKind::Io, io_kind: Some(io_kind), message }
     }
 
     /// What kind of failure this is.
     pub fn kind(&self) -> ErrorKind {
         self.kind
+    }
+
+    /// The operating system's reason for an error of the kind [`ErrorKind::Io`], such as `NotFound`.
+    pub fn io_kind(&self) -> Option<io::ErrorKind> {
+        self.io_kind
     }
 }
 

@@ -51,7 +51,7 @@ pub struct Reading {
 impl Reading {
     pub fn settings(&self) -> formats::ReadSettings<'static> {
         let table = TableHints { decimal: self.decimal, has_header: self.header, has_totals: self.totals };
-        formats::ReadSettings { max_pixels: self.max_pixels, table, announce: &|_| {} }
+        formats::ReadSettings { max_pixels: self.max_pixels, table, ..Default::default() }
     }
 }
 
@@ -107,6 +107,7 @@ impl Writing {
         formats::WriteSettings {
             format,
             quality: self.quality,
+            subsampling: None,
             deflates: self.compression == Compression::Deflate,
             keeps_descriptions: self.metadata == Metadata::All,
             white: self.white,

@@ -2,13 +2,15 @@
 
 use super::guard::may_fail;
 use crate::{
+    error::error,
     ops::expression::Expr,
     runtime::Device,
     spec::number::DType,
     tensor::{Element, IntoView, IntoViewMut, View, ViewMut},
 };
-use anyhow::{Result, anyhow};
+use anyhow::{Context, Result};
 use half::f16;
+use std::ops::Range;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Elements {
@@ -96,7 +98,7 @@ printed!(|value| if value == 0.0 || (1e-5..1e16).contains(&value.abs()) { value.
 /// `len` zeros, or an error where a plain `Vec` would end the program.
 pub fn zeroed<T: bytemuck::Pod>(len: usize) -> Result<Vec<T>> {
     let mut values: Vec<T> = may_fail(|| bytemuck::try_zeroed_vec(len))
-        .map_err(|()| anyhow!("there is not enough memory for {len} samples"))?;
+        .map_err(|()| error!(OutOfMemory, "there is not enough memory for {len} samples"))?;
     crate::system::prefer_huge_pages(bytemuck::cast_slice_mut(&mut values));
     Ok(values)
 }
@@ -143,14 +145,21 @@ impl Elements {
         }
     }
 
-    /// Adds `other` at the end, and returns true, if it has the same type.
-    pub fn append(&mut self, other: &Self) -> Result<bool> {
+    /// Adds `other`, which has the same type, at the end.
+    pub fn append(&mut self, other: &Self) -> Result<()> {
         typed!(self, values => {
-            let Some(added) = StoredElement::peek(other) else { return Ok(false) };
-            may_fail(|| values.try_reserve(added.len())).map_err(|_| anyhow!("there is not enough memory for all its frames"))?;
+            let added = StoredElement::peek(other).context("its frames differ in type")?;
+            may_fail(|| values.try_reserve(added.len())).map_err(|_| error!(OutOfMemory, "there is not enough memory for all its frames"))?;
             values.extend_from_slice(added);
         });
-        Ok(true)
+        Ok(())
+    }
+
+    /// A copy of some of the elements.
+    pub fn slice(&self, range: Range<usize>) -> Result<Self> {
+        let mut part = Self::zeros(self.dtype(), range.len())?;
+        part.bytes_mut().copy_from_slice(&self.bytes()[range.start * self.size()..range.end * self.size()]);
+        Ok(part)
     }
 
     /// Each element as the nearest `T`.

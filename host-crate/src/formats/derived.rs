@@ -113,6 +113,6 @@ impl Series {
             array.shape[..kept.len()].iter().product(),
             notes,
         );
-        Self { array, outer: Some(kept), alpha, metadata, jpeg: None }
+        Self { array, outer: Some(kept), alpha, metadata, jpeg: None, source: None }
     }
 }

@@ -7,7 +7,7 @@ use super::{
 };
 use crate::{ops::jpeg::Jpeg, runtime::Device, spec::number::DType};
 use anyhow::{Context, Result, bail, ensure};
-use std::{mem, str::FromStr};
+use std::{mem, ops::Range, str::FromStr};
 
 /// The names of an array's axes, a letter each: any of `n` (pages), `p` (positions), `t`, `z` and `c`; then `yx`; then perhaps `c`.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -66,7 +66,23 @@ impl Size {
     }
 }
 
+/// Some whole frames of a series.
+pub struct Samples {
+    pub elements: Elements,
+    /// As [`SeriesMetadata::mask`].
+    pub mask: Option<Vec<u8>>,
+}
+
+/// Decodes a series' frames on demand.
+pub trait FrameSource: Send + Sync {
+    /// Each of the `frames` has `frame_len` samples. They are decoded on the CPU `threads` of a device, if one is given.
+    fn read(&self, frames: Range<usize>, frame_len: usize, threads: Option<&Device>) -> Result<Samples>;
+}
+
 /// One image, or a stack or animation of equal ones, or any array.
+///
+/// A *frame* is one plane of rows and columns, with its channels. A *header* is a series with its shape, type and metadata
+/// but no samples; its mask, if it has one, is empty too.
 pub struct Series {
     pub array: Array,
     /// The names of the axes before the rows. `None` where the file does not say, and its shape could be read in two ways.
@@ -75,6 +91,8 @@ pub struct Series {
     pub metadata: SeriesMetadata,
     /// The samples as a JPEG file, which a device is yet to decode or has encoded. `array` then has only their shape.
     pub jpeg: Option<Vec<u8>>,
+    /// Where the samples are, if they are still in their file. The rest is then a header.
+    pub source: Option<Box<dyn FrameSource>>,
 }
 
 impl Series {
@@ -89,6 +107,7 @@ impl Series {
             alpha: if matches!(size.channels, 2 | 4) { AlphaKind::Straight } else { AlphaKind::Not },
             metadata: SeriesMetadata::default(),
             jpeg: None,
+            source: None,
         }
     }
 
@@ -102,7 +121,7 @@ impl Series {
             ),
             _ => (None, AlphaKind::Not),
         };
-        Self { array, outer, alpha, metadata: SeriesMetadata::default(), jpeg: None }
+        Self { array, outer, alpha, metadata: SeriesMetadata::default(), jpeg: None, source: None }
     }
 
     pub fn size(&self) -> Result<Size> {
@@ -125,6 +144,75 @@ impl Series {
             _ => bail!("the shape {} is no image", self.array.shape_text()),
         };
         Ok(Size { frames: outer.iter().product(), width, height, channels })
+    }
+
+    /// The axes of one frame. Where the axes have no names, those are the last two.
+    pub fn frame_shape(&self) -> &[usize] {
+        let shape = &self.array.shape;
+        &shape[self.outer.as_ref().map_or(shape.len().saturating_sub(2), String::len)..]
+    }
+
+    pub fn frame_count(&self) -> usize {
+        self.array.shape[..self.array.shape.len() - self.frame_shape().len()].iter().product()
+    }
+
+    /// A header for the same frames along one axis, with only the metadata that says what their values mean.
+    pub(super) fn header_of_frames(&self) -> Result<Self> {
+        let shape = [&[self.frame_count()], self.frame_shape()].concat();
+        Ok(Self {
+            array: Array { shape, elements: Elements::zeros(self.array.elements.dtype(), 0)? },
+            outer: Some("n".to_owned()),
+            alpha: self.alpha,
+            metadata: self.metadata.of_values(),
+            jpeg: None,
+            source: None,
+        })
+    }
+
+    /// Whether the samples are still in their file.
+    pub fn is_lazy(&self) -> bool {
+        self.source.is_some()
+    }
+
+    /// Reads the samples, if they are still in their file.
+    pub(super) fn load(&mut self, threads: Option<&Device>) -> Result<()> {
+        let Some(source) = self.source.take() else { return Ok(()) };
+        let Samples { elements, mask } =
+            source.read(0..self.frame_count(), self.frame_shape().iter().product(), threads)?;
+        self.array.elements = elements;
+        self.set_mask_if_declared(mask)
+    }
+
+    /// Gives frames that have just been read their `mask`, unless the header has none, as after `--missing none`.
+    pub(super) fn set_mask_if_declared(&mut self, mask: Option<Vec<u8>>) -> Result<()> {
+        if self.metadata.mask.is_some() {
+            self.metadata.mask =
+                Some(mask.map_or_else(|| self.size().map(|size| vec![1; size.pixels()]), Ok)?);
+        }
+        Ok(())
+    }
+
+    /// Moves the samples and the mask out, and leaves a header.
+    pub(super) fn take_samples(&mut self) -> Result<Samples> {
+        let empty = Elements::zeros(self.array.elements.dtype(), 0)?;
+        let mask = self.metadata.mask.as_mut().map(mem::take);
+        Ok(Samples { elements: mem::replace(&mut self.array.elements, empty), mask })
+    }
+
+    /// Moves the samples and the mask of `other`, whose frames are like these, to the end of these. The shape stays.
+    pub(super) fn append_samples(&mut self, other: &mut Self) -> Result<()> {
+        let Samples { elements, mask } = other.take_samples()?;
+        if self.metadata.mask.is_some() || mask.is_some() {
+            let channels = self.size()?.channels;
+            let own = self.metadata.mask.get_or_insert_default();
+            own.resize(self.array.elements.len() / channels, 1);
+            own.extend(mask.unwrap_or_else(|| vec![1; elements.len() / channels]));
+        }
+        if self.array.elements.len() == 0 {
+            self.array.elements = elements;
+            return Ok(());
+        }
+        self.array.elements.append(&elements)
     }
 
     /// Which axis is z, for a filter with a depth. Plain pages are z, and so is the first of three axes that have no names.
@@ -160,10 +248,12 @@ impl Series {
         self.array.elements = elements;
     }
 
-    /// Takes in the first directory of an EXIF block, or a TIFF page's own, and turns the series upright as it says.
-    pub(super) fn with_exif(mut self, directory: Option<&Directory>) -> Result<Self> {
+    /// Takes in the first directory of an EXIF block, or a TIFF page's own. If it `orients` the series, that is turned
+    /// upright as the directory says.
+    pub(super) fn with_exif(mut self, directory: Option<&Directory>, orients: bool) -> Result<Self> {
         let Some(directory) = directory else { return Ok(self) };
-        let (orientation, mut size) = (Orientation::new(directory.number(exif::ORIENTATION)), self.size()?);
+        let (orientation, mut size) =
+            (Orientation::new(directory.number(exif::ORIENTATION).filter(|_| orients)), self.size()?);
         self.take_exif(directory, orientation);
         let stored = mem::replace(&mut self.array.elements, Elements::U8(Vec::new()));
         let upright = orientation.apply(stored, [size.width, size.height, size.channels])?;
@@ -191,8 +281,8 @@ impl Series {
     pub fn decode(&mut self, device: &Device, notes: &mut Vec<String>) -> Result<()> {
         let Some(file) = self.jpeg.take() else { return Ok(()) };
         self.array.elements = Elements::zeros(DType::U8, self.size()?.len())?;
-        let jpeg = Jpeg::new(&file)?;
-        device.decode_jpeg_into(&jpeg, self.array.view_mut()?)?;
+        let jpeg = self.metadata.orientation.of_jpeg(Jpeg::new(&file)?);
+        device.decode_jpeg_into(&jpeg, (self.array.view_mut()?, jpeg.shape()))?;
         notes.extend(jpeg.warning());
         Ok(())
     }
@@ -213,17 +303,14 @@ impl Series {
         }
         let (own, added) = (self.size()?, other.size()?);
         let is_alike = Size { frames: own.frames, ..added } == own
+            && self.array.elements.dtype() == other.array.elements.dtype()
             && self.alpha == other.alpha
             && self.metadata.covers(&other.metadata);
-        let is_added = is_alike && self.array.elements.append(&other.array.elements)?;
-        if is_added {
-            if self.metadata.mask.is_some() || other.metadata.mask.is_some() {
-                let mask = self.metadata.mask.get_or_insert_with(|| vec![1; own.pixels()]);
-                mask.extend(other.metadata.mask.take().unwrap_or_else(|| vec![1; added.pixels()]));
-            }
+        if is_alike {
+            self.append_samples(other)?;
             self.arrange(&[('n', own.frames + added.frames)]);
         }
-        Ok(is_added)
+        Ok(is_alike)
     }
 
     /// Names the axes as the user says. Only an array may have its rows and columns found anew.

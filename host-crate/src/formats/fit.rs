@@ -54,6 +54,22 @@ fn series(
     if format == Tiff || series.metadata.palette.is_some() {
         return profile.map_or(Ok(()), |profile| replace_profile(series, &profile, lose));
     }
+    to_shown_levels(series, format, lose)?;
+    profile.map_or(Ok(()), |profile| replace_profile(series, &profile, lose))?;
+    fit_channels(series, format, background, lose)
+}
+
+/// Makes a picture of up to four channels, and no palette, the `u8` RGB that a viewer would show over white.
+pub fn to_rgb(series: &mut Series) -> Result<()> {
+    // JPEG holds the same: 8 bits, and no alpha.
+    series.metadata.keeps_no_data = false;
+    series.fit_missing(Jpeg, &mut Vec::new())?;
+    to_shown_levels(series, Jpeg, &mut |_| {})?;
+    fit_channels(series, Ppm, Background::WHITE, &mut |_| {})
+}
+
+/// Replaces the stored values with the levels that a viewer would show, in the depths that `format` has.
+fn to_shown_levels(series: &mut Series, format: Format, lose: &mut impl FnMut(&str)) -> Result<()> {
     if series.alpha == AlphaKind::Premultiplied {
         series.unmultiply()?;
     }
@@ -70,8 +86,7 @@ fn series(
         let pixels = series.array.elements.bytes_mut().chunks_exact_mut(channels * size);
         pixels.for_each(|pixel| pixel[..size].iter_mut().for_each(|byte| *byte = !*byte));
     }
-    profile.map_or(Ok(()), |profile| replace_profile(series, &profile, lose))?;
-    fit_channels(series, format, background, lose)
+    Ok(())
 }
 
 /// Converts the picture's levels, or its palette, to the sRGB that readers assume for a format without a `profile`.

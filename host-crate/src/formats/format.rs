@@ -1,7 +1,8 @@
 //! The formats, and how each is recognised.
 
+use crate::error::{Error, error};
 use image::ImageFormat;
-use std::path::Path;
+use std::{path::Path, str::FromStr};
 
 pub const NPY_MAGIC: &[u8] = b"\x93NUMPY";
 /// A `.npz` file is a ZIP archive, and is read as its one array.
@@ -47,12 +48,14 @@ impl Format {
         use Format::*;
         &[Png, Jpeg, Tiff, Webp, Bmp, Gif, Pgm, Ppm, Pnm, Pam, Npy, Csv, Tsv, Txt]
     };
-    pub const IMAGE_EXTENSIONS: [&str; 14] = [
+    pub(super) const IMAGE_EXTENSIONS: [&str; 14] = [
         "png", "jpg", "jpeg", "jfif", "tif", "tiff", "webp", "bmp", "gif", "pbm", "pgm", "ppm", "pnm", "pam",
     ];
     /// The bytes at the start of a file that hold any signature. NIfTI's comes last.
+    #[doc(hidden)]
     pub const SIGNATURE: u64 = 352;
 
+    /// The format that the extension of `path` names, in either case.
     pub fn of_extension(path: &Path) -> Option<Self> {
         Self::of_name(path.extension()?.to_str()?)
     }
@@ -62,6 +65,11 @@ impl Format {
             .iter()
             .copied()
             .find(|format| format.extensions().iter().any(|own| own.eq_ignore_ascii_case(name)))
+    }
+
+    /// The usual extensions of all the formats, for a message.
+    pub(super) fn names() -> String {
+        Self::ALL.iter().map(|format| format.extension()).collect::<Vec<&str>>().join(", ")
     }
 
     /// The format that has the signature at the start of `bytes`. Text has none.
@@ -109,21 +117,40 @@ impl Format {
         }
     }
 
-    pub fn is_pnm(self) -> bool {
+    pub(super) fn is_pnm(self) -> bool {
         matches!(self, Self::Pgm | Self::Ppm | Self::Pnm | Self::Pam)
     }
 
     /// Whether pictures of this format can follow one another in a pipe.
+    #[doc(hidden)]
     pub fn streams(self) -> bool {
         matches!(self, Self::Png | Self::Jpeg | Self::Bmp) || self.is_pnm()
     }
 
+    /// Whether a file of this format is written as its frames arrive, so that it may be larger than memory.
+    pub fn is_written_by_frames(self) -> bool {
+        matches!(self, Self::Tiff | Self::Npy)
+    }
+
+    /// Whether it is a table of numbers.
     pub fn is_text(self) -> bool {
         matches!(self, Self::Csv | Self::Tsv | Self::Txt)
     }
 
+    /// Whether it holds pictures, and not bare arrays.
     pub fn is_image(self) -> bool {
         self != Self::Npy && !self.is_text()
+    }
+}
+
+/// From an extension, such as `png`, `jpeg` or `.tif`.
+impl FromStr for Format {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self, Error> {
+        Self::of_name(name.strip_prefix('.').unwrap_or(name)).ok_or_else(|| {
+            error!(InvalidArgument, "there is no format `{name}`; use one of {}", Self::names())
+        })
     }
 }
 

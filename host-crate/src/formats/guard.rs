@@ -19,9 +19,9 @@ pub fn guarded<T>(codec: impl FnOnce() -> Result<T>) -> Result<T> {
             }
         }));
     });
-    GUARDED.set(true);
+    let was_guarded = GUARDED.replace(true);
     let outcome = panic::catch_unwind(AssertUnwindSafe(codec));
-    GUARDED.set(false);
+    GUARDED.set(was_guarded);
     outcome.unwrap_or_else(|_| Err(anyhow!("the codec cannot handle it; the file may be damaged")))
 }
 

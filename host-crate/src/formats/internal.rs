@@ -1,9 +1,12 @@
 //! What the command and the Python package use beyond the public interface. Any of it may change in any release.
 
 pub use super::{
+    api::{PendingFile, decode_into, unpack_all},
     document::{AlphaKind, AxisNames, Document, Series, Size},
     foreign::ForeignFormat,
     format::Format,
+    frame_reader::FrameReader,
+    frame_writer::FrameWriter,
     guard::allocation_may_fail,
     missing::{GivenMissing, Holes, OnCollision},
     place::{FileIdentity, FilePlace},
@@ -11,6 +14,7 @@ pub use super::{
     save::remove_unfinished,
     sidecars::is_sidecar,
     text::{Decimal, NoTable, TableHints, parse_matrix},
+    threads::on_threads_of,
     transparency::Background,
     write::{WriteSettings, write},
 };

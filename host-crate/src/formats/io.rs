@@ -1,10 +1,10 @@
 //! Opens files, and the standard streams that the command calls `-`.
 
-use crate::system::files::is_in_use;
+use crate::{error::Error, system::files::is_in_use};
 use anyhow::{Context, Result, ensure};
 use std::{
     fs,
-    io::{self, ErrorKind, Read, Write},
+    io::{self, ErrorKind, Write},
     path::Path,
     sync::atomic::{AtomicBool, Ordering::Relaxed},
 };
@@ -46,12 +46,13 @@ pub fn reader_has_left() -> bool {
     READER_HAS_LEFT.load(Relaxed)
 }
 
-pub fn open(path: &Path) -> Result<Box<dyn Read>> {
+/// `None` for standard input.
+pub fn open(path: &Path) -> Result<Option<fs::File>> {
     if is_standard(path) {
-        return Ok(Box::new(io::stdin()));
+        return Ok(None);
     }
-    ensure!(!path.is_dir(), "it is a folder; name a file");
-    Ok(Box::new(fs::File::open(path).map_err(advise)?))
+    ensure!(!path.is_dir(), Error::io(ErrorKind::IsADirectory, "it is a folder; name a file".to_owned()));
+    Ok(Some(fs::File::open(path).map_err(advise)?))
 }
 
 /// Adds the remedy to the errors that have one.
@@ -65,8 +66,9 @@ pub(super) fn advise(error: io::Error) -> anyhow::Error {
         ErrorKind::StorageFull | ErrorKind::QuotaExceeded | ErrorKind::FileTooLarge => {
             "free some space, or choose another place"
         }
-        _ => return error.into(),
+        _ => return Error::io(error.kind(), error.to_string()).into(),
     };
     // Without the temporary file's name, which tempfile adds.
-    anyhow::anyhow!("{}; {remedy}", error.to_string().split(" at path ").next().unwrap_or_default())
+    let message = format!("{}; {remedy}", error.to_string().split(" at path ").next().unwrap_or_default());
+    Error::io(error.kind(), message).into()
 }

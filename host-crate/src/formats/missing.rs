@@ -24,7 +24,7 @@ use std::str::FromStr;
 
 /// What the user says is missing, in place of what the file says.
 #[derive(Clone, Copy)]
-pub struct GivenMissing(Option<Missing>);
+pub struct GivenMissing(pub Option<Missing>);
 
 impl FromStr for GivenMissing {
     type Err = &'static str;
@@ -81,6 +81,11 @@ impl SeriesMetadata {
     pub fn override_missing(&mut self, GivenMissing(no_data): GivenMissing) {
         self.set_no_data(no_data);
         (self.mask, self.keeps_no_data) = (None, true);
+    }
+
+    pub(super) fn clear_missing(&mut self) {
+        self.set_no_data(None);
+        (self.mask, self.keeps_no_data) = (None, false);
     }
 
     pub fn declares_missing(&self) -> bool {
@@ -146,7 +151,8 @@ impl Series {
         let mut mask = zeroed::<u8>(pixels.shape()[0])?;
         no_data.is_valid(&Device::cpu(), pixels).max_into(1, &mut mask)?;
         mask.iter_mut().zip(self.metadata.mask.iter().flatten()).for_each(|(own, earlier)| *own &= earlier);
-        self.metadata.mask = mask.contains(&0).then_some(mask);
+        // A header cannot tell whether any pixel is missing.
+        self.metadata.mask = (mask.contains(&0) || mask.is_empty()).then_some(mask);
         Ok(())
     }
 
@@ -175,14 +181,31 @@ impl Series {
             if dtype.is_float() {
                 self.array.elements = self.array.elements.converted(dtype)?;
             } else if format == Format::Npy {
-                let stored = self.array.elements.dtype();
-                notes.push(format!(
-                    "the missing samples are NaN, so the type is {stored}; --type {dtype} keeps the type"
-                ));
+                notes.push(became_floats(dtype));
             }
         }
         Ok(())
     }
+
+    /// For a header, whose samples are not known: gives integers the float type that [`fit_missing`](Self::fit_missing)
+    /// gives them if any is missing.
+    pub(super) fn make_room_for_nan(&mut self, format: Format, notes: &mut Vec<String>) -> Result<()> {
+        let (dtype, metadata) = (self.array.elements.dtype(), &self.metadata);
+        if format == Format::Npy
+            && metadata.declares_missing()
+            && !metadata.keeps_no_data
+            && !dtype.is_float()
+        {
+            self.array.elements = Elements::zeros(Missing::float_for(dtype), 0)?;
+            notes.push(became_floats(dtype));
+        }
+        Ok(())
+    }
+}
+
+fn became_floats(dtype: DType) -> String {
+    let stored = Missing::float_for(dtype);
+    format!("the missing samples are NaN, so the type is {stored}; --type {dtype} keeps the type")
 }
 
 impl Holes {
@@ -193,6 +216,19 @@ impl Holes {
             has_mask: self.has_mask || other.has_mask,
             occur: self.occur || other.occur,
             keeps_no_data: self.keeps_no_data,
+        }
+    }
+
+    /// For a result of `dtype` that is made a few frames at a time, so that its no-data value cannot depend on its
+    /// samples. [`declare`](Self::declare) with [`OnCollision::MoveResult`] then says the same of any of those frames.
+    ///
+    /// The input's no-data value stays if results may be moved off it. Otherwise floats get NaN, and integers a mask.
+    pub fn for_frames(self, dtype: DType, on_collision: OnCollision) -> Self {
+        match self.no_data {
+            None => self,
+            Some(own) if on_collision == OnCollision::MoveResult && own.as_sample(dtype).is_some() => self,
+            Some(_) if dtype.is_float() => Self { no_data: Some(Missing::NAN), ..self },
+            Some(_) => Self { no_data: None, has_mask: true, ..self },
         }
     }
 
@@ -230,7 +266,7 @@ impl Holes {
                 }
             }
         }
-        let needs_mask = !samples.is_empty() && (self.has_mask || occur && no_data.is_none());
+        let needs_mask = self.has_mask || occur && no_data.is_none();
         let validity = needs_mask.then(|| is_valid.eval::<u8>()?.to_vec()).transpose()?;
 
         let mut result = Array::zeros(vec![samples.len()], dtype)?;

@@ -33,7 +33,7 @@ fn chunks(file: &[u8]) -> impl Iterator<Item = ([u8; 4], &[u8])> {
     })
 }
 
-pub fn read(bytes: &[u8], budget: &mut Budget) -> Result<Series> {
+pub fn read(bytes: &[u8], orients: bool, budget: &mut Budget) -> Result<Series> {
     // Pixels have a limit of their own. This one is for what else a header asks for.
     let mut decoder = png::Decoder::new_with_limits(Cursor::new(bytes), png::Limits { bytes: 1 << 30 });
     let is_animated = chunks(bytes).any(|(name, _)| &name == b"acTL");
@@ -75,7 +75,7 @@ pub fn read(bytes: &[u8], budget: &mut Budget) -> Result<Series> {
     });
     let xmp = info.utf8_text.iter().find(|text| text.keyword == XMP_KEYWORD);
     metadata.xmp = xmp.and_then(|text| text.get_text().ok()).map(String::into_bytes);
-    series.with_exif(info.exif_metadata.as_deref().and_then(exif::parse).as_ref())
+    series.with_exif(info.exif_metadata.as_deref().and_then(exif::parse).as_ref(), orients)
 }
 
 /// Of a still picture.

@@ -1,14 +1,10 @@
 //! The two reasons to refuse a file: it holds less than it promises, or it uses something that we lack.
 
+use crate::error::error;
 use anyhow::{Result, anyhow, ensure};
-use std::{fmt::Display, fs, path::Path};
+use std::fmt::Display;
 
 pub const TRUNCATED: &str = "the file is truncated or damaged";
-
-/// The length of a regular file.
-pub fn file_len(path: &Path) -> Option<u64> {
-    fs::metadata(path).ok().filter(fs::Metadata::is_file).map(|metadata| metadata.len())
-}
 
 pub fn check_size(needed: u64, held: u64) -> Result<()> {
     ensure!(
@@ -25,5 +21,5 @@ pub fn damaged(why: impl Display) -> anyhow::Error {
 
 /// The error for a sound file that uses `what`.
 pub fn unsupported(what: impl Display) -> anyhow::Error {
-    anyhow!("it uses {what}, which ironwarp cannot read; save it in another way")
+    error!(Unsupported, "it uses {what}, which ironwarp cannot read; save it in another way").into()
 }

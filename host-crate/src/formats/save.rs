@@ -1,64 +1,222 @@
 //! Files that take their name only once they are whole.
 
 use super::io::{advise, is_standard, print};
-use crate::system::files as system;
+use crate::{runtime::fallible, system::files as system};
 use anyhow::{Context, Result};
 use parking_lot::{Mutex, RwLock};
 use std::{
-    fs::{self, File},
-    io::{self, ErrorKind, Write},
+    fs::{self, File, Metadata},
+    io::{self, BufWriter, ErrorKind, Read, Seek, Write},
     mem,
     path::{self, Path, PathBuf},
 };
+use tempfile::{SpooledTempFile, TempPath};
+
+/// What a spool keeps in memory before it moves to an unnamed temporary file: more than any ordinary picture.
+const SPOOL_BYTES: usize = 64 << 20;
+/// The block in which a spool is copied out, and in which small writes are gathered.
+const BLOCK_BYTES: usize = 256 << 10;
 
 /// The temporary files that are being written.
 static UNFINISHED: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
 /// Shared by those who are replacing a file, which on Windows is more than one step. An interrupt waits for them.
 static REPLACING: RwLock<()> = RwLock::new(());
 
-/// Writes `parts` to a file beside `path` and renames it, so that a failure or a kill leaves an earlier file intact.
-pub fn save(path: &Path, parts: &[&[u8]]) -> Result<()> {
-    if is_standard(path) {
-        return parts.iter().try_for_each(print);
+/// Writes a whole file.
+pub fn save(path: &Path, contents: &[u8]) -> Result<()> {
+    let mut output = Output::create(path, false)?;
+    output.write(contents)?;
+    output.finish().map(drop)
+}
+
+/// A file that is being written. If it is dropped before [`finish`](Self::finish), an earlier file stays intact.
+pub struct Output {
+    path: PathBuf,
+    target: Target,
+    len: u64,
+}
+
+enum Target {
+    Memory(Vec<u8>),
+    File(Replacement),
+    Pipe(Pipe),
+    /// A pipe cannot seek, so a file whose header is written last waits in a spool.
+    Spooled(Spool, Pipe),
+}
+
+impl Output {
+    /// `rewinds` says whether [`rewrite_start`](Self::rewrite_start) will be called.
+    pub fn create(path: &Path, rewinds: bool) -> Result<Self> {
+        let piped =
+            |pipe: Pipe| if rewinds { Target::Spooled(Spool::new(), pipe) } else { Target::Pipe(pipe) };
+        let open = || match is_standard(path) {
+            true => Ok(piped(Pipe::Standard)),
+            false => match system::stream_at(path)? {
+                Some(file) => Ok(piped(Pipe::Other(file))),
+                None => Replacement::new(path).map(Target::File),
+            },
+        };
+        let target = open().map_err(advise).with_context(|| cannot_write(path))?;
+        Ok(Self { path: path.to_owned(), target, len: 0 })
     }
-    let write = || match system::stream_at(path)? {
-        Some(mut stream) => match parts.iter().try_for_each(|part| stream.write_all(part)) {
+
+    pub fn in_memory() -> Self {
+        Self { path: PathBuf::new(), target: Target::Memory(Vec::new()), len: 0 }
+    }
+
+    /// The bytes that have been written, and so the offset of the next.
+    pub fn len(&self) -> u64 {
+        self.len
+    }
+
+    pub fn write(&mut self, bytes: &[u8]) -> Result<()> {
+        self.len += bytes.len() as u64;
+        let outcome = match &mut self.target {
+            Target::Memory(all) => {
+                return Ok(fallible::reserve(all, bytes.len()).map(|()| all.extend(bytes))?);
+            }
+            Target::Pipe(pipe) => return pipe.write(bytes, &self.path),
+            Target::Spooled(spool, _) => return spool.write(bytes).with_context(|| cannot_write(&self.path)),
+            Target::File(replacement) => replacement.file.write_all(bytes),
+        };
+        outcome.map_err(advise).with_context(|| cannot_write(&self.path))
+    }
+
+    /// Replaces the first bytes. Nothing may be written after that.
+    pub fn rewrite_start(&mut self, bytes: &[u8]) -> Result<()> {
+        let rewrite = |file: &mut dyn SeekWrite| file.rewind().and_then(|()| file.write_all(bytes));
+        let outcome = match &mut self.target {
+            Target::Memory(all) => rewrite(&mut io::Cursor::new(all)),
+            Target::File(replacement) => rewrite(&mut replacement.file),
+            Target::Spooled(spool, _) => rewrite(&mut spool.file),
+            Target::Pipe(_) => Err(ErrorKind::NotSeekable.into()),
+        };
+        outcome.map_err(advise).with_context(|| cannot_write(&self.path))
+    }
+
+    /// Gives the file its name. The result is the contents of an output [in memory](Self::in_memory), and else empty.
+    pub fn finish(self) -> Result<Vec<u8>> {
+        match self.target {
+            Target::Memory(all) => return Ok(all),
+            Target::Pipe(_) => {}
+            Target::Spooled(spool, mut pipe) => spool.drain(|block| pipe.write(block, &self.path))?,
+            Target::File(file) => file.rename().map_err(advise).with_context(|| cannot_write(&self.path))?,
+        }
+        Ok(Vec::new())
+    }
+}
+
+trait SeekWrite: Seek + Write {}
+
+impl<T: Seek + Write> SeekWrite for T {}
+
+fn cannot_write(path: &Path) -> String {
+    format!("cannot write {}", path.display())
+}
+
+/// Anything that cannot be replaced: standard output, a pipe or a device.
+enum Pipe {
+    Standard,
+    Other(File),
+}
+
+impl Pipe {
+    /// A reader that has left is no error.
+    fn write(&mut self, bytes: &[u8], path: &Path) -> Result<()> {
+        let Self::Other(file) = self else { return print(bytes) };
+        match file.write_all(bytes) {
             Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
-            outcome => outcome,
-        },
-        None => replace(path, parts),
-    };
-    write().map_err(advise).with_context(|| format!("cannot write {}", path.display()))
+            outcome => outcome.map_err(advise).with_context(|| cannot_write(path)),
+        }
+    }
 }
 
-fn replace(path: &Path, parts: &[&[u8]]) -> io::Result<()> {
-    // A link stays a link.
-    let path = fs::canonicalize(path).or_else(|_| path::absolute(path))?;
-    let mut unfinished = UNFINISHED.lock();
-    // It is made as any other file is, since it will be the user's.
-    let made = tempfile::Builder::new()
-        .prefix(".ironwarp-")
-        .make_in(path.parent().unwrap_or(&path), |at| File::create_new(at));
-    let (file, mut temporary) = made?.into_parts();
-    unfinished.push(temporary.to_path_buf());
-    drop(unfinished);
-
-    let outcome = fill_and_rename(file, &temporary, &path, parts);
-    temporary.disable_cleanup(outcome.is_ok());
-    UNFINISHED.lock().retain(|other| *other != *temporary);
-    outcome
+/// Bytes that must wait their turn. Many of them wait in an unnamed temporary file, and not in memory.
+pub struct Spool {
+    file: SpooledTempFile,
+    len: u64,
 }
 
-fn fill_and_rename(mut file: File, temporary: &Path, path: &Path, parts: &[&[u8]]) -> io::Result<()> {
-    let earlier = fs::metadata(path).ok();
-    earlier.iter().try_for_each(|earlier| system::prepare_replacement(&file, earlier))?;
-    parts.iter().try_for_each(|part| file.write_all(part))?;
-    // A power cut must not take an earlier file. A new one is left to the system, since waiting for the disk takes
-    // several times as long as a GPU takes for a photograph.
-    let Some(earlier) = earlier else { return fs::rename(temporary, path) };
-    file.sync_data()?;
-    let _replacing = REPLACING.read();
-    system::replace(file, temporary, path, &earlier)
+impl Spool {
+    pub fn new() -> Self {
+        Self { file: SpooledTempFile::new(SPOOL_BYTES), len: 0 }
+    }
+
+    pub fn len(&self) -> u64 {
+        self.len
+    }
+
+    pub fn write(&mut self, bytes: &[u8]) -> Result<()> {
+        self.len += bytes.len() as u64;
+        self.file.write_all(bytes).map_err(advise).context("in the folder for temporary files")
+    }
+
+    /// Gives all the bytes to `sink`, a block at a time.
+    pub fn drain(mut self, mut sink: impl FnMut(&[u8]) -> Result<()>) -> Result<()> {
+        let mut block = vec![0; BLOCK_BYTES.min(self.len as usize)];
+        self.file.rewind()?;
+        loop {
+            match self.file.read(&mut block)? {
+                0 => return Ok(()),
+                len => sink(&block[..len])?,
+            }
+        }
+    }
+}
+
+/// A temporary file beside `path`, which is renamed to that once it is whole.
+struct Replacement {
+    // It is closed before it is deleted, as Windows needs.
+    file: BufWriter<File>,
+    temporary: Unfinished,
+    path: PathBuf,
+    earlier: Option<Metadata>,
+}
+
+impl Replacement {
+    fn new(path: &Path) -> io::Result<Self> {
+        // A link stays a link.
+        let path = fs::canonicalize(path).or_else(|_| path::absolute(path))?;
+        let mut unfinished = UNFINISHED.lock();
+        // It is made as any other file is, since it will be the user's.
+        let made = tempfile::Builder::new()
+            .prefix(".ironwarp-")
+            .make_in(path.parent().unwrap_or(&path), |at| File::create_new(at));
+        let (file, temporary) = made?.into_parts();
+        unfinished.push(temporary.to_path_buf());
+        drop(unfinished);
+
+        let (temporary, earlier) = (Unfinished(Some(temporary)), fs::metadata(&path).ok());
+        earlier.iter().try_for_each(|earlier| system::prepare_replacement(&file, earlier))?;
+        Ok(Self { file: BufWriter::with_capacity(BLOCK_BYTES, file), temporary, path, earlier })
+    }
+
+    fn rename(mut self) -> io::Result<()> {
+        let file = self.file.into_inner()?;
+        let temporary = self.temporary.0.as_mut().expect("it is taken only when it is dropped");
+        match self.earlier {
+            // A new file is not synced, since waiting for the disk takes several times as long as a GPU takes for a photograph.
+            None => fs::rename(&temporary, &self.path)?,
+            // A power cut must not take an earlier file.
+            Some(earlier) => {
+                file.sync_data()?;
+                let _replacing = REPLACING.read();
+                system::replace(file, temporary, &self.path, &earlier)?
+            }
+        }
+        temporary.disable_cleanup(true);
+        Ok(())
+    }
+}
+
+/// A path that is listed in [`UNFINISHED`] until its file has been renamed or deleted.
+struct Unfinished(Option<TempPath>);
+
+impl Drop for Unfinished {
+    fn drop(&mut self) {
+        let path = self.0.take().map(|temporary| temporary.to_path_buf());
+        UNFINISHED.lock().retain(|other| Some(other) != path.as_ref());
+    }
 }
 
 /// Deletes the temporary files, for a signal handler that then ends the process. The locks are never released, so that no

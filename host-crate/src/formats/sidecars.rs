@@ -95,6 +95,7 @@ pub fn read(picture: &Path, metadata: &mut SeriesMetadata, notes: &mut Vec<Strin
 }
 
 /// The files to write beside an output, and their contents.
+#[derive(Default)]
 pub struct SidecarFiles(Vec<(PathBuf, Vec<u8>)>);
 
 impl SidecarFiles {
@@ -148,7 +149,7 @@ impl SidecarFiles {
     }
 
     pub fn save(self) -> Result<()> {
-        self.0.iter().try_for_each(|(path, contents)| save(path, &[contents]))
+        self.0.iter().try_for_each(|(path, contents)| save(path, contents))
     }
 }
 

@@ -1,8 +1,9 @@
 //! Finds where one picture ends and the next begins, without reading a byte more than it must.
 
 use super::{budget::Budget, format::Format, guard::may_fail, pnm::PnmHeader};
+use crate::error::error;
 use crate::ops::jpeg::markers::{self, END};
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result};
 use std::{
     io::{ErrorKind, Read},
     mem,
@@ -35,7 +36,7 @@ impl ByteStream {
 
     pub fn reserve(&mut self, bytes: usize) -> Result<()> {
         may_fail(|| self.held.try_reserve(bytes))
-            .map_err(|_| anyhow!("there is not enough memory to read it"))
+            .map_err(|_| error!(OutOfMemory, "there is not enough memory to read it").into())
     }
 
     /// Holds at least `len` bytes, and returns true, unless the end comes first.

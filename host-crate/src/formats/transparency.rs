@@ -10,7 +10,11 @@ use std::str::FromStr;
 
 /// The red, green and blue behind a picture whose format has no alpha.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Background([u8; 3]);
+pub struct Background(pub [u8; 3]);
+
+impl Background {
+    pub const WHITE: Self = Self([u8::MAX; 3]);
+}
 
 impl FromStr for Background {
     type Err = &'static str;

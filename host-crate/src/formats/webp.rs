@@ -18,7 +18,7 @@ fn explain(error: DecodingError) -> anyhow::Error {
     }
 }
 
-pub fn read(bytes: &[u8], budget: &mut Budget) -> Result<Series> {
+pub fn read(bytes: &[u8], orients: bool, budget: &mut Budget) -> Result<Series> {
     let promised = bytes.get(4..).and_then(<[u8]>::first_chunk).map_or(0, |&len| u32::from_le_bytes(len));
     check_size(u64::from(promised) + 8, bytes.len() as u64)?;
     let mut decoder = WebPDecoder::new(Cursor::new(bytes)).map_err(explain)?;
@@ -49,7 +49,8 @@ pub fn read(bytes: &[u8], budget: &mut Budget) -> Result<Series> {
     series.metadata.timing = (size.frames > 1).then_some(Timing { delays_ms, plays });
     series.metadata.profile = decoder.icc_profile().map_err(explain)?;
     series.metadata.xmp = decoder.xmp_metadata().unwrap_or(None);
-    series.with_exif(decoder.exif_metadata().unwrap_or(None).as_deref().and_then(exif::parse).as_ref())
+    series
+        .with_exif(decoder.exif_metadata().unwrap_or(None).as_deref().and_then(exif::parse).as_ref(), orients)
 }
 
 fn chunk(name: &[u8; 4], parts: &[&[u8]]) -> Vec<u8> {

@@ -102,7 +102,7 @@ pub mod files {
         io,
         os::{
             fd::{BorrowedFd, RawFd},
-            unix::fs::{MetadataExt, PermissionsExt, fchown},
+            unix::fs::{FileExt, MetadataExt, PermissionsExt, fchown},
         },
         path::{self, Path, PathBuf},
     };
@@ -110,6 +110,11 @@ pub mod files {
     /// One form for all the spellings that the system takes as the same name.
     pub fn fold_name(path: PathBuf) -> PathBuf {
         path
+    }
+
+    /// Fills `out` from `offset` on. Threads may read one file at once, and its cursor may move.
+    pub fn read_exact_at(file: &File, out: &mut [u8], offset: u64) -> io::Result<()> {
+        file.read_exact_at(out, offset)
     }
 
     /// Whether the error is that another program has the file open.

@@ -89,7 +89,11 @@ pub mod files {
     use std::{
         fs::{self, File, Metadata, OpenOptions},
         io::{self, ErrorKind},
-        os::windows::{ffi::OsStrExt, fs::OpenOptionsExt, io::AsRawHandle},
+        os::windows::{
+            ffi::OsStrExt,
+            fs::{FileExt, OpenOptionsExt},
+            io::AsRawHandle,
+        },
         path::{self, Component, Path, PathBuf, Prefix},
         ptr, thread,
         time::Duration,
@@ -103,6 +107,17 @@ pub mod files {
 
     pub fn fold_name(path: PathBuf) -> PathBuf {
         path.to_str().map_or(path.clone(), |text| text.to_uppercase().into())
+    }
+
+    pub fn read_exact_at(file: &File, out: &mut [u8], offset: u64) -> io::Result<()> {
+        let mut done = 0;
+        while done < out.len() {
+            match file.seek_read(&mut out[done..], offset + done as u64)? {
+                0 => return Err(ErrorKind::UnexpectedEof.into()),
+                count => done += count,
+            }
+        }
+        Ok(())
     }
 
     pub fn is_in_use(error: &io::Error) -> bool {

@@ -4,7 +4,7 @@ mod read;
 mod write;
 
 pub use {
-    read::{decode_strip, read},
+    read::{decode_strip, header, parse, read},
     write::{density, options, write},
 };
 

@@ -18,9 +18,8 @@ use crate::{
 use anyhow::{Result, ensure};
 
 /// The series keeps `bytes`, for whichever device will decode them.
-pub fn read(bytes: Vec<u8>, budget: &mut Budget, notes: &mut Vec<String>) -> Result<Series> {
-    let jpeg = Jpeg::new(&bytes)?;
-    budget.spend_on(size_of_picture(&jpeg))?;
+pub fn read(bytes: Vec<u8>, orients: bool, budget: &mut Budget, notes: &mut Vec<String>) -> Result<Series> {
+    let jpeg = parse(&bytes, orients, budget)?;
     let end = markers::all(&bytes).find(|(segment, _)| segment.marker == END);
     let trailer = end.map_or(&[][..], |(end, _)| &bytes[end.contents.start..]);
     if [&b"\xff\xd8\xff"[..], b"\x89PNG"].iter().any(|start| memchr::memmem::find(trailer, start).is_some()) {
@@ -29,20 +28,31 @@ pub fn read(bytes: Vec<u8>, budget: &mut Budget, notes: &mut Vec<String>) -> Res
         notes.push("the video in it was left out".to_owned());
     }
 
-    let mut series = Series::images(size_of_picture(&jpeg), Elements::U8(Vec::new()));
-    series.metadata.profile = markers::profile(&bytes);
-    if series.metadata.profile.is_none() && markers::find(&bytes, APP2, PROFILE_PREFIX).is_some() {
+    let series = header(&jpeg, &bytes, notes);
+    Ok(Series { jpeg: Some(bytes), ..series })
+}
+
+/// Reads the headers. Unless it `orients` the picture, that is decoded as it is stored.
+pub fn parse<'a>(bytes: &'a [u8], orients: bool, budget: &mut Budget) -> Result<Jpeg<'a>> {
+    let jpeg = if orients { Jpeg::new(bytes)? } else { Jpeg::new(bytes)?.without_orientation() };
+    budget.spend_on(size_of_picture(&jpeg)).map(|()| jpeg)
+}
+
+/// The shape and the metadata of the picture in `bytes`, which `jpeg` was parsed from.
+pub fn header(jpeg: &Jpeg, bytes: &[u8], notes: &mut Vec<String>) -> Series {
+    let mut series = Series::images(size_of_picture(jpeg), Elements::U8(Vec::new()));
+    series.metadata.profile = markers::profile(bytes);
+    if series.metadata.profile.is_none() && markers::find(bytes, APP2, PROFILE_PREFIX).is_some() {
         notes.push("its ICC profile lacks a part, and was dropped".to_owned());
     }
     if jpeg.is_cmyk() {
         series.metadata.take_cmyk_profile(notes);
     }
-    series.metadata.resolution = markers::find(&bytes, APP0, b"JFIF\0").and_then(jfif_resolution);
-    series.metadata.xmp = markers::find(&bytes, APP1, XMP_PREFIX).map(<[u8]>::to_vec);
-    if let Some(directory) = markers::find(&bytes, APP1, EXIF_PREFIX).and_then(exif::parse) {
-        series.take_exif(&directory, Orientation::new(Some(jpeg.orientation().into())));
-    }
-    Ok(Series { jpeg: Some(bytes), ..series })
+    series.metadata.resolution = markers::find(bytes, APP0, b"JFIF\0").and_then(jfif_resolution);
+    series.metadata.xmp = markers::find(bytes, APP1, XMP_PREFIX).map(<[u8]>::to_vec);
+    let directory = markers::find(bytes, APP1, EXIF_PREFIX).and_then(exif::parse).unwrap_or_default();
+    series.take_exif(&directory, Orientation::new(Some(jpeg.orientation().into())));
+    series
 }
 
 fn size_of_picture(jpeg: &Jpeg) -> Size {

@@ -49,24 +49,22 @@ pub fn density(resolution: &Resolution) -> Option<[u8; 5]> {
     exact.or_else(finest).map(|(_, density)| density)
 }
 
-pub fn options(quality: Option<u8>) -> Result<JpegOptions> {
+/// By default colour has full resolution from the usual quality up, and half the width and height below it.
+pub fn options(quality: Option<u8>, subsampling: Option<Subsampling>) -> Result<JpegOptions> {
     let quality = quality.unwrap_or(USUAL_QUALITY);
-    Ok(JpegOptions::new(quality)?.with_subsampling(if quality >= 90 {
-        Subsampling::Yuv444
-    } else {
-        Subsampling::Yuv420
-    }))
+    let usual = if quality >= USUAL_QUALITY { Subsampling::Yuv444 } else { Subsampling::Yuv420 };
+    Ok(JpegOptions::new(quality)?.with_subsampling(subsampling.unwrap_or(usual)))
 }
 
 /// `series` is one grey or RGB image of 8 bits, which a device may have encoded already. What the file cannot hold is
 /// named in `notes`.
-pub fn write(series: &mut Series, quality: Option<u8>, notes: &mut Vec<String>) -> Result<Vec<u8>> {
+pub fn write(series: &mut Series, options: JpegOptions, notes: &mut Vec<String>) -> Result<Vec<u8>> {
     let size = series.size()?;
     let mut out = match series.jpeg.take() {
         Some(encoded) => encoded,
         None => {
             let picture = (series.array.view()?, [size.height, size.width, size.channels]);
-            Device::cpu().encode_jpeg(picture, options(quality)?)?
+            Device::cpu().encode_jpeg(picture, options)?
         }
     };
     let jfif = markers::next(&out, 2)

@@ -4,6 +4,7 @@ use super::{
     fields::{Resolution, Unit},
     ifd::{Dialect, Directory, DirectoryReader, DirectoryWriter, TagValue},
 };
+use crate::formats::storage::Storage;
 
 pub const ORIENTATION: u16 = 274;
 const X_RESOLUTION: u16 = 282;
@@ -21,7 +22,8 @@ const DESCRIPTIVE: [u16; 13] =
 
 /// The first directory of a block, with or without the prefix that JPEG gives it. The second is the thumbnail.
 pub fn parse(block: &[u8]) -> Option<Directory> {
-    DirectoryReader::new(block.strip_prefix(b"Exif\0\0").unwrap_or(block)).ok()?.next_directory().ok()?
+    let block = Storage::Memory(block.strip_prefix(b"Exif\0\0").unwrap_or(block).into());
+    Some(DirectoryReader::new(&block).ok()?.next_directory().ok()??.1)
 }
 
 /// What of a block's or a TIFF page's `directory` is still true of the filtered, upright picture.
@@ -46,9 +48,7 @@ pub fn forget_pixel_grid(directory: &mut Directory) {
 pub fn block(directory: &Directory) -> Option<Vec<u8>> {
     let mut upright = Some(directory).filter(|directory| !directory.is_empty())?.clone();
     upright.tags.insert(ORIENTATION, TagValue::shorts(&[1]));
-    let mut writer = DirectoryWriter::new(Dialect { is_big_endian: false, is_big_tiff: false });
-    writer.push(&upright);
-    Some(writer.out)
+    Some(DirectoryWriter::file_of(Dialect { is_big_endian: false, is_big_tiff: false }, &[&upright]))
 }
 
 pub fn resolution(directory: &Directory) -> Option<Resolution> {

@@ -4,6 +4,9 @@ use super::{ifd::Directory, orientation::Orientation};
 use crate::ops::icc::CmykProfile;
 use std::path::PathBuf;
 
+/// GDAL's TIFF tag for the no-data value.
+pub const NO_DATA: u16 = 42113;
+
 #[derive(Clone, Default)]
 pub struct SeriesMetadata {
     /// ICC.
@@ -55,6 +58,21 @@ impl SeriesMetadata {
             && (later.recorded_white.is_none() || later.recorded_white == self.recorded_white)
             && (later.profile.is_none() || later.profile == self.profile)
             && later.tiff.tags.iter().all(|(tag, value)| self.tiff.tags.get(tag) == Some(value))
+    }
+
+    /// Only what says what the samples' values mean, which is cheap to copy for each run of frames. A mask is left empty.
+    pub fn of_values(&self) -> Self {
+        Self {
+            shown: self.shown.clone(),
+            white: self.white,
+            recorded_white: self.recorded_white,
+            palette: self.palette.clone(),
+            mask: self.mask.as_ref().map(|_| Vec::new()),
+            keeps_no_data: self.keeps_no_data,
+            tiff: self.tiff.only(&[NO_DATA]),
+            orientation: self.orientation,
+            ..Self::default()
+        }
     }
 
     /// Removes the profile of a CMYK picture that becomes RGB, and returns it if it can do that conversion.

@@ -5,9 +5,9 @@
 //!            count | tag, type, count, value or its offset | ... | offset of the next
 //! ```
 
-use crate::formats::promises::{TRUNCATED, check_size};
+use crate::formats::{promises::TRUNCATED, storage::Storage};
 use anyhow::{Context, Result, bail, ensure};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 /// The types of value.
 pub const BYTE: u16 = 1;
@@ -159,80 +159,104 @@ impl Dialect {
         self.swap(&mut bytes, size);
         bytes
     }
+
+    /// The number that up to eight `bytes` hold.
+    fn decode(self, bytes: &[u8]) -> u64 {
+        let mut word = [0; 8];
+        word[..bytes.len()].copy_from_slice(bytes);
+        self.swap(&mut word[..bytes.len()], bytes.len());
+        u64::from_le_bytes(word)
+    }
+
+    /// The start of a file whose `first` directory has that offset.
+    pub fn header(self, first: u64) -> Vec<u8> {
+        let mut header = if self.is_big_endian { b"MM" } else { b"II" }.to_vec();
+        let version: &[u64] = if self.is_big_tiff { &[43, 8, 0] } else { &[42] };
+        header.extend(version.iter().flat_map(|&number| self.encode(number, 2)));
+        header.extend(self.encode(first, self.widths().0));
+        header
+    }
 }
 
 /// Reads the directories of one file.
 pub struct DirectoryReader<'a> {
-    file: &'a [u8],
+    file: &'a Storage<'a>,
     pub dialect: Dialect,
     /// The offset of the next directory, or 0 after the last.
     next: u64,
     /// The bytes that may yet be copied out. Tags may share their values, so a small file could otherwise fill the memory.
-    allowance: usize,
-    visited: std::collections::HashSet<u64>,
+    allowance: u64,
+    visited: HashSet<u64>,
 }
 
 impl<'a> DirectoryReader<'a> {
-    pub fn new(file: &'a [u8]) -> Result<Self> {
-        let (is_big_endian, is_big_tiff) = match file.get(..4) {
-            Some(b"II*\0") => (false, false),
-            Some(b"MM\0*") => (true, false),
-            Some(b"II+\0") => (false, true),
-            Some(b"MM\0+") => (true, true),
+    pub fn new(file: &'a Storage<'a>) -> Result<Self> {
+        let (is_big_endian, is_big_tiff) = match &*file.bytes(0, file.len().min(4))? {
+            b"II*\0" => (false, false),
+            b"MM\0*" => (true, false),
+            b"II+\0" => (false, true),
+            b"MM\0+" => (true, true),
             _ => bail!("{TRUNCATED}: it has no TIFF header"),
         };
-        let dialect = Dialect { is_big_endian, is_big_tiff };
-        let allowance = 4 * file.len() + (64 << 20);
-        let mut reader = Self { file, dialect, next: 0, allowance, visited: Default::default() };
-        let (word, _) = dialect.widths();
+        let mut reader = Self::with_dialect(file, Dialect { is_big_endian, is_big_tiff });
+        let (word, _) = reader.dialect.widths();
         reader.next = reader.number(word as u64, word)?;
         Ok(reader)
     }
 
-    fn bytes(&self, offset: u64, len: u64) -> Result<&'a [u8]> {
-        check_size(offset.saturating_add(len), self.file.len() as u64)?;
-        Ok(&self.file[offset as usize..][..len as usize])
+    fn with_dialect(file: &'a Storage<'a>, dialect: Dialect) -> Self {
+        let allowance = file.len().saturating_mul(4).saturating_add(64 << 20);
+        Self { file, dialect, next: 0, allowance, visited: HashSet::new() }
+    }
+
+    /// The directory at an `offset` that [`next_directory`](Self::next_directory) has given.
+    pub fn directory_at(file: &'a Storage<'a>, dialect: Dialect, offset: u64) -> Result<Directory> {
+        Ok(Self::with_dialect(file, dialect).directory(offset, 0)?.0)
     }
 
     fn number(&self, offset: u64, size: usize) -> Result<u64> {
-        let mut word = [0; 8];
-        word[..size].copy_from_slice(self.bytes(offset, size as u64)?);
-        self.dialect.swap(&mut word[..size], size);
-        Ok(u64::from_le_bytes(word))
+        Ok(self.dialect.decode(&self.file.bytes(offset, size as u64)?))
     }
 
-    /// The next directory of the chain.
-    pub fn next_directory(&mut self) -> Result<Option<Directory>> {
-        if self.next == 0 {
+    /// The next directory of the chain, after its offset.
+    pub fn next_directory(&mut self) -> Result<Option<(u64, Directory)>> {
+        let offset = self.next;
+        if offset == 0 {
             return Ok(None);
         }
-        ensure!(self.visited.insert(self.next), "{TRUNCATED}: its pages run in a circle");
-        let (directory, next) = self.directory(self.next, 0)?;
-        self.next = next;
-        Ok(Some(directory))
+        ensure!(self.visited.insert(offset), "{TRUNCATED}: its pages run in a circle");
+        let (directory, end) = self.directory(offset, 0)?;
+        let (word, _) = self.dialect.widths();
+        // Some writers leave out the last directory's link.
+        self.next = if end + word as u64 <= self.file.len() { self.number(end, word)? } else { 0 };
+        Ok(Some((offset, directory)))
     }
 
-    /// The directory at `offset`, which lies `depth` levels below the chain, and the offset of the next.
+    /// The directory at `offset`, which lies `depth` levels below the chain, and the offset at which its entries end.
     fn directory(&mut self, offset: u64, depth: usize) -> Result<(Directory, u64)> {
-        let (word, count_size) = self.dialect.widths();
-        let (first, entry_size) = (offset.saturating_add(count_size as u64), 4 + 2 * word as u64);
+        let (dialect, (word, count_size)) = (self.dialect, self.dialect.widths());
+        let (first, entry_size) = (offset.saturating_add(count_size as u64), 4 + 2 * word);
         let entries =
-            self.bytes(first, self.number(offset, count_size)?.saturating_mul(entry_size))?.len() as u64;
+            self.file.bytes(first, self.number(offset, count_size)?.saturating_mul(entry_size as u64))?;
         let mut directory = Directory::default();
-        for at in (first..first + entries).step_by(entry_size as usize) {
-            let (tag, kind) = (self.number(at, 2)? as u16, self.number(at + 2, 2)? as u16);
+        for entry in entries.chunks_exact(entry_size) {
+            let (tag, kind) = (dialect.decode(&entry[..2]) as u16, dialect.decode(&entry[2..4]) as u16);
+            let (count, field) = entry[4..].split_at(word);
             // TIFF 6 has readers pass over a type that they do not know.
             let Some((size, part)) = sizes(kind) else { continue };
-            let len = self.number(at + 4, word)?.saturating_mul(size as u64);
-            let field = at + 4 + word as u64;
-            let start = if len <= word as u64 { field } else { self.number(field, word)? };
-            let bytes = self.bytes(start, len).with_context(|| format!("in tag {tag}"))?;
+            let len = dialect.decode(count).saturating_mul(size as u64);
+            let bytes = match field.get(..len as usize) {
+                Some(bytes) => bytes.into(),
+                None => {
+                    self.file.bytes(dialect.decode(field), len).with_context(|| format!("in tag {tag}"))?
+                }
+            };
             self.allowance = self
                 .allowance
-                .checked_sub(bytes.len() + 64)
+                .checked_sub(len + 64)
                 .with_context(|| format!("{TRUNCATED}: its tags are far larger than it is"))?;
-            let mut value = TagValue { kind, bytes: bytes.to_vec() };
-            self.dialect.swap(&mut value.bytes, part);
+            let mut value = TagValue { kind, bytes: bytes.into_owned() };
+            dialect.swap(&mut value.bytes, part);
             if !CHILDREN.contains(&tag) {
                 // The first of two descriptions is the one that matters.
                 directory.tags.entry(tag).or_insert(value);
@@ -243,39 +267,64 @@ impl<'a> DirectoryReader<'a> {
                     .extend(self.directory(child, depth + 1).ok().map(|(child, _)| (tag, child)));
             }
         }
-        Ok((directory, self.number(first + entries, word).unwrap_or(0)))
+        Ok((directory, first + entries.len() as u64))
     }
 }
 
-/// Writes a file of directories, and of whatever else is put in `out` between them.
+/// Writes a chain of directories.
 pub struct DirectoryWriter {
-    pub out: Vec<u8>,
     dialect: Dialect,
-    /// Where the offset of the next directory goes.
-    link: usize,
+    /// The bytes that have not been taken. They end with the last directory's link to the next.
+    out: Vec<u8>,
+    /// The offset of `out` in the file.
+    start: u64,
+    /// The offset of the first directory.
+    first: Option<u64>,
 }
 
 impl DirectoryWriter {
-    pub fn new(dialect: Dialect) -> Self {
-        let mut out = if dialect.is_big_endian { b"MM" } else { b"II" }.to_vec();
-        let version: &[u64] = if dialect.is_big_tiff { &[43, 8, 0] } else { &[42] };
-        out.extend(version.iter().flat_map(|&number| dialect.encode(number, 2)));
-        let link = out.len();
-        out.extend(dialect.encode(0, dialect.widths().0));
-        Self { out, dialect, link }
+    /// For directories that lie from `start` on.
+    pub fn new(dialect: Dialect, start: u64) -> Self {
+        Self { dialect, out: Vec::new(), start, first: None }
+    }
+
+    /// A whole file that holds only these `directories`.
+    pub fn file_of(dialect: Dialect, directories: &[&Directory]) -> Vec<u8> {
+        let mut writer = Self::new(dialect, dialect.header(0).len() as u64);
+        directories.iter().for_each(|directory| writer.push(directory));
+        let (header, rest) = writer.finish();
+        [header, rest].concat()
     }
 
     /// Adds `directory` to the chain.
     pub fn push(&mut self, directory: &Directory) {
-        let (offset, word) = (self.directory(directory), self.dialect.widths().0);
-        self.out[self.link..][..word].copy_from_slice(&self.dialect.encode(offset, word));
-        self.link = self.out.len() - word;
+        let (end_of_link, word) = (self.out.len(), self.dialect.widths().0);
+        let offset = self.directory(directory);
+        match self.first {
+            None => self.first = Some(offset),
+            Some(_) => {
+                self.out[end_of_link - word..end_of_link].copy_from_slice(&self.dialect.encode(offset, word))
+            }
+        }
+    }
+
+    /// Takes the bytes that a further directory would not change.
+    pub fn take_settled(&mut self) -> Vec<u8> {
+        let link = self.out.split_off(self.out.len().saturating_sub(self.dialect.widths().0));
+        self.start += self.out.len() as u64;
+        std::mem::replace(&mut self.out, link)
+    }
+
+    /// The file's header, and the bytes that have not been taken.
+    pub fn finish(self) -> (Vec<u8>, Vec<u8>) {
+        (self.dialect.header(self.first.unwrap_or(0)), self.out)
     }
 
     /// The offset at which the next bytes will lie, made even.
     fn aligned(&mut self) -> u64 {
-        self.out.resize(self.out.len().next_multiple_of(2), 0);
-        self.out.len() as u64
+        let offset = (self.start + self.out.len() as u64).next_multiple_of(2);
+        self.out.resize((offset - self.start) as usize, 0);
+        offset
     }
 
     /// Writes the children, the long values and then the entries, whose offset it returns.
@@ -316,10 +365,10 @@ fn directories_come_back_in_every_dialect() {
     ]);
     directory.children.insert(34665, directory.clone());
     for (is_big_endian, is_big_tiff) in [(false, false), (false, true), (true, false), (true, true)] {
-        let mut writer = DirectoryWriter::new(Dialect { is_big_endian, is_big_tiff });
-        (0..2).for_each(|_| writer.push(&directory));
-        let mut reader = DirectoryReader::new(&writer.out).unwrap();
-        let found = [(); 3].map(|()| reader.next_directory().unwrap());
+        let file = DirectoryWriter::file_of(Dialect { is_big_endian, is_big_tiff }, &[&directory; 2]);
+        let file = Storage::Memory(file.into());
+        let mut reader = DirectoryReader::new(&file).unwrap();
+        let found = [(); 3].map(|()| reader.next_directory().unwrap().map(|(_, directory)| directory));
         assert_eq!(found, [Some(directory.clone()), Some(directory.clone()), None]);
     }
     assert!((directory.reals(3).unwrap()[0] - 9.25).abs() < 1e-8);

@@ -8,4 +8,4 @@ pub mod orientation;
 pub mod xml;
 pub mod xmp;
 
-pub use fields::{Palette, Resolution, SeriesMetadata, Shown, Timing, Unit};
+pub use fields::{NO_DATA, Palette, Resolution, SeriesMetadata, Shown, Timing, Unit};

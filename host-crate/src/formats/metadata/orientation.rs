@@ -1,6 +1,6 @@
 //! Turns pictures upright. It is the one thing here that touches samples.
 
-use crate::formats::array::Elements;
+use crate::{formats::array::Elements, ops::jpeg::Jpeg};
 use anyhow::Result;
 
 /// One of the eight ways in which EXIF and TIFF say that a picture is stored.
@@ -17,6 +17,11 @@ impl Orientation {
     /// A code that means nothing is taken for upright, as viewers do.
     pub fn new(code: Option<u64>) -> Self {
         Self(code.filter(|code| (1..=8).contains(code)).unwrap_or(1))
+    }
+
+    /// `jpeg`, set to be decoded as its series describes it: as it is stored, if the series was not turned.
+    pub fn of_jpeg(self, jpeg: Jpeg<'_>) -> Jpeg<'_> {
+        if self == Self::default() { jpeg.without_orientation() } else { jpeg }
     }
 
     pub fn swaps_sides(self) -> bool {

@@ -1,6 +1,6 @@
 //! `.npz`: a ZIP archive of `.npy` files.
 
-use super::array;
+use super::array::NpyLayout;
 use crate::formats::{
     array::Array,
     budget::Budget,
@@ -48,7 +48,12 @@ pub fn read_archive(bytes: &[u8], budget: &mut Budget) -> Result<Array> {
     let (mut contents, mut start) = (entry.verifying_reader(contents), Vec::new());
     contents.by_ref().take(64 << 10).read_to_end(&mut start).map_err(damaged)?;
     ensure!(start.starts_with(NPY_MAGIC), "{TRUNCATED}: its array is no .npy file");
-    let array = array::read(&start, &mut contents, Some(entry.data().len() as u64 * best_ratio), budget)?;
+    let array = NpyLayout::parse(&start)?.read(
+        &start,
+        &mut contents,
+        Some(entry.data().len() as u64 * best_ratio),
+        budget,
+    )?;
     // The checksum is compared at the end.
     io::copy(&mut contents, &mut io::sink()).map_err(damaged)?;
     Ok(array)

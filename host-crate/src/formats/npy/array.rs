@@ -1,86 +1,157 @@
 //! Reads and writes the array.
 
 use super::header::{self, NpyHeader};
-use crate::formats::{
-    array::{Array, Elements, zeroed},
-    budget::Budget,
-    format::NPY_MAGIC as MAGIC,
-    io::excerpt,
-    promises::{TRUNCATED, check_size},
+use crate::{
+    formats::{
+        array::{Array, Elements},
+        budget::Budget,
+        document::{FrameSource, Samples, Series},
+        format::NPY_MAGIC as MAGIC,
+        io::excerpt,
+        promises::{TRUNCATED, check_size},
+        storage::Storage,
+    },
+    runtime::Device,
+    spec::number::DType,
 };
-use anyhow::{Context, Result, bail, ensure};
-use std::io::Read;
+use anyhow::{Context, Result, bail};
+use std::{io::Read, ops::Range};
 
 const SUPPORTED: &str = "save it as integers or as float16, float32 or float64";
 
-/// `start` is the file's first bytes, and `rest` reads the others. `len` is the whole length, if known.
-pub fn read(start: &[u8], rest: impl Read, len: Option<u64>, budget: &mut Budget) -> Result<Array> {
-    let (offset, text) = match start[MAGIC.len()..] {
-        [1, _, a, b, ..] => (10, u32::from_le_bytes([a, b, 0, 0])),
-        [_, _, a, b, c, d, ..] => (12, u32::from_le_bytes([a, b, c, d])),
-        _ => bail!(TRUNCATED),
-    };
-    let (header, data) = start
-        .split_at_checked(offset + text as usize)
-        .with_context(|| format!("{TRUNCATED}: its header is incomplete"))?;
-    let header = String::from_utf8_lossy(&header[offset..]);
-    let NpyHeader { descr, is_fortran, shape } =
-        header::parse(&header).with_context(|| format!("{TRUNCATED}: its header cannot be read"))?;
-    let ty = descr.with_context(|| format!("it holds records; {SUPPORTED}"))?;
-    let kind = ty.strip_prefix(['<', '>', '|', '=']).unwrap_or(ty);
-    ensure!(
-        ["b1", "u1", "i1", "u2", "i2", "u4", "i4", "u8", "i8", "f2", "f4", "f8"].contains(&kind),
-        "it holds the type `{}`; {SUPPORTED}",
-        excerpt(ty)
-    );
+/// How a file stores its array.
+pub struct NpyLayout {
+    /// The offset of the first element.
+    start: usize,
+    shape: Vec<usize>,
+    /// NumPy's code for the type, such as `f4`.
+    code: &'static str,
+    /// The type of that size in which the bytes are read.
+    stored: DType,
+    has_foreign_byte_order: bool,
+    is_fortran: bool,
+}
 
-    let channels = if let [.., _, _, channels @ 1..=4] = shape[..] { channels } else { 1 };
-    budget.spend(&shape[..shape.len() - usize::from(channels > 1)])?;
-    let (count, size) = (
-        shape.iter().fold(1, |count: u64, &len| count.saturating_mul(len)) as usize,
-        kind[1..].parse::<usize>()?,
-    );
-    len.into_iter().try_for_each(|len| check_size((offset + text as usize + count * size) as u64, len))?;
-    let mut elements = match kind {
-        "b1" | "u1" | "i1" => Elements::U8(zeroed(count)?),
-        "u2" => Elements::U16(zeroed(count)?),
-        "i2" => Elements::I16(zeroed(count)?),
-        "u4" => Elements::U32(zeroed(count)?),
-        "i4" => Elements::I32(zeroed(count)?),
-        "u8" | "i8" => Elements::I64(zeroed(count)?),
-        "f2" => Elements::F16(zeroed(count)?),
-        "f4" => Elements::F32(zeroed(count)?),
-        _ => Elements::F64(zeroed(count)?),
-    };
-    data.chain(rest)
-        .read_exact(elements.bytes_mut())
-        .with_context(|| format!("{TRUNCATED}: it has fewer than its {count} elements"))?;
-    if ty.starts_with(if cfg!(target_endian = "little") { '>' } else { '<' }) {
-        elements.bytes_mut().chunks_mut(size).for_each(<[u8]>::reverse);
-    }
-    elements = match (kind, elements) {
-        ("i1", bytes) => {
-            let mut wide: Vec<i16> = bytes.to()?;
-            wide.iter_mut().for_each(|value| *value = (*value as i8).into());
-            Elements::I16(wide)
-        }
-        ("u8", Elements::I64(values)) if values.iter().any(|&value| value < 0) => {
-            bail!("it holds uint64 values past 2^63; save it as float64")
-        }
-        (_, elements) => elements,
-    };
-    let shape: Vec<usize> = shape.iter().map(|&extent| extent as usize).collect();
-    if is_fortran && shape.len() > 1 {
-        let source = |i: usize| {
-            shape
-                .iter()
-                .rev()
-                .fold((i, 0), |(rest, at), extent| (rest / extent, at * extent + rest % extent))
-                .1
+impl NpyLayout {
+    /// `start` is the file's first bytes.
+    pub fn parse(start: &[u8]) -> Result<Self> {
+        use DType::*;
+        const TYPES: [(&str, DType); 12] = [
+            ("b1", U8),
+            ("u1", U8),
+            ("i1", U8),
+            ("u2", U16),
+            ("i2", I16),
+            ("u4", U32),
+            ("i4", I32),
+            ("u8", I64),
+            ("i8", I64),
+            ("f2", F16),
+            ("f4", F32),
+            ("f8", F64),
+        ];
+        let (offset, text) = match start[MAGIC.len()..] {
+            [1, _, a, b, ..] => (10, u32::from_le_bytes([a, b, 0, 0])),
+            [_, _, a, b, c, d, ..] => (12, u32::from_le_bytes([a, b, c, d])),
+            _ => bail!(TRUNCATED),
         };
-        elements = elements.gather(count, source)?;
+        let end = offset + text as usize;
+        let header =
+            start.get(offset..end).with_context(|| format!("{TRUNCATED}: its header is incomplete"))?;
+        let header = String::from_utf8_lossy(header);
+        let NpyHeader { descr, is_fortran, shape } =
+            header::parse(&header).with_context(|| format!("{TRUNCATED}: its header cannot be read"))?;
+        let descr = descr.with_context(|| format!("it holds records; {SUPPORTED}"))?;
+        let (code, stored) = TYPES
+            .into_iter()
+            .find(|(code, _)| *code == descr.strip_prefix(['<', '>', '|', '=']).unwrap_or(descr))
+            .with_context(|| format!("it holds the type `{}`; {SUPPORTED}", excerpt(descr)))?;
+        let shape: Vec<usize> = shape.iter().map(|&extent| extent as usize).collect();
+        Ok(Self {
+            start: end,
+            code,
+            stored,
+            has_foreign_byte_order: descr.starts_with(if cfg!(target_endian = "little") { '>' } else { '<' }),
+            is_fortran: is_fortran && shape.len() > 1,
+            shape,
+        })
     }
-    Ok(Array { shape, elements })
+
+    /// Whether each frame's elements follow one another in the file, so that [`open`](Self::open) can serve.
+    pub fn has_frames(&self) -> bool {
+        !self.is_fortran && !self.shape.contains(&0)
+    }
+
+    fn len(&self) -> usize {
+        self.shape.iter().fold(1, |count: usize, &len| count.saturating_mul(len))
+    }
+
+    fn check_fits(&self, file_len: u64) -> Result<()> {
+        check_size(self.len().saturating_mul(self.stored.size()).saturating_add(self.start) as u64, file_len)
+    }
+
+    /// The series, whose samples stay in the `file`.
+    pub fn open(self, file: Storage<'static>) -> Result<Series> {
+        self.check_fits(file.len())?;
+        let array = Array { shape: self.shape.clone(), elements: self.elements(0, |_| Ok(()))? };
+        Ok(Series { source: Some(Box::new(NpyFile { layout: self, file })), ..Series::unnamed(array) })
+    }
+
+    /// The whole array. `rest` reads the bytes that follow `start`. `file_len` is the whole length, if known.
+    pub fn read(
+        self,
+        start: &[u8],
+        rest: impl Read,
+        file_len: Option<u64>,
+        budget: &mut Budget,
+    ) -> Result<Array> {
+        budget.spend_on_shape(&self.shape)?;
+        file_len.into_iter().try_for_each(|len| self.check_fits(len))?;
+        let count = self.len();
+        let mut elements = self.elements(count, |bytes| {
+            let outcome = start[self.start..].chain(rest).read_exact(bytes);
+            outcome.with_context(|| format!("{TRUNCATED}: it has fewer than its {count} elements"))
+        })?;
+        if self.is_fortran {
+            let reversed =
+                |(rest, at): (usize, usize), extent: &usize| (rest / extent, at * extent + rest % extent);
+            elements = elements.gather(count, |i| self.shape.iter().rev().fold((i, 0), reversed).1)?;
+        }
+        Ok(Array { shape: self.shape, elements })
+    }
+
+    /// The `count` elements whose stored bytes `fill` supplies.
+    fn elements(&self, count: usize, fill: impl FnOnce(&mut [u8]) -> Result<()>) -> Result<Elements> {
+        let mut elements = Elements::zeros(self.stored, count)?;
+        fill(elements.bytes_mut())?;
+        if self.has_foreign_byte_order {
+            elements.bytes_mut().chunks_mut(self.stored.size()).for_each(<[u8]>::reverse);
+        }
+        match (self.code, elements) {
+            ("i1", bytes) => {
+                let mut wide: Vec<i16> = bytes.to()?;
+                wide.iter_mut().for_each(|value| *value = (*value as i8).into());
+                Ok(Elements::I16(wide))
+            }
+            ("u8", Elements::I64(values)) if values.iter().any(|&value| value < 0) => {
+                bail!("it holds uint64 values past 2^63; save it as float64")
+            }
+            (_, elements) => Ok(elements),
+        }
+    }
+}
+
+struct NpyFile {
+    layout: NpyLayout,
+    file: Storage<'static>,
+}
+
+impl FrameSource for NpyFile {
+    fn read(&self, frames: Range<usize>, frame_len: usize, _: Option<&Device>) -> Result<Samples> {
+        let offset = self.layout.start + frames.start * frame_len * self.layout.stored.size();
+        let fill = |bytes: &mut [u8]| self.file.copy_to(offset as u64, bytes);
+        Ok(Samples { elements: self.layout.elements(frames.len() * frame_len, fill)?, mask: None })
+    }
 }
 
 /// The header, which the elements' bytes follow.
@@ -102,11 +173,10 @@ pub fn header_for(array: &Array) -> Vec<u8> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::spec::number::DType;
 
     fn parse(bytes: &[u8]) -> Result<Array> {
         crate::formats::guard::guarded(|| {
-            read(bytes, &[][..], Some(bytes.len() as u64), &mut Budget::new(1 << 20))
+            NpyLayout::parse(bytes)?.read(bytes, &[][..], Some(bytes.len() as u64), &mut Budget::new(1 << 20))
         })
     }
 

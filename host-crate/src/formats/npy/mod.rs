@@ -6,5 +6,5 @@ mod header;
 
 pub use {
     archive::read_archive,
-    array::{header_for, read},
+    array::{NpyLayout, header_for},
 };

@@ -1,5 +1,6 @@
 //! One cell of a table.
 
+/// The decimal mark of a text file's numbers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 pub enum Decimal {

@@ -8,9 +8,8 @@ use super::{
 };
 use crate::formats::document::Series;
 
-/// There is at least one page.
-pub fn read(pages: &[Page], notes: &mut Vec<String>) -> Stack {
-    let first = &pages[0];
+/// `samples` has those of each page's pixel.
+pub fn read(first: &Page, samples: &[usize], notes: &mut Vec<String>) -> Stack {
     let text = first.directory.text(tags::DESCRIPTION).unwrap_or_default();
     for (tag, maker) in [(tags::STK_PLANES, "MetaMorph"), (tags::LSM_INFO, "Zeiss")] {
         if first.directory.tags.contains_key(&tag) {
@@ -30,9 +29,8 @@ pub fn read(pages: &[Page], notes: &mut Vec<String>) -> Stack {
     } else if let Some(axes) = shaped_axes(&text, first) {
         single(axes, None, text.contains("\"truncated\": true"))
     } else {
-        let samples: Vec<usize> = pages.iter().map(|page| page.size.channels).collect();
         let has_mixed_pages = first.directory.tags.contains_key(&tags::LSM_INFO);
-        ome::read(&text, &samples, notes).unwrap_or(Stack { has_mixed_pages, ..Stack::default() })
+        ome::read(&text, samples, notes).unwrap_or(Stack { has_mixed_pages, ..Stack::default() })
     }
 }
 

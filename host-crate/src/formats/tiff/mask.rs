@@ -1,6 +1,6 @@
 //! Transparency masks, as GDAL writes them: a page of one bit a pixel after its image, in which 0 is missing.
 
-use super::{page::Page, samples, tags};
+use super::{page::Page, tags};
 use crate::formats::{
     array::Elements,
     budget::Budget,
@@ -13,8 +13,11 @@ use anyhow::{Result, ensure};
 /// The bit of `NewSubfileType` that marks one.
 pub const FLAG: u64 = 4;
 
-/// For each pixel of `image`, 1 if the mask in `directory` shows it and 0 if not.
-pub fn read(file: &[u8], mut directory: Directory, image: &Page, budget: &mut Budget) -> Result<Vec<u8>> {
+/// Tiles up to this wide are not counted against the limit on pixels, however narrow their image is.
+pub const FREE_TILE_WIDTH: usize = 4096;
+
+/// The layout of the mask in `directory`, which belongs to `image` in a file of `file_len` bytes.
+pub fn page(mut directory: Directory, image: &Page, budget: &mut Budget, file_len: u64) -> Result<Page> {
     directory.tags.insert(tags::PHOTOMETRIC, TagValue::shorts(&[tags::BLACK_IS_ZERO]));
     let mut page = Page::new(directory, image.is_big_endian)?;
     ensure!(
@@ -22,9 +25,11 @@ pub fn read(file: &[u8], mut directory: Directory, image: &Page, budget: &mut Bu
             && page.size.channels <= image.size.channels,
         unsupported("a transparency mask of another size than its image")
     );
-    budget.spend_on(Size { width: page.chunk[0].saturating_sub(page.size.width.max(4096)), ..page.size })?;
-    page.locate(file.len() as u64)?;
-    shown_pixels(&samples::read(file, &page)?, page.size.channels)
+    budget.spend_on(Size {
+        width: page.chunk[0].saturating_sub(page.size.width.max(FREE_TILE_WIDTH)),
+        ..page.size
+    })?;
+    page.locate(file_len, 1).map(|()| page)
 }
 
 /// 1 for each pixel of a mask that is above 0 in any of its `channels`, and 0 for the others.
@@ -36,9 +41,14 @@ pub fn shown_pixels(mask: &Elements, channels: usize) -> Result<Vec<u8>> {
         .collect())
 }
 
-/// The rows of one frame's `mask`, packed from the high bit, and the tags of its page but for those of the strips.
-pub fn packed(mask: &[u8], size: Size, compression: TagValue) -> (Vec<u8>, Directory) {
+/// The rows of one frame's `mask`, packed from the high bit.
+pub fn packed(mask: &[u8], width: usize) -> Vec<u8> {
     let byte = |pixels: &[u8]| pixels.iter().zip((0..8).rev()).map(|(pixel, bit)| pixel << bit).sum::<u8>();
+    mask.chunks(width).flat_map(|row| row.chunks(8).map(byte)).collect()
+}
+
+/// The tags of a mask's page, but for those of the strips.
+pub fn tags(size: Size, compression: TagValue) -> Directory {
     let mut page = Directory::default();
     page.tags.extend([
         (tags::NEW_SUBFILE_TYPE, TagValue::longs(&[FLAG])),
@@ -49,5 +59,5 @@ pub fn packed(mask: &[u8], size: Size, compression: TagValue) -> (Vec<u8>, Direc
         (tags::PHOTOMETRIC, TagValue::shorts(&[tags::MASK])),
         (tags::COMPRESSION, compression),
     ]);
-    (mask.chunks(size.width).flat_map(|row| row.chunks(8).map(byte)).collect(), page)
+    page
 }

@@ -1,13 +1,18 @@
 //! TIFF, as instruments write it. docs/formats.md says what becomes of each tag.
 //!
 //! ```text
-//! directory ──page──> layout ──codecs, samples──> stored values ──colour──> series ──descriptions──> named axes
+//! open:   directories ──page──> layouts ──colour──> headers ──descriptions──> series with named axes
+//! frames: directory ──page──> layout ──codecs, samples──> stored values ──colour──> a frame
+//! write:  frames ──encoder──> strips, and then headers ──directories──> directories
 //! ```
 
 mod codecs;
 mod colour;
 mod compression;
 mod descriptions;
+mod directories;
+mod encoder;
+mod frames;
 mod geography;
 mod mask;
 mod ome;
@@ -20,16 +25,14 @@ mod spaces;
 mod stack;
 mod tags;
 mod units;
-mod write;
 
 pub use {
+    encoder::TiffEncoder,
     geography::{GeoTransform, PixelMap, coordinate_system},
     mask::shown_pixels,
-    ome::describe_pages,
-    read::read,
+    read::open,
     reduced::reduce_tags,
     resized::{Scaling, has_imagej_unit},
     tags::{NO_DATA, is_georeferenced, meanings, no_data},
     units::{forget_statistics, forget_units},
-    write::write,
 };

@@ -6,6 +6,7 @@ use crate::formats::{
     metadata::ifd::Directory,
     promises::{TRUNCATED, check_size, damaged, unsupported},
 };
+use crate::spec::number::DType;
 use anyhow::{Context, Result, ensure};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -26,7 +27,7 @@ pub enum Predictor {
 
 pub struct Page {
     pub directory: Directory,
-    /// It has several frames only where one directory stands for a whole stack, whose planes follow one another.
+    /// Of one frame.
     pub size: Size,
     pub bits: usize,
     pub kind: SampleFormat,
@@ -87,6 +88,21 @@ impl Page {
         Ok(page)
     }
 
+    /// The smallest type that holds the stored values.
+    pub fn dtype(&self) -> DType {
+        match (self.kind, self.bits) {
+            (SampleFormat::Unsigned, ..=8) => DType::U8,
+            (SampleFormat::Unsigned, ..=16) => DType::U16,
+            (SampleFormat::Unsigned, ..=32) => DType::U32,
+            (SampleFormat::Signed, ..=16) => DType::I16,
+            (SampleFormat::Signed, ..=32) => DType::I32,
+            (SampleFormat::Unsigned | SampleFormat::Signed, _) => DType::I64,
+            (SampleFormat::Float, 16) => DType::F16,
+            (SampleFormat::Float, 32) => DType::F32,
+            (SampleFormat::Float, _) => DType::F64,
+        }
+    }
+
     /// The chunks across, down, and through the planes.
     pub fn grid(&self) -> [usize; 3] {
         [
@@ -116,7 +132,9 @@ impl Page {
     }
 
     /// Finds the chunks, and checks that a file of `file_len` bytes can hold them all.
-    pub fn locate(&mut self, file_len: u64) -> Result<()> {
+    ///
+    /// A page has several `frames` only where one directory stands for a whole stack, whose planes follow one another.
+    pub fn locate(&mut self, file_len: u64, frames: usize) -> Result<()> {
         let list = |tile_tag: u16, strip_tag: u16| {
             self.directory.numbers(tile_tag).or_else(|| self.directory.numbers(strip_tag))
         };
@@ -137,10 +155,7 @@ impl Page {
             return Ok(());
         }
         self.chunks.iter().try_for_each(|(offset, len)| check_size(offset.saturating_add(*len), file_len))?;
-        check_size(
-            self.frame_bytes().saturating_mul(self.size.frames as u64) / self.compression.best_ratio(),
-            file_len,
-        )
+        check_size(self.frame_bytes().saturating_mul(frames as u64) / self.compression.best_ratio(), file_len)
     }
 
     fn find_subsampling(&self) -> Result<[usize; 2]> {

@@ -2,17 +2,24 @@
 
 use super::{
     codecs,
+    compression::TiffCompression,
     page::{Page, Predictor, SampleFormat},
     tags,
 };
 use crate::formats::{
     array::{Elements, zeroed},
     promises::{check_size, unsupported},
+    storage::Storage,
 };
 use anyhow::{Result, ensure};
 
-pub fn read(file: &[u8], page: &Page) -> Result<Elements> {
-    let mut elements = room(page)?;
+/// No codec takes more bytes than these, and so many for each byte that it decodes to. A chunk that claims more, as where
+/// the file lists no lengths, is read only that far.
+const MOST_ENCODED: [u64; 2] = [1 << 20, 16];
+
+/// Decodes a page. `frame` picks one of a stack whose frames follow the page's own, with no directories.
+pub fn read(file: &Storage, page: &Page, frame: Option<usize>) -> Result<Elements> {
+    let mut elements = Elements::zeros(page.dtype(), page.size.len())?;
     if let Some(no_data) = tags::no_data(&page.directory).filter(|_| page.chunks.contains(&(0, 0))) {
         let blank = Elements::F64(vec![no_data]).converted(elements.dtype())?;
         elements
@@ -20,31 +27,41 @@ pub fn read(file: &[u8], page: &Page) -> Result<Elements> {
             .chunks_exact_mut(blank.size())
             .for_each(|sample| sample.copy_from_slice(blank.bytes()));
     }
-    let (size, [across, down, _]) = (elements.size(), page.grid());
+    let (size, [across, down, _], out) = (elements.size(), page.grid(), elements.bytes_mut());
     let (pixel, [chunk_width, chunk_height]) = (page.size.channels * size, page.chunk);
-    let mut decoded = zeroed::<u8>(page.chunk_bytes(chunk_height.min(page.size.height)))?;
+    let is_verbatim = is_verbatim(page, size);
+    let mut decoded =
+        zeroed::<u8>(if is_verbatim { 0 } else { page.chunk_bytes(chunk_height.min(page.size.height)) })?;
     let mut row = RowUnpacker::new(page, size)?;
-    for (frame, out) in elements.bytes_mut().chunks_exact_mut(page.size.frame_len() * size).enumerate() {
-        for (index, &(offset, len)) in page.chunks.iter().enumerate().filter(|(_, chunk)| **chunk != (0, 0)) {
-            let (left, top, plane) =
-                (index % across * chunk_width, index / across % down * chunk_height, index / (across * down));
-            let (columns, rows) =
-                (chunk_width.min(page.size.width - left), chunk_height.min(page.size.height - top));
-            let start = offset.saturating_add(frame as u64 * page.frame_bytes());
-            let len = if page.size.frames > 1 { page.chunk_bytes(rows) as u64 } else { len };
-            check_size(start.saturating_add(len), file.len() as u64)?;
-            let decoded = &mut decoded[..page.chunk_bytes(rows)];
-            codecs::decode(page, &file[start as usize..][..len as usize], decoded)?;
-
-            for y in 0..rows {
-                let values = row.unpack(decoded, y);
-                let place = &mut out[((top + y) * page.size.width + left) * pixel..][..columns * pixel];
-                if page.interleaved == page.size.channels {
-                    place.copy_from_slice(&values[..place.len()]);
-                } else {
-                    let pairs = place.chunks_exact_mut(pixel).zip(values.chunks_exact(size));
-                    pairs.for_each(|(pixel, value)| pixel[plane * size..][..size].copy_from_slice(value));
-                }
+    let most_encoded = (page.chunk_bytes(chunk_height) as u64)
+        .saturating_mul(MOST_ENCODED[1])
+        .saturating_add(MOST_ENCODED[0]);
+    for (index, &(offset, len)) in page.chunks.iter().enumerate().filter(|(_, chunk)| **chunk != (0, 0)) {
+        let (left, top, plane) =
+            (index % across * chunk_width, index / across % down * chunk_height, index / (across * down));
+        let (columns, rows) =
+            (chunk_width.min(page.size.width - left), chunk_height.min(page.size.height - top));
+        let start = offset.saturating_add((frame.unwrap_or(0) as u64).saturating_mul(page.frame_bytes()));
+        let len = if frame.is_some() { page.chunk_bytes(rows) as u64 } else { len.min(most_encoded) };
+        if is_verbatim {
+            let place = &mut out[top * page.row_bytes()..][..page.chunk_bytes(rows)];
+            check_size(place.len() as u64, len)?;
+            file.copy_to(start, place)?;
+            if page.is_big_endian && size > 1 {
+                place.chunks_exact_mut(size).for_each(<[u8]>::reverse);
+            }
+            continue;
+        }
+        let decoded = &mut decoded[..page.chunk_bytes(rows)];
+        codecs::decode(page, &file.bytes(start, len)?, decoded)?;
+        for y in 0..rows {
+            let values = row.unpack(decoded, y);
+            let place = &mut out[((top + y) * page.size.width + left) * pixel..][..columns * pixel];
+            if page.interleaved == page.size.channels {
+                place.copy_from_slice(&values[..place.len()]);
+            } else {
+                let pairs = place.chunks_exact_mut(pixel).zip(values.chunks_exact(size));
+                pairs.for_each(|(pixel, value)| pixel[plane * size..][..size].copy_from_slice(value));
             }
         }
     }
@@ -54,20 +71,13 @@ pub fn read(file: &[u8], page: &Page) -> Result<Elements> {
     Ok(elements)
 }
 
-/// Zeros of the smallest type that holds the page's values.
-fn room(page: &Page) -> Result<Elements> {
-    let len = page.size.len();
-    Ok(match (page.kind, page.bits) {
-        (SampleFormat::Unsigned, ..=8) => Elements::U8(zeroed(len)?),
-        (SampleFormat::Unsigned, ..=16) => Elements::U16(zeroed(len)?),
-        (SampleFormat::Unsigned, ..=32) => Elements::U32(zeroed(len)?),
-        (SampleFormat::Signed, ..=16) => Elements::I16(zeroed(len)?),
-        (SampleFormat::Signed, ..=32) => Elements::I32(zeroed(len)?),
-        (SampleFormat::Unsigned | SampleFormat::Signed, _) => Elements::I64(zeroed(len)?),
-        (SampleFormat::Float, 16) => Elements::F16(zeroed(len)?),
-        (SampleFormat::Float, 32) => Elements::F32(zeroed(len)?),
-        (SampleFormat::Float, _) => Elements::F64(zeroed(len)?),
-    })
+/// Whether the file holds whole rows of elements of `size` bytes, which can be read straight into their place.
+fn is_verbatim(page: &Page, size: usize) -> bool {
+    page.compression == TiffCompression::None
+        && page.bits == 8 * size
+        && (page.chunk[0], page.interleaved, page.subsampling)
+            == (page.size.width, page.size.channels, [1, 1])
+        && page.directory.number(tags::FILL_ORDER) != Some(2)
 }
 
 /// Turns a decoded row into little-endian elements of `size` bytes.

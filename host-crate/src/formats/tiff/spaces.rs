@@ -42,6 +42,9 @@ fn replace_inks<T: bytemuck::Pod>(
 ) -> Result<Vec<T>> {
     let pixels = samples.len() / channels;
     let mut rgb = zeroed::<T>(3 * pixels)?;
+    if pixels == 0 {
+        return Ok(rgb);
+    }
     if channels == 4 {
         convert(samples, &mut rgb)?;
         return Ok(rgb);

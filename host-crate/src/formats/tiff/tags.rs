@@ -1,5 +1,6 @@
 //! The numbers of tags and of their values, and the tags that are carried to the result.
 
+pub use crate::formats::metadata::NO_DATA;
 use crate::formats::metadata::ifd::Directory;
 
 pub const NEW_SUBFILE_TYPE: u16 = 254;
@@ -46,7 +47,6 @@ pub const LSM_INFO: u16 = 34412;
 pub const ICC_PROFILE: u16 = 34675;
 /// GDAL's scales and names.
 pub const BANDS: u16 = 42112;
-pub const NO_DATA: u16 = 42113;
 pub const IMAGEJ_DATA: u16 = 50839;
 /// The lengths of that data's parts, and the data.
 pub const IMAGEJ: [u16; 2] = [50838, IMAGEJ_DATA];

@@ -16,13 +16,14 @@ use anyhow::{Context, Result};
 use roxmltree::Node;
 use std::collections::HashSet;
 
-pub fn describe_pages(all: &mut [Series], notes: &mut Vec<String>) -> Result<()> {
+/// `used_bits` has the bitwise OR of the samples of each series of `u8` or `u16`.
+pub fn describe_pages(all: &mut [Series], used_bits: &[u16], notes: &mut Vec<String>) -> Result<()> {
     let description =
         |series: &Series| series.metadata.tiff.text(tags::DESCRIPTION).filter(|text| parse(text).is_some());
     let lacking =
         all.iter().map(|series| series.array.elements.dtype()).find(|&dtype| type_name(dtype).is_none());
     let (mut texts, mut first_page) = (Vec::<String>::new(), 0);
-    for series in all.iter_mut() {
+    for (series, &used_bits) in all.iter_mut().zip(used_bits) {
         let frames = series.size()?.frames;
         if let Some(text) = description(series) {
             series.metadata.tiff.tags.remove(&tags::DESCRIPTION);
@@ -32,7 +33,7 @@ pub fn describe_pages(all: &mut [Series], notes: &mut Vec<String>) -> Result<()>
                     "OME has no type {dtype}, so of its description only the axes and the pixel size were kept; --type f32 keeps it all"
                 ));
             } else {
-                texts.extend(stored_as(&text, series, [first_page, frames]));
+                texts.extend(stored_as(&text, series, used_bits, [first_page, frames]));
             }
         }
         first_page += frames;
@@ -59,15 +60,19 @@ fn type_name(dtype: DType) -> Option<&'static str> {
 }
 
 /// `text` with the type, byte order and pages of `series`, which has so many `frames` from `first_page` on.
-fn stored_as(text: &str, series: &Series, [first_page, frames]: [usize; 2]) -> Option<String> {
+fn stored_as(
+    text: &str,
+    series: &Series,
+    used_bits: u16,
+    [first_page, frames]: [usize; 2],
+) -> Option<String> {
     let (document, mut edits, elements) = (parse(text)?, Edits::default(), &series.array.elements);
     let images: Vec<Node> = named(document.root(), "Pixels").collect();
     let (name, bits, planes) =
         (type_name(elements.dtype())?, 8 * elements.size(), frames.checked_div(images.len())?);
     // A 12-bit camera's samples stay so, unless the operation has overshot.
     let used_bits = match elements {
-        Elements::U8(samples) => samples.iter().fold(0, |any, sample| any | sample).checked_ilog2(),
-        Elements::U16(samples) => samples.iter().fold(0, |any, sample| any | sample).checked_ilog2(),
+        Elements::U8(_) | Elements::U16(_) => used_bits.checked_ilog2(),
         _ => Some(bits as u32 - 1),
     }
     .map_or(0, |highest| highest as usize + 1);

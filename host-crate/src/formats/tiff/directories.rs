@@ -1,101 +1,18 @@
-//! Writes series of any element type as TIFF. All the samples come first and in order, as ImageJ needs them.
+//! The tags of the pages that are written.
 
-use super::{descriptions, mask, tags};
+use super::{descriptions, tags};
 use crate::formats::{
     array::Elements,
     document::{AlphaKind, Series},
     metadata::{
         Shown, exif,
-        ifd::{BYTE, Dialect, Directory, DirectoryWriter, TagValue, UNDEFINED},
+        ifd::{BYTE, Directory, TagValue, UNDEFINED},
     },
 };
 use anyhow::Result;
-use flate2::{Compression, write::ZlibEncoder};
-use std::io::Write;
-
-const STRIP_BYTES: usize = 1 << 20;
-
-/// As BigTIFF if it must be.
-pub fn write(all: &mut [Series], deflates: bool) -> Result<Vec<u8>> {
-    let is_big_endian = all[0].metadata.is_big_endian;
-    let mut pages: Vec<Directory> = Vec::new();
-    let mut writer =
-        DirectoryWriter::new(Dialect { is_big_endian, is_big_tiff: most_bytes(all)? > 4_000_000_000 });
-    if !deflates {
-        writer.out.reserve(all.iter().map(|series| series.array.elements.bytes().len() + (1 << 16)).sum());
-    }
-    for series in all {
-        if is_big_endian {
-            series.array.elements.swap_big_endian();
-        }
-        let (common, height) = (common_tags(series, deflates)?, series.size()?.height);
-        let first_page = pages.len();
-        for frame in series.frames()? {
-            let mut page = common.clone();
-            page.tags.extend(strips(frame, height, deflates, &mut writer.out)?);
-            pages.push(page);
-        }
-        add_descriptions(&mut pages[first_page], series, first_page == 0);
-        let size = series.size()?;
-        for (frame, mask) in
-            series.metadata.mask.iter().flat_map(|mask| mask.chunks(size.width * height)).enumerate()
-        {
-            let (bits, mut page) = mask::packed(mask, size, common.tags[&tags::COMPRESSION].clone());
-            page.tags.extend(strips(&bits, height, deflates, &mut writer.out)?);
-            pages.insert(first_page + 2 * frame + 1, page);
-        }
-    }
-    pages.iter().for_each(|page| writer.push(page));
-    Ok(writer.out)
-}
-
-/// The size of the file, but for its few descriptions.
-fn most_bytes(all: &[Series]) -> Result<usize> {
-    let bytes = |series: &Series| {
-        let table = if matches!(series.metadata.shown, Shown::Through(_)) || series.metadata.palette.is_some()
-        {
-            6 << (8 * series.array.elements.size().min(2))
-        } else {
-            0
-        };
-        let size = series.size()?;
-        let page = 1024 + 6 * size.channels + table + series.metadata.profile.as_ref().map_or(0, Vec::len);
-        let mask = series
-            .metadata
-            .mask
-            .as_ref()
-            .map_or(0, |mask| mask.len() / 8 + size.frames * (1024 + size.height));
-        Ok(series.array.elements.bytes().len() + size.frames * page + mask)
-    };
-    all.iter().map(bytes).sum()
-}
-
-/// Adds a frame's strips to `out`, and returns the tags that find them.
-fn strips(frame: &[u8], height: usize, deflates: bool, out: &mut Vec<u8>) -> Result<[(u16, TagValue); 3]> {
-    let row = frame.len() / height;
-    let rows = (STRIP_BYTES / row).clamp(1, height);
-    let (mut offsets, mut lens): (Vec<u64>, Vec<u64>) = Default::default();
-    for strip in frame.chunks(rows * row) {
-        let start = out.len();
-        if deflates {
-            let mut encoder = ZlibEncoder::new(&mut *out, Compression::default());
-            encoder.write_all(strip)?;
-            encoder.finish()?;
-        } else {
-            out.extend(strip);
-        }
-        offsets.push(start as u64);
-        lens.push((out.len() - start) as u64);
-    }
-    Ok([
-        (tags::ROWS_PER_STRIP, TagValue::longs(&[rows as u64])),
-        (tags::STRIP_OFFSETS, TagValue::longs(&offsets)),
-        (tags::STRIP_BYTE_COUNTS, TagValue::longs(&lens)),
-    ])
-}
 
 /// The tags that each page of `series` has.
-fn common_tags(series: &Series, deflates: bool) -> Result<Directory> {
+pub fn common_tags(series: &Series, deflates: bool) -> Result<Directory> {
     let (size, elements, metadata) = (series.size()?, &series.array.elements, &series.metadata);
     let format: u16 = match elements {
         Elements::U8(_) | Elements::U16(_) | Elements::U32(_) => 1,
@@ -166,7 +83,7 @@ fn add_colour(page: &mut Directory, series: &Series, channels: usize) {
 }
 
 /// Adds what only the first page of `series` has. Only the file's first can describe a stack.
-fn add_descriptions(page: &mut Directory, series: &Series, opens_file: bool) {
+pub fn add_descriptions(page: &mut Directory, series: &Series, opens_file: bool) {
     let metadata = &series.metadata;
     let own = metadata.tiff.text(tags::DESCRIPTION);
     let description = own.or_else(|| descriptions::describe(series).filter(|_| opens_file));
