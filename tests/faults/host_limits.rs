@@ -108,6 +108,20 @@ fn jpeg_without_memory_is_an_error() {
 }
 
 #[test]
+fn a_batch_of_jpegs_without_memory_for_its_members_is_an_error() {
+    let (device, options, members) = (cpu(), JpegOptions::new(90).unwrap(), 2000);
+    let picture = (&[1_u8], [1, 1]).into_view().unwrap();
+    let file = device.encode_jpeg(picture, options).unwrap();
+    let (files, pictures) = (vec![&file; members], vec![picture; members]);
+    // The first large allocation is the probe, which stands for all the small ones that cannot fail.
+    let (decoded, _) = watched(1 << 20, 1, || device.decode_jpeg_batch(&files));
+    let (encoded, _) = watched(1 << 20, 1, || device.encode_jpeg_batch(&pictures, options));
+    let errors = decoded.into_iter().map(Result::err).chain(encoded.into_iter().map(Result::err));
+    assert_eq!(errors.flatten().filter(|why| why.kind() == ErrorKind::OutOfMemory).count(), 2 * members);
+    assert!(device.decode_jpeg_batch(&files).iter().all(Result::is_ok));
+}
+
+#[test]
 fn many_weights_without_memory_are_an_error() {
     let (weights, device) = (vec![1e-4; 1 << 14], cpu());
     assert_survives(128 << 10, || {

@@ -2,8 +2,9 @@
 //!
 //! | Kind of operation | Needs | Implements | Runs by |
 //! |---|---|---|---|
-//! | Banded | Some rows of each input, for some rows of the outputs | [`Operation`] | [`run`] |
+//! | Banded | Some rows of each input, for some rows of the outputs | [`Operation`] | [`run`], [`run_many`] |
 //! | Strided | The elements at one index, or along some axes, at any strides | [`StridedOperation`] | [`run_strided`] |
+//! | Whole-array | All its operands at once | [`WholeArrayOperation`] | [`run_whole`] |
 //!
 //! docs/internals/executor.md says what each kind tells the executor, and which operation to copy.
 
@@ -12,20 +13,31 @@ mod overlap;
 mod plans;
 mod repack;
 mod strided;
+#[cfg(test)]
+mod tests;
 mod tiling;
 mod try_array;
+mod whole;
 
+#[cfg_attr(
+    not(test),
+    expect(unused_imports, reason = "no operation of the library returns these tensors")
+)]
+pub use {banded::produce_many, whole::Counted};
 pub use {
     banded::{
         Band, BandSize, CpuPlan, GpuPlan, Job, Merge, Operation, PitchedArray, PitchedRows, Split, Summary,
         Writes, produce, run, run_many,
     },
-    overlap::check_apart,
     plans::{Prepared, prepare},
     repack::{Temporary, copy},
     strided::{Chunk, StridedOperation, run_strided},
     tiling::{
         AxisSet, CPU_TILE_ELEMENTS, CpuTile, CpuTiling, GpuTiling, IterationSpace, OperandId, PatchSize,
         TilePointer,
+    },
+    whole::{
+        OutputLength, ScratchBuffer, ScratchLayout, StagedOperands, Staging, WholeArrayCall,
+        WholeArrayOperation, host_slice, host_slice_mut, produce_whole, run_whole, size_class,
     },
 };

@@ -200,6 +200,11 @@ impl Device {
         if self.is_capturing()? { Err(uncapturable(because)) } else { Ok(()) }
     }
 
+    /// The CPU, with this device's threads, instruction set and interrupt.
+    pub(crate) fn without_gpu(&self) -> Self {
+        Self { cpu: self.cpu.clone(), on: None, fallback: None }
+    }
+
     pub(crate) fn cpu_side(&self) -> &Cpu {
         &self.cpu
     }

@@ -39,7 +39,7 @@ pub fn test() -> Result<()> {
     let is_hosts =
         |built: &&cargo::Artifact| built.is_harness && built.name == "ironwarp" && built.kind != "cdylib";
     for unit_tests in built.iter().filter(is_hosts) {
-        run(&unit_tests.path, "sm_90", &["--ignored"])?;
+        run(&unit_tests.path, "sm_90,sm_90:8", &["--ignored"])?;
     }
     // These make calls fail, and count them, so they run one at a time.
     run(

@@ -85,7 +85,7 @@ pub fn run(options: Options) -> Result<()> {
         return Ok(());
     }
     for unit_tests in built.iter().filter(|built| built.is_harness && built.name == "ironwarp") {
-        test(&unit_tests.path, Some("sm_90"), &["--quiet", "--include-ignored"])?;
+        test(&unit_tests.path, Some("sm_90,sm_90:8"), &["--quiet", "--include-ignored"])?;
     }
     // The count of launched kernels needs the run as sm_75 too, and is the same on every system.
     test(

@@ -2,11 +2,11 @@
 
 use crate::{
     error::Result,
-    runtime::{Allocation, Device, Home, Region, Space, zeroed},
+    runtime::{Allocation, Device, Home, Launcher, Region, Space, zeroed},
     tensor::{Form, Slice, SliceMut, View, ViewMut},
 };
 
-/// A contiguous array in host or device memory. Device memory comes from the pool, and starts uninitialised.
+/// A contiguous array in pageable, pinned or device memory. Device memory comes from the pool, and starts uninitialised.
 pub struct Temporary {
     form: Form,
     memory: TemporaryMemory,
@@ -14,6 +14,7 @@ pub struct Temporary {
 
 enum TemporaryMemory {
     Host(Vec<u64>),
+    Pinned(Allocation),
     Device(Allocation),
 }
 
@@ -31,10 +32,23 @@ impl Temporary {
         Ok(Self { form, memory: TemporaryMemory::Device(device.allocate(Space::Device, form.bytes())?) })
     }
 
+    /// In pinned host memory, which starts uninitialised. A download to it does not wait.
+    pub fn pinned(gpu: Launcher, form: Form) -> Result<Self> {
+        Ok(Self { form, memory: TemporaryMemory::Pinned(gpu.staging(form.bytes())?) })
+    }
+
+    /// Notes that the caller has waited for the stream that last used it, so that reading or reusing it needs no further wait.
+    pub fn mark_idle(&mut self) {
+        if let TemporaryMemory::Pinned(allocation) | TemporaryMemory::Device(allocation) = &mut self.memory {
+            allocation.mark_idle()
+        }
+    }
+
     pub fn view(&self) -> View<'_> {
         let region = match &self.memory {
             TemporaryMemory::Host(words) => Slice::from(words).region,
-            TemporaryMemory::Device(allocation) => on_device(allocation, self.form),
+            TemporaryMemory::Pinned(allocation) => pooled(allocation, self.form, Home::Pinned),
+            TemporaryMemory::Device(allocation) => pooled(allocation, self.form, Home::Device),
         };
         View::contiguous(region, self.form)
     }
@@ -42,12 +56,13 @@ impl Temporary {
     pub fn view_mut(&mut self) -> ViewMut<'_> {
         let region = match &mut self.memory {
             TemporaryMemory::Host(words) => SliceMut::from(words).region,
-            TemporaryMemory::Device(allocation) => on_device(allocation, self.form),
+            TemporaryMemory::Pinned(allocation) => pooled(allocation, self.form, Home::Pinned),
+            TemporaryMemory::Device(allocation) => pooled(allocation, self.form, Home::Device),
         };
         ViewMut::contiguous(region, self.form)
     }
 }
 
-fn on_device(allocation: &Allocation, form: Form) -> Region<'_> {
-    Region::new(allocation.address() as *const u8, form.bytes(), Home::Device(allocation))
+fn pooled<'a>(allocation: &'a Allocation, form: Form, home: fn(&'a Allocation) -> Home<'a>) -> Region<'a> {
+    Region::new(allocation.address() as *const u8, form.bytes(), home(allocation))
 }

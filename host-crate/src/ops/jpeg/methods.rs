@@ -12,7 +12,8 @@ use crate::{
 /// Pixels and files are those of libjpeg-turbo's defaults, on every device. On a GPU only compressed bytes cross the bus,
 /// for the files that [suit it](Jpeg::suits_gpu). These methods wait for it, so as to report a damaged file.
 ///
-/// Each member of a batch has a result of its own, and one that fails does not disturb the others.
+/// Each member of a batch has a result of its own, and one that fails does not disturb the others. If the host has no
+/// memory even for the headers of so many members, they all fail.
 impl Device {
     /// Decodes a file to upright `u8` pixels: `[height, width]` for grey, or else `[height, width, 3]`.
     ///

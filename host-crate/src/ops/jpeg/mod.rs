@@ -1,6 +1,6 @@
 //! JPEG, both ways. A GPU and the CPU share their arithmetic, in `spec`, and so give the same pixels and the same files.
 //!
-//! A GPU decodes only what is regular. Whatever else it meets goes to the CPU's decoder, which reads it or says what is
+//! A GPU decodes only well-formed sequential files. Any other file goes to the CPU's decoder, which reads it or says what is
 //! wrong with it, so errors are the same on every device too.
 
 mod cpu;

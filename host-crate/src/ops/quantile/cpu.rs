@@ -1,4 +1,4 @@
-//! Counts digits on the CPU.
+//! The radix histogram on the CPU: each band counts on its own stack, and then adds to the shared counts.
 
 use super::spec::{COUNTS, Sieve};
 use crate::{

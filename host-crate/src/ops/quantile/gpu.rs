@@ -1,4 +1,4 @@
-//! Counts digits on a GPU.
+//! The radix histogram on a GPU: each block counts in shared memory, and then adds to the global counts.
 
 use super::spec::{COUNT_DIGITS, DigitsArgs, DigitsCall, Sieve};
 use crate::{
@@ -22,7 +22,7 @@ pub struct Plan {
 impl GpuPlan<1> for Plan {
     unsafe fn launch(&self, gpu: Launcher, band: &Band<1>) -> Result<()> {
         let (len, [x]) = (band.rows.len(), band.input_starts());
-        // A block's own counts are 32-bit.
+        // A block's counts in shared memory are 32-bit, so no block gets more than 2^31 elements.
         let blocks =
             traversal::blocks(len * self.dtype.size(), BLOCKS * gpu.facts().multiprocessors).max(len >> 30);
         let args = DigitsArgs { len: len as u64, sieve: self.sieve };

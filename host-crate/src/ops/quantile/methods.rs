@@ -1,16 +1,15 @@
 //! The quantiles of [`Tensor`] and [`Device`].
 
-use super::search::elements_at;
+use super::search::select;
 use crate::{
     error::{Result, ensure},
-    exec::{self, Temporary},
     runtime::Device,
     tensor::{IntoView, Tensor, View},
 };
 
 /// # Quantiles
 impl Tensor {
-    /// The value below which the share `q` of all the elements lies: 0.5 gives the median. It waits for the GPU.
+    /// The value below which the fraction `q` of all the elements lies: 0.5 gives the median. It waits for the GPU.
     ///
     /// It is exact, and between two elements it interpolates linearly, as NumPy does. Any NaN gives NaN.
     ///
@@ -35,28 +34,22 @@ impl Device {
 fn quantile(device: &Device, x: View, q: f64) -> Result<f64> {
     ensure!((0.0..=1.0).contains(&q), InvalidArgument, "a quantile is from 0 to 1, not {q}");
     ensure!(!x.is_empty(), Empty, "the input has no elements");
-    if !x.is_contiguous() {
-        // Once, and not for each pass.
-        let mut packed = Temporary::beside(device, &x)?;
-        exec::copy(device, x, packed.view_mut())?;
-        return quantile(device, packed.view(), q);
-    }
     quantile_of_least(device, x, x.len(), q)
 }
 
-/// The quantile of the `count` least elements of `x`, which is contiguous.
+/// The quantile of the `count` least elements of `x`.
 pub fn quantile_of_least(device: &Device, x: View, count: usize, q: f64) -> Result<f64> {
     let position = q * (count - 1) as f64;
-    let places = [position.floor(), position.ceil()].map(|place| (place as usize).min(count - 1));
-    elements_at(device, x, places).map(|[low, high]| between(low, high, position.fract()))
+    let indices = [position.floor(), position.ceil()].map(|index| (index as usize).min(count - 1));
+    select(device, x, indices).map(|[low, high]| interpolate(low, high, position.fract()))
 }
 
-/// Measured from the nearer end, as NumPy does.
-fn between(low: f64, high: f64, share: f64) -> f64 {
+/// Linear interpolation from the nearer end, as NumPy's.
+fn interpolate(low: f64, high: f64, fraction: f64) -> f64 {
     match high - low {
         _ if low == high => low,
-        gap if !gap.is_finite() => low * (1.0 - share) + high * share,
-        gap if share < 0.5 => low + gap * share,
-        gap => high - gap * (1.0 - share),
+        gap if !gap.is_finite() => low * (1.0 - fraction) + high * fraction,
+        gap if fraction < 0.5 => low + gap * fraction,
+        gap => high - gap * (1.0 - fraction),
     }
 }

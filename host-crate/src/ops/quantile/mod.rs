@@ -1,11 +1,12 @@
-//! Exact quantiles, without sorting.
+//! Exact quantiles by radix selection, without sorting.
 //!
-//! The two elements between which a quantile lies are found by their ranks' digits, from the highest down. Each pass
-//! over the data counts the next digit of the elements that match so far: one pass for `u8`, three for `f32`.
+//! Each element maps to an unsigned key that sorts as the element does. The keys of the two elements between which a quantile
+//! lies are found a digit at a time, from the most significant. Each pass over the data histograms the next digit of the keys
+//! that match so far: one pass for `u8`, three for `f32`.
 
 mod cpu;
-mod digits;
 mod gpu;
+mod histogram;
 mod methods;
 mod missing;
 mod search;

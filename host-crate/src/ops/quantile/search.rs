@@ -1,44 +1,84 @@
-//! Finds the elements that would lie at two places, were the tensor sorted.
+//! Radix selection: finds the elements that would lie at two indices, were the array sorted.
 
 use super::{
-    digits::Digits,
+    histogram::RadixHistogram,
     spec::{COUNTS, DIGIT_BITS, DIGITS, Sieve, from_rank},
 };
 use crate::{
     error::Result,
-    exec,
-    runtime::Device,
+    exec::{self, StagedOperands, Staging, WholeArrayOperation},
+    runtime::{Device, Launcher},
     spec::number::{Number, with_type},
-    tensor::{IntoViewMut, View},
+    tensor::{Form, IntoViewMut, View},
 };
 
-/// The elements at `places`, as the nearest `f64`. Both are NaN if any element is.
-pub fn elements_at(device: &Device, x: View, mut places: [usize; 2]) -> Result<[f64; 2]> {
-    let mut sieve = Sieve { decided: 0, prefixes: [0; 2], shift: 8 * x.dtype.size() as u32 };
-    let mut totals = device.pinned::<i64>(COUNTS)?;
-    while sieve.shift > 0 {
-        // The last digit may overlap bits that are decided, which do no harm.
-        sieve.shift = sieve.shift.saturating_sub(DIGIT_BITS);
-        exec::run(device, &Digits(sieve), [x], (&mut totals).into_view_mut()?)?;
-        let counts = totals.read()?;
-        if counts[2 * DIGITS] > 0 {
-            return Ok([f64::NAN; 2]);
-        }
-        let second_start = if sieve.prefixes[0] == sieve.prefixes[1] { 0 } else { DIGITS };
-        for ((prefix, place), start) in sieve.prefixes.iter_mut().zip(&mut places).zip([0, second_start]) {
-            *prefix |= take_digit(&counts[start..start + DIGITS], place) << sieve.shift;
-        }
-        sieve.decided = u64::MAX << sieve.shift;
-    }
-    Ok(sieve.prefixes.map(|rank| with_type!(x.dtype, T => from_rank::<T>(rank).to_value().to_f64())))
+/// The elements at the sorted `indices` of `x`, as the nearest `f64`. Both are NaN if any element is.
+pub fn select(device: &Device, x: View, indices: [usize; 2]) -> Result<[f64; 2]> {
+    let mut selection = RadixSelect { indices, elements: [f64::NAN; 2] };
+    exec::run_whole(device, &mut selection, &[x], &mut []).map(|()| selection.elements)
 }
 
-/// The digit of the element at `place`, which becomes its place among those that have that digit.
-fn take_digit(counts: &[i64], place: &mut usize) -> u64 {
+struct RadixSelect {
+    indices: [usize; 2],
+    /// The result.
+    elements: [f64; 2],
+}
+
+impl WholeArrayOperation for RadixSelect {
+    fn results(&self, _: &[View]) -> Result<impl IntoIterator<Item = Form>> {
+        Ok([])
+    }
+
+    /// A strided input is packed once for all passes. Each pass streams host data, which may exceed the GPU's memory.
+    fn staging(&self) -> [Staging; 2] {
+        [Staging::Contiguous; 2]
+    }
+
+    unsafe fn on_gpu(&mut self, device: &Device, _: Launcher, operands: StagedOperands) -> Result<()> {
+        self.run_passes(device, operands.inputs[0])
+    }
+
+    fn on_cpu(&mut self, cpu: &Device, operands: StagedOperands) -> Result<()> {
+        self.run_passes(cpu, operands.inputs[0])
+    }
+}
+
+impl RadixSelect {
+    /// Each pass histograms one digit of the keys that match the digits so far, and the host picks the bucket that holds
+    /// each index.
+    fn run_passes(&mut self, device: &Device, x: View) -> Result<()> {
+        let mut indices = self.indices;
+        let mut sieve = Sieve { decided: 0, prefixes: [0; 2], shift: 8 * x.dtype.size() as u32 };
+        let mut histograms = device.pinned::<i64>(COUNTS)?;
+        while sieve.shift > 0 {
+            // The last digit may overlap bits that are decided, which do no harm.
+            sieve.shift = sieve.shift.saturating_sub(DIGIT_BITS);
+            exec::run(device, &RadixHistogram(sieve), [x], (&mut histograms).into_view_mut()?)?;
+            let counts = histograms.read()?;
+            let nan_count = counts[2 * DIGITS];
+            if nan_count > 0 {
+                return Ok(());
+            }
+            // While both prefixes are equal, they share the first histogram.
+            let second_start = if sieve.prefixes[0] == sieve.prefixes[1] { 0 } else { DIGITS };
+            for ((prefix, index), start) in sieve.prefixes.iter_mut().zip(&mut indices).zip([0, second_start])
+            {
+                *prefix |= enter_bucket(&counts[start..start + DIGITS], index) << sieve.shift;
+            }
+            sieve.decided = u64::MAX << sieve.shift;
+        }
+        self.elements =
+            sieve.prefixes.map(|key| with_type!(x.dtype, T => from_rank::<T>(key).to_value().to_f64()));
+        Ok(())
+    }
+}
+
+/// The digit whose bucket holds the element at the sorted `index`. That becomes the element's index within the bucket.
+fn enter_bucket(counts: &[i64], index: &mut usize) -> u64 {
     let mut digit = 0;
     // The counts fall short only if another library writes the elements meanwhile.
-    while digit + 1 < counts.len() && *place >= counts[digit] as usize {
-        *place -= counts[digit] as usize;
+    while digit + 1 < counts.len() && *index >= counts[digit] as usize {
+        *index -= counts[digit] as usize;
         digit += 1;
     }
     digit as u64

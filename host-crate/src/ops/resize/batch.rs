@@ -1,4 +1,4 @@
-//! Images of different sizes into one tensor.
+//! Resizes images of different sizes into one tensor.
 
 use super::{
     description::{Crop, Resizer},
@@ -7,47 +7,83 @@ use super::{
 };
 use crate::{
     error::{Error, Result, ensure, error},
-    exec::{self, PitchedArray},
+    exec::{self, PitchedArray, StagedOperands, Staging, WholeArrayOperation},
     ops::image::ImageShape,
-    runtime::{Access, Device, fallible},
-    tensor::{Form, IntoViewMut, Shape, Tensor, View, ViewMut},
+    runtime::{Device, Launcher, fallible},
+    tensor::{Form, Shape, Tensor, View, ViewMut},
 };
 
 type Source<'a> = (View<'a>, Option<Crop>);
 
 pub fn produce(device: &Device, sources: &[Source], resizer: &Resizer) -> Result<Tensor> {
-    let mut batch = Tensor::unfilled(device, fit(sources, resizer)?.1)?;
-    run(device, sources, resizer, batch.view_mut()?)?;
-    Ok(batch)
+    let mut batch = BatchResize::new(sources, resizer)?;
+    exec::produce_whole(device, &mut batch, &views(sources)).map(|[images]| images)
 }
 
-/// Every check comes before anything is written.
-pub fn run(device: &Device, sources: &[Source], resizer: &Resizer, mut out: ViewMut) -> Result<()> {
-    let (fitted, form) = fit(sources, resizer)?;
-    form.check_output(out.form())?;
-    device.admit(out.region, Access::Write)?;
-    for (source, _) in sources {
-        device.admit(source.region, Access::Read)?;
-        exec::check_apart(source, &out.alias(), false)?;
+pub fn run(device: &Device, sources: &[Source], resizer: &Resizer, out: ViewMut) -> Result<()> {
+    let mut batch = BatchResize::new(sources, resizer)?;
+    exec::run_whole(device, &mut batch, &views(sources), &mut [out])
+}
+
+fn views<'a>(sources: &[Source<'a>]) -> Vec<View<'a>> {
+    sources.iter().map(|&(view, _)| view).collect()
+}
+
+/// A whole-array operation with an input for each source, and one output.
+struct BatchResize<'a> {
+    sources: &'a [Source<'a>],
+    resizer: &'a Resizer,
+    /// Each source's resize.
+    fitted: Vec<FittedResize>,
+    result: Form,
+}
+
+impl<'a> BatchResize<'a> {
+    fn new(sources: &'a [Source<'a>], resizer: &'a Resizer) -> Result<Self> {
+        fit(sources, resizer).map(|(fitted, result)| Self { sources, resizer, fitted, result })
     }
 
-    let in_row = ImageShape::axes_in_row(form.shape.len() - 1);
-    let on_gpu = |view: &View<'_>| PitchedArray::new(view, in_row).is_some() && view.region.is_on_gpu();
-    if on_gpu(&out.alias())
-        && sources.iter().all(|(source, _)| on_gpu(source))
-        && fitted.iter().all(gpu::is_one_segment)
-    {
-        let stacks: Vec<PitchedArray> =
-            sources.iter().filter_map(|(source, _)| PitchedArray::new(source, in_row)).collect();
-        let output = PitchedArray::new(&out.alias(), in_row).expect("its rows have just been checked");
-        // SAFETY: the device has admitted the operands, and a `ViewMut` is an exclusive borrow.
-        return device
-            .on_gpu(|gpu| unsafe { gpu::launch_batch(gpu, device.cpu_side(), fitted, &stacks, &output) });
+    /// Runs a banded resize for each image, which packs or streams that image as it must.
+    fn one_by_one(&self, device: &Device, operands: StagedOperands) -> Result<()> {
+        operands.inputs.iter().zip(self.sources).enumerate().try_for_each(|(index, (&source, &(_, crop)))| {
+            exec::run(
+                device,
+                &cropped(self.resizer, crop),
+                [source],
+                operands.outputs[0].reborrow().select(0, index)?,
+            )
+        })
     }
-    // The executor streams or packs each as it must.
-    sources.iter().enumerate().try_for_each(|(index, &(source, crop))| {
-        exec::run(device, &cropped(resizer, crop), [source], (&mut out).into_view_mut()?.select(0, index)?)
-    })
+}
+
+impl WholeArrayOperation for BatchResize<'_> {
+    fn results(&self, _: &[View]) -> Result<impl IntoIterator<Item = Form>> {
+        Ok([self.result])
+    }
+
+    fn staging(&self) -> [Staging; 2] {
+        [Staging::AsGiven; 2]
+    }
+
+    /// One launch does the batch if every image is pitched device memory, and has a small enough table of weights.
+    unsafe fn on_gpu(&mut self, device: &Device, gpu: Launcher, operands: StagedOperands) -> Result<()> {
+        let axes_in_row = ImageShape::axes_in_row(self.result.shape.len() - 1);
+        let pitched = |view| PitchedArray::new(view, axes_in_row).filter(|array| array.region.is_on_gpu());
+        let (out, sources) = (operands.outputs[0].alias(), operands.inputs.iter().filter_map(pitched));
+        let shares_launch =
+            sources.clone().count() == self.sources.len() && self.fitted.iter().all(gpu::is_one_segment);
+        match pitched(&out).filter(|_| shares_launch) {
+            // SAFETY: as the caller says, and each resize is fitted to its source and to the result.
+            Some(output) => unsafe {
+                gpu::launch_batch(gpu, device.cpu_side(), &self.fitted, sources, &output)
+            },
+            None => self.one_by_one(device, operands),
+        }
+    }
+
+    fn on_cpu(&mut self, cpu: &Device, operands: StagedOperands) -> Result<()> {
+        self.one_by_one(cpu, operands)
+    }
 }
 
 fn cropped(resizer: &Resizer, crop: Option<Crop>) -> Resizer {
@@ -80,5 +116,6 @@ fn fit(sources: &[Source], resizer: &Resizer) -> Result<(Vec<FittedResize>, Form
     };
     let fitted: Vec<FittedResize> = sources.iter().enumerate().map(named).collect::<Result<_>>()?;
     let image = fitted[0].result(first.form())?;
-    Ok((fitted, Form { shape: Shape::new(&[&[sources.len()], &*image.shape].concat())?, ..image }))
+    let lengths = [sources.len(), image.shape[0], image.shape[1], image.shape.get(2).copied().unwrap_or(1)];
+    Ok((fitted, Form { shape: Shape::new(&lengths[..=image.shape.len()])?, ..image }))
 }

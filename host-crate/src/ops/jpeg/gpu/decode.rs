@@ -1,11 +1,14 @@
-//! Decodes a round of pictures, which share one upload and their launches.
+//! Decodes a group of pictures, which share one upload and their launches.
+//!
+//! ```text
+//! scratch:  | verdicts | descriptors | file 0's tables and stream | file 1's .. | file 0's intermediates | file 1's .. |
+//!           └──────────── written to pinned memory, and uploaded ───────────────┘
+//! ```
 
-use super::{
-    memory::{Places, roomy},
-    staging::Share,
-};
+use super::upload::FileUpload;
 use crate::{
     error::Result,
+    exec::{ScratchLayout, StagedOperands, size_class},
     ops::jpeg::{
         file::Jpeg,
         spec::{
@@ -13,108 +16,141 @@ use crate::{
             kernels::{BLOCKS, DecodeCall, INDEX, PIXELS, SETTLE, SUM},
         },
     },
-    runtime::{Access, Cpu, Dims, Direction, Family, GRID_LIMIT, Launcher, PARALLEL_BYTES, fallible},
-    tensor::ViewMut,
+    runtime::{Cpu, Dims, Direction, Family, GRID_LIMIT, Launcher, PARALLEL_BYTES, fallible},
 };
 use std::{mem::MaybeUninit, slice};
 
-/// The launches of `SETTLE`, at first and for a picture that those leave unsettled. Each costs about 5 µs when there is
-/// nothing left to do, and carries the right state through 16 KB when no guess falls into step.
-pub const USUAL_TURNS: usize = 3;
-pub const MOST_TURNS: usize = 48;
+/// The launches of the kernel that synchronises the Huffman decoders: at first, and for a picture that those leave
+/// unsynchronised. Each costs about 5 µs when there is nothing left to do, and carries the right state through 16 KB of a
+/// stream that never self-synchronises.
+pub const USUAL_SYNC_LAUNCHES: usize = 3;
+pub const MOST_SYNC_LAUNCHES: usize = 48;
 
-/// The most that a round uploads, and that it decodes, unless it is one picture.
-const ROUND_BYTES: usize = 96 << 20;
-const ROUND_SAMPLES: usize = 1 << 30;
-/// An upper estimate of the ordinary host memory for each picture of a round. Most of it is Huffman lookup tables.
+/// The most bytes that a group uploads, and the most samples that it decodes, unless it is one picture. They bound its pinned
+/// memory and its scratch.
+const GROUP_BYTES: usize = 96 << 20;
+const GROUP_SAMPLES: usize = 1 << 30;
+/// An upper estimate of the pageable host memory for each picture of a group. Most of it is Huffman lookup tables.
 const HOST_BYTES: usize = 32 << 10;
+/// From this size on, several threads prepare an upload. Removing the byte stuffing is slower than a plain copy.
+const PARALLEL_UPLOAD_BYTES: usize = PARALLEL_BYTES / 4;
 
-pub enum Ending {
+/// What became of one picture. Unless it is decoded, its output has not been written.
+#[derive(PartialEq, Eq)]
+pub enum DecodeStatus {
     Decoded,
-    /// The output is as it was in both these cases.
-    Unsettled,
+    /// More sync launches might succeed.
+    Unsynchronised,
+    /// The stream is damaged, or has data after its last block.
     Irregular,
 }
 
-/// How many of `jpegs`, the largest first, make a round. Each gets as many threads as the largest needs.
-pub fn round_len<'a>(jpegs: impl Iterator<Item = &'a Jpeg<'a>>) -> usize {
+/// How many of `jpegs`, the largest first, make a group. The grid gives each as many threads as the largest needs.
+pub fn group_len<'a>(jpegs: impl Iterator<Item = &'a Jpeg<'a>>) -> usize {
     /// About what a picture's tables take.
     const TABLE_BYTES: usize = 16 << 10;
     let (mut largest, mut bytes) = (0, 0);
     let fits = |&(jpeg, count): &(&Jpeg, usize)| {
         largest = largest.max(jpeg.form().bytes());
         bytes += jpeg.first_scan.data.len() + TABLE_BYTES;
-        bytes <= ROUND_BYTES && count * largest <= ROUND_SAMPLES
+        bytes <= GROUP_BYTES && count * largest <= GROUP_SAMPLES
     };
     jpegs.zip(1..=GRID_LIMIT).take_while(fits).count().max(1)
 }
 
-/// Each file suits the GPU, and its output is contiguous device memory of its size. It waits for the stream.
-pub fn decode(gpu: Launcher, cpu: &Cpu, batch: &[(&Jpeg, ViewMut)], turns: usize) -> Result<Vec<Ending>> {
-    fallible::probe(batch.len() * HOST_BYTES)?;
-    let mut places = Places::default();
-    let (verdicts_at, pictures_at) =
-        (places.take::<Verdict>(batch.len()), places.take::<Picture>(batch.len()));
-    let mut shares: Vec<Share> = batch.iter().map(|(jpeg, _)| Share::new(jpeg, &mut places)).collect();
-    let uploaded = places.bytes();
-    shares.iter_mut().for_each(|share| share.place_results(&mut places));
-    let (mut staging, mut memory) = (gpu.staging(roomy(uploaded))?, gpu.temporary(roomy(places.bytes()))?);
+/// Some files, and the layout of their scratch memory.
+pub struct DecodeGroup<'a> {
+    files: Vec<FileUpload<'a>>,
+    verdicts_offset: u64,
+    descriptors_offset: u64,
+    uploaded_bytes: usize,
+    all_bytes: usize,
+}
 
-    let host = staging.address();
-    let mut pictures = cpu.try_tasks(shares.len(), uploaded >= PARALLEL_BYTES / 4, &|index| {
-        let range = &shares[index].uploaded;
-        // SAFETY: the ranges lie apart, within idle staging.
-        shares[index].write(unsafe {
-            slice::from_raw_parts_mut((host as *mut MaybeUninit<u8>).add(range.start), range.len())
-        })
-    })?;
-    let (verdicts, described) = ((host + verdicts_at) as *mut Verdict, (host + pictures_at) as *mut Picture);
-    for (index, (picture, (_, out))) in pictures.iter_mut().zip(batch).enumerate() {
-        gpu.claim(&out.region, Access::Write)?;
-        picture.pixels = out.alias().origin() as u64;
-        picture.verdict = verdicts_at + (index * size_of::<Verdict>()) as u64;
-        // SAFETY: both arrays have a place for each picture.
-        unsafe {
-            verdicts
-                .add(index)
-                .write(Verdict { is_unsettled: 0, is_irregular: (picture.piece_count == 0).into() });
-            described.add(index).write(*picture);
-        }
+impl<'a> DecodeGroup<'a> {
+    /// Each file suits the GPU.
+    pub fn new(jpegs: impl ExactSizeIterator<Item = &'a Jpeg<'a>>) -> Result<Self> {
+        fallible::probe(jpegs.len() * HOST_BYTES)?;
+        let mut layout = ScratchLayout::default();
+        let (verdicts_offset, descriptors_offset) =
+            (layout.add::<Verdict>(jpegs.len()), layout.add::<Picture>(jpegs.len()));
+        let mut files: Vec<FileUpload> = jpegs.map(|jpeg| FileUpload::new(jpeg, &mut layout)).collect();
+        let uploaded_bytes = layout.bytes();
+        files.iter_mut().for_each(|file| file.add_intermediates(&mut layout));
+        Ok(Self { files, verdicts_offset, descriptors_offset, uploaded_bytes, all_bytes: layout.bytes() })
     }
 
-    // SAFETY: all memory is claimed, and holds what the pictures describe. The verdicts are read once they have arrived.
-    let verdicts = unsafe {
-        gpu.copy(Direction::Up, host, memory.address(), uploaded)?;
-        launch(gpu, memory.address(), pictures_at, &pictures, turns)?;
-        gpu.copy(
-            Direction::Down,
-            memory.address() + verdicts_at,
-            verdicts as u64,
-            batch.len() * size_of::<Verdict>(),
-        )?;
-        gpu.wait()?;
-        slice::from_raw_parts(verdicts, batch.len())
-    };
-    staging.mark_idle();
-    memory.mark_idle();
-    // A stream that has not settled looks irregular too.
-    let ending = |verdict: &Verdict| match (verdict.is_unsettled, verdict.is_irregular) {
-        (0, 0) => Ending::Decoded,
-        (0, _) => Ending::Irregular,
-        _ => Ending::Unsettled,
-    };
-    Ok(verdicts.iter().map(ending).collect())
+    pub fn scratch_bytes(&self) -> usize {
+        size_class(self.all_bytes)
+    }
+
+    /// Uploads the files, decodes them, and waits for their verdicts.
+    ///
+    /// # Safety
+    ///
+    /// There is a resident output of each file's size, and the scratch has [`scratch_bytes`](Self::scratch_bytes).
+    pub unsafe fn decode(
+        &self,
+        gpu: Launcher,
+        cpu: &Cpu,
+        operands: &StagedOperands,
+        sync_launches: usize,
+    ) -> Result<Vec<DecodeStatus>> {
+        let mut staging = gpu.staging(size_class(self.uploaded_bytes))?;
+        let (host, scratch, len) = (staging.address(), operands.scratch.address(), self.files.len());
+        let mut pictures = cpu.try_tasks(len, self.uploaded_bytes >= PARALLEL_UPLOAD_BYTES, &|index| {
+            let range = &self.files[index].uploaded;
+            // SAFETY: the ranges are disjoint, and lie within the idle staging buffer.
+            self.files[index].write(unsafe {
+                slice::from_raw_parts_mut((host as *mut MaybeUninit<u8>).add(range.start), range.len())
+            })
+        })?;
+        let verdicts = (host + self.verdicts_offset) as *mut Verdict;
+        let descriptors = (host + self.descriptors_offset) as *mut Picture;
+        for (index, (picture, out)) in pictures.iter_mut().zip(operands.outputs.iter()).enumerate() {
+            picture.pixels = out.alias().origin() as u64;
+            picture.verdict = self.verdicts_offset + (index * size_of::<Verdict>()) as u64;
+            let verdict = Verdict { is_unsettled: 0, is_irregular: (picture.piece_count == 0).into() };
+            // SAFETY: both arrays have an element for each picture.
+            unsafe {
+                verdicts.add(index).write(verdict);
+                descriptors.add(index).write(*picture);
+            }
+        }
+
+        // SAFETY: all memory is claimed, and holds what the pictures describe. The verdicts are read once they have arrived.
+        let verdicts = unsafe {
+            gpu.copy(Direction::Up, host, scratch, self.uploaded_bytes)?;
+            launch(gpu, scratch, self.descriptors_offset, &pictures, sync_launches)?;
+            gpu.copy(
+                Direction::Down,
+                scratch + self.verdicts_offset,
+                verdicts as u64,
+                len * size_of::<Verdict>(),
+            )?;
+            gpu.wait()?;
+            slice::from_raw_parts(verdicts, len)
+        };
+        staging.mark_idle();
+        // An unsynchronised stream looks irregular too.
+        let status = |verdict: &Verdict| match (verdict.is_unsettled, verdict.is_irregular) {
+            (0, 0) => DecodeStatus::Decoded,
+            (0, _) => DecodeStatus::Irregular,
+            _ => DecodeStatus::Unsynchronised,
+        };
+        Ok(verdicts.iter().map(status).collect())
+    }
 }
 
 /// # Safety
 ///
-/// `memory` has `pictures` at the offset `pictures_at`, and all that they describe. It and their outputs are claimed.
+/// `memory` has `pictures` at `pictures_offset`, and all that they describe. It and their outputs are claimed.
 unsafe fn launch(
     gpu: Launcher,
     memory: u64,
-    pictures_at: u64,
+    pictures_offset: u64,
     pictures: &[Picture],
-    turns: usize,
+    sync_launches: usize,
 ) -> Result<()> {
     let most = |count: fn(&Picture) -> u32| pictures.iter().map(count).fold(1, u32::max) as usize;
     let grid = |threads: usize, planes: usize| {
@@ -122,14 +158,14 @@ unsafe fn launch(
     };
     let one_block = Dims::new([1, 1, pictures.len()], SUM_THREADS);
     let run = |family: &'static Family<(), DecodeCall>, dims: Dims, turn: usize| {
-        let call = DecodeCall { memory, args: DecodeArgs { pictures: pictures_at, turn: turn as u64 } };
+        let call = DecodeCall { memory, args: DecodeArgs { pictures: pictures_offset, turn: turn as u64 } };
         // SAFETY: as the caller says.
         unsafe { gpu.launch(family.get(()), dims, &call) }
     };
 
     let runs = most(|picture| picture.run_count);
-    // One turn settles one block, whatever the stream.
-    for turn in 0..turns.min(runs.div_ceil(THREADS)) {
+    // Each launch synchronises at least one more thread block, whatever the stream.
+    for turn in 0..sync_launches.min(runs.div_ceil(THREADS)) {
         run(&SETTLE, grid(runs, 1), turn)?;
     }
     run(&SUM, one_block, 0)?;

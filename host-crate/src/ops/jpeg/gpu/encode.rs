@@ -1,9 +1,14 @@
-//! Encodes a picture in two stages, since the stream's memory can be taken only once its length is known.
+//! Encodes a picture in two whole-array calls: the first counts the stream's bits, and the second writes them.
+//!
+//! The stream's worst case is several times the picture's size, so the host reads the count between the calls, and
+//! allocates, zeroes and downloads no more than that.
 
-use super::memory::{Places, roomy};
 use crate::{
     error::Result,
-    exec,
+    exec::{
+        self, OutputLength, Prepared, ScratchBuffer, ScratchLayout, Staging, Temporary, WholeArrayCall,
+        size_class,
+    },
     ops::jpeg::{
         encoding::Encoding,
         spec::{
@@ -13,118 +18,122 @@ use crate::{
         },
         stuffing,
     },
-    runtime::{Access, Allocation, Dims, Direction, Launcher, fallible},
-    tensor::View,
+    runtime::{Device, Dims, Launcher, fallible},
+    spec::number::DType,
+    tensor::{Form, Shape, View},
 };
-use std::{ptr, slice};
+use std::{ptr, slice, sync::Arc};
 
-/// A picture whose planes, and the places of whose blocks, are on their way.
-pub struct Measured {
+/// A picture whose first call is enqueued.
+pub struct CountedPicture {
     encoding: Encoding,
     args: EncodeArgs,
-    memory: Allocation,
-    /// A pinned `u64`, with the bits of the stream.
-    total: Allocation,
+    /// The YCbCr planes and each block's bit offset, for the second call.
+    scratch: ScratchBuffer,
+    /// The stream's length in bits. It is pinned, and a kernel writes it there, so that reading it takes no transfer.
+    bit_count: Temporary,
 }
 
-/// A stream that is on its way to the host.
-pub struct Emitted {
-    staging: Allocation,
+/// An entropy-coded stream whose download is enqueued.
+pub struct PendingStream {
+    /// Pinned, and longer than the stream.
+    bytes: Temporary,
     bits: usize,
 }
 
-impl Measured {
-    /// `picture` is contiguous device memory, of the encoding's size.
-    pub fn enqueue(gpu: Launcher, encoding: Encoding, picture: View) -> Result<Self> {
-        let (layout, mut places) = (encoding.layout, Places::default());
+impl CountedPicture {
+    /// `picture` has the encoding's size, and may lie anywhere.
+    pub fn enqueue(device: &Device, gpu: Launcher, encoding: Encoding, picture: View) -> Result<Self> {
+        let (layout, mut arrays) = (encoding.layout, ScratchLayout::default());
         let blocks = layout.all_blocks() as usize;
-        places.take::<u8>(blocks * BLOCK);
+        // The planes come first.
+        arrays.add::<u8>(blocks * BLOCK);
         let args = EncodeArgs {
             layout,
-            measures: places.take::<u32>(blocks),
-            offsets: places.take::<u32>(blocks),
-            groups: places.take::<u64>(blocks.div_ceil(THREADS) + 1),
+            measures: arrays.add::<u32>(blocks),
+            offsets: arrays.add::<u32>(blocks),
+            groups: arrays.add::<u64>(blocks.div_ceil(THREADS) + 1),
         };
-        let measured = Self {
-            encoding,
-            args,
-            memory: gpu.temporary(roomy(places.bytes()))?,
-            total: gpu.staging(size_of::<u64>())?,
-        };
-        gpu.claim(&picture.region, Access::Read)?;
-
-        let strips = layout.blocks(0)[0] as usize * layout.size[1].div_ceil(layout.luma[1]) as usize;
+        let conversion_threads =
+            layout.blocks(0)[0] as usize * layout.size[1].div_ceil(layout.luma[1]) as usize;
         let grid = |threads: usize| Dims::new([threads.div_ceil(THREADS), 1, 1], THREADS);
-        let launches = [
-            (&PLANES, grid(strips), picture.origin() as u64),
-            (&MEASURE, measured.by_block(), 0),
-            (&PLACE, grid(blocks), 0),
-            (&TOTAL, Dims::new([1; 3], SUM_THREADS), measured.total.address()),
-        ];
-        for (family, dims, data) in launches {
-            // SAFETY: all memory is claimed, and has room for what the arguments describe.
-            measured.with_call(gpu, data, |call| unsafe { gpu.launch(family.get(()), dims, call) })?;
-        }
-        Ok(measured)
+
+        let mut bit_count = Temporary::pinned(gpu, Form { dtype: DType::I64, shape: Shape::SCALAR })?;
+        let scratch = WholeArrayCall::new(device, &[picture], &mut [bit_count.view_mut()])?
+            .with_staging([Staging::Resident, Staging::Contiguous])
+            .on_gpu(size_class(arrays.bytes()), |gpu, operands| {
+                let launches = [
+                    (&PLANES, grid(conversion_threads), operands.inputs[0].origin()),
+                    (&MEASURE, thread_per_block(&args), ptr::null_mut()),
+                    (&PLACE, grid(blocks), ptr::null_mut()),
+                    (&TOTAL, Dims::new([1; 3], SUM_THREADS), operands.outputs[0].alias().origin()),
+                ];
+                let (memory, tables) = (operands.scratch.address(), cached_tables(gpu, &encoding)?);
+                for (family, dims, data) in launches {
+                    let call = EncodeCall { memory, tables: tables.constants(gpu)?, data: data as u64, args };
+                    // SAFETY: all memory is claimed, and holds what the arguments describe.
+                    unsafe { gpu.launch(family.get(()), dims, &call)? };
+                }
+                Ok(operands.scratch)
+            })?;
+        Ok(Self { encoding, args, scratch, bit_count })
     }
 
-    /// The stream has done the first stage.
-    pub fn emit(mut self, gpu: Launcher) -> Result<Emitted> {
-        self.total.mark_idle();
-        // SAFETY: the kernel has written it.
-        let bits = unsafe { (self.total.address() as *const u64).read() } as usize;
-        let bytes = bits.div_ceil(64) * size_of::<u64>();
-        let (stream, staging) = (gpu.temporary(roomy(bytes))?, gpu.staging(roomy(bytes))?);
-        // SAFETY: all memory is claimed, and the stream has room for all that has been measured.
-        self.with_call(gpu, stream.address(), |call| unsafe {
-            gpu.clear(stream.address(), bytes)?;
-            gpu.launch(EMIT.get(()), self.by_block(), call)?;
-            gpu.copy(Direction::Down, stream.address(), staging.address(), bytes)
+    /// Enqueues the second call. The caller has waited for the first.
+    pub fn write_stream(mut self, device: &Device, gpu: Launcher) -> Result<PendingStream> {
+        self.bit_count.mark_idle();
+        let bits = exec::host_slice::<i64>(&self.bit_count.view())?[0] as usize;
+        // The kernel ORs bits into whole `u64`s.
+        let len = bits.div_ceil(64) * size_of::<u64>();
+        let mut bytes =
+            Temporary::pinned(gpu, Form { dtype: DType::U8, shape: Shape::line(size_class(len)) })?;
+        WholeArrayCall::new(device, &[], &mut [bytes.view_mut()])?.on_gpu(0, |gpu, mut operands| {
+            operands.set_length(0, OutputLength::Known(len));
+            let (data, tables) =
+                (operands.outputs[0].alias().origin() as u64, cached_tables(gpu, &self.encoding)?);
+            let call = EncodeCall {
+                memory: self.scratch.address(),
+                tables: tables.constants(gpu)?,
+                data,
+                args: self.args,
+            };
+            // SAFETY: all memory is claimed, and the output holds all the bits that have been counted.
+            unsafe {
+                gpu.clear(data, len)?;
+                gpu.launch(EMIT.get(()), thread_per_block(&self.args), &call)
+            }
         })?;
-        Ok(Emitted { staging, bits })
-    }
-
-    fn by_block(&self) -> Dims {
-        let ([across, down], components) = (self.args.layout.blocks(0), self.args.layout.components());
-        Dims::new([((across * down) as usize).div_ceil(THREADS), components as usize, 1], THREADS)
-    }
-
-    fn with_call(
-        &self,
-        gpu: Launcher,
-        data: u64,
-        launch: impl FnOnce(&EncodeCall) -> Result<()>,
-    ) -> Result<()> {
-        let prepared = exec::prepare(gpu, Quality(self.encoding.quality), || {
-            let tables = self.encoding.tables();
-            // SAFETY: they are all `u32`s, with nothing between.
-            Ok((
-                (),
-                unsafe { slice::from_raw_parts(ptr::from_ref(&tables).cast::<u8>(), size_of_val(&tables)) }
-                    .to_vec(),
-            ))
-        })?;
-        launch(&EncodeCall {
-            memory: self.memory.address(),
-            tables: prepared.constants(gpu)?,
-            data,
-            args: self.args,
-        })
+        Ok(PendingStream { bytes, bits })
     }
 }
 
-/// What tables are kept by.
+/// A thread for each 8x8 block. The grid's y is the component.
+fn thread_per_block(args: &EncodeArgs) -> Dims {
+    let ([across, down], components) = (args.layout.blocks(0), args.layout.components());
+    Dims::new([((across * down) as usize).div_ceil(THREADS), components as usize, 1], THREADS)
+}
+
+/// The key of the cached tables, which depend on nothing else.
 #[derive(PartialEq)]
 struct Quality(u8);
 
-impl Emitted {
-    /// Adds the stream, which has arrived, to `file`.
-    pub fn append_to(mut self, file: &mut Vec<u8>) -> Result<()> {
-        self.staging.mark_idle();
-        // SAFETY: so many bytes have been copied there.
-        let stream =
-            unsafe { slice::from_raw_parts(self.staging.address() as *const u8, self.bits.div_ceil(8)) };
-        // About one byte in 256 is stuffed.
+/// The quantisation and Huffman tables, in device memory.
+fn cached_tables(gpu: Launcher, encoding: &Encoding) -> Result<Arc<Prepared<Quality, ()>>> {
+    exec::prepare(gpu, Quality(encoding.quality), || {
+        let tables = encoding.tables();
+        // SAFETY: they are all `u32`s, with no padding.
+        let bytes =
+            unsafe { slice::from_raw_parts(ptr::from_ref(&tables).cast::<u8>(), size_of_val(&tables)) };
+        Ok(((), bytes.to_vec()))
+    })
+}
+
+impl PendingStream {
+    /// Adds the stream to `file`, with byte stuffing. The caller has waited for the download.
+    pub fn append_to(&mut self, file: &mut Vec<u8>) -> Result<()> {
+        self.bytes.mark_idle();
+        let stream = exec::host_slice::<u8>(&self.bytes.view().slice(0, ..self.bits.div_ceil(8))?)?;
+        // About one byte in 256 is stuffed, so this is ample.
         fallible::reserve(file, stream.len() + stream.len() / 32)?;
         stuffing::append(stream, self.bits, file)
     }

@@ -1,12 +1,11 @@
-//! JPEG on a GPU. `spec/kernels.rs` has the plan.
+//! JPEG on a GPU. `spec/kernels.rs` explains the method, and lists the kernels.
 
 mod decode;
 mod encode;
-mod memory;
 mod pieces;
-mod staging;
+mod upload;
 
 pub use {
-    decode::{Ending, MOST_TURNS, USUAL_TURNS, decode, round_len},
-    encode::{Emitted, Measured},
+    decode::{DecodeGroup, DecodeStatus, MOST_SYNC_LAUNCHES, USUAL_SYNC_LAUNCHES, group_len},
+    encode::{CountedPicture, PendingStream},
 };

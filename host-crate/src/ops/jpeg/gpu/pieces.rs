@@ -1,4 +1,7 @@
-//! Cuts a Huffman stream into the pieces that threads read.
+//! Divides a Huffman stream into *pieces*: the subsequences that threads decode in parallel, each from a guessed state.
+//!
+//! A flat area of a picture is a periodic stream, on which a wrong guess may never self-synchronise. Consecutive identical
+//! pieces are therefore merged into a *run*, which is synchronised as one.
 
 use crate::{
     error::Result,
@@ -9,10 +12,10 @@ use crate::{
     runtime::fallible,
 };
 
-/// A decoder of a photograph takes about this many to fall into step.
+/// A decoder that starts from a wrong state in a photograph takes about this many bytes to self-synchronise.
 const USUAL_BYTES: usize = 128;
 
-/// The bytes of a piece. They hold a whole number of plain MCUs, so that a plain area is made of equal pieces.
+/// The bytes of a piece. They hold a whole number of flat MCUs, so that a flat area is made of identical pieces.
 pub fn piece_len(scan: &Scan, layout: &Layout) -> usize {
     let bits_of_block = |phase: u32| {
         let part = &scan.parts[layout.component_at(phase) as usize];
@@ -23,9 +26,9 @@ pub fn piece_len(scan: &Scan, layout: &Layout) -> usize {
     period * (USUAL_BYTES / period).max(1)
 }
 
-/// The runs of a `stream` whose intervals have these `ends`, and one more that marks its end.
+/// The runs of a `stream` whose restart intervals have these `ends`, and one more that marks its end.
 ///
-/// Of equal pieces, the first two stand alone, since each is entered in the middle of something else. The rest are one run.
+/// Of identical pieces, the first two are runs of their own, since their entry states depend on the data before them. The rest are one run.
 pub fn runs(stream: &[u8], ends: &[usize], len: usize) -> Result<Vec<Run>> {
     let mut runs: Vec<Run> = fallible::with_capacity(stream.len() / len + ends.len() + 1)?;
     let (mut start, mut piece) = (0, 0);

@@ -17,7 +17,7 @@ use crate::{
             kernels::{FMA, MMA, ResizeCall},
         },
     },
-    runtime::{Access, Cpu, Dims, Facts, GRID_LIMIT, Kernel, Launcher},
+    runtime::{Cpu, Dims, Facts, GRID_LIMIT, Kernel, Launcher},
     spec::number::DType,
 };
 use std::{ops::Range, slice, sync::Arc};
@@ -242,22 +242,20 @@ impl GpuPlan<1> for Plan {
 ///
 /// # Safety
 ///
-/// All are device memory of `gpu`, and the output is borrowed exclusively. Each resize is fitted to its source and the
+/// All are device memory that `gpu` has claimed, and the output is borrowed exclusively. Each resize is fitted to its source and the
 /// output, and [is one segment](is_one_segment).
-pub unsafe fn launch_batch(
+pub unsafe fn launch_batch<'a>(
     gpu: Launcher,
     cpu: &Cpu,
-    fitted: Vec<FittedResize>,
-    sources: &[PitchedArray],
+    fitted: &[FittedResize],
+    sources: impl Iterator<Item = PitchedArray<'a>> + Clone,
     output: &PitchedArray,
 ) -> Result<()> {
-    sources.iter().try_for_each(|source| gpu.claim(&source.region, Access::Read))?;
-    gpu.claim(&output.region, Access::Write)?;
-    let places: Vec<(u64, usize)> =
-        sources.iter().map(|source| (source.region.address(), source.row_stride)).collect();
-    let prepared = exec::prepare(gpu, (fitted.clone(), places), || {
-        let (planned, mut table) = ResizeLaunch::new(&fitted, &(0..output.height), gpu.facts(), cpu)?;
-        let placed = |(item, source): (&ResizeImage, &PitchedArray)| ResizeImage {
+    let mut addresses: Vec<(u64, usize)> = Vec::with_capacity(fitted.len());
+    addresses.extend(sources.clone().map(|source| (source.region.address(), source.row_stride)));
+    let prepared = exec::prepare(gpu, (fitted.to_vec(), addresses), || {
+        let (planned, mut table) = ResizeLaunch::new(fitted, &(0..output.height), gpu.facts(), cpu)?;
+        let placed = |(item, source): (&ResizeImage, PitchedArray)| ResizeImage {
             src: source.region.address(),
             src_row: source.row_stride as i64,
             end_row: source.height as i32,
@@ -271,7 +269,7 @@ pub unsafe fn launch_batch(
     })?;
 
     let (planned, items) = &prepared.plan;
-    (0..sources.len()).step_by(GRID_LIMIT).try_for_each(|first| {
+    (0..fitted.len()).step_by(GRID_LIMIT).try_for_each(|first| {
         let args = ResizeArgs {
             item: ResizeImage::default(),
             src_image: 0,
@@ -289,7 +287,7 @@ pub unsafe fn launch_batch(
         };
         let dst = output.region.address() + (first * output.image_stride) as u64;
         let call = ResizeCall { table: prepared.constants(gpu)?, dst, args };
-        // SAFETY: all operands have just been claimed.
-        unsafe { planned.launch(gpu, &call, GRID_LIMIT.min(sources.len() - first)) }
+        // SAFETY: as the caller says.
+        unsafe { planned.launch(gpu, &call, GRID_LIMIT.min(fitted.len() - first)) }
     })
 }

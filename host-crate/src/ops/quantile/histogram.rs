@@ -1,4 +1,4 @@
-//! One pass of the search, as the executor sees it.
+//! One pass of the radix selection, as a banded operation: histograms of one digit of the keys.
 
 use super::{
     cpu, gpu,
@@ -12,9 +12,9 @@ use crate::{
     tensor::{Form, Shape, View},
 };
 
-pub struct Digits(pub Sieve);
+pub struct RadixHistogram(pub Sieve);
 
-impl Operation<1> for Digits {
+impl Operation<1> for RadixHistogram {
     fn result(&self, _: &[View; 1]) -> Result<Form> {
         Ok(Form { dtype: DType::I64, shape: Shape::line(COUNTS) })
     }

@@ -1,0 +1,28 @@
+//! Runs whole-array operations: those that need all their operands at once, such as a sort, a labelling or a codec.
+//!
+//! ```text
+//! views ──check──┬──> GPU: allocate scratch and staging ──> pack, upload ──> launches ──> download, unpack
+//!                │          │ out of memory
+//!                │          v
+//!                └──> CPU: download, pack ──> compute ──> upload, unpack
+//! ```
+//!
+//! An operand that is already contiguous, and in the memory of the processor that does the work, skips these copies.
+//!
+//! Most operations implement [`WholeArrayOperation`]. One that chooses the processor itself, as a batch of JPEG files does
+//! for each file, uses the layer below that, [`WholeArrayCall`].
+
+mod call;
+#[cfg_attr(not(test), expect(dead_code, reason = "no operation of the library leaves a count on the device"))]
+mod counted;
+mod host_slices;
+mod operation;
+mod scratch;
+
+pub use {
+    call::{OutputLength, StagedOperands, Staging, WholeArrayCall},
+    counted::Counted,
+    host_slices::{host_slice, host_slice_mut},
+    operation::{WholeArrayOperation, produce_whole, run_whole},
+    scratch::{ScratchBuffer, ScratchLayout, size_class},
+};
