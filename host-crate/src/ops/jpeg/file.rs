@@ -1,7 +1,7 @@
 //! A JPEG file whose headers have been read.
 
 use super::{
-    frame::{Colours, Frame, damaged, ends_early, unsupported},
+    frame::{ColourModel, Frame, damaged, ends_early, unsupported},
     headers::{Headers, Scan},
     markers::{self, APP0, APP1, APP14},
     orientation,
@@ -38,7 +38,7 @@ const MOST_BYTES_ON_GPU: usize = (1 << 28) - 1024;
 #[derive(Clone)]
 pub struct Jpeg<'a> {
     pub(super) frame: Frame,
-    pub(super) colours: Colours,
+    pub(super) colours: ColourModel,
     pub(super) first_scan: Scan<'a>,
     /// They have been read up to the first scan.
     pub(super) headers: Headers<'a>,
@@ -83,7 +83,7 @@ impl<'a> Jpeg<'a> {
         }
         Ok(Self {
             frame,
-            colours: Colours::Plain,
+            colours: ColourModel::Plain,
             first_scan,
             headers,
             orientation: 1,
@@ -119,7 +119,7 @@ impl<'a> Jpeg<'a> {
     /// Whether it holds inks, which decoding turns into sRGB through the file's ICC profile. Without a profile, they are
     /// taken for the opposites of red, green and blue.
     pub fn is_cmyk(&self) -> bool {
-        matches!(self.colours, Colours::Cmyk | Colours::Ycck)
+        matches!(self.colours, ColourModel::Cmyk | ColourModel::Ycck)
     }
 
     /// After decoding: a sign of damage that did not stop it, the same on every device. JPEG has no checksum, so damage
@@ -144,7 +144,7 @@ impl<'a> Jpeg<'a> {
     }
 
     pub(super) fn with_stored_colours(&self) -> Self {
-        Self { colours: Colours::Plain, ..self.clone() }.shaped()
+        Self { colours: ColourModel::Plain, ..self.clone() }.shaped()
     }
 
     /// Whether a GPU decodes it: a sequential file of one scan, grey or YCbCr, with chroma at full or half resolution.
@@ -157,7 +157,7 @@ impl<'a> Jpeg<'a> {
         let (frame, scan) = (&self.frame, &self.first_scan);
         let is_one_scan = !frame.is_progressive
             && scan.parts.iter().map(|part| part.component).eq(0..frame.components.len());
-        let has_colours = frame.components.len() == 1 || self.colours == Colours::YCbCr;
+        let has_colours = frame.components.len() == 1 || self.colours == ColourModel::YCbCr;
         frame.layout().filter(|_| is_one_scan && has_colours && scan.data.len() <= MOST_BYTES_ON_GPU)
     }
 

@@ -17,7 +17,7 @@ pub fn unsupported(what: &str) -> Error {
 
 /// What the components are.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Colours {
+pub enum ColourModel {
     /// They are the result's channels: grey or RGB.
     Plain,
     YCbCr,
@@ -121,13 +121,13 @@ impl Frame {
     }
 
     /// What the components are, by libjpeg's rules, in a file that may have JFIF's header or Adobe's `transform`.
-    pub fn colours(&self, is_jfif: bool, transform: Option<u8>) -> Colours {
+    pub fn colours(&self, is_jfif: bool, transform: Option<u8>) -> ColourModel {
         let is_named_rgb = self.components.iter().map(|each| each.id).eq(*b"RGB");
         match self.components.len() {
-            3 if is_jfif || transform.map_or(!is_named_rgb, |transform| transform != 0) => Colours::YCbCr,
-            4 if transform.is_some_and(|transform| transform != 0) => Colours::Ycck,
-            4 => Colours::Cmyk,
-            _ => Colours::Plain,
+            3 if is_jfif || transform.map_or(!is_named_rgb, |transform| transform != 0) => ColourModel::YCbCr,
+            4 if transform.is_some_and(|transform| transform != 0) => ColourModel::Ycck,
+            4 => ColourModel::Cmyk,
+            _ => ColourModel::Plain,
         }
     }
 

@@ -12,7 +12,7 @@ use std::{array, ops::Range};
 
 /// One component's share of a scan.
 #[derive(Clone)]
-pub struct Part<'a> {
+pub struct ScanComponent<'a> {
     pub component: usize,
     /// One that the scan has no use for is empty.
     pub dc: Code<'a>,
@@ -23,7 +23,7 @@ pub struct Part<'a> {
 
 #[derive(Clone)]
 pub struct Scan<'a> {
-    pub parts: Vec<Part<'a>>,
+    pub parts: Vec<ScanComponent<'a>>,
     /// The coefficients that it codes, and their lowest bit.
     pub band: Range<usize>,
     pub lowest_bit: u32,
@@ -182,7 +182,7 @@ impl<'a> Headers<'a> {
                 };
                 if is_used { named() } else { Some(Code::EMPTY) }
             };
-            scan.parts.push(Part {
+            scan.parts.push(ScanComponent {
                 component,
                 dc: code(Class::Dc, tables / 16, scan.band.start == 0 && !scan.refines)?,
                 ac: code(Class::Ac, tables % 16, scan.band.end > 1)?,

@@ -5,7 +5,7 @@ use crate::{
     error::Result,
     ops::jpeg::{
         file::Jpeg,
-        frame::{Colours, Frame},
+        frame::{ColourModel, Frame},
         spec::colour::{self, quarter_way},
     },
     runtime::{Cpu, PARALLEL_BYTES},
@@ -104,10 +104,10 @@ impl<'a> Upsampler<'a> {
 }
 
 #[inline(always)]
-fn convert(colours: Colours, rows: &[&[u8]], out: &mut [u8]) {
+fn convert(colours: ColourModel, rows: &[&[u8]], out: &mut [u8]) {
     match (colours, rows) {
         (_, [grey]) => out.copy_from_slice(grey),
-        (Colours::Plain, _) => {
+        (ColourModel::Plain, _) => {
             for (channel, row) in rows.iter().enumerate() {
                 out[channel..]
                     .iter_mut()
@@ -116,7 +116,7 @@ fn convert(colours: Colours, rows: &[&[u8]], out: &mut [u8]) {
                     .for_each(|(out, &sample)| *out = sample);
             }
         }
-        (Colours::YCbCr, _) => {
+        (ColourModel::YCbCr, _) => {
             for (((pixel, &luma), &blue), &red) in
                 out.as_chunks_mut().0.iter_mut().zip(rows[0]).zip(rows[1]).zip(rows[2])
             {
@@ -124,10 +124,10 @@ fn convert(colours: Colours, rows: &[&[u8]], out: &mut [u8]) {
                 *pixel = [red as u8, green as u8, blue as u8];
             }
         }
-        (Colours::Cmyk | Colours::Ycck, _) => {
+        (ColourModel::Cmyk | ColourModel::Ycck, _) => {
             for (x, pixel) in out.as_chunks_mut().0.iter_mut().enumerate() {
                 let stored = [0, 1, 2].map(|component| u32::from(rows[component][x]));
-                let light = if colours == Colours::Ycck {
+                let light = if colours == ColourModel::Ycck {
                     colour::to_rgb(stored).map(|ink| 255 - ink)
                 } else {
                     stored
