@@ -1,9 +1,9 @@
-//! Where a filter's taps fall along one axis of an image, borders included.
+//! A filter's window and border rule along one axis of an image.
 
-/// One axis of a filter on an image. Output `i` is the weighted sum of inputs `i - lead ..`.
+/// One axis of a filter on an image. Output `i` reads the inputs `i - lead..i - lead + taps`.
 ///
-/// The host folds a longer linear filter until no tap is more than one reflection or one period away,
-/// so finding a sample takes no division.
+/// The host folds a linear filter that is longer than the image until no tap is more than one reflection or one period
+/// outside it. Applying the border rule then needs no division.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(C)]
 pub struct Axis {
@@ -12,7 +12,8 @@ pub struct Axis {
     pub taps: i32,
     /// How many taps lie before the anchor.
     pub lead: i32,
-    /// Outside the image, position `i` stands for `before + slope * i` or `after + slope * i`.
+    /// The border rule. A position `i` before the image maps to `before + slope * i`, and one after it to
+    /// `after + slope * i`. The slope is 0 for clamping, -1 for reflection and 1 for wrapping.
     pub before: i32,
     pub after: i32,
     pub slope: i32,
@@ -30,15 +31,15 @@ impl Axis {
         (position as u32) < self.len as u32
     }
 
-    /// The position in the image that stands for `position`. It is inside the image even where no
-    /// tap reaches, since whole tiles are read.
+    /// Maps `position` into the image by the border rule. The result is clamped, because kernels load whole tiles, and
+    /// so also ask for positions that no tap reaches.
     #[inline(always)]
     pub fn source(&self, position: i32) -> i32 {
         let outside = self.folded_once(position);
         if self.contains(position) { position } else { outside.min(self.len - 1).max(0) }
     }
 
-    /// The same for a position that may be many reflections or periods away.
+    /// As [`source`](Self::source), for a position that may be many reflections or periods outside the image.
     #[inline(always)]
     pub fn far_source(&self, mut position: i32) -> i32 {
         while !self.contains(position) {
@@ -47,7 +48,7 @@ impl Axis {
         position
     }
 
-    /// A position outside the image, one reflection or period nearer.
+    /// Applies one reflection or one period to a position outside the image.
     #[inline(always)]
     fn folded_once(&self, position: i32) -> i32 {
         if position < 0 { self.before } else { self.after }.wrapping_add(self.slope * position)

@@ -43,7 +43,7 @@ impl DType {
         matches!(self, Self::F16 | Self::F32 | Self::F64)
     }
 
-    /// An integer type of `size` bytes, as which any elements of that size can be moved.
+    /// An integer type of `size` bytes. Copies move elements of any type as the integer of their size.
     #[cfg(host)]
     pub(crate) const fn integer_of(size: usize) -> Self {
         [Self::U8, Self::U16, Self::U32, Self::I64][size.ilog2() as usize]
@@ -59,8 +59,8 @@ impl DType {
     }
 }
 
-/// Evaluates `$body` with `$name` as the type that `$dtype` stands for. Generic loops are thus compiled in this crate,
-/// once, and not in every crate that calls them.
+/// Evaluates `$body` with `$name` as the Rust type of `$dtype`. Generic loops are thus compiled once, in this crate,
+/// and not in every crate that calls them.
 macro_rules! with_type {
     ($dtype:expr, $name:ident => $body:expr) => {
         with_type!(@ $dtype, $name, $body, U8 u8, U16 u16, I16 i16, I32 i32, U32 u32, I64 i64, F16 $crate::float16::f16, F32 f32, F64 f64)
@@ -76,7 +76,7 @@ macro_rules! with_type {
 }
 pub(crate) use with_type;
 
-/// Any element, without loss. Conversions pass through it, and it vanishes when they are inlined.
+/// An element of any type, held without loss. Conversions pass through it, and inlining removes it.
 #[derive(Clone, Copy)]
 pub enum AnyNumber {
     Integer(i64),
@@ -104,20 +104,20 @@ pub trait Number: Copy + Send + Sync + 'static {
     type Key: Copy + Ord + Into<i64>;
 
     fn to_value(self) -> AnyNumber;
-    /// Without `saturate`, integers wrap and fractions are cut off, as in NumPy's `astype`.
-    /// With it, an integer type takes the nearest value that it has. NaN becomes the integer 0.
+    /// Converts `value`. Without `saturate`, integers wrap and fractions are truncated, as in NumPy's `astype`. With
+    /// `saturate`, an integer type takes its nearest value. NaN becomes the integer 0.
     fn from_value(value: AnyNumber, saturate: bool) -> Self;
-    /// Greatest for the greatest element or, if `LEAST`, for the least. NaN beats all; 0 ties with -0.
+    /// The sort key, in descending order if `LEAST`. NaN has the greatest key in either order, and 0 ties with -0.
     fn key<const LEAST: bool>(self) -> Self::Key;
-    /// The element whose `key::<false>` is in the low end of `word`.
+    /// The element whose `key::<false>` is in the low bits of `word`.
     #[cfg(host)]
     fn from_key(word: u64) -> Self;
-    /// The element's bits, in the low end of a word.
+    /// The element's bits, in the low bits of a word.
     fn to_word(self) -> u64;
     fn from_word(word: u64) -> Self;
 }
 
-/// The nearest whole number, with ties to even. `core` has no `round`.
+/// Rounds to the nearest integer, with ties to even, by adding and subtracting a large constant. `core` has no `round`.
 macro_rules! round {
     ($value:expr, $float:ty) => {{
         const WHOLE: $float = 1.0 / <$float>::EPSILON;

@@ -1,12 +1,13 @@
-//! An expression as a program for a machine with one accumulator.
+//! An expression, compiled to bytecode for an accumulator machine.
 //!
-//! Each step fetches an operand, and combines the accumulator with it. A part that must wait is saved in a slot.
+//! Each instruction fetches an operand, and combines the accumulator with it. An intermediate result that is needed
+//! later is saved in a *slot*.
 //!
 //! ```text
 //! sqrt(a*a + b*b)      Load a;  Square;  Save slot 0;  Load b;  Square;  Add slot 0;  Sqrt
 //! ```
 //!
-//! Both devices take a step for many elements at once, so that choosing it costs little.
+//! Both devices interpret each instruction for many elements at once, which amortises its decoding.
 
 use super::{
     number::{AnyNumber, Number},
@@ -17,9 +18,9 @@ use crate::float16::f16;
 
 pub const MOST_INPUTS: usize = 8;
 pub const MOST_OPERATIONS: usize = 128;
-/// A tree of operations needs at most two steps for each, and one more. Parts that are used again need a few more.
+/// A tree needs at most two instructions for each operation, and one more. Common subexpressions need a few more.
 pub const MOST_INSTRUCTIONS: usize = 320;
-/// A tree that needs `n` slots has `2^n` operations or more.
+/// Enough for any tree of [`MOST_OPERATIONS`], since a tree that needs `n` slots has at least `2^n` operations.
 #[cfg(host)]
 pub const MOST_SLOTS: usize = 8;
 
@@ -33,7 +34,7 @@ macro_rules! functions {
             $($(#[$doc])* $name,)*
         }
 
-        /// Evaluates `$body` with `$constant` equal to `$function`, so that the choice is made outside its loops.
+        /// Evaluates `$body` with `$constant` equal to `$function`, which hoists the dispatch out of the body's loops.
         macro_rules! with_function {
             ($d function:expr, $d constant:ident => $d body:expr) => {
                 match $d function {$(
@@ -50,20 +51,20 @@ macro_rules! functions {
 
 functions! { $
     Add Subtract Multiply Divide Pow
-    /// NaN if either is.
+    /// NaN if either argument is NaN.
     Min
-    /// NaN if either is.
+    /// NaN if either argument is NaN.
     Max
     Less LessOrEqual Equal NotEqual
-    /// `a` where `b` is not 0, and else no bits.
+    /// `a` where `b` is not 0, and otherwise all bits zero.
     KeepIf
-    /// `a` where `b` is 0, and else no bits.
+    /// `a` where `b` is 0, and otherwise all bits zero.
     KeepUnless
-    /// The bits of both. It joins the two halves of a choice.
+    /// The bitwise OR. With `KeepIf` and `KeepUnless` it makes a select out of binary functions.
     Either
-    /// It and all that follow have no operand.
+    /// This function and all that follow are unary.
     Square Negate Abs Sqrt Exp Log Round Floor
-    /// As `Round`, but with no NaN and no -0: both become 0.
+    /// As `Round`, but NaN and -0 become 0.
     ToInteger
     ToF16 ToF32
 }
@@ -113,12 +114,13 @@ impl Function {
     }
 }
 
+/// Rounds `value` to the type `T`, and converts it back.
 #[inline(always)]
 fn through<T: Number, R: IeeeFloat>(value: AnyNumber) -> R {
     R::from_value(T::from_value(value, true).to_value(), true)
 }
 
-/// Where a step's operand is.
+/// Where an instruction's operand comes from.
 #[cfg_attr(
     not(host),
     expect(dead_code, reason = "the host constructs it, and passes it in a kernel's arguments")
@@ -135,13 +137,13 @@ pub enum OperandSource {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(u8)]
 pub enum Action {
-    /// The accumulator becomes the function of itself and the operand.
+    /// `accumulator = function(accumulator, operand)`
     Apply,
-    /// The accumulator becomes the function of the operand and itself.
+    /// `accumulator = function(operand, accumulator)`
     ApplySwapped,
-    /// The accumulator becomes the operand.
+    /// `accumulator = operand`
     Load,
-    /// The slot `index` becomes the accumulator.
+    /// `slots[index] = accumulator`
     Save,
 }
 
@@ -151,7 +153,7 @@ pub struct Instruction {
     pub action: Action,
     pub function: Function,
     pub source: OperandSource,
-    /// Which input, constant or slot.
+    /// The index of the input, the constant or the slot.
     pub index: u8,
 }
 
@@ -161,11 +163,11 @@ pub struct Program {
     pub len: u32,
     pub slots: u32,
     pub instructions: [Instruction; MOST_INSTRUCTIONS],
-    /// The bits of each, in the type in which the program computes.
+    /// Each constant's bits, in the type in which the program computes.
     pub constants: [u64; MOST_OPERATIONS],
 }
 
-/// A program and its inputs, as a kernel gets them.
+/// A program together with its inputs, as a kernel's argument.
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
 pub struct BoundProgram {
@@ -173,7 +175,8 @@ pub struct BoundProgram {
     pub program: Program,
 }
 
-/// The rows of a thread's patch, in a kernel that runs a program. A row is 16 bytes, so a slot has 64 for each thread.
+/// The rows of a thread's patch in a kernel that interprets a program. Each row is 16 bytes.
 pub const ROWS: usize = 4;
+/// The shared memory that one slot takes for each thread.
 #[cfg(host)]
 pub const SLOT_BYTES: usize = 16 * ROWS;

@@ -1,7 +1,7 @@
-//! The two types in which expressions compute, and their functions.
+//! The two types in which expressions compute, and their elementary functions.
 //!
-//! The functions use only what IEEE defines, with no fused multiply-add, so every device gives the same bits. They
-//! select and do not branch, so that a CPU's loops over them become vector code.
+//! The functions use only operations that IEEE 754 defines exactly, with no fused multiply-add, so every device gives
+//! the same bits. They are branch-free, so that a CPU's loops over them vectorise.
 
 use super::number::Number;
 use crate::intrinsics::{sqrt_f32, sqrt_f64};
@@ -22,11 +22,11 @@ pub trait IeeeFloat:
     fn is_nan(self) -> bool;
     fn abs(self) -> Self;
     fn sqrt(self) -> Self;
-    /// The nearest whole number, with ties to even.
+    /// The nearest integer, with ties to even.
     fn round(self) -> Self;
     fn log(self) -> Self;
     fn pow(self, exponent: Self) -> Self;
-    /// `e` to the power `self + tail`, where `tail` is less than the last bit of `self`.
+    /// `exp(self + tail)`, where `tail` is less than one unit in the last place of `self`.
     fn exp_with_tail(self, tail: Self) -> Self;
 
     #[inline(always)]
@@ -62,19 +62,20 @@ const LOG_SERIES: [f64; 12] = {
     series
 };
 
-/// What the nearest `f64` lacks of `log(2)`, and of 2/3.
+/// The rounding errors of `log(2)` and of 2/3 in `f64`.
 const LN_2_TAIL: f64 = 2.3190468138462996e-17;
 const TWO_THIRDS_TAIL: f64 = f64::EPSILON / 6.0;
 
-/// Each row gives a type, the integers of its width, how many terms of each series it needs, the range beyond which
-/// `exp` is 0 or infinite, its root, and its power of a number that is not negative.
+/// Each row gives: the type; the unsigned and signed integers of its width; the number of terms in the series of `exp`
+/// and of `log`; the magnitude beyond which `exp` is 0 or infinite; the square root; and `pow` for a non-negative base.
 macro_rules! reals {
     ($($float:ident in $module:ident: $bits:ty, $signed:ty, $exp_terms:literal, $log_terms:literal, $range:literal, $root:path, $power:path;)*) => {$(
         mod $module {
             const FRACTION_BITS: u32 = $float::MANTISSA_DIGITS - 1;
-            /// From here on, every number is whole.
+            /// Every float of this magnitude or more is an integer.
             pub const WHOLE: $float = 1.0 / $float::EPSILON;
-            /// `log(2)` in two parts. The first is short, so that its product with an exponent is exact.
+            /// `log(2)` as a sum of two parts (Cody and Waite). The high part has trailing zeros, so its product with
+            /// an exponent is exact.
             pub const LN_2_HIGH: $float = $float::from_bits(core::$float::consts::LN_2.to_bits() & !0xfff);
             pub const LN_2_LOW: $float = (core::f64::consts::LN_2 - LN_2_HIGH as f64 + super::LN_2_TAIL) as $float;
 
@@ -93,7 +94,8 @@ macro_rules! reals {
                 $float::from_bits((exponent.wrapping_add($float::MAX_EXP as $signed - 1) << FRACTION_BITS) as $bits)
             }
 
-            /// A positive `x` as `2^exponent * (1 + fraction)`, with the second factor between the roots of 1/2 and 2.
+            /// Splits a positive `x` into `2^exponent * (1 + fraction)`, with `1 + fraction` between `sqrt(1/2)` and
+            /// `sqrt(2)`.
             #[inline(always)]
             pub fn split(x: $float) -> ($float, $float) {
                 let (normal, raised) = if x < $float::MIN_POSITIVE { (x * WHOLE, FRACTION_BITS as i32) } else { (x, 0) };
@@ -128,12 +130,12 @@ macro_rules! reals {
                 if self.abs() < WHOLE { (self.abs() + WHOLE - WHOLE).copysign(self) } else { self }
             }
 
-            /// With `x = n log(2) + r`, it is `2^n` times the series of the small `r`.
+            /// Range reduction: with `x = n log(2) + r`, the result is `2^n` times the series in the small `r`.
             #[inline(always)]
             fn exp_with_tail(self, tail: Self) -> Self {
                 use $module::{LN_2_HIGH, LN_2_LOW, WHOLE, polynomial, power_of_two};
                 let (x, tail) = if self.abs() > $range { ($float::copysign($range, self), -0.0) } else { (self, tail) };
-                // The addition rounds, and leaves `n` in the low bits.
+                // The addition rounds to an integer, and leaves `n` in the low bits.
                 let rounded = x * core::$float::consts::LOG2_E + 1.5 * WHOLE;
                 let n = rounded - 1.5 * WHOLE;
                 let exponent = rounded.to_bits().wrapping_sub((1.5 * WHOLE).to_bits()) as $signed;
@@ -143,7 +145,7 @@ macro_rules! reals {
                 let curve = r * r * polynomial::<0, $exp_terms>(&EXP_SERIES, r);
                 let line = 1.0 + high;
                 let lost = (1.0 - line) + high;
-                // Two factors reach the subnormals, which one could not.
+                // `2^n` is applied as two factors, since one normal factor could not reach the subnormals.
                 (line + (lost + (low + curve))) * power_of_two(exponent >> 1) * power_of_two(exponent.wrapping_sub(exponent >> 1))
             }
 
@@ -152,7 +154,7 @@ macro_rules! reals {
                 use $module::{LN_2_HIGH, LN_2_LOW, polynomial, split};
                 let (exponent, fraction) = split(self);
                 let s = fraction / (2.0 + fraction);
-                // 2s is `fraction - s * fraction`, of which the larger part is exact.
+                // `2s` equals `fraction - s * fraction`, and in that form its larger term is exact.
                 let correction = s * (fraction - s * s * polynomial::<0, $log_terms>(&LOG_SERIES, s * s));
                 let log = exponent * LN_2_HIGH + (fraction - (correction - exponent * LN_2_LOW));
                 let log = if self < $float::INFINITY { log } else { self };
@@ -173,10 +175,10 @@ reals! {
     f64 in double: u64, i64, 12, 10, 750.0, sqrt_f64, careful_power;
 }
 
-/// C's `pow`, given the `power` of a base that is not negative.
+/// C's `pow`, with its signs and special cases, given `power` for a non-negative base.
 #[inline(always)]
 fn signed_power(base: f64, exponent: f64, power: impl Fn(f64, f64) -> f64) -> f64 {
-    /// An even number past which any base but 1 gives 0 or infinity.
+    /// An even exponent beyond which any base but 1 gives 0 or infinity.
     const HUGE: f64 = (1_u128 << 80) as f64;
     let exponent = if exponent.abs() > HUGE { HUGE.copysign(exponent) } else { exponent };
     let magnitude = power(base.abs(), exponent);
@@ -187,13 +189,14 @@ fn signed_power(base: f64, exponent: f64, power: impl Fn(f64, f64) -> f64) -> f6
     if (exponent == 0.0) | (base == 1.0) { 1.0 } else { result }
 }
 
-/// Enough for an `f32` result.
+/// `exp(exponent * log(base))` in `f64`, which is accurate enough for an `f32` result.
 #[inline(always)]
 fn plain_power(base: f64, exponent: f64) -> f64 {
     IeeeFloat::exp(exponent * IeeeFloat::log(base))
 }
 
-/// `exp` multiplies the error of its argument by up to 745, so this takes the logarithm in two parts, to 64 bits.
+/// `exp` magnifies the relative error of its argument up to 745 times, so this takes the logarithm as a double-double,
+/// accurate to 64 bits.
 #[inline(always)]
 fn careful_power(base: f64, exponent: f64) -> f64 {
     let (log, log_tail) = careful_log(base);
@@ -203,7 +206,7 @@ fn careful_power(base: f64, exponent: f64) -> f64 {
     if is_ordinary { product } else { extreme }.exp_with_tail(lost + exponent * log_tail)
 }
 
-/// The logarithm of a positive, finite number, and what its rounding has lost.
+/// The logarithm of a positive, finite number, and its rounding error.
 #[inline(always)]
 fn careful_log(x: f64) -> (f64, f64) {
     let (exponent, fraction) = double::split(x);
@@ -225,7 +228,7 @@ fn careful_log(x: f64) -> (f64, f64) {
     exact_sum(log, both_tail + log_tail + tails + others)
 }
 
-/// `a + b`, and what its rounding has lost: Knuth's two-sum.
+/// `a + b`, and its rounding error: Knuth's TwoSum.
 #[inline(always)]
 pub fn exact_sum(a: f64, b: f64) -> (f64, f64) {
     let sum = a + b;
@@ -233,7 +236,7 @@ pub fn exact_sum(a: f64, b: f64) -> (f64, f64) {
     (sum, (a - (sum - taken)) + (b - taken))
 }
 
-/// `a * b`, and what its rounding has lost, by Dekker's halves.
+/// `a * b`, and its rounding error: Dekker's TwoProduct, which needs no fused multiply-add.
 #[inline(always)]
 fn exact_product(a: f64, b: f64) -> (f64, f64) {
     let halves = |x: f64| {

@@ -1,4 +1,4 @@
-//! The samples of images, and the floating-point types in which filters add them.
+//! The sample types of images, and the floating-point types in which filters accumulate them.
 
 use crate::float16::{f16, narrow, widen};
 use core::ops::{Add, Div, Mul, Sub};
@@ -20,9 +20,9 @@ pub trait Real:
     fn from_f32(value: f32) -> Self;
     fn to_f64(self) -> f64;
     fn to_f32(self) -> f32;
-    /// A level of an integer sample.
+    /// Converts the value of an unsigned integer sample.
     fn from_level(level: u32) -> Self;
-    /// The nearest of the levels 0 to `top`, with ties to even. NaN becomes 0.
+    /// The nearest integer from 0 to `top`, with ties to even. NaN becomes 0.
     fn to_level(self, top: u32) -> u32;
 }
 
@@ -51,8 +51,8 @@ macro_rules! reals {
                 self as f32
             }
 
-            // From 1 / EPSILON on, the low bits of a float count in ones. GPUs add several times
-            // as fast as they convert.
+            // From 1 / EPSILON on, a float's low mantissa bits count in ones. This conversion is therefore an OR and a
+            // subtraction, which have several times the throughput of a GPU's `cvt`.
             #[inline(always)]
             fn from_level(level: u32) -> Self {
                 Self::from_bits((1.0 / Self::EPSILON).to_bits() | level as $bits) - 1.0 / Self::EPSILON
@@ -61,7 +61,8 @@ macro_rules! reals {
             #[inline(always)]
             fn to_level(self, top: u32) -> u32 {
                 let above_zero = if self > 0.0 { self } else { 0.0 };
-                // The limit is applied to the integer: ptxas 13.0 turns a byte store of a float's bits into a conversion.
+                // The integer is clamped, and not the float, because ptxas 13.0 miscompiles a byte store of a float's
+                // bits.
                 ((above_zero + 1.0 / Self::EPSILON).to_bits() - (1.0 / Self::EPSILON).to_bits()).min(top.into()) as u32
             }
         }
@@ -116,13 +117,13 @@ fn signed<A: Real>(real: A) -> i16 {
     ((number + A::from_level(0x8000)).to_level(0xffff) as u16 ^ 0x8000) as i16
 }
 
-/// A colour weighted by its alpha. An invisible pixel has none, even if it holds NaN.
+/// Premultiplies a colour by its alpha. A fully transparent pixel gives 0, even if its colour is NaN.
 #[inline(always)]
 pub fn weigh<A: Real>(colour: A, alpha: A) -> A {
     if alpha == A::ZERO { A::ZERO } else { colour * alpha }
 }
 
-/// The colour which, beside `alpha` as type `T` stores it, gives the filtered `weighted` colour.
+/// Divides a filtered, premultiplied colour by `alpha`, which is first saturated as an output of type `T` would be.
 #[inline(always)]
 pub fn unweigh<T: Level, A: Real>(weighted: A, alpha: A) -> A {
     let (visible, alpha) = match T::TOP.map(A::from_level) {

@@ -1,7 +1,7 @@
-//! Loops that are sure to be unrolled.
+//! Loops that are guaranteed to be unrolled.
 
-/// Repeats `$body` with the constant `$index` from 0 up to the constant `$end`. A loop might not be unrolled, and its
-/// arrays would then be in memory.
+/// Repeats `$body` with the constant `$index` from 0 up to the constant `$end`. LLVM might leave an ordinary loop
+/// rolled, and the arrays that it indexes would then be in local memory.
 macro_rules! unrolled {
     ($index:ident < $end:expr, of 8, $body:expr) => {
         unrolled!(@ $index, 0, $end, $body, 0 1 2 3 4 5 6 7)

@@ -1,8 +1,9 @@
-//! How a kernel walks tensors that have one shape and any strides.
+//! How a kernel iterates over tensors that have one shape and any strides.
 //!
-//! The shape is cut into tiles, along up to three *tile axes*. Along the other, *outer* axes a tile has one index.
-//! A block takes a tile at a time, and each of its threads holds a *patch* of it: a few rows of a few columns.
-//! The host chooses along which axes those lie, so one kernel serves all of these. The digits are threads:
+//! The shape is cut into tiles along up to three *tile axes*. Along the other, *outer* axes, a tile has one index. A
+//! block processes one tile at a time. Each of its threads holds a *patch* of the tile in registers, a few rows by a
+//! few columns, which CUTLASS calls a thread tile. The host chooses the axes along which a patch's rows and columns
+//! lie, so that accesses are coalesced in each of these cases. The digits are thread indices:
 //!
 //! ```text
 //! long rows, in vectors       three channels     a transposition
@@ -12,7 +13,7 @@
 //! 0 1 2 3 0 1 2 3 0 1 2 3       3 4 5              2222 3333
 //! ```
 //!
-//! An element's address is then its patch's, plus a multiple of one stride for its row and of one for its column.
+//! An element's address is its patch's address, plus `row * row_stride + column * column_stride`.
 
 use super::number::DType;
 #[cfg(not(host))]
@@ -22,16 +23,16 @@ use crate::intrinsics::multiply_high;
 pub const THREADS: usize = 256;
 pub const TILE_AXES: usize = 3;
 pub const OUTER_AXES: usize = 5;
-/// The most elements in a walk, whose indices are 32-bit.
+/// The most elements in one launch, whose index arithmetic is 32-bit.
 #[cfg(host)]
 pub const MOST_ELEMENTS: usize = 1 << 30;
 
-/// The columns of a patch that holds elements of `size` bytes. A row is at most one vector of 16 bytes.
+/// The columns of a patch whose elements have `size` bytes. A row is at most one 16-byte vector.
 pub const fn columns(size: usize) -> usize {
     if size == 8 { 2 } else { 4 }
 }
 
-/// Divides numbers below 2^31 by one multiplication, as Granlund and Montgomery do.
+/// Division by a run-time constant as a multiplication and a shift (Granlund and Montgomery), for dividends below 2^31.
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
 pub struct Divisor {
@@ -54,7 +55,7 @@ impl Divisor {
     }
 }
 
-/// One digit of a number whose digits have mixed bases.
+/// Extracts one digit of a mixed-radix number, and so one coordinate from a linear index.
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
 pub struct Digit {
@@ -85,44 +86,48 @@ impl Digit {
 #[repr(C)]
 pub struct TileAxis {
     pub len: u32,
-    /// The digit of a tile's number that counts along this axis, and the indices from one tile to the next.
+    /// Extracts a tile's coordinate along this axis from its linear index. `tile_step` is the elements from one tile to
+    /// the next.
     pub tile: Digit,
     pub tile_step: u32,
-    /// The same for a thread's number.
+    /// The same for a thread's coordinate within the tile.
     pub thread: Digit,
     pub thread_step: u32,
 }
 
+/// How tiles, threads and patches map to the indices of the shape. All the operands of a launch share it.
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
 pub struct Walk {
     pub tile_axes: [TileAxis; TILE_AXES],
-    /// The digit of a tile's number that is the index along each outer axis.
+    /// Extracts the index along each outer axis from a tile's linear index.
     pub outer_axes: [Digit; OUTER_AXES],
     pub has_outer_axes: u32,
-    /// The tile axis along which the rows of a patch follow each other, and the indices from one to the next.
+    /// The tile axis along which a patch's rows follow one another, and the elements from one row to the next.
     pub row_axis: u32,
     pub row_step: u32,
-    /// The same for its columns.
+    /// The same for a patch's columns.
     pub column_axis: u32,
     pub column_step: u32,
-    /// The indices along the rows' axis from one column to the next: `column_step` or 0.
+    /// How far one column advances along `row_axis`: `column_step` if rows and columns share that axis, and otherwise
+    /// 0.
     pub slant: u32,
-    /// Those of a block that have a patch.
+    /// The number of threads in a block that have a patch.
     pub threads: u32,
-    /// Whether an edge cuts no row of a patch in two.
+    /// 1 if each row of a patch is either wholly inside the tensors or wholly outside them.
     pub keeps_rows_whole: u32,
 }
 
 impl Walk {
-    /// Whether a patch's rows and columns lie along one axis, and so its elements in the order of their indices.
+    /// Whether a patch's rows and columns lie along one axis. Its elements, in row-major order, then have rising
+    /// indices.
     #[inline(always)]
     pub fn has_runs(&self) -> bool {
         self.slant != 0
     }
 }
 
-/// The fastest way to reach a patch of an operand.
+/// The widest accesses with which a patch of an operand can be loaded or stored.
 #[cfg_attr(
     not(host),
     expect(dead_code, reason = "the host constructs it, and passes it in a kernel's arguments")
@@ -133,20 +138,21 @@ pub enum Reach {
     OneByOne,
     /// Each row is an aligned vector.
     Rows,
-    /// Each column is.
+    /// Each column is made of aligned vectors.
     Columns,
-    /// All the elements are one.
+    /// The operand is broadcast: all the elements of a patch have one address.
     Same,
 }
 
-/// A tensor, as a walk sees it. Strides are in bytes.
+/// A tensor's address and strides, in bytes, in terms of a [`Walk`].
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
 pub struct Operand {
     pub address: u64,
     pub row_stride: i64,
     pub column_stride: i64,
-    /// To the same element of the input that a program reads next, if that has the same strides, and else 0.
+    /// For prefetching: the offset to the same element of the next input that a program reads. It is 0 if that input
+    /// has other strides.
     pub next_input: i64,
     pub dtype: DType,
     pub reach: Reach,

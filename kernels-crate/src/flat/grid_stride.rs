@@ -1,4 +1,4 @@
-//! Shares out an array among all the threads of a launch, a tile of vectors to a block at a time.
+//! A vectorised grid-stride loop. In each iteration, a block takes one tile of 16-byte vectors.
 
 use super::vectors::VectorSplit;
 use crate::{
@@ -9,7 +9,8 @@ use crate::{
     },
 };
 
-/// Calls `vector` and `single` with every element that falls to this thread, and its index, in rising order.
+/// Visits this thread's elements of `a`, and of `b` if there is one, in rising order of index. `vector` gets `N`
+/// elements at a time and the first one's index. `single` gets the elements before the first vector and after the last.
 ///
 /// # Safety
 ///

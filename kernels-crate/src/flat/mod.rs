@@ -1,4 +1,4 @@
-//! What the threads of a block do together on a flat array.
+//! Vectorised access to contiguous arrays.
 
 mod grid_stride;
 mod vectors;

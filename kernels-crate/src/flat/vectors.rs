@@ -1,12 +1,12 @@
-//! Reads an array in aligned vectors, wherever it starts.
+//! Reads an array in aligned vectors, whatever its own alignment.
 
 use crate::{simt::Global, spec::number::Number};
 use core::mem::transmute_copy;
 
-/// An array cut at the boundaries of aligned vectors of `N` elements.
+/// An array split into a scalar head, aligned vectors of `N` elements, and a scalar tail.
 #[derive(Clone, Copy)]
 pub struct VectorSplit {
-    /// Elements before the first vector.
+    /// The number of elements before the first vector.
     pub head: usize,
     pub vectors: usize,
     /// The index of the first element after the last vector.
@@ -21,23 +21,24 @@ impl VectorSplit {
         Self { head, vectors, tail: head + vectors * N }
     }
 
-    /// With no head, so that the vectors may not be aligned.
+    /// A split with no head, whose vectors may therefore be unaligned.
     #[inline(always)]
     pub fn from_start<const N: usize>(len: usize) -> Self {
         Self { head: 0, vectors: len / N, tail: len / N * N }
     }
 
-    /// Whether the vectors of `array`, cut at the same indices, are aligned too.
+    /// Whether the vectors of `array`, split at the same indices, are aligned too.
     #[inline(always)]
     pub fn is_aligned_in<T: Copy, const N: usize>(&self, array: Global<T>) -> bool {
         array.at(self.head).address().is_multiple_of(N * size_of::<T>())
     }
 
-    /// The `index`th vector of `array`: in one access if it is `aligned`, else element by element.
+    /// Loads vector `index` of `array`: in one access if it is `aligned`, and otherwise element by element.
     ///
     /// # Safety
     ///
-    /// `index` is below `self.vectors`, and `array` is as long as the one that was cut. If `aligned`, the cut [`is_aligned_in`](Self::is_aligned_in) it.
+    /// `index` is below `self.vectors`, and `array` is as long as the one that was split. If `aligned`,
+    /// [`is_aligned_in`](Self::is_aligned_in) holds for `array`.
     #[inline(always)]
     pub unsafe fn read<T: Number, const N: usize>(
         &self,
@@ -56,7 +57,8 @@ impl VectorSplit {
         vector
     }
 
-    /// As [`read`](Self::read), for 16 bytes. The compiler cannot merge its two ways into the slower one.
+    /// As [`read`](Self::read), for 16 bytes. The vector load is inline PTX, so LLVM cannot merge the two branches into
+    /// the scalar one.
     ///
     /// # Safety
     ///

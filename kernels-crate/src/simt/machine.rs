@@ -1,4 +1,4 @@
-//! `cuda_std`, and one inline PTX instruction for each thing that it lacks.
+//! Thin wrappers of `cuda_std`, and one inline PTX instruction for each thing that it lacks.
 
 #[cfg(not(target_arch = "nvptx64"))]
 pub(crate) use super::stand_ins::shared_array;
@@ -35,14 +35,14 @@ pub fn grid_size() -> u32 {
     thread::grid_dim_x()
 }
 
-/// Promises blocks of at most `THREADS`, and asks for few enough registers that `RESIDENT` of them fit.
-/// The link step turns the comment into directives.
+/// CUDA's `__launch_bounds__`: promises blocks of at most `THREADS`, and limits the registers so that `RESIDENT` blocks
+/// fit on a multiprocessor. The link step turns the comment into PTX directives.
 #[inline(always)]
 pub unsafe fn launch_bounds<const THREADS: usize, const RESIDENT: usize>() {
     asm!("// launch_bounds {} {}", const THREADS, const RESIDENT, options(nomem, nostack));
 }
 
-/// Tells the simulator that this kernel reads shared memory which may never have been written, where any value will do.
+/// Tells the simulator that this kernel may read shared memory which has never been written, and ignores those values.
 #[inline(always)]
 pub unsafe fn reads_unwritten() {
     asm!("// ironwarp reads_unwritten", options(nomem, nostack));
@@ -97,7 +97,7 @@ pub unsafe fn load_once(from: *const [u32; 4]) -> [u32; 4] {
     [a, b, c, d]
 }
 
-/// The words of `T`, which has 2, 4, 8 or 16 bytes, in one instruction that the compiler neither splits nor merges with another.
+/// Loads a `T` of 2, 4, 8 or 16 bytes as words, in one instruction that LLVM can neither split nor merge with another.
 #[inline(always)]
 pub unsafe fn load_words<T: Copy>(from: *const T) -> [u32; 4] {
     let [mut a, mut b, mut c, mut d] = [0_u32; 4];
@@ -117,7 +117,7 @@ pub unsafe fn load_words<T: Copy>(from: *const T) -> [u32; 4] {
     [a, b, c, d]
 }
 
-/// The address, among the launch's parameters, of `$value`, which is number `$index` of `$kernel`, counted from 0.
+/// The address in the parameter space of `$value`, which is parameter `$index` of `$kernel`, counted from 0.
 macro_rules! argument_address {
     ($kernel:ident, $index:literal, $value:expr) => {{
         let _ = $value;
@@ -212,19 +212,19 @@ pub unsafe fn copy_async<T>(base: u32, offset: i32, from: *const T) {
     }
 }
 
-/// Closes a group of this thread's copies.
+/// Commits this thread's pending `cp.async` copies as one group.
 #[inline(always)]
 pub unsafe fn commit_copies() {
     asm!("cp.async.commit_group;", options(nostack))
 }
 
-/// Waits for all of this thread's groups but the last `PENDING`.
+/// Waits for all of this thread's groups of copies, except the latest `PENDING`.
 #[inline(always)]
 pub unsafe fn wait_for_copies<const PENDING: usize>() {
     asm!("cp.async.wait_group {};", const PENDING, options(nostack))
 }
 
-/// `value` as the thread in `lane` has it. The whole warp calls this together.
+/// The `value` of the thread in `lane`. The whole warp calls this together.
 #[inline(always)]
 pub unsafe fn shuffle(value: u32, lane: u32) -> u32 {
     let out: u32;
@@ -252,7 +252,7 @@ pub unsafe fn ballot(vote: bool) -> u32 {
     out
 }
 
-/// A tensor-core instruction, whose matrices take four, two and four registers of each lane.
+/// Defines an `mma.sync` instruction whose A, B and C fragments take four, two and four registers of each lane.
 macro_rules! mma {
     ($(#[$doc:meta])* $name:ident, $sum:ty, $instruction:literal) => {
         $(#[$doc])*
@@ -283,12 +283,13 @@ mma! {
 }
 
 mma! {
-    /// `a * b + c` on a warp's 16x8 and 8x8 matrices of TF32 and 16x8 matrix of `f32`. A TF32 is an `f32` whose last 13
-    /// bits do not count.
+    /// `a * b + c` on a warp's 16x8 and 8x8 matrices of TF32 and 16x8 matrix of `f32`. A TF32 is an `f32` whose low 13
+    /// mantissa bits are ignored.
     mma_tf32, f32, "mma.sync.aligned.m16n8k8.row.col.f32.tf32.tf32.f32"
 }
 
-/// Makes the compiler produce `value` by this point, rather than where it is first used.
+/// Forces LLVM to compute `value` by this point, and not to sink the computation to its first use. It emits no
+/// instruction.
 #[inline(always)]
 pub fn keep<T: Copy>(value: T) {
     // SAFETY: the assembly is a comment, and `T` has the size that is read.
@@ -301,7 +302,8 @@ pub fn keep<T: Copy>(value: T) {
     }
 }
 
-/// `value`, hidden from the compiler, so that a loop up to it is not unrolled.
+/// Returns `value`, but opaque to LLVM, which can then neither fold it, hoist what depends on it, nor unroll a loop up
+/// to it.
 #[inline(always)]
 pub fn opaque(mut value: i32) -> i32 {
     // SAFETY: it moves a register.
@@ -309,7 +311,7 @@ pub fn opaque(mut value: i32) -> i32 {
     value
 }
 
-/// The same for 64 bits.
+/// As [`opaque`], for 64 bits.
 #[inline(always)]
 pub fn opaque_wide(mut value: i64) -> i64 {
     // SAFETY: it moves a register.
@@ -331,33 +333,34 @@ macro_rules! instructions {
 }
 
 instructions! {
-    /// Four of the eight bytes of `low` and `high`, each named by a hexadecimal digit of `select`.
+    /// Picks four of the eight bytes of `low` and `high`. Each hexadecimal digit of `select` is the index of one.
     fn permute(low: u32 as reg32, high: u32 as reg32, select: u32 as reg32) -> u32 as reg32 = "prmt.b32 {}, {}, {}, {};";
-    /// Two numbers rounded to `f16`.
+    /// Rounds two numbers to `f16`, and packs them in one word.
     fn pack_f16x2(low: f32 as reg32, high: f32 as reg32) -> u32 as reg32 = "cvt.rn.f16x2.f32 {0}, {2}, {1};";
-    /// Two numbers saturated to bytes, below the low half of `rest`.
+    /// Saturates two numbers to bytes, which become the result's low half. The low half of `rest` becomes its high
+    /// half.
     fn pack_bytes(low: i32 as reg32, high: i32 as reg32, rest: u32 as reg32) -> u32 as reg32 = "cvt.pack.sat.u8.s32.b32 {0}, {2}, {1}, {3};";
-    /// Two numbers saturated to 16 bits.
+    /// Saturates two numbers to 16 bits, and packs them in one word.
     fn pack_u16(low: i32 as reg32, high: i32 as reg32) -> u32 as reg32 = "cvt.pack.sat.u16.s32 {0}, {2}, {1};";
     fn pack_i16(low: i32 as reg32, high: i32 as reg32) -> u32 as reg32 = "cvt.pack.sat.s16.s32 {0}, {2}, {1};";
-    /// `value` times a power of two. It rounds towards zero, so a finite number stays finite.
+    /// `value` times a power of two. It rounds towards zero, so a finite number never overflows to infinity.
     fn scale_f32(value: f32 as reg32, factor: f32 as reg32) -> f32 as reg32 = "mul.rz.f32 {}, {}, {};";
     fn scale_f64(value: f64 as reg64, factor: f64 as reg64) -> f64 as reg64 = "mul.rz.f64 {}, {}, {};";
-    /// Of each pair of `f16`, which are not NaN. These four need sm_80.
+    /// The minimum of each of two pairs of `f16`, none of which is NaN. This and the next three need sm_80.
     fn min_f16x2(a: u32 as reg32, b: u32 as reg32) -> u32 as reg32 = "min.f16x2 {}, {}, {};";
     fn max_f16x2(a: u32 as reg32, b: u32 as reg32) -> u32 as reg32 = "max.f16x2 {}, {}, {};";
-    /// NaN if either is. -0 is less than 0.
+    /// The minimum, or NaN if either is NaN. -0 is less than 0.
     fn min_or_nan(a: f32 as reg32, b: f32 as reg32) -> f32 as reg32 = "min.NaN.f32 {}, {}, {};";
     fn max_or_nan(a: f32 as reg32, b: f32 as reg32) -> f32 as reg32 = "max.NaN.f32 {}, {}, {};";
     /// 2 to the power `value`, within two units in the last place, or 0 where that is subnormal.
     fn exp2(value: f32 as reg32) -> f32 as reg32 = "ex2.approx.ftz.f32 {}, {};";
-    /// The nearest whole number, with ties to even.
+    /// The nearest integer, with ties to even.
     fn round_to_i32(value: f32 as reg32) -> i32 as reg32 = "cvt.rni.s32.f32 {}, {};";
     /// `total` plus the absolute differences of the four bytes of `a` and `b`.
     fn add_byte_distances(a: u32 as reg32, b: u32 as reg32, total: u32 as reg32) -> u32 as reg32 = "vabsdiff4.u32.u32.u32.add {}, {}, {}, {};";
     /// The upper half of the product.
     fn multiply_high(a: u32 as reg32, b: u32 as reg32) -> u32 as reg32 = "mul.hi.u32 {}, {}, {};";
-    /// `a * b + c`, which wraps. The compiler would widen a factor that does not change, and keep both halves.
+    /// `a * b + c`, wrapping. Written in Rust, a loop-invariant factor would be widened once and occupy two registers.
     fn multiply_wide(a: u32 as reg32, b: u32 as reg32, c: u64 as reg64) -> u64 as reg64 = "mad.wide.u32 {}, {}, {}, {};";
     fn multiply_f16x2(a: u32 as reg32, b: u32 as reg32) -> u32 as reg32 = "mul.rn.f16x2 {}, {}, {};";
     fn fma_f16x2(a: u32 as reg32, b: u32 as reg32, c: u32 as reg32) -> u32 as reg32 = "fma.rn.f16x2 {}, {}, {}, {};";

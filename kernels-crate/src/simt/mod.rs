@@ -1,4 +1,4 @@
-//! The machine that kernels run on.
+//! The GPU's instructions, and typed pointers to its address spaces.
 
 #[cfg_attr(not(target_arch = "nvptx64"), allow(unused, unreachable_code, clippy::if_same_then_else))]
 mod machine;
@@ -26,7 +26,7 @@ pub use pointer::{Constants, Global, ParamPtr, Shared};
 /// Threads in a warp.
 pub const WARP: usize = 32;
 
-/// A new array of `$len` elements of `$ty` in shared memory, aligned to 16 bytes.
+/// Declares a static array of `$len` elements of `$ty` in shared memory, aligned to 16 bytes.
 macro_rules! shared {
     ($ty:ty; $len:expr) => {
         $crate::simt::Shared::<$ty>::new($crate::simt::shared_array![$ty; $len])
@@ -34,7 +34,7 @@ macro_rules! shared {
 }
 pub(crate) use shared;
 
-/// The shared memory whose size the launch gives.
+/// The start of the dynamic shared memory, whose size the launch gives.
 #[inline(always)]
 pub fn dynamic_shared() -> Shared<u8> {
     Shared::new(machine::dynamic_shared())

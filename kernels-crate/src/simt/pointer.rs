@@ -1,17 +1,17 @@
-//! Pointers to the kinds of memory. All loads and stores go through them.
+//! Typed pointers to global memory, shared memory and the parameter space. All loads and stores go through them.
 //!
 //! An access is of 1, 2, 4, 8 or 16 bytes, and must be aligned to its size: `[u32; 4]` moves as one vector.
 //!
 //! # Safety
 //!
-//! Each read or write needs a place that is so aligned and lies within its memory, and that no other thread
-//! writes without a barrier between the two. A read needs bytes that have been written, unless the kernel
-//! has said that it [`reads_unwritten`](super::reads_unwritten).
+//! Each load or store needs an address that is so aligned and in bounds, and that no other thread writes without a
+//! barrier between the two accesses. A load needs bytes that have been written, unless the kernel has called
+//! [`reads_unwritten`](super::reads_unwritten).
 
 use super::machine;
 use core::marker::PhantomData;
 
-/// A place in device memory.
+/// A pointer to global memory.
 #[derive(Clone, Copy)]
 pub struct Global<T>(*mut T);
 
@@ -37,19 +37,19 @@ impl<T: Copy> Global<T> {
         Global(self.0.cast())
     }
 
-    /// `count` elements on.
+    /// Advances by `count` elements.
     #[inline(always)]
     pub fn at(self, count: usize) -> Self {
         Self(self.0.wrapping_add(count))
     }
 
-    /// `bytes` bytes on.
+    /// Advances by `bytes` bytes.
     #[inline(always)]
     pub fn skip(self, bytes: i64) -> Self {
         Self(self.0.wrapping_byte_offset(bytes as isize))
     }
 
-    /// `count` steps of `stride` bytes on, in one instruction.
+    /// Advances by `count * stride` bytes, in one `mad.wide` instruction.
     #[inline(always)]
     pub fn stepped(self, count: u32, stride: u32) -> Self {
         self.skip((u64::from(count) * u64::from(stride)) as i64)
@@ -65,30 +65,32 @@ impl<T: Copy> Global<T> {
         machine::store(self.0, value)
     }
 
-    /// Reads 2, 4, 8 or 16 bytes in one access, as words. The compiler may turn a plain read into one for each element.
+    /// Loads 2, 4, 8 or 16 bytes as words, in exactly one access. LLVM may split a plain load into one for each
+    /// element.
     #[inline(always)]
     pub unsafe fn read_words(self) -> [u32; 4] {
         machine::load_words(self.0)
     }
 
-    /// Reads 16 bytes that the cache need not keep.
+    /// Loads 16 bytes with the evict-first cache policy, for data that is read only once.
     #[inline(always)]
     pub unsafe fn read_once(self) -> T {
         const { assert!(size_of::<T>() == 16) };
         core::mem::transmute_copy(&machine::load_once(self.0.cast::<[u32; 4]>()))
     }
 
-    /// Starts to bring the 32 bytes around this place to the second-level cache.
+    /// Prefetches the 32-byte sector at this address into L2.
     #[inline(always)]
     pub unsafe fn prefetch(self) {
         machine::prefetch(self.0)
     }
 }
 
-/// A place among `LEN` numbers at the start of the launch's last parameter. Rust would copy them to local memory to index them.
+/// A pointer into `LEN` floats at the start of the kernel's last parameter. Indexing the argument itself at run time
+/// would make Rust copy it to local memory.
 ///
-/// What a whole warp reads here goes to its uniform registers. A multiply-add then takes only two operands
-/// from the two banks of ordinary registers, which is all that they deliver in a cycle.
+/// A value that the whole warp reads from here goes to a uniform register. A multiply-add then takes only two operands
+/// from the register file, whose two banks deliver no more in one cycle.
 #[derive(Clone, Copy)]
 pub struct Constants<const LEN: usize> {
     start: usize,
@@ -102,7 +104,7 @@ impl<const LEN: usize> Constants<LEN> {
         Self { start, address: start }
     }
 
-    /// `count` numbers on.
+    /// Advances by `count` floats.
     #[inline(always)]
     pub fn at(self, count: i32) -> Self {
         Self { address: self.address.wrapping_add_signed(4 * count as isize), ..self }
@@ -115,7 +117,8 @@ impl<const LEN: usize> Constants<LEN> {
     }
 }
 
-/// A `T` among the launch's parameters. Unlike a reference, it can be indexed at run time with no copy to local memory.
+/// A pointer to a `T` in the kernel's parameter space. Unlike a reference, it can be indexed at run time with no copy
+/// to local memory.
 #[derive(Clone, Copy)]
 pub struct ParamPtr<T> {
     address: usize,
@@ -135,13 +138,13 @@ impl<T: Copy> ParamPtr<T> {
         ParamPtr::new(self.address + offset)
     }
 
-    /// `count` elements on.
+    /// Advances by `count` elements.
     #[inline(always)]
     pub fn at(self, count: u32) -> Self {
         Self::new(self.address + count as usize * size_of::<T>())
     }
 
-    /// `T` is one word, or pairs of words. Those that the caller does not use are not read.
+    /// `T` is one 32-bit word, or is made of 64-bit words. LLVM drops the loads of those that the caller does not use.
     #[inline(always)]
     pub unsafe fn read(self) -> T {
         const MOST_PAIRS: usize = 16;
@@ -157,11 +160,11 @@ impl<T: Copy> ParamPtr<T> {
     }
 }
 
-/// A place in the block's shared memory. The offset stays apart so that arithmetic on it is 32-bit.
+/// A pointer to shared memory. The offset is kept apart from the array's address, so that its arithmetic is 32-bit.
 #[derive(Clone, Copy)]
 pub struct Shared<T> {
     array: *mut u8,
-    /// The array's address within shared memory, which asynchronous copies take.
+    /// The array's address in the shared state space, which `cp.async` takes.
     base: u32,
     offset: i32,
     element: PhantomData<T>,
@@ -178,8 +181,8 @@ impl<T: Copy> Shared<T> {
         }
     }
 
-    /// Keeps the address in a register. ptxas otherwise derives it from slow special registers
-    /// before every copy. The whole warp calls this together.
+    /// Pins the base address in a register, by a shuffle. ptxas would otherwise rematerialise it from slow special
+    /// registers before every copy. The whole warp calls this together.
     #[inline(always)]
     pub unsafe fn anchored(self) -> Self {
         Self { base: machine::shuffle(self.base, 0), ..self }
@@ -196,7 +199,7 @@ impl<T: Copy> Shared<T> {
         Shared { array: self.array, base: self.base, offset: self.offset, element: PhantomData }
     }
 
-    /// `count` elements on.
+    /// Advances by `count` elements.
     #[inline(always)]
     pub unsafe fn at(self, count: i32) -> Self {
         Self { offset: self.offset.unchecked_add(count.unchecked_mul(size_of::<T>() as i32)), ..self }
@@ -212,7 +215,7 @@ impl<T: Copy> Shared<T> {
         machine::store(self.pointer(), value)
     }
 
-    /// Starts to copy 4 or 16 bytes here. They have arrived after [`super::wait_for_copies`].
+    /// Starts a `cp.async` of 4 or 16 bytes to this address. They have arrived after [`super::wait_for_copies`].
     #[inline(always)]
     pub unsafe fn copy_from(self, source: Global<T>) {
         machine::copy_async(self.base, self.offset, source.0)

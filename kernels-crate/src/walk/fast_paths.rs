@@ -1,7 +1,7 @@
-//! Quicker ways to take the commonest steps of a program. Each gives the bits that the general way does, or declines.
+//! Fast paths for the commonest instructions of a program. Each gives the same bits as the general path, or declines.
 //!
-//! The GPU's own division and root test each element's range, and branch on it. These test a whole patch at once, so
-//! that the work on its elements overlaps.
+//! The GPU's IEEE division and square root test each element's range and branch on it, which serialises the elements.
+//! These test the whole patch once, so that the arithmetic on its elements is interleaved.
 
 use super::patch::Patch;
 use crate::{
@@ -13,9 +13,10 @@ use crate::{
     },
 };
 
-/// Between it and its reciprocal, nothing below overflows or is subnormal.
+/// For magnitudes between this and its reciprocal, no intermediate below overflows or is subnormal.
 const LARGE: f32 = (1_u64 << 48) as f32;
 
+/// Replaces each value by `new(value, row, column)`.
 #[inline(always)]
 pub fn update<R: IeeeFloat, const COLUMNS: usize>(
     values: &mut Patch<R, ROWS, COLUMNS>,
@@ -28,7 +29,7 @@ pub fn update<R: IeeeFloat, const COLUMNS: usize>(
     }
 }
 
-/// A step whose operand is one number. Returns whether it has taken the step.
+/// Applies `function` with the scalar operand `b`. Returns `false`, with nothing changed, if there is no fast path.
 #[inline(always)]
 pub fn apply_number<R: IeeeFloat, const COLUMNS: usize>(
     function: Function,
@@ -45,7 +46,8 @@ pub fn apply_number<R: IeeeFloat, const COLUMNS: usize>(
     true
 }
 
-/// A quotient that is corrected once by its exact remainder is rounded as IEEE does (Brisebarre, Muller and Raina, 2004).
+/// Multiplies by the reciprocal, and corrects once by the exact remainder. The result is correctly rounded (Brisebarre,
+/// Muller and Raina, 2004).
 #[inline(always)]
 fn divide<R: IeeeFloat, const COLUMNS: usize>(values: &mut Patch<R, ROWS, COLUMNS>, divisor: f32) -> bool {
     let suits = are_ordinary::<R, COLUMNS, 1>(values) & (1.0 / LARGE..=LARGE).contains(&divisor);
@@ -59,7 +61,8 @@ fn divide<R: IeeeFloat, const COLUMNS: usize>(values: &mut Patch<R, ROWS, COLUMN
     suits
 }
 
-/// Square roots, by the same correction. Returns whether it has taken them.
+/// Square roots from `rsqrt`, with one such correction. Returns `false`, with nothing changed, if a value is out of
+/// range.
 #[inline(always)]
 pub fn roots<R: IeeeFloat, const COLUMNS: usize>(values: &mut Patch<R, ROWS, COLUMNS>) -> bool {
     let suits = R::TYPE == DType::F32 && are_ordinary::<R, COLUMNS, 0>(values);
@@ -73,12 +76,12 @@ pub fn roots<R: IeeeFloat, const COLUMNS: usize>(values: &mut Patch<R, ROWS, COL
     suits
 }
 
-/// Whether each `f32` is 0, or is positive and within [`LARGE`]. With `SIGN_BITS` of 1, its sign is ignored.
+/// Whether each `f32` is 0, or is positive and within the range of [`LARGE`]. If `SIGN_BITS` is 1, signs are ignored.
 #[inline(always)]
 fn are_ordinary<R: IeeeFloat, const COLUMNS: usize, const SIGN_BITS: u32>(
     values: &Patch<R, ROWS, COLUMNS>,
 ) -> bool {
-    // Less one, 0 counts as great.
+    // Subtracting 1 wraps a zero to the greatest integer, so that zeros do not lower `least`.
     let (mut least, mut greatest) = (u32::MAX, 0);
     for row in 0..ROWS {
         for column in 0..COLUMNS {

@@ -1,7 +1,7 @@
-//! Runs a program on a thread's patch.
+//! Interprets an expression's program on one thread's patch.
 //!
-//! The accumulator and the operand are patches in registers. Slots are picked at run time, which registers cannot be,
-//! so they lie in shared memory. Each thread has its own, and needs no barrier.
+//! The accumulator and the operand are patches in registers. Slots are indexed at run time, which registers cannot be,
+//! so they are in shared memory. Each thread has its own slots, and needs no barrier.
 
 use super::{
     fast_paths::{apply_number, roots, update},
@@ -22,11 +22,11 @@ use core::{
     mem::{MaybeUninit, offset_of, replace, swap},
 };
 
-/// It computes in `R`, of which `COLUMNS` fill 16 bytes.
+/// An interpreter that computes in `R`. `COLUMNS` elements of `R` fill 16 bytes.
 pub struct GpuInterpreter<R, const COLUMNS: usize> {
     memory: Global<u8>,
     code: ParamPtr<BoundProgram>,
-    /// The first row of this thread's first slot. The threads' rows are side by side.
+    /// Row 0 of this thread's slot 0. The layout is `[slot][row][thread]`, which has no bank conflicts.
     slots: Shared<[R; COLUMNS]>,
 }
 
@@ -39,16 +39,16 @@ impl<R: IeeeFloat, const COLUMNS: usize> GpuInterpreter<R, COLUMNS> {
         Self { memory, code, slots: simt::dynamic_shared().cast().at(simt::thread_index() as i32) }
     }
 
-    /// The program's values at `position`. Those that are outside may be anything.
+    /// The program's values for the patch at `position`. Elements outside the tensors are garbage.
     ///
     /// # Safety
     ///
-    /// The code's inputs are of the spot's walk.
+    /// The program's inputs belong to the same walk as `position`.
     #[inline(always)]
     pub unsafe fn run(&self, position: &PatchPosition<ROWS, COLUMNS>) -> Patch<R, ROWS, COLUMNS> {
         let instructions = self.code.field::<Instruction>(offset_of!(BoundProgram, program.instructions));
         let mut values = [[R::ZERO; COLUMNS]; ROWS];
-        // Each step is read during the one before it. The program has room for one more than it uses.
+        // Each instruction is fetched during the one before it. The program has room for one more than it uses.
         let mut instruction = instructions.read();
         for index in 1..self.code.field::<u32>(offset_of!(BoundProgram, program.len)).read() + 1 {
             self.execute(replace(&mut instruction, instructions.at(index).read()), position, &mut values);
@@ -117,7 +117,7 @@ impl<R: IeeeFloat, const COLUMNS: usize> GpuInterpreter<R, COLUMNS> {
         })
     }
 
-    /// Writes `patch`, unless all the input's elements there are one number.
+    /// Loads input `index` into `patch`. If the input is broadcast over the patch, returns its one value instead.
     #[inline(always)]
     unsafe fn read_input(
         &self,
@@ -134,7 +134,7 @@ impl<R: IeeeFloat, const COLUMNS: usize> GpuInterpreter<R, COLUMNS> {
         with_type!(input.dtype, T => {
             let widen = |element: T| R::from_value(element.to_value(), false);
             if const { R::TYPE.fits_f32() && !T::TYPE.fits_f32() } {
-                // Such an input makes a program compute in `f64`.
+                // An input of this type makes the host choose the `f64` kernel.
                 unreachable_unchecked()
             } else if pointer.reach == Reach::Same {
                 Some(widen(pointer.read_first()))
@@ -146,8 +146,8 @@ impl<R: IeeeFloat, const COLUMNS: usize> GpuInterpreter<R, COLUMNS> {
     }
 }
 
-/// Has code for only `AT_ONCE` elements, and moves the others past it. That needs fewer registers, and leaves the driver
-/// less to compile.
+/// Applies an expensive `function` in a rolled loop: the body handles `AT_ONCE` elements, and then rotates the patch's
+/// registers. Unrolling would raise register pressure and the driver's compile time.
 #[inline(always)]
 fn apply_in_loop<R: IeeeFloat, const COLUMNS: usize, const AT_ONCE: usize>(
     values: &mut Patch<R, ROWS, COLUMNS>,

@@ -1,4 +1,5 @@
-//! Walks tensors of any strides, a patch to a thread, and runs programs on them. `spec::walk` has the picture.
+//! Iteration over tensors of any strides, one patch to a thread, and the interpreter of expressions. `spec::walk` has
+//! the picture.
 
 mod fast_paths;
 mod interpreter;

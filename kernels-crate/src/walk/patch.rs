@@ -1,4 +1,4 @@
-//! Moves patches between memory and registers.
+//! Loads and stores patches.
 //!
 //! Every load of a patch is issued before any is used, so that they are all in flight together.
 
@@ -12,14 +12,15 @@ use crate::{
 };
 use core::mem::transmute_copy;
 
+/// A thread's elements, in registers.
 pub type Patch<T, const ROWS: usize, const COLUMNS: usize> = [[T; COLUMNS]; ROWS];
 
-/// Where a patch lies in one operand.
+/// The address of a patch in one operand.
 ///
 /// # Safety
 ///
-/// Each method needs the operand to hold elements of the type that it is given, at every index of the walk.
-/// The elements of a patch that are outside are read as 0, and are not written.
+/// Each method needs the operand to hold elements of the type that it is given, at every index of the walk. Elements of
+/// the patch that are outside the tensors are read as 0, and are never written.
 #[derive(Clone, Copy)]
 pub struct PatchPointer<'a, const ROWS: usize, const COLUMNS: usize> {
     position: &'a PatchPosition<'a, ROWS, COLUMNS>,
@@ -30,7 +31,8 @@ pub struct PatchPointer<'a, const ROWS: usize, const COLUMNS: usize> {
 }
 
 impl<'a, const ROWS: usize, const COLUMNS: usize> PatchPointer<'a, ROWS, COLUMNS> {
-    /// `memory` is address 0. An address that comes from a kernel's pointer is known to be in device memory.
+    /// `memory` is a kernel parameter whose value is address 0. Deriving addresses from it lets LLVM use global loads
+    /// in place of generic ones.
     #[inline(always)]
     pub fn new(
         memory: Global<u8>,
@@ -49,7 +51,7 @@ impl<'a, const ROWS: usize, const COLUMNS: usize> PatchPointer<'a, ROWS, COLUMNS
         pointer.cast()
     }
 
-    /// The place `bytes` further on, where the patch must be as much inside as it is here.
+    /// The patch `bytes` further on. The same elements of it must be inside the tensors as of this one.
     #[inline(always)]
     pub fn skip(self, bytes: i64) -> Self {
         Self { first: self.first.skip(bytes), ..self }
@@ -66,8 +68,8 @@ impl<'a, const ROWS: usize, const COLUMNS: usize> PatchPointer<'a, ROWS, COLUMNS
         if self.position.has(0, 0) { self.element(0, 0).read() } else { T::ZERO }
     }
 
-    /// Each row as words, which are yet to be awaited and [taken apart](unpack). `WHOLE` promises that the whole patch
-    /// is inside.
+    /// Loads each row as one vector. The words are [unpacked](unpack) separately, so that the thread need not wait for
+    /// them yet. `WHOLE` promises that the whole patch is inside.
     #[inline(always)]
     pub unsafe fn read_rows<T: Number, const WHOLE: bool>(&self) -> [[u32; 4]; ROWS] {
         let mut words = [[0; 4]; ROWS];
@@ -79,7 +81,7 @@ impl<'a, const ROWS: usize, const COLUMNS: usize> PatchPointer<'a, ROWS, COLUMNS
         words
     }
 
-    /// Has the cache fetch each row's first element.
+    /// Prefetches each row's first element into L2.
     #[inline(always)]
     pub unsafe fn prefetch(&self) {
         (0..ROWS).for_each(|row| self.element::<u8>(row, 0).prefetch())
@@ -92,10 +94,10 @@ impl<'a, const ROWS: usize, const COLUMNS: usize> PatchPointer<'a, ROWS, COLUMNS
         patch
     }
 
-    /// Visits the elements that are inside.
+    /// Calls `visit` with the row, the column and the address of each element that is inside.
     #[inline(always)]
     pub fn each<T: Copy, const WHOLE: bool>(&self, mut visit: impl FnMut(usize, usize, Global<T>)) {
-        // Hidden from the compiler, which would otherwise work out every address early, and run out of registers.
+        // Opaque to LLVM, which would otherwise compute every element's address in advance and raise register pressure.
         let (row_stride, column_stride) =
             (simt::opaque_wide(self.row_stride), simt::opaque_wide(self.column_stride));
         let mut row_start = self.first;
@@ -111,7 +113,7 @@ impl<'a, const ROWS: usize, const COLUMNS: usize> PatchPointer<'a, ROWS, COLUMNS
         }
     }
 
-    /// A column is read in vectors as long as a row's.
+    /// Loads each column in vectors of `COLUMNS` elements.
     #[inline(always)]
     unsafe fn read_columns<T: Number>(&self) -> Patch<T, ROWS, COLUMNS> {
         let mut patch = [[T::ZERO; COLUMNS]; ROWS];
@@ -125,7 +127,7 @@ impl<'a, const ROWS: usize, const COLUMNS: usize> PatchPointer<'a, ROWS, COLUMNS
         patch
     }
 
-    /// Reads in the fastest way, and passes each element through `convert`.
+    /// Loads the patch with the widest accesses that the operand allows, and passes each element through `convert`.
     #[inline(always)]
     pub unsafe fn read<T: Number, U: Number>(&self, convert: impl Fn(T) -> U) -> Patch<U, ROWS, COLUMNS> {
         match (self.position.is_whole(), self.reach) {
@@ -136,7 +138,7 @@ impl<'a, const ROWS: usize, const COLUMNS: usize> PatchPointer<'a, ROWS, COLUMNS
         }
     }
 
-    /// For a patch that need not be whole.
+    /// Loads a patch that may be partly outside the tensors.
     #[inline(always)]
     pub unsafe fn read_at_edge<T: Number>(&self) -> Patch<T, ROWS, COLUMNS> {
         if self.has_vector_rows() {
@@ -146,7 +148,7 @@ impl<'a, const ROWS: usize, const COLUMNS: usize> PatchPointer<'a, ROWS, COLUMNS
         }
     }
 
-    /// Passes each element through `convert`, and writes in the fastest way.
+    /// Passes each element through `convert`, and stores the patch with the widest accesses that the operand allows.
     #[inline(always)]
     pub unsafe fn write<T: Number, U: Number>(
         &self,
@@ -168,6 +170,7 @@ impl<'a, const ROWS: usize, const COLUMNS: usize> PatchPointer<'a, ROWS, COLUMNS
     }
 }
 
+/// Reinterprets the words from [`PatchPointer::read_rows`] as elements.
 #[inline(always)]
 pub unsafe fn unpack<T: Number, const ROWS: usize, const COLUMNS: usize>(
     words: &[[u32; 4]; ROWS],

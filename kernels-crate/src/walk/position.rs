@@ -1,16 +1,16 @@
-//! Where a thread's patch lies among the indices.
+//! The indices of a thread's patch, and which of its elements are inside the tensors.
 
 use crate::{
     simt,
     spec::walk::{OUTER_AXES, Operand, TILE_AXES, Walk},
 };
 
-/// A thread's place within any tile.
+/// A thread's position within a tile, which is the same for every tile.
 #[derive(Clone, Copy)]
 pub struct ThreadPosition {
-    /// How many threads come before it along each tile axis.
+    /// The thread's coordinate along each tile axis.
     pub ranks: [u32; TILE_AXES],
-    /// A block is whole warps, so its last threads may have no patch.
+    /// A block is rounded up to whole warps, so its last threads may have no patch.
     pub has_patch: bool,
 }
 
@@ -20,7 +20,8 @@ impl ThreadPosition {
         Self::of(walk, simt::thread_index())
     }
 
-    /// The same, but hidden from the compiler, which would otherwise keep the first in registers.
+    /// As [`new`](Self::new), but opaque to LLVM, so that the position is recomputed and not kept in registers across a
+    /// loop.
     #[inline(always)]
     pub fn opaque(walk: &Walk) -> Self {
         Self::of(walk, simt::opaque(simt::thread_index() as i32) as u32)
@@ -36,14 +37,15 @@ impl ThreadPosition {
     }
 }
 
-/// A patch of `ROWS` rows and `COLUMNS` columns, of which some may lie outside the tensors.
+/// The position of a patch of `ROWS` by `COLUMNS`, some of whose elements may be outside the tensors.
 #[derive(Clone, Copy)]
 pub struct PatchPosition<'a, const ROWS: usize, const COLUMNS: usize> {
     walk: &'a Walk,
     tile: u32,
-    /// Of its first element, along each tile axis.
+    /// The indices of the patch's first element along each tile axis.
     indices: [u32; TILE_AXES],
-    /// The indices from there to the edge that its rows run towards, or 0 if it is all outside. The same for its columns.
+    /// The distance from the first element to the end of the rows' axis, or 0 if the whole patch is outside. Then the
+    /// distance to the end of the columns' axis.
     row_room: i32,
     column_room: i32,
 }
@@ -66,13 +68,14 @@ impl<'a, const ROWS: usize, const COLUMNS: usize> PatchPosition<'a, ROWS, COLUMN
         Self { row_room: if is_inside { position.row_room } else { 0 }, ..position }
     }
 
-    /// The same, but hidden from the compiler, which would otherwise test its elements once, and keep all the answers.
+    /// A copy that is opaque to LLVM, which would otherwise hoist the bounds test of every element and keep all the
+    /// predicates.
     #[inline(always)]
     pub fn opaque(&self) -> Self {
         Self { row_room: simt::opaque(self.row_room), column_room: simt::opaque(self.column_room), ..*self }
     }
 
-    /// How many indices a whole patch can move along its rows' axis, and stay whole.
+    /// How far the patch can advance along the rows' axis and still be wholly inside.
     #[inline(always)]
     pub fn slack(&self) -> i32 {
         self.row_room
@@ -80,7 +83,7 @@ impl<'a, const ROWS: usize, const COLUMNS: usize> PatchPosition<'a, ROWS, COLUMN
             - ((ROWS as u32 - 1) * self.walk.row_step + (COLUMNS as u32 - 1) * self.walk.slant) as i32
     }
 
-    /// Whether an element is inside. If it is, so are those above it and to its left.
+    /// Whether an element is inside the tensors. If it is, so are all those above it and to its left.
     #[inline(always)]
     pub fn has(&self, row: usize, column: usize) -> bool {
         let (walk, row, column) = (self.walk, row as u32, column as u32);
@@ -108,7 +111,7 @@ impl<'a, const ROWS: usize, const COLUMNS: usize> PatchPosition<'a, ROWS, COLUMN
             address = advance(address, self.indices[axis], operand.tile_strides[axis]);
         }
         if self.walk.has_outer_axes != 0 {
-            // Hidden from the compiler, which would otherwise work these rare indices out once, and keep them.
+            // Opaque to LLVM, which would otherwise hoist these rarely needed indices and keep them in registers.
             let tile = simt::opaque(self.tile as i32) as u32;
             for axis in 0..OUTER_AXES {
                 address = advance(address, self.walk.outer_axes[axis].of(tile), operand.outer_strides[axis]);

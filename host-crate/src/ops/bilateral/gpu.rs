@@ -13,7 +13,8 @@ use crate::{
 };
 use std::ops::Range;
 
-/// The clocks that a multiprocessor takes for 32 neighbours, on the slowest card. Most are slow in `f64`.
+/// An upper bound on the clocks that a multiprocessor takes for 32 neighbours, in `f32` and in `f64`, which most cards
+/// are slow in. It keeps a launch within a display's watchdog limit.
 const SINGLE_CLOCKS: usize = 16;
 const DOUBLE_CLOCKS: usize = 1024;
 

@@ -1,19 +1,19 @@
-//! Stores that go past the cache. An ordinary store first reads the line that it replaces, which is a quarter of an
-//! addition's traffic.
+//! Non-temporal stores, which bypass the cache. An ordinary store first reads the cache line that it overwrites, and
+//! that read is a quarter of an addition's memory traffic.
 
 use crate::tensor::Element;
 use std::ops::Range;
 
 const LINE: usize = 64;
-/// The elements that are computed aside and then stored: whole lines of any type.
+/// The elements that are computed in a buffer and then stored together. For any type, they are whole cache lines.
 const PIECE: usize = 128;
 
-/// Whether an output of `bytes` bytes would have left the cache before anything reads it.
+/// Whether an output of `bytes` bytes would be evicted from the cache before anything reads it.
 pub fn pays(bytes: usize) -> bool {
     cfg!(target_arch = "x86_64") && bytes >= 32 << 20
 }
 
-/// Has `compute` give each range of `out`.
+/// Fills `out` with non-temporal stores. `compute` produces the elements of each range.
 pub fn fill<T: Element>(out: &mut [T], compute: impl Fn(Range<usize>, &mut [T])) {
     let head = out.as_ptr().align_offset(LINE).min(out.len());
     let (first, rest) = out.split_at_mut(head);

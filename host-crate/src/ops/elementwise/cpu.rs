@@ -13,10 +13,10 @@ use crate::{
 use pulp::{Arch, Simd, WithSimd};
 use std::slice;
 
-/// The elements of an input that are copied aside at a time, when the output is that input.
+/// The elements of an input that are copied to a buffer at a time, when the operation is in place.
 const SAVED: usize = 1024;
 
-/// What the two operations share.
+/// The outer loop that arithmetic and conversion share.
 pub struct Loop {
     arch: Arch,
     split: Split,
@@ -28,11 +28,12 @@ impl Loop {
         Self { arch, split: Split::of_elements(output), bypasses_cache: bypass::pays(output.bytes()) }
     }
 
-    /// Calls `zip` on matching parts of two inputs and an output, which then never overlap.
+    /// Calls `zip` on matching slices of two inputs and an output. The slices that it gets never alias the output.
     ///
     /// # Safety
     ///
-    /// Each holds `len` elements, and the output is this thread's alone. Each input is apart from it, or is it.
+    /// Each array holds `len` elements, and the output is this thread's alone. Each input is the output, or does not
+    /// overlap it.
     unsafe fn transform<T: Element, U: Element>(
         &self,
         [a, b]: [*mut u8; 2],
@@ -112,11 +113,11 @@ impl CpuPlan<1> for ConvertPlan {
     }
 }
 
-/// Gives `to` the nearest value of its type to each of `len` elements at `from`, on this thread.
+/// Converts `len` elements at `from` to the nearest values of the type of `to`, on this thread.
 ///
 /// # Safety
 ///
-/// Both hold that many elements of their types and are apart, and no other thread has `to`.
+/// Both arrays hold that many elements of their types and do not overlap, and no other thread uses `to`.
 pub unsafe fn convert(arch: Arch, from: (*const u8, DType), to: (*mut u8, DType), len: usize) {
     with_type!(from.1, T => with_type!(to.1, U => {
         // SAFETY: as the caller says.

@@ -1,7 +1,8 @@
-//! Turns a graph into a program, with no allocation.
+//! Compiles an expression's graph to a program, without allocating.
 //!
-//! Of the two sides of a function, the one that needs more slots is worked out first, as Sethi and Ullman do. A node
-//! that is used again is kept in a slot until its last use. If the slots then run out, none is kept.
+//! Of a function's two arguments, the one that needs more slots is evaluated first (Sethi-Ullman numbering). A common
+//! subexpression is kept in a slot until its last use. If the slots then run out, the compiler tries again and
+//! recomputes every use.
 
 use super::graph::{ExprGraph, ExprNode, ExprTerm};
 use crate::{
@@ -29,16 +30,16 @@ pub fn compile(graph: &ExprGraph, real: DType) -> Result<Program> {
     })
 }
 
-/// A step's operand.
+/// An instruction's operand: its source and its index.
 type InstructionOperand = (OperandSource, u8);
 
-/// Its methods give `None` when the steps or the slots have run out.
+/// Each method returns `None` if the instructions or the slots have run out.
 struct Compiler<'a> {
     nodes: &'a [ExprNode],
     real: DType,
     program: Program,
     constants: usize,
-    /// For each node: the slots that working it out needs, the uses for which to keep it, and where it is kept.
+    /// For each node: the slots that evaluating it needs, its remaining uses, and the slot that holds its value.
     needs: [u8; MOST_OPERATIONS],
     uses: [u8; MOST_OPERATIONS],
     kept: [Option<u8>; MOST_OPERATIONS],
@@ -74,7 +75,7 @@ impl<'a> Compiler<'a> {
         Self { nodes: &graph.nodes, real, program, constants: 0, needs, uses, kept, is_taken }
     }
 
-    /// Leaves `term` in the accumulator, which counts as one of its uses.
+    /// Emits code that leaves `term` in the accumulator. This counts as one of the term's uses.
     fn emit(&mut self, term: ExprTerm) -> Option<()> {
         let Some(index) = self.pending(term) else {
             let operand = self.fetch(term);
@@ -97,7 +98,7 @@ impl<'a> Compiler<'a> {
                 _ => self.save().and_then(|slot| self.apply_saved(Action::Apply, function, slot)),
             };
         }
-        // A number is better as an operand than as the accumulator.
+        // A constant is better as the operand than in the accumulator, since the kernel has fast paths for that.
         let rank = |term: ExprTerm| {
             (self.pending(term).map(|node| self.needs[node]), !matches!(term, ExprTerm::Constant(_)))
         };
@@ -117,13 +118,14 @@ impl<'a> Compiler<'a> {
         self.apply_saved(action(!is_swapped), function, slot)
     }
 
-    /// The last use of `slot`.
+    /// Applies `function` with `slot` as the operand, and frees the slot.
     fn apply_saved(&mut self, action: Action, function: Function, slot: u8) -> Option<()> {
         self.is_taken[usize::from(slot)] = false;
         self.push(action, function, (OperandSource::Slot, slot))
     }
 
-    /// The node that `term` is, unless it can be fetched.
+    /// The index of the node that `term` is, if it must still be evaluated. Any other term can be fetched as an
+    /// operand.
     fn pending(&self, term: ExprTerm) -> Option<usize> {
         match term {
             ExprTerm::Node(index) if self.kept[index].is_none() => Some(index),
@@ -131,7 +133,7 @@ impl<'a> Compiler<'a> {
         }
     }
 
-    /// Where `term`, which is not pending, is for the next step.
+    /// The operand for `term`, which is not pending. This counts as one of the term's uses.
     fn fetch(&mut self, term: ExprTerm) -> InstructionOperand {
         match term {
             ExprTerm::Input(input) => (OperandSource::Input, input as u8),

@@ -1,4 +1,4 @@
-//! Expressions on the CPU. Each step of a program is a loop over one tile, which stays in the cache.
+//! Expressions on the CPU. Each instruction of a program is a vectorised loop over one tile, which stays in the cache.
 
 use crate::{
     error::Result,
@@ -14,24 +14,25 @@ use crate::{
 use pulp::{Arch, Simd, WithSimd};
 use std::{mem::MaybeUninit, ptr, slice};
 
-/// The tiles of a task.
+/// The tiles in one task.
 const TASK_TILES: usize = 32;
 
-/// Room for a tile of any type.
+/// One of the interpreter's registers: room for a tile of any type.
 #[repr(align(64))]
 struct Register(MaybeUninit<[u64; CPU_TILE_ELEMENTS]>);
 
-/// The registers after the slots: two that take turns as the accumulator, the operand, and one for elements on their
-/// way to or from another type.
+/// The registers after the slots: two that alternate as the accumulator, one for the operand, and one for elements that
+/// are being converted to or from another type.
 const ACCUMULATORS: [usize; 2] = [MOST_SLOTS, MOST_SLOTS + 1];
 const OPERAND: usize = MOST_SLOTS + 2;
 const RAW: usize = MOST_SLOTS + 3;
 
-/// A thread's means to run programs on tiles.
+/// One thread's interpreter.
 ///
 /// # Safety
 ///
-/// Each method needs the operands of the tiles to be idle host memory. What it returns holds until the next call.
+/// Each method needs the operands of the tiling to be idle host memory. What a method returns is valid until the next
+/// call.
 pub struct CpuInterpreter<'a> {
     arch: Arch,
     tiling: &'a CpuTiling,
@@ -39,7 +40,7 @@ pub struct CpuInterpreter<'a> {
 }
 
 impl CpuInterpreter<'_> {
-    /// Lends `work` a machine, whose registers are on the stack.
+    /// Calls `work` with an interpreter whose registers are on the stack.
     pub fn with<T>(arch: Arch, tiling: &CpuTiling, work: impl FnOnce(&mut CpuInterpreter) -> T) -> T {
         let mut registers = [const { Register(MaybeUninit::uninit()) }; RAW + 1];
         work(&mut CpuInterpreter { arch, tiling, registers: registers.as_mut_ptr() })
@@ -50,7 +51,7 @@ impl CpuInterpreter<'_> {
         unsafe { (*self.registers.add(index)).0.as_mut_ptr().cast() }
     }
 
-    /// The values of `program`, or with none the elements of input 0, as `dtype`. Each row has no gaps.
+    /// One tile's values of `program` as `dtype`, or with no program, the elements of input 0. Each row is contiguous.
     pub unsafe fn values(&mut self, program: Option<&Program>, dtype: DType, tile: &CpuTile) -> TilePointer {
         let input = self.tiling.pointer(tile, 0);
         // SAFETY: as the caller says.
@@ -67,7 +68,8 @@ impl CpuInterpreter<'_> {
         TilePointer::packed(first, tile, dtype.size())
     }
 
-    /// Where `input`'s elements are as `dtype`, with no gaps: in the register `spare`, unless they lie so already.
+    /// A tile of `input` as contiguous elements of `dtype`: in place if they are stored so, and otherwise copied to the
+    /// register `spare`.
     unsafe fn read(&self, input: OperandId, dtype: DType, tile: &CpuTile, spare: usize) -> *mut u8 {
         let (pointer, own) = (self.tiling.pointer(tile, input), self.tiling.space.dtypes[input]);
         let mut first = pointer.first;
@@ -85,7 +87,8 @@ impl CpuInterpreter<'_> {
         first
     }
 
-    /// Gives `out`, which is this thread's, the packed values of `dtype` at `first`.
+    /// Converts the contiguous values of `dtype` at `first`, and stores them in a tile of `out`, which is this
+    /// thread's.
     unsafe fn write(&self, (first, dtype): (*mut u8, DType), out: OperandId, tile: &CpuTile) {
         let (pointer, own) = (self.tiling.pointer(tile, out), self.tiling.space.dtypes[out]);
         // SAFETY: the output has this tile, and a register has room for them.

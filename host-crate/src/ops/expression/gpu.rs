@@ -13,15 +13,15 @@ use crate::{
 };
 use std::{array, mem};
 
-/// The most shared memory for a block's slots. A program with more than two gets smaller blocks.
+/// The most shared memory for one block's slots. A program with more than two slots gets smaller blocks.
 const BLOCK_SLOT_BYTES: usize = 32 << 10;
 
-/// What a program needs of any kernel that runs it.
+/// The resources that a program needs from any kernel that interprets it.
 pub struct ProgramResources<'a> {
     program: &'a Program,
     pub patch: PatchSize,
     pub most_threads: usize,
-    /// Roughly, the instructions that an element takes on a card that is slow in `f64`.
+    /// An estimate of the instructions for each element, on a card that is slow in `f64`.
     pub cost: usize,
 }
 
@@ -29,7 +29,7 @@ impl<'a> ProgramResources<'a> {
     pub fn of(program: &'a Program, real: DType) -> Self {
         let slowness = if real == DType::F64 { 32 } else { 1 };
         let cost = |function: Function| match function {
-            // In either type, this computes in `f64`.
+            // `pow` computes in `f64` whatever the program's type.
             Function::Pow => 4096,
             Function::Divide | Function::Sqrt | Function::Exp | Function::Log => 32 * slowness,
             _ => 4 * slowness,
@@ -52,7 +52,8 @@ impl<'a> ProgramResources<'a> {
             |id: usize| if (1..tiling.space.inputs).contains(&id) { tiling.operand(id) } else { first };
         let mut inputs: [Operand; MOST_INPUTS] = array::from_fn(input);
 
-        // A thread awaits one input before it asks for the next, so it has the cache fetch that one meanwhile.
+        // The interpreter waits for one input before it loads the next. Linking each input to the next lets it prefetch
+        // that one.
         let instructions = self.program.instructions[..self.program.len as usize].iter();
         let (mut is_read, mut previous) = ([false; MOST_INPUTS], None::<usize>);
         for id in instructions
@@ -71,7 +72,7 @@ impl<'a> ProgramResources<'a> {
         BoundProgram { inputs, program: *self.program }
     }
 
-    /// `dims`, with room for the slots.
+    /// Adds the slots' shared memory to `dims`.
     pub fn with_slots(&self, dims: Dims) -> Dims {
         dims.with_shared(dims.block[0] as usize * self.program.slots as usize * SLOT_BYTES)
     }

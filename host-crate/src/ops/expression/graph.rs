@@ -1,11 +1,11 @@
-//! The operations of an expression. Equal parts are stored once.
+//! An expression as a directed acyclic graph. Common subexpressions are stored once.
 
 use crate::{
     error::{Result, ensure},
     spec::program::{Function, MOST_OPERATIONS},
 };
 
-/// What a function is applied to.
+/// An argument of a function.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ExprTerm {
     Input(usize),
@@ -20,7 +20,7 @@ impl ExprTerm {
     }
 }
 
-/// A function of one argument has it on both sides.
+/// One application of a function. A unary function has its argument as both `left` and `right`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct ExprNode {
     pub function: Function,
@@ -30,7 +30,7 @@ pub struct ExprNode {
 
 #[derive(Clone, Debug)]
 pub struct ExprGraph {
-    /// Each comes after those that it uses, and the root uses them all.
+    /// In topological order. The root depends on them all.
     pub nodes: Vec<ExprNode>,
     pub root: ExprTerm,
 }
@@ -40,7 +40,7 @@ impl ExprGraph {
         Self { nodes: Vec::new(), root }
     }
 
-    /// Makes the root `function(root, right)`. Numbers alone are worked out at once, in `f64`.
+    /// Makes the root `function(root, right)`. Constants are folded, in `f64`.
     pub fn apply(&mut self, function: Function, right: ExprTerm) -> Result<()> {
         self.root = match (self.root, right) {
             (ExprTerm::Constant(a), ExprTerm::Constant(b)) => {
@@ -51,7 +51,7 @@ impl ExprGraph {
         Ok(())
     }
 
-    /// Takes in the nodes of `other`, whose input `i` is this graph's `inputs[i]`. Returns its root.
+    /// Copies in the nodes of `other`, whose input `i` is this graph's `inputs[i]`. Returns the copy of its root.
     pub fn absorb(&mut self, other: &Self, inputs: &[usize]) -> Result<ExprTerm> {
         let mut places: Vec<ExprTerm> = Vec::with_capacity(other.nodes.len());
         let translate = |term: ExprTerm, places: &[ExprTerm]| match term {

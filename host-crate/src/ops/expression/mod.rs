@@ -1,7 +1,7 @@
-//! Expressions: many element-wise operations in one pass over memory.
+//! Expressions: many element-wise operations, fused into one pass over memory.
 //!
 //! ```text
-//! operators ──> Expr: inputs and a graph ──compile──> a program ──> a machine, on either device
+//! operators ──> Expr: inputs and a graph ──compile──> a program ──> an interpreter, on either device
 //! ```
 
 mod compile;

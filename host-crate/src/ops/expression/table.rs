@@ -1,8 +1,8 @@
-//! On a GPU, an expression of one large input of bytes goes by way of a table.
+//! On a GPU, an expression of one large `u8` input is evaluated through a lookup table.
 //!
-//! A program takes some hundreds of instructions for a thread's patch, which is more than memory leaves time for if the
-//! elements are bytes. But a byte has only 256 values. So the program runs on those, for each place in the other inputs,
-//! such as the means of the channels, and then each byte is looked up.
+//! Interpreting a program takes some hundreds of instructions for each patch, which makes it compute-bound when the
+//! elements are bytes. But a byte has only 256 values. So the program runs on those, once for each combination of the
+//! other inputs' elements (such as the means of three channels), and a second launch looks each byte up.
 
 use super::{
     gpu,
@@ -20,16 +20,16 @@ use crate::{
 };
 
 const BYTE_VALUES: usize = 256;
-/// The most places in the other inputs.
+/// The most combinations of the other inputs' elements, and so the most tables.
 const MOST_PLACES: usize = 16;
 /// Below this many elements for each multiprocessor, the second launch costs more than it saves.
 const FEWEST_ELEMENTS: usize = 1 << 14;
 
-/// The key of the constants that hold each byte in turn.
+/// The cache key of the constant array that holds the bytes 0 to 255.
 #[derive(PartialEq)]
 struct EveryByte;
 
-/// The input to look up, if that pays.
+/// The input to look up, if a table is worthwhile.
 pub fn suitable_input(gpu: Launcher, space: &IterationSpace) -> Option<OperandId> {
     let input = space.largest_input();
     let places = space.product(|axis| has_places(&axis.strides[..space.inputs], input));
@@ -37,7 +37,7 @@ pub fn suitable_input(gpu: Launcher, space: &IterationSpace) -> Option<OperandId
     (space.dtypes[input] == DType::U8 && places <= MOST_PLACES && is_large).then_some(input)
 }
 
-/// Whether an input other than `bytes` moves along the axis that has these strides.
+/// Whether any input other than `bytes` varies along the axis that has these strides.
 fn has_places(strides: &[isize], bytes: OperandId) -> bool {
     strides.iter().enumerate().any(|(input, &stride)| input != bytes && stride != 0)
 }
@@ -56,7 +56,8 @@ pub unsafe fn store(
     let every_byte = exec::prepare(gpu, EveryByte, || Ok(((), (0..=u8::MAX).collect())))?;
     let table = gpu.temporary(MOST_PLACES * BYTE_VALUES * size)?;
 
-    // The table has the axes that have places, and then one for the byte. It takes the place of the other inputs.
+    // The table has the axes along which the other inputs vary, and then one axis for the byte. In the lookup, it
+    // replaces those inputs.
     let (mut filling, mut looking) = (space, space.with_only([bytes, bytes, out], 2));
     let mut stride = (BYTE_VALUES * size) as isize;
     for (own, looked_up) in filling.axes.iter_mut().zip(&mut looking.axes) {

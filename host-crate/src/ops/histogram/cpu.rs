@@ -1,4 +1,5 @@
-//! Histograms on the CPU. Each thread counts a share in tables of its own, and then adds them to the output.
+//! Histograms on the CPU. Each thread counts its share of the input in private tables, and then adds those to the
+//! output.
 
 use crate::{
     error::Result,
@@ -19,7 +20,7 @@ pub struct Plan {
 
 impl Plan {
     pub fn new(input: Form, cpu: &Cpu) -> Self {
-        // A task's counts are 32-bit, and an interrupt waits for its end.
+        // The upper limit keeps a task's counts within 32 bits, and bounds the wait for an interrupt.
         let share = input.shape.elements().div_ceil(cpu.threads()).clamp(PARALLEL_BYTES, 1 << 26);
         Self { dtype: input.dtype, share }
     }
@@ -36,7 +37,8 @@ impl CpuPlan<1> for Plan {
     }
 }
 
-/// Neighbours count in different ones of `TABLES` tables, so that equal values do not wait for each other.
+/// Adjacent elements count in different ones of `TABLES` tables, so that equal values do not form one chain of
+/// dependent increments.
 ///
 /// # Safety
 ///

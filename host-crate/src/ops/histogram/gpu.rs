@@ -11,7 +11,7 @@ use crate::{
     },
 };
 
-/// Blocks for each multiprocessor, at most.
+/// The most blocks for each multiprocessor.
 const BLOCKS: usize = 4;
 
 pub struct Plan {
@@ -21,7 +21,8 @@ pub struct Plan {
 
 impl GpuPlan<1> for Plan {
     fn largest_launch(&self, _: usize) -> BandSize {
-        // At worst every `u16` is an atomic addition to the same few counts, and those go one a clock.
+        // In the worst case, every `u16` is an atomic addition to the same few bins, and those complete one in each
+        // clock.
         let rows = if self.dtype == DType::U16 {
             self.facts.clocks_a_launch().next_multiple_of(4096)
         } else {
@@ -33,7 +34,7 @@ impl GpuPlan<1> for Plan {
     unsafe fn launch(&self, gpu: Launcher, band: &Band<1>) -> Result<()> {
         let (len, [x]) = (band.rows.len(), band.input_starts());
         let kernel = if self.dtype == DType::U8 { BYTES.get(()) } else { WORDS.get(()) };
-        // A block's own counts are 32-bit.
+        // There must be enough blocks that each one's 32-bit counts cannot overflow.
         let blocks =
             traversal::blocks(len * self.dtype.size(), BLOCKS * self.facts.multiprocessors).max(len >> 30);
         let call = HistogramCall {

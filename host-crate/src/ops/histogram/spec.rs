@@ -1,4 +1,4 @@
-//! What the host and the histogram kernels must agree on.
+//! What the host and the histogram kernels share.
 
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
@@ -9,9 +9,9 @@ pub struct HistogramArgs {
 kernel_table! {
     /// Adds to `counts`, which has a `u64` for each value, how often that value occurs in `x`.
     HistogramCall(x, counts; HistogramArgs) {
-        /// Counts in shared memory first.
+        /// For `u8`. Each block counts in shared memory first.
         BYTES: () = bytes, for "sm_75" { histogram_u8() }
-        /// Counts straight into the output.
+        /// For `u16`, by global atomics.
         WORDS: () = words, for "sm_75" { histogram_u16() }
     }
 }

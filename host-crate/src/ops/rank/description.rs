@@ -10,7 +10,7 @@ use crate::{
 #[derive(Clone, Debug, PartialEq)]
 pub struct RankStage {
     pub footprint: Footprint,
-    /// How many samples of the window come after that one.
+    /// How many samples of the window sort after the selected one.
     pub above: usize,
     /// Whether the samples are in descending order. A minimum is then a maximum too.
     pub is_reversed: bool,

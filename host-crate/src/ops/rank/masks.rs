@@ -1,10 +1,10 @@
-//! A footprint as masks of the words of bit planes. `spec/args.rs` says what a patch is.
+//! Converts a footprint to the bit masks that radix selection starts from. `spec/args.rs` defines a *patch*.
 //!
 //! ```text
-//! ┌────────┬────────┐   The source is sliced so that the window of a patch's first output starts at a patch's corner.
-//! │  ▓▓▓▓▓▓│▓       │   That of the output 2 to the right starts 2 further right, as here, and so on. Each of the 32
-//! │  ▓▓▓▓▓▓│▓       │   outputs thus has its own mask for each word, and the masks are the same for every patch.
-//! ├────────┼────────┤
+//! ┌────────┬────────┐   Four source patches, and the window of one output. The bit planes are offset so that
+//! │  ▓▓▓▓▓▓│▓       │   the window of an output patch's first output starts at a source patch's corner. This
+//! │  ▓▓▓▓▓▓│▓       │   output is 2 further right, and so is its window. Each of the 32 outputs has its own
+//! ├────────┼────────┤   mask for each source patch, and the masks are the same for every output patch.
 //! │  ▓▓▓▓▓▓│▓       │
 //! └────────┴────────┘
 //! ```
@@ -14,16 +14,16 @@ use super::{
     spec::args::{PATCH_HEIGHT, PATCH_WIDTH},
 };
 
-/// A patch that the window of some output meets.
+/// One source patch that at least one output's window touches.
 #[derive(Clone, Copy, Default)]
 pub struct WindowMask {
-    /// Its z, y and x, in patches from that of the outputs.
+    /// Its offset `[z, y, x]` from the output patch, in patches.
     pub place: [usize; 3],
-    /// For each output, the patch's samples that are in its window.
+    /// For each of the 32 outputs, a bit for each of this patch's samples that is in the output's window.
     pub masks: [u32; 32],
 }
 
-/// How many patches the windows of a patch of outputs span, by z, y and x.
+/// The extent `[z, y, x]`, in source patches, of all the windows of one output patch.
 pub fn span(footprint: &Footprint) -> [usize; 3] {
     let [depth, height, width] = footprint.taps;
     [
@@ -33,6 +33,7 @@ pub fn span(footprint: &Footprint) -> [usize; 3] {
     ]
 }
 
+/// The masks of every source patch that the windows touch.
 pub fn words(footprint: &Footprint) -> Vec<WindowMask> {
     let [deep, down, across] = span(footprint);
     let mut words = vec![WindowMask::default(); deep * down * across];

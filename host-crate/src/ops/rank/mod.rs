@@ -1,7 +1,7 @@
-//! Medians, minima, maxima and any other rank, of images and volumes.
+//! Rank filters of images and volumes: medians, minima, maxima and any other rank.
 //!
-//! A [`RankFilter`] is one or two `RankStage`s, each of which picks a rank from a [`Footprint`]. `cpu` or `gpu` runs them
-//! on a band, and keeps what lies between two stages for that band alone.
+//! A [`RankFilter`] has one or two stages, each of which selects one rank under a [`Footprint`]. `cpu` or `gpu` runs
+//! all the stages on one band at a time, so the intermediate image is only as large as a band.
 
 mod cpu;
 mod description;

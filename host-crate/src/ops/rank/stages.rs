@@ -1,6 +1,6 @@
-//! A rank filter fitted to its images, and the parts of a band that its stages do, for the CPU and the GPU alike.
+//! A rank filter together with its images' shape, and the operands of each stage for one band. Both devices use this.
 //!
-//! Bands are cut along a volume's z or an image's y. A *layer* is one step along that axis: a slice, or a row.
+//! Bands are cut along an image's y or a volume's z. A *layer* is one index along that axis: a row, or a slice.
 
 use super::{
     description::{RankFilter, RankStage},
@@ -20,13 +20,13 @@ pub const X: usize = 2;
 #[derive(Clone, PartialEq)]
 pub struct FittedRank {
     pub filter: RankFilter,
-    /// Of an image, or of a slice of a volume.
+    /// The shape of an image, or of one slice of a volume.
     pub shape: ImageShape,
     /// 1 for images.
     pub depth: usize,
 }
 
-/// Where some layers of some images lie. Strides are in bytes.
+/// The address and the strides, in bytes, of some layers of a batch.
 #[derive(Clone, Copy)]
 pub struct LayerPointer {
     pub start: *mut u8,
@@ -34,15 +34,15 @@ pub struct LayerPointer {
     pub image_stride: usize,
 }
 
-/// What one stage does of one band.
+/// The source and the output of one stage, for one band.
 #[derive(Clone, Copy)]
 pub struct StageOperands {
     pub src: LayerPointer,
     pub dst: LayerPointer,
     pub images: usize,
-    /// The layers of the source. To the stage they are all of an image.
+    /// The number of layers in the source. The stage applies the border rule at both of their ends.
     pub src_layers: usize,
-    /// The output is `layers` layers, of which the first belongs to layer `first` of the source.
+    /// The output has `layers` layers, and its first is centred on layer `first` of the source.
     pub first: i32,
     pub layers: usize,
 }
@@ -57,7 +57,7 @@ impl FittedRank {
         if self.is_volume() { Z } else { Y }
     }
 
-    /// By z, y and x.
+    /// The extents `[z, y, x]`.
     pub fn lengths(&self) -> [usize; 3] {
         [self.depth, self.shape.height, self.shape.width]
     }
@@ -66,7 +66,8 @@ impl FittedRank {
         self.shape.row_bytes() * if self.is_volume() { self.shape.height } else { 1 }
     }
 
-    /// How far all stages together reach along `axis`, on the longer side. A reflection reads as far on the other.
+    /// The halo of all the stages together along `axis`. It is the longer side's, since a reflection can read that far
+    /// on either side.
     pub fn radius(&self, axis: usize) -> usize {
         self.filter.stages().map(|stage| stage.footprint.radius(axis)).sum()
     }
@@ -80,7 +81,7 @@ impl FittedRank {
         flip(self.shape.sample, stage.is_reversed)
     }
 
-    /// The z, y and x of the source of `part`.
+    /// The window and the border rule along z, y and x, for the source of `part`.
     pub fn axes(&self, stage: &RankStage, part: &StageOperands) -> [Axis; 3] {
         let mut lengths = self.lengths();
         lengths[self.banded()] = part.src_layers;
@@ -89,24 +90,25 @@ impl FittedRank {
             .map(|axis| self.filter.border().axis(lengths[axis], footprint.taps[axis], footprint.lead[axis]))
     }
 
-    /// The bytes from slice to slice, and from row to row, of `place`.
+    /// The slice stride and the row stride of `place`, in bytes.
     pub fn strides(&self, place: &LayerPointer) -> [usize; 2] {
         if self.is_volume() { [place.layer_stride, self.shape.row_bytes()] } else { [0, place.layer_stride] }
     }
 
-    /// The slices and the rows of the source to which the output of `part` belongs.
+    /// The slices and the rows of the source on which the outputs of `part` are centred.
     pub fn outputs(&self, part: &StageOperands) -> [Range<i32>; 2] {
         let layers = part.first..part.first + part.layers as i32;
         if self.is_volume() { [layers, 0..self.shape.height as i32] } else { [0..1, layers] }
     }
 
-    /// The bytes that lie between the two stages of `band`, if there are two.
+    /// The size of the intermediate image of `band`, if the filter has two stages.
     pub fn bytes_between(&self, band: &Band<1>) -> Option<usize> {
         let second = self.filter.second.as_ref()?;
         Some(band.images.len() * self.layers_between(second, band).count() * self.layer_bytes())
     }
 
-    /// The layers that the `second` stage needs. Where the border wraps, those past the ends are made too.
+    /// The layers that the `second` stage reads. With a wrapping border, the first stage also computes those beyond the
+    /// image's ends.
     fn layers_between(&self, second: &RankStage, band: &Band<1>) -> Range<i64> {
         let radius = second.footprint.radius(self.banded()) as i64;
         let (start, end) = (band.rows.start as i64 - radius, band.rows.end as i64 + radius);
@@ -116,7 +118,8 @@ impl FittedRank {
         start.max(0)..end.min(self.lengths()[self.banded()] as i64)
     }
 
-    /// What each stage does of `band`, in order. `between` has room for [`bytes_between`](Self::bytes_between).
+    /// Each stage with its operands for `band`, in order. `between` has room for
+    /// [`bytes_between`](Self::bytes_between).
     pub fn parts(
         &self,
         band: &Band<1>,

@@ -1,4 +1,4 @@
-//! Reductions on the CPU.
+//! Reductions of a whole array on the CPU.
 
 use super::{
     fold::{Fold, with_reduction},
@@ -15,7 +15,8 @@ use std::{array, marker::PhantomData, slice};
 
 /// The elements that the inner loops take at once.
 const RUN: usize = 64;
-/// The parts of its band that a thread reads side by side. A core fetches several an eighth faster than one.
+/// The parts of its band that a thread reads in turn. With several streams, the hardware prefetcher delivers an eighth
+/// more than with one.
 const STREAMS: usize = 6;
 
 pub struct Plan {

@@ -1,4 +1,4 @@
-//! The reductions as values.
+//! Run-time dispatch on the kind of reduction.
 
 /// A reduction that has kernels of its own. Each is named after its type in `spec`.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -1,4 +1,4 @@
-//! Reductions on a GPU: one launch a band.
+//! Reductions of a whole array on a GPU: one launch for each band.
 
 use super::{
     fold::Fold,
@@ -17,19 +17,18 @@ use crate::{
     },
 };
 
-/// What is tuned for a card.
+/// The parameters that are tuned for each card.
 struct Card {
-    /// Blocks for each multiprocessor, at most. The stream's scratch has room for 15.
+    /// The most blocks for each multiprocessor. The stream's scratch has room for 15.
     blocks: usize,
-    /// The same for kernels with so few registers that three blocks are resident, and not two. A last wave that is not
-    /// full costs them up to 5%.
+    /// The same for the kernels that have three resident blocks, and not two. A partial last wave costs them up to 5%.
     lean_blocks: usize,
-    /// A variance's blocks are slow to finish, so each takes at least this many tiles unless it has a
-    /// multiprocessor's half to itself.
+    /// A variance's block has a costly epilogue, so it gets at least this many tiles, unless that leaves fewer than two
+    /// blocks for each multiprocessor.
     variance_tiles: usize,
 }
 
-/// By the oldest architecture that a row is for. The first row also serves older ones.
+/// Each row has the oldest architecture that it is for. The first row also serves older ones.
 const CARDS: [(u32, Card); 1] = [
     // H100 80GB HBM3. An f32 sum of 1 GiB takes 344.8 us with 2 blocks, 343.4 with 4 and 342.3 with 8. With 16
     // tiles, a variance of 2^24 elements takes 27.8 us, against 32.8 with no such rule.
@@ -76,7 +75,7 @@ impl GpuPlan<2> for Plan {
             kind: self.kind,
         };
         let call = ReduceCall { a: a as u64, b: b as u64, out: band.summary() as u64, args };
-        // SAFETY: the band's rows are `len` elements of this type, and its summary has room for what is asked.
+        // SAFETY: the band's rows are `len` elements of this type, and its summary has room for the result.
         unsafe { gpu.launch(family.get(self.dtype), Dims::new([blocks, 1, 1], THREADS), &call) }
     }
 }

@@ -1,4 +1,4 @@
-//! Fits a resize to its source, for the CPU and the GPU alike.
+//! Combines a resize's description with its source's shape. Both devices plan from the result.
 
 use super::{
     description::{Crop, Edges, PassOrder, Resize, Resizer},
@@ -11,8 +11,8 @@ use crate::{
     tensor::{Form, MAX_AXES, Shape},
 };
 
-/// Sums of up to this many taps in both passes together keep the bounds in `f32`: each loses at most 2^-24 of the sum of
-/// the weights' sizes, which is under 1.6 for each pass, and a `u16` can spare 2^-17.
+/// Up to this many taps in both passes together, sums in `f32` keep the error bound. Each tap loses at most 2^-24 of
+/// the sum of the weights' magnitudes, which is under 1.6 for each pass, and a `u16` result allows 2^-17.
 const MOST_SINGLE_TAPS: usize = 48;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -66,7 +66,7 @@ impl FittedResize {
         })
     }
 
-    /// Of the result, for a source of this `form`.
+    /// The result's type and shape, for a source of this `form`.
     pub fn result(&self, form: Form) -> Result<Form> {
         let mut lengths = [0; MAX_AXES];
         let axes = form.shape.len();
@@ -86,7 +86,8 @@ impl FittedResize {
     }
 }
 
-/// An axis of `len` on which `outputs` show `extent` from `start` on, unless that is no part of it.
+/// The mapping of `extent` source pixels from `start` on to `outputs` outputs. Returns `None` if that range is empty,
+/// or not within `len`.
 fn mapping(resizer: &Resizer, len: usize, outputs: usize, start: f64, extent: f64) -> Option<Mapping> {
     let Resizer { method, edges, .. } = *resizer;
     let beyond = if edges == Edges::Mirrored { extent / outputs as f64 } else { 0.0 };

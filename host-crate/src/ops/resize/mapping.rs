@@ -1,4 +1,4 @@
-//! Which positions of a source each output along one axis weighs, and by how much.
+//! The source window and the weights of each output along one axis.
 //!
 //! Each expression here rounds as Pillow's does, since the last bit of a centre can move a window by a pixel.
 
@@ -14,8 +14,8 @@ use crate::{
 use bytemuck::Pod;
 use std::{f64::consts::PI, ops::Range};
 
-/// Pillow finds the nearest pixels by adding up steps. Past this many outputs they are multiplied instead, so that a
-/// band far down need not add all those before it.
+/// Pillow finds nearest neighbours by repeatedly adding the scale. Past this many outputs we multiply instead, so that
+/// a band far down the image need not repeat all the earlier additions.
 const MOST_STEPS: usize = 1 << 16;
 /// From this many taps on, a window takes long enough for a check of the interrupt to cost nothing beside it.
 const LONG_WINDOW: usize = 1 << 10;
@@ -27,7 +27,7 @@ const SHORT_WINDOWS_PER_CHECK: usize = 1 << 10;
 pub struct Mapping {
     pub len: usize,
     pub outputs: usize,
-    /// Where the first output's edge lies in the source, and the source's pixels for each output.
+    /// The source coordinate of the first output's leading edge, and the number of source pixels for each output.
     pub start: f64,
     pub scale: f64,
     pub method: Resize,
@@ -36,9 +36,9 @@ pub struct Mapping {
 
 /// The weights of some adjacent outputs.
 pub struct AxisWeights<S> {
-    /// The positions that each weighs.
+    /// The range of source positions of each output.
     pub windows: Vec<Range<usize>>,
-    /// Those of each output start `stride` after those of the one before.
+    /// Each output's weights start `stride` after the previous output's.
     weights: Vec<S>,
     stride: usize,
 }
@@ -55,7 +55,7 @@ impl<S: Copy> AxisWeights<S> {
         if self.stride >= LONG_WINDOW { 1 } else { SHORT_WINDOWS_PER_CHECK }
     }
 
-    /// The positions that some of `outputs` weighs.
+    /// The union of the windows of `outputs`.
     pub fn reach(&self, outputs: Range<usize>) -> Range<usize> {
         let join = |all: Range<usize>, one: Range<usize>| all.start.min(one.start)..all.end.max(one.end);
         self.windows[outputs].iter().cloned().reduce(join).unwrap_or_default()
@@ -63,12 +63,12 @@ impl<S: Copy> AxisWeights<S> {
 }
 
 impl Mapping {
-    /// Whether each output is the pixel in its place.
+    /// Whether each output is a copy of the source pixel with the same index.
     pub fn is_identity(&self) -> bool {
         self.len == self.outputs && self.start == 0.0 && self.scale == 1.0
     }
 
-    /// How far the weights reach from an output's centre, in the source's pixels.
+    /// The filter's radius, in source pixels.
     fn support(&self) -> f64 {
         match self.method {
             _ if self.is_identity() => 0.5,
@@ -80,7 +80,7 @@ impl Mapping {
         }
     }
 
-    /// At least the most positions of a window.
+    /// An upper bound on the length of a window.
     pub fn most_taps(&self) -> usize {
         ((2.0 * self.support()).ceil() as usize + 1).min(self.len)
     }
@@ -89,13 +89,13 @@ impl Mapping {
         self.start + (output as f64 + 0.5) * self.scale
     }
 
-    /// The positions under the filter of `output`, which may lie beyond the source.
+    /// The positions under the filter of `output`, before clipping to the source.
     fn covered(&self, output: usize) -> Range<i64> {
         let (centre, support) = (self.centre(output), self.support());
         (centre - support + 0.5).floor() as i64..(centre + support + 0.5).floor() as i64
     }
 
-    /// The positions that `outputs` may weigh, found without their weights.
+    /// A range that contains the windows of all `outputs`. It is cheap, since it computes no weights.
     pub fn reach(&self, outputs: Range<usize>) -> Range<usize> {
         let len = self.len as i64;
         let (mut start, mut end) = (self.covered(outputs.start).start, self.covered(outputs.end - 1).end);
@@ -105,7 +105,8 @@ impl Mapping {
         start.clamp(0, len - 1) as usize..end.clamp(1, len) as usize
     }
 
-    /// A long row has gigabytes of weights, which take seconds. So this checks the interrupt of `cpu`.
+    /// The weights of `outputs`. A long row has gigabytes of them, which take seconds, so this checks the interrupt of
+    /// `cpu`.
     pub fn taps<S: ResizeSum + Pod>(&self, outputs: Range<usize>, cpu: &Cpu) -> Result<AxisWeights<S>> {
         let picks = self.is_identity() || self.method == Resize::Nearest;
         let stride = if picks { 1 } else { self.most_taps() + 1 };
@@ -124,7 +125,7 @@ impl Mapping {
             let window = self.reach(output..output + 1);
             let exact = &mut room[..window.len()];
             self.weigh(output, window.start, exact, cpu)?;
-            // A NaN is not to spread by a weight of zero.
+            // Zero weights at both ends are trimmed, so that a NaN does not spread through them.
             let first = exact.iter().position(|&weight| weight != 0.0).unwrap_or(0);
             let end = exact.iter().rposition(|&weight| weight != 0.0).unwrap_or(0) + 1;
             weights
@@ -136,7 +137,7 @@ impl Mapping {
         Ok(AxisWeights { windows, weights, stride })
     }
 
-    /// Fills `weights` with those of `output`, whose window starts at the position `first`.
+    /// Fills `weights` with the normalised weights of `output`, whose window starts at the position `first`.
     fn weigh(&self, output: usize, first: usize, weights: &mut [f64], cpu: &Cpu) -> Result<()> {
         let (centre, shrink) = (self.centre(output), 1.0 / self.scale.max(1.0));
         let weight = |position: i64| self.method.weight((position as f64 - centre + 0.5) * shrink);
@@ -173,7 +174,7 @@ impl Mapping {
 }
 
 impl Resize {
-    /// The filter at a distance of `x`, before it is widened.
+    /// The filter's value at a distance of `x`, before it is stretched for antialiasing.
     fn weight(self, x: f64) -> f64 {
         let sinc = |x: f64| if x == 0.0 { 1.0 } else { (x * PI).sin() / (x * PI) };
         let distance = x.abs();

@@ -1,7 +1,7 @@
-//! Resizing, with Pillow's weights and, for `u8`, its bits.
+//! Resizing, with Pillow's weights. Results of `u8` equal Pillow's exactly.
 //!
-//! A [`Resizer`] is fitted to a source, which gives a `Mapping` for each axis. Those give the `AxisWeights` of any outputs, and
-//! `cpu` or `gpu` applies them in two passes.
+//! A [`Resizer`] and a source's shape give a `Mapping` for each axis. A mapping gives the `AxisWeights` of any range of
+//! outputs, and `cpu` or `gpu` applies those in two separable passes.
 
 mod batch;
 mod cpu;

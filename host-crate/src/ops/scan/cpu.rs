@@ -1,4 +1,4 @@
-//! Running sums on the CPU. Each line is summed in order, and threads share out the lines.
+//! Prefix sums on the CPU. Each line is summed in order, and the threads share out the lines.
 
 use super::{
     lines::Lines,
@@ -11,9 +11,9 @@ use crate::{
 };
 use std::{ops::Range, slice};
 
-/// The most neighbouring lines that a task takes.
+/// The most adjacent lines in one task.
 const WIDTH: usize = 1024;
-/// The elements that a task should have, and those of a long line between two checks of the interrupt.
+/// The target size of a task, in elements. A long line also checks the interrupt this often.
 const TASK_ELEMENTS: usize = 1 << 16;
 
 /// # Safety
@@ -36,7 +36,7 @@ pub unsafe fn scan(cpu: &Cpu, lines: Lines) -> Result<()> {
     }
 }
 
-/// Sums the lines that have these `outers` and `inners`. Returns whether any has wrapped.
+/// Sums the lines with these outer and inner indices. Returns whether any sum has wrapped.
 unsafe fn sum<T: Summand>(
     cpu: &Cpu,
     lines: &Lines,

@@ -1,4 +1,4 @@
-//! Running sums on a GPU.
+//! Prefix sums on a GPU: chooses the kernel and its launch shape.
 
 use super::{
     lines::Lines,
@@ -17,14 +17,14 @@ use crate::{
 };
 use std::array;
 
-/// A block's lines are at least this many neighbours, if there are so many.
+/// A block has at least this many adjacent lines, if the array does, so that its loads are coalesced.
 const ADJACENT_LINES: usize = 32;
-/// The blocks for each multiprocessor that parts are to make up.
+/// Lines are cut into parts until there are about this many blocks for each multiprocessor.
 const BLOCKS: usize = 4;
 
 /// # Safety
 ///
-/// The operands and the carries are claimed, and there are at most `MOST_ELEMENTS`.
+/// The operands and the carries are claimed, and there are at most `MOST_ELEMENTS` elements.
 pub unsafe fn scan(gpu: Launcher, lines: Lines, carries: Carries) -> Result<()> {
     // SAFETY: as the caller says.
     unsafe { if lines.inner == 1 { rows(gpu, lines, carries) } else { columns(gpu, lines, carries, true) } }
@@ -47,7 +47,8 @@ unsafe fn rows(
         by_len: Divisor::new(len as u32),
         level_starts: array::from_fn(|level| nodes_below(level) as u32),
     };
-    // SAFETY: the tree is claimed and has a node for the ticket, each tile and each full family. The caller vouches for the rest.
+    // SAFETY: the tree is claimed, and has the ticket counter, a node for each tile, and one for each full set of 32
+    // siblings. The caller vouches for the rest.
     unsafe {
         gpu.clear(tree.address(), tree_bytes)?;
         gpu.launch(
@@ -58,7 +59,8 @@ unsafe fn rows(
     }
 }
 
-/// If there are too few lines to fill the GPU and it `may_cut` them, it first finds the sum before each part.
+/// If there are too few lines to fill the GPU and `may_cut` is set, this cuts them into parts, and uses
+/// reduce-then-scan.
 unsafe fn columns(gpu: Launcher, lines: Lines, carries: Carries, may_cut: bool) -> Result<()> {
     let Lines { x, out, dtype, len, inner, .. } = lines;
     let wanted = BLOCKS * gpu.facts().multiprocessors;

@@ -1,8 +1,8 @@
-//! The operands of a running sum, once they have no gaps.
+//! The operands of a prefix sum, once they are contiguous.
 
 use crate::{spec::number::DType, tensor::View};
 
-/// Elements that lie as `[outer][len][inner]`, and are summed along the middle axis.
+/// Elements that are indexed as `[outer][len][inner]`, and are summed along the middle axis.
 #[derive(Clone, Copy)]
 pub struct Lines {
     pub x: u64,
@@ -14,7 +14,7 @@ pub struct Lines {
 }
 
 impl Lines {
-    /// Both are contiguous.
+    /// `x` and `out` must be contiguous.
     pub fn new(x: &View, out: &View, axis: usize) -> Self {
         let shape = x.shape();
         Self {

@@ -1,4 +1,4 @@
-//! Running sums along an axis.
+//! Prefix sums along an axis (`cumsum`).
 
 mod cpu;
 mod gpu;

@@ -1,4 +1,4 @@
-//! A running sum, as the executor sees it.
+//! A prefix sum, as the executor sees it.
 
 use super::{cpu, gpu, lines::Lines, spec::Carries};
 use crate::{
@@ -12,7 +12,7 @@ pub struct RunningSum {
     axis: usize,
     /// The address of a `u32` that a kernel sets if a sum wraps, or 0.
     overflow: u64,
-    /// Each line's sum up to the end of the last box.
+    /// Each line's sum up to the end of the previous chunk.
     carries: Option<Allocation>,
 }
 
@@ -22,7 +22,7 @@ impl RunningSum {
     }
 }
 
-/// Gives `work` the operands of `chunk`, by way of temporaries where they have gaps.
+/// Calls `work` with contiguous operands, copying through temporaries where those of `chunk` are not contiguous.
 fn without_gaps(device: &Device, chunk: &Chunk, work: impl FnOnce(&Chunk) -> Result<()>) -> Result<()> {
     let room = |view: &View| (!view.is_contiguous()).then(|| Temporary::beside(device, view)).transpose();
     let (mut packed_input, mut packed_output) = (room(&chunk.inputs[0])?, room(&chunk.output)?);

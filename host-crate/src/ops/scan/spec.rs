@@ -1,7 +1,7 @@
-//! What the host and the kernels of a running sum must agree on.
+//! What the host and the prefix sum kernels share.
 //!
-//! The elements lie as `[outer][len][inner]`, with no gaps, and are summed along the middle axis. The `len` elements
-//! that share a sum are a *line*. Lines are numbered as `[outer][inner]`.
+//! The elements are contiguous, are indexed as `[outer][len][inner]`, and are summed along the middle axis. The `len`
+//! elements of one prefix sum are a *line*. Lines are numbered as `[outer][inner]`.
 
 use crate::{
     float16::f16,
@@ -10,17 +10,18 @@ use crate::{
 
 /// Threads in a block.
 pub const THREADS: usize = 256;
-/// The vectors of results that a thread has of a tile, where lines are rows. It is odd, as [`RUN`] is.
+/// The 16-byte vectors of results in one thread's run, in the look-back kernel. It is odd for the same reason as
+/// [`RUN`].
 pub const VECTORS: usize = 9;
-/// The sums of tiles form a tree with this many levels, and 32 children to a node.
+/// The levels of the look-back's tree, which has 32 children to a node.
 pub const LEVELS: usize = 4;
-/// The elements that a thread has of a line at a time, where lines are columns. Runs of an odd length start in
+/// The elements in one thread's run, in the columns kernel. With an odd length, adjacent threads' runs start in
 /// different banks of shared memory.
 pub const RUN: usize = 15;
 
-/// A running sum: an `f64`, or an `i64` that wraps.
+/// The type of a running total: `f64`, or a wrapping `i64`.
 pub trait PrefixSum: Number {
-    /// Also says whether it has wrapped.
+    /// Returns the sum, and whether it has wrapped.
     fn plus(self, other: Self) -> (Self, bool);
 }
 
@@ -38,7 +39,7 @@ impl PrefixSum for i64 {
     }
 }
 
-/// An element, with the types in which it is summed and in which the sums are stored.
+/// An element type, with the type in which it is summed and the type in which the sums are stored.
 pub trait Summand: Number {
     type Sum: PrefixSum;
     type Stored: Number;
@@ -69,13 +70,13 @@ summands! {
     f64 => f64, f64;
 }
 
-/// The sums of each line's elements outside a launch. An address is 0 where there are none.
+/// Addresses that link the launches of an array that is summed in several chunks. Each is 0 if it is not needed.
 #[derive(Clone, Copy, Debug, Default)]
 #[repr(C)]
 pub struct Carries {
-    /// Of those that came before.
+    /// Each line's sum over the earlier chunks.
     pub before: u64,
-    /// Where to write the sums up to the end.
+    /// Where to write each line's sum up to the end of this chunk.
     pub after: u64,
     /// A `u32` that is set to 1 if a sum wraps.
     pub overflow: u64,
@@ -88,11 +89,11 @@ pub struct RowsArgs {
     pub elements: u32,
     pub len: u32,
     pub by_len: Divisor,
-    /// How many nodes come before each level of the tree.
+    /// The index of each level's first node in the look-back's tree.
     pub level_starts: [u32; LEVELS],
 }
 
-/// What a launch on columns does with each part of a line.
+/// The phase of reduce-then-scan that a launch of the columns kernel does.
 #[cfg_attr(
     not(host),
     expect(dead_code, reason = "the host constructs it, and passes it in a kernel's arguments")
@@ -100,9 +101,10 @@ pub struct RowsArgs {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(u32)]
 pub enum ColumnsPhase {
-    /// It writes the part's sum to `parts`, which lies as `[outer][part][inner]`.
+    /// Writes each part's total to `parts`, which is indexed as `[outer][part][inner]`.
     Totals,
-    /// It writes running sums, from what `parts` has for the part before.
+    /// Writes the prefix sums. Each part starts from the previous part's entry in `parts`, which has been scanned by
+    /// then.
     Sums,
 }
 
@@ -117,17 +119,17 @@ pub struct ColumnsArgs {
     pub parts: u32,
     /// A multiple of `segment_len * RUN`.
     pub part_len: u32,
-    /// The lines of a block, and the threads of each.
+    /// The lines in one block, and the threads that share each line.
     pub segments: u32,
     pub segment_len: u32,
-    /// Whether a block has whole rows, which are too short to move as they lie.
+    /// 1 if a block has whole rows, which are too narrow to coalesce, and so go through shared memory.
     pub is_narrow: u32,
 }
 
 kernel_table! {
-    /// For an `inner` of 1. `tree` is two zero words for each node. The first node is the counter of tickets.
+    /// For an `inner` of 1. `tree` has two zeroed words for each node, and its first node is the ticket counter.
     RowsCall(x, out, tree; RowsArgs) {
-        /// By element type.
+        /// A single pass with decoupled look-back. The key is the element type.
         LOOK_BACK: DType = look_back, for "sm_75" {
             scan_look_back_u8(U8) scan_look_back_u16(U16) scan_look_back_i16(I16)
             scan_look_back_i32(I32) scan_look_back_u32(U32) scan_look_back_i64(I64)
@@ -137,13 +139,13 @@ kernel_table! {
 
     /// For any `inner`.
     ColumnsCall(x, out, parts; ColumnsArgs) {
-        /// By element type, as is the next. A line has a team of threads.
+        /// Several threads share each line. The key is the element type.
         COLUMNS: DType = columns, for "sm_75" {
             scan_columns_u8(U8) scan_columns_u16(U16) scan_columns_i16(I16)
             scan_columns_i32(I32) scan_columns_u32(U32) scan_columns_i64(I64)
             scan_columns_f16(F16) scan_columns_f32(F32) scan_columns_f64(F64)
         }
-        /// A line has one thread, and one part.
+        /// One thread sums each whole line. The key is the element type.
         SERIAL: DType = serial, for "sm_75" {
             scan_serial_u8(U8) scan_serial_u16(U16) scan_serial_i16(I16)
             scan_serial_i32(I32) scan_serial_u32(U32) scan_serial_i64(I64)

@@ -1,4 +1,4 @@
-//! The blur straight from memory, for `f64` and for windows too large for a tile.
+//! The bilateral blur straight from global memory, for `f64` and for windows whose tile would not fit in shared memory.
 
 use super::{
     mean::{GpuWeight, Mean},

@@ -14,7 +14,7 @@ pub trait GpuWeight: IeeeFloat {
     /// `self * b + c`.
     fn fma(self, b: Self, c: Self) -> Self;
     fn exp2(self) -> Self;
-    /// `1 / self`, for a total of weights.
+    /// `1 / self`, for a total of weights, which is at least 1.
     fn inverse(self) -> Self;
 
     #[inline(always)]
@@ -27,7 +27,7 @@ pub trait GpuWeight: IeeeFloat {
         Self::from_value(sample.to_value(), false)
     }
 
-    /// A mean lies within its samples, so it need not saturate.
+    /// A mean lies within the range of its samples, so this need not saturate.
     #[inline(always)]
     fn to_sample<T: Number>(self) -> T {
         match self.to_value() {
@@ -71,7 +71,7 @@ impl GpuWeight for f64 {
     }
 }
 
-/// The sums of one output.
+/// The accumulators of one output: the weighted differences from the centre pixel, and the total weight.
 #[derive(Clone, Copy)]
 pub struct Mean<R, const C: usize> {
     centre: [R; C],
@@ -85,7 +85,8 @@ impl<R: GpuWeight, const C: usize> Mean<R, C> {
         Self { centre, differences: [R::ZERO; C], total: R::ONE }
     }
 
-    /// `by_distance` is the logarithm of the weight that the neighbour would have if it were like the centre.
+    /// Adds one neighbour. `by_distance` is the base-2 logarithm of its spatial weight, and `range` scales its
+    /// difference from the centre.
     #[inline(always)]
     pub fn add(&mut self, neighbour: [R; C], by_distance: R, range: R) {
         let differences: [R; C] = from_fn(|channel| neighbour[channel] - self.centre[channel]);
@@ -97,7 +98,7 @@ impl<R: GpuWeight, const C: usize> Mean<R, C> {
         self.differences = from_fn(|channel| weight.fma(differences[channel], self.differences[channel]));
     }
 
-    /// Empty sums for some of the neighbours. One running sum of a large window would round too often.
+    /// Empty accumulators for a part of the window. Summing a large window in parts keeps the rounding error small.
     #[inline(always)]
     pub fn part(self) -> Self {
         Self { total: R::ZERO, ..Self::new(self.centre) }
@@ -111,7 +112,8 @@ impl<R: GpuWeight, const C: usize> Mean<R, C> {
 
     #[inline(always)]
     pub fn finish(self) -> [R; C] {
-        // An infinite difference, which had no weight, has made NaN of only its own channel so far.
+        // An infinite difference times its zero weight has made one channel NaN. Multiplying by 0 here spreads that to
+        // all channels.
         let scale =
             (0..C).fold(self.total.inverse(), |scale, channel| self.differences[channel].fma(R::ZERO, scale));
         from_fn(|channel| self.differences[channel].fma(scale, self.centre[channel]))

@@ -1,5 +1,7 @@
-//! The blur of `u8` colours from a tile that has a word for each pixel. One instruction then finds how far apart two are,
-//! and a neighbour takes 8 in all, where planes of floats take 12.
+//! The bilateral blur of `u8` colour images, from a tile with one word for each pixel.
+//!
+//! One `vabsdiff4` gives the difference between two pixels. A neighbour then takes 8 instructions, against 12 with
+//! planes of floats.
 
 use super::{
     mean::GpuWeight,
@@ -10,12 +12,12 @@ use super::{
 use crate::simt::{self, Global};
 use core::array::from_fn;
 
-/// From this float on, the low bits count in ones.
+/// From this float on, the low mantissa bits count in ones. Adding an integer to its bits thus converts that integer.
 const WHOLE: f32 = 1.0 / f32::EPSILON;
-/// A byte's bits are a subnormal float, 2^-149 for each level. Weights are 2 to this power larger, so that their products
-/// with it are not subnormal too.
+/// A byte is used as a float with no conversion: its bits are a subnormal, 2^-149 for each level. Weights are scaled by
+/// 2 to this power, so that their products with such values are normal.
 const BOOST: u32 = 49;
-/// A greater `range` would change nothing, since no pixel that differs has any weight.
+/// A greater `range` would change nothing: every pixel that differs from the centre already has a weight of 0.
 const MOST_RANGE: f32 = 64.0;
 
 #[inline(always)]
@@ -45,7 +47,7 @@ pub unsafe fn run<const C: usize, const RADIUS: i32>(src: Global<u8>, dst: Globa
         let weight = simt::exp2((-difference).fma(difference, space.fma(distance, BOOST as f32)));
         totals[output] += weight;
         sums[output] = from_fn(|channel| weight.fma(level(word(index), channel), sums[output][channel]));
-        // The compiler would otherwise find all the weights first, and spill them.
+        // LLVM would otherwise compute all the weights first, and spill them.
         sums[output].into_iter().for_each(simt::keep);
         simt::keep(totals[output]);
     });

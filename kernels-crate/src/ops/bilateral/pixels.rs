@@ -1,4 +1,4 @@
-//! Reads and writes the pixels of a block's image.
+//! Loads and stores the pixels of the image that the grid's z selects.
 
 use super::spec::BilateralArgs;
 use crate::{
@@ -26,7 +26,7 @@ macro_rules! with_sample {
 }
 pub(super) use with_sample;
 
-/// Where the pixel in row `y` and column `x` lies, which is inside the image.
+/// The address of the pixel in row `y` and column `x`, which is inside the image.
 #[inline(always)]
 pub fn find<T: Number>(
     src: Global<u8>,
@@ -38,13 +38,13 @@ pub fn find<T: Number>(
     src.skip(row).cast::<T>().at(x as u32 as usize * channels)
 }
 
-/// Channels past `channels` are 0.
+/// Loads a pixel. Entries past `channels` are 0.
 #[inline(always)]
 pub unsafe fn read_at<T: Number, const C: usize>(pixel: Global<T>, channels: usize) -> [T; C] {
     from_fn(|channel| if channel < channels { pixel.at(channel).read() } else { T::ZERO })
 }
 
-/// The pixel that stands for row `y` and column `x`, which may lie outside.
+/// Loads the pixel in row `y` and column `x`, by the border rule if that is outside the image.
 #[inline(always)]
 pub unsafe fn read<T: Number, const C: usize>(
     src: Global<u8>,
@@ -62,7 +62,7 @@ pub unsafe fn read<T: Number, const C: usize>(
     read_at(find(src, args, place, channels), channels)
 }
 
-/// Writes those of `N` pixels, from row `y` and column `x` down, that the output has.
+/// Stores `N` pixels from row `y` downwards in column `x`, leaving out any that are outside the output.
 #[inline(always)]
 pub unsafe fn write<T: Number, const C: usize, const N: usize>(
     dst: Global<u8>,

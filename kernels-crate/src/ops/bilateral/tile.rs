@@ -1,6 +1,6 @@
-//! A square of pixels in shared memory, and a thread's walk over its windows.
+//! A square tile of pixels with its halo in shared memory, and a thread's loops over its windows.
 //!
-//! A thread has four outputs, one above another. With a constant radius the loops unroll, and the compiler then reads
+//! A thread has four outputs, one above another. With a constant radius the loops unroll, and the compiler then loads
 //! each neighbour once for all four.
 
 use super::{
@@ -12,25 +12,25 @@ use crate::{
     spec::number::Number,
 };
 
-/// The pixels that a thread reads before it writes any, so that the reads overlap.
+/// The pixels that a thread loads before it stores any, so that the loads are in flight together.
 const BATCH: usize = 7;
 
 #[derive(Clone, Copy)]
 pub struct PixelTile {
     pub radius: i32,
-    /// The pixels of a row, which follow one another with no gap.
+    /// The tile's width and height in pixels, with the halo. It is also the row stride.
     pub side: i32,
 }
 
 impl PixelTile {
-    /// A `radius` of 0 stands for that of the arguments.
+    /// A `radius` of 0 selects the run-time radius in `args`.
     #[inline(always)]
     pub fn new(radius: i32, args: &BilateralArgs) -> Self {
         let radius = if radius == 0 { args.x.lead } else { radius };
         Self { radius, side: TILE as i32 + 2 * radius }
     }
 
-    /// The row and column of the block's first output, and of this thread's from there.
+    /// The `[row, column]` of the block's first output, and of this thread's first output within the block.
     #[inline(always)]
     fn places() -> [[i32; 2]; 2] {
         let ([across, down, _], thread) = (simt::block_index(), simt::thread_index());
@@ -45,14 +45,15 @@ impl PixelTile {
         [top + y, left + x]
     }
 
-    /// The index of that output's centre.
+    /// The index in the tile of the pixel at the centre of that output's window.
     #[inline(always)]
     pub fn centre(&self) -> i32 {
         let [_, [y, x]] = Self::places();
         (y + self.radius) * self.side + x + self.radius
     }
 
-    /// Calls `each` with an output, the index of one of its neighbours from the [`centre`](Self::centre), and the square of their distance.
+    /// For each of this thread's outputs and each of its neighbours, calls `each` with the output's number, the
+    /// neighbour's offset from the [`centre`](Self::centre), and their squared distance.
     #[inline(always)]
     pub fn for_each_neighbour(&self, mut each: impl FnMut(usize, i32, f32)) {
         for column in -self.radius..self.radius + 1 {
@@ -60,7 +61,7 @@ impl PixelTile {
         }
     }
 
-    /// The same for the neighbours that lie `column` to the right.
+    /// As [`for_each_neighbour`](Self::for_each_neighbour), for one column of the window.
     #[inline(always)]
     pub fn for_each_in_column(&self, column: i32, each: &mut impl FnMut(usize, i32, f32)) {
         for row in -self.radius..self.radius + 1 {
@@ -73,7 +74,7 @@ impl PixelTile {
         }
     }
 
-    /// Hands `put` this thread's share of the tile's pixels, with their indices.
+    /// Loads this thread's share of the tile, and passes each pixel to `put` with its index.
     #[inline(always)]
     pub unsafe fn stage<T: Number, const C: usize>(
         &self,

@@ -1,4 +1,4 @@
-//! The blur from a tile that has a plane of `f32` for each channel.
+//! The bilateral blur from a tile in shared memory that has one plane of `f32` for each channel.
 
 use super::{
     mean::{GpuWeight, Mean},

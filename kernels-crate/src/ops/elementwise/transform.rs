@@ -49,7 +49,7 @@ unsafe fn transform<T: Number, U: Number, const N: usize>(
             out.at(split.head).cast::<[U; N]>().at(index(v)).write(results);
         }
     } else {
-        // The last block, or arrays that are out of step: neighbouring threads take neighbouring elements.
+        // The last block, or arrays whose alignments differ: scalar accesses, which are still coalesced.
         let start = split.head + first * N;
         let end = len.min(start + THREADS * VECTORS * N);
         let mut i = start + thread;
@@ -83,7 +83,7 @@ pub unsafe fn map<T: Arithmetic, const N: usize>(
     })
 }
 
-/// How many elements of the wider of two types fill 16 bytes.
+/// How many elements of the wider of two types fill a 16-byte vector.
 pub const fn per_vector<T, U>() -> usize {
     16 / if size_of::<T>() > size_of::<U>() { size_of::<T>() } else { size_of::<U>() }
 }

@@ -1,5 +1,7 @@
-//! A block runs the program on one tile after another, and stores each. Few blocks fit on a multiprocessor, so none
-//! should wait for its last warp before the next tile starts.
+//! Evaluates an expression and stores its values.
+//!
+//! Blocks are persistent, and loop over the tiles. Occupancy is low, so with one tile to a block, too much time would
+//! go to waiting for each block's last warp.
 
 use super::spec::{EvaluateArgs, RESIDENT_BLOCKS};
 use crate::{
@@ -13,11 +15,11 @@ use crate::{
 };
 use core::mem::offset_of;
 
-/// `whole` is where `args` lies.
+/// `whole` points to `args` in the parameter space.
 ///
 /// # Safety
 ///
-/// There is shared memory for the slots. Each input is apart from the output, or is it.
+/// There is dynamic shared memory for the slots. Each input is the output, or does not overlap it.
 #[inline(always)]
 pub unsafe fn evaluate<R: IeeeFloat, const COLUMNS: usize>(
     memory: Global<u8>,
@@ -32,7 +34,7 @@ pub unsafe fn evaluate<R: IeeeFloat, const COLUMNS: usize>(
         let values = interpreter.run(&position);
         let out = PatchPointer::new(memory, &position, &args.out);
         with_type!(args.out.dtype, T => {
-            // A wider output makes a program compute in `f64`.
+            // An output of a wider type makes the host choose the `f64` kernel.
             if const { T::TYPE.fits_f32() || !R::TYPE.fits_f32() } {
                 out.write(&values, |value| T::from_value(value.to_value(), true))
             }

@@ -1,4 +1,4 @@
-//! A block replaces the bytes of one tile with their entries in a table, which is small enough to stay in its cache.
+//! Replaces each byte of a tensor by its entry in a lookup table, which is small enough to stay in L1.
 
 use super::spec::{LOOKUP_ROWS, LookupArgs};
 use crate::{
@@ -13,7 +13,7 @@ use core::convert::identity;
 
 /// # Safety
 ///
-/// There is a block for each tile. The bytes are apart from the output, or are it.
+/// There is a block for each tile. The bytes are the output, or do not overlap it.
 #[inline(always)]
 pub unsafe fn lookup<T: Number, const COLUMNS: usize>(memory: Global<u8>, args: &LookupArgs) {
     simt::launch_bounds::<THREADS, 5>();

@@ -1,4 +1,4 @@
-//! Expressions whose values are stored.
+//! Expressions whose values are stored. Those whose values are reduced are in `reduce`.
 
 mod evaluate;
 mod lookup;

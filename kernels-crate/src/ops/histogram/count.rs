@@ -1,4 +1,4 @@
-//! The counting. Every index is an element's value, and the output has a count for each value.
+//! The histogram kernels. The output has one bin for each possible value.
 
 use super::spec::HistogramArgs;
 use crate::{
@@ -8,7 +8,8 @@ use crate::{
     spec::traversal::THREADS,
 };
 
-/// Each lane counts in a copy of its own, in its own bank, so the speed does not depend on the data.
+/// Counts `u8` in shared memory. Each lane has a private copy of the histogram in its own bank, so there are no bank
+/// conflicts, and the speed does not depend on the data.
 ///
 /// # Safety
 ///
@@ -39,8 +40,8 @@ pub unsafe fn bytes(a: Global<u8>, out: Global<u8>, args: &HistogramArgs) {
     }
 }
 
-/// 65,536 counts do not fit in shared memory, so threads add to the output. They add each run of
-/// equal values at once, or a flat image would queue on one address.
+/// Counts `u16` by global atomics, since 65,536 bins do not fit in shared memory. A thread adds each run of equal
+/// values at once; a flat image would otherwise serialise on one address.
 ///
 /// # Safety
 ///

@@ -1,14 +1,15 @@
-//! A block's coefficients in shared memory, since registers cannot be indexed at run time.
+//! Each thread's 64 coefficients in shared memory. They are indexed at run time, which registers cannot be.
 
 use super::spec::{args::THREADS, dct::BLOCK};
 use crate::simt::{self, Shared};
 use core::array::from_fn;
 
 const PAIRS: usize = BLOCK / 2;
-/// The words for a whole block of threads.
+/// The words of shared memory for a whole thread block.
 pub const WORDS: usize = PAIRS * THREADS;
 
-/// One thread's, in the file's order. Its pairs lie [`THREADS`] words apart, so all are in a bank of its own.
+/// One thread's coefficients, in zigzag order. Its words are [`THREADS`] apart, so they are all in one bank, and no
+/// index causes a conflict.
 #[derive(Clone, Copy)]
 pub struct SharedCoefficients(Shared<u32>);
 

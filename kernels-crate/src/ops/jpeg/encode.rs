@@ -1,4 +1,7 @@
-//! Encodes blocks. Each is transformed twice: to measure its bits, and once all have their places, to write them.
+//! Encodes one 8x8 block in each thread, in three kernels: count the bits, find each block's offset, and write the
+//! bits.
+//!
+//! The first and the last kernel both compute the DCT, so no coefficient is ever stored in global memory.
 
 use super::{
     coefficients::{SharedCoefficients, WORDS},
@@ -16,6 +19,7 @@ use crate::{
 };
 use core::{array::from_fn, mem::offset_of};
 
+/// Stores each block's count of AC bits, and its DC coefficient.
 #[inline(always)]
 pub unsafe fn measure(memory: Global<u8>, tables: Global<u8>, _: Global<u8>, args: &EncodeArgs) {
     let Some((component, block)) = own_block(&args.layout) else { return };
@@ -25,6 +29,7 @@ pub unsafe fn measure(memory: Global<u8>, tables: Global<u8>, _: Global<u8>, arg
     encoder.measure(args.layout.ordinal(component, block)).write(count << 16 | u32::from(dc as u16));
 }
 
+/// Adds the bits of each block's DC difference, and scans the counts within each group of [`THREADS`] blocks.
 #[inline(always)]
 pub unsafe fn place(memory: Global<u8>, tables: Global<u8>, _: Global<u8>, args: &EncodeArgs) {
     let (layout, ordinal) = (&args.layout, thread_number());
@@ -44,6 +49,7 @@ pub unsafe fn place(memory: Global<u8>, tables: Global<u8>, _: Global<u8>, args:
     }
 }
 
+/// Writes each block's bits at its offset in the stream.
 #[inline(always)]
 pub unsafe fn run(memory: Global<u8>, tables: Global<u8>, stream: Global<u8>, args: &EncodeArgs) {
     let Some((component, block)) = own_block(&args.layout) else { return };
@@ -53,7 +59,8 @@ pub unsafe fn run(memory: Global<u8>, tables: Global<u8>, stream: Global<u8>, ar
     let position = group_of(memory, args, ordinal).read() + u64::from(offset);
 
     let (mut packer, mut index) = (BitPacker::new((position % 32) as u32), (position / 32) as usize);
-    // Neighbours share their first and last words, but no bit, so adding joins them.
+    // Adjacent blocks share a word but never a bit, and the stream starts as zeros, so an atomic addition acts as an
+    // OR.
     let add = |index: usize, word: u32| {
         atomic::add_global(
             stream.cast::<u64>().at(index / 2).pointer(),
@@ -78,7 +85,7 @@ fn group_of(memory: Global<u8>, args: &EncodeArgs, ordinal: u32) -> Global<u64> 
     memory.at(args.groups as usize).cast::<u64>().at(ordinal as usize / THREADS)
 }
 
-/// For the blocks of one component.
+/// Encodes the blocks of one component.
 struct BlockEncoder<'a> {
     memory: Global<u8>,
     tables: Global<u8>,
@@ -97,7 +104,7 @@ impl<'a> BlockEncoder<'a> {
         self.memory.at(self.args.measures as usize).cast::<u32>().at(ordinal as usize)
     }
 
-    /// A block's difference of DC, once all are measured.
+    /// The code of a block's DC difference. Every block's DC coefficient must have been stored.
     #[inline(always)]
     unsafe fn dc_bits(&self, ordinal: u32) -> Bits {
         let dc = |ordinal: u32| i32::from(self.measure(ordinal).read() as i16);
@@ -106,7 +113,7 @@ impl<'a> BlockEncoder<'a> {
         Bits::of_number(difference, |size| codes.at(size as usize).read())
     }
 
-    /// Transforms `block`, gives `put` the bits of its AC, and returns its DC.
+    /// Transforms `block`, passes the codes of its AC coefficients to `put`, and returns its DC coefficient.
     #[inline(always)]
     unsafe fn put_ac(&self, block: [u32; 2], put: impl FnMut(Bits)) -> i32 {
         let real = self.args.layout.real_block(self.component, block);
@@ -127,7 +134,7 @@ impl<'a> BlockEncoder<'a> {
         values[0]
     }
 
-    /// The quantised coefficients, in the file's order.
+    /// The block's quantised DCT coefficients, in zigzag order.
     #[inline(always)]
     unsafe fn transform(&self, [x, y]: [u32; 2]) -> [i32; BLOCK] {
         let layout = &self.args.layout;
@@ -151,20 +158,20 @@ impl<'a> BlockEncoder<'a> {
     }
 }
 
-/// Gathers bits into words, the first bit highest.
+/// Packs codes into 32-bit words, most significant bit first.
 struct BitPacker {
     held: u64,
     count: u32,
 }
 
 impl BitPacker {
-    /// Its first word starts with `zeros` zeros.
+    /// The first word starts with `zeros` zero bits, which belong to the previous block.
     #[inline(always)]
     fn new(zeros: u32) -> Self {
         Self { held: 0, count: zeros }
     }
 
-    /// Returns the word that `bits` complete, if they do.
+    /// Appends `bits`, and returns a word if they complete one.
     #[inline(always)]
     fn put(&mut self, bits: Bits) -> Option<u32> {
         self.held = self.held << bits.count() | u64::from(bits.value());
@@ -173,7 +180,7 @@ impl BitPacker {
         (count >= 32).then_some((self.held >> self.count) as u32)
     }
 
-    /// The word that has been begun, ending in zeros, and how many of its bits count.
+    /// The incomplete last word, padded with zeros, and the number of its bits that are in use.
     #[inline(always)]
     fn rest(&self) -> (u32, u32) {
         ((self.held << (32 - self.count)) as u32, self.count)

@@ -1,10 +1,12 @@
-//! Finds the state in which each piece of a stream is entered.
+//! Finds the decoder's state at the start of each piece of a Huffman stream, by self-synchronisation.
 //!
-//! In each round, a thread whose entry is not its neighbour's exit takes that, and reads its piece again. The first
-//! thread's entry does not change, so after `n` rounds the first `n` are done. A photograph takes about ten.
+//! Each thread starts from a guess. In each round, a thread whose entry state differs from its predecessor's exit state
+//! adopts that state, and decodes its piece again. The first thread's entry state never changes, so after `n` rounds at
+//! least `n` threads are right. A photograph takes about ten rounds.
 //!
-//! The pieces of a run are alike, and so are taken to be left as they are entered. That is so in a plain area, where
-//! a wrong decoder may never fall into step, and would make the right state crawl through it a piece a round.
+//! A *run* of identical pieces, as in a flat area, has one thread, which assumes that each piece exits in the state in
+//! which it is entered. `index.rs` checks that. A wrong decoder may never synchronise in such an area, and the right
+//! state would otherwise advance by only one piece in each round.
 
 use super::{
     picture::{DecodeContext, thread_number},
@@ -20,7 +22,7 @@ use crate::{
     simt::{self, Global, shared},
 };
 
-/// The entry of a piece that has not been read.
+/// The entry state of a piece that has not been decoded yet.
 const UNKNOWN: DecoderState = DecoderState(u32::MAX);
 
 #[inline(always)]
@@ -31,17 +33,17 @@ pub unsafe fn run(memory: Global<u8>, args: &DecodeArgs) {
         return;
     }
     let lookup = HuffmanLookup::stage::<ALL_TABLES>(&context, 0, shared![u16; ALL_TABLES * SHORT]);
-    // Threads past the last run follow it, and do nothing.
+    // Threads past the last run take its index, and only join the barriers.
     let (is_active, index) = (index < picture.run_count, index.min(picture.run_count - 1));
     let (span, states) = (context.span(index), context.at::<u64>(picture.states, index));
 
-    // `exits[thread]` is that of the thread before.
+    // `exits[thread]` is the exit state of the previous thread.
     let (exits, rereads) = (shared![u32; THREADS + 1], shared![u32; 1]);
     let stored = if args.turn == 0 { u64::from(UNKNOWN.0) } else { atomic::load_relaxed(states.pointer()) };
     let mut entry = DecoderState(stored as u32);
     exits.at(thread + 1).write((stored >> 32) as u32);
     if thread == 0 {
-        // The block before may be changing it. Then the next launch sees that.
+        // The previous thread block may be changing this state now. If so, the next launch sees the change.
         let before =
             if args.turn == 0 || index == 0 { 0 } else { atomic::load_relaxed(states.skip(-8).pointer()) };
         exits.write((before >> 32) as u32);

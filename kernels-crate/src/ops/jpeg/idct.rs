@@ -1,4 +1,5 @@
-//! Decodes blocks: from a record to 64 samples in a plane.
+//! Decodes one 8x8 block in each thread: reads its AC coefficients from the stream, dequantises, applies the inverse
+//! DCT, and writes 64 samples to the component's plane.
 
 use super::{
     coefficients::{SharedCoefficients, WORDS},
@@ -41,7 +42,8 @@ pub unsafe fn run(memory: Global<u8>, args: &DecodeArgs) {
     transform(&coefficients.read_all(), quantisers, first_row, layout.stride(component));
 }
 
-/// The sum of the component's differences, from the start of the block's interval to its own.
+/// The block's DC coefficient: the sum of its component's DC differences, from the start of the restart interval to
+/// this block.
 #[inline(always)]
 unsafe fn dc(context: &DecodeContext, component: u32, ordinal: u32, record: Record) -> i16 {
     let picture = &context.picture;
@@ -51,7 +53,7 @@ unsafe fn dc(context: &DecodeContext, component: u32, ordinal: u32, record: Reco
     record.dc.wrapping_add(before(record.piece)).wrapping_sub(before(first.piece)) as i16
 }
 
-/// The block has been checked.
+/// Reads the block's AC coefficients. `index.rs` has validated them, so this needs no checks.
 #[inline(always)]
 unsafe fn read_ac(mut reader: GpuBitReader, lookup: HuffmanLookup, coefficients: SharedCoefficients) {
     let mut reached = 1;

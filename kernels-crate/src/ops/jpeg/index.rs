@@ -1,7 +1,9 @@
-//! Reads each piece once more, now that its blocks have numbers: to note where they are, and to check the stream.
+//! Decodes each piece once more, now that its blocks are numbered. This records where each block starts, and validates
+//! the stream.
 //!
-//! If no thread objects, each piece is entered as the one before it is left, every code is valid, and each interval has
-//! just its blocks. Then every record is written, and reading a block from its record stays within the stream.
+//! If no thread reports a fault, then each piece's entry state is the previous piece's exit state, every code is valid,
+//! and each restart interval has the right number of blocks. Every record is then written, and decoding a block from
+//! its record stays within the stream.
 
 use super::{
     picture::{DecodeContext, thread_number},
@@ -46,14 +48,15 @@ unsafe fn read_piece(context: &DecodeContext, lookup: HuffmanLookup, piece: u32)
 
     let states = context.at::<[u32; 2]>(picture.states, run);
     let [entry, exit] = states.read().map(DecoderState);
-    // Where all components have the same codes, only the count of blocks tells the phase.
+    // If all components share their Huffman tables, the state does not track the phase, and the count of blocks gives
+    // it.
     let phases = picture.layout.phases();
     let phase = if picture.period == phases { entry.phase() } else { first_block % phases.max(1) };
 
     let is_unsettled = !span.next.restarts() && exit.0 != states.at(1).read()[0];
     let cannot_repeat = span.pieces() > 1 && exit != entry;
     let ends_badly = span.next.restarts() && !ends_interval(picture, exit, through);
-    // Such a piece's blocks may have the numbers of the next piece's, and two threads would race for one record.
+    // Such a piece's block numbers may overlap the next piece's, and two threads would then race for one record.
     let recorded_blocks = if is_unsettled | cannot_repeat | ends_badly { 0 } else { all_blocks };
 
     let (mut dc_sums, mut is_wrong) = (0_u64, false);
@@ -84,9 +87,10 @@ unsafe fn read_piece(context: &DecodeContext, lookup: HuffmanLookup, piece: u32)
     }
 }
 
-/// Whether an interval may end in the state `exit`, after so many `blocks` of the picture.
+/// Whether a restart interval may end in the state `exit`, after this many `blocks` of the picture.
 ///
-/// One that does has a block. The host has counted the intervals, so if all do, each ends where it should.
+/// An interval that passes has at least one block. The host has counted the intervals, so if all pass, each ends where
+/// it should.
 #[inline(always)]
 fn ends_interval(picture: &Picture, exit: DecoderState, blocks: u32) -> bool {
     let all_blocks = picture.layout.all_blocks();

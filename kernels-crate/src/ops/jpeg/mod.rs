@@ -1,4 +1,4 @@
-//! JPEG, both ways. `spec/kernels.rs` has the plan.
+//! Baseline JPEG decoding and encoding. The host's `ops/jpeg/spec/kernels.rs` shows how the kernels fit together.
 
 mod coefficients;
 mod encode;
@@ -13,7 +13,7 @@ mod stream;
 mod to_rgb;
 mod to_ycbcr;
 
-/// Each kernel has one form, which is a plain function.
+/// Each kernel has a single variant, whose body is a plain function.
 macro_rules! bodies {
     ($($body:ident = $module:ident::$function:ident,)*) => {$(
         macro_rules! $body {

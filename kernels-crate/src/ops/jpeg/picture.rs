@@ -1,4 +1,4 @@
-//! Finds the picture that a block of threads decodes, and a thread's part of it.
+//! Finds the picture that a thread block decodes, and each thread's part of it.
 
 use super::spec::{
     args::{DecodeArgs, Picture, Run, THREADS, Verdict},
@@ -7,13 +7,13 @@ use super::spec::{
 use crate::simt::{self, Global};
 use core::{array::from_fn, mem::transmute};
 
-/// The thread's number along the grid's x.
+/// The thread's index along the grid's x.
 #[inline(always)]
 pub fn thread_number() -> u32 {
     simt::block_index()[0] * THREADS as u32 + simt::thread_index()
 }
 
-/// The component that the grid's y gives, and the thread's block of it, if the picture has that.
+/// The component, which is the grid's y, and the `[x, y]` of this thread's 8x8 block in it. `None` past the last block.
 #[inline(always)]
 pub fn own_block(layout: &Layout) -> Option<(u32, [u32; 2])> {
     let component = simt::block_index()[1];
@@ -22,6 +22,7 @@ pub fn own_block(layout: &Layout) -> Option<(u32, [u32; 2])> {
     (y < down).then_some((component, [x, y]))
 }
 
+/// The picture that the grid's z selects, and the allocation that its offsets refer to.
 pub struct DecodeContext {
     memory: Global<u8>,
     pub picture: Picture,
@@ -44,18 +45,18 @@ impl DecodeContext {
 
     #[inline(always)]
     pub fn pixels(&self) -> Global<u8> {
-        // An offset from a parameter tells the compiler that this is device memory.
+        // Deriving the address from a kernel parameter lets LLVM use global stores in place of generic ones.
         self.memory.skip(self.picture.pixels.wrapping_sub(self.memory.address() as u64) as i64)
     }
 
-    /// Whether an earlier launch has found the stream unsettled or irregular.
+    /// Whether an earlier launch has found the stream unsynchronised or invalid.
     #[inline(always)]
     pub unsafe fn has_failed(&self) -> bool {
         let verdict = self.at::<Verdict>(self.picture.verdict, 0).read();
         verdict.is_unsettled | verdict.is_irregular != 0
     }
 
-    /// Run number `index`, and the one after it.
+    /// The run of pieces with this `index`.
     #[inline(always)]
     pub unsafe fn span(&self, index: u32) -> PieceRun {
         let runs = self.at::<Run>(self.picture.runs, index);
@@ -63,6 +64,7 @@ impl DecodeContext {
     }
 }
 
+/// A run of identical pieces, and the next run, which marks its end.
 #[derive(Clone, Copy)]
 pub struct PieceRun {
     pub run: Run,
@@ -75,7 +77,7 @@ impl PieceRun {
         self.next.first_piece() - self.run.first_piece()
     }
 
-    /// The first bit of its `nth` piece, and the end.
+    /// The start and the end of the run's `nth` piece, as bit positions in the stream.
     #[inline(always)]
     pub fn bits(self, nth: u32) -> [u32; 2] {
         let len = (self.next.start - self.run.start) / self.pieces().max(1);

@@ -1,4 +1,4 @@
-//! Running sums, by one block.
+//! Exclusive prefix sums of a picture's counts. One thread block does each.
 
 use super::{
     picture::DecodeContext,
@@ -31,10 +31,11 @@ pub unsafe fn for_encoding(memory: Global<u8>, _: Global<u8>, total: Global<u8>,
     }
 }
 
-/// Replaces each of `len` values by the sum of those before it, keeping the bits of `mask`. The total goes after them,
-/// and is returned to one thread.
+/// Replaces each of `len` values by the sum of those before it, masked by `mask`. Stores the total after the last
+/// value, and returns it to one thread.
 ///
-/// Each warp takes a stretch of the values, and goes through it in steps of `EACH` for each lane.
+/// Each warp takes a contiguous part of the values, in steps of `EACH` for each lane. It sums that part, the block
+/// scans the warps' sums, and the warp then scans its part.
 #[inline(always)]
 unsafe fn in_place(values: Global<u64>, len: u32, mask: u64) -> Option<u64> {
     const EACH: usize = 4;

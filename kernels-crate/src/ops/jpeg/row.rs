@@ -1,16 +1,16 @@
-//! A thread's pixels in a picture, whose rows may start anywhere.
+//! Loads and stores a thread's pixels, in a picture whose rows have any alignment.
 
 use super::spec::args::PIXELS;
 use crate::simt::Global;
 use core::array::from_fn;
 
-/// Byte `index` of some words.
+/// Byte `index` of `words`.
 #[inline(always)]
 pub fn byte(words: &[u32], index: usize) -> u32 {
     words[index / 4] >> (8 * (index % 4)) & 255
 }
 
-/// The word of the four bytes from `first` on.
+/// Packs the four bytes from `first` on into a word.
 #[inline(always)]
 pub fn word(first: usize, byte: impl Fn(usize) -> u32) -> u32 {
     byte(first) | byte(first + 1) << 8 | byte(first + 2) << 16 | byte(first + 3) << 24
@@ -19,7 +19,7 @@ pub fn word(first: usize, byte: impl Fn(usize) -> u32) -> u32 {
 /// [`PIXELS`] pixels of `C` channels, of which some or all may lie past the row's end.
 pub struct ThreadPixels<const C: usize> {
     first: Global<u8>,
-    /// Those of the row from the first on.
+    /// The number of pixels from `first` to the row's end.
     left: i32,
 }
 
@@ -35,7 +35,7 @@ impl<const C: usize> ThreadPixels<C> {
         self.left >= PIXELS as i32 && self.first.address().is_multiple_of(8)
     }
 
-    /// Those past the end are the last.
+    /// Pixels past the row's end repeat its last.
     #[inline(always)]
     pub unsafe fn read(&self) -> [[u32; C]; PIXELS] {
         if self.is_in_vectors() {

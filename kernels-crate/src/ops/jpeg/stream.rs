@@ -1,4 +1,4 @@
-//! Reads a Huffman stream.
+//! Decodes symbols from a Huffman stream.
 
 use super::{
     picture::DecodeContext,
@@ -11,10 +11,11 @@ use super::{
 };
 use crate::simt::{self, Global, Shared};
 
-/// The tables of a DC and an AC code for each component.
+/// The number of Huffman tables: one for DC and one for AC, for each of three components.
 pub const ALL_TABLES: usize = 6;
 
-/// A place in the stream. It holds the two words around that, and the next is on its way.
+/// A bit position in the stream. The reader holds the two words at that position, and has the load of the next one in
+/// flight.
 pub struct GpuBitReader {
     words: Global<u32>,
     pub position: u32,
@@ -30,13 +31,13 @@ impl GpuBitReader {
         Self { words, position, held: [word(0).swap_bytes(), word(1).swap_bytes()], next: word(2) }
     }
 
-    /// The next 32 bits, which hold any symbol.
+    /// The next 32 bits, which are enough for any symbol.
     #[inline(always)]
     pub fn window(&self) -> u32 {
         ((u64::from(self.held[0]) << 32 | u64::from(self.held[1])) << (self.position % 32) >> 32) as u32
     }
 
-    /// The new position is within the stream.
+    /// Advances past `symbol`. The new position must be within the stream.
     #[inline(always)]
     pub unsafe fn skip(&mut self, symbol: Symbol) {
         let crosses = self.position % 32 + symbol.bits() >= 32;
@@ -48,7 +49,7 @@ impl GpuBitReader {
     }
 }
 
-/// A picture's lookup, with some of its tables of short codes in shared memory.
+/// A picture's Huffman lookup, with some of its first-level tables staged in shared memory.
 #[derive(Clone, Copy)]
 pub struct HuffmanLookup {
     short: Shared<u16>,
@@ -56,7 +57,8 @@ pub struct HuffmanLookup {
 }
 
 impl HuffmanLookup {
-    /// Copies `TABLES` tables to `room`, from the `first` on. The block calls this together, and then needs a barrier.
+    /// Copies `TABLES` first-level tables to `room`, from the `first` on. The whole block calls this together, and then
+    /// needs a barrier.
     #[inline(always)]
     pub unsafe fn stage<const TABLES: usize>(context: &DecodeContext, first: u32, room: Shared<u16>) -> Self {
         const { assert!(SHORT * size_of::<u16>() == 16 * THREADS) };
@@ -69,7 +71,7 @@ impl HuffmanLookup {
         Self { short: room, whole }
     }
 
-    /// The symbol at the top of `window`, by one of the staged tables.
+    /// Decodes the symbol in the top bits of `window`, by staged table number `table`.
     #[inline(always)]
     pub unsafe fn find(self, table: u32, window: u32) -> Symbol {
         let short = self.short.at((table * SHORT as u32) as i32);
@@ -81,21 +83,23 @@ impl HuffmanLookup {
     }
 }
 
-/// A symbol that [`decode_piece`] has read.
+/// A symbol that [`decode_piece`] has read, with its context.
 pub struct DecodedSymbol {
     pub symbol: Symbol,
     pub window: u32,
-    /// The bit after it.
+    /// The bit position after the symbol.
     pub position: u32,
     pub component: u32,
-    /// The block's coefficients before it, and with it.
+    /// The number of the block's coefficients that are decoded before this symbol, and after it.
     pub coefficients: [u32; 2],
-    /// The blocks that have ended in the piece before it.
+    /// The number of blocks that have ended earlier in this piece.
     pub blocks: u32,
 }
 
-/// Gives `visit` each symbol that ends within a piece, and returns the state at its end and the blocks that end in it.
-/// Phases count up to `period`. Every symbol has a bit, so this ends whatever the stream holds.
+/// Passes each symbol that ends within a piece to `visit`. Returns the exit state, and the number of blocks that end in
+/// the piece.
+///
+/// The phase counts modulo `period`. Every symbol has at least one bit, so the loop ends whatever the stream holds.
 #[inline(always)]
 pub unsafe fn decode_piece(
     context: &DecodeContext,
@@ -110,7 +114,7 @@ pub unsafe fn decode_piece(
     let (mut coefficients, mut phase, mut blocks) = (entry.coefficients(), entry.phase(), 0);
     let mut component = layout.component_at(phase);
     loop {
-        // These do not wait for the symbol.
+        // These do not depend on the symbol, so they overlap the latency of its lookup.
         let next_phase = if phase + 1 == period { 0 } else { phase + 1 };
         let next_component = layout.component_at(next_phase);
 

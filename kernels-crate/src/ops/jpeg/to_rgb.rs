@@ -1,4 +1,4 @@
-//! From planes to pixels: doubles the chroma where it must, and converts to RGB.
+//! From planes to pixels: upsamples the chroma where it is subsampled, and converts YCbCr to RGB.
 
 use super::{
     picture::{DecodeContext, thread_number},
@@ -38,7 +38,7 @@ fn plane_row(context: &DecodeContext, component: u32, y: u32) -> Global<u8> {
     context.at::<u8>(context.picture.planes, 0).at(context.picture.layout.row(component, y))
 }
 
-/// A component's samples for the pixels from `[x, y]` on.
+/// A chroma component at full resolution, for the pixels from `[x, y]` on. It is libjpeg's "fancy" triangle filter.
 #[inline(always)]
 unsafe fn chroma(context: &DecodeContext, component: u32, [x, y]: [u32; 2]) -> [u32; PIXELS] {
     let layout = &context.picture.layout;
@@ -62,7 +62,7 @@ unsafe fn chroma(context: &DecodeContext, component: u32, [x, y]: [u32; 2]) -> [
             finish(i, column, column)
         });
     }
-    // The thread's four columns, between one on either side. Those past the picture are its last.
+    // The thread's four chroma columns, with one more on either side. Columns past the picture repeat its last.
     let first = x / 2;
     let read = |row: Global<u8>| [row.at(first as usize).cast::<u32>().read()];
     let own = [read(near), read(far)];

@@ -1,6 +1,7 @@
-//! From pixels to planes: converts to YCbCr, and halves the chroma where it must.
+//! From pixels to planes: converts RGB to YCbCr, and subsamples the chroma if the layout asks for that.
 //!
-//! The last column fills out the planes' rows. Rows past the picture are left to whoever reads them.
+//! Each plane's rows are padded by repeating the last column. Rows past the picture are not written: the encoder clamps
+//! its row index.
 
 use super::{
     picture::thread_number,

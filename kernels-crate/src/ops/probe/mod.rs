@@ -1,4 +1,4 @@
-//! What the host runs once on each GPU, to see that it works as the other kernels assume.
+//! Probes that the host runs once on each GPU, to check what the other kernels assume of it.
 
 mod subnormals;
 

@@ -1,6 +1,6 @@
-//! Whether the tensor cores keep `f16` subnormals, which the PTX ISA leaves open.
+//! Checks whether the tensor cores keep `f16` subnormals, which the PTX ISA does not promise.
 //!
-//! The tensor-core filters feed them every sample, and faint weights, as subnormals.
+//! The tensor-core filters pass every integer sample, and small weights, as subnormals.
 
 use super::spec::{ProbeArgs, THREADS};
 use crate::simt::{self, Global};

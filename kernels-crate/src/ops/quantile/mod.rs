@@ -1,4 +1,4 @@
-//! The passes of a search for a quantile.
+//! Quantiles, by radix selection.
 
 mod radix_histogram;
 

@@ -1,4 +1,5 @@
-//! Each block counts in shared memory, and then adds its counts to the output.
+//! One pass of a radix selection: the histogram of one digit, over the elements whose higher digits match. Each block
+//! counts in shared memory, and then adds its counts to the output.
 
 use super::spec::{COUNTS, DigitsArgs};
 use crate::{

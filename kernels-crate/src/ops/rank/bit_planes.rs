@@ -1,4 +1,6 @@
-//! Slices the keys of a source, and of its borders, into bit planes. A warp is a patch, and a vote makes a word.
+//! Transposes the keys of an image, with its borders, into bit planes for `radix_select.rs`.
+//!
+//! A warp holds one patch of 8x4 keys, a key in each lane. A ballot on one bit of the keys gives that plane's word.
 
 use super::spec::{
     args::{BitPlanesArgs, PATCH_HEIGHT, PATCH_WIDTH, PATCHES_PER_WARP, PLANE_WARPS},
@@ -10,7 +12,7 @@ use crate::{
 };
 use core::array::from_fn;
 
-/// The grid's x counts rows of patches, within them runs of patches, and within those channels.
+/// The grid's x is the index `[row of patches][block along that row][channel]`.
 #[inline(always)]
 pub unsafe fn run<K: Key>(src: Global<u8>, planes: Global<u8>, nans: Global<u8>, args: &BitPlanesArgs) {
     simt::launch_bounds::<{ PLANE_WARPS * WARP }, 8>();
@@ -53,7 +55,8 @@ pub unsafe fn run<K: Key>(src: Global<u8>, planes: Global<u8>, nans: Global<u8>,
     }
 }
 
-/// The whole warp calls this together.
+/// Writes one patch's planes, the most significant first. Lane `n` keeps plane `n`, so that the store is coalesced. The
+/// whole warp calls this together.
 #[inline(always)]
 unsafe fn write_planes<K: Key>(key: K, words: Global<u32>, lane: u32) {
     let bits = K::BITS.min(WARP);

@@ -1,12 +1,13 @@
-//! Samples in the form in which one instruction compares them.
+//! Keys in registers, in a form that one min or max instruction compares.
 //!
-//! A *cell* holds one sample, or two bytes as a pair of tiny `f16`. Memory is read in *quads* of four adjacent samples.
+//! A *key* is a sample mapped so that it sorts in the wanted order; `spec/key.rs` defines the mapping. A *pack* is one
+//! register's worth of keys. Memory is read in *quads* of four adjacent samples.
 
 use super::spec::key::{Key, Ordered};
 use crate::simt::{self, Global, permute};
 use core::array::from_fn;
 
-/// Four samples, in as many words as they need.
+/// Four adjacent samples as they lie in memory. They fill 1, 2, 4 or 8 of the words, and LLVM drops the others.
 #[derive(Clone, Copy)]
 pub struct SampleQuad([u32; 8]);
 
@@ -62,28 +63,31 @@ impl SampleQuad {
     }
 }
 
-/// `flip` is that of the keys. Where a cell has one sample, the second of two is ignored.
+/// One key, or two keys of `u8`. Every method's `flip` is the mask that [`Key::encode`] takes.
+///
+/// Methods that take or return two samples, or two rows, ignore the second if the pack has one key.
 pub trait KeyPack: Ordered {
     type Sample: Key;
-    /// The samples in a cell.
-    const ROWS: usize = 1;
+    /// The number of keys in a pack.
+    const KEYS: usize = 1;
 
     fn new(samples: [Self::Sample; 2], flip: u64) -> Self;
     fn samples(self, flip: u64) -> [Self::Sample; 2];
 
-    /// The cells of a row's quad, to be compared with those of other rows.
+    /// Converts one row's quad to packs, for comparing with other rows. With two keys to a pack, those are adjacent
+    /// columns.
     #[inline(always)]
     fn from_quad(quad: SampleQuad, flip: u64) -> [Self; 4] {
         from_fn(|i| Self::new([quad.sample(i); 2], flip))
     }
 
-    /// A cell for each column of two [spread](Self::spread) rows.
+    /// Regroups two rows from [`from_quad`](Self::from_quad), so that pack `i` holds column `i` of both rows.
     #[inline(always)]
     fn pair_rows(upper: [Self; 4], _lower: [Self; 4]) -> [Self; 4] {
         upper
     }
 
-    /// The two rows of [stacked](Self::stack) cells.
+    /// Converts [paired rows](Self::pair_rows) back to samples: a quad for each of the two rows.
     #[inline(always)]
     fn to_quads(columns: [Self; 4], flip: u64) -> [SampleQuad; 2] {
         [SampleQuad::new::<Self::Sample>(from_fn(|i| columns[i].samples(flip)[0])); 2]
@@ -112,15 +116,16 @@ macro_rules! packs {
 }
 
 packs! {
-    /// Two keys of 8 bits.
+    /// Two 8-bit keys, one in each half. As `f16` they are subnormals that sort as the integers do, so `max.f16x2`
+    /// applies.
     U8KeyPair(u32) by simt::min_f16x2, simt::max_f16x2;
-    /// An `f32`, negated if the order is reversed.
+    /// An `f32`, negated if the order is reversed. The instructions propagate NaN.
     F32Key(f32) by simt::min_or_nan, simt::max_or_nan;
-    /// The key of an `f64`.
+    /// The integer key of an `f64`.
     F64Key(u64) by least_or_nan, u64::max;
 }
 
-/// NaN has the greatest key, which wraps round to the least.
+/// A minimum that propagates NaN. NaN has the greatest key, and adding 1 wraps that to the least.
 #[inline(always)]
 fn least_or_nan(a: u64, b: u64) -> u64 {
     a.wrapping_add(1).min(b.wrapping_add(1)).wrapping_sub(1)
@@ -128,7 +133,7 @@ fn least_or_nan(a: u64, b: u64) -> u64 {
 
 impl KeyPack for U8KeyPair {
     type Sample = u8;
-    const ROWS: usize = 2;
+    const KEYS: usize = 2;
 
     #[inline(always)]
     fn new([upper, lower]: [u8; 2], flip: u64) -> Self {
@@ -141,7 +146,8 @@ impl KeyPack for U8KeyPair {
         [word as u8, (word >> 16) as u8]
     }
 
-    /// The first two cells hold all four samples.
+    /// Packs 0 and 1 hold all four samples. Packs 2 and 3 repeat them and are never used, so LLVM drops the work on
+    /// them.
     #[inline(always)]
     fn from_quad(quad: SampleQuad, flip: u64) -> [Self; 4] {
         [0x4140, 0x4342, 0x4140, 0x4342].map(|bytes| Self(permute(quad.0[0] ^ flip as u32, 0, bytes)))
@@ -159,7 +165,7 @@ impl KeyPack for U8KeyPair {
     }
 }
 
-/// A key of 16 bits.
+/// A 16-bit key, zero-extended.
 #[derive(Clone, Copy)]
 #[repr(transparent)]
 pub struct U16Key(u32);
@@ -175,7 +181,8 @@ impl Ordered for U16Key {
         Self(self.0.max(other.0))
     }
 
-    /// Comparisons keep their unit busy, and the adders of floats are idle. As a subnormal float, a key adds exactly.
+    /// The maximum is `a - min + b`, computed on the floating-point pipe, which is idle while the integer pipe is the
+    /// bottleneck. Read as subnormal floats, 16-bit keys add exactly.
     #[inline(always)]
     fn sorted(self, other: Self) -> [Self; 2] {
         let least = self.least(other);

@@ -1,4 +1,5 @@
-//! Medians, minima, maxima and any other rank.
+//! Rank filters: medians, minima, maxima and any other rank. docs/internals/rank-filters.md says which kernel serves
+//! which window.
 
 mod bit_planes;
 mod keys;
@@ -8,7 +9,7 @@ mod source;
 mod tile;
 mod van_herk;
 
-/// The unsigned integer of so many bytes, and the cell for such samples.
+/// The unsigned integer type for samples of this many bytes.
 macro_rules! key {
     (1) => {
         u8
@@ -24,6 +25,7 @@ macro_rules! key {
     };
 }
 
+/// The [`keys::KeyPack`] for samples of this many bytes.
 macro_rules! pack {
     (1) => {
         $crate::ops::rank::keys::U8KeyPair

@@ -1,12 +1,23 @@
-//! Finds any rank in any window, a bit at a time, from bit planes.
+//! Any rank of any window, by radix selection on bit planes. `bit_planes.rs` has written the planes.
 //!
-//! A warp has a patch of outputs. Their windows all lie in the same few patches of the source, so the lanes read the same
-//! words, and differ only in their masks of the samples that are still candidates. For each bit, from the highest:
+//! For one output, the key is found one bit at a time, from the most significant:
 //!
-//! 1. Count the candidates that have the bit, 32 samples in an instruction.
-//! 2. If the sought one is among them, they stay. If not, the others do.
+//! ```text
+//! candidates = the samples in the window          one bit for each sample
+//! above      = how many samples sort after the wanted one
+//! for each bit plane:
+//!     ones  = candidates & plane
+//!     count = popcount(ones)                      32 samples in one instruction
+//!     if above < count:  the key's bit is 1;  candidates = ones
+//!     else:              the key's bit is 0;  candidates &= !plane;  above -= count
+//! ```
 //!
-//! Where a window has too many words for a thread's registers, a team of warps shares them and adds up its counts.
+//! A warp computes one *patch* of 8x4 outputs, a lane for each. One word of a plane also covers an 8x4 patch, of the
+//! source. All 32 windows lie within the same few source patches, so every lane reads the same words, as a broadcast
+//! from shared memory. Only the lanes' candidate masks differ.
+//!
+//! A thread keeps up to [`WARP_WORDS`] masks in registers. A larger window is split among `args.window_warps` warps,
+//! which add their counts in shared memory.
 
 use super::spec::{
     args::{PATCH_HEIGHT, PATCH_WIDTH, RadixSelectArgs, WARP_WORDS},
@@ -18,19 +29,20 @@ use crate::{
 };
 use core::array::from_fn;
 
+/// One word for each source patch that this warp covers.
 type WindowWords = [u32; WARP_WORDS];
 
-/// A warp's part of a search.
+/// One warp's part of the selection.
 struct RadixSearch<'a> {
     args: &'a RadixSelectArgs,
-    /// Eight planes of the warp's words.
+    /// This warp's staging area: eight planes of [`WARP_WORDS`] words.
     staged: Shared<u32>,
-    /// Where the team adds up this lane's next count.
+    /// Where the warps that share the window add up this lane's next count. Each round has its own zeroed counter.
     counter: Shared<u32>,
     candidates: WindowWords,
 }
 
-/// The grid's x counts rows of patches, within them blocks, and within those channels.
+/// The grid's x is the index `[row of patches][block along that row][channel]`.
 #[inline(always)]
 pub unsafe fn run(
     planes: Global<u8>,
@@ -51,7 +63,8 @@ pub unsafe fn run(
         return;
     }
 
-    // Each lane fetches one word of the window for the whole warp.
+    // Each lane is responsible for loading one source patch's planes, for the whole warp. Lanes 16 to 31 repeat the
+    // patches of lanes 0 to 15, and load the other four planes of each byte.
     let table = table.cast::<u32>();
     let word = window_warp * args.words + (lane % WARP_WORDS as u32).min(args.words - 1);
     let [x, y, z, _] = table.at(word as usize).read().to_le_bytes().map(u32::from);
@@ -75,7 +88,7 @@ pub unsafe fn run(
 }
 
 impl<'a> RadixSearch<'a> {
-    /// The whole team calls this and the other methods together.
+    /// Loads the window's masks. All the warps that share a window call this, and each other method, together.
     #[inline(always)]
     unsafe fn start(args: &'a RadixSelectArgs, masks: Global<u32>, warp: u32, lane: u32) -> Self {
         let shared = simt::dynamic_shared().cast::<u32>();
@@ -98,7 +111,8 @@ impl<'a> RadixSearch<'a> {
         }
     }
 
-    /// Whether the window has a bit of the plane of which `word` is this lane's.
+    /// Whether a plane has any bit set within this lane's window. `word` is the plane's word for this lane's source
+    /// patch.
     #[inline(always)]
     unsafe fn has_any(&mut self, word: Global<u32>, lane: u32) -> bool {
         if lane < WARP_WORDS as u32 {
@@ -108,7 +122,8 @@ impl<'a> RadixSearch<'a> {
         self.count(0, &mut [0; _]) > 0
     }
 
-    /// The key that is sought. `planes` are those of this lane's word.
+    /// Selects the key. `planes` are those of this lane's source patch. They are staged eight at a time, and the next
+    /// eight are loaded meanwhile.
     #[inline(always)]
     unsafe fn find(&mut self, planes: Global<[u32; 4]>, lane: u32) -> u64 {
         let (half, word) = (lane / WARP_WORDS as u32, lane % WARP_WORDS as u32);
@@ -137,7 +152,8 @@ impl<'a> RadixSearch<'a> {
         key
     }
 
-    /// Counts the whole team's candidates that are set in a staged plane. This warp's go to `ones`.
+    /// Counts the candidates that are set in a staged plane, over the whole window. Leaves this warp's part of them in
+    /// `ones`.
     #[inline(always)]
     unsafe fn count(&mut self, plane: i32, ones: &mut WindowWords) -> u32 {
         let (mut singles, mut pairs) = (0, 0);
@@ -147,7 +163,8 @@ impl<'a> RadixSearch<'a> {
                     self.staged.at(plane * WARP_WORDS as i32 + first as i32).cast::<[u32; 4]>().read();
                 let [a, b, c, d] = from_fn(|i| self.candidates[first + i] & words[i]);
                 (ones[first], ones[first + 1], ones[first + 2], ones[first + 3]) = (a, b, c, d);
-                // Counting bits takes four times as long as logic, so a full adder turns three words into two.
+                // `popc` has a quarter of the throughput of logic, so a carry-save adder first turns three words into
+                // two.
                 singles += (a ^ b ^ c).count_ones() + d.count_ones();
                 pairs += (a & b | c & (a | b)).count_ones();
             }

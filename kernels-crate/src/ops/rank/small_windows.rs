@@ -1,4 +1,5 @@
-//! Windows of up to 7x7. Each thread walks down one column of a [`KeyTile`].
+//! Rank filters of windows up to 7x7. A block stages a [`KeyTile`] in shared memory, and each thread computes one
+//! column of it.
 
 use super::{
     keys::KeyPack,
@@ -11,7 +12,7 @@ use super::{
 use crate::simt::{self, Global};
 use core::array::from_fn;
 
-/// The median of a square.
+/// The median of a `TAPS` by `TAPS` square, by selection networks.
 #[inline(always)]
 pub unsafe fn median<C: KeyPack, const TAPS: usize, const RESIDENT: usize>(
     src: Global<u8>,
@@ -19,7 +20,7 @@ pub unsafe fn median<C: KeyPack, const TAPS: usize, const RESIDENT: usize>(
     args: &RankTileArgs,
 ) {
     simt::launch_bounds::<TILE_COLUMNS, RESIDENT>();
-    // The order is never reversed, so only `i16` has a bit to flip.
+    // A median never reverses the order, so only `i16` has a bit to flip. A constant 0 saves the other types an XOR.
     let flip = if size_of::<C::Sample>() == 2 { args.flip } else { 0 };
     let tile = KeyTile::<C, TAPS>::stage(src, args, flip);
     if !tile.has_outputs() {
@@ -37,7 +38,8 @@ pub unsafe fn median<C: KeyPack, const TAPS: usize, const RESIDENT: usize>(
     }
 }
 
-/// The greatest key of a 3x3 square.
+/// The maximum of a 3x3 square: first along each row, and then down. Two adjacent outputs share two of their three
+/// rows.
 #[inline(always)]
 pub unsafe fn max_3x3<C: KeyPack>(src: Global<u8>, dst: Global<u8>, args: &RankTileArgs) {
     simt::launch_bounds::<TILE_COLUMNS, 6>();
@@ -56,7 +58,8 @@ pub unsafe fn max_3x3<C: KeyPack>(src: Global<u8>, dst: Global<u8>, args: &RankT
     }
 }
 
-/// The greatest key under any footprint.
+/// The maximum under any footprint within 7x7. The loop visits each set bit of `args.footprint_bits` once, for all of
+/// the thread's outputs together.
 #[inline(always)]
 pub unsafe fn max_footprint<C: KeyPack>(src: Global<u8>, dst: Global<u8>, args: &RankTileArgs) {
     simt::launch_bounds::<TILE_COLUMNS, 4>();

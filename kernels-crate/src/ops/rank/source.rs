@@ -1,4 +1,4 @@
-//! A block's image, with what lies beyond its edges.
+//! Addresses in the image of the batch that this block works on, with border handling.
 
 use super::{
     keys::SampleQuad,
@@ -6,6 +6,7 @@ use super::{
 };
 use crate::simt::{self, Global};
 
+/// The source image that the grid's z selects.
 #[derive(Clone, Copy)]
 pub struct BorderedImage<'a, K> {
     image: Global<K>,
@@ -18,19 +19,20 @@ impl<'a, K: Key> BorderedImage<'a, K> {
         Self { image: batch.skip(i64::from(simt::block_index()[2]) * args.src_image).cast(), args }
     }
 
-    /// The samples of a row.
+    /// The number of samples in a row.
     #[inline(always)]
     pub fn row_len(&self) -> i32 {
         self.args.x.len * self.args.channels
     }
 
-    /// Whether every fourth sample of each row starts an aligned quad.
+    /// Whether every quad that starts at a multiple of 4 samples is aligned for a vector load.
     #[inline(always)]
     pub fn is_aligned(&self) -> bool {
         (self.image.address() as u32 | self.args.src_row) & (SampleQuad::alignment::<K>() - 1) == 0
     }
 
-    /// The sample of a row that stands for sample `x`, which may lie outside. Beyond a constant border it is any.
+    /// Maps column `x`, which may lie outside the row, to the column that the border rule gives. With a constant
+    /// border, the result is merely a valid column.
     #[inline(always)]
     pub fn column(&self, x: i32) -> u32 {
         if self.has_column(x) {
@@ -52,14 +54,14 @@ impl<'a, K: Key> BorderedImage<'a, K> {
         (y >= 0) & (y + count <= self.args.y.len)
     }
 
-    /// Where a sample that is inside the image lies.
+    /// The address of a sample that is inside the image.
     #[inline(always)]
     pub fn at(&self, y: i32, column: u32) -> Global<K> {
         self.image.at(column as usize).stepped(y as u32, self.args.src_row)
     }
 }
 
-/// Where sample `x` of row `y` of this block's output lies.
+/// The address of column `x` of row `y`, in the output image that the grid's z selects.
 #[inline(always)]
 pub fn target<K: Key>(batch: Global<u8>, args: &RankTileArgs, y: i32, x: i32) -> Global<K> {
     let image = batch.skip(i64::from(simt::block_index()[2]) * args.dst_image);

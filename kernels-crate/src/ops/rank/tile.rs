@@ -1,17 +1,17 @@
-//! A tile of cells in shared memory, for small windows.
+//! A tile of keys with its halo in shared memory, for small windows.
 //!
 //! ```text
-//!          margin      256 samples, a thread each      margin
+//!          MARGIN     256 columns, one for each thread   MARGIN
 //!        ┌────────┬──────────────────────────────────┬────────┐
-//!  reach │        │                                  │        │
-//!        │        ├──────────────────────────────────┤        │   With bytes, each cell also holds
-//!     16 │  side  │          the outputs             │  side  │   the sample 16 rows further down.
-//!        │        ├──────────────────────────────────┤        │
-//!  reach │        │                                  │        │
+//! radius │        │             top halo             │        │
+//!        │  left  ├──────────────────────────────────┤ right  │   With `u8`, each pack also holds the
+//!     16 │  halo  │           the outputs            │  halo  │   sample 16 rows further down, so a
+//!        │        ├──────────────────────────────────┤        │   block has 32 rows of outputs.
+//! radius │        │           bottom halo            │        │
 //!        └────────┴──────────────────────────────────┴────────┘
 //! ```
 //!
-//! Channels stay interleaved, so the taps of a row are `channels` cells apart.
+//! Channels stay interleaved, so horizontal neighbours are `channels` packs apart.
 
 use super::{
     keys::{KeyPack, SampleQuad},
@@ -24,20 +24,21 @@ use super::{
 use crate::simt::{self, Global, Shared};
 use core::array::from_fn;
 
+/// The columns that are reserved for each side's halo.
 const MARGIN: usize = TILE_RADIUS * TILE_CHANNELS;
-/// Cells from row to row.
+/// The row stride, in packs.
 pub const PITCH: usize = TILE_COLUMNS + 2 * MARGIN;
 const QUADS: usize = TILE_COLUMNS / 4;
-/// The most rows of which a thread reads a quad.
+/// The most quads that one thread loads. The block loads four rows at a time.
 const TURNS: usize = (TILE_ROWS + 2 * TILE_RADIUS).div_ceil(4);
 
-/// For windows of `TAPS` by `TAPS`.
+/// The tile for windows of `TAPS` by `TAPS`.
 pub struct KeyTile<'a, C: KeyPack, const TAPS: usize> {
     packs: Shared<C>,
     source: BorderedImage<'a, C::Sample>,
     args: &'a RankTileArgs,
     flip: u64,
-    /// Its first sample and row of the output.
+    /// The column and the row of the tile's first output.
     left: i32,
     top: i32,
 }
@@ -46,7 +47,7 @@ impl<'a, C: KeyPack, const TAPS: usize> KeyTile<'a, C, TAPS> {
     const RADIUS: usize = TAPS / 2;
     const ROWS: usize = TILE_ROWS + TAPS - 1;
 
-    /// Fills this block's tile, in the launch's shared memory. The whole block calls this together.
+    /// Fills this block's tile in dynamic shared memory. The whole block calls this together.
     #[inline(always)]
     pub unsafe fn stage(src: Global<u8>, args: &'a RankTileArgs, flip: u64) -> Self {
         let [across, down, _] = simt::block_index();
@@ -56,11 +57,11 @@ impl<'a, C: KeyPack, const TAPS: usize> KeyTile<'a, C, TAPS> {
             args,
             flip,
             left: (across as usize * TILE_COLUMNS) as i32,
-            top: (down as usize * TILE_ROWS * C::ROWS) as i32,
+            top: (down as usize * TILE_ROWS * C::KEYS) as i32,
         };
         let has_columns = tile.left + TILE_COLUMNS as i32 <= tile.source.row_len();
         let has_rows =
-            tile.source.has_rows(tile.source_row(0, 0), (Self::ROWS + (C::ROWS - 1) * TILE_ROWS) as i32);
+            tile.source.has_rows(tile.source_row(0, 0), (Self::ROWS + (C::KEYS - 1) * TILE_ROWS) as i32);
         if has_columns & tile.source.is_aligned() & (has_rows | (args.constant == 0)) {
             tile.stage_by_quads(has_rows)
         } else {
@@ -70,7 +71,7 @@ impl<'a, C: KeyPack, const TAPS: usize> KeyTile<'a, C, TAPS> {
         tile
     }
 
-    /// The corner of this thread's first window.
+    /// The top left corner of this thread's first window.
     #[inline(always)]
     pub unsafe fn corner(&self) -> Shared<C> {
         self.packs.at(simt::thread_index() as i32 - Self::RADIUS as i32 * self.args.channels)
@@ -82,16 +83,17 @@ impl<'a, C: KeyPack, const TAPS: usize> KeyTile<'a, C, TAPS> {
         self.left + (simt::thread_index() as i32) < self.source.row_len()
     }
 
-    /// What writes this thread's results, given in order from the top.
+    /// A closure that stores this thread's results, which must come in order from the top.
     #[inline(always)]
     pub unsafe fn writer(&self, dst: Global<u8>) -> impl FnMut(C) {
         let (stride, flip, rows) = (self.args.dst_row, self.flip, self.args.rows - self.top);
         let first = target::<C::Sample>(dst, self.args, self.top, self.left + simt::thread_index() as i32);
         let mut row = 0;
         move |pack: C| {
-            // A branch for each store would cost more than the few results that nobody wants.
+            // Without this, LLVM would sink the computation into the bounds check. A predicated store is cheaper than
+            // that branch.
             simt::keep(pack);
-            for half in 0..C::ROWS {
+            for half in 0..C::KEYS {
                 let row = row + (half * TILE_ROWS) as i32;
                 if row < rows {
                     first.stepped(row as u32, stride).write(pack.samples(flip)[half]);
@@ -101,19 +103,20 @@ impl<'a, C: KeyPack, const TAPS: usize> KeyTile<'a, C, TAPS> {
         }
     }
 
-    /// The row of the source in one half of row `row` of the tile.
+    /// The source row that belongs in row `row` of the tile. `half` selects the first or the second key of a pack.
     #[inline(always)]
     fn source_row(&self, row: i32, half: usize) -> i32 {
-        self.args.top + self.top - Self::RADIUS as i32 + row + (half % C::ROWS * TILE_ROWS) as i32
+        self.args.top + self.top - Self::RADIUS as i32 + row + (half % C::KEYS * TILE_ROWS) as i32
     }
 
-    /// The cell for sample `x` of the image's rows, which `column` stands for.
+    /// Loads the pack for tile row `row` and image column `x`. `column` is `x` after the border rule.
     #[inline(always)]
     unsafe fn pack(&self, row: i32, x: i32, column: u32) -> C {
         let sample = |half: usize| {
             let y = self.source_row(row, half);
             let sample = self.source.at(self.args.y.source(y), column).read();
-            // The compiler would choose between the two addresses, and keep the fill in local memory.
+            // Without this, LLVM would select between the sample's address and the fill's, which puts the fill in local
+            // memory.
             simt::keep(sample);
             let is_inside = self.args.y.contains(y) & self.source.has_column(x);
             if is_inside | (self.args.constant == 0) { sample } else { Key::from_word(self.args.fill) }
@@ -121,7 +124,8 @@ impl<'a, C: KeyPack, const TAPS: usize> KeyTile<'a, C, TAPS> {
         C::new(from_fn(sample), self.flip)
     }
 
-    /// All reads start before the first is needed. Without `has_rows`, the border is not constant.
+    /// The fast path, with vector loads. All loads are issued before any is used. Unless `has_rows`, the border must
+    /// not be constant.
     #[inline(always)]
     unsafe fn stage_by_quads(&self, has_rows: bool) {
         let x = (simt::thread_index() % QUADS as u32 * 4) as i32;
@@ -134,7 +138,7 @@ impl<'a, C: KeyPack, const TAPS: usize> KeyTile<'a, C, TAPS> {
         }
         let mut quads = [[SampleQuad::new([0_u8; 4]); 2]; TURNS];
         for turn in 0..turns {
-            for half in 0..C::ROWS {
+            for half in 0..C::KEYS {
                 quads[turn][half] =
                     SampleQuad::read(self.source.at(rows[turn][half], (self.left + x) as u32));
             }
@@ -154,6 +158,7 @@ impl<'a, C: KeyPack, const TAPS: usize> KeyTile<'a, C, TAPS> {
         }
     }
 
+    /// The path for unaligned rows and for the image's edges: each thread loads its own column, a sample at a time.
     #[inline(always)]
     unsafe fn stage_by_samples(&self, is_inside: bool) {
         let x = self.left + simt::thread_index() as i32;
@@ -170,7 +175,7 @@ impl<'a, C: KeyPack, const TAPS: usize> KeyTile<'a, C, TAPS> {
         self.stage_side_halos();
     }
 
-    /// The first few warps take a cell each.
+    /// Fills the left and right halos, one pack for each thread.
     #[inline(always)]
     unsafe fn stage_side_halos(&self) {
         let mut index = simt::thread_index();

@@ -1,14 +1,83 @@
-//! The greatest key in a box: down the columns in registers, and then along the rows through shared memory.
+//! The maximum filter of a rectangular window (grey dilation), in one launch.
 //!
-//! A thread has four adjacent samples of `ROWS` rows. Their windows share a core, as in van Herk's method:
+//! The kernel compares *keys*: samples mapped so that they sort in the wanted order (`keys.rs`). A minimum filter is
+//! the same kernel on reversed keys. A *sample* is one channel of one pixel, and channels are interleaved. A *column*
+//! here is a column of samples, so horizontal neighbours are `channels` columns apart.
+//!
+//! # The naive algorithm
 //!
 //! ```text
-//! source rows   0 .. ROWS-1 | ROWS-1 .. taps | taps .. taps+ROWS-1
-//! output 0      all of them |    the core    |
-//! output i        from i on |    the core    | the first i
+//! for each output (y, x):
+//!     out[y][x] = max over dy in 0..y.taps, dx in 0..x.taps of
+//!                 src[y - y.lead + dy][x + (dx - x.lead) * channels]
 //! ```
 //!
-//! Along the rows, each round joins four spans into one, so a box of 64 takes three rounds.
+//! That is `y.taps * x.taps` loads and comparisons for each output. `lead` is the number of taps before the anchor.
+//!
+//! # The optimisations
+//!
+//! **1. Separate the axes.** The maximum of a rectangle is the horizontal maximum of its columns' vertical maxima.
+//! [`vertical_pass`] reads global memory and leaves its results in registers. [`horizontal_pass`] then combines the
+//! results of neighbouring threads through shared memory, and [`write`] stores them.
+//!
+//! **2. Give each thread 4 adjacent columns of `ROWS` rows,** where `ROWS` is 8 or 16. A row of four samples, a *quad*,
+//! is one vector load, and a warp's loads are coalesced. A block is one row of threads. It writes `ROWS` rows of
+//! `block_samples` samples, and reads a halo on both sides:
+//!
+//! ```text
+//!          |<- left halo ->|<------ block_samples ------>|<- right halo ->|
+//! reads    | thread 0 | thread 1 | thread 2 |     ...     | the last thread |
+//! writes                   | thread 0 | thread 1 |  ...  |
+//! ```
+//!
+//! A thread's reads thus start one left halo before its outputs. After the horizontal pass, its registers hold the
+//! maxima of the windows that *start* at its columns, which are its outputs. The last threads write nothing: they only
+//! supply the right halo.
+//!
+//! **3. Share the vertical work between a thread's outputs,** as van Herk and Gil-Werman do ([`van_herk_maxima`]).
+//! Output `i` needs the source rows `i..i + taps`. All `ROWS` windows contain the *core*, `ROWS - 1..taps`. With `ROWS`
+//! = 4 and `taps` = 6, for the picture's sake:
+//!
+//! ```text
+//! source row   0 1 2 3 4 5 6 7 8
+//! output 0     s s s C C C           C: the core, whose maximum is found once
+//! output 1       s s C C C p         s: a running maximum upwards from the core (the suffix)
+//! output 2         s C C C p p       p: a running maximum downwards from the core (the prefix)
+//! output 3           C C C p p p
+//! ```
+//!
+//! Each source row is loaded once, and `ROWS` outputs take about `taps + 2 * ROWS` comparisons. A window of fewer than
+//! 8 rows has no core, and is built by doubling instead ([`doubling_maxima`]).
+//!
+//! **4. Grow the horizontal window fourfold in each round.** Before a round, each column holds the maximum of the
+//! `span` pixels that start at it. The round combines up to four such spans. Counting a sample twice does not change a
+//! maximum, so the last span is moved left to end with the window. A width of 64 takes three rounds. For a width of 11:
+//!
+//! ```text
+//! pixel               0 1 2 3 4 5 6 7 8 9 10
+//! round 1, span 1     a b c d                   column 0 now covers the pixels 0..4
+//! round 2, span 4     a a a a b b b b
+//!                                   c c c c     `c` starts at 7, not 8; column 0 now covers 0..11
+//! ```
+//!
+//! **5. Compare two `u8` keys in one instruction.** A register, a [`KeyPack`], holds two such keys, and one key of any
+//! wider type. In the vertical pass the two keys are adjacent columns, as they lie in memory. The horizontal pass
+//! shifts by single columns, so before that pass the keys are regrouped into *paired rows*: the same column of rows
+//! `2n` and `2n + 1`. Only the first `ROWS / C::KEYS` entries of a [`ThreadKeys`] are then in use.
+//!
+//! **6. Keep the loads aligned.** The left halo need not be a multiple of 4 samples, so the reads start up to 3 samples
+//! earlier still ([`misalignment`]). The first horizontal round shifts the results back.
+//!
+//! **7. Keep borders out of the inner loop.** A replicated border only repeats samples that the window has already.
+//! Rows outside the image are therefore clamped to its edge, and columns outside it get the least key, `args.fill`.
+//! With a constant border, `args.fill` is the constant, and it is also combined into the windows that cross the top or
+//! the bottom. Only a warp that needs reflected or wrapped samples, or whose quads are unaligned or straddle the row's
+//! end, loads sample by sample.
+//!
+//! # Other footprints
+//!
+//! The host splits a disk or a cross into rectangles, and launches this kernel for each. Every launch but the first has
+//! `args.accumulates` set, and takes the maximum with what the output already holds.
 
 use super::{
     keys::{KeyPack, SampleQuad},
@@ -24,12 +93,13 @@ use crate::{
 };
 use core::array::from_fn;
 
-/// The rows of the core that are read at once, for a block of so many `rows`.
-const fn batch_rows(rows: usize) -> usize {
+/// The number of core rows whose loads are in flight together, for a thread of `rows` output rows. More would spill.
+const fn core_batch_rows(rows: usize) -> usize {
     if rows == 16 { 12 } else { 7 }
 }
 
-/// The blocks that are to fit on a multiprocessor.
+/// The number of resident blocks to ask for, by the bytes of a sample and a thread's output rows. It limits the
+/// registers.
 pub const fn resident(size: usize, rows: usize) -> usize {
     match (size, rows) {
         (1, 8) => 4,
@@ -40,67 +110,73 @@ pub const fn resident(size: usize, rows: usize) -> usize {
     }
 }
 
-/// Four adjacent cells of each row.
+/// A thread's keys, indexed as `[row][column]`.
 type ThreadKeys<C, const ROWS: usize> = [[C; 4]; ROWS];
 
-/// The box has fewer than `ROWS` rows if it `IS_LOW`, and else at least as many.
+/// The kernel. `IS_SHORT` is for windows of fewer than 8 rows, and needs `ROWS` = 8. Otherwise `args.y.taps >= ROWS`.
 #[inline(always)]
-pub unsafe fn run<C: KeyPack, const ROWS: usize, const IS_LOW: bool, const RESIDENT: usize>(
+pub unsafe fn run<C: KeyPack, const ROWS: usize, const IS_SHORT: bool, const RESIDENT: usize>(
     src: Global<u8>,
     dst: Global<u8>,
     args: &RankTileArgs,
 ) {
     simt::launch_bounds::<VAN_HERK_THREADS, RESIDENT>();
     let source = BorderedImage::<C::Sample>::new(src, args);
-    let mut packs = down_columns::<C, ROWS, IS_LOW>(&source, args);
-    along_rows(&mut packs, args, skew(args));
+    let mut packs = vertical_pass::<C, ROWS, IS_SHORT>(&source, args);
+    horizontal_pass(&mut packs, args, misalignment(args));
     let [top, x] = first_output::<ROWS>(args);
     if 4 * (simt::thread_index() as i32) < args.block_samples {
         write::<C, ROWS>(packs, target(dst, args, top, x), args, args.rows - top, source.row_len() - x);
     }
 }
 
-/// The row and the sample of this thread's first output. Each use finds them again, which frees their registers.
+/// The `[row, column]` of this thread's first output, within the launch's output.
+///
+/// The indices are opaque to LLVM, so each caller recomputes this, and no register holds it through the passes.
 #[inline(always)]
 fn first_output<const ROWS: usize>(args: &RankTileArgs) -> [i32; 2] {
-    let [across, down, thread] = [simt::block_index()[0], simt::block_index()[1], simt::thread_index()]
+    let [block_x, block_y, thread] = [simt::block_index()[0], simt::block_index()[1], simt::thread_index()]
         .map(|index| simt::opaque(index as i32));
-    [down * ROWS as i32, across * args.block_samples + 4 * thread]
+    [block_y * ROWS as i32, block_x * args.block_samples + 4 * thread]
 }
 
-/// Reads start at a whole quad, this many samples before the first window.
+/// The extra samples, 0 to 3, by which the left halo is widened to a multiple of 4.
 #[inline(always)]
-fn skew(args: &RankTileArgs) -> i32 {
+fn misalignment(args: &RankTileArgs) -> i32 {
     -(args.x.lead * args.channels) & 3
 }
 
-/// The row and the sample of this thread's first read.
+/// The `[row, column]` of this thread's first load, within the source image. Either may lie outside the image.
 #[inline(always)]
 fn first_read<const ROWS: usize>(args: &RankTileArgs) -> [i32; 2] {
     let [top, x] = first_output::<ROWS>(args);
-    [args.top + top - args.y.lead, x - args.x.lead * args.channels - skew(args)]
+    [args.top + top - args.y.lead, x - args.x.lead * args.channels - misalignment(args)]
 }
 
-/// The greatest of each window of this thread's four columns, as stacked cells.
+/// The vertical maximum of each of this thread's `ROWS` windows in each of its four columns, as paired rows.
 #[inline(always)]
-unsafe fn down_columns<C: KeyPack, const ROWS: usize, const IS_LOW: bool>(
+unsafe fn vertical_pass<C: KeyPack, const ROWS: usize, const IS_SHORT: bool>(
     source: &BorderedImage<C::Sample>,
     args: &RankTileArgs,
 ) -> ThreadKeys<C, ROWS> {
     let [y, x] = first_read::<ROWS>(args);
     let (taps, row_len) = (args.y.taps, source.row_len());
-    // Where the border clamps, what lies outside the row is replaced below, and any quad will do for it.
-    let is_replaced = |x: i32| {
+    // A `slope` of 0 means a replicated or a constant border. A column outside the row takes the fill with those
+    // borders, and with any border if it lies past the last window. What is loaded for such a column is overwritten
+    // below.
+    let takes_fill = |x: i32| {
         !source.has_column(x) & ((args.x.slope == 0) | (x >= row_len + args.x.trail() * args.channels))
     };
     let has_quad = source.has_column(x) & source.has_column(x + 3);
+    // Clamping a row index is right with those borders, and changes nothing if all the rows are inside the image.
     let may_clamp = (args.y.slope == 0) | source.has_rows(y, taps + ROWS as i32 - 1);
-    let by_quads =
-        may_clamp & source.is_aligned() & (row_len >= 4) & (has_quad | is_replaced(x) & is_replaced(x + 3));
+    let can_load_quads =
+        may_clamp & source.is_aligned() & (row_len >= 4) & (has_quad | takes_fill(x) & takes_fill(x + 3));
 
-    let mut best: ThreadKeys<C, ROWS> = if Warp::full().all(by_quads) {
+    // The whole warp takes one branch, because `van_herk_maxima` has warp barriers.
+    let mut maxima: ThreadKeys<C, ROWS> = if Warp::full().all(can_load_quads) {
         let column = if has_quad { x as u32 } else { 0 };
-        slide::<C, ROWS, IS_LOW>(taps, |row| {
+        van_herk_maxima::<C, ROWS, IS_SHORT>(taps, |row| {
             C::from_quad(
                 SampleQuad::read(source.at(simt::opaque(y + row).min(args.y.len - 1).max(0), column)),
                 args.flip,
@@ -108,7 +184,7 @@ unsafe fn down_columns<C: KeyPack, const ROWS: usize, const IS_LOW: bool>(
         })
     } else {
         let columns: [u32; 4] = from_fn(|i| source.column(x + i as i32));
-        slide::<C, ROWS, IS_LOW>(taps, |row| {
+        van_herk_maxima::<C, ROWS, IS_SHORT>(taps, |row| {
             let first = source.at(args.y.source(simt::opaque(y + row)), 0);
             C::from_quad(SampleQuad::new(columns.map(|column| first.at(column as usize).read())), args.flip)
         })
@@ -116,70 +192,87 @@ unsafe fn down_columns<C: KeyPack, const ROWS: usize, const IS_LOW: bool>(
 
     let [y, x] = first_read::<ROWS>(args);
     let fill: C::Sample = Key::from_word(args.fill);
+    // A constant border above or below: clamping has left the constant out of the windows that cross the edge.
     if (args.constant != 0) & !source.has_rows(y, taps + ROWS as i32 - 1) {
         let fills = C::from_quad(SampleQuad::new([fill; 4]), args.flip);
-        best = from_fn(|row| {
-            if source.has_rows(y + row as i32, taps) { best[row] } else { greatest(best[row], fills) }
+        maxima = from_fn(|row| {
+            if source.has_rows(y + row as i32, taps) { maxima[row] } else { greatest(maxima[row], fills) }
         });
     }
-    let mut packs = best;
-    for row in 0..ROWS / C::ROWS {
-        packs[row] = C::pair_rows(best[C::ROWS * row], best[C::ROWS * row + C::ROWS - 1]);
+    // Regroup into paired rows. This changes nothing for keys wider than `u8`.
+    let mut packs = maxima;
+    for row in 0..ROWS / C::KEYS {
+        packs[row] = C::pair_rows(maxima[C::KEYS * row], maxima[C::KEYS * row + C::KEYS - 1]);
     }
     if !(source.has_column(x) & source.has_column(x + 3)) {
         let fill = C::new([fill; 2], args.flip);
-        packs = packs.map(|row| from_fn(|i| if is_replaced(x + i as i32) { fill } else { row[i] }));
+        packs = packs.map(|row| from_fn(|i| if takes_fill(x + i as i32) { fill } else { row[i] }));
     }
     packs
 }
 
+/// The maximum of two rows, column by column.
 #[inline(always)]
 fn greatest<C: KeyPack>(a: [C; 4], b: [C; 4]) -> [C; 4] {
     from_fn(|i| a[i].greatest(b[i]))
 }
 
-/// The greatest of `row(i..i + taps)`, for each `i`. The whole warp calls this together: its barriers stop the compiler
-/// from starting more reads than the registers hold.
+/// Optimisation 3: for each `i` below `ROWS`, the maximum of the source rows `i..i + taps`. `row` loads one source row.
+///
+/// The whole warp calls this together. The warp barriers exchange no data: they stop ptxas from hoisting all the loads
+/// to the top, which would spill registers.
 #[inline(always)]
-unsafe fn slide<C: KeyPack, const ROWS: usize, const IS_LOW: bool>(
+unsafe fn van_herk_maxima<C: KeyPack, const ROWS: usize, const IS_SHORT: bool>(
     taps: i32,
     row: impl Fn(i32) -> [C; 4],
 ) -> ThreadKeys<C, ROWS> {
-    if IS_LOW {
-        return slide_low(taps, row);
+    if IS_SHORT {
+        return doubling_maxima(taps, row);
     }
-    let mut best = [row(ROWS as i32 - 1); ROWS];
+    // The core's maximum goes to `maxima[ROWS - 1]`. The loop below overwrites the other entries.
+    let mut maxima = [row(ROWS as i32 - 1); ROWS];
     let mut next = ROWS as i32;
     while next < taps {
-        // Rows past the core repeat its last.
-        for i in 0..batch_rows(ROWS) as i32 {
-            best[ROWS - 1] = greatest(best[ROWS - 1], row((next + i).min(taps - 1)));
+        // A batch that runs past the core loads the core's last row again, which saves a branch for each load.
+        for i in 0..core_batch_rows(ROWS) as i32 {
+            maxima[ROWS - 1] = greatest(maxima[ROWS - 1], row((next + i).min(taps - 1)));
         }
-        next += batch_rows(ROWS) as i32;
+        next += core_batch_rows(ROWS) as i32;
     }
+    // The suffixes: `maxima[i]` becomes the maximum of the rows `i..taps`.
     for i in (0..ROWS - 1).rev() {
-        best[i] = greatest(row(i as i32), best[i + 1]);
+        maxima[i] = greatest(row(i as i32), maxima[i + 1]);
         if ROWS > 8 && i % 8 == 0 {
             simt::sync_warp();
         }
     }
-    let mut below = best[ROWS - 1];
+    // The prefixes: output `i` still lacks the rows `taps..taps + i`.
+    let mut prefix = maxima[ROWS - 1];
     for i in 1..ROWS {
-        below = greatest(below, row(taps + i as i32 - 1));
-        best[i] = greatest(best[i], below);
+        prefix = greatest(prefix, row(taps + i as i32 - 1));
+        maxima[i] = greatest(maxima[i], prefix);
         if ROWS > 8 && i == 7 {
             simt::sync_warp();
         }
     }
-    best
+    maxima
 }
 
-/// The same for 8 windows too low to have a core. They grow in up to four steps.
+/// As [`van_herk_maxima`], for 8 windows of 1 to 7 rows.
+///
+/// `maxima[i]` covers some rows from `i` on, at first one. `lengthen(by)` combines it with `maxima[i + by]`, and so
+/// covers `by` more. The length goes 1, 2, 4, 6 as far as `taps` allows, and an odd `taps` adds one more.
 #[inline(always)]
-fn slide_low<C: KeyPack, const ROWS: usize>(taps: i32, row: impl Fn(i32) -> [C; 4]) -> ThreadKeys<C, ROWS> {
-    const MOST: usize = 8 + 6;
-    let mut best: [[C; 4]; MOST] = from_fn(|i| row(if i < 8 { i as i32 } else { (i as i32).min(6 + taps) }));
-    let mut lengthen = |by: usize| (0..MOST - by).for_each(|i| best[i] = greatest(best[i], best[i + by]));
+fn doubling_maxima<C: KeyPack, const ROWS: usize>(
+    taps: i32,
+    row: impl Fn(i32) -> [C; 4],
+) -> ThreadKeys<C, ROWS> {
+    const SOURCE_ROWS: usize = 8 + 6;
+    // No window needs a row past `6 + taps`, so those entries load that row again.
+    let mut maxima: [[C; 4]; SOURCE_ROWS] =
+        from_fn(|i| row(if i < 8 { i as i32 } else { (i as i32).min(6 + taps) }));
+    let mut lengthen =
+        |by: usize| (0..SOURCE_ROWS - by).for_each(|i| maxima[i] = greatest(maxima[i], maxima[i + by]));
     if taps >= 2 {
         lengthen(1);
     }
@@ -192,58 +285,69 @@ fn slide_low<C: KeyPack, const ROWS: usize>(taps: i32, row: impl Fn(i32) -> [C; 
     if (taps >= 3) & (taps % 2 == 1) {
         lengthen(1);
     }
-    from_fn(|i| best[i % MOST])
+    from_fn(|i| maxima[i % SOURCE_ROWS])
 }
 
-/// Replaces each of the stacked `packs` by the greatest of the window that starts `skew` samples after it.
-/// The whole block calls this together.
+/// Optimisation 4: replaces each column of `packs`, which are paired rows, by the maximum of the `x.taps` pixels that
+/// start `misalignment` columns to its right. The whole block calls this together.
 #[inline(always)]
-unsafe fn along_rows<C: KeyPack, const ROWS: usize>(
+unsafe fn horizontal_pass<C: KeyPack, const ROWS: usize>(
     packs: &mut ThreadKeys<C, ROWS>,
     args: &RankTileArgs,
-    mut skew: i32,
+    mut misalignment: i32,
 ) {
     let mut span = 1;
     while span < args.x.taps {
         for column in 0..4 {
-            Exchange::<C, ROWS>::at(column as i32).write(from_fn(|row| packs[row][column]));
+            SharedColumn::<C, ROWS>::at(column as i32).write(from_fn(|row| packs[row][column]));
         }
         simt::sync_block();
-        // A thread has its own span already, unless that is skewed.
-        if skew != 0 {
-            Exchange::join(packs, skew, |_, other| other);
+        // The first of the four spans is already in this thread's registers, unless it must be shifted back
+        // (optimisation 6).
+        if misalignment != 0 {
+            SharedColumn::join(packs, misalignment, |_, other| other);
         }
         let mut start = span;
         while start < args.x.taps.min(4 * span) {
-            Exchange::join(packs, skew + start.min(args.x.taps - span) * args.channels, C::greatest);
+            SharedColumn::join(
+                packs,
+                misalignment + start.min(args.x.taps - span) * args.channels,
+                C::greatest,
+            );
             start += span;
         }
+        // The next round overwrites the shared memory that this round has read.
         simt::sync_block();
-        (span, skew) = (4 * span, 0);
+        (span, misalignment) = (4 * span, 0);
     }
 }
 
-/// A column of stacked cells in shared memory. Vectors lie by their place in the column, by the column's place in its
-/// quad, and by thread, so that no access has a bank conflict.
-struct Exchange<C, const ROWS: usize>(Shared<[u32; 4]>, core::marker::PhantomData<C>);
+/// One column of paired rows in shared memory, stored as 16-byte vectors.
+///
+/// The vectors are indexed as `[vector within the column][column within the quad][thread]`. In any one access, adjacent
+/// threads therefore touch adjacent vectors, and there are no bank conflicts.
+struct SharedColumn<C, const ROWS: usize>(Shared<[u32; 4]>, core::marker::PhantomData<C>);
 
-impl<C: KeyPack, const ROWS: usize> Exchange<C, ROWS> {
+impl<C: KeyPack, const ROWS: usize> SharedColumn<C, ROWS> {
+    /// The packs in one vector, and the vectors in one column.
     const IN_VECTOR: usize = 16 / size_of::<C>();
-    const VECTORS: usize = ROWS / C::ROWS / Self::IN_VECTOR;
+    const VECTORS: usize = ROWS / C::KEYS / Self::IN_VECTOR;
 
-    /// Combines each of this thread's `packs` with the one `offset` columns after it.
+    /// Combines each of this thread's four columns with the column in shared memory that is `offset` columns to its
+    /// right.
     #[inline(always)]
     unsafe fn join(packs: &mut ThreadKeys<C, ROWS>, offset: i32, combine: impl Fn(C, C) -> C) {
         for column in 0..4 {
             let other = Self::at(simt::opaque(offset) + column as i32).read();
-            for row in 0..ROWS / C::ROWS {
+            for row in 0..ROWS / C::KEYS {
                 packs[row][column] = combine(packs[row][column], other[row]);
                 simt::keep(packs[row][column]);
             }
         }
     }
 
-    /// The column `offset` after this thread's first. Past the block's end, any will do.
+    /// The column `offset` to the right of this thread's first. An offset past the block's last thread is clamped: only
+    /// threads that write nothing ask for one.
     #[inline(always)]
     unsafe fn at(offset: i32) -> Self {
         let threads = simt::block_size() as i32;
@@ -277,7 +381,8 @@ impl<C: KeyPack, const ROWS: usize> Exchange<C, ROWS> {
     }
 }
 
-/// Writes those of the stacked `packs` that are within `rows` rows of `samples` samples from `to`.
+/// Stores `packs`, which are paired rows, from `to` on. The output has `rows` rows and `samples` columns left from
+/// there.
 #[inline(always)]
 unsafe fn write<C: KeyPack, const ROWS: usize>(
     packs: ThreadKeys<C, ROWS>,
@@ -288,8 +393,9 @@ unsafe fn write<C: KeyPack, const ROWS: usize>(
 ) {
     let row_at = |row: usize| to.stepped(simt::opaque(row as i32) as u32, args.dst_row);
     let is_aligned = (to.address() as u32 | args.dst_row) & (SampleQuad::alignment::<C::Sample>() - 1) == 0;
+    // The usual case is one vector store for each row. At the output's edges, each sample is tested and stored alone.
     if is_aligned & (samples >= 4) & (rows >= ROWS as i32) {
-        return in_slabs(
+        return store_in_batches(
             packs,
             args,
             |row| SampleQuad::read(row_at(row)),
@@ -303,7 +409,7 @@ unsafe fn write<C: KeyPack, const ROWS: usize>(
             if is_wanted(row, column) { first.at(column).read() } else { Default::default() }
         }))
     };
-    in_slabs(packs, args, read, |row, quad| {
+    store_in_batches(packs, args, read, |row, quad| {
         let first = row_at(row);
         for column in 0..4 {
             if is_wanted(row, column) {
@@ -313,26 +419,26 @@ unsafe fn write<C: KeyPack, const ROWS: usize>(
     })
 }
 
-/// Has `write` take the quad of each row, after joining it with what `read` gives if the launch accumulates. That goes by
-/// slabs of rows, so that some reads overlap.
+/// Passes each output row's quad to `write`. If the launch accumulates, the quad is first combined with the output's
+/// present contents, which `read` loads. Rows go in batches, so that several of those loads are in flight together.
 #[inline(always)]
-fn in_slabs<C: KeyPack, const ROWS: usize>(
+fn store_in_batches<C: KeyPack, const ROWS: usize>(
     mut packs: ThreadKeys<C, ROWS>,
     args: &RankTileArgs,
     read: impl Fn(usize) -> SampleQuad,
     write: impl Fn(usize, SampleQuad),
 ) {
-    const SLAB: usize = 4;
-    for slab in 0..ROWS / C::ROWS / SLAB {
+    const BATCH: usize = 4;
+    for batch in 0..ROWS / C::KEYS / BATCH {
         if args.accumulates != 0 {
-            for index in SLAB * slab..SLAB * (slab + 1) {
-                let upper = C::from_quad(read(index * C::ROWS), args.flip);
-                let lower = if C::ROWS == 2 { C::from_quad(read(2 * index + 1), args.flip) } else { upper };
+            for index in BATCH * batch..BATCH * (batch + 1) {
+                let upper = C::from_quad(read(index * C::KEYS), args.flip);
+                let lower = if C::KEYS == 2 { C::from_quad(read(2 * index + 1), args.flip) } else { upper };
                 packs[index] = greatest(packs[index], C::pair_rows(upper, lower));
             }
         }
-        for row in SLAB * slab * C::ROWS..SLAB * (slab + 1) * C::ROWS {
-            write(row, C::to_quads(packs[row / C::ROWS], args.flip)[row % C::ROWS]);
+        for row in BATCH * batch * C::KEYS..BATCH * (batch + 1) * C::KEYS {
+            write(row, C::to_quads(packs[row / C::KEYS], args.flip)[row % C::KEYS]);
         }
     }
 }

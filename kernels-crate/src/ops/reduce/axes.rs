@@ -1,8 +1,10 @@
 //! Reductions along any axes.
 //!
-//! 1. A block walks its part of a group of tiles. Each thread adds each column of its patch to a share.
-//! 2. If the columns are of one result, the thread joins its shares.
-//! 3. The threads that have the same results join theirs, and the first of them writes the result or the part's state.
+//! 1. A block iterates over its part of a group of tiles. Each thread adds each column of its patches to an
+//!    accumulator.
+//! 2. If all the columns belong to one result, the thread joins its accumulators.
+//! 3. The threads that have the same results are one of the block's [`Segments`], and join their accumulators. The
+//!    segment's leader writes the result or, if there are several parts, this part's state.
 
 use super::{
     output::{write_result, write_state},
@@ -24,13 +26,15 @@ use crate::{
 };
 use core::{marker::PhantomData, mem::offset_of};
 
-/// The elements that are added at once where a patch is one run. Every patch has a multiple of it.
+/// The elements that are added in one call, when a whole patch belongs to one result. Every patch has a multiple of
+/// this.
 const RUN: usize = 8;
 
-/// A thread's share for each column.
+/// A thread's accumulator for each column of its patches.
 struct ColumnAccumulators<S, const COLUMNS: usize> {
     each: [S; COLUMNS],
-    /// Whether the walk [has runs](crate::spec::walk::Walk::has_runs), so that the first takes all the columns.
+    /// Whether the walk [has runs](crate::spec::walk::Walk::has_runs). The first accumulator then takes all the
+    /// columns.
     has_runs: bool,
 }
 
@@ -56,12 +60,12 @@ impl<T: Number, R: AxisReduction<T>> PackedAccumulator<T, R> {
     }
 }
 
-/// Reduces the elements of `args.input`.
+/// The kernel that reduces the elements of `args.input`.
 ///
 /// # Safety
 ///
-/// The grid is the groups by the parts, and `args.out` has room for all that they write. The dynamic shared memory has
-/// the words of every thread's shares.
+/// The grid's x is the group and its y is the part, and `args.out` has room for all that they write. The dynamic shared
+/// memory has room for every thread's accumulators.
 #[inline(always)]
 pub unsafe fn elements<
     T: Number,
@@ -79,7 +83,8 @@ pub unsafe fn elements<
         3 => simt::launch_bounds::<THREADS, 3>(),
         _ => simt::launch_bounds::<THREADS, 4>(),
     }
-    // With few threads, or small vectors, each needs the next patch in flight too.
+    // With low occupancy or narrow loads, a thread must also have the next patch in flight to saturate the memory
+    // system.
     let reads_ahead = resident == 2 || size_of::<T>() == 1;
     reduce::<T, R, ROWS, COLUMNS>(memory, args, HAS_RUNS, |accumulators, position| {
         let (pointer, index) = (
@@ -108,8 +113,9 @@ pub unsafe fn elements<
     })
 }
 
-/// Adds the whole patch at `pointer`, and as many more of the part's as are whole and follow it along the rows' axis.
-/// Finding those takes an addition each. Returns how many it has added.
+/// The inner loop. Adds the patch at `pointer`, which is wholly inside, and then this part's further patches along the
+/// rows' axis for as long as they are too. Each costs one addition of address arithmetic. Returns the number of patches
+/// added.
 #[inline(always)]
 unsafe fn add_whole_patches<T: Number, R: AxisReduction<T>, const ROWS: usize, const COLUMNS: usize>(
     accumulators: &mut ColumnAccumulators<R::Accumulator, COLUMNS>,
@@ -142,7 +148,7 @@ unsafe fn add_whole_patches<T: Number, R: AxisReduction<T>, const ROWS: usize, c
     count
 }
 
-/// Reduces the values of the program in `whole`, which is where `args` lies.
+/// The kernel that reduces the values of a program. `whole` points to all the arguments, in the parameter space.
 ///
 /// # Safety
 ///
@@ -182,7 +188,7 @@ fn first_index<T: Number, R: AxisReduction<T>, const ROWS: usize, const COLUMNS:
     if R::PICKS { position.address(&args.index) as u64 } else { 0 }
 }
 
-/// `first` is the index of the patch's first element.
+/// Adds one patch. `first` is the index of its first element, which only an extreme needs.
 #[inline(always)]
 fn add<T: Number, R: AxisReduction<T>, const ROWS: usize, const COLUMNS: usize>(
     accumulators: &mut ColumnAccumulators<R::Accumulator, COLUMNS>,
@@ -195,7 +201,7 @@ fn add<T: Number, R: AxisReduction<T>, const ROWS: usize, const COLUMNS: usize>(
         advance(advance(first, column, args.index.column_stride), row, args.index.row_stride)
     };
     if accumulators.has_runs {
-        // Longer runs for one share save work on each element, and the joining of shares at the end.
+        // Longer runs into one accumulator cost less for each element, and leave nothing to join at the end.
         for part in 0..ROWS * COLUMNS / RUN {
             let pointer = |i: usize| ((part * RUN + i) / COLUMNS, i % COLUMNS);
             let mut elements = [T::ZERO; RUN];
@@ -225,7 +231,8 @@ fn add<T: Number, R: AxisReduction<T>, const ROWS: usize, const COLUMNS: usize>(
     }
 }
 
-/// `add_patches` adds the patch at a spot and perhaps more of the part's, and says how many.
+/// The loop over a part's tiles. `add_patches` adds the patch at a position, and perhaps further ones, and returns how
+/// many.
 #[inline(always)]
 unsafe fn reduce<T: Number, R: AxisReduction<T>, const ROWS: usize, const COLUMNS: usize>(
     memory: Global<u8>,
@@ -257,7 +264,7 @@ unsafe fn reduce<T: Number, R: AxisReduction<T>, const ROWS: usize, const COLUMN
     )
 }
 
-/// Steps 2 and 3. A leader's first `columns` columns are inside, and the first one's result goes to `to`.
+/// Steps 2 and 3. A leader's first `columns` columns are inside the tensor, and the first one's result goes to `to`.
 #[inline(always)]
 unsafe fn join_and_write<T: Number, R: AxisReduction<T>, const COLUMNS: usize>(
     ColumnAccumulators { each: mut accumulators, has_runs }: ColumnAccumulators<R::Accumulator, COLUMNS>,
@@ -282,7 +289,7 @@ unsafe fn join_and_write<T: Number, R: AxisReduction<T>, const COLUMNS: usize>(
         columns
     };
 
-    // The code is for the first column, and each of the others moves there in turn.
+    // A rolled loop keeps the code small: the body handles column 0, and then rotates the columns.
     for _ in 0..simt::opaque(if segments.is_leader() { results as i32 } else { 0 }) {
         let state = R::to_state(packed[0].unpack(), args.order);
         if args.finish.kind == ResultKind::State {

@@ -1,4 +1,5 @@
-//! Merges the states of the parts of a reduction along axes, in an order that depends only on their number.
+//! The second launch of a reduction along axes: merges each result's partial states, in an order that depends only on
+//! their number.
 
 use super::{
     output::{read_state, write_result, write_state},
@@ -14,9 +15,12 @@ use crate::{
     spec::number::with_type,
 };
 
+/// One segment of the block merges each result.
+///
 /// # Safety
 ///
-/// The states are written, the grid covers the results, and `carries` and `out` have a place for each if they are used.
+/// The states are written, the grid covers the results, and `carries` and `out` have room for each result if they are
+/// used.
 #[inline(always)]
 pub unsafe fn merge<R>(states: Global<u8>, carries: Global<u8>, out: Global<u8>, args: &MergeArgs)
 where
@@ -45,7 +49,7 @@ where
     }
 
     let merge = |a: State, b: State| with_type!(args.from, T => <R as Reduction<T>>::merge(a, b));
-    // These two are the same for every type.
+    // These two do not depend on the element type.
     let (empty, shifted) = (<R as Reduction<u8>>::EMPTY, <R as AxisReduction<u8>>::shifted);
     let mut state = empty;
     if is_result & segments.is_leader() & (args.has_carries != 0) {

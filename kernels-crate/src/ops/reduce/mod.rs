@@ -1,4 +1,4 @@
-//! Reductions: of a whole array, and along axes.
+//! Reductions of a whole array, and along axes.
 
 mod axes;
 mod merge;
@@ -53,7 +53,7 @@ macro_rules! max {
     };
 }
 
-/// The kernel that reduces elements of a type along axes.
+/// The kernel that reduces elements along axes. `$has_runs` is true if the innermost axis is reduced.
 macro_rules! along {
     ($reduction:ident, $T:ty, $has_runs:literal) => {
         $crate::ops::reduce::axes::elements::<

@@ -1,4 +1,4 @@
-//! Joins what the threads that have one result know of it, and writes it.
+//! Loads and stores the states and the results of reductions along axes.
 
 use super::spec::State;
 use crate::{
@@ -24,7 +24,8 @@ pub unsafe fn read_state(from: Global<u8>) -> State {
     [low[0], low[1], high[0], high[1]]
 }
 
-/// Writes `value` as `dtype`. If there is none, it notes an overflow and writes 0, since the place may yet be copied.
+/// Writes `value` as `dtype`. `None` is an overflow: this sets the flag, and writes 0 because the output may still be
+/// copied.
 ///
 /// # Safety
 ///

@@ -1,8 +1,4 @@
-//! Any reduction, in one launch.
-//!
-//! Each block takes a ticket as it starts, and publishes its state in its own slot of the scratch. The block
-//! with the last ticket knows that all others are running or done, so it can wait for their slots. The slots are
-//! merged in index order, so the result does not depend on which block does it.
+//! Any reduction of a whole contiguous array, in one launch: a grid-stride loop, and then a [`GridReduction`].
 
 use super::spec::{
     Reduction, ResultKind, State,
@@ -64,9 +60,11 @@ pub unsafe fn reduce<T: Number, R: Reduction<T>, const N: usize, const RESIDENT:
     }
 }
 
+/// Writes what `args.kind` asks for.
+///
 /// # Safety
 ///
-/// One thread calls this, and `out` has room for what is asked.
+/// One thread calls this, and `out` has room for the result.
 #[inline(always)]
 unsafe fn deliver<T: Number, R: Reduction<T>>(state: State, out: Global<u8>, args: &ReduceArgs) {
     if args.kind == ResultKind::State {

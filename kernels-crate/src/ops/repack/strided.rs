@@ -1,4 +1,4 @@
-//! A block copies one tile.
+//! The strided copy. Each block copies one tile.
 
 use super::spec::{ROWS, RepackArgs};
 use crate::{
@@ -10,7 +10,7 @@ use core::convert::identity;
 
 /// # Safety
 ///
-/// There is a block for each tile, and no two indices share a place in `args.to`.
+/// There is a block for each tile, and no two indices have the same address in `args.to`.
 #[inline(always)]
 pub unsafe fn copy<T: Number, const COLUMNS: usize>(memory: Global<u8>, args: &RepackArgs) {
     simt::launch_bounds::<THREADS, 5>();

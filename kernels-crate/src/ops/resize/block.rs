@@ -1,10 +1,10 @@
-//! Where a block of a resize works.
+//! Finds the image and the tile of outputs that a block of a resize computes.
 
 use super::spec::args::{AxisTable, GROUP, ResizeArgs, ResizeImage};
 use crate::simt::{self, Global};
 use core::{array::from_fn, mem::transmute};
 
-/// A block's outputs along one axis, and their weights.
+/// The range of a block's outputs along one axis, and that axis's part of the weight table.
 #[derive(Clone, Copy)]
 pub struct BlockAxis {
     table: Global<[u32; 4]>,
@@ -20,31 +20,32 @@ impl BlockAxis {
         Self { table: table.cast(), weights, first, end: (first + weights.tile).min(weights.outputs) }
     }
 
-    /// Where the table has [`group`](Self::group).
+    /// The address in the table of the range that [`group`](Self::group) returns.
     #[inline(always)]
     pub fn group_at(&self, output: i32) -> Global<[i32; 2]> {
         self.table.at(self.weights.groups as usize).cast::<[i32; 2]>().at(output as u32 as usize / GROUP)
     }
 
-    /// The first position that the group of `output` reads, and the end.
+    /// The range of source positions that the group of `output` reads.
     #[inline(always)]
     pub unsafe fn group(&self, output: i32) -> [i32; 2] {
         self.group_at(output).read()
     }
 
-    /// The same of `output` alone.
+    /// The range of source positions that `output` itself reads.
     #[inline(always)]
     pub unsafe fn window(&self, output: i32) -> [i32; 2] {
         self.table.at(self.weights.windows as usize).cast::<[i32; 2]>().at(output as u32 as usize).read()
     }
 
-    /// The same of all the block's groups.
+    /// The range of source positions that the whole block reads.
     #[inline(always)]
     pub unsafe fn reach(&self) -> [i32; 2] {
         [self.group(self.first)[0], self.group(self.end - 1)[1]]
     }
 
-    /// The weights of the group of `output`, where each step or position has `bytes` bytes.
+    /// The address of the weights of the group of `output`. Each step of an MMA kernel, or each position of an FMA
+    /// kernel, takes `bytes`.
     #[inline(always)]
     pub fn weights_of(&self, output: i32, bytes: usize) -> Global<u8> {
         let before = output as u32 as usize / GROUP * self.weights.span as u32 as usize;
@@ -56,13 +57,13 @@ pub struct ResizeBlock {
     pub item: ResizeImage,
     pub x: BlockAxis,
     pub y: BlockAxis,
-    /// Where row 0 of the source and of the output are, or would be.
+    /// The address of row 0 of the source, and of the output. Row 0 itself need not be in memory.
     src: Global<u8>,
     pub dst: Global<u8>,
 }
 
 impl ResizeBlock {
-    /// `None` for a block past the last tile of its image.
+    /// Returns `None` for a block past the last tile of its image. The images of a batch may differ in size.
     #[inline(always)]
     pub unsafe fn find(table: Global<u8>, dst: Global<u8>, args: &ResizeArgs) -> Option<Self> {
         let [across, down, image] = simt::block_index();
@@ -78,13 +79,13 @@ impl ResizeBlock {
         };
         let x = BlockAxis::new(table, item.x, across as i32);
         let y = BlockAxis::new(table, item.y, down as i32 + args.first_tile);
-        // An offset from a parameter tells the compiler that this is device memory.
+        // Deriving the address from a kernel parameter lets LLVM use global loads in place of generic ones.
         let src = table.skip(item.src.wrapping_sub(table.address() as u64) as i64);
         let dst = dst.skip(i64::from(image) * args.dst_image - i64::from(args.top) * args.dst_row);
         ((x.first < x.end) & (y.first < args.bottom)).then_some(Self { item, x, y, src, dst })
     }
 
-    /// Where row `y` of the source starts.
+    /// The address of row `y` of the source.
     #[inline(always)]
     pub fn source_row(&self, y: i32) -> Global<u8> {
         self.src.skip(i64::from(y) * self.item.src_row)

@@ -1,17 +1,19 @@
-//! A resize of any type, scale and number of channels, by multiply-adds.
+//! A resize of any type, scale and number of channels, by multiply-adds, with both passes in one launch.
 //!
-//! A block has one group of eight outputs along its first axis, and a thread for two samples along the second.
+//! A block's tile has one *group* of 8 outputs along the first pass's axis, and up to 256 samples, two for each thread,
+//! along the second pass's axis. The block goes through the source in chunks of 512 samples along the second axis:
 //!
 //! ```text
-//!   a chunk of the source           shared memory             registers
-//! ┌───────────────────────┐   ┌───────────────────────┐   ┌─────────────┐
-//! │ a thread takes four   │   │ 8 sums for each       │   │ 8 sums for  │   More chunks add to the same sums,
-//! │ columns, and reads    │ → │ sample of the chunk   │ → │ each sample │   so no scale is too great.
-//! │ each row once         │   └───────────────────────┘   └─────────────┘
-//! └───────────────────────┘
+//!   a chunk of the source          shared memory               registers
+//! ┌───────────────────────┐   ┌─────────────────────┐   ┌───────────────────┐
+//! │ first pass: a thread  │   │ the intermediate:   │   │ second pass:      │   Each chunk adds to the same
+//! │ has 4 columns, and    │ → │ 8 values for each   │ → │ 8 sums for each   │   sums, so shared memory does
+//! │ loads each row once   │   │ column of the chunk │   │ sample of the tile│   not limit the scale.
+//! └───────────────────────┘   └─────────────────────┘   └───────────────────┘
 //! ```
 //!
-//! The first axis is y, unless Pillow's order for `u8` says otherwise. The picture is then turned, and reads are slow.
+//! The first pass is vertical, unless matching Pillow's rounding of `u8` needs it horizontal. The axes are then
+//! swapped, and the loads are not coalesced.
 
 use super::{
     block::{BlockAxis, ResizeBlock},
@@ -27,25 +29,25 @@ use crate::{
 };
 use core::{array::from_fn, mem::transmute_copy};
 
-/// The samples that a thread has of a chunk, and of the tile's second axis.
+/// The columns of a chunk that one thread has in the first pass, and the samples of the tile that it has in the second.
 const COLUMNS: usize = CHUNK / THREADS;
 const OUTPUTS: usize = TILE_SAMPLES / THREADS;
 
-/// One axis of the source and of the output.
+/// The axis of one pass, in the source and in the output.
 #[derive(Clone, Copy)]
 struct PassAxis {
     block_axis: BlockAxis,
-    /// The first position that can be read, and the end.
+    /// The range of source positions that are in memory. A band has only some of the image's rows.
     limits: [i32; 2],
-    /// The outputs that are to be written.
+    /// The range of outputs that this launch writes.
     wanted: [i32; 2],
-    /// Bytes from position to position.
+    /// Strides along this axis, in bytes.
     src_stride: i64,
     dst_stride: i64,
 }
 
 impl PassAxis {
-    /// The part of these positions that can be read. Outputs that weigh any other are not wanted.
+    /// Clips a range of source positions to those in memory. No output that is written has a weight for any other.
     #[inline(always)]
     fn readable(&self, [first, end]: [i32; 2]) -> [i32; 2] {
         [first.max(self.limits[0]), end.min(self.limits[1])]
@@ -57,7 +59,8 @@ impl PassAxis {
     }
 }
 
-/// A sample of a pixel at position 0 of the first axis, and how many samples further on an alpha weighs it, if any does.
+/// The samples that one thread sums in the first pass. `start` is at position 0 of that pass's axis, and `to_alpha` is
+/// the offset in samples to the pixel's alpha.
 #[derive(Clone, Copy)]
 struct SourceColumn<T> {
     start: Global<T>,
@@ -142,19 +145,21 @@ pub unsafe fn run<T: Number, S: ResizeSum, const RESIDENT: usize>(
     }
 }
 
-/// This thread's `nth` sample. The compiler must not keep all that follows from it in registers.
+/// The index of this thread's `nth` sample. It is opaque to LLVM, which would otherwise keep every address derived from
+/// it in registers.
 #[inline(always)]
 fn own_sample(nth: usize) -> u32 {
     simt::opaque(simt::thread_index() as i32) as u32 + (nth * THREADS) as u32
 }
 
-/// A sample's pixel and channel.
+/// Splits a sample's index into its pixel and its channel.
 #[inline(always)]
 fn split(sample: u32, channels: Channels) -> (u32, u32) {
     (channels.pixel_of(sample), sample - channels.pixel_of(sample) * channels.count)
 }
 
-/// Starts to bring the group's rows of `bytes` bytes to the cache, so that only the first batch waits for memory.
+/// Prefetches `bytes` bytes of each of the group's first source rows into L2, so that only the first batch of loads
+/// waits for DRAM.
 #[inline(always)]
 unsafe fn prefetch(axis: &PassAxis, corner: Global<u8>, bytes: u32) {
     const LINE: u32 = 128;
@@ -171,10 +176,10 @@ unsafe fn prefetch(axis: &PassAxis, corner: Global<u8>, bytes: u32) {
     }
 }
 
-/// The part of a chunk that one sample of the tile weighs in the second pass.
+/// The second pass's taps for one sample of the tile, clipped to the current chunk.
 #[derive(Clone, Copy)]
 struct ChunkTaps<S> {
-    /// Of the first: its weight, and its sample of the chunk.
+    /// The first tap's weight, and its column in the chunk.
     weight: Global<S>,
     sample: u32,
     count: i32,
@@ -199,13 +204,14 @@ impl<S: ResizeSum> ChunkTaps<S> {
         }
     }
 
-    /// The first batch.
+    /// Loads the next batch of weights.
     #[inline(always)]
     unsafe fn weights(&self) -> [S; BATCH] {
         from_fn(|tap| if (tap as i32) < self.count { self.weight.at(tap * GROUP).read() } else { S::ZERO })
     }
 
-    /// `weights` are the first batch, which was read while other threads finished the first pass.
+    /// Adds all the taps to `sums`. `weights` is the first batch, which was loaded before the barrier to hide its
+    /// latency.
     #[inline(always)]
     unsafe fn add(
         mut self,
@@ -229,7 +235,7 @@ impl<S: ResizeSum> ChunkTaps<S> {
     }
 }
 
-/// In the order of the passes.
+/// The axes of the first and the second pass.
 #[inline(always)]
 fn axes<T: Number>(block: &ResizeBlock, args: &ResizeArgs) -> [PassAxis; 2] {
     let (item, pixel) = (&block.item, i64::from(args.channels.count) * size_of::<T>() as i64);
@@ -250,7 +256,7 @@ fn axes<T: Number>(block: &ResizeBlock, args: &ResizeArgs) -> [PassAxis; 2] {
     if size_of::<T>() > 1 || item.is_down_first != 0 { [y, x] } else { [x, y] }
 }
 
-/// Puts the group's eight sums for each of this thread's `columns` in `intermediate`.
+/// Computes the group's 8 values for each of this thread's `columns`, and stores them in `intermediate`.
 #[inline(always)]
 unsafe fn first_pass<T: Number, S: ResizeSum>(
     axis: &PassAxis,
@@ -266,7 +272,7 @@ unsafe fn first_pass<T: Number, S: ResizeSum>(
     let [low, end] = axis.readable(group);
     let mut position = group[0];
     while (position < end) & (low < end) {
-        // Positions past the group have no weight.
+        // The last batch may run past the group's rows. Those positions have zero weights, so they are clamped.
         let offset = |row: usize| {
             simt::opaque_wide(i64::from((position + row as i32).min(end - 1).max(low)) * axis.src_stride)
         };
@@ -274,7 +280,8 @@ unsafe fn first_pass<T: Number, S: ResizeSum>(
             let offset = offset(row);
             columns.map(|column| column.read::<S>(offset, is_weighted))
         };
-        // A warp fetches the batch's weights along with its samples, so that it waits for memory once.
+        // The warp loads the batch's 64 weights together with its samples, so that it waits for memory once. The lanes
+        // then share the weights through shared memory.
         let lane = simt::thread_index() as usize % WARP;
         let own: [S; 2] = from_fn(|i| weights_at(position).at(lane + i * WARP).read());
         let samples: [[S; COLUMNS]; BATCH] =
@@ -295,7 +302,8 @@ unsafe fn first_pass<T: Number, S: ResizeSum>(
         return;
     }
 
-    // A weight of zero has spread a NaN or an infinity to the whole group. Each sum is made again from its own window.
+    // A NaN or an infinity has spread to the whole group through zero weights. Recompute each value from its own window
+    // alone.
     for output in 0..simt::opaque(GROUP as i32) {
         let [first, end] = axis.readable(axis.block_axis.window(axis.block_axis.first + output));
         let mut own = [S::START; COLUMNS];
@@ -309,17 +317,18 @@ unsafe fn first_pass<T: Number, S: ResizeSum>(
     }
 }
 
-/// A group's values, from as many vectors as they fill.
+/// Assembles a group's 8 values from the 16-byte vectors that hold them.
 #[inline(always)]
 unsafe fn join<S: ResizeSum>(vector: impl Fn(usize) -> [u32; 4]) -> [S; GROUP] {
     transmute_copy(&from_fn::<[u32; 4], 4, _>(|index| vector(index % (size_of::<S>() / 2))))
 }
 
-/// What lies between the passes. The vectors of a sample are a chunk apart, so that a warp's are adjacent.
+/// The first pass's results in shared memory, as 16-byte vectors indexed by `[vector][column]`. Adjacent threads thus
+/// access adjacent vectors, with no bank conflicts.
 struct Intermediate<S>(Shared<S>);
 
 impl<S: ResizeSum> Intermediate<S> {
-    /// After them, room for this warp's batch of weights.
+    /// This warp's staging area for one batch of weights, which lies after the results.
     #[inline(always)]
     unsafe fn weights(&self) -> Shared<S> {
         self.0.at(((CHUNK + simt::thread_index() as usize / WARP * BATCH) * GROUP) as i32)

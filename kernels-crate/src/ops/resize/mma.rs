@@ -1,12 +1,15 @@
-//! A resize of `u8` on the tensor cores. Each pass reads rows of interleaved bytes from shared memory and writes such
-//! rows, so either can go first.
+//! A resize of `u8` on the tensor cores, with both passes in one launch.
+//!
+//! Each pass reads rows of interleaved bytes from shared memory and writes such rows, so either pass can go first. The
+//! source is staged in chunks, to bound the shared memory.
 //!
 //! ```text
-//! source ──stage──> a chunk ──first pass──> between ──second pass──> outputs ──write──> destination
-//!            ^__________________|
+//! source ─stage─> chunk ─first pass─> intermediate ─second pass─> outputs ─write─> destination
+//!           ^_______________|
+//!              next chunk
 //! ```
 //!
-//! A second pass down the columns writes straight to an aligned destination.
+//! A vertical second pass stores straight to the destination, if that is aligned and needs no division by alpha.
 
 use super::{
     block::ResizeBlock,
@@ -19,7 +22,7 @@ use crate::{
     tile::{next_runs, own_lane, own_row, write_row},
 };
 
-/// The threads that write a row.
+/// The threads that share one row of the final store.
 const LANES: usize = 8;
 
 #[inline(always)]
@@ -36,7 +39,7 @@ pub unsafe fn run<const C: usize>(table: Global<u8>, dst: Global<u8>, args: &Res
     let left = left & -16;
     let x = StagedWeights::request(&block.x, left, shared.at(buffers.weights[0]));
     let y = StagedWeights::request(&block.y, top, shared.at(buffers.weights[1]));
-    // Rows and bytes, of the source and of the outputs.
+    // The size in rows and bytes of the tile's source, and of its outputs.
     let (rows, bytes) = (bottom - top, (right - left) * C as i32);
     let size = [block.y.end - block.y.first, (block.x.end - block.x.first) * C as i32];
 
@@ -71,7 +74,7 @@ pub unsafe fn run<const C: usize>(table: Global<u8>, dst: Global<u8>, args: &Res
     write::<C>(&block, args, outputs, size);
 }
 
-/// A target for [`down`] in the destination itself, for a tile of `rows` of `bytes` bytes.
+/// A `target` for [`down`] that stores straight to global memory, clipped to a tile of `rows` by `bytes`.
 #[inline(always)]
 unsafe fn destination<const C: usize>(
     block: &ResizeBlock,
@@ -93,7 +96,7 @@ unsafe fn destination<const C: usize>(
     }
 }
 
-/// Writes those of the tile's `rows` of `bytes` bytes that are wanted.
+/// Copies the tile's `rows` by `bytes` outputs to the destination, leaving out rows that are not in this launch's band.
 #[inline(always)]
 unsafe fn write<const C: usize>(
     block: &ResizeBlock,

@@ -1,15 +1,23 @@
-//! The two passes as banded matrix products, exact in Pillow's fixed point.
+//! The two passes of a `u8` resize as banded matrix products on the integer tensor cores, exact in Pillow's fixed
+//! point.
 //!
-//! A weight is three signed bytes, its *digits*, and each has a product of its own:
+//! A weight has 22 fractional bits, and the MMA instruction multiplies bytes. So each weight is split into three signed
+//! bytes, its *limbs*, with one product for each. The results are then added as `low + (middle << 8) + (high << 16)`.
 //!
 //! ```text
-//!        32 positions            8 outputs
-//!      ┌──────────────┐        ┌───────────┐
-//!   16 │   samples    │   x 32 │ one digit │   summed over a group's steps, and then over the digits
-//!      └──────────────┘        └───────────┘
+//!         A: samples (u8)          B: one limb (i8)        D (i32)
+//!         32 source positions      8 outputs               8 outputs
+//!       ┌───────────────────┐    ┌───────────┐           ┌───────────┐
+//!    16 │                   │ x  │           │ 32   =    │           │ 16
+//! lines └───────────────────┘    └───────────┘           └───────────┘
 //! ```
 //!
-//! Lane `4 * line + part` has lines `line` and `line + 8` of the samples, and outputs `2 * part` and `2 * part + 1`.
+//! The 8 outputs are a *group*. A group whose windows cover more than 32 positions takes several *steps*, which
+//! accumulate. A *line* is a row in the horizontal pass, and a column of bytes in the vertical pass.
+//!
+//! In the fragments of `mma.m16n8k32`, lane `4 * line + part` holds the lines `line` and `line + 8`. Of A it holds four
+//! positions in each half of the 32, and of D the outputs `2 * part` and `2 * part + 1`. The PTX ISA calls `line`
+//! `groupID`, and `part` `threadID_in_group`.
 
 use super::{
     block::BlockAxis,
@@ -23,7 +31,7 @@ use core::array::from_fn;
 
 const WARPS: i32 = (THREADS / WARP) as i32;
 
-/// Rows of bytes in shared memory.
+/// A two-dimensional array of bytes in shared memory. `pitch` is its row stride.
 #[derive(Clone, Copy)]
 pub struct SharedRows {
     pub start: Shared<u8>,
@@ -31,46 +39,46 @@ pub struct SharedRows {
 }
 
 impl SharedRows {
-    /// From this row and byte on.
+    /// The subarray that starts at this row and byte.
     #[inline(always)]
     pub unsafe fn at(self, row: i32, byte: i32) -> Self {
         Self { start: self.start.at(row * self.pitch + byte), ..self }
     }
 
-    /// A target for [`down`].
+    /// A `target` for [`down`] that stores in this array.
     #[inline(always)]
     pub unsafe fn target(self, row: i32, byte: i32) -> impl Fn(usize, i32, [u32; 2]) {
         let first = self.at(row, byte);
         move |rows, bytes, words| first.at(rows as i32, bytes).start.cast().write(words)
     }
 
-    /// Products also touch bytes that no output weighs, and that may never have been written.
+    /// The products also load bytes that have zero weights, and which may never have been written.
     #[inline(always)]
     unsafe fn read<T: Copy>(self) -> T {
         self.start.cast::<T>().read()
     }
 }
 
-/// This lane's `line` and `part`.
+/// This lane's `line` and `part` within the MMA fragments.
 #[inline(always)]
 fn fragment_position() -> (i32, i32) {
     let lane = (simt::thread_index() % WARP as u32) as i32;
     (lane / 4, lane % 4)
 }
 
-/// A tile's weights along one axis in shared memory.
+/// A tile's weights along one axis, staged in shared memory.
 #[derive(Clone, Copy)]
 pub struct StagedWeights {
-    /// The first position of each group, and after those their digits.
+    /// Each group's first source position. The limbs follow, [`STARTS_BYTES`] further on.
     starts: Shared<i32>,
     groups: i32,
     steps: i32,
-    /// The position with which the staged source starts.
+    /// The source position at which the staged samples start.
     origin: i32,
 }
 
 impl StagedWeights {
-    /// Starts to copy the weights of `block_axis` to `room`. The whole block calls this together.
+    /// Starts asynchronous copies of the block's weights to `room`. The whole block calls this together.
     #[inline(always)]
     pub unsafe fn request(block_axis: &BlockAxis, origin: i32, room: Shared<u8>) -> Self {
         let groups = ((block_axis.end - block_axis.first) as u32).div_ceil(GROUP as u32) as i32;
@@ -96,12 +104,13 @@ impl StagedWeights {
         self.starts.cast::<u8>().at(STARTS_BYTES as i32).cast()
     }
 
-    /// Calls `each` with this warp's share of the groups, and with the first of its runs of lines and the step to the next.
+    /// Shares the groups among the block's warps. Calls `each` with each of this warp's groups, the index of the warp's
+    /// first run of lines, and the step between its runs.
     #[inline(always)]
     unsafe fn for_each(&self, each: impl Fn(&GroupFragment, i32, i32)) {
         let (warp, lane) =
             ((simt::thread_index() / WARP as u32) as i32, (simt::thread_index() % WARP as u32) as i32);
-        // Where there are fewer groups than warps, several share one.
+        // With only one or two groups, several warps share each, and take its runs of lines in turn.
         let sharing = if self.groups == 1 { WARPS.ilog2() } else { u32::from(self.groups == 2) };
         let mut group = warp >> sharing;
         while group < self.groups {
@@ -121,19 +130,20 @@ impl StagedWeights {
     }
 }
 
-/// A lane's part of a group's weights.
+/// This lane's B fragments of one group's weights.
 struct GroupFragment {
-    /// Its first output, and the first position that it reads, both counted within the tile.
+    /// The group's first output and its first source position, both relative to the tile.
     output: i32,
     position: i32,
     limbs: Shared<u64>,
-    /// Those of the first step, which is often the only one.
+    /// The first step's fragments, kept in registers because there is often no other step.
     first_limbs: [[u32; 2]; 3],
     steps: i32,
 }
 
 impl GroupFragment {
-    /// The results of `N` matrices of samples, which `samples` gives for each step. They are still to be saturated.
+    /// Multiplies `N` sample matrices by the group's weights. `samples` gives the A fragments for each step. The
+    /// results are rounded but not yet saturated.
     #[inline(always)]
     unsafe fn products<const N: usize>(&self, samples: impl Fn(i32) -> [[u32; 4]; N]) -> [[i32; 4]; N] {
         let mut sums = [[[i32::START; 4], [0; 4], [0; 4]]; N];
@@ -155,7 +165,8 @@ impl GroupFragment {
     }
 }
 
-/// Along `rows` rows of pixels with `C` channels. A line is a row, and each channel is a matrix.
+/// The horizontal pass, on `rows` rows of pixels with `C` channels. Each channel is its own A matrix, whose lines are
+/// 16 rows.
 ///
 /// # Safety
 ///
@@ -182,7 +193,7 @@ pub unsafe fn across<const C: usize>(weights: &StagedWeights, from: SharedRows, 
     });
 }
 
-/// Saturates and writes the samples of two pixels.
+/// Saturates the samples of two adjacent pixels, and stores them.
 #[inline(always)]
 unsafe fn write_two<const C: usize>(pixels: Shared<u8>, sample: impl Fn(usize) -> i32) {
     let pair = |i: usize, rest: u32| pack_bytes(sample(2 * i), sample(2 * i + 1), rest);
@@ -193,10 +204,14 @@ unsafe fn write_two<const C: usize>(pixels: Shared<u8>, sample: impl Fn(usize) -
     }
 }
 
-/// Down `bytes` columns. A lane reads two words of every fourth row, which gives it two lines of each of four matrices.
+/// The vertical pass, on `bytes` columns of bytes.
 ///
-/// `target` gets the row and the byte of a lane's first results. It returns what takes each 8 bytes of them, with the rows
-/// and the bytes that they lie further on.
+/// A warp takes 64 columns at a time, as four A matrices. Each lane loads 8 bytes from every fourth row, and transposes
+/// them in registers, which gives it its two lines of each matrix. The host has permuted the weights to match that
+/// order of rows.
+///
+/// `target(row, byte)` is called with the position of a lane's first results. It returns a closure that stores 8 bytes
+/// of results at a given offset in rows and bytes from there.
 ///
 /// # Safety
 ///
@@ -233,14 +248,14 @@ pub unsafe fn down<Put: Fn(usize, i32, [u32; 2])>(
     });
 }
 
-/// The compiler would read two words one by one.
+/// Splits a 64-bit value that has just been loaded. It is opaque to LLVM, which would otherwise make two 32-bit loads.
 #[inline(always)]
 fn halves(pair: u64) -> [u32; 2] {
     let pair = simt::opaque_wide(pair as i64);
     [pair as u32, (pair >> 32) as u32]
 }
 
-/// A word for each channel of the four pixels at `pixels`.
+/// Loads four pixels, and returns one word for each channel.
 #[inline(always)]
 unsafe fn deinterleave<const C: usize>(pixels: SharedRows) -> [u32; C] {
     let words = match C {
@@ -251,7 +266,8 @@ unsafe fn deinterleave<const C: usize>(pixels: SharedRows) -> [u32; C] {
         }
         3 => {
             let [a, b, c]: [u32; 3] = from_fn(|i| pixels.at(0, 4 * i as i32).read());
-            // Of the words rgbr gbrg brgb, these take rrgg from the second and third, and ggbb from the first two.
+            // The words hold rgbr, gbrg and brgb. `late` is rrgg of the last two pixels, and `early` is ggbb of the
+            // first two.
             let (late, early) = (permute(b, c, 0x6352), permute(a, b, 0x5241));
             [permute(a, late, 0x5430), permute(early, late, 0x7610), permute(early, c, 0x7432), 0]
         }
@@ -260,7 +276,7 @@ unsafe fn deinterleave<const C: usize>(pixels: SharedRows) -> [u32; C] {
     from_fn(|channel| words[channel])
 }
 
-/// Of four by four bytes.
+/// Transposes a 4x4 matrix of bytes, one row in each word.
 #[inline(always)]
 fn transposed([a, b, c, d]: [u32; 4]) -> [u32; 4] {
     let (low, high) =

@@ -1,4 +1,4 @@
-//! Resizing.
+//! Resizes: `mma` for `u8` on the tensor cores, and `fma` for everything else. docs/internals/resize.md compares them.
 
 mod block;
 mod fma;

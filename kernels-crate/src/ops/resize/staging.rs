@@ -1,6 +1,7 @@
-//! Brings rows of bytes to shared memory, each from the start of its row there, and weighs their colours.
+//! Stages rows of `u8` in shared memory, and premultiplies their colours by alpha if the resize asks for that.
 //!
-//! A warp has whole rows. It copies the aligned vectors that hold them, and then moves those that were not aligned.
+//! Each warp takes whole rows. It copies the aligned 16-byte vectors that cover a row with `cp.async`. If the row was
+//! not aligned in global memory, the warp then shifts it to the start of its row in shared memory.
 
 use super::{
     block::ResizeBlock,
@@ -15,7 +16,8 @@ use crate::{
 
 type Vector = [u32; 4];
 
-/// Stages `size`, in rows and bytes, from the row and byte `corner` of the source. Rows that it lacks are left as they are.
+/// Stages a rectangle of `rows` by `bytes`, from row `top` and byte `left` of the source. Rows that the band lacks are
+/// left unwritten.
 ///
 /// # Safety
 ///
@@ -35,7 +37,7 @@ pub unsafe fn stage<const C: usize>(
     let (start, to) = (block.source_row(first).skip(left.into()), to.at(first - top, 0));
     let is_aligned = (item.src as i32 | item.src_row as i32) & 15 == 0;
 
-    // A row that is not aligned may have one more vector.
+    // An unaligned row may straddle one more vector.
     let mut x = 16 * own_lane::<WARP>();
     while x < bytes + if is_aligned { 0 } else { 15 } {
         let (mut y, mut from, mut row) = (first, start.skip(x.into()), to.at(0, x));
@@ -69,7 +71,7 @@ pub unsafe fn stage<const C: usize>(
     }
 }
 
-/// Moves a `row` that lies `shift` bytes late to its start, and weighs it. The whole warp calls this together.
+/// Shifts `row` left by `shift` bytes, and premultiplies it if `is_weighted`. The whole warp calls this together.
 #[inline(always)]
 unsafe fn align_row<const C: usize>(row: Shared<u8>, bytes: i32, shift: i32, is_weighted: bool) {
     let mut run = 0;
@@ -89,13 +91,13 @@ unsafe fn align_row<const C: usize>(row: Shared<u8>, bytes: i32, shift: i32, is_
     }
 }
 
-/// Undoes the weighing in a `row` of `bytes` bytes, which is the work of `LANES` threads.
+/// Divides the colours of `row`, which has `bytes` bytes, by their alpha. `LANES` threads share the row.
 #[inline(always)]
 pub unsafe fn unweigh_row<const C: usize, const LANES: usize>(row: Shared<u8>, bytes: i32) {
     let mut x = 4 * own_lane::<LANES>();
     while x < bytes {
         let word = row.at(x).cast::<u32>();
-        // Most pixels are opaque, and stay as they are.
+        // Most pixels are opaque, and need no division.
         let (pixels, alphas) = (word.read(), if C == 2 { 0xff00_ff00 } else { 0xff00_0000 });
         if pixels & alphas != alphas {
             word.write(each_colour::<C>(pixels, |colour, alpha| colour.unweigh(alpha, DType::U8)));

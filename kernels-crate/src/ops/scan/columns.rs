@@ -1,14 +1,19 @@
-//! Running sums down columns.
+//! Prefix sums down columns: along the middle axis of `[outer][len][inner]`.
 //!
-//! A block has some lines, and walks down its part of them. At each step, each member of a line's team takes a run:
+//! A block has some adjacent lines, and goes down its part of them in steps. The threads of one line form one of the
+//! block's [`Segments`]. In each step, each thread sums a run of [`RUN`] consecutive elements, the segment scans those
+//! totals, and each thread then writes its run's prefix sums.
 //!
 //! ```text
-//!            line 0  line 1  line 2
-//! member 0     0       1       2      thread numbers, so that a warp's loads are adjacent
-//!              0       1       2
-//! member 1     3       4       5
-//!              3       4       5
+//!           line 0  line 1  line 2
+//! rank 0      0       1       2      thread indices: adjacent threads have adjacent
+//!             0       1       2      lines, so their loads are coalesced
+//! rank 1      3       4       5
+//!             3       4       5
 //! ```
+//!
+//! If there are too few lines to fill the GPU, the host cuts them into parts, and uses reduce-then-scan: one launch
+//! finds each part's total, a second scans the totals, and a third writes the sums.
 
 use super::{
     spec::{ColumnsArgs, ColumnsPhase, PrefixSum, RUN, Summand, THREADS},
@@ -23,10 +28,12 @@ use crate::{
 /// The elements that a thread of the serial kernel has in flight at once.
 const SERIAL_RUN: usize = 8;
 
+/// The kernel in which several threads share each line.
+///
 /// # Safety
 ///
-/// Blocks have `args.segments * args.segment_len` threads, and the grid is the lines' blocks by the parts. The output is apart
-/// from the input, or is it.
+/// Blocks have `args.segments * args.segment_len` threads. The grid's x covers the lines, and its y the parts. The
+/// output is the input, or does not overlap it.
 #[inline(always)]
 pub unsafe fn scan<T: Summand>(x: Global<u8>, out: Global<u8>, parts: Global<u8>, args: &ColumnsArgs) {
     simt::launch_bounds::<THREADS, 2>();
@@ -41,7 +48,7 @@ pub unsafe fn scan<T: Summand>(x: Global<u8>, out: Global<u8>, parts: Global<u8>
     let (is_line, end) = (line < args.lines, args.len.min((part + 1) * args.part_len));
     let (x, out) = (x.cast::<T>(), out.cast::<T::Stored>());
 
-    // Which elements this thread moves, in the step that starts at row `top`.
+    // The elements that this thread loads and stores in the step that starts at row `top`.
     let moves = |top: u32| {
         let rows = if is_line { end - top } else { 0 };
         let start = outer.wrapping_mul(args.len).wrapping_add(top).wrapping_mul(args.inner) as usize;
@@ -69,7 +76,8 @@ pub unsafe fn scan<T: Summand>(x: Global<u8>, out: Global<u8>, parts: Global<u8>
         }
     }
 
-    // Where rows are narrow, threads move neighbouring elements, and trade them in shared memory for their own.
+    // Rows too narrow to coalesce are loaded as one flat array, and transposed through shared memory into each thread's
+    // run.
     let as_moved = |i: usize| staging.at((simt::thread_index() + i as u32 * simt::block_size()) as i32);
     let as_summed = |i: usize| staging.at(((rank * RUN as u32 + i as u32) * args.inner + inner) as i32);
     let mut top = part * args.part_len;
@@ -105,11 +113,12 @@ pub unsafe fn scan<T: Summand>(x: Global<u8>, out: Global<u8>, parts: Global<u8>
     }
 }
 
-/// For lines that are short, or are enough to fill the GPU with a thread each. It needs few registers.
+/// The kernel in which one thread sums a whole line. It suits lines that are short, or so many that they fill the GPU,
+/// and it needs few registers.
 ///
 /// # Safety
 ///
-/// As for [`scan`], with one member and one part.
+/// As for [`scan`], with a `segment_len` of 1 and one part.
 #[inline(always)]
 pub unsafe fn scan_serial<T: Summand>(x: Global<u8>, out: Global<u8>, _: Global<u8>, args: &ColumnsArgs) {
     simt::launch_bounds::<THREADS, 4>();
@@ -133,7 +142,7 @@ pub unsafe fn scan_serial<T: Summand>(x: Global<u8>, out: Global<u8>, _: Global<
     args.carries.set_after(line, sum);
 }
 
-/// The elements `first`, `first + step` and so on, as far as `count` of them exist.
+/// The elements `first`, `first + step` and so on, of which only the first `count` exist.
 struct StridedElements {
     first: usize,
     step: u32,
@@ -165,7 +174,7 @@ impl StridedElements {
     }
 }
 
-/// The results for `run`, given the sum before it, and the sum after it.
+/// Given the `sum` before `run`, returns the run's prefix sums and the sum after it.
 #[inline(always)]
 unsafe fn running<T: Summand, const N: usize>(
     run: &[T; N],
@@ -182,11 +191,13 @@ unsafe fn running<T: Summand, const N: usize>(
     (results, sum)
 }
 
-/// Writes `run` to some places, and reads another from others.
+/// Exchanges elements between threads: writes `run` to the addresses of `give`, and reads a new run from those of
+/// `take`.
 ///
 /// # Safety
 ///
-/// The whole block calls this together. Since the last barrier, no other thread has read the places that this one writes.
+/// The whole block calls this together. Since the last barrier, no other thread has read an address that this one
+/// writes.
 #[inline(always)]
 unsafe fn exchange<T: Number>(
     run: &[T; RUN],

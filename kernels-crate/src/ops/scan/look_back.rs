@@ -1,16 +1,17 @@
-//! Tells each tile the sum of the tiles before it, in one launch and with the same bits on every run.
+//! Deterministic decoupled look-back: gives each tile the sum of the earlier tiles, with the same bits on every run.
 //!
-//! The usual look-back adds whichever sums happen to be ready, so its rounding varies. Here the tiles are the leaves of
-//! a tree with 32 children to a node, and a node's last tile posts its sum. A tile always adds the same nodes: the
-//! elder siblings of itself and of each of its ancestors.
+//! The usual look-back (Merrill and Garland) adds whichever partial sums happen to be ready, so its rounding varies.
+//! Here the tiles are the leaves of a fixed tree with 32 children to a node, and a node's last tile publishes the
+//! node's sum. A tile always adds the same nodes: the earlier siblings of itself and of each of its ancestors. One lane
+//! polls each.
 //!
 //! ```text
 //! level 1   [   0   ][   1   ][   2   ]
 //! level 0                      64 65 66         tile 66 adds tiles 64 and 65, and nodes 0 and 1
 //! ```
 //!
-//! No sum waits for a sibling's, so no chain of waits is longer than the tree is high. A tile waits only for earlier
-//! tiles, whose blocks have taken their tickets and so are running or done.
+//! A node's sum never waits for a sibling's, so no chain of waits is longer than the tree is high. A tile waits only
+//! for earlier tiles, whose blocks have taken their tickets and so are running or done.
 
 use super::{
     spec::{LEVELS, PrefixSum, RowsArgs},
@@ -21,17 +22,18 @@ use crate::{
     simt::{Global, WARP},
 };
 
-/// What a tile knows of itself.
+/// What a tile knows before it looks back.
 pub struct TileSummary<S> {
     pub tile: u32,
-    /// How many of the tiles before it reach into the row of its first element.
+    /// The number of earlier tiles that have elements of this tile's first row.
     pub reach: u32,
-    /// The sum of what it has of its last row, and whether that row is also its first.
+    /// The sum of the tile's elements that are in its last row, and whether that row is also its first.
     pub total: S,
     pub has_one_row: bool,
 }
 
-/// Posts the sums that fall to `summary`. Returns the sum of what earlier tiles have of its first row.
+/// Publishes the tile's total, and the sum of each node that it completes. Returns the sum of the earlier tiles'
+/// elements in this tile's first row.
 ///
 /// # Safety
 ///
@@ -54,7 +56,7 @@ pub unsafe fn look_back<S: PrefixSum>(nodes: Global<u64>, summary: TileSummary<S
         node(0, summary.tile).publish(summary.total.to_word());
     }
 
-    // The higher nodes are mostly there already, so all are asked for at once.
+    // The higher nodes are usually published already, so every level is polled once before any is waited for.
     let mut seen = [(0, true); LEVELS];
     for level in 0..LEVELS {
         if is_needed(level) {

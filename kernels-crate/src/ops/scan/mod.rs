@@ -1,4 +1,4 @@
-//! Running sums.
+//! Prefix sums (`cumsum`).
 
 mod columns;
 mod look_back;

@@ -1,15 +1,23 @@
-//! Running sums along rows of any length, in one pass.
+//! Prefix sums along rows of any length, in a single pass with decoupled look-back.
 //!
-//! The rows are taken as one flat array, cut into tiles, then warps' stretches, then threads' runs. The sum before a run
-//! is made of those of the earlier runs, stretches and tiles. Each of those is of its last row alone, and counts only if
-//! it reaches into the run's first row. An element's *depth*, its index in its row, says how far back that is.
+//! The rows are treated as one flat array, and scanned as its segments. That array is cut at three levels: a *tile* for
+//! each block, a *chunk* for each warp, and a *run* of consecutive elements for each thread.
 //!
-//! A stretch lies in shared memory meanwhile. There each thread can have adjacent elements, and many blocks fit on a
-//! multiprocessor while each waits for others.
+//! 1. Each warp loads its chunk into shared memory.
+//! 2. Each thread sums its run. A segmented warp scan gives the sum of the earlier runs in the chunk.
+//! 3. The chunks' totals meet in shared memory, and `look_back.rs` gives the sum of the earlier tiles.
+//! 4. Each thread replaces its run by the prefix sums, and the warp stores the chunk.
+//!
+//! The total of a run, a chunk or a tile includes only the elements of its last row. It counts towards a later element
+//! only if both are in the same row, and the element's *column*, its index within its row, says how far back that row
+//! goes.
+//!
+//! Shared memory transposes between coalesced accesses and consecutive runs. It also keeps the data out of registers,
+//! so that many blocks are resident while each waits for its predecessors.
 //!
 //! ```text
-//! vectors, by the lane that moves them:   0 1 2 .. 31 0 1 2 .. 31 ..
-//!          by the lane that sums them:    0 0 0 .. 0 1 1 1 .. 1 2 ..
+//! a chunk's vectors, by the lane that loads and stores them:   0 1 2 .. 31 0 1 2 .. 31 ..
+//!                    by the lane that sums them:               0 0 0 .. 0 1 1 1 .. 1 2 ..
 //! ```
 
 use super::{
@@ -25,14 +33,15 @@ use crate::{
 
 const WARPS: usize = THREADS / WARP;
 
-/// A vector's place in shared memory, for its elements and then for its results.
+/// A 16-byte slot in shared memory. It holds `N` input elements at first, and later their `N` results.
 type SharedVector = Shared<[u32; 4]>;
 
-/// `N` results fill 16 bytes.
+/// The kernel. `N` results fill 16 bytes.
 ///
 /// # Safety
 ///
-/// Both arrays have `args.elements`, and there is a block for each tile. The output is apart from the input, or is it.
+/// Both arrays have `args.elements`, and there is a block for each tile. The output is the input, or does not overlap
+/// it.
 #[inline(always)]
 pub unsafe fn scan<T: Summand, const N: usize>(
     x: Global<u8>,
@@ -61,12 +70,13 @@ pub unsafe fn scan<T: Summand, const N: usize>(
     chunk.store::<T::Stored, N>(out);
 }
 
+/// The column of the element with this flat `index`.
 #[inline(always)]
 fn column_of(index: u32, args: &RowsArgs) -> u32 {
     index - args.by_len.divide(index) * args.len
 }
 
-/// A warp's elements. Those from `len` on are past the end, and count as 0.
+/// One warp's elements. Those from `len` on are past the end of the array, and count as 0.
 struct WarpChunk {
     staged: SharedVector,
     start: u32,
@@ -83,7 +93,8 @@ impl WarpChunk {
     unsafe fn load<T: Number, const N: usize>(&self, x: Global<T>) {
         let (lane, first) = (simt::thread_index() as usize % WARP, x.at(self.start as usize));
         if self.has_vectors::<T, N>(x) {
-            // Not all vectors fit in registers at once, so the later ones are first prefetched into L2.
+            // The vectors are loaded in two halves to limit register pressure, so the second half is first prefetched
+            // into L2.
             (VECTORS / 2..VECTORS).for_each(|v| first.cast::<[T; N]>().at(v * WARP + lane).prefetch());
             for turn in 0..2 {
                 let half = turn * VECTORS / 2..(turn + 1) * VECTORS / 2;
@@ -122,7 +133,7 @@ impl WarpChunk {
     }
 }
 
-/// A thread's elements.
+/// One thread's consecutive elements.
 struct ThreadRun<'a> {
     staged: SharedVector,
     start: u32,
@@ -130,14 +141,14 @@ struct ThreadRun<'a> {
 }
 
 impl ThreadRun<'_> {
-    /// Whether no row starts or ends in it, which spares a test of each element.
+    /// Whether no row starts or ends within the run. The loops then need no test for each element.
     #[inline(always)]
     fn is_within_row<const N: usize>(&self) -> bool {
         let column = column_of(self.start, self.args);
         (column > 0) & (column + ((VECTORS * N) as u32) < self.args.len)
     }
 
-    /// Passes each element, and its depth, through `visit`. If it `STORES`, the results take their place.
+    /// Passes each element and its column through `visit`. If `STORES`, the results replace the elements.
     #[inline(always)]
     unsafe fn each<T: Summand, const N: usize, const STORES: bool>(
         &self,
@@ -156,12 +167,13 @@ impl ThreadRun<'_> {
         }
     }
 
-    /// The sum of what it has of its last row.
+    /// The sum of the run's elements that are in its last row.
     #[inline(always)]
     unsafe fn total<T: Summand, const N: usize>(&self) -> T::Sum {
         let mut sum = T::Sum::ZERO;
         if self.is_within_row::<N>() {
-            // Other blocks wait for this, so the additions do not wait for each other.
+            // Other blocks are waiting for this total, so `N` independent sums shorten the chain of dependent
+            // additions.
             let mut sums = [T::Sum::ZERO; N];
             for v in 0..VECTORS {
                 let elements = self.staged.at(v as i32).cast::<[T; N]>().read();
@@ -177,7 +189,8 @@ impl ThreadRun<'_> {
         sum
     }
 
-    /// Replaces the elements with their results, given the launch's sum just before them.
+    /// Replaces the elements by their prefix sums. `before` is the sum of this launch's earlier elements in the run's
+    /// first row.
     #[inline(always)]
     unsafe fn finish<T: Summand, const N: usize>(&self, before: T::Sum) {
         let RowsArgs { carries, by_len, len, elements, .. } = self.args;
@@ -213,8 +226,8 @@ impl ThreadRun<'_> {
     }
 }
 
-/// Given each lane's `sum`, and how many lanes back its last row reaches, returns the stretch's sum just before this
-/// lane's run, and at its end.
+/// Scans the runs' totals. `reach` is the number of earlier lanes that have elements of this run's last row. Returns
+/// the scan's value for the previous lane, and the chunk's total.
 ///
 /// # Safety
 ///
@@ -227,7 +240,7 @@ unsafe fn across_warp<S: PrefixSum>(sum: S, reach: u32) -> (S, S) {
     (if warp.lane() == 0 { S::ZERO } else { previous }, warp.shuffle(scanned, WARP as u32 - 1))
 }
 
-/// Given the `total` of this warp's stretch, returns the sum of all that comes before it in its first row.
+/// Given the `total` of this warp's chunk, returns the sum of all the earlier elements in the chunk's first row.
 ///
 /// # Safety
 ///

@@ -1,9 +1,9 @@
-//! What both kernels do with sums.
+//! Arithmetic on partial sums, and the carries between launches, for both kinds of kernel.
 
 use super::spec::{Carries, PrefixSum};
 use crate::simt::Global;
 
-/// `sum`, with `other` added if it `counts`. A part of a sum may wrap, so long as the whole does not.
+/// `sum + other` if `counts`, and otherwise `sum`. A partial sum may wrap; only an overflow of a result is reported.
 #[inline(always)]
 pub fn plus_if<S: PrefixSum>(counts: bool, sum: S, other: S) -> S {
     if counts { sum.plus(other).0 } else { sum }
@@ -17,7 +17,7 @@ pub fn wrapping_sum<S: PrefixSum>(a: S, b: S) -> S {
 
 /// # Safety
 ///
-/// Each address that is not 0 is of what it says, and `line` is one of the launch's.
+/// Each address that is not 0 points to what its field describes, and `line` is one of the launch's lines.
 impl Carries {
     #[inline(always)]
     pub unsafe fn before<S: PrefixSum>(&self, line: u32) -> S {

@@ -1,5 +1,7 @@
-//! A bilateral blur on the CPU. A thread copies a tile into a plane of floats for each channel, and then takes runs of
-//! pixels, whose sums stay in registers, through all their neighbours.
+//! The bilateral blur on the CPU.
+//!
+//! A thread copies a tile and its halo into one plane of floats for each channel. It then takes each run of adjacent
+//! pixels through all their neighbours, with the sums in SIMD registers.
 
 mod plan;
 mod runs;

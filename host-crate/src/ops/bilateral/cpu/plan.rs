@@ -1,4 +1,4 @@
-//! Cuts a band into tiles, and takes each to planes and back.
+//! Cuts a band into tiles, and converts each to planes of floats and back.
 
 use super::runs::{self, CpuWeight, Neighbour, RUN, to_sample};
 use crate::{
@@ -11,7 +11,7 @@ use crate::{
 use pulp::{Simd, WithSimd};
 use std::{marker::PhantomData, ops::Range, slice};
 
-/// The pixels of a tile's row. Those of a window's rows stay in the first-level cache.
+/// The width of a tile in pixels. The rows of one window then stay in the L1 cache.
 const TILE_WIDTH: usize = 256;
 const TILE_ROWS: usize = 64;
 /// Below this many neighbours, waking the threads costs more than they save.
@@ -83,12 +83,12 @@ impl CpuPlan<1> for Plan {
     }
 }
 
-/// Some columns of a band, with what [`Plan::run`] needs. pulp compiles it for each instruction set.
+/// Blurs one tile, under the safety conditions of [`Plan::run`]. pulp compiles it for each instruction set.
 struct BilateralTask<'a, T, R> {
     plan: &'a Plan,
     band: &'a Band<1>,
     columns: Range<usize>,
-    /// They have room for whole runs, and all that their windows reach.
+    /// The planes have room for whole runs, and for their halo.
     planes: &'a mut [R],
     pitch: usize,
     neighbours: &'a [Neighbour<R>],
@@ -139,11 +139,11 @@ impl<T: Number, R: CpuWeight> BilateralTask<'_, T, R> {
         }
     }
 
-    /// Fills the planes.
+    /// Fills the planes from the source, applying the border rule.
     #[inline(always)]
     fn read<const C: usize>(&mut self) {
         let (Bilateral { radius, border, .. }, shape) = (self.plan.blur, self.plan.shape);
-        // Positions count from the corner of the image's first window.
+        // A position counts from the corner of the image's first window, so it is never negative.
         let source = |position: usize, len: usize| {
             let (axis, position) = (border.axis(len, 1, 0), position as i32 - radius as i32);
             (axis.contains(position) || border.fill().is_none()).then(|| axis.far_source(position) as usize)

@@ -1,4 +1,4 @@
-//! The blur of a run of pixels, as vector code.
+//! The inner loop: the blur of a run of adjacent pixels, written so that it vectorises.
 
 use crate::spec::{
     number::{AnyNumber, Number},
@@ -10,14 +10,15 @@ use std::f64::consts::LN_2;
 
 /// The pixels of a run.
 pub const RUN: usize = 16;
-/// The neighbours that are summed apart from the rest. One running sum of a large window would round too often.
+/// The neighbours in one partial sum. Summing a large window in parts keeps the rounding error small.
 const PART: usize = 96;
 
 /// The type of the sums.
 pub trait CpuWeight: IeeeFloat + Pod {
     /// `self * b + c`, fused if `S` has the instruction.
     fn fma<S: Simd>(self, b: Self, c: Self) -> Self;
-    /// 2 to the power `self`, which is not above 0. NaN gives anything. If it `IS_ROUGH`, it is good enough for bytes.
+    /// 2 to the power `self`, which is at most 0. NaN gives garbage. `IS_ROUGH` selects a cheaper version that is
+    /// accurate enough for `u8`.
     fn exp2<S: Simd, const IS_ROUGH: bool>(self) -> Self;
 
     #[inline(always)]
@@ -32,11 +33,11 @@ impl CpuWeight for f32 {
         if size_of::<S::f32s>() > 4 { self.mul_add(b, c) } else { self * b + c }
     }
 
-    /// By a series about the nearest whole number: within 3e-7, or else 8e-4.
+    /// A Taylor series about the nearest integer. Its relative error is within 3e-7, or 8e-4 if `IS_ROUGH`.
     #[inline(always)]
     fn exp2<S: Simd, const IS_ROUGH: bool>(self) -> Self {
         const ROUNDER: f32 = 1.5 / f32::EPSILON;
-        // Far smaller weights would make products subnormal, which are slow.
+        // Far smaller weights would make subnormal products, which are slow on a CPU.
         const LEAST: f32 = -64.0;
         const SERIES: [f32; 7] = {
             let (mut series, mut term, mut i) = ([1.0; 7], 1.0, 1);
@@ -68,15 +69,15 @@ impl CpuWeight for f64 {
     }
 }
 
-/// A place of the window.
+/// One position in the window.
 pub struct Neighbour<R> {
-    /// In a plane, from the centre.
+    /// Its offset from the centre, within a plane.
     pub offset: isize,
-    /// The logarithm of the weight that it would have if it were like the centre.
+    /// The base-2 logarithm of its spatial weight.
     pub by_distance: R,
 }
 
-/// Blurs the run whose centres start at `first` in the first of `C` planes, which are `plane` apart.
+/// Blurs the run whose centres start at `first`, in the first of `C` planes that are `plane` elements apart.
 ///
 /// # Safety
 ///
@@ -124,7 +125,7 @@ pub unsafe fn blur<S: Simd, R: CpuWeight, const C: usize, const IS_ROUGH: bool>(
     }
     let mut means = sums;
     for i in 0..RUN {
-        // A difference that is NaN or infinite spoils every channel.
+        // A difference that is NaN or infinite in one channel makes every channel NaN.
         let scale =
             (0..C).fold(R::ONE / totals[i], |scale, channel| sums[channel][i].fma::<S>(R::ZERO, scale));
         (0..C).for_each(|channel| means[channel][i] = sums[channel][i].fma::<S>(scale, run(channel, 0)[i]));
@@ -132,11 +133,11 @@ pub unsafe fn blur<S: Simd, R: CpuWeight, const C: usize, const IS_ROUGH: bool>(
     means
 }
 
-/// The nearest sample to a mean, which lies within the samples' range.
+/// Rounds a mean to a sample. The mean lies within the samples' range, so this need not saturate.
 #[inline(always)]
 pub fn to_sample<T: Number, R: CpuWeight>(mean: R) -> T {
     match mean.to_value() {
-        // From here on, the low bits of a float count in ones.
+        // After this addition, the float's low mantissa bits are the rounded integer.
         AnyNumber::Single(mean) if !T::TYPE.is_float() => {
             T::from_word((mean + 1.5 / f32::EPSILON).to_bits().into())
         }

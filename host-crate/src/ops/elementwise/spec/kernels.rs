@@ -1,4 +1,4 @@
-//! The element-wise kernels, their arguments and their shape.
+//! The element-wise kernels, their arguments and their launch shape.
 
 use super::op::Op;
 use crate::spec::number;
@@ -12,7 +12,7 @@ pub const VECTORS: usize = 2;
 #[repr(C)]
 pub struct MapArgs {
     pub len: u64,
-    /// The bits of an element.
+    /// The bits of the factor, as an element.
     pub factor: u64,
     pub op: Op,
 }

@@ -1,4 +1,4 @@
-//! What the host and the element-wise kernels must agree on.
+//! What the host and the element-wise kernels share.
 
 pub mod kernels;
 pub mod op;

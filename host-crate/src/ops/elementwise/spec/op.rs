@@ -22,7 +22,7 @@ pub enum Op {
     Axpy,
 }
 
-/// Evaluates `$body` with `$name` a constant equal to `$op`, so that the choice is made outside its loops.
+/// Evaluates `$body` with `$name` a constant equal to `$op`, which hoists the dispatch out of the body's loops.
 macro_rules! with_constant_op {
     ($op:expr, $name:ident => $body:expr) => {
         $crate::ops::elementwise::spec::op::with_constant_op!(@ $op, $name, $body, Add Subtract Multiply SaturatingAdd SaturatingSubtract SaturatingMultiply Scale Axpy)

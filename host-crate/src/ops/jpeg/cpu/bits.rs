@@ -1,4 +1,4 @@
-//! Reads and writes a stream that has no stuffing.
+//! Reads and writes the bits of entropy-coded data that has no byte stuffing.
 
 use crate::{
     error::Result,
@@ -11,13 +11,15 @@ use crate::{
     },
 };
 
-/// It gives zeros past the end, and is asked afterwards whether it has.
+/// Reads zeros past the end of the data. The caller checks [`has_overrun`](Self::has_overrun) afterwards, which keeps
+/// that test out of the inner loop.
 #[derive(Clone, Copy)]
 pub struct BitReader<'a> {
     bytes: &'a [u8],
-    /// The first that is not wholly among the bits that count.
+    /// The index of the first byte that is not wholly among the `count` buffered bits.
     next: usize,
-    /// The highest `count` bits count, and any below them are right too.
+    /// The buffered bits are the highest `count`. Any set bits below them are correct too, so a refill can OR over
+    /// them.
     held: u64,
     count: u32,
 }
@@ -40,14 +42,14 @@ impl<'a> BitReader<'a> {
         (self.held >> 32) as u32
     }
 
-    /// Up to 31 bits of the last window.
+    /// Consumes up to 31 bits of the last window.
     #[inline(always)]
     fn skip(&mut self, bits: u32) {
         self.held <<= bits;
         self.count -= bits;
     }
 
-    /// Up to 16.
+    /// Reads `count` bits, which is at most 16.
     #[inline(always)]
     pub fn bits(&mut self, count: u32) -> u32 {
         let bits = self.window() >> 16 >> (16 - count);
@@ -55,7 +57,7 @@ impl<'a> BitReader<'a> {
         bits
     }
 
-    /// The next symbol, and its number.
+    /// Decodes the next symbol, and its number.
     #[inline(always)]
     pub fn symbol(&mut self, code: HuffmanTable) -> (Symbol, i32) {
         let window = self.window();
@@ -80,7 +82,7 @@ fn last_word(bytes: &[u8], next: usize) -> [u8; 8] {
     std::array::from_fn(|i| bytes.get(next + i).copied().unwrap_or(0))
 }
 
-/// One code of a lookup.
+/// One Huffman table of a lookup.
 #[derive(Clone, Copy)]
 pub struct HuffmanTable<'a> {
     short: &'a [u16; SHORT],
@@ -93,17 +95,17 @@ impl<'a> HuffmanTable<'a> {
     }
 }
 
-/// Gathers bits in a buffer, eight bytes at a time so that it need not ask whether a byte is full.
+/// Packs codes into a buffer. Every call stores eight bytes, which avoids a branch on whether a byte is full.
 pub struct BitWriter<'a> {
     buffer: &'a mut [u8],
     len: usize,
-    /// The lowest `count` bits, which are fewer than 8, come next.
+    /// The lowest `count` bits, fewer than 8, do not yet fill a byte.
     held: u64,
     count: u32,
 }
 
 impl<'a> BitWriter<'a> {
-    /// `buffer` has eight bytes more than are put between two flushes.
+    /// `buffer` must have eight bytes more than are put between two flushes.
     pub fn new(buffer: &'a mut [u8]) -> Self {
         Self { buffer, len: 0, held: 0, count: 0 }
     }
@@ -117,7 +119,8 @@ impl<'a> BitWriter<'a> {
         self.count = count % 8;
     }
 
-    /// Moves the whole bytes to `file`, and if this `is_last`, the rest too.
+    /// Appends the complete bytes to `file`, with byte stuffing. If this `is_last`, it pads and appends the remaining
+    /// bits too.
     #[inline(always)]
     pub fn flush(&mut self, file: &mut Vec<u8>, is_last: bool) -> Result<()> {
         stuffing::append(self.buffer, 8 * self.len + if is_last { self.count as usize } else { 0 }, file)?;

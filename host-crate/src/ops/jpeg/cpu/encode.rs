@@ -22,7 +22,7 @@ use std::array::from_fn;
 /// No coefficient takes more than 27 bits.
 const MOST_BLOCK_BYTES: usize = 27 * BLOCK / 8;
 
-/// Adds the Huffman stream of `pixels` to `file`.
+/// Appends the entropy-coded data of `pixels` to `file`.
 pub fn encode(cpu: &Cpu, encoding: &Encoding, pixels: &[u8], file: &mut Vec<u8>) -> Result<()> {
     let (layout, tables) = (&encoding.layout, encoding.tables());
     let mut components: Vec<ComponentEncoder> = (0..layout.components())
@@ -44,7 +44,7 @@ pub fn encode(cpu: &Cpu, encoding: &Encoding, pixels: &[u8], file: &mut Vec<u8>)
                 || component.transform(row),
             );
         }
-        // By value, so that it stays in registers.
+        // The writer is moved into the closure, so that its fields stay in registers.
         writer = cpu.with_vectors(
             #[inline(always)]
             || {
@@ -62,11 +62,11 @@ pub fn encode(cpu: &Cpu, encoding: &Encoding, pixels: &[u8], file: &mut Vec<u8>)
     Ok(())
 }
 
-/// One component's share of a row of MCUs.
+/// One component's samples and coefficients for the current row of MCUs.
 struct ComponentEncoder<'a> {
     tables: &'a Tables,
     sampling: [usize; 2],
-    /// Those of the whole picture.
+    /// The component's width and height in the whole picture.
     size: [usize; 2],
     samples: Vec<u8>,
     stride: usize,
@@ -88,7 +88,7 @@ impl<'a> ComponentEncoder<'a> {
         &mut self.samples[y * self.stride..][..self.stride]
     }
 
-    /// Rows past the picture are its last.
+    /// Transforms and quantises the row of MCUs. Rows past the picture repeat its last.
     #[inline(always)]
     fn transform(&mut self, mcu_row: usize) {
         let (across, last_row) = (self.stride / WIDTH, self.size[1] - 1 - mcu_row * 8 * self.sampling[1]);
@@ -99,7 +99,7 @@ impl<'a> ComponentEncoder<'a> {
         }
     }
 
-    /// Writes its blocks of an MCU. One that only fills that has the DC of the block before it, and nothing else.
+    /// Writes the component's blocks of one MCU. A dummy block repeats the previous DC coefficient, and has no AC.
     #[inline(always)]
     fn put(&mut self, mcu: [usize; 2], writer: &mut BitWriter) {
         let [across, down] = self.sampling;
@@ -124,7 +124,8 @@ impl<'a> ComponentEncoder<'a> {
     }
 }
 
-/// Fills the components' samples from a row of MCUs. `chroma` is room for two rows of each kind at full resolution.
+/// Converts one row of MCUs to the components' samples. `chroma` is scratch for two full-resolution rows of Cb and of
+/// Cr.
 #[inline(always)]
 fn split(
     layout: &Layout,
@@ -169,7 +170,7 @@ fn convert(pixels: &[[u8; 3]], lumas: &mut [u8], blues: &mut [u8], reds: &mut [u
     }
 }
 
-/// Only the first of the two counts if `rows` is 1.
+/// Subsamples two rows of chroma into `out`. If `rows` is 1, only the upper row is used.
 #[inline(always)]
 fn halve([upper, lower]: [&[u8]; 2], rows: u32, out: &mut [u8]) {
     let pair_sum = |pair: &[u8; 2]| u32::from(pair[0]) + u32::from(pair[1]);

@@ -8,7 +8,7 @@ use crate::{
     },
 };
 
-/// `stored` has the four components of each pixel, and is left as the inks.
+/// `stored` has the four decoded components of each pixel, and is overwritten with CMYK ink amounts.
 pub fn to_srgb(colours: ColourModel, profile: &CmykProfile, stored: &mut [u8], out: &mut [u8]) -> Result<()> {
     for pixel in stored.as_chunks_mut::<4>().0 {
         let first = [0, 1, 2].map(|component| u32::from(pixel[component]));

@@ -1,4 +1,4 @@
-//! From planes to pixels: brings each component to full resolution, and converts the colours.
+//! From planes to pixels: upsamples each component to full resolution, and converts the colours.
 
 use super::strips::ComponentPlane;
 use crate::{
@@ -41,12 +41,12 @@ pub fn write(cpu: &Cpu, jpeg: &Jpeg, planes: &[ComponentPlane], out: &mut [u8]) 
     .map(drop)
 }
 
-/// Gives the rows of a component with a sample for each pixel.
+/// Gives one component's rows at full resolution.
 struct Upsampler<'a> {
     plane: &'a ComponentPlane,
     factors: [usize; 2],
     samples: [usize; 2],
-    /// Four times the samples, interpolated down, between copies of the first and the last.
+    /// One row after vertical interpolation, scaled by 4, with its first and last samples repeated at the ends.
     columns: Vec<u16>,
     row: Vec<u8>,
 }

@@ -1,4 +1,5 @@
-//! Reads a file whose scans each add some coefficients, or one more bit of them, as Annex G of ITU-T T.81 has it.
+//! Decodes a progressive file, by Annex G of ITU-T T.81. Each scan adds a band of coefficients (spectral selection), or
+//! one more bit of them (successive approximation).
 
 use super::{
     bits::BitReader,
@@ -16,19 +17,20 @@ use crate::{
     runtime::Cpu,
 };
 
-/// A scan of a few bytes can take a pass over the whole picture. Real files have about ten.
+/// A limit on the work for a hostile file: a scan of a few bytes can take a pass over the whole picture. Real files
+/// have about ten.
 const MOST_SCANS: usize = 256;
 
-/// The first coefficients of a block, in the file's order. Where one lacks a bit, the picture is visibly blocky, and libjpeg
-/// invents it from the neighbouring blocks.
+/// The number of low-frequency coefficients that must be complete. If one lacks a bit, the picture is visibly blocky,
+/// and libjpeg estimates the coefficient from the neighbouring blocks.
 const COARSE: usize = 10;
 
-/// What the scans so far have said of a component.
+/// What the scans so far have given of one component.
 struct ComponentProgress {
     coefficients: CoefficientRows,
-    /// Those that held at its first scan.
+    /// The quantisation table that was in force at the component's first scan.
     quantisers: Option<[u16; BLOCK]>,
-    /// Whether each coefficient has its last bit.
+    /// Whether each coefficient has received its least significant bit.
     is_whole: [bool; BLOCK],
 }
 
@@ -49,7 +51,7 @@ pub fn read(cpu: &Cpu, jpeg: &Jpeg) -> Result<Vec<ComponentPlane>> {
         unread += read_scan(cpu, frame, &scan, &mut known)?;
         next = headers.next_scan()?;
     }
-    // A writer may leave fine detail out, but then it ends its file.
+    // An encoder may leave fine detail out, but then its file still has an end marker.
     if !headers.has_ended && known.iter().any(|known| known.is_whole.contains(&false)) {
         return Err(ends_early());
     }
@@ -67,7 +69,7 @@ pub fn read(cpu: &Cpu, jpeg: &Jpeg) -> Result<Vec<ComponentPlane>> {
     known.into_iter().enumerate().map(transform).collect()
 }
 
-/// Returns the bytes that belong to no block.
+/// Returns the number of bytes that belong to no block.
 fn read_scan(cpu: &Cpu, frame: &Frame, scan: &Scan, known: &mut [ComponentProgress]) -> Result<usize> {
     for part in &scan.parts {
         known[part.component].quantisers.get_or_insert(part.quantisers);
@@ -116,7 +118,8 @@ fn read_block(scan: &Scan, mut block: StripBlock, visit: BlockContext) -> Option
     }
 }
 
-/// For a symbol that ends a block: how many blocks, counting that one, have nothing more.
+/// Reads an end-of-band run (`EOBRUN`): how many blocks, including this one, have no further new coefficient in this
+/// scan.
 #[inline(always)]
 fn empty_blocks(symbol: Symbol, reader: &mut BitReader) -> Option<u32> {
     let bits = symbol.advance() - Symbol::END;
@@ -144,7 +147,8 @@ fn first_ac(
     Some(())
 }
 
-/// A run counts only the coefficients that are still 0. Each of the others that it passes has a bit in the stream.
+/// An AC refinement scan. A run counts only coefficients that are still 0. Each nonzero one that it passes has a
+/// correction bit in the stream.
 #[inline(always)]
 fn refine_ac(
     scan: &Scan,
@@ -153,7 +157,7 @@ fn refine_ac(
 ) -> Option<()> {
     let (mut place, end, bit) = (scan.band.start as u32, scan.band.end as u32, 1_i16 << scan.lowest_bit);
     while place < end {
-        // The zeros up to and with the one that becomes `new`.
+        // The number of zeros up to and including the one that becomes `new`.
         let (mut zeros, mut new) = (u32::MAX, 0);
         if history.empty_blocks == 0 {
             let (symbol, sign) = reader.symbol(ac);

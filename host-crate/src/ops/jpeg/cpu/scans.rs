@@ -1,4 +1,4 @@
-//! Goes through the blocks of a scan in the file's order.
+//! Iterates over the blocks of a scan, in the file's order.
 
 use super::bits::{BitReader, HuffmanTable};
 use crate::{
@@ -11,41 +11,41 @@ use crate::{
     runtime::fallible,
 };
 
-/// What a block's decoder needs to know of those before it. A restart marker sets it to zeros.
+/// The state that carries from one block to the next. A restart marker resets it.
 #[derive(Default)]
 pub struct Predictors {
-    /// By part.
+    /// The previous DC coefficient of each of the scan's components.
     pub dc: [i16; 4],
-    /// The blocks to come that have no new coefficient, in a progressive scan.
+    /// The rest of the current end-of-band run, in a progressive scan.
     pub empty_blocks: u32,
 }
 
-/// A block of a scan.
+/// What the decoder of one block needs.
 pub struct BlockContext<'a, 'b> {
     pub reader: &'b mut BitReader<'a>,
     pub history: &'b mut Predictors,
     pub part: usize,
     pub dc: HuffmanTable<'a>,
     pub ac: HuffmanTable<'a>,
-    /// Across, and down from the start of the row of MCUs.
+    /// The block's `[x, y]`, with y counted from the top of this row of MCUs.
     pub block: [usize; 2],
 }
 
-/// A scan's stream, ready to be read.
+/// A scan's entropy-coded data, unstuffed, and its Huffman lookup.
 pub struct ScanData {
     bytes: Vec<u8>,
-    /// Of its intervals.
+    /// The end of each restart interval in `bytes`.
     ends: Vec<usize>,
     interval: usize,
     lookup: Vec<u16>,
     pub mcus: [usize; 2],
-    /// Each part's blocks in an MCU.
+    /// For each of the scan's components, its blocks in one MCU.
     pub samplings: Vec<[usize; 2]>,
 }
 
 impl ScanData {
     pub fn new(frame: &Frame, scan: &Scan) -> Result<Self> {
-        // A component that is alone has one block to an MCU, and none outside the picture.
+        // A scan of one component is not interleaved: an MCU is one block, and there are no dummy blocks.
         let (mcus, samplings) = match &scan.parts[..] {
             [only] => (frame.samples(only.component).map(|samples| samples.div_ceil(8)), vec![[1, 1]]),
             parts => {
@@ -83,25 +83,25 @@ impl ScanData {
     }
 }
 
-/// A place between two rows of MCUs.
+/// A cursor over a scan's rows of MCUs.
 pub struct McuRows<'a> {
     stream: &'a ScanData,
     reader: BitReader<'a>,
     history: Predictors,
     interval: usize,
-    /// Of that interval.
+    /// The MCUs left in the current restart interval.
     mcus_left: usize,
-    /// The bytes that earlier intervals had beyond their blocks.
+    /// The bytes that earlier intervals had after their last block.
     unread: usize,
 }
 
 impl<'a> McuRows<'a> {
-    /// After the last row: the bytes of the stream that belong to no block, and are no padding.
+    /// After the last row: the number of bytes that belong to no block and are not padding.
     pub fn unread(&self) -> usize {
         self.unread + without_padding(self.reader.unread())
     }
 
-    /// Has `read` decode each block of the next row. It gives `None` for one that is wrong.
+    /// Calls `read` for each block of the next row. `read` returns `None` if the block is invalid.
     #[inline(always)]
     pub fn next(&mut self, mut read: impl FnMut(BlockContext<'a, '_>) -> Option<()>) -> Result<()> {
         let (stream, mut reader) = (self.stream, self.reader);

@@ -1,4 +1,4 @@
-//! Reads a file in which each block comes whole. It has one scan, or up to one for each component.
+//! Decodes a sequential file, in which each block is coded whole. It has one scan, or up to one for each component.
 
 use super::{
     scans::{BlockContext, ScanData},

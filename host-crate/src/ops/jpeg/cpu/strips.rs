@@ -1,4 +1,4 @@
-//! Transforms blocks that lie side by side, each in a lane of the vectors.
+//! The DCT of a *strip*: horizontally adjacent blocks, one in each SIMD lane.
 
 use crate::{
     error::Result,
@@ -14,10 +14,10 @@ use crate::{
 use std::array::from_fn;
 
 pub const LANES: usize = 16;
-/// The samples of a row of a strip.
+/// The width of a strip, in samples.
 pub const WIDTH: usize = 8 * LANES;
 
-/// The coefficients of [`LANES`] blocks, in the file's order.
+/// The coefficients of [`LANES`] blocks, indexed as `[zigzag index][lane]`.
 pub type BlockStrip = [[i16; LANES]; BLOCK];
 
 /// One block of a strip.
@@ -36,7 +36,7 @@ impl StripBlock<'_> {
 /// Some rows of a component's blocks.
 pub struct CoefficientRows {
     pub strips: Vec<BlockStrip>,
-    /// The strips of a row.
+    /// The number of strips in a row.
     pub across: usize,
 }
 
@@ -52,7 +52,7 @@ impl CoefficientRows {
     }
 }
 
-/// A component's samples, in whole strips.
+/// A component's samples, with its rows padded to whole strips.
 pub struct ComponentPlane {
     pub samples: Vec<u8>,
     pub stride: usize,
@@ -65,7 +65,7 @@ impl ComponentPlane {
         Ok(Self { samples: zeroed(stride * 8 * down)?, stride })
     }
 
-    /// Fills the rows of blocks from `first` on.
+    /// Dequantises and inverse-transforms `coefficients` into the rows of blocks from `first` on.
     pub fn fill(
         &mut self,
         cpu: &Cpu,
@@ -123,7 +123,7 @@ fn are_zeros(coefficients: &[[i16; LANES]]) -> bool {
     coefficients.as_flattened().iter().fold(0, |any, coefficient| any | coefficient) == 0
 }
 
-/// Any row of blocks that have only their `dc`.
+/// The fast path for blocks that have only a DC coefficient: one row of samples, which is the same for all eight.
 #[inline(always)]
 fn plain_row(dc: &[i16; LANES], quantiser: u16) -> [u64; LANES] {
     let alone = |value: i32| [value, 0, 0, 0, 0, 0, 0, 0];
@@ -136,7 +136,7 @@ fn plain_row(dc: &[i16; LANES], quantiser: u16) -> [u64; LANES] {
     words
 }
 
-/// Quantised coefficients, and for each block, a bit for each that is not 0.
+/// A strip's quantised coefficients, and for each block a mask of those that are not 0.
 pub struct Quantised {
     pub strip: BlockStrip,
     pub nonzero: [u64; LANES],
@@ -145,7 +145,7 @@ pub struct Quantised {
 impl Quantised {
     pub const ZEROS: Self = Self { strip: [[0; LANES]; BLOCK], nonzero: [0; LANES] };
 
-    /// Transforms eight rows of samples.
+    /// Transforms and quantises eight rows of samples.
     #[inline(always)]
     pub fn fill(&mut self, samples: [&[u8; WIDTH]; 8], quantisers: &[Quantiser; BLOCK]) {
         let mut columns = [[[0; LANES]; 8]; 8];
@@ -183,7 +183,7 @@ impl Quantised {
     }
 }
 
-/// Sets `bit` in the `marks` of the lanes that are not 0.
+/// Quantises one coefficient of each block, and sets `bit` in the `marks` of the lanes where it is not 0.
 #[inline(always)]
 fn quantise(
     coefficients: &[i32; LANES],

@@ -1,19 +1,20 @@
-//! The kernels' arguments, and what they keep in memory between launches. `kernels.rs` says how they work together.
+//! The JPEG kernels' arguments, and the data that one launch leaves for the next. `kernels.rs` shows how they fit
+//! together.
 //!
-//! A launch has one allocation for all but the pixels, and a place in it is an offset in bytes.
+//! One allocation holds everything but the pixels, and the fields here that point into it are byte offsets.
 
 use super::layout::Layout;
 
-/// The threads of a block, and of the one that makes a picture's running sums.
+/// The threads in a block of most kernels, and of the kernels that compute prefix sums.
 pub const THREADS: usize = 128;
 pub const SUM_THREADS: usize = 512;
-/// The pixels of a row that a thread converts.
+/// The adjacent pixels that one thread converts between RGB and YCbCr.
 pub const PIXELS: usize = 8;
-/// The zeros after a stream, since threads read ahead.
+/// The zero bytes after a stream, which the kernels' read-ahead needs.
 #[cfg(host)]
 pub const STREAM_PADDING: usize = 16;
 
-/// One picture of a batch that is decoded.
+/// One picture of a batch that is being decoded.
 #[derive(Clone, Copy, Debug, Default)]
 #[repr(C)]
 pub struct Picture {
@@ -24,23 +25,24 @@ pub struct Picture {
     pub verdict: u64,
 
     // What the host uploads.
-    /// A DC and an AC code for each of three components, as `symbol.rs` has them.
+    /// A DC and an AC Huffman table for each of three components, laid out as `symbol.rs` describes.
     pub lookup: u64,
-    /// 64 `u32` for each component, in the file's order.
+    /// 64 `u32` for each component, in zigzag order.
     pub quantisers: u64,
-    /// The Huffman stream, without stuffing or markers.
+    /// The entropy-coded data, with byte stuffing and restart markers removed.
     pub stream: u64,
-    /// A [`Run`] for each, and one more where the stream ends.
+    /// An array of [`Run`], with one more entry that marks the end of the stream.
     pub runs: u64,
-    /// For each piece, its run, as a `u32`.
+    /// For each piece, the index of its run, as a `u32`.
     pub pieces: u64,
 
-    // What the kernels work out.
-    /// For each run, the [`State`] in which its pieces are entered, under that in which they are left.
+    // What the kernels compute.
+    /// For each run, a `u64`: the decoder's entry state in the low half, and its exit state in the high half.
     pub states: u64,
-    /// For each run, the blocks that end in it, and later those before it. One more `u64` has the total.
+    /// For each run, a `u64`: the number of blocks that end in it, and after the prefix sum, the number before it. The
+    /// total follows.
     pub counts: u64,
-    /// The same for each piece's differences of DC, as [`DC_LANES`].
+    /// The same for each piece's sums of DC differences, with the three components packed in one `u64`.
     pub dc_sums: u64,
     /// A [`Record`] for each block.
     pub records: u64,
@@ -48,24 +50,25 @@ pub struct Picture {
 
     pub run_count: u32,
     pub piece_count: u32,
-    /// The blocks between restart markers, or all of them.
+    /// The number of blocks in a restart interval, or in the picture if it has no restart markers.
     pub interval: u32,
-    /// The blocks after which the codes repeat: an MCU's, or 1 if all components have the same.
+    /// The number of blocks after which the Huffman tables repeat: those of an MCU, or 1 if all components share their
+    /// tables.
     pub period: u32,
 }
 
-/// A piece of the stream, or several that follow one another and are alike.
+/// One piece of the stream, or several consecutive pieces that are identical.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct Run {
-    /// In bytes.
+    /// Its offset in the stream, in bytes.
     pub start: u32,
-    /// Its first piece, and perhaps [`RESTARTS`](Self::RESTARTS).
+    /// The index of its first piece, ORed with [`RESTARTS`](Self::RESTARTS) if that applies.
     pub piece: u32,
 }
 
 impl Run {
-    /// Marks a run that starts an interval, and so has a known state.
+    /// Marks a run that starts a restart interval, and so has a known entry state.
     pub const RESTARTS: u32 = 1 << 31;
 
     #[cfg(any(not(host), test))]
@@ -80,46 +83,46 @@ impl Run {
     }
 }
 
-/// Where a block is in the stream.
+/// Where an 8x8 block is in the stream.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct Record {
-    /// The bit after its DC difference.
+    /// The bit position after its DC difference.
     pub position: u32,
     pub piece: u32,
-    /// The sum of its component's differences, from the start of the piece to its own.
+    /// The sum of its component's DC differences, from the start of the piece up to and including its own.
     pub dc: u32,
     pub unused: u32,
 }
 
-/// Why a picture has no pixels. Both start as 0, and any thread may set one.
+/// Why a picture was not decoded. Both flags start as 0, and any thread may set either.
 #[derive(Clone, Copy, Default)]
 #[repr(C)]
 pub struct Verdict {
-    /// Some piece is not entered as the one before it is left, and more launches might mend that.
+    /// Some piece's entry state is not its predecessor's exit state. More synchronising launches might mend that.
     pub is_unsettled: u32,
-    /// The stream is damaged, or has more than its blocks.
+    /// The stream is damaged, or has data beyond its blocks.
     pub is_irregular: u32,
 }
 
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
 pub struct DecodeArgs {
-    /// Where the [`Picture`]s are. The grid's z counts them.
+    /// The offset of the array of [`Picture`]s, which the grid's z indexes.
     pub pictures: u64,
-    /// How often this kernel has run on them before.
+    /// How many times this kernel has already run on these pictures.
     pub turn: u64,
 }
 
-/// One picture that is encoded.
+/// The picture that is being encoded. The allocation starts with its planes.
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
 pub struct EncodeArgs {
     pub layout: Layout,
-    /// Where the memory, which starts with the planes, has a `u32` for each block: the bits of its AC, over its DC.
+    /// A `u32` for each block: its count of AC bits in the high half, and its DC coefficient in the low half.
     pub measures: u64,
-    /// A `u32` for each block, with the bits before it in its group of [`THREADS`].
+    /// A `u32` for each block: its bit offset within its group of [`THREADS`] blocks.
     pub offsets: u64,
-    /// A `u64` for each group, with its bits and later those before it, and one for the total.
+    /// A `u64` for each group: its count of bits, and after the prefix sum, its bit offset. The total follows.
     pub groups: u64,
 }

@@ -1,26 +1,27 @@
-//! Turns a block's coefficients into bits.
+//! Quantisation and Huffman coding of one block's coefficients.
 
 use super::dct::BLOCK;
 
-/// All that encoding needs for one kind of component.
+/// The tables that encode one kind of component: luma or chroma.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct Tables {
-    /// In the file's order.
+    /// In zigzag order.
     pub quantisers: [Quantiser; BLOCK],
-    /// By the size of a difference.
+    /// The Huffman code for each size category of a DC difference.
     pub dc: [Bits; 16],
-    /// By 16 times the run, plus the size.
+    /// The Huffman code for each AC symbol, which is `16 * run of zeros + size category`.
     pub ac: [Bits; 256],
 }
 
-/// A divisor of 1 to 255 in the low byte, under its reciprocal.
+/// A divisor of 1 to 255 in the low byte, and its fixed-point reciprocal in the bits above.
 #[derive(Clone, Copy)]
 #[repr(transparent)]
 pub struct Quantiser(u32);
 
 impl Quantiser {
-    /// Enough for exact quotients of up to 2^11, and few enough that the product fits.
+    /// The reciprocal's fractional bits: enough for exact quotients of dividends up to 2^11, and few enough that the
+    /// product fits.
     const FRACTION: u32 = 20;
 
     #[cfg(host)]
@@ -28,7 +29,7 @@ impl Quantiser {
         Self((1_u32 << Self::FRACTION).div_ceil(divisor.into()) << 8 | u32::from(divisor))
     }
 
-    /// The nearest quotient, of a coefficient that is eight times too large. Ties go away from zero.
+    /// Divides a coefficient, which the forward DCT has scaled by 8. Rounds to nearest, with ties away from zero.
     #[inline(always)]
     pub fn apply(self, coefficient: i32) -> i32 {
         let dividend = (coefficient.unsigned_abs() + 4 * (self.0 & 255)) >> 3;
@@ -38,7 +39,7 @@ impl Quantiser {
     }
 }
 
-/// Up to 27 bits, over their count.
+/// A string of up to 27 bits. The low five bits hold its length, and the bits above hold the string.
 #[derive(Clone, Copy, Default)]
 #[repr(transparent)]
 pub struct Bits(u32);
@@ -59,7 +60,7 @@ impl Bits {
         self.0 >> 5
     }
 
-    /// `number`, after the code that `code` gives for its size.
+    /// The Huffman code that `code` gives for the size category of `number`, followed by the number's own bits.
     #[inline(always)]
     pub fn of_number(number: i32, code: impl FnOnce(u32) -> Self) -> Self {
         let size = 32 - number.unsigned_abs().leading_zeros();
@@ -69,7 +70,7 @@ impl Bits {
     }
 }
 
-/// Gives `put` all of a block but its first coefficient. Bit `k` of `nonzero` says whether `coefficient(k)` is not 0.
+/// Passes the codes of a block's AC coefficients to `put`. Bit `k` of `nonzero` is set if `coefficient(k)` is not 0.
 #[inline(always)]
 pub fn put_ac(
     nonzero: u64,

@@ -1,16 +1,17 @@
-//! The discrete cosine transform of eight values, in whole numbers.
+//! The 8-point discrete cosine transform, in fixed point.
 //!
-//! It is Loeffler, Ligtenberg and Moschytz's, with 13 fractional bits in each factor and two more bits kept between the
-//! passes, as libjpeg's default has. Sums wrap, so a damaged file gives the same nonsense on every device.
+//! It is the algorithm of Loeffler, Ligtenberg and Moschytz, with 13 fractional bits in each factor and two extra bits
+//! kept between the passes, as in libjpeg's `islow`. Sums wrap, so a damaged file gives the same garbage on every
+//! device.
 
 use core::{array::from_fn, num::Wrapping};
 
 type WrappingSum = Wrapping<i32>;
 
-/// The samples of a block, and its coefficients.
+/// The number of samples in a block, and of coefficients.
 pub const BLOCK: usize = 64;
 
-/// Where each coefficient of a block, row by row, comes in a file.
+/// The zigzag index of each coefficient, in row-major order.
 pub const ZIGZAG: [usize; BLOCK] = {
     let (mut places, mut next) = ([0; BLOCK], 0);
     let mut step = 0;
@@ -29,18 +30,18 @@ pub const ZIGZAG: [usize; BLOCK] = {
 
 const FRACTION: usize = 13;
 const KEPT: usize = 2;
-/// The two passes together multiply by 8.
+/// The two passes together scale by `2^GAIN`.
 const GAIN: usize = 3;
-/// Files store samples less this.
+/// The level shift, which is subtracted from each sample before the transform.
 const MIDDLE: i32 = 128;
 
-/// The first pass of decoding: a column of coefficients, each times its quantiser.
+/// The first pass of decoding, on one column of dequantised coefficients.
 #[inline(always)]
 pub fn inverse_down(column: [i32; 8]) -> [i32; 8] {
     rounded(inverse(from_fn(|i| Wrapping(column[i]))), FRACTION - KEPT)
 }
 
-/// The second, which gives a row of samples as two words.
+/// The second pass of decoding. It returns one row of samples, packed in two words.
 #[inline(always)]
 pub fn inverse_across(row: [i32; 8]) -> [u32; 2] {
     let row = rounded(inverse(from_fn(|i| Wrapping(row[i]))), FRACTION + KEPT + GAIN);
@@ -48,14 +49,14 @@ pub fn inverse_across(row: [i32; 8]) -> [u32; 2] {
     [byte(0) | byte(1) | byte(2) | byte(3), byte(4) | byte(5) | byte(6) | byte(7)]
 }
 
-/// The first pass of encoding: a row of samples, as two words.
+/// The first pass of encoding, on one row of samples that are packed in two words.
 #[inline(always)]
 pub fn forward_across(row: [u32; 2]) -> [i32; 8] {
     let sample = |x: usize| Wrapping((row[x / 4] >> (8 * (x % 4)) & 255) as i32 - MIDDLE);
     rounded(forward(from_fn(sample)), FRACTION - KEPT)
 }
 
-/// The second, which gives eight times a column of coefficients.
+/// The second pass of encoding. It returns one column of coefficients, scaled by 8.
 #[inline(always)]
 pub fn forward_down(column: [i32; 8]) -> [i32; 8] {
     rounded(forward(from_fn(|i| Wrapping(column[i]))), FRACTION + KEPT)

@@ -1,44 +1,50 @@
 //! The JPEG kernels, in the order in which they run.
 //!
-//! A Huffman stream can only be read from its start, but a decoder that starts anywhere soon falls into step with the
-//! right one (Weissenberger and Schmidt, arXiv 2111.09219). So the host cuts the stream into *pieces* of about 128 bytes,
-//! and a thread reads each from a guess, and again whenever the piece before it turns out to end otherwise.
+//! A Huffman stream can be decoded correctly only from its start, but it *self-synchronises*: a decoder that starts
+//! anywhere soon falls into step with the right one (Weissenberger and Schmidt, arXiv 2111.09219). So the host cuts the
+//! stream into *pieces* of about 128 bytes. One thread decodes each from a guessed state, and again whenever the
+//! previous piece turns out to end in another state.
 //!
 //! ```text
-//! decode: stream ─settle─> state at each piece ─sum─> blocks before it ─index─> place of each block
-//!                ─sum─> DC before each piece ─blocks─> planes ─pixels─> picture
-//! encode: picture ─planes─> planes ─measure─> bits of each block ─place, total─> its place ─emit─> stream
+//! decoding                                     encoding
+//!   huffman_sync   each piece's entry state      to_ycbcr      the planes
+//!   prefix_sum     the blocks before each piece  count_bits    the bits of each block
+//!   index_blocks   each block's bit position     bit_offsets   its offset within its group
+//!   prefix_sum     the DC before each piece      prefix_sum    each group's offset
+//!   idct           the planes                    write_bits    the stream
+//!   to_rgb         the picture
 //! ```
 //!
-//! No coefficient is ever stored: the thread that transforms a block also reads or writes its bits.
+//! No coefficient is stored in global memory: the thread that transforms an 8x8 block also reads or writes its bits.
 
 use super::args::{DecodeArgs, EncodeArgs};
 
 kernel_table! {
     DecodeCall(memory; DecodeArgs) {
-        /// A thread for each run. A block's threads settle among themselves, and each further launch carries their last
-        /// state to the next block.
+        /// One thread for each run of pieces. The threads of a block synchronise among themselves, and each further
+        /// launch carries their last state over to the next block.
         SETTLE: () = settle, for "sm_75" { jpeg_huffman_sync() }
-        /// One block. It sums the counts of blocks in its first turn, and DC in its second.
+        /// One thread block. It sums the counts of 8x8 blocks in turn 0, and the DC differences in turn 1.
         SUM: () = sum, for "sm_75" { jpeg_decode_prefix_sum() }
-        /// A thread for each piece. It checks the whole stream, and the kernels after it leave a bad picture alone.
+        /// One thread for each piece. It validates the whole stream, and the later kernels skip a picture that fails.
         INDEX: () = index, for "sm_75" { jpeg_index_blocks() }
-        /// A thread for each block of the component that the grid's y gives.
+        /// One thread for each 8x8 block. The grid's y is the component.
         BLOCKS: () = blocks, for "sm_75" { jpeg_idct() }
-        /// A thread for each `PIXELS` pixels.
+        /// One thread for each `PIXELS` pixels.
         PIXELS: () = pixels, for "sm_75" { jpeg_to_rgb() }
     }
     /// `tables` has the `Tables` of luma and of chroma.
     EncodeCall(memory, tables, data; EncodeArgs) {
-        /// `data` is the picture. A thread has `PIXELS` columns of the rows that share their chroma.
+        /// `data` is the picture. One thread has `PIXELS` columns of the rows that share their chroma samples.
         PLANES: () = planes, for "sm_75" { jpeg_to_ycbcr() }
-        /// A thread for each block of the component that the grid's y gives.
+        /// One thread for each 8x8 block. The grid's y is the component.
         MEASURE: () = measure, for "sm_75" { jpeg_count_bits() }
-        /// A thread for each block, in the file's order.
+        /// One thread for each 8x8 block, in the file's order.
         PLACE: () = place, for "sm_75" { jpeg_bit_offsets() }
-        /// One block. `data` is a `u64` that gets the stream's bits.
+        /// One thread block. `data` is a `u64` that receives the stream's length in bits.
         TOTAL: () = total, for "sm_75" { jpeg_encode_prefix_sum() }
-        /// As `MEASURE`. `data` is the stream, which starts as zeros, in whole `u64`s.
+        /// One thread for each 8x8 block, with the component in the grid's y. `data` is the stream: zeroed, and a whole
+        /// number of `u64`.
         EMIT: () = emit, for "sm_75" { jpeg_write_bits() }
     }
 }

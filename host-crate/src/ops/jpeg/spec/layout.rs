@@ -1,7 +1,8 @@
-//! Where the blocks of a grey or YCbCr picture lie: in the file, and in planes of samples.
+//! Where the 8x8 blocks of a grey or YCbCr picture are: in the file, and in the planes of samples.
 //!
-//! A file goes through the picture in MCUs, each with some blocks of every component. A block's *ordinal* is its place
-//! in the file, and its *phase* that in the MCU.
+//! A file stores the picture in minimum coded units (MCUs), each of which has some blocks of every component. A block's
+//! *ordinal* is its index in the file, and its *phase* is its index within its MCU. These are the ordinals in the first
+//! two MCUs:
 //!
 //! ```text
 //!  4:2:0    Y              Cb        Cr
@@ -9,14 +10,14 @@
 //!         │ 2 3 │ 8 9 │
 //! ```
 
-/// Pairs are across, and then down.
+/// A picture's size and sampling. Each pair is `[horizontal, vertical]`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[repr(C)]
 pub struct Layout {
     /// In pixels.
     pub size: [u32; 2],
     pub mcus: [u32; 2],
-    /// The blocks of luma in an MCU, and of each of the other two. Grey has one, and none.
+    /// The blocks of luma in an MCU, and of each chroma component. A grey picture has one of luma, and none of chroma.
     pub luma: [u32; 2],
     pub chroma: [u32; 2],
 }
@@ -32,34 +33,34 @@ impl Layout {
         if self.chroma[0] == 0 { 1 } else { 3 }
     }
 
-    /// Its blocks in an MCU.
+    /// The component's blocks in one MCU.
     #[inline(always)]
     pub fn sampling(&self, component: u32) -> [u32; 2] {
         if component == 0 { self.luma } else { self.chroma }
     }
 
-    /// The pixels that one of its samples stands for: 1 or 2.
+    /// The component's subsampling factors, each 1 or 2.
     #[inline(always)]
     pub fn factors(&self, component: u32) -> [u32; 2] {
         let [across, down] = self.sampling(component);
         [1 + u32::from(across != self.luma[0]), 1 + u32::from(down != self.luma[1])]
     }
 
-    /// Its samples that belong to the picture.
+    /// The component's size in samples, without padding.
     #[inline(always)]
     pub fn samples(&self, component: u32) -> [u32; 2] {
         let [across, down] = self.factors(component);
         [(self.size[0] + across - 1) >> (across - 1), (self.size[1] + down - 1) >> (down - 1)]
     }
 
-    /// Its blocks, with those that only fill the last MCUs.
+    /// The component's size in blocks, including the dummy blocks that fill the last MCUs.
     #[inline(always)]
     pub fn blocks(&self, component: u32) -> [u32; 2] {
         let [across, down] = self.sampling(component);
         [self.mcus[0] * across, self.mcus[1] * down]
     }
 
-    /// The phase of its first block.
+    /// The phase of the component's first block.
     #[inline(always)]
     pub fn first_phase(&self, component: u32) -> u32 {
         if component == 0 {
@@ -69,7 +70,7 @@ impl Layout {
         }
     }
 
-    /// The blocks of an MCU.
+    /// The number of blocks in an MCU.
     #[inline(always)]
     pub fn phases(&self) -> u32 {
         self.first_phase(3)
@@ -94,7 +95,7 @@ impl Layout {
         (mcu_y * self.mcus[0] + mcu_x) * self.phases() + phase
     }
 
-    /// The ordinal of the component's block before this one of it, if there is one.
+    /// The ordinal of the component's previous block, which predicts this one's DC coefficient.
     #[cfg(not(host))]
     #[inline(always)]
     pub fn previous(&self, component: u32, ordinal: u32) -> Option<u32> {
@@ -103,7 +104,7 @@ impl Layout {
         ordinal.checked_sub(if is_first { 1 + others } else { 1 })
     }
 
-    /// For a block that only fills an MCU, the last real one before it, whose first coefficient it repeats.
+    /// The block itself or, for a dummy block, the last real one before it, whose DC coefficient it repeats.
     #[cfg(not(host))]
     #[inline(always)]
     pub fn real_block(&self, component: u32, [x, y]: [u32; 2]) -> [u32; 2] {
@@ -113,13 +114,13 @@ impl Layout {
         [x.min(last[0]), y.min(last[1])]
     }
 
-    /// The bytes from one row of its plane to the next.
+    /// The row stride of the component's plane, in bytes.
     #[inline(always)]
     pub fn stride(&self, component: u32) -> usize {
         8 * self.blocks(component)[0] as usize
     }
 
-    /// Where row `y` of its plane starts. The planes follow one another.
+    /// The offset of row `y` of the component's plane. The planes are consecutive.
     #[cfg(not(host))]
     #[inline(always)]
     pub fn row(&self, component: u32, y: u32) -> usize {

@@ -1,4 +1,4 @@
-//! What the host and the JPEG kernels agree on. The arithmetic is libjpeg's, and both devices take it from here.
+//! What the host and the JPEG kernels share. The arithmetic is libjpeg's, and both devices take it from here.
 
 pub mod args;
 pub mod coding;

@@ -1,25 +1,27 @@
-//! Reads Huffman codes by looking them up.
+//! Huffman decoding by two-level lookup.
 //!
-//! A lookup starts with a table of [`SHORT`] symbols for each code, indexed by the next ten bits. Where those start
-//! longer codes, the entry leads to a table of [`LONG`] symbols for the six bits after them.
+//! A lookup starts with one first-level table of [`SHORT`] entries for each Huffman table, indexed by the next ten
+//! bits. If those bits begin longer codes, the entry points to a second-level table of [`LONG`] entries, indexed by the
+//! six bits after them.
 
 pub const SHORT_BITS: u32 = 10;
 pub const SHORT: usize = 1 << SHORT_BITS;
 pub const LONG: usize = 1 << (16 - SHORT_BITS);
 
-/// What one Huffman code says.
+/// A decoded Huffman code: one entry of a lookup.
 ///
 /// ```text
 ///  15      9 8   5 4    0
-/// │ advance │ size │ bits │    or, with no bits, the start of a table of long codes, in units of LONG
+/// │ advance │ size │ bits │    or, if `bits` is 0, the offset of a second-level table, in units of LONG
 /// ```
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Symbol(pub u32);
 
 impl Symbol {
-    /// Bits that are no code. They end a block, so that a thread which has guessed its start wrongly goes on.
+    /// Stands for bits that are no code. It ends the block, so that a thread which has guessed its state wrongly still
+    /// makes progress.
     pub const INVALID: Self = Self::new(16, 0, 127);
-    /// The advance of the end of a block. A progressive scan's runs of such ends have more.
+    /// The `advance` of an end-of-block code. A progressive scan's end-of-band runs have larger ones.
     #[cfg(host)]
     pub const END: u32 = 64;
 
@@ -32,7 +34,8 @@ impl Symbol {
         Self(((index / LONG) << 5) as u32)
     }
 
-    /// The symbol at the top of `window`. `short` reads its code's own table, and `long` the whole lookup.
+    /// Decodes the symbol in the top bits of `window`. `short` reads the first-level table, and `long` reads the whole
+    /// lookup.
     #[inline(always)]
     pub fn find(window: u32, short: impl FnOnce(u32) -> u16, long: impl FnOnce(u32) -> u16) -> Self {
         let first = Self(short(window >> (32 - SHORT_BITS)).into());
@@ -42,31 +45,31 @@ impl Symbol {
         Self(long((first.0 >> 5) * LONG as u32 + (window >> 16) % LONG as u32).into())
     }
 
-    /// Those of the code and of the number after it: 1 to 31.
+    /// The length of the code plus that of the number after it: 1 to 31.
     #[inline(always)]
     pub fn bits(self) -> u32 {
         self.0 & 31
     }
 
-    /// The bits of the number.
+    /// The length of the number: its size category.
     #[inline(always)]
     pub fn size(self) -> u32 {
         self.0 >> 5 & 15
     }
 
-    /// How many coefficients it stands for: a run of zeros, and the number.
+    /// How many coefficients the symbol covers: its run of zeros, and the number.
     #[inline(always)]
     pub fn advance(self) -> u32 {
         self.0 >> 9
     }
 
-    /// Whether a block in which it brings the count of coefficients to `reached` is damaged.
+    /// Whether the block is damaged, given that this symbol brings its count of coefficients to `reached`.
     #[inline(always)]
     pub fn is_wrong(self, reached: u32) -> bool {
         self == Self::INVALID || reached > 64 && self.size() != 0
     }
 
-    /// The number, from the `window` in which the symbol was found. One that starts with a 0 bit is negative.
+    /// Extracts the number from the `window` in which the symbol was found. A leading 0 bit means that it is negative.
     #[inline(always)]
     pub fn number(self, window: u32) -> i32 {
         let ones = (1 << self.size()) - 1;

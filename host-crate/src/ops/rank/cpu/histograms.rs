@@ -1,24 +1,25 @@
-//! Any rank of a flat box of bytes, in a time that does not depend on the box, after Perreault and Hébert.
+//! Any rank of a rectangle of `u8`, in constant time for each output, by Perreault and Hébert's column histograms.
 //!
-//! Each column of the window knows, for each level, how many of its samples are at most that. A step down changes two
-//! samples of each column, and a step along changes two columns of the window. The sample of a rank is then the number of
-//! levels whose count has not passed it, so nothing branches.
+//! Each column of the window has a cumulative histogram: for each level, the number of samples at or below it. Moving
+//! down one row removes one sample from each column and adds one. Moving right removes one column from the window's
+//! histogram and adds one. The sample of rank `r` is the number of levels whose cumulative count is at most `r`, so the
+//! search has no branch and vectorises.
 
 use super::tile::HaloTileLayout;
 use crate::{error::Result, ops::rank::spec::key::Key, runtime::Cpu};
 
-/// By level.
+/// A cumulative histogram, indexed by level.
 pub type ColumnHistogram = [u8; 256];
 
-/// The outputs of a row that are done at once, whose columns stay in the second-level cache.
+/// The outputs of a row that are computed together. Their column histograms stay in the L2 cache.
 const STRIP: usize = 256;
 
-/// The columns that a box of this width needs.
+/// The number of column histograms for a window of this width.
 pub fn columns_for(width: usize) -> usize {
     STRIP + width - 1
 }
 
-/// What one sample adds to a column: 0 below its level, and 1 from there on. A level of 256 stands for no sample.
+/// The cumulative histogram of one sample: 0 below its level, and 1 from there on. A level of 256 gives all zeros.
 #[inline(always)]
 fn step(level: usize) -> &'static ColumnHistogram {
     static STEPS: [[u8; 256]; 2] = [[0; 256], [1; 256]];
@@ -32,19 +33,19 @@ fn exchange(column: &mut ColumnHistogram, leaving: &ColumnHistogram, coming: &Co
     }
 }
 
-/// Moves the `window` one column on, and returns how many of its levels have at most `rank` samples up to them.
+/// Moves the `window` histogram one column to the right, and returns the level of the sample with this `rank`.
 #[inline(always)]
 fn advance(window: &mut [i16; 256], leaving: &ColumnHistogram, coming: &ColumnHistogram, rank: i16) -> u8 {
     let mut below = 0_i16;
     for level in 0..256 {
-        // A column has at most 101 samples, so two differ by less than 128.
+        // A column has at most 101 samples, so the difference of two counts fits in an `i8`.
         window[level] += i16::from(coming[level].wrapping_sub(leaving[level]).cast_signed());
         below += i16::from(window[level] <= rank);
     }
     below as u8
 }
 
-/// Gives the brick's `results` the key that `rank` others come before. The keys are bytes.
+/// Fills `results` with the key of this `rank` in each window of the tile. The keys are bytes.
 #[inline(always)]
 pub fn select<K: Key>(
     cpu: &Cpu,

@@ -1,4 +1,5 @@
-//! The greatest key of each window. Each pass joins four spans into one, so a run of 64 takes three.
+//! Maximum filters. Each pass combines four shifted copies of the tile, which makes the window four times as long. A
+//! window of 64 takes three passes.
 
 use super::tile::HaloTileLayout;
 use crate::{
@@ -7,7 +8,7 @@ use crate::{
     runtime::Cpu,
 };
 
-/// `out[i]` becomes the greatest of `keys[i + offset]` over the four offsets.
+/// Sets `out[i]` to the maximum of `keys[i + offset]` over the four offsets.
 #[inline(always)]
 fn join<K: Key>(out: &mut [K], keys: &[K], offsets: [usize; 4]) {
     let len = out.len();
@@ -18,12 +19,14 @@ fn join<K: Key>(out: &mut [K], keys: &[K], offsets: [usize; 4]) {
     }
 }
 
-/// The offsets of four spans of `span`, `stride` apart, that cover as much of `taps` as they can.
+/// The offsets of four spans of `span` taps that cover as much of a window of `taps` as they can. The last spans may
+/// overlap. One tap is `stride` keys.
 fn covering(span: usize, taps: usize, stride: usize) -> [usize; 4] {
     [0, 1, 2, 3].map(|i| (i * span).min(taps - span) * stride)
 }
 
-/// Along one axis, in as many passes as it takes. Returns the buffer that has the result, of which `len` is left, and the other.
+/// Filters along one axis, alternating between the two buffers. Returns the buffer with the result, and then the other.
+/// `len` is reduced to the number of valid keys.
 #[inline(always)]
 fn along<'a, K: Key>(
     [mut keys, mut spare]: [&'a mut [K]; 2],
@@ -41,7 +44,8 @@ fn along<'a, K: Key>(
     [keys, spare]
 }
 
-/// For a whole box, axis by axis. Both buffers are a brick long, and the first has its keys.
+/// The maximum of a full rectangle or box, one axis at a time. Both buffers have a tile's length, and the first holds
+/// the keys.
 #[inline(always)]
 pub fn of_box<K: Key>(
     cpu: &Cpu,
@@ -65,7 +69,7 @@ pub fn of_box<K: Key>(
     Ok(())
 }
 
-/// A footprint as spans of rows. Those of level `n` are `4^n` long, and they may overlap.
+/// A footprint as a union of horizontal spans, which may overlap. Entry `n` has the start of each span of `4^n` pixels.
 pub struct Spans(Vec<Vec<[usize; 3]>>);
 
 impl Spans {
@@ -81,7 +85,8 @@ impl Spans {
         Self(levels)
     }
 
-    /// For any footprint, level by level. The buffers are as for [`of_box`], and `best` has room for the outputs.
+    /// The maximum under any footprint, from the shortest spans to the longest. The buffers are as for [`of_box`], and
+    /// `best` has room for the outputs.
     #[inline(always)]
     pub fn greatest<K: Key>(
         &self,

@@ -1,10 +1,12 @@
-//! Medians of small squares, by the networks that a GPU uses. The loop along the rows becomes vector code.
+//! Medians of small squares, by the same selection networks as on a GPU. The compiler vectorises the loop along each
+//! row.
 
 use super::tile::HaloTile;
 use crate::ops::rank::spec::{key::Key, network::SlidingMedian};
 use pulp::{Simd, WithSimd};
 
-/// Writes the medians of two rows of outputs, whose windows start at `keys`. With one row, the second is of no use.
+/// Writes the medians of two output rows, whose windows start at `keys`. If the tile has only one more row, the second
+/// result is garbage.
 pub struct TwoRows<'a, K, const TAPS: usize> {
     pub keys: &'a [K],
     pub tile: &'a HaloTile,
@@ -21,7 +23,7 @@ impl<K: Key, const TAPS: usize> WithSimd for TwoRows<'_, K, TAPS> {
     }
 }
 
-/// Its parameters tell the compiler that the outputs are apart from the keys.
+/// The slices are separate parameters so that LLVM knows that the outputs do not alias the keys.
 #[inline(always)]
 fn find<K: Key, const TAPS: usize>(keys: &[K], tile: &HaloTile, upper: &mut [K], lower: &mut [K]) {
     let (len, [_, pitch, channels]) = (tile.layout.row_len(), tile.layout.strides);

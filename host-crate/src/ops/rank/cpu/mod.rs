@@ -1,6 +1,7 @@
 //! Rank filters on the CPU.
 //!
-//! A thread copies a `HaloTile` of keys, borders included, and one of four methods turns it into rows of results.
+//! A thread copies one tile of keys with its halo, and one of four methods computes the tile's outputs: `maxima`,
+//! `medians`, `histograms` or `radix_select`.
 
 mod histograms;
 mod maxima;

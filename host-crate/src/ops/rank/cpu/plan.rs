@@ -1,4 +1,4 @@
-//! Chooses each stage's method, and cuts bands into bricks.
+//! Chooses each stage's method, and cuts bands into tiles.
 
 use super::{
     histograms::{self, ColumnHistogram},
@@ -26,7 +26,7 @@ use bytemuck::Pod;
 use pulp::{Simd, WithSimd};
 use std::convert::identity;
 
-/// A brick has about this many bytes in a row, and at least this many rows, so that it stays in the second-level cache.
+/// A tile's target row size and its least height. They keep the tile in the L2 cache.
 const TILE_ROW_BYTES: usize = 4096;
 const TILE_ROWS: usize = 32;
 /// Below this many comparisons, waking the threads costs more than they save.
@@ -42,7 +42,7 @@ enum CpuRankMethod {
 
 struct CpuStagePlan {
     method: CpuRankMethod,
-    /// Unless the footprint is a whole box. Every method finds NaNs by a maximum.
+    /// `None` if the footprint is a full box. Every method needs this, since NaNs are found by a maximum filter.
     spans: Option<Spans>,
 }
 
@@ -73,7 +73,7 @@ impl Plan {
         let layers = fitted.lengths()[fitted.banded()];
         let samples = images * layers * fitted.layer_bytes() / fitted.shape.sample.size();
         let is_parallel = samples.saturating_mul(fitted.filter.first.footprint.count()) >= PARALLEL_WORK;
-        // A lower band would be mostly the layers that it shares with its neighbours, unless threads need it.
+        // A thinner band would be mostly halo. It is used only to give every thread work.
         let (granule, usual) = if fitted.is_volume() { (1, 4) } else { (PATCH_HEIGHT, 4 * TILE_ROWS) };
         let for_threads = (images * layers).div_ceil(4 * cpu.threads()).next_multiple_of(granule);
         let rows = (8 * fitted.radius(fitted.banded())).max(usual).min(if is_parallel {
@@ -141,7 +141,7 @@ impl CpuPlan<1> for Plan {
     }
 }
 
-/// What a thread reuses from brick to brick.
+/// The buffers that a thread reuses from tile to tile.
 #[derive(Default)]
 struct TileBuffers<K> {
     keys: Vec<K>,
@@ -152,7 +152,7 @@ struct TileBuffers<K> {
     columns: Vec<ColumnHistogram>,
 }
 
-/// Does one brick, with what [`Plan::run`] needs. pulp compiles it for each instruction set.
+/// Computes one tile, under the safety conditions of [`Plan::run`]. pulp compiles it for each instruction set.
 struct RankTask<'a, K> {
     cpu: &'a Cpu,
     tile: &'a HaloTile,
@@ -166,7 +166,7 @@ impl<K: Key + Pod> WithSimd for RankTask<'_, K> {
 
     #[inline(always)]
     fn with_simd<S: Simd>(mut self, _: S) -> Result<()> {
-        // SAFETY: the plan vouches for the brick.
+        // SAFETY: the plan vouches for the tile.
         let has_nan = unsafe { self.tile.read(room(&mut self.buffers.keys, self.tile.layout.len)?) };
         match &self.planned.method {
             CpuRankMethod::Extreme => {}
@@ -181,7 +181,7 @@ impl<K: Key + Pod> WithSimd for RankTask<'_, K> {
 }
 
 impl<K: Key + Pod> RankTask<'_, K> {
-    /// Writes the maxima, or only those that are NaN. It uses up the keys.
+    /// Writes each window's maximum or, if `only_nans`, just the maxima that are NaN. This overwrites the keys.
     #[inline(always)]
     fn extremes(&mut self, only_nans: bool) -> Result<()> {
         let (tile, layout) = (self.tile, &self.tile.layout);
@@ -190,7 +190,7 @@ impl<K: Key + Pod> RankTask<'_, K> {
         let emit = identity(
             #[inline(always)]
             |row: [usize; 2], keys: &[K]| {
-                // SAFETY: the plan vouches for the brick.
+                // SAFETY: the plan vouches for the tile.
                 unsafe { if only_nans { tile.write_nans(row, keys) } else { tile.write(row, keys) } }
             },
         );
@@ -213,7 +213,7 @@ impl<K: Key + Pod> RankTask<'_, K> {
         for [z, y] in layout.rows().filter(|[_, y]| y % 2 == 0) {
             self.cpu.check_interrupt()?;
             let keys = &self.buffers.keys[layout.offset([z, y, 0])..layout.len];
-            // SAFETY: the plan vouches for the brick, and these are two of its rows.
+            // SAFETY: the plan vouches for the tile, and these are two of its rows.
             let medians = unsafe {
                 [
                     tile.output([z, y]),
@@ -253,7 +253,7 @@ impl<K: Key + Pod> RankTask<'_, K> {
     fn write_results(&self) {
         let layout = &self.tile.layout;
         for (row, keys) in layout.rows().zip(self.buffers.results.chunks_exact(layout.row_len())) {
-            // SAFETY: the plan vouches for the brick.
+            // SAFETY: the plan vouches for the tile.
             unsafe { self.tile.write(row, keys) }
         }
     }

@@ -1,5 +1,5 @@
-//! Any rank of any window, a bit at a time, as a GPU finds it: see `select.rs` among the kernels. The 32 outputs of a
-//! patch are the lanes of vectors here.
+//! Any rank of any window, by radix selection on bit planes. The kernels' `radix_select.rs` explains the algorithm.
+//! Here the 32 outputs of a patch are SIMD lanes.
 
 use super::tile::HaloTileLayout;
 use crate::ops::rank::{
@@ -13,21 +13,22 @@ use std::array;
 
 type OutputLanes = [u32; 32];
 
-/// One channel of a brick, as a word for each bit of each patch, the highest first.
+/// The bit planes of one channel of a tile, indexed as `[patch][bit]` with the most significant bit first.
 pub struct BitPlanes<'a> {
     words: &'a mut [u32],
-    /// By z, y and x.
+    /// The number of patches along z, y and x.
     patches: [usize; 3],
 }
 
 impl<'a> BitPlanes<'a> {
-    /// The patches of a brick whose windows have this `span`.
+    /// The number of source patches for a tile whose windows have this `span`.
     pub fn patches(layout: &HaloTileLayout, span: [usize; 3]) -> [usize; 3] {
         [0, 1, 2]
             .map(|axis| layout.outputs[axis].div_ceil([1, PATCH_HEIGHT, PATCH_WIDTH][axis]) + span[axis] - 1)
     }
 
-    /// `words` has room for the `patches`. What they cover beyond the brick is in no output's window.
+    /// Transposes one channel of `keys` into `words`. Bits for positions beyond the tile are garbage, but are in no
+    /// output's window.
     #[inline(always)]
     pub fn slice<K: Key>(
         words: &'a mut [u32],
@@ -57,8 +58,8 @@ impl<'a> BitPlanes<'a> {
         Self { words, patches }
     }
 
-    /// The key that `above` others come after, in the window of each output of the patch at this z, y and x.
-    /// `candidates` has room for the window's words.
+    /// For each output of the patch at `[z, y, x]`, the key that `above` others sort after. `candidates` is scratch, as
+    /// long as `window`.
     #[inline(always)]
     pub fn select<K: Key>(
         &self,
@@ -74,7 +75,8 @@ impl<'a> BitPlanes<'a> {
             *candidates = word.masks;
         }
         let (mut keys, mut above) = ([K::default(); 32], [above as u32; 32]);
-        // All ones where the last bit was clear.
+        // All ones in the lanes whose previous key bit was 0. XORing a plane with this selects the surviving
+        // candidates.
         let mut others: OutputLanes = [0; 32];
         for plane in 0..K::BITS {
             let mut counts: OutputLanes = [0; 32];
@@ -97,7 +99,7 @@ impl<'a> BitPlanes<'a> {
     }
 }
 
-/// Bit `bit` of each of 32 bytes. A multiplication moves eight of them to the top of a word.
+/// Bit `bit` of each of 32 bytes, as one word. Each multiplication gathers eight such bits in the product's top byte.
 #[inline(always)]
 fn gather_bit(bytes: [u64; 4], bit: usize) -> u32 {
     let eight = |i: usize| {

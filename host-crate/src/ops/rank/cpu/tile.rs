@@ -1,4 +1,4 @@
-//! Some rows of some slices as keys, with all that their windows reach.
+//! A tile of the source, copied as keys together with its halo, so that the inner loops have no border handling.
 
 use crate::{
     ops::rank::{
@@ -10,13 +10,14 @@ use crate::{
 };
 use std::{ops::Range, slice};
 
-/// The extents of a brick. Its keys lie by slice, row, pixel and channel, and the first is the corner of the first window.
+/// The extents of a tile. Its keys are indexed as `[slice][row][pixel][channel]`, and start at the first window's
+/// corner.
 #[derive(Clone, Copy)]
 pub struct HaloTileLayout {
-    /// The outputs, by z, y and x.
+    /// The number of outputs along z, y and x.
     pub outputs: [usize; 3],
     pub channels: usize,
-    /// Keys from slice to slice, from row to row, and from pixel to pixel.
+    /// The slice, row and pixel strides, in keys.
     pub strides: [usize; 3],
     pub len: usize,
 }
@@ -28,7 +29,7 @@ impl HaloTileLayout {
         Self { outputs, channels, strides, len: depth * strides[0] }
     }
 
-    /// Where the key at this z, y and x starts.
+    /// The index of the first channel's key at `[z, y, x]`.
     #[inline(always)]
     pub fn offset(&self, [z, y, x]: [usize; 3]) -> usize {
         z * self.strides[0] + y * self.strides[1] + x * self.strides[2]
@@ -46,23 +47,23 @@ impl HaloTileLayout {
     }
 }
 
-/// The part of a stage's source and output that one brick covers.
+/// Where one tile lies in a stage's source and output.
 pub struct HaloTile {
     pub layout: HaloTileLayout,
     axes: [Axis; 3],
-    /// Where in the source the first window starts.
+    /// The source position `[z, y, x]` of the first window's corner, which may be outside the image.
     corner: [i32; 3],
     fill: Option<u64>,
     pub flip: u64,
     src: *const u8,
     src_strides: [usize; 2],
-    /// Its first output.
+    /// The address of the tile's first output.
     dst: *mut u8,
     dst_strides: [usize; 2],
 }
 
 impl HaloTile {
-    /// For these slices, rows and pixels of the outputs of `part`, which is of one image.
+    /// The tile for these slices, rows and pixels of the outputs of `part`, which has one image.
     pub fn new(
         fitted: &FittedRank,
         stage: &RankStage,
@@ -94,7 +95,7 @@ impl HaloTile {
         }
     }
 
-    /// Fills `keys`, and says whether any is NaN.
+    /// Fills `keys` from the source, applying the border rule. Returns whether any sample is NaN.
     ///
     /// # Safety
     ///
@@ -164,7 +165,7 @@ impl HaloTile {
         }
     }
 
-    /// As [`write`](Self::write), for only the keys that are NaN.
+    /// As [`write`](Self::write), but leaves the outputs whose keys are not NaN unchanged.
     ///
     /// # Safety
     ///
@@ -178,7 +179,7 @@ impl HaloTile {
     }
 }
 
-/// Returns the greatest key.
+/// Converts `samples` to `keys`, and returns the greatest key.
 #[inline(always)]
 fn encode<K: Key>(keys: &mut [K], samples: &[K], flip: u64) -> K {
     let mut greatest = K::default();

@@ -1,4 +1,4 @@
-//! Rank filters on a GPU: a tuned kernel on tiles where one fits, and else a search through bit planes.
+//! Rank filters on a GPU: a tiled kernel where one fits the window, and otherwise radix selection on bit planes.
 
 mod plan;
 mod radix_select;

@@ -1,4 +1,4 @@
-//! Chooses each stage's method, and the size of a launch.
+//! Chooses each stage's kernels, and the size of a launch.
 
 use super::{radix_select::RadixSelectPlan, tiled::TiledPlan};
 use crate::{
@@ -12,7 +12,7 @@ use crate::{
 };
 use std::{ops::Range, sync::Arc};
 
-/// What lies between two launches has about this many bytes at most, unless a few layers have more.
+/// The target size of the temporaries between two launches. A band of very few layers may exceed it.
 const TEMPORARY_BYTES: usize = 64 << 20;
 
 enum GpuRankMethod {
@@ -24,11 +24,12 @@ pub struct PlannedStages {
     fitted: FittedRank,
     /// One for each stage.
     methods: Vec<GpuRankMethod>,
-    /// The most layers of a launch, over all its images.
+    /// The most layers in one launch, summed over its images.
     most_layers: usize,
 }
 
-/// The filter, the bits of its constant border, since -0 equals 0, and whether strides fit in 32 bits.
+/// The key of a cached plan: the filter; the bits of a constant border, since -0 equals 0 as a float; and whether the
+/// row strides fit in 32 bits.
 type RankPlanKey = (FittedRank, Option<u64>, bool);
 
 pub struct Plan(Arc<Prepared<RankPlanKey, PlannedStages>>);
@@ -70,7 +71,8 @@ impl GpuPlan<1> for Plan {
 
     fn largest_launch(&self, layers: usize) -> BandSize {
         let PlannedStages { fitted, most_layers, .. } = &self.0.plan;
-        // A block has at least 4 rows, or one slice. Two stages, and bit planes, have some more than the band.
+        // A block covers at least 4 rows of an image, or one slice of a volume. The first of two stages, and the bit
+        // planes, also cover the band's halo, for which a volume's grid leaves room.
         let (granule, grid) = if fitted.is_volume() { (1, GRID_LIMIT / 2) } else { (4, 4 * GRID_LIMIT) };
         let rows = (most_layers / granule * granule).clamp(granule, grid).min(layers);
         let worked = rows.next_multiple_of(granule) + 2 * fitted.radius(fitted.banded());
@@ -94,7 +96,7 @@ impl GpuPlan<1> for Plan {
         let constants = self.0.constants(gpu)?;
         let between = fitted.bytes_between(band).map(|bytes| gpu.temporary(bytes)).transpose()?;
         let address = between.as_ref().map_or(0, |between| between.address());
-        // SAFETY: the caller vouches for the band, and what lies between the stages is claimed.
+        // SAFETY: the caller vouches for the band, and the temporary between the stages is claimed.
         fitted.parts(band, address as *mut u8).zip(methods).try_for_each(|((stage, part), method)| unsafe {
             match method {
                 GpuRankMethod::Tiled(tiles) => tiles.launch(gpu, fitted, stage, &part),

@@ -1,4 +1,5 @@
-//! Any rank of any window, in two launches: one slices the source into bit planes, and one searches them.
+//! Any rank of any window, in two launches: one transposes the source into bit planes, and one does a radix selection
+//! on them.
 
 use crate::{
     error::Result,
@@ -17,26 +18,26 @@ use crate::{
     runtime::{Dims, Facts, Launcher},
 };
 
-/// The bits that a multiprocessor counts in a clock, in words.
+/// A multiprocessor's throughput of `popc`, in words for each clock. It bounds the time of a launch.
 const WORDS_PER_CLOCK: usize = 16;
 
-/// A word for each bit of a sample, and one for the NaNs.
+/// The bytes of one patch's planes: a word for each bit of a sample, and one for the NaNs.
 fn patch_bytes(fitted: &FittedRank) -> usize {
     32 * fitted.shape.sample.size() + 4
 }
 
 pub struct RadixSelectPlan {
-    /// Where its table starts among the plan's constants.
+    /// The offset of the window's table within the plan's constants.
     table: u64,
     /// As in [`RadixSelectArgs`].
     window_warps: usize,
     words: usize,
-    /// From [`masks::span`].
+    /// The extent of the windows in patches, from [`masks::span`].
     span: [usize; 3],
 }
 
 impl RadixSelectPlan {
-    /// Adds the stage's table to `constants`.
+    /// Appends the stage's table of masks to `constants`.
     pub fn new(stage: &RankStage, constants: &mut Vec<u8>) -> Self {
         let mut all = masks::words(&stage.footprint);
         let window_warps = all.len().div_ceil(WARP_WORDS);
@@ -51,7 +52,7 @@ impl RadixSelectPlan {
         Self { table, window_warps, words, span: masks::span(&stage.footprint) }
     }
 
-    /// The patches that `slices` slices of `rows` rows need.
+    /// The patches that cover `slices` slices of `rows` output rows, with their halo.
     fn patches(&self, fitted: &FittedRank, slices: usize, rows: usize) -> Patches {
         let [deep, down, across] = self.span;
         Patches {
@@ -63,13 +64,14 @@ impl RadixSelectPlan {
         }
     }
 
-    /// What a launch takes for so many `layers` of so many `images`.
+    /// The bytes of the bit planes for `layers` layers of each of `images` images.
     pub fn temporary_bytes(&self, fitted: &FittedRank, images: usize, layers: usize) -> usize {
         let [slices, rows] = if fitted.is_volume() { [layers, fitted.shape.height] } else { [1, layers] };
         self.patches(fitted, slices, rows).index(images as u32, 0, [0; 3]) * patch_bytes(fitted)
     }
 
-    /// The layers whose planes have about `bytes` bytes, or fewer if they would take too long for one launch.
+    /// The most layers in one launch: as many as have about `bytes` bytes of planes, or fewer if a display's watchdog
+    /// requires.
     pub fn most_layers(&self, fitted: &FittedRank, facts: &Facts, bytes: usize) -> usize {
         let patches = self.patches(fitted, 1, fitted.shape.height);
         let rows = if fitted.is_volume() { patches.down as usize * PATCH_HEIGHT } else { 1 };
@@ -145,7 +147,7 @@ impl RadixSelectPlan {
             .with_shared(4 * (args.staged_words() + args.counter_words()) as usize);
         let call =
             RadixSelectCall { planes, nans, table: constants + self.table, dst: part.dst.start as u64, args };
-        // SAFETY: the same.
+        // SAFETY: as for the first launch, which has written the planes.
         unsafe { gpu.launch(RADIX_SELECT.get(()), dims, &call) }
     }
 }

@@ -1,4 +1,4 @@
-//! Which stages the median, shape and box kernels serve, and their launches.
+//! Decides whether a small-window or van Herk kernel serves a stage, and launches it.
 
 use crate::{
     error::Result,
@@ -22,17 +22,18 @@ use crate::{
     tensor::Layout,
 };
 
-/// The most samples by which the windows of a box kernel's blocks may overlap. Half of its threads then write nothing.
+/// The widest horizontal halo of a van Herk block, in samples. At this width, half of the block's threads only load the
+/// halo.
 const MOST_OVERLAP: usize = 2 * VAN_HERK_THREADS;
 
 pub enum TiledPlan {
-    /// With the width of the window for which the kernel stages its tile, and [`RankTileArgs::shape`].
+    /// A small-window kernel. `taps` is the window width for which the kernel stages its halo.
     Small {
         kernel: &'static Kernel<RankTileCall>,
         taps: usize,
         footprint_bits: u64,
     },
-    /// A launch for each of the boxes that make up the footprint.
+    /// One van Herk launch for each of the rectangles whose union is the footprint.
     Boxes(Vec<Footprint>),
     VolumeBox,
 }
@@ -40,7 +41,7 @@ pub enum TiledPlan {
 impl TiledPlan {
     pub fn choose(fitted: &FittedRank, stage: &RankStage, facts: &Facts) -> Option<Self> {
         let (footprint, image) = (&stage.footprint, fitted.shape);
-        // These kernels reflect or wrap only once.
+        // These kernels reflect or wrap an index only once, so the radius must be less than the image's extent.
         let is_near = [Z, Y, X].into_iter().all(|axis| fitted.radius(axis) < fitted.lengths()[axis]);
         let fits_grid = !fitted.is_volume()
             || image.height <= GRID_LIMIT && image.height * image.row_len() <= Layout::MAX_EXTENT;
@@ -153,7 +154,8 @@ impl TiledPlan {
     }
 }
 
-/// Goes along `z` as down the columns of an image whose rows are slices, and then filters each slice.
+/// The maximum of a box in a volume, in two launches. The first filters along z, by treating each slice as one row of
+/// an image. The second filters each slice.
 ///
 /// # Safety
 ///
@@ -191,7 +193,8 @@ unsafe fn launch_volume_box(gpu: Launcher, fitted: &FittedRank, call: RankTileCa
     }
 }
 
-/// A reflection that repeats only samples of the same window changes no extreme, and clamping is faster.
+/// Replaces a reflecting border by the faster replicating one where the maximum is the same: where a reflection only
+/// repeats samples that the window already has.
 fn clamped_if_alike(axis: Axis) -> Axis {
     let repeats_edge = axis.before < 0;
     let is_alike = axis.slope < 0 && axis.lead.abs_diff(axis.trail()) <= repeats_edge.into();
@@ -213,7 +216,8 @@ unsafe fn launch_van_herk(gpu: Launcher, mut call: RankTileCall, size: usize, im
     let block_rows = van_herk_rows(least_height);
     let overlap = [x.lead, x.trail()].map(|reach| ((reach * channels) as usize).next_multiple_of(4));
     let overlap = overlap[0] + overlap[1];
-    // Small blocks wait less at their barriers. Those of a row are equally wide, in whole sectors of memory.
+    // Smaller blocks wait less at their barriers, so they are used unless the halo is wide. The blocks of a row are
+    // equally wide, and a multiple of 32 samples, so that their stores fill whole 32-byte sectors.
     let most_threads = if overlap <= 64 { VAN_HERK_THREADS / 2 } else { VAN_HERK_THREADS };
     let row_len = (x.len * channels) as usize;
     let blocks = row_len.div_ceil((4 * most_threads - overlap) / 32 * 32);

@@ -1,65 +1,67 @@
-//! The last parameters of the rank kernels, and the shapes of their tiles.
+//! The rank kernels' arguments, and the shapes of their tiles.
 
 use crate::spec::axis::Axis;
 
-/// A block of a median or shape kernel has a thread for each of this many samples of a row.
+/// The width, in samples, of a small-window kernel's tile. Its block has one thread for each column.
 pub const TILE_COLUMNS: usize = 256;
-/// The rows of its tile, or of each of its two halves where the samples are bytes.
+/// The output rows of that tile. A tile of `u8` has twice as many, since each register holds two rows.
 pub const TILE_ROWS: usize = 16;
-/// The furthest that its window may reach, in pixels, and their most channels.
+/// The largest radius, in pixels, and the most channels that the tile's halo has room for.
 pub const TILE_RADIUS: usize = 3;
 pub const TILE_CHANNELS: usize = 4;
 
-/// The most threads of a block of a box kernel. Each has four samples of a row.
+/// The most threads in a block of a van Herk kernel. Each has four adjacent samples of a row.
 pub const VAN_HERK_THREADS: usize = 256;
 
-/// The rows of a block of the box kernel for boxes of at least this height.
+/// The output rows of a block, in the van Herk kernel for windows of at least `least_height` rows.
 pub const fn van_herk_rows(least_height: usize) -> usize {
     if least_height == 16 { 16 } else { 8 }
 }
 
-/// For the median, shape and box kernels: some rows of a batch. The grid's z is the image.
+/// The arguments of the small-window and van Herk kernels, for some rows of a batch. The grid's z is the image.
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
 pub struct RankTileArgs {
-    /// Bytes from row to row. Steps of 32 bits take a quarter of the instructions.
+    /// Row strides in bytes. Address arithmetic with 32-bit strides takes a quarter of the instructions.
     pub src_row: u32,
     pub dst_row: u32,
-    /// Bytes from image to image.
+    /// Image strides in bytes.
     pub src_image: i64,
     pub dst_image: i64,
-    /// The bits of the sample outside the image, if `constant` is 1. If not, of the sample with the least key.
+    /// The bits of the border's sample, if `constant` is 1. Otherwise, the bits of the sample that has the least key.
     pub fill: u64,
     pub flip: u64,
-    /// For a shape kernel: bit `8 * y + x` says whether the window has that place of the 7x7 square around the output.
+    /// For `MAX_FOOTPRINT`: bit `8 * y + x` is set if the footprint has that position of the 7x7 square around the
+    /// output.
     pub footprint_bits: u64,
     pub x: Axis,
     pub y: Axis,
-    /// The output is `rows` rows, of which the first belongs to row `top` of the source.
+    /// The output has `rows` rows, and its first row is centred on row `top` of the source.
     pub top: i32,
     pub rows: i32,
     pub channels: i32,
     pub constant: u32,
-    /// For a box kernel: the samples of a row that a block writes, a multiple of 4.
+    /// For `MAX_VAN_HERK`: the samples of each row that one block writes, a multiple of 4.
     pub block_samples: i32,
-    /// For a box kernel: 1 if an output keeps what it holds, where that has the greater key.
+    /// For `MAX_VAN_HERK`: 1 to store the maximum of the result and what the output already holds.
     pub accumulates: u32,
 }
 
-/// A *patch* is 4 rows of 8 pixels of one channel. One bit of each of its keys makes a word, row by row.
+/// A *patch* is 8x4 pixels of one channel. One bit from each of its 32 keys, in row-major order, makes one word of a
+/// bit plane.
 pub const PATCH_WIDTH: usize = 8;
 pub const PATCH_HEIGHT: usize = 4;
-/// The patches that a warp slices.
+/// The adjacent patches that one warp transposes into bit planes.
 pub const PATCHES_PER_WARP: usize = 4;
-/// The warps of a block of the slicing kernel, and of the selecting one where each works alone.
+/// The warps in a block of `BIT_PLANES`, and of `RADIX_SELECT` when each warp has a whole window.
 pub const PLANE_WARPS: usize = 4;
-/// The most words of a window that one warp has.
+/// The most source patches of a window whose candidate masks one thread keeps in registers.
 pub const WARP_WORDS: usize = 16;
 
-/// How many patches each channel of each image has been sliced into, borders included.
+/// The size of the bit planes, in patches, borders included.
 ///
-/// They lie by image, channel, slice, row and column. Each is a word for each bit, the highest first. For floats,
-/// another array has a word for each patch that marks its NaNs.
+/// The words are indexed as `[image][channel][slice][row][column][bit]`, with the most significant bit first. For
+/// floats, a second array has one word for each patch, which marks its NaNs.
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
 pub struct Patches {
@@ -78,11 +80,11 @@ impl Patches {
     }
 }
 
-/// Slices samples into bit planes. The grid's y is the slice, and its z the image.
+/// The arguments of `BIT_PLANES`. The grid's y is the slice, and its z is the image.
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
 pub struct BitPlanesArgs {
-    /// Bytes from row to row, from slice to slice and from image to image.
+    /// Strides in bytes.
     pub src_row: i64,
     pub src_slice: i64,
     pub src_image: i64,
@@ -91,17 +93,18 @@ pub struct BitPlanesArgs {
     pub x: Axis,
     pub y: Axis,
     pub z: Axis,
-    /// The row and the slice of the source to which the first output belongs.
+    /// The row and the slice of the source on which the first output is centred.
     pub top: i32,
     pub front: i32,
     pub constant: u32,
     pub patches: Patches,
 }
 
-/// Selects from bit planes, with the same grid's y and z.
+/// The arguments of `RADIX_SELECT`. The grid's y is the slice, and its z is the image.
 ///
-/// The table has first the place of each word of the window, as the bytes `x, y, z, 0`, and then for each word the bits
-/// of it that are in the window of each of a patch's 32 outputs.
+/// The launch's `table` has two parts. First, for each source patch that the windows touch, its offset from the output
+/// patch as the bytes `x, y, z, 0`. Then, for each such patch, 32 masks: the samples that are in the window of each of
+/// the 32 outputs.
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
 pub struct RadixSelectArgs {
@@ -110,14 +113,14 @@ pub struct RadixSelectArgs {
     pub dst_image: i64,
     pub flip: u64,
     pub patches: Patches,
-    /// The pixels and rows of a slice of the output.
+    /// The size of one slice of the output, in pixels.
     pub width: u32,
     pub rows: u32,
     /// The bytes of a sample.
     pub size: u32,
-    /// How many samples of the window come after the one that is sought.
+    /// How many samples of the window sort after the wanted one.
     pub above: u32,
-    /// How many warps share a patch of outputs, and the words that each has, a multiple of 4.
+    /// How many warps share one window, and how many of its source patches each has, a multiple of 4.
     pub window_warps: u32,
     pub words: u32,
 }
@@ -129,13 +132,14 @@ impl RadixSelectArgs {
         if self.window_warps == 1 { PLANE_WARPS as u32 } else { self.window_warps }
     }
 
-    /// The words of shared memory in which warps keep eight planes each.
+    /// The words of shared memory in which each warp stages eight planes.
     #[inline(always)]
     pub fn staged_words(&self) -> u32 {
         self.warps() * 8 * WARP_WORDS as u32
     }
 
-    /// The words after those, in which a team adds up its counts: one for each output in each round.
+    /// The words after those, in which warps that share a window add their counts: 32 for each bit plane, and 32 for
+    /// the NaNs.
     #[inline(always)]
     pub fn counter_words(&self) -> u32 {
         if self.window_warps == 1 { 0 } else { 32 * (8 * self.size + 1) }

@@ -1,35 +1,38 @@
-//! Samples as unsigned integers that sort as they do, so that one piece of code serves every type of a size.
+//! Keys: samples mapped to unsigned integers that sort in the same order. One kernel then serves every type of one
+//! size.
 
 #[cfg(host)]
 use crate::spec::number::DType;
 
-/// Two values in order.
+/// A type with a minimum and a maximum.
 pub trait Ordered: Copy {
     fn least(self, other: Self) -> Self;
     fn greatest(self, other: Self) -> Self;
 
-    /// The least and the greatest, where both are needed.
+    /// `[minimum, maximum]`. A type may override this if it finds both more cheaply than each alone.
     #[inline(always)]
     fn sorted(self, other: Self) -> [Self; 2] {
         [self.least(other), self.greatest(other)]
     }
 }
 
-/// The bits of a sample, or its key. Those of 32 and 64 bits belong to floats, and NaN has the greatest key.
+/// An unsigned integer that holds a sample's bits, or its key. The 32-bit and 64-bit types stand for floats, and NaN
+/// has the greatest key.
 pub trait Key: Ordered + Default + Ord + Send + Sync + 'static {
     const BITS: usize = 8 * size_of::<Self>();
     const IS_FLOAT: bool = Self::BITS >= 32;
     const MAX: Self;
 
-    /// The key of these bits. `flip` is from [`flip`].
+    /// Maps a sample's bits to its key. `flip` comes from the host's function `flip`.
     fn encode(self, flip: u64) -> Self;
-    /// The bits with this key.
+    /// Maps a key back to the sample's bits.
     fn decode(self, flip: u64) -> Self;
     fn to_word(self) -> u64;
     fn from_word(word: u64) -> Self;
 }
 
-/// The bits to flip in each key of `dtype`. If the order is reversed, the least sample has the greatest key.
+/// The mask that is XORed into each key of `dtype`: the sign bit of `i16`, and every bit if the order is reversed. A
+/// reversed order gives the least sample the greatest key.
 #[cfg(host)]
 pub fn flip(dtype: DType, is_reversed: bool) -> u64 {
     let sign = if dtype == DType::I16 { 1 << 15 } else { 0 };

@@ -1,4 +1,4 @@
-//! What the host and the rank kernels agree on.
+//! What the host and the rank kernels share.
 
 pub mod args;
 pub mod kernels;

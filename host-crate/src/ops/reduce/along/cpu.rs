@@ -1,7 +1,7 @@
 //! Reductions along axes on the CPU.
 //!
-//! Elements are read as `f32`, `f64` or `i64`, whichever holds them exactly, so that few loops serve all types. How the
-//! work is cut depends only on the shape, and so the bits do not depend on the number of threads.
+//! Elements are converted to `f32`, `f64` or `i64`, whichever holds them exactly, so that a few loops serve all types.
+//! The division of the work depends only on the shape, so the bits do not depend on the number of threads.
 
 use super::{
     projection,
@@ -23,20 +23,22 @@ use crate::{
 use pulp::{Simd, WithSimd};
 use std::{array, marker::PhantomData, mem::MaybeUninit, slice};
 
-/// The most results of a tile that passes through a register.
+/// The most results in a tile that is first copied to one of the interpreter's registers.
 const RESULTS: usize = 512;
-/// The columns and rows of a tile that is read where it lies. The hardware's prefetching needs long runs of each row.
+/// The columns and rows of a tile that is read in place. The hardware prefetcher needs long runs of each row.
 const WIDE_RESULTS: usize = 4096;
 const WIDE_ROWS: usize = 16;
-/// The elements of a result that are taken in at once: along a row, and down a column.
+/// The elements of one result that are added in one call: along a row, and down a column.
 const ROW_RUN: usize = 64;
 const COLUMN_RUN: usize = 4;
-/// Far down a column, few elements are a new extreme. So this many columns are first tested together.
+/// Far down a column, few elements are a new extreme. This many columns are therefore tested together first, and
+/// usually skipped.
 const SKIPPED_COLUMNS: usize = 32;
-/// A task has about this many tiles or more, and there are to be about this many tasks.
+/// The least number of tiles in a task, and the target number of tasks.
 const TASK_TILES: usize = 64;
 const TASKS: usize = 128;
-/// The most elements of a share. A variance measures them all from one, which may be far from their mean.
+/// The most elements in one accumulator. A variance measures them all from one element, which may be far from their
+/// mean.
 const ACCUMULATOR_ELEMENTS: usize = 1 << 20;
 /// Up to this many 16-bit integers add up exactly in an `f64`.
 const EXACT_ELEMENTS: usize = 1 << 37;
@@ -74,7 +76,7 @@ pub unsafe fn reduce(
     }
 }
 
-/// The tiles of a reduction that reads its elements as `dtype`.
+/// The tiling of a reduction that reads its elements as `dtype`.
 fn tiling(request: &AxisRequest, space: IterationSpace, dtype: DType) -> CpuTiling {
     let tiling = CpuTiling::for_reducing(space, RESULTS);
     let [columns, rows, ..] = tiling.space.axes;
@@ -84,7 +86,7 @@ fn tiling(request: &AxisRequest, space: IterationSpace, dtype: DType) -> CpuTili
     if is_in_place && is_down_long_rows { tiling.widened(WIDE_RESULTS, WIDE_ROWS) } else { tiling }
 }
 
-/// Its unsafe methods need what [`reduce`] does.
+/// One reduction. Its unsafe methods have the same requirements as [`reduce`].
 struct CpuReduction<'a> {
     cpu: &'a Cpu,
     request: &'a AxisRequest<'a>,
@@ -128,7 +130,8 @@ impl CpuReduction<'_> {
         })
     }
 
-    /// Hands `deliver` the states of each of these `numbers`, where each group has `parts` of them.
+    /// Reduces each part in `numbers`, and passes its states to `deliver`. Each group of tiles is cut into `parts`
+    /// parts.
     unsafe fn in_parts<T: Number, R: AxisReduction<T>>(
         &self,
         numbers: &mut dyn Iterator<Item = usize>,
@@ -164,7 +167,7 @@ impl CpuReduction<'_> {
         })
     }
 
-    /// Whether a tile's columns are reduced, and its rows.
+    /// Whether a tile's columns are reduced, and whether its rows are.
     fn reduces(&self) -> [bool; 2] {
         [0, 1].map(|axis| self.tiling.space.axes[axis].is_reduced)
     }
@@ -191,14 +194,15 @@ impl CpuReduction<'_> {
     }
 }
 
-/// A share for each result of a tile. Each word has an array of its own, so that a loop over results is vector code.
-/// The arrays are padded, so that a result's words do not compete for one set of the cache. A share is set before it is got.
+/// An accumulator for each result of a tile, as a structure of arrays, so that a loop over the results vectorises. The
+/// arrays are padded, so that one result's words do not map to one cache set. Each accumulator is set before it is
+/// read.
 struct AccumulatorArrays<T, R>([[MaybeUninit<u64>; WIDE_RESULTS + 8]; 5], PhantomData<(T, R)>);
 
 impl<T: Number, R: AxisReduction<T>> AccumulatorArrays<T, R> {
     #[inline(always)]
     fn word(&self, word: usize, result: usize) -> u64 {
-        // SAFETY: each result of a tile starts as the empty share.
+        // SAFETY: each result of a tile starts as the empty accumulator.
         unsafe { self.0[word][result].assume_init() }
     }
 
@@ -215,7 +219,8 @@ impl<T: Number, R: AxisReduction<T>> AccumulatorArrays<T, R> {
         (0..R::ACCUMULATOR_WORDS).for_each(|word| self.0[word][result] = MaybeUninit::new(words[word]));
     }
 
-    /// Whether each of [`SKIPPED_COLUMNS`] extremes, from `first` on, beats all of its `column`. None is empty.
+    /// Whether each of the [`SKIPPED_COLUMNS`] extremes from `first` on beats all of its `column`. No accumulator may
+    /// be empty.
     #[inline(always)]
     fn all_beat(&self, first: usize, column: impl Fn(usize) -> [T; COLUMN_RUN], order: ExtremeOrder) -> bool {
         assert!(first + SKIPPED_COLUMNS <= WIDE_RESULTS);
@@ -228,12 +233,12 @@ impl<T: Number, R: AxisReduction<T>> AccumulatorArrays<T, R> {
     }
 }
 
-/// The words of an extreme's share: its index, which is [`NOWHERE`] until it has an element, and that element.
+/// The words of an extreme's accumulator: its index, which is [`NOWHERE`] while it is empty, and its element.
 const INDEX_WORD: usize = 1;
 const NOWHERE: u64 = u64::MAX;
 const EXTREME_WORD: usize = 2;
 
-/// Whether the extreme with this share beats all `elements`.
+/// Whether the extreme in this accumulator beats all `elements`.
 #[inline(always)]
 fn beats_all<T: Number, const N: usize>(
     accumulator: AccumulatorWords,
@@ -244,7 +249,7 @@ fn beats_all<T: Number, const N: usize>(
     elements.iter().fold(!is_empty, |all, &element| all & is_less(order.apply(element), extreme))
 }
 
-/// One instruction, where comparing keys takes five. It is false of NaN, which then takes the full comparison.
+/// One instruction, where comparing keys takes five. It is false for NaN, which then takes the full comparison.
 #[inline(always)]
 fn is_less<T: Number>(a: T, b: T) -> bool {
     match (a.to_value(), b.to_value()) {
@@ -254,7 +259,7 @@ fn is_less<T: Number>(a: T, b: T) -> bool {
     }
 }
 
-/// The inner loops, which pulp compiles for each instruction set. They add a tile to its results' shares.
+/// The inner loops, which add one tile to its results' accumulators. pulp compiles them for each instruction set.
 struct AccumulateLoop<'a, T, R> {
     accumulators: &'a mut AccumulatorArrays<T, R>,
     tile: CpuTile,
@@ -271,7 +276,7 @@ impl<T: Number, R: AxisReduction<T>> WithSimd for AccumulateLoop<'_, T, R> {
     fn with_simd<S: Simd>(self, _: S) {
         let Self { accumulators, tile, values, indices, order, reduces: [reduces_columns, reduces_rows] } =
             self;
-        // SAFETY: the values are the tile's, and each row has no gaps.
+        // SAFETY: the values are the tile's, and each row is contiguous.
         let row = |row: usize| unsafe { slice::from_raw_parts(values.at(row, 0).cast::<T>(), tile.columns) };
         if reduces_columns {
             for y in 0..tile.rows {
@@ -316,7 +321,7 @@ impl<T: Number, R: AxisReduction<T>> WithSimd for AccumulateLoop<'_, T, R> {
     }
 }
 
-/// Adds all the whole runs of `N` that `row` has from `start` on. Returns where they end.
+/// Adds every whole run of `N` elements in `row`, from `start` on. Returns the index after the last run.
 #[inline(always)]
 fn add_runs<T: Number, R: AxisReduction<T>, const N: usize>(
     accumulator: &mut R::Accumulator,

@@ -1,7 +1,7 @@
 //! Reductions along axes on a GPU.
 //!
-//! One launch does all, if there are enough results to fill the GPU. If not, the elements of each are shared among
-//! several *parts*, and a second launch merges their states.
+//! One launch is enough if there are enough results to fill the GPU. Otherwise each result's elements are split among
+//! several blocks, its *parts*, and a second launch merges the parts' states.
 
 use super::request::{AxisRequest, ExtraOperands};
 use crate::{
@@ -23,18 +23,18 @@ use crate::{
 };
 use std::array;
 
-/// Rows are folded only if there are this many, since each fold has states of its own.
+/// Rows are folded only if there are at least this many, since folding multiplies the states to merge.
 const FOLDED_ROWS: usize = 2048;
 
-/// A space in which several rows may have been taken as one.
+/// An iteration space in which each row may be `folds` adjacent rows of the input.
 #[derive(Clone, Copy)]
 pub struct Folded {
     space: IterationSpace,
     folds: usize,
 }
 
-/// Rows of narrow elements are slow to read one by one, but a few rows together are whole vectors: four RGB pixels
-/// are three words. This folds such rows, if they are reduced. The rows that are left over come second.
+/// Folds adjacent rows into one, if they are reduced and that allows vector loads: one RGB pixel is three bytes, but
+/// four are three words. Returns the folded space, and a second one for any rows that are left over.
 pub fn folded(
     request: &AxisRequest,
     space: IterationSpace,
@@ -63,13 +63,13 @@ pub struct Launches<'a> {
     pub gpu: Launcher<'a>,
     pub request: &'a AxisRequest<'a>,
     pub operands: ExtraOperands,
-    /// The address of the states that one call of `reduce` leaves for the next.
+    /// The address of the states that one call of `reduce` carries over to the next.
     pub carries: u64,
     pub overflow: u64,
 }
 
 impl Launches<'_> {
-    /// Adds some elements to the results, which the last call writes.
+    /// Reduces one space. The states carry over from call to call, and the call with `is_last` writes the results.
     ///
     /// # Safety
     ///
@@ -181,7 +181,7 @@ impl Launches<'_> {
         }
     }
 
-    /// The folds of a row count as parts.
+    /// Each fold of a row counts as a part of its own.
     fn merge_args(
         &self,
         space: &IterationSpace,
@@ -236,12 +236,13 @@ impl Launches<'_> {
     }
 }
 
-/// The threads that merge the parts of one result.
+/// The number of threads that merge the parts of one result.
 fn merge_segment_len(parts: usize) -> usize {
     parts.div_ceil(kernels::MERGE_BATCH).next_power_of_two().min(kernels::MERGE_THREADS)
 }
 
-/// Makes the output of `space` the states at `address`, as [`MergeArgs`] has them. Returns the stride of the parts.
+/// Redirects the output of `space` to the states at `address`, laid out as [`MergeArgs`] describes. Returns the stride
+/// between parts.
 fn lay_out_states(space: &mut IterationSpace, operands: ExtraOperands, address: u64, parts: usize) -> isize {
     space.addresses[operands.out] = address;
     let (mut stride, mut part_stride) = (size_of::<State>() as isize, 0);

@@ -11,14 +11,14 @@ use crate::{
     runtime::{Allocation, Device},
 };
 
-/// Roughly, the instructions that taking in an element needs.
+/// An estimate of the instructions for each element.
 const COST: usize = 8;
 
 pub struct ReduceAxes<'a> {
     request: AxisRequest<'a>,
-    /// The address of a `u32` that a kernel sets if an integer does not fit.
+    /// The address of a `u32` that a kernel sets if an integer result overflows.
     overflow: u64,
-    /// The states that one box leaves for the next.
+    /// The states that one chunk carries over to the next.
     carries: Option<Allocation>,
 }
 

@@ -1,6 +1,6 @@
-//! The least or greatest integers down long rows on the CPU, as in a stack's projection.
+//! A CPU fast path for the minimum or maximum of narrow integers down long rows, as in a stack's maximum projection.
 //!
-//! Equal integers are alike, so no index need be kept, and the elements can stay in their own narrow type.
+//! Equal integers are indistinguishable, so no index is kept, and the elements stay in their own narrow type.
 
 use super::request::AxisRequest;
 use crate::{
@@ -13,10 +13,10 @@ use crate::{
 use pulp::{Simd, WithSimd};
 use std::slice;
 
-/// Long runs suit the hardware's prefetching, and this many extremes stay in the second-level cache.
+/// Long runs suit the hardware prefetcher, and this many extremes still fit in the L2 cache.
 const MOST_COLUMNS: usize = 1 << 16;
 
-/// Does the reduction if it is of this kind, and says whether it was.
+/// Does the reduction if this fast path applies, and returns whether it did.
 ///
 /// # Safety
 ///

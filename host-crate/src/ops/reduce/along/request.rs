@@ -1,4 +1,4 @@
-//! What both devices are told of a reduction along axes.
+//! The description of a reduction along axes that both devices plan from.
 
 use crate::{
     exec::{AxisSet, Chunk, IterationSpace, OperandId},
@@ -16,24 +16,24 @@ use crate::{
 pub struct AxisRequest<'a> {
     /// `None` if the elements are those of the one input.
     pub program: Option<&'a Program>,
-    /// Of the elements.
+    /// The type of the elements.
     pub dtype: DType,
     pub fold: Fold,
     pub kind: ResultKind,
     pub axes: AxisSet,
-    /// Of all the elements, whatever the box.
+    /// The shape of the whole input, of which a chunk may be only a part.
     pub shape: &'a [usize],
-    /// The elements of each result.
+    /// The number of elements in each result.
     pub len: usize,
 }
 
-/// The operands that follow the inputs.
+/// The operands that follow the inputs in the iteration space.
 #[derive(Clone, Copy)]
 pub struct ExtraOperands {
     pub out: OperandId,
-    /// Its addresses are the elements' indices among those of their result.
+    /// Not in memory: an element's "address" in this operand is its index among the elements of its result.
     pub index: OperandId,
-    /// A state for each result, row by row from address 0.
+    /// The offset of each result's carried state, in row-major order.
     pub carry: OperandId,
 }
 
@@ -54,7 +54,7 @@ impl AxisRequest<'_> {
         Finalizer { len: self.len as u64, kind: self.kind, is_integer: is_integer.into() }
     }
 
-    /// The words of a share, on a GPU.
+    /// The words of one accumulator on a GPU.
     pub fn accumulator_words(&self) -> usize {
         with_type!(self.dtype, T => match self.fold {
             Fold::Sum | Fold::Dot => <Sum as AxisReduction<T>>::ACCUMULATOR_WORDS,
@@ -63,7 +63,7 @@ impl AxisRequest<'_> {
         })
     }
 
-    /// The space of `chunk`, simplified for its largest input.
+    /// The iteration space of `chunk`, simplified for its largest input.
     pub fn space(&self, chunk: &Chunk) -> (IterationSpace, ExtraOperands) {
         let is_counted = |axis: usize| self.axes.has(axis) && self.finds_extremes();
         let index_stride = |axis: usize| {

@@ -1,19 +1,20 @@
-//! The form of a reduction along axes.
+//! The interface of a reduction along axes.
 //!
-//! There are then many results, and a worker may get only a few elements of each, in any order. It keeps a *share* of
-//! each of its results. Shares are cheap to join, and the last becomes a [`State`].
+//! Such a reduction has many results, and a thread may get only a few elements of each, in any order. The thread keeps
+//! an *accumulator* for each of its results. Accumulators are cheaper to join than states are to merge, and only the
+//! final one is converted to a [`State`].
 
 use super::reduction::{Reduction, State};
 use crate::spec::number::Number;
 
-/// A share, on its way through memory.
+/// An accumulator as plain words, for storing in memory.
 pub type AccumulatorWords = [u64; 5];
 
-/// Whether an extreme is the greatest element or the least. One kernel finds both.
+/// Selects whether an extreme is the maximum or the minimum. One kernel finds both, as a maximum.
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
 pub struct ExtremeOrder {
-    /// The bits to flip in each element.
+    /// The mask that is XORed into each element.
     flipped: u64,
 }
 
@@ -24,23 +25,24 @@ impl ExtremeOrder {
         Self { flipped: if is_reversed { flipped } else { 0 } }
     }
 
-    /// Turns the element that is sought into the greatest, or back.
+    /// Reverses the order of the elements if the minimum is wanted. It is its own inverse.
     #[inline(always)]
     pub fn apply<T: Number>(self, element: T) -> T {
         T::from_word(element.to_word() ^ self.flipped)
     }
 }
 
-/// Some elements of one result, in the order of their indices.
+/// Some elements of one result, in rising order of index.
 pub struct ElementRun<'a, T, const N: usize, Inside, Index> {
     /// `N` is a power of two up to 256.
     pub elements: &'a [T; N],
-    /// Whether an element counts. The first so many do.
+    /// Whether element `i` is inside the tensor. Those that are inside come first.
     pub is_inside: Inside,
-    /// An element's index among all those of its result, which only an extreme asks for.
+    /// The index of element `i` among all the elements of its result. Only an extreme calls this.
     pub index: Index,
 }
 
+/// A reduction that can also run along axes.
 pub trait AxisReduction<T: Number>: Reduction<T> {
     /// How many of the [`AccumulatorWords`] it uses.
     const ACCUMULATOR_WORDS: usize;
@@ -58,7 +60,7 @@ pub trait AxisReduction<T: Number>: Reduction<T> {
     fn from_words(words: AccumulatorWords) -> Self::Accumulator;
     fn to_state(accumulator: Self::Accumulator, order: ExtremeOrder) -> State;
 
-    /// The state of the same elements, were their indices greater by `count`.
+    /// The state that the same elements would have if their indices were greater by `count`.
     #[cfg(not(host))]
     #[inline(always)]
     fn shifted(state: State, _count: u64) -> State {

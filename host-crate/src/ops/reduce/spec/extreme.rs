@@ -6,10 +6,10 @@ use super::{
 };
 use crate::spec::number::{AnyNumber, Number};
 
-/// The greatest element or, if `LEAST`, the least. The state is key, index and element.
+/// The greatest element or, if `LEAST`, the least. The state is `[key, index, element, 0]`.
 ///
-/// Until [`Reduction::resolve_index`], the index is that of the run which holds the extreme, so that the
-/// inner loop need not track positions.
+/// Until [`Reduction::resolve_index`], the index is that of the run which holds the extreme, so that the inner loop
+/// need not track single positions.
 #[derive(Clone, Copy)]
 pub struct Extreme<const LEAST: bool>;
 
@@ -70,7 +70,7 @@ impl<T: Number, const LEAST: bool> Reduction<T> for Extreme<LEAST> {
     }
 }
 
-/// A share is a state whose element is [turned](Order::turn).
+/// The accumulator is a state whose element has been through [`ExtremeOrder::apply`].
 impl<T: Number> AxisReduction<T> for Max {
     const ACCUMULATOR_WORDS: usize = 3;
     type Accumulator = State;
@@ -130,19 +130,20 @@ impl<T: Number> AxisReduction<T> for Max {
     }
 }
 
-/// The first of the greatest elements, and its place. It may be `None` if their key is less than `to_beat`.
+/// The index and the value of the first of the greatest elements. It may return `None` if their key is less than
+/// `to_beat`.
 #[inline(always)]
 fn first_greatest<T: Number, const N: usize>(elements: &[T; N], to_beat: i64) -> Option<(u32, T)> {
     let key = |i: usize| elements[i].key::<false>();
     if !T::TYPE.is_float() && T::TYPE.size() <= 2 {
-        // One comparison then finds both.
+        // With the index packed below the key, one maximum finds both.
         let packed = |i: usize| (key(i).into() as i32) << 8 | (255 - i as i32);
         let mut best = packed(0);
         (1..N).for_each(|i| best = best.max(packed(i)));
         return Some((255 - (best & 255) as u32, T::from_word((best >> 8) as u64)));
     }
     if N > 16 {
-        // A CPU finds this with vectors, and most of its runs end here.
+        // On a CPU this loop vectorises, and most runs go no further than it.
         let mut best = key(0);
         for i in 0..N {
             best = best.max(key(i));

@@ -1,4 +1,4 @@
-//! Turns the states of a reduction along axes into its results.
+//! Turns the final state of a reduction along axes into its result.
 
 use super::reduction::{Reduction, ResultKind, State};
 use crate::spec::number::{AnyNumber, Number};
@@ -6,15 +6,15 @@ use crate::spec::number::{AnyNumber, Number};
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
 pub struct Finalizer {
-    /// The elements of each result.
+    /// The number of elements in each result.
     pub len: u64,
     pub kind: ResultKind,
-    /// Whether an answer of eight bytes is an `i64`, and not an `f64`.
+    /// 1 if an eight-byte result is an `i64`, and 0 if it is an `f64`.
     pub is_integer: u32,
 }
 
 impl Finalizer {
-    /// `None` where an integer does not fit in an `i64`.
+    /// Returns `None` if an integer result does not fit in an `i64`.
     #[inline(always)]
     pub fn value<T: Number, R: Reduction<T>>(&self, state: State) -> Option<AnyNumber> {
         let bits = R::answer(state, self.kind, self.len)?;

@@ -7,30 +7,32 @@ use crate::spec::{
     walk::{Digit, Operand, TILE_AXES, Walk},
 };
 
-/// From the start of the scratch to its slots for the blocks' states, in bytes.
+/// The byte offset, within the scratch, of the slots for the blocks' states.
 pub const STATES_OFFSET: usize = 32;
 
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
 pub struct ReduceArgs {
     pub len: u64,
-    /// The index of the first element in the array of which the input is a part.
+    /// The index of the input's first element within the whole array, of which the input may be one band.
     pub first: u64,
-    /// The address of a counter and, [`STATES_OFFSET`] bytes on, two words for each word of each block's state.
-    /// All are 0 between launches.
+    /// The address of the ticket counter and, [`STATES_OFFSET`] bytes on, of two words for each word of each block's
+    /// state. All are 0 between launches.
     pub scratch: u64,
-    /// The address of a `u32` that is set to 1 if an integer answer does not fit.
+    /// The address of a `u32` that is set to 1 if an integer result overflows.
     pub overflow: u64,
     pub kind: ResultKind,
 }
 
-/// The rows of a thread's patch, where the elements have `size` bytes and no program gives them.
+/// The rows of a thread's patch, for elements of `size` bytes that are read from a tensor.
 pub const fn rows(size: usize) -> usize {
     if size <= 2 { 8 } else { 4 }
 }
 
-/// The blocks of a reduction along axes that fit on a multiprocessor, by the registers of its shares and its patch.
-/// Parts are to make up that many, and no more: with a third more, a variance down 8192 columns takes a sixth longer.
+/// The resident blocks of a reduction along axes, as the registers of its accumulators and its patch allow.
+///
+/// The host cuts the work into enough parts for exactly one wave of these. With a third more, a variance down 8192
+/// columns takes a sixth longer.
 pub const fn resident_blocks(has_runs: bool, accumulator_words: usize, size: usize) -> usize {
     match (has_runs, size <= 2) {
         (true, false) => 4,
@@ -40,24 +42,25 @@ pub const fn resident_blocks(has_runs: bool, accumulator_words: usize, size: usi
     }
 }
 
-/// The same where a program gives the elements.
+/// The resident blocks of a kernel that reduces the values of a program.
 pub const FUSED_BLOCKS: usize = 2;
 
-/// A reduction along axes.
+/// The arguments of a reduction along axes.
 ///
-/// The rows of a patch run along an axis that is reduced. The tiles that have the same results are a *group*, and
-/// their numbers are consecutive and count along that axis first. Block `(group, part)` takes every `parts`th of them.
+/// The rows of a patch lie along a reduced axis. The tiles that contribute to the same results are a *group*. They have
+/// consecutive indices, in which that axis counts fastest. Block `(group, part)` takes every `parts`th tile of its
+/// group.
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
 pub struct AxesArgs {
     pub walk: Walk,
-    /// Unused where a program gives the elements.
+    /// Unused if a program gives the elements.
     pub input: Operand,
-    /// Its address is an element's index among those of its result.
+    /// Not in memory: an element's "address" in this operand is its index among the elements of its result.
     pub index: Operand,
-    /// The results or, if [`Finalizer::kind`] is for states, the first part's.
+    /// The results or, if [`Finalizer::kind`] asks for states, the first part's states.
     pub out: Operand,
-    /// The bytes from one part's states to the next's.
+    /// The stride between the parts' states, in bytes.
     pub part_stride: i64,
     pub order: ExtremeOrder,
     pub finish: Finalizer,
@@ -65,18 +68,20 @@ pub struct AxesArgs {
     pub overflow: u64,
     pub tiles_in_group: u32,
     pub parts: u32,
-    /// Whether the columns of a patch are of one result.
+    /// 1 if all the columns of a patch belong to one result.
     pub joins_columns: u32,
-    /// Along the rows' axis, the indices from one of a part's tiles to the next; and the same for `input` and `index`.
+    /// The distance from one of a part's tiles to its next along the rows' axis: in elements, and as offsets in `input`
+    /// and in `index`.
     pub tile_advance: u32,
     pub input_advance: i64,
     pub index_advance: u64,
-    /// The dynamic shared memory that a program's slots take. The shares' words come after it.
+    /// The bytes of dynamic shared memory that a program's slots take. The accumulators' scratch comes after them.
     pub slot_bytes: u32,
-    /// The threads that have the same results are a team. How many each has, and how many there are.
+    /// The threads that have the same results are a *segment*. These are the threads in each, and the number of
+    /// segments.
     pub segment_len: u32,
     pub segments: u32,
-    /// Times a thread's ranks, they give `member * segments + team`.
+    /// The dot product of these with a thread's coordinates in the tile is its slot: `rank * segments + segment`.
     pub slot_steps: [u32; TILE_AXES],
 }
 
@@ -87,22 +92,23 @@ pub struct FusedArgs {
     pub code: BoundProgram,
 }
 
-/// Threads in a block that merges parts.
+/// The most threads in a block that merges parts.
 pub const MERGE_THREADS: usize = 512;
-/// The states that each has in flight.
+/// The states that each of those threads has in flight.
 pub const MERGE_BATCH: usize = 4;
 
 /// One axis of the results. The strides are in bytes.
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
 pub struct ResultAxis {
-    /// The digit of a result's number that is its index.
+    /// Extracts the index along this axis from a result's linear index.
     pub index: Digit,
     pub out_stride: i64,
     pub carry_stride: i64,
 }
 
-/// Merges states that lie as `[outer][part][inner]`. A result's number is that of `[outer][inner]`.
+/// The arguments of a merge of states that are indexed as `[outer][part][inner]`. Results are numbered as
+/// `[outer][inner]`.
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
 pub struct MergeArgs {
@@ -110,24 +116,24 @@ pub struct MergeArgs {
     pub finish: Finalizer,
     /// As in [`ReduceArgs`].
     pub overflow: u64,
-    /// The indices of part `p` lack `p % folds` times this.
+    /// Where rows were folded, `p % folds` times this must be added to the element indices in part `p`.
     pub fold_step: u64,
-    /// A power of two.
+    /// The number of rows that were folded into one: a power of two.
     pub folds: u32,
     pub results: u32,
     pub parts: u32,
     pub inner: u32,
-    /// A block has 2 to this power results.
+    /// The base-2 logarithm of the number of results in a block.
     pub segments_log2: u32,
-    /// Whether `carries` has states of earlier elements.
+    /// 1 if `carries` has the states of earlier chunks' elements.
     pub has_carries: u32,
-    /// Of the elements, and of the results.
+    /// The types of the elements and of the results.
     pub from: number::DType,
     pub to: number::DType,
 }
 
 kernel_table! {
-    /// Reduces `a`, or for a dot product `a` and `b`, and writes what is asked to `out`.
+    /// Reduces all of `a`, or for a dot product `a` and `b`, to `out`. Every family's key is the element type.
     ReduceCall(a, b, out; ReduceArgs) {
         /// Sums and means.
         SUM: DType = sum, for "sm_75" {
@@ -161,7 +167,8 @@ kernel_table! {
         }
     }
 
-    /// Reduces `args.input` along axes. `memory` is address 0. Those that go along are for a walk that has runs.
+    /// Reduces `args.input` along axes. `memory` is address 0. The `ROWS` kernels are for a walk that has runs, where a
+    /// whole patch belongs to one result. The `COLUMNS` kernels keep an accumulator for each column of a patch.
     AxesCall(memory; AxesArgs) {
         /// Sums and means.
         ROWS_SUM: DType = rows_sum, for "sm_75" {
@@ -198,9 +205,9 @@ kernel_table! {
         }
     }
 
-    /// The same for the values of a program.
+    /// Reduces the values of a program along axes.
     FusedCall(memory; FusedArgs) {
-        /// By the type in which it computes, as are the next two.
+        /// Each family's key is the type in which the program computes.
         FUSED_SUM: DType = fused_sum, for "sm_75" { reduce_fused_sum_f32(F32) reduce_fused_sum_f64(F64) }
         FUSED_VAR: DType = fused_var, for "sm_75" { reduce_fused_var_f32(F32) reduce_fused_var_f64(F64) }
         FUSED_EXTREME: DType = fused_extreme, for "sm_75" {
@@ -208,7 +215,7 @@ kernel_table! {
         }
     }
 
-    /// Merges the parts' `states`, and writes the results to `out` or, if states are asked for, to `carries`.
+    /// Merges the parts' `states`. Writes the results to `out` or, if states are asked for, writes those to `carries`.
     MergeCall(states, carries, out; MergeArgs) {
         MERGE_SUM: () = merge_sum, for "sm_75" { reduce_merge_sum() }
         MERGE_VAR: () = merge_var, for "sm_75" { reduce_merge_var() }

@@ -1,4 +1,4 @@
-//! What the host and the reduction kernels must agree on. Each reduction is written once, for every device.
+//! What the host and the reduction kernels share. Each reduction's arithmetic is written once, for every device.
 
 mod axes;
 mod extreme;

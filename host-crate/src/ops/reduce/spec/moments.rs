@@ -1,7 +1,8 @@
-//! Variance.
+//! Variance, in one pass, from shifted data.
 //!
-//! Squares of `f64` can overflow where their mean would not. So distances between such elements are *shrunk* by a
-//! power of two, and their squares are summed both ways. The shrunk sum serves only if the plain one has overflowed.
+//! Squares of `f64` can overflow where their mean would not. Distances between `f64` elements are therefore *shrunk*:
+//! scaled down by a power of two. Both the plain and the shrunk squares are summed, and the shrunk sum is used only if
+//! the plain one has overflowed.
 
 use super::{
     axes::{AccumulatorWords, AxisReduction, ElementRun, ExtremeOrder},
@@ -12,8 +13,9 @@ use crate::spec::{
     real::IeeeFloat,
 };
 
-/// The population variance. The state is a count, an element that serves as origin, the mean's shrunk distance from
-/// it, and the [`Deviations`]. Measuring from an element keeps a large mean from cancelling.
+/// The population variance. The state is `[count, origin, shrunk distance of the mean from the origin, deviations]`.
+///
+/// The origin is one of the elements. Measuring from it avoids the cancellation that a large mean would cause.
 #[derive(Clone, Copy)]
 pub struct Var;
 
@@ -22,9 +24,10 @@ pub struct Var;
 pub struct Moments<T> {
     count: u64,
     origin: T,
-    /// Of the shrunk distances, of the plain squares, and for `f64` of the shrunk squares.
+    /// The sums of the shrunk distances, of the plain squares and, for `f64`, of the shrunk squares.
     real: [f64; 3],
-    /// Takes the place of `real` for integers of up to 16 bits, which are measured from the type's least.
+    /// The exact sum and sum of squares, which replace `real` for integers of up to 16 bits. Their origin is the type's
+    /// least value.
     whole: [u64; 2],
 }
 
@@ -38,7 +41,8 @@ fn shrinks<T: Number>() -> bool {
     T::TYPE == DType::F64
 }
 
-/// What restores a shrunk distance: 2^300. One that shrinking would round is too small to have a square.
+/// The factor that restores a shrunk distance: 2^300. A distance so small that shrinking rounds it has a square of 0
+/// anyway.
 #[inline(always)]
 fn growth<T: Number>() -> f64 {
     if shrinks::<T>() { f64::from_bits((1023 + 300) << 52) } else { 1.0 }
@@ -59,7 +63,7 @@ fn distance<T: Number>(a: T, b: T) -> f64 {
     }
 }
 
-/// A sum of squared deviations. A negative number stands for one that is shrunk.
+/// The sum of squared deviations from the mean. A negative number is the negated sum of the shrunk squares.
 #[derive(Clone, Copy)]
 struct Deviations(f64);
 
@@ -164,7 +168,7 @@ impl<T: Number> Reduction<T> for Var {
         if b[0] == 0 {
             return a;
         }
-        // The update of Chan, Golub and LeVeque.
+        // The pairwise update of Chan, Golub and LeVeque.
         let (real, growth) = (f64::from_bits, growth::<T>());
         let gap = distance(T::from_word(b[1]), T::from_word(a[1])) + (real(b[2]) - real(a[2]));
         let fraction = b[0] as f64 / (a[0] + b[0]) as f64;
@@ -213,7 +217,7 @@ impl<T: Number> AxisReduction<T> for Var {
         accumulator.add(elements, is_inside)
     }
 
-    /// Moves the sums of `b` to the origin of `a`, which unlike a merge of states needs no division.
+    /// Shifts the sums of `b` to the origin of `a`. Unlike a merge of states, this needs no division.
     #[cfg(not(host))]
     #[inline(always)]
     fn join(a: Moments<T>, b: Moments<T>) -> Moments<T> {

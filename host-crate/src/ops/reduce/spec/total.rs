@@ -16,7 +16,7 @@ pub struct Sum;
 #[derive(Clone, Copy)]
 pub struct Dot;
 
-/// A running total that loses next to nothing at any length.
+/// A running total whose error stays negligible at any length.
 pub trait Total: Copy {
     const WORDS: usize;
     fn plus(self, other: Self) -> Self;
@@ -54,7 +54,7 @@ impl Total for f64 {
     }
 }
 
-/// A sum, and what rounding has taken from it.
+/// A sum, and its accumulated rounding error.
 #[derive(Clone, Copy)]
 pub struct Compensated(f64, f64);
 
@@ -83,8 +83,8 @@ impl Total for Compensated {
     }
 }
 
-/// An exact total, and how often it has wrapped, which only products of `i64` can make it do.
-/// The answer is an `i64` if `SIGNED`, else a `u64`.
+/// An exact 128-bit total, and the number of times that it has wrapped, which only products of `i64` can cause. The
+/// result is an `i64` if `SIGNED`, and otherwise a `u64`.
 #[derive(Clone, Copy)]
 pub struct Exact<const SIGNED: bool, const WRAPS: bool = false>(i128, i64);
 
@@ -138,7 +138,7 @@ fn exact<A: Copy + Default + core::ops::Add<Output = A> + Into<i128>, const N: u
     Exact(sum.into(), 0)
 }
 
-/// Most GPUs are slow in `f64`, so a run is added in `f32` unless that overflows.
+/// Most GPUs are slow in `f64`, so one run is added in `f32`, unless that overflows.
 #[inline(always)]
 fn add_singles<const N: usize>(a: &[f32; N]) -> f64 {
     let sum = add::<f32, N>(|i| a[i]);
@@ -154,7 +154,7 @@ fn dot_longs<const N: usize>(a: &[i64; N], b: &[i64; N]) -> Exact<true, true> {
     sum
 }
 
-/// Each row gives the total's type, and the total of one run.
+/// Each row gives an element type, the type of its total, and an expression for the total of one run.
 macro_rules! totals {
     ($reduction:ident, paired $paired:literal, $a:ident, $b:ident; $($ty:ty => $total:ty = $run:expr;)*) => {$(
         impl Reduction<$ty> for $reduction {

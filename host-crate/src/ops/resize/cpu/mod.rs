@@ -1,6 +1,7 @@
 //! Resizes on the CPU.
 //!
-//! A pass down the columns is vector code as it stands. A pass along the rows transposes 32 of them, and is then the same.
+//! The vertical pass vectorises along the rows. The horizontal pass transposes 32 rows at a time, and then uses the
+//! same inner loop.
 
 mod passes;
 mod plan;

@@ -1,4 +1,4 @@
-//! The two passes, on samples `M` with sums `S`: bytes with `i32`, or floats with their own type.
+//! The two passes, for samples `M` and sums `S`: `u8` with `i32`, or a float type with itself.
 
 use crate::{
     error::Result,
@@ -9,16 +9,16 @@ use crate::{
 use bytemuck::Pod;
 use std::slice;
 
-/// The sums that are made at once: samples of a row, or rows.
+/// The width of the inner loop: adjacent samples in the vertical pass, and rows in the horizontal pass.
 pub const LANES: usize = 32;
 /// The samples of each row that are transposed at once.
 const BLOCK: usize = 16;
-/// A pass along the rows transposes about this many samples of each at a time, which stay in the cache.
+/// The horizontal pass transposes about this many samples of each row at a time, so that they stay in the cache.
 const CHUNK: usize = 768;
 /// This many blocks are transposed between two checks of the interrupt.
 const BLOCKS_PER_CHECK: usize = 768;
 
-/// Some rows of `len` samples, counted from `first`.
+/// Rows of `len` samples, `stride` samples apart. The row at `start` has the index `first`.
 #[derive(Clone, Copy)]
 pub struct SampleRows<M> {
     pub start: *mut M,
@@ -28,7 +28,7 @@ pub struct SampleRows<M> {
 }
 
 impl<M> SampleRows<M> {
-    /// For a type that is the same in all but name.
+    /// Reinterprets the samples, where generic code has found that `N` is `M`.
     pub fn cast<N>(self) -> SampleRows<N> {
         SampleRows { start: self.start.cast(), first: self.first, stride: self.stride, len: self.len }
     }
@@ -52,7 +52,7 @@ impl<M> SampleRows<M> {
     }
 }
 
-/// The sums of `weights` times the vectors at `first`, `first + stride` and so on.
+/// The weighted sum of the vectors at `first`, `first + stride` and so on.
 ///
 /// # Safety
 ///
@@ -79,7 +79,7 @@ unsafe fn weighted<M: Number, S: ResizeSum, const N: usize>(
     samples
 }
 
-/// Makes `out` from the rows of `source` that the `nth` output of `taps` weighs.
+/// The vertical pass for one row: computes the `nth` output of `taps` from `source`.
 ///
 /// # Safety
 ///
@@ -112,7 +112,8 @@ pub unsafe fn down<M: Number, S: ResizeSum>(
     Ok(())
 }
 
-/// What a pass along the rows reuses: a vector for each sample of the source, and of the output.
+/// The horizontal pass's reusable buffers. Each entry holds one column of [`LANES`] rows, of the source or of the
+/// output.
 #[derive(Default)]
 pub struct Transposed<M> {
     source: Vec<[M; LANES]>,
@@ -120,7 +121,7 @@ pub struct Transposed<M> {
 }
 
 impl<M: Number + Pod> Transposed<M> {
-    /// Makes `count` rows of `output` from `y` on, at most [`LANES`], from the same rows of `source`.
+    /// The horizontal pass for `count` rows from `y` on. `count` is at most [`LANES`].
     ///
     /// # Safety
     ///
@@ -135,7 +136,7 @@ impl<M: Number + Pod> Transposed<M> {
         channels: usize,
     ) -> Result<()> {
         let (outputs, reach) = (taps.windows.len(), taps.reach(0..taps.windows.len()).len());
-        // A chunk is some whole blocks of outputs, and far longer than a window.
+        // A chunk has whole blocks of outputs, and is several windows long, so that little of it is halo.
         let pixels = (CHUNK / channels).max(4 * taps.windows[outputs / 2].len());
         let step = (pixels * outputs / reach).clamp(1, CHUNK / channels).next_multiple_of(BLOCK);
         let between_checks = taps.sums_between_checks();
@@ -175,7 +176,8 @@ impl<M: Number + Pod> Transposed<M> {
     }
 }
 
-/// The samples from `x` on of `count` rows from `y` on, a vector for each. What lies past either end is anything.
+/// Loads and transposes the block at column `x` of `count` rows from `y` on. Entries past the last row or column are
+/// garbage.
 ///
 /// # Safety
 ///
@@ -224,8 +226,8 @@ unsafe fn write_block<M: Number + Pod>(
     }
 }
 
-/// Transposes a block of `2^ROUNDS` rows. Each round interleaves the two halves, as in a riffle of cards, from one buffer to
-/// the other. So the result is in the second after an odd number.
+/// Transposes a block of `2^ROUNDS` rows by perfect shuffles. Each round interleaves the two halves of one buffer into
+/// the other, so after an odd number of rounds the result is in `to`.
 #[inline(always)]
 fn shuffle<'a, M: Copy, const ROUNDS: u32>(mut from: &'a mut [M], mut to: &'a mut [M]) {
     const HALF: usize = LANES * BLOCK / 2;

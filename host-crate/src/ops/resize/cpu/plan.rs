@@ -1,4 +1,4 @@
-//! Takes a band through both passes, and converts its samples on the way in and out where it must.
+//! Takes a band through both passes. Converts the samples' type and premultiplies by alpha where that is needed.
 
 use super::passes::{LANES, SampleRows, Transposed, down};
 use crate::{
@@ -12,10 +12,10 @@ use bytemuck::Pod;
 use pulp::{Simd, WithSimd};
 use std::{marker::PhantomData, ops::Range};
 
-/// A band comes from about this many rows, or has this many if it is the larger.
+/// The target height of a band, in source rows or output rows, whichever are more.
 const BAND_ROWS: f64 = 256.0;
 
-/// The weights along the rows, which all bands share.
+/// The horizontal pass's weights, which all bands share.
 enum HorizontalWeights {
     Fixed(AxisWeights<i32>),
     Single(AxisWeights<f32>),
@@ -24,7 +24,7 @@ enum HorizontalWeights {
 
 pub struct Plan {
     fitted: FittedResize,
-    /// If making them failed, every band reports that, before it writes anything.
+    /// If computing the weights failed, every band returns that error before it writes anything.
     across: Result<HorizontalWeights>,
     split: Split,
     cpu: Cpu,
@@ -39,12 +39,13 @@ impl Plan {
             _ => x.taps(0..x.outputs, cpu).map(HorizontalWeights::Double),
         };
         if fitted.source.sample != DType::U8 {
-            // Any order will do, and a pass along the rows is the dearer.
+            // Only `u8` must follow Pillow's order. The horizontal pass costs more, so it runs on whichever has fewer
+            // rows.
             fitted.is_down_first = y.scale > 1.0;
         }
         let pixels = (x.len * y.len).max(x.outputs * y.outputs);
         let is_parallel = images * pixels * fitted.source.channels >= PARALLEL_BYTES / 8;
-        // A lower band would be mostly the rows that it shares with its neighbours, unless threads need it.
+        // A thinner band would be mostly halo. It is used only to give every thread work.
         let usual = BAND_ROWS.max(8.0 * y.most_taps() as f64) / y.scale.max(1.0);
         let for_threads = (images * y.outputs).div_ceil(if is_parallel { 2 * cpu.threads() } else { 1 });
         let rows = (usual as usize).next_multiple_of(LANES).min(for_threads).max(1);
@@ -129,14 +130,15 @@ impl CpuPlan<1> for Plan {
     }
 }
 
-/// `rows` of `len` samples in `buffer`.
+/// Allocates `rows` of `len` samples in `buffer`.
 fn packed<M: Pod>(buffer: &mut Vec<M>, rows: &Range<usize>, len: usize) -> Result<SampleRows<M>> {
-    // An odd number of cache lines keeps the rows of a column from competing for one set.
+    // A stride of an odd number of cache lines keeps a column's rows from mapping to one cache set.
     let stride = ((len * size_of::<M>()).div_ceil(64) | 1) * 64 / size_of::<M>();
     Ok(SampleRows { start: room(buffer, rows.len() * stride)?.as_mut_ptr(), first: rows.start, stride, len })
 }
 
-/// Both passes for `rows` of the output. The operands have the rows that those need, and the output's are this thread's.
+/// Both passes for `rows` of the output. The source has all the rows that those need, and the output's rows are this
+/// thread's.
 struct BandPasses<'a, M, S> {
     cpu: &'a Cpu,
     fitted: &'a FittedResize,
@@ -154,7 +156,8 @@ impl<M: Number + Pod + Default, S: ResizeSum> WithSimd for BandPasses<'_, M, S> 
     fn with_simd<V: Simd>(self, _: V) -> Result<()> {
         let Self { cpu, fitted, source, output, rows, .. } = self;
         let (mut transposed, mut buffer) = (Transposed::<M>::default(), Vec::new());
-        // Each turn takes some rows along, and then makes the outputs that it can.
+        // Each iteration takes up to `LANES` rows through the horizontal pass. If that pass is first, the iteration
+        // then computes every output row whose window is complete.
         let turns = if fitted.is_down_first { rows.clone() } else { self.down.reach(0..rows.len()) };
         let mut done = rows.start;
         for y in turns.clone().step_by(LANES) {
@@ -187,8 +190,8 @@ impl<M: Number + Pod + Default, S: ResizeSum> WithSimd for BandPasses<'_, M, S> 
     }
 }
 
-/// Changes the type of `rows`, and weighs their colours on the way `IN` or undoes that on the way out. Both operands have
-/// these rows, and those of `to` are this thread's.
+/// Converts the type of `rows`. If `IN`, it premultiplies by alpha, and otherwise it divides. Both operands have these
+/// rows, and those of `to` are this thread's.
 struct ConvertRows<'a, A, B, S, const IN: bool> {
     cpu: &'a Cpu,
     fitted: &'a FittedResize,

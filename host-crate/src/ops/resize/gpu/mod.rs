@@ -1,4 +1,4 @@
-//! Resizes on a GPU, in one launch that keeps what lies between the passes in shared memory.
+//! Resizes on a GPU. One launch does both passes, and keeps the intermediate in shared memory.
 
 mod plan;
 mod table;

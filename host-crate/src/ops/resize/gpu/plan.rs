@@ -1,6 +1,6 @@
-//! Chooses the kernel, builds its table, and launches it.
+//! Chooses the kernel, builds its table of weights, and launches it.
 //!
-//! Weights are made for a *segment* of the output's rows at a time, so that they do not grow with a tall image.
+//! The table is made for one *segment* of the output's rows at a time, so that it does not grow with a tall image.
 
 use super::{
     table::{PassDirection, TableEntry, WeightTable},
@@ -22,7 +22,7 @@ use crate::{
 };
 use std::{ops::Range, slice, sync::Arc};
 
-/// A segment has at most this many rows, and comes from about this many at most.
+/// The most output rows in a segment, and about the most source rows that a segment reads.
 const SEGMENT_ROWS: usize = 1 << 13;
 const SEGMENT_SOURCE_ROWS: f64 = 65536.0;
 
@@ -43,17 +43,18 @@ fn is_aligned(fitted: &FittedResize, place: &[usize; 3]) -> u32 {
         .into()
 }
 
-/// What one launch needs, for some sources that share a kernel.
+/// The plan of one launch, for sources that share a kernel.
 struct ResizeLaunch {
     kernel: &'static Kernel<ResizeCall>,
-    /// One for each source, without its place in memory.
+    /// One for each source. The address and the rows in memory are filled in at launch.
     items: Vec<ResizeImage>,
-    /// [`ResizeTile::shared_bytes`] of each.
+    /// [`ResizeTile::shared_bytes`] for each source.
     shared_bytes: Vec<[usize; 2]>,
 }
 
 impl ResizeLaunch {
-    /// For `rows` of the outputs.
+    /// Plans the output `rows`. Uses the MMA kernel if the type, the weights and the shared memory allow, and otherwise
+    /// the FMA kernel.
     fn new<'a>(
         sources: &[FittedResize],
         rows: &Range<usize>,
@@ -93,7 +94,8 @@ impl ResizeLaunch {
             _ => table.add::<f64>(&axis.taps(outputs, cpu)?).map(Some),
         };
         let tile = |fitted: &FittedResize, _: &TableEntry, _: &TableEntry| {
-            // Only going down first reads whole rows, and only `u8` needs any other order.
+            // Only a vertical first pass has coalesced loads. Only `u8`, which must round as Pillow does, needs the
+            // other order.
             let is_down_first = fitted.is_down_first || sum != DType::I32;
             (tiles::fma(fitted, is_down_first, sum.size()), is_down_first)
         };
@@ -101,7 +103,8 @@ impl ResizeLaunch {
         Ok(Self::build(kernel, sources, rows, cpu, add, tile)?.expect("it takes any weights"))
     }
 
-    /// `None` if `add` finds weights that the kernel cannot take. `tile` also says whether the first pass is down the columns.
+    /// Returns `None` if `add` finds weights that the kernel cannot take. `tile` also says whether the first pass is
+    /// vertical.
     fn build<'a>(
         kernel: &'static Kernel<ResizeCall>,
         sources: &[FittedResize],
@@ -158,7 +161,7 @@ impl ResizeLaunch {
     }
 }
 
-/// For images of one size.
+/// The plan for images that all have one size.
 pub struct Plan {
     fitted: FittedResize,
     cpu: Cpu,
@@ -171,7 +174,7 @@ impl Plan {
         plan.prepare(gpu, 0).map(|_| plan)
     }
 
-    /// For the segment that starts at row `first`.
+    /// The cached plan of the segment that starts at row `first`.
     fn prepare(
         &self,
         gpu: Launcher,

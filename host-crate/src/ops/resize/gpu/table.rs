@@ -1,4 +1,4 @@
-//! The weights of an axis, in the forms that the kernels read. `spec/args.rs` has their layout.
+//! Builds the table of weights that the kernels read. `spec/args.rs` has its layout.
 
 use crate::{
     error::Result,
@@ -14,7 +14,7 @@ use crate::{
 use bytemuck::Pod;
 use std::ops::Range;
 
-/// The weights that three signed bytes can hold, which is a little less than 2 in size.
+/// The greatest magnitude that three signed limbs can hold: a weight of just under 2.
 const MOST_IN_LIMBS: i32 = 127 * 0x01_0101;
 /// The bytes that are copied between two checks of the interrupt.
 const COPIED_AT_ONCE: usize = 64 << 20;
@@ -25,23 +25,23 @@ pub enum PassDirection {
     Down,
 }
 
-/// An axis that is in a table.
+/// One axis that has been added to a table.
 #[derive(Clone)]
 pub struct TableEntry {
-    /// All but its `tile`.
+    /// Complete, except for its `tile`.
     pub weights: AxisTable,
-    /// The positions that each group reads.
+    /// The source positions that each group reads.
     pub groups: Vec<Range<usize>>,
 }
 
 pub struct WeightTable<'a> {
     pub bytes: Vec<u8>,
-    /// The table of a long row takes seconds, so making it checks this one's interrupt.
+    /// A long row's table takes seconds to build, so the loops check this CPU's interrupt.
     pub cpu: &'a Cpu,
 }
 
 impl WeightTable<'_> {
-    /// Adds `values`, and returns their offset in units of 16 bytes.
+    /// Appends `values`, and returns their offset in units of 16 bytes.
     pub fn push<T: Pod>(&mut self, values: &[T]) -> Result<u32> {
         let offset = self.bytes.len() / 16;
         fallible::reserve(&mut self.bytes, size_of_val(values).next_multiple_of(16))?;
@@ -53,14 +53,14 @@ impl WeightTable<'_> {
         Ok(offset as u32)
     }
 
-    /// Adds `ranges`, and then empty ones up to `count`.
+    /// Appends `ranges`, padded with empty ones up to `count`.
     fn push_ranges(&mut self, ranges: &[Range<usize>], count: usize) -> Result<u32> {
         let mut pairs = zeroed::<[i32; 2]>(count)?;
         pairs.iter_mut().zip(ranges).for_each(|(pair, range)| *pair = [range.start as i32, range.end as i32]);
         self.push(&pairs)
     }
 
-    /// For the general kernel.
+    /// Adds an axis in the FMA kernel's layout.
     pub fn add<S: ResizeSum + Pod>(&mut self, taps: &AxisWeights<S>) -> Result<TableEntry> {
         let groups = groups(taps, 1)?;
         let span = groups.iter().map(Range::len).max().unwrap_or(0).next_multiple_of(BATCH);
@@ -79,20 +79,21 @@ impl WeightTable<'_> {
         Ok(TableEntry { weights, groups })
     }
 
-    /// For the tensor cores, unless a weight is too large for them.
+    /// Adds an axis in the MMA kernel's layout. Returns `None` if a weight does not fit in three limbs.
     pub fn add_limbs(
         &mut self,
         taps: &AxisWeights<i32>,
         direction: PassDirection,
     ) -> Result<Option<TableEntry>> {
-        // Pixels of a row are read in fours.
+        // The horizontal pass loads four pixels at a time.
         let groups = groups(taps, if direction == PassDirection::Across { 4 } else { 1 })?;
         let steps = groups.iter().map(Range::len).max().unwrap_or(0).div_ceil(STEP);
         let mut limbs = zeroed::<i8>(groups.len() * steps * STEP_BYTES)?;
         let mut fits = true;
         for_each_tap(self.cpu, taps, &groups, |output, position, mut weight| {
             fits &= weight.abs() <= MOST_IN_LIMBS;
-            // Each of a column's four lanes has four bytes of each half of a step: adjacent pixels, or every fourth row.
+            // In a B fragment, four lanes share each output, and each lane has four bytes of each half of a step. Those
+            // four are adjacent pixels in the horizontal pass, and every fourth row in the vertical pass.
             let (half, four, one) = (position % STEP / 16, position / 4 % 4, position % 4);
             let (lane, byte) = if direction == PassDirection::Across { (four, one) } else { (one, four) };
             let step = (output / GROUP * steps + position / STEP) * STEP_BYTES;
@@ -115,7 +116,8 @@ impl WeightTable<'_> {
     }
 }
 
-/// The positions that each group reads, from a multiple of `alignment` on, widened so that neither end ever decreases.
+/// The source positions that each group reads. Each range starts at a multiple of `alignment`, and is widened so that
+/// neither end decreases from group to group.
 fn groups<S: Copy>(taps: &AxisWeights<S>, alignment: usize) -> Result<Vec<Range<usize>>> {
     let outputs = taps.windows.len();
     let reach = |first: usize| taps.reach(first..outputs.min(first + GROUP));
@@ -132,7 +134,7 @@ fn groups<S: Copy>(taps: &AxisWeights<S>, alignment: usize) -> Result<Vec<Range<
     Ok(groups)
 }
 
-/// Calls `each` with an output, a position counted from its group's first, and the weight.
+/// Calls `each` for every tap, with the output, the position relative to its group's first, and the weight.
 fn for_each_tap<S: Copy>(
     cpu: &Cpu,
     taps: &AxisWeights<S>,

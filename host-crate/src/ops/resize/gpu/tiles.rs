@@ -1,4 +1,4 @@
-//! How many outputs a block has, and where a tensor-core kernel keeps them.
+//! Chooses the size of a block's tile, and lays out an MMA kernel's shared memory.
 
 use super::table::TableEntry;
 use crate::ops::resize::{
@@ -11,8 +11,8 @@ use crate::ops::resize::{
 };
 use std::ops::Range;
 
-/// A tile is to come from about this many rows of this many bytes of the source, staged in chunks of about this many bytes.
-/// Small ones let more blocks share a multiprocessor.
+/// The target size of the source rectangle behind one tile, and of each chunk in which that is staged. Smaller sizes
+/// raise occupancy.
 struct TileTarget {
     rows: f64,
     row_bytes: f64,
@@ -20,38 +20,39 @@ struct TileTarget {
 }
 
 const USUAL: TileTarget = TileTarget { rows: 64.0, row_bytes: 512.0, chunk_bytes: 24 << 10 };
-/// From this scale on, a tile has few outputs and shares much with its neighbours, and larger ones are faster.
+/// From this reduction factor on, a tile has few outputs and a large halo, so larger tiles are faster.
 const GREAT_SCALE: f64 = 4.0;
 const AT_GREAT_SCALES: TileTarget = TileTarget { rows: 128.0, row_bytes: 1024.0, chunk_bytes: 40 << 10 };
-/// The most columns and rows of a tile of outputs. More would have more weights than samples.
+/// The most columns and rows of outputs in a tile. A larger tile would stage more bytes of weights than of samples.
 const MOST_OUTPUTS: [usize; 2] = [256, 64];
-/// A launch of the general kernel is to have about this many blocks, if it can.
+/// The FMA kernel's tiles are made smaller, where they can be, until a launch has about this many blocks.
 const BLOCKS: usize = 1024;
 
-/// The outputs of a block by x and y, and its shared memory.
+/// A block's outputs along x and y, and its shared memory.
 pub struct ResizeTile {
     pub outputs: [usize; 2],
     pub buffers: SharedLayout,
-    /// For a block that writes directly, and for one that does not.
+    /// The size if the block stores straight to global memory, and the size if it stages its outputs.
     pub shared_bytes: [usize; 2],
 }
 
-/// For the general kernel, which has one group along its first axis.
+/// The FMA kernel's tile, which has one group along the first pass's axis.
 pub fn fma(fitted: &FittedResize, is_down_first: bool, sum_size: usize) -> ResizeTile {
     let [first, second] = if is_down_first { [&fitted.y, &fitted.x] } else { [&fitted.x, &fitted.y] };
     let (chunk, taps) = ((CHUNK / fitted.source.channels) as f64, second.most_taps() as f64);
     let in_chunks = |chunks: f64| ((chunks * chunk - taps) / second.scale) as usize;
-    // It fills whole chunks, and enough of them that little is shared with its neighbours, unless blocks are then few.
+    // The tile reads whole chunks: enough that its halo is at most a quarter of them, unless that leaves too few
+    // blocks.
     let for_blocks = second.outputs * first.outputs.div_ceil(GROUP) / BLOCKS;
     let along = in_chunks((4.0 * taps / chunk).ceil()).min(for_blocks.max(in_chunks((taps / chunk).ceil())));
     let along = along.clamp(1, TILE_SAMPLES / fitted.source.channels);
-    // Whole groups read no further than their outputs do.
+    // The kernel reads the source for whole groups, so a tile of whole groups wastes no loads.
     let along = if along >= GROUP { along / GROUP * GROUP } else { along };
     let outputs = if is_down_first { [along, GROUP] } else { [GROUP, along] };
     ResizeTile { outputs, buffers: SharedLayout::default(), shared_bytes: [fma_shared_bytes(sum_size); 2] }
 }
 
-/// Some rows in shared memory, and the bytes from one to the next.
+/// A two-dimensional array in shared memory. `pitch` is its row stride in bytes.
 #[derive(Clone, Copy)]
 struct SharedBuffer {
     rows: usize,
@@ -59,7 +60,8 @@ struct SharedBuffer {
 }
 
 impl SharedBuffer {
-    /// For `rows` of `bytes` bytes. A pitch that is an odd multiple of the right `unit` spreads a warp's reads over all banks.
+    /// Room for `rows` of `bytes` bytes. The pitch is an odd multiple of `unit`, which spreads a warp's loads over all
+    /// the banks.
     fn new(rows: usize, bytes: usize, unit: usize) -> Self {
         Self { rows, pitch: (bytes.div_ceil(unit) | 1) * unit }
     }
@@ -69,9 +71,10 @@ impl SharedBuffer {
     }
 }
 
-/// For the tensor cores. Its buffers lie in the order: between the passes, weights, and source or outputs.
+/// The MMA kernel's tile. Its shared memory holds the intermediate, the weights, and then the source or the outputs.
 ///
-/// Products read whole steps, and so past the end of a row or of a buffer, where no weight counts what they find.
+/// The products load whole steps, and so read past the end of a row or of a buffer. Those bytes have zero weights, but
+/// must lie within the allocation.
 pub fn mma(fitted: &FittedResize, x: &TableEntry, y: &TableEntry) -> ResizeTile {
     let channels = fitted.source.channels;
     let TileTarget { rows, row_bytes, chunk_bytes } =
@@ -84,7 +87,7 @@ pub fn mma(fitted: &FittedResize, x: &TableEntry, y: &TableEntry) -> ResizeTile 
         SharedBuffer::new(height.next_multiple_of(16), (width * channels).next_multiple_of(RUN_BYTES), 16);
     let (across_unit, down_unit) = ([16, 32, 16, 64][channels - 1], 32);
 
-    // One more vector of a source's row is staged where it is not aligned.
+    // A staged source row has one spare vector, for rows that are not aligned.
     let (chunk, source, intermediate, overhangs) = if fitted.is_down_first {
         let chunk = even_part(row_bytes, chunk_bytes / rows, RUN_BYTES);
         let intermediate =
@@ -113,7 +116,7 @@ pub fn mma(fitted: &FittedResize, x: &TableEntry, y: &TableEntry) -> ResizeTile 
         STARTS_BYTES + outputs / GROUP * axis.weights.span as usize * STEP_BYTES
     };
     let y_weights = intermediate.bytes() + weights(x, width);
-    // The second pass must not read what it writes.
+    // The second pass's reads past the intermediate must not reach the outputs, which it is writing.
     let last = (y_weights + weights(y, height)).max(intermediate.bytes() + overhangs[1]);
     let buffers = SharedLayout {
         source_pitch: source.pitch as i32,
@@ -131,24 +134,25 @@ pub fn mma(fitted: &FittedResize, x: &TableEntry, y: &TableEntry) -> ResizeTile 
     }
 }
 
-/// A multiple of `unit` that cuts `len` evenly into parts of about `most` at most.
+/// The length of the equal parts into which `len` is cut: a multiple of `unit`, and about `most` at most.
 fn even_part(len: usize, most: usize, unit: usize) -> usize {
     len.div_ceil(len.div_ceil((most / unit).max(1) * unit)).next_multiple_of(unit)
 }
 
-/// A power of two of outputs along an axis: no more than `most`, nor than come from `positions`, but at least a group.
+/// The tile's outputs along one axis: a power of two, at least a group, at most `most`, and drawn from at most
+/// `positions`.
 fn side(axis: &Mapping, positions: f64, most: usize) -> usize {
     let outputs = ((positions / axis.scale) as usize).min(most).min(axis.outputs.next_power_of_two());
     1 << outputs.max(GROUP).ilog2()
 }
 
-/// The most positions that the windows of a tile of `outputs` cover, from a multiple of `alignment` on.
+/// The most source positions that any tile of `outputs` needs, when its start is rounded down to `alignment`.
 fn staged(axis: &TableEntry, outputs: usize, alignment: usize) -> usize {
     let covered = |tile: &[Range<usize>]| tile[tile.len() - 1].end - tile[0].start / alignment * alignment;
     axis.groups.chunks(outputs / GROUP).map(covered).max().unwrap_or(0)
 }
 
-/// The same of the positions that its products touch.
+/// As [`staged`], but for the positions that the products load, which are whole steps.
 fn touched(axis: &TableEntry, outputs: usize, alignment: usize) -> usize {
     let starts = axis
         .groups

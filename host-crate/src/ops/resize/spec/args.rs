@@ -1,85 +1,89 @@
-//! The last parameter of the resize kernels, and the layout of their table.
+//! The resize kernels' arguments, and the layout of the table of weights that they read.
 
 /// The threads of a block.
 pub const THREADS: usize = 128;
-/// The outputs along an axis whose weights lie together.
+/// The adjacent outputs, along either axis, whose weights are stored together: a *group*.
 pub const GROUP: usize = 8;
 
-/// The positions that a tensor-core product sums at once, and the bytes of a group's weights for them: for each of the
-/// three digits, from the lowest, 8 bytes for each lane.
+/// The source positions that one MMA sums, a *step*. Then the bytes of a group's weights for one step, which are B
+/// fragments indexed as `[limb][lane][8 bytes]`, with the lowest limb first.
 pub const STEP: usize = 32;
 pub const STEP_BYTES: usize = 3 * 32 * 8;
-/// The bytes of a row that a warp takes down the columns at once.
+/// The columns of bytes that one warp takes at once in the vertical MMA pass.
 pub const RUN_BYTES: usize = 64;
-/// A tile's weights in shared memory start with the first position of each of its groups, in this many bytes.
+/// In shared memory, a tile's weights start with each group's first source position. This is the room for those.
 pub const STARTS_BYTES: usize = 4 * MOST_TILE_BYTES / GROUP;
-/// The most bytes in a row of a tensor-core kernel's tile of outputs.
+/// The widest row of outputs in an MMA kernel's tile, in bytes.
 pub const MOST_TILE_BYTES: usize = 512;
 
-/// The samples that the general kernel takes through its first pass at once.
+/// The columns of samples that the FMA kernel takes through its first pass at once.
 pub const CHUNK: usize = 4 * THREADS;
-/// The bytes of shared memory that it needs, for sums of `size` bytes: for a chunk, and for each warp's batch of weights.
+/// The FMA kernel's shared memory, for sums of `size` bytes: one chunk's intermediate, and a batch of weights for each
+/// warp.
 #[cfg(host)]
 pub const fn fma_shared_bytes(size: usize) -> usize {
     (CHUNK + THREADS / 32 * BATCH) * GROUP * size
 }
-/// It reads this many positions at once, so a group's are padded to a multiple of it.
+/// The source positions that the FMA kernel loads at once. Each group's weights are padded to a multiple of this.
 pub const BATCH: usize = 8;
-/// The most samples of its tile along the second axis.
+/// The most samples in the FMA kernel's tile along the second pass's axis.
 pub const TILE_SAMPLES: usize = 2 * THREADS;
 
-/// The weights of one axis. The first three are offsets in the table, in units of 16 bytes.
+/// Where the table has one axis's weights. The first three fields are offsets in units of 16 bytes.
 #[derive(Clone, Copy, Debug, Default)]
 #[repr(C)]
 pub struct AxisTable {
-    /// For each group, the first position that it reads and the end, as `i32`. Neither ever decreases.
+    /// For each group, the start and the end of the source positions that it reads, as `i32`. Neither decreases from
+    /// group to group.
     pub groups: u32,
-    /// For the general kernel, the same of each output alone.
+    /// For the FMA kernel: the start and the end for each single output.
     pub windows: u32,
-    /// For each group, `span` steps. For the general kernel, `span` positions instead, each with a weight for each output.
+    /// For the MMA kernel, `span` steps for each group. For the FMA kernel, weights indexed as
+    /// `[group][span][output in group]`.
     pub weights: u32,
     pub span: i32,
     pub outputs: i32,
-    /// The outputs of a block.
+    /// The outputs of one block along this axis.
     pub tile: i32,
 }
 
-/// Where a tensor-core kernel keeps a tile in shared memory. All are in bytes.
+/// The layout of an MMA kernel's shared memory, in bytes: the intermediate, the weights, and then the staged source.
+/// The outputs later reuse the source's space.
 #[derive(Clone, Copy, Debug, Default)]
 #[repr(C)]
 pub struct SharedLayout {
-    /// From row to row: of the source, of what lies between the passes, and of the outputs.
+    /// The row strides of the staged source, the intermediate and the outputs.
     pub source_pitch: i32,
     pub intermediate_pitch: i32,
     pub output_pitch: i32,
-    /// Where the first of those starts, and later the last. The second is at the very start.
+    /// The offset of the staged source, and so of the outputs.
     pub source: i32,
-    /// Where the tile's weights start, along x and along y.
+    /// The offsets of the tile's weights along x and along y.
     pub weights: [i32; 2],
-    /// How much of the source is staged at once: rows, or bytes of a row where the first pass is down the columns.
+    /// The size of a staged chunk: in rows if the first pass is horizontal, and in bytes of a row if it is vertical.
     pub chunk: i32,
 }
 
-/// One source, and how it is resized.
+/// One source image, and how it is resized.
 #[derive(Clone, Copy, Debug, Default)]
 #[repr(C)]
 pub struct ResizeImage {
-    /// Where row 0 is, or would be. Only the rows `first_row..end_row` are there.
+    /// The address of row 0. Only the rows `first_row..end_row` are in memory.
     pub src: u64,
     pub src_row: i64,
     pub first_row: i32,
     pub end_row: i32,
     pub width: i32,
-    /// 1 if the first pass is down the columns.
+    /// 1 if the first pass is vertical.
     pub is_down_first: u32,
-    /// 1 if the last channel weighs the others.
+    /// 1 if the last channel is an alpha, by which the other channels are premultiplied.
     pub is_weighted: u32,
     pub x: AxisTable,
     pub y: AxisTable,
     pub buffers: SharedLayout,
 }
 
-/// A number of channels, up to 256, by which a kernel can divide without a division.
+/// A number of channels, up to 256, with its fixed-point reciprocal, so that kernels need no integer division.
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
 pub struct Channels {
@@ -93,7 +97,7 @@ impl Channels {
         Self { count: count as u32, inverse: (1_u32 << 18).div_ceil(count as u32) }
     }
 
-    /// The pixel that has `sample`, which is at most [`CHUNK`].
+    /// `sample / count`, for a `sample` of at most [`CHUNK`].
     #[cfg(not(host))]
     #[inline(always)]
     pub fn pixel_of(&self, sample: u32) -> u32 {
@@ -101,29 +105,31 @@ impl Channels {
     }
 }
 
-/// The grid's x and y count tiles, and its z images.
+/// The grid's x and y count tiles, and its z counts images.
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
 pub struct ResizeArgs {
-    /// That of the first image, of which the others are `src_image` bytes apart.
+    /// The first image. The others are alike, and `src_image` bytes apart.
     pub item: ResizeImage,
     pub src_image: i64,
-    /// Unless 0, each image has an item of its own instead, from this many bytes into the table on.
+    /// If not 0, each image has its own [`ResizeImage`] instead, in an array at this byte offset in the table.
     pub items: u64,
     pub dst_row: i64,
     pub dst_image: i64,
-    /// Of the rows that have weights, those from `top` to `bottom` are written. The first goes to `dst`.
+    /// The launch writes the output rows `top..bottom` of those that the table has weights for. Row `top` goes to
+    /// `dst`.
     pub top: i32,
     pub bottom: i32,
     pub channels: Channels,
-    /// The row of tiles that has row `top`.
+    /// The index of the row of tiles that contains row `top`.
     pub first_tile: i32,
     /// 1 if the rows of the destination start and end at multiples of 8 bytes.
     pub is_aligned: u32,
 }
 
 impl ResizeArgs {
-    /// Whether a tensor-core block needs no shared memory for its outputs.
+    /// Whether an MMA kernel's second pass stores straight to global memory, and so needs no shared memory for the
+    /// outputs.
     #[inline(always)]
     pub fn writes_directly(&self, item: &ResizeImage) -> bool {
         (self.is_aligned != 0) & (item.is_down_first == 0) & (item.is_weighted == 0)

@@ -1,4 +1,4 @@
-//! What the host and the resize kernels agree on.
+//! What the host and the resize kernels share.
 
 pub mod args;
 pub mod kernels;

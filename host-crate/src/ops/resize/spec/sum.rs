@@ -5,28 +5,28 @@ use crate::spec::number::{AnyNumber, DType, Number};
 /// The fractional bits of Pillow's weights.
 pub const FRACTION_BITS: u32 = 22;
 
-/// A weight, a sample or a sum of their products: `i32`, `f32` or `f64`.
+/// The type in which a resize holds weights, samples and sums: `i32` in fixed point, `f32` or `f64`.
 pub trait ResizeSum: Number {
-    /// What a sum starts from.
+    /// The initial value of a sum. In fixed point it is one half, so that the final shift rounds.
     const START: Self;
 
     #[cfg(host)]
     fn weight(weight: f64) -> Self;
     /// `self + weight * sample`.
     fn plus(self, weight: Self, sample: Self) -> Self;
-    /// The sample that a finished sum stands for.
+    /// Converts a finished sum to the samples' scale. Fixed point is shifted and saturated.
     fn finish(self) -> Self;
     #[cfg(not(host))]
     fn is_finite(self) -> bool;
-    /// A colour weighted by its alpha.
+    /// Premultiplies a colour by its alpha.
     fn weigh(self, alpha: Self) -> Self;
-    /// The colour which, beside `alpha` as `dtype` stores it, gives this weighted one.
+    /// Divides a premultiplied colour by `alpha`, which is first saturated as an output of `dtype` would be.
     fn unweigh(self, alpha: Self, dtype: DType) -> Self;
 
     #[inline(always)]
     fn of<T: Number>(sample: T) -> Self {
         match sample.to_value() {
-            // No sample has more than 16 bits, and 32 convert faster than 64.
+            // No integer sample has more than 16 bits, and converting from `i32` is faster than from `i64`.
             AnyNumber::Integer(level) if Self::TYPE.is_float() => {
                 Self::from_value(AnyNumber::Single(level as i32 as f32), false)
             }
@@ -34,7 +34,7 @@ pub trait ResizeSum: Number {
         }
     }
 
-    /// Rounds and saturates a settled sum.
+    /// Rounds and saturates the result of [`finish`](Self::finish).
     #[inline(always)]
     fn to<T: Number>(self) -> T {
         T::from_value(self.to_value(), Self::TYPE.is_float())
@@ -44,7 +44,7 @@ pub trait ResizeSum: Number {
 impl ResizeSum for i32 {
     const START: Self = 1 << (FRACTION_BITS - 1);
 
-    /// To nearest, with ties away from zero.
+    /// Rounds to nearest, with ties away from zero, as Pillow does.
     #[cfg(host)]
     fn weight(weight: f64) -> Self {
         (weight * f64::from(1 << FRACTION_BITS) + 0.5_f64.copysign(weight)) as Self
@@ -66,13 +66,14 @@ impl ResizeSum for i32 {
         true
     }
 
-    /// The product over 255, to nearest.
+    /// `self * alpha / 255`, rounded to nearest.
     #[inline(always)]
     fn weigh(self, alpha: Self) -> Self {
         ((self * alpha + 128) * 257) >> 16
     }
 
-    /// Rounded down. The half keeps the quotient far further from a whole number than a float's error.
+    /// `255 * self / alpha`, rounded down. Adding a half keeps the quotient further from any integer than the float's
+    /// rounding error.
     #[inline(always)]
     fn unweigh(self, alpha: Self, _: DType) -> Self {
         if alpha == 0 {
