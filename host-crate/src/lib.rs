@@ -69,6 +69,8 @@ mod exec;
 
 mod ops;
 
+pub mod pipeline;
+
 #[cfg(feature = "formats")]
 pub mod formats;
 
@@ -91,6 +93,7 @@ pub use {
         reduce::{Axes, Statistic},
         resize::{Crop, Edges, PassOrder, Resize, Resizer},
     },
+    pipeline::Pipeline,
     runtime::{Device, Event, GpuInfo, Graph, InstructionSet, Stream},
     spec::number::DType,
     tensor::{

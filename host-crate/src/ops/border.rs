@@ -4,7 +4,7 @@ use crate::{
     error::{Error, Result, ensure, error},
     spec::axis::Axis,
 };
-use std::str::FromStr;
+use std::{fmt, str::FromStr};
 
 /// What a filter sees beyond the edges of an image `abc`.
 ///
@@ -61,6 +61,19 @@ impl Border {
             Self::Wrap => (len, -len, 1),
         };
         Axis { len, taps: taps as i32, lead: lead as i32, before, after, slope }
+    }
+}
+
+/// The name that it parses from.
+impl fmt::Display for Border {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Replicate => f.write_str("replicate"),
+            Self::Symmetric => f.write_str("symmetric"),
+            Self::Reflect101 => f.write_str("reflect101"),
+            Self::Wrap => f.write_str("wrap"),
+            Self::Constant(value) => write!(f, "constant={value}"),
+        }
     }
 }
 

@@ -81,7 +81,7 @@ impl ValueRange {
         self.is_whole
     }
 
-    fn lies_in(self, dtype: DType) -> bool {
+    pub(super) fn lies_in(self, dtype: DType) -> bool {
         let limits = Self::of(dtype);
         (self.is_whole || dtype.is_float()) && limits.least <= self.least && self.greatest <= limits.greatest
     }

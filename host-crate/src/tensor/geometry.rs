@@ -158,6 +158,14 @@ impl Geometry {
         Ok(Self { shape: Shape::new(&lengths[..axes.len()])?, strides, offset: self.offset })
     }
 
+    /// Any axes from the element at `start` on. The caller has checked that they reach only elements that these axes do.
+    pub fn rearranged(&self, start: &[usize], shape: Shape, strides: impl Iterator<Item = isize>) -> Self {
+        let moved = start.iter().enumerate().fold(*self, |moved, (axis, &index)| moved.advanced(axis, index));
+        let mut rearranged = Self { shape, strides: [0; MAX_AXES], offset: moved.offset };
+        rearranged.strides.iter_mut().zip(strides).for_each(|(own, stride)| *own = stride);
+        if shape.elements() == 0 { Self::contiguous(shape) } else { rearranged }
+    }
+
     pub fn broadcast(&self, lengths: &[usize]) -> Result<Self> {
         let shape = Shape::new(lengths)?;
         ensure!(

@@ -9,10 +9,10 @@ use super::{
 };
 use crate::{
     error::{Result, ensure},
-    runtime::Region,
+    runtime::{Home, Region},
     spec::number::DType,
 };
-use std::fmt;
+use std::{fmt, ptr};
 
 /// Elements to read, with a shape and strides, in host memory or on a device.
 ///
@@ -88,6 +88,13 @@ impl<'a> View<'a> {
     /// All of `region`, which has room for `form`.
     pub(crate) fn contiguous(region: Region<'a>, form: Form) -> Self {
         Self { region, dtype: form.dtype, geometry: Geometry::contiguous(form.shape) }
+    }
+
+    /// Stands for an array of this `form` while a call is checked. It has no memory, and must never be read.
+    /// Placeholders with different numbers are different arrays.
+    pub(crate) fn placeholder(form: Form, number: usize) -> Self {
+        let address = ptr::without_provenance::<u64>((1 + number) * size_of::<u64>());
+        Self::contiguous(Region::new(address, 0, Home::Host), form)
     }
 
     /// The bytes from the element that lies lowest to the one that lies highest.

@@ -130,6 +130,7 @@ fn the_host_is_layered() {
         "tensor",
         "exec",
         "ops",
+        "pipeline",
         "formats",
         "cli",
     ];

@@ -1,6 +1,7 @@
 //! The bilateral blur, which smooths and keeps edges.
 
 mod cpu;
+mod declaration;
 mod description;
 mod gpu;
 mod methods;
@@ -9,3 +10,5 @@ mod operation;
 mod spec;
 
 pub use description::Bilateral;
+
+pub(super) use declaration::BILATERAL;

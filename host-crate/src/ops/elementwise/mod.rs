@@ -2,6 +2,7 @@
 
 mod bypass;
 mod cpu;
+mod declaration;
 mod gpu;
 mod operation;
 mod slices;
@@ -9,3 +10,5 @@ mod spec;
 mod tensors;
 
 pub use cpu::convert;
+
+pub(super) use declaration::{ADD, CONVERT, MULTIPLY, SUBTRACT};

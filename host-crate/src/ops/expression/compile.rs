@@ -93,6 +93,8 @@ impl<'a> Compiler<'a> {
         if left == right {
             self.emit(left)?;
             return match function {
+                // The accumulator has been rounded already.
+                Function::ToF32 if self.real == DType::F32 => Some(()),
                 Function::Multiply => self.push(Action::Apply, Function::Square, (OperandSource::None, 0)),
                 _ if function.is_unary() => self.push(Action::Apply, function, (OperandSource::None, 0)),
                 _ => self.save().and_then(|slot| self.apply_saved(Action::Apply, function, slot)),

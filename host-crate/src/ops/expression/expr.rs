@@ -51,6 +51,8 @@ struct ExprParts<'a> {
     needs_f64: bool,
     /// A cast to `f64` adds no operation, but it is no longer only an input.
     is_cast: bool,
+    /// The type of the array whose elements its values are, if it is one input or stands for a stored result.
+    own_type: Option<DType>,
 }
 
 #[derive(Clone)]
@@ -106,7 +108,7 @@ impl<'a> CompiledExpr<'a> {
 impl<'a> Expr<'a> {
     fn input(device: &Device, input: ExprInput<'a>) -> Self {
         let (shape, needs_f64) = (input.view().geometry.shape, !input.view().dtype.fits_f32());
-        let graph = ExprGraph::leaf(ExprTerm::Input(0));
+        let (graph, own_type) = (ExprGraph::leaf(ExprTerm::Input(0)), Some(input.view().dtype));
         Self(Ok(ExprParts {
             device: Some(device.clone()),
             inputs: vec![input],
@@ -114,6 +116,7 @@ impl<'a> Expr<'a> {
             shape,
             needs_f64,
             is_cast: false,
+            own_type,
         }))
     }
 
@@ -129,14 +132,29 @@ impl<'a> Expr<'a> {
 
     /// With the axes in this order: `[2, 0, 1]` turns interleaved channels into planes.
     pub fn permute(self, axes: impl AsRef<[usize]>) -> Self {
-        self.change(|parts| {
+        self.rearranged(&|geometry| geometry.permute(axes.as_ref()))
+    }
+
+    /// A view of its values. `rearrange` gives that view's geometry for any geometry of this shape.
+    pub(crate) fn rearranged(self, rearrange: &dyn Fn(&Geometry) -> Result<Geometry>) -> Self {
+        Self(self.0.and_then(|mut parts| {
             for input in &mut parts.inputs {
-                *input.geometry() = input.geometry().broadcast(&parts.shape)?.permute(axes.as_ref())?;
+                *input.geometry() = rearrange(&input.geometry().broadcast(&parts.shape)?)?;
             }
-            Geometry::contiguous(parts.shape)
-                .permute(axes.as_ref())
-                .map(|permuted| parts.shape = permuted.shape)
-        })
+            Ok(ExprParts { shape: rearrange(&Geometry::contiguous(parts.shape))?.shape, ..parts })
+        }))
+    }
+
+    /// What reading its values back would give, had they been stored as `dtype`. If it `is_exact`, no rounding is added.
+    pub(crate) fn stored_as(self, dtype: DType, is_exact: bool) -> Self {
+        let values = if is_exact { self.holding(dtype) } else { self.cast(dtype) };
+        Self(values.0.map(|parts| ExprParts { own_type: Some(dtype), ..parts }))
+    }
+
+    /// Its one input, if it is nothing more.
+    pub(crate) fn as_view(&self) -> Option<View<'_>> {
+        let parts = self.0.as_ref().ok()?;
+        (matches!(parts.graph.root, ExprTerm::Input(_)) && !parts.is_cast).then(|| parts.inputs[0].view())
     }
 
     pub(super) fn unary(self, function: Function) -> Self {
@@ -159,19 +177,12 @@ impl<'a> Expr<'a> {
     /// As [`binary`](Self::binary). A number that is compared with an input takes that input's type, so that it finds the
     /// elements which were stored from it, whichever type the rest of the expression needs.
     pub(super) fn comparison(self, function: Function, other: Self) -> Self {
-        let (left, right) = (self.input_type(), other.input_type());
+        let [left, right] = [&self, &other].map(|side| side.0.as_ref().ok().and_then(|parts| parts.own_type));
         self.rounded_to(right).binary(function, other.rounded_to(left))
     }
 
-    /// The type of the input that it is, if it is nothing more.
-    fn input_type(&self) -> Option<DType> {
-        let parts = self.0.as_ref().ok()?;
-        (matches!(parts.graph.root, ExprTerm::Input(_)) && !parts.is_cast)
-            .then(|| parts.inputs[0].view().dtype)
-    }
-
     /// If it is a number within the range of a narrow float type, the nearest value of that type.
-    fn rounded_to(self, dtype: Option<DType>) -> Self {
+    pub(in crate::ops) fn rounded_to(self, dtype: Option<DType>) -> Self {
         let nearest = match (self.as_number(), dtype) {
             (Some(number), Some(DType::F16)) => Function::ToF16.apply(number, number),
             (Some(number), Some(DType::F32)) => Function::ToF32.apply(number, number),
@@ -197,14 +208,14 @@ impl<'a> Expr<'a> {
         }
     }
 
-    pub(super) fn device(&self) -> Result<&Device> {
+    pub(in crate::ops) fn device(&self) -> Result<&Device> {
         let missing =
             || error!(InvalidArgument, "an expression needs a tensor, and this one is only numbers");
         self.parts()?.device.as_ref().ok_or_else(missing)
     }
 
     /// Ready to give values that are stored as `result`, or with `None` are reduced.
-    pub(in crate::ops) fn compile(&self, result: Option<DType>) -> Result<CompiledExpr<'_>> {
+    pub(crate) fn compile(&self, result: Option<DType>) -> Result<CompiledExpr<'_>> {
         let (parts, device) = (self.parts()?, self.device()?);
         let mut compiled = CompiledExpr::plain(device, parts.inputs[0].view());
         for (view, input) in compiled.views.iter_mut().zip(&parts.inputs) {
@@ -226,7 +237,7 @@ impl<'a> Expr<'a> {
     }
 
     fn change(self, change: impl FnOnce(&mut ExprParts<'a>) -> Result<()>) -> Self {
-        Self(self.0.and_then(|mut parts| change(&mut parts).map(|()| parts)))
+        Self(self.0.and_then(|mut parts| change(&mut parts).map(|()| ExprParts { own_type: None, ..parts })))
     }
 }
 
@@ -286,7 +297,7 @@ macro_rules! numbers {
         impl From<$ty> for Expr<'_> {
             fn from(number: $ty) -> Self {
                 let graph = ExprGraph::leaf(ExprTerm::constant(number.into()));
-                Self(Ok(ExprParts { device: None, inputs: Vec::new(), graph, shape: Shape::SCALAR, needs_f64: false, is_cast: false }))
+                Self(Ok(ExprParts { device: None, inputs: Vec::new(), graph, shape: Shape::SCALAR, needs_f64: false, is_cast: false, own_type: None }))
             }
         }
     )*};

@@ -7,6 +7,7 @@
 mod accuracy;
 mod along;
 mod cpu;
+mod declaration;
 mod description;
 mod fit;
 mod gaussian;
@@ -33,3 +34,5 @@ pub use {
     stencil::Stencil,
     taps::Taps,
 };
+
+pub(super) use declaration::{BLUR, BLUR_EACH, CONVOLVE, CORRELATE, SEPARABLE, SHARPEN};

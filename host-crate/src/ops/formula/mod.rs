@@ -1,5 +1,6 @@
 //! Expressions that are given as text.
 
+mod declaration;
 mod intervals;
 mod parsed;
 mod parser;
@@ -7,3 +8,5 @@ mod tokens;
 mod words;
 
 pub use parsed::Formula;
+
+pub(super) use declaration::CALC;

@@ -3,7 +3,7 @@
 use super::{
     intervals,
     parser::{Item, parse},
-    words::Call,
+    words::{Binary, Call, Unary},
 };
 use crate::{
     error::{Error, Result, ensure},
@@ -45,6 +45,9 @@ pub struct Formula {
     reduction: Option<(Statistic, Axes)>,
 }
 
+/// Some values and, if they can be missing, an expression that is 1 where they are valid.
+type Term<'a> = (Expr<'a>, Option<Expr<'a>>);
+
 impl FromStr for Formula {
     type Err = Error;
 
@@ -73,6 +76,23 @@ impl Formula {
         matches!(self.items[..], [.., Item::Call(Call::Cast(_))])
     }
 
+    /// How many operators and functions it has.
+    pub(super) fn steps(&self) -> usize {
+        self.items.iter().filter(|item| matches!(item, Item::Call(_))).count()
+    }
+
+    /// Whether computing it in `f64` and rounding to `f32` gives what computing it in `f32` does: it has only numbers that
+    /// `f32` holds, and no function that rounds but for one last `+ - * /` or `sqrt`.
+    pub(super) fn rounds_once(&self) -> bool {
+        use {Binary::*, Unary::*};
+        self.items.iter().rev().enumerate().all(|(from_end, item)| match *item {
+            Item::Number(number) => number.is_nan() || f64::from(number as f32) == number,
+            Item::Call(Call::Unary(Exp | Log) | Call::Binary(Pow)) => false,
+            Item::Call(Call::Unary(Sqrt) | Call::Binary(Add | Subtract | Multiply | Divide)) => from_end == 0,
+            Item::Call(_) | Item::Input(_) => true,
+        })
+    }
+
     /// The reduction around it, if it has one.
     pub fn reduction(&self) -> Option<(Statistic, Axes)> {
         self.reduction
@@ -90,11 +110,13 @@ impl Formula {
         device: &Device,
         inputs: &[(View<'a>, Option<Missing>)],
     ) -> Result<Expr<'a>> {
-        // Each term is its values and, if it can be missing, an expression that is 1 where it is valid.
-        type Term<'a> = (Expr<'a>, Option<Expr<'a>>);
         let term = |&(view, missing): &(View<'a>, Option<Missing>)| {
             (device.expr(view), missing.map(|missing| missing.is_valid(device, view)))
         };
+        self.expr_where_valid(inputs.iter().map(term).collect())
+    }
+
+    pub(super) fn expr_where_valid<'a>(&self, terms: Vec<Term<'a>>) -> Result<Expr<'a>> {
         let call = |call: Call, arguments: Vec<Term<'a>>| {
             let (values, mut validity): (Vec<Expr>, Vec<Option<Expr>>) = arguments.into_iter().unzip();
             if call == Call::Where && validity[1..].iter().any(Option::is_some) {
@@ -103,7 +125,6 @@ impl Formula {
             }
             (call.apply(values), validity.into_iter().flatten().reduce(Expr::minimum))
         };
-        let terms: Vec<Term> = inputs.iter().map(term).collect();
         Ok(match self.fold(&terms, |number| (number.into(), None), call)? {
             (values, Some(is_valid)) => is_valid.choose(values, f64::NAN),
             (values, None) => values,

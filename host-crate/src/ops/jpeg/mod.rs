@@ -4,6 +4,7 @@
 //! wrong with it, so errors are the same on every device too.
 
 mod cpu;
+mod declaration;
 mod decode;
 mod encode;
 mod encoding;
@@ -24,3 +25,5 @@ pub use {
     file::Jpeg,
     options::{JpegOptions, Subsampling},
 };
+
+pub(super) use declaration::{DECODE_JPEG, ENCODE_JPEG};

@@ -57,20 +57,28 @@ impl Missing {
 
     /// 1 where a sample of `src` is valid, and 0 where it is missing.
     pub fn is_valid<'a>(self, device: &Device, src: View<'a>) -> Expr<'a> {
-        let samples = device.expr(src);
-        match self.as_sample(src.dtype()).filter(|marker| !marker.is_nan()) {
-            Some(marker) if src.dtype().is_float() => is_number(&samples) * samples.ne(marker),
-            Some(marker) => samples.ne(marker),
-            None => is_number(&samples),
+        self.validity(&device.expr(src), src.dtype())
+    }
+
+    /// The same for `samples` of the type `dtype`.
+    pub(in crate::ops) fn validity<'a>(self, samples: &Expr<'a>, dtype: DType) -> Expr<'a> {
+        match self.as_sample(dtype).filter(|marker| !marker.is_nan()) {
+            Some(marker) if dtype.is_float() => is_number(samples) * samples.clone().ne(marker),
+            Some(marker) => samples.clone().ne(marker),
+            None => is_number(samples),
         }
     }
 
     /// The samples of `src`, with NaN for those that are missing.
     pub fn decode<'a>(self, device: &Device, src: View<'a>) -> Expr<'a> {
-        let samples = device.expr(src);
-        match self.as_sample(src.dtype()).filter(|marker| !marker.is_nan()) {
+        self.decoded(&device.expr(src), src.dtype())
+    }
+
+    /// The same for `samples` of the type `dtype`.
+    pub(in crate::ops) fn decoded<'a>(self, samples: &Expr<'a>, dtype: DType) -> Expr<'a> {
+        match self.as_sample(dtype).filter(|marker| !marker.is_nan()) {
             Some(marker) => samples.clone().eq(marker).choose(f64::NAN, samples),
-            None => samples,
+            None => samples.clone(),
         }
     }
 
@@ -81,14 +89,19 @@ impl Missing {
     /// The type of `dst` cannot hold the no-data value.
     pub fn encode<'a>(self, values: Expr, dst: impl IntoViewMut<'a>) -> Result<()> {
         let dst = dst.into_view_mut()?;
-        let marker = self.marker_for(dst.dtype())?;
+        self.encoded(values, dst.dtype())?.eval_into(dst)
+    }
+
+    /// What [`encode`](Self::encode) stores in an array of the type `dtype`.
+    pub(in crate::ops) fn encoded(self, values: Expr, dtype: DType) -> Result<Expr> {
+        let marker = self.marker_for(dtype)?;
         if marker.is_nan() {
-            return values.eval_into(dst);
+            return Ok(values);
         }
-        let [below, above] = neighbours(marker, dst.dtype());
+        let [below, above] = neighbours(marker, dtype);
         let moved = values.clone().lt(marker).choose(below, above);
-        let valid = values.clone().cast(dst.dtype()).eq(marker).choose(moved, &values);
-        is_number(&values).choose(valid, marker).eval_into(dst)
+        let valid = values.clone().cast(dtype).eq(marker).choose(moved, &values);
+        Ok(is_number(&values).choose(valid, marker))
     }
 
     /// Whether any sample of `src` is missing. It waits for the GPU.

@@ -5,9 +5,12 @@
 //! that match so far: one pass for `u8`, three for `f32`.
 
 mod cpu;
+mod declaration;
 mod gpu;
 mod histogram;
 mod methods;
 mod missing;
 mod search;
 mod spec;
+
+pub(super) use declaration::QUANTILE;

@@ -3,6 +3,7 @@
 mod along;
 mod axes;
 mod cpu;
+mod declaration;
 mod fold;
 mod gpu;
 mod min_max;
@@ -14,3 +15,5 @@ mod statistic;
 mod tensors;
 
 pub use {axes::Axes, statistic::Statistic};
+
+pub(super) use declaration::{DOT, REDUCE, expand};

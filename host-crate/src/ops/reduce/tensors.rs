@@ -167,7 +167,7 @@ impl<'a> ReduceRequest<'a> {
 }
 
 /// Reduces all the elements to the one of `out`.
-fn whole(device: &Device, reduce: Reduce, inputs: [View; 2], out: ViewMut) -> Result<()> {
+pub(super) fn whole(device: &Device, reduce: Reduce, inputs: [View; 2], out: ViewMut) -> Result<()> {
     let out = if out.len() == 1 { out.reshape([])? } else { out };
     if !reduce.may_overflow(inputs[0].len()) {
         return reduce.run(device, inputs, out);

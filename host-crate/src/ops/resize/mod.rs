@@ -5,6 +5,7 @@
 
 mod batch;
 mod cpu;
+mod declaration;
 mod description;
 mod fit;
 mod gpu;
@@ -15,3 +16,5 @@ mod operation;
 mod spec;
 
 pub use description::{Crop, Edges, PassOrder, Resize, Resizer};
+
+pub(super) use declaration::{RESIZE, RESIZE_BATCH};

@@ -41,7 +41,7 @@ impl Device {
     }
 }
 
-fn result_of(x: &View, axis: usize) -> Result<Form> {
+pub(super) fn result_of(x: &View, axis: usize) -> Result<Form> {
     x.geometry.shape.length(axis)?;
     Ok(Form { dtype: with_type!(x.dtype, T => <T as Summand>::Stored::TYPE), ..x.form() })
 }
