@@ -29,6 +29,7 @@ pub use {
         Band, BandSize, CpuPlan, GpuPlan, Job, Merge, Operation, PitchedArray, PitchedRows, Split, Summary,
         Writes, produce, run, run_many,
     },
+    overlap::check_apart,
     plans::{Prepared, prepare},
     repack::{Temporary, copy},
     strided::{Chunk, StridedOperation, run_strided},

@@ -93,7 +93,7 @@ impl ByteStream {
             (self.number_at(at, u32::from_be_bytes)?, self.number_at(at + 4, u32::from_be_bytes)?)
         {
             at += 12 + len;
-            if name == u32::from_be_bytes(*b"IEND").into() {
+            if name == u64::from(u32::from_be_bytes(*b"IEND")) {
                 return Ok(Some(at));
             }
         }

@@ -103,7 +103,7 @@ fn join(
         "{placement:?}"
     );
     if placement != RESIDENT {
-        assert!(values[len..].iter().all(|&value| value == UNWRITTEN.into()), "{placement:?}");
+        assert!(values[len..].iter().all(|&value| value == i32::from(UNWRITTEN)), "{placement:?}");
     }
 }
 
