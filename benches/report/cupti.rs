@@ -97,13 +97,30 @@ pub fn busy_time(work: impl FnOnce() -> Result<()>) -> Result<f64> {
 
 /// The GPU time of one `call`, which gets a rising count to pick its buffers by: the median of five
 /// rounds of sixteen calls. A call of more than two milliseconds gets three rounds of one.
-pub fn kernel_time(wait: impl Fn() -> Result<()>, mut call: impl FnMut(usize) -> Result<()>) -> Result<f64> {
+pub fn kernel_time(wait: impl Fn() -> Result<()>, call: impl FnMut(usize) -> Result<()>) -> Result<f64> {
+    median_of_rounds(wait, call, |first| if first > 2000.0 { (3, 1) } else { (5, 16) })
+}
+
+/// The same for a sweep of thousands of cases: one round of two to sixteen calls, which takes about two milliseconds.
+pub fn quick_kernel_time(
+    wait: impl Fn() -> Result<()>,
+    call: impl FnMut(usize) -> Result<()>,
+) -> Result<f64> {
+    median_of_rounds(wait, call, |first| (1, ((2000.0 / first) as usize).clamp(2, 16)))
+}
+
+/// `plan` gives the number of rounds, and of calls in each, from the time of a first call.
+fn median_of_rounds(
+    wait: impl Fn() -> Result<()>,
+    mut call: impl FnMut(usize) -> Result<()>,
+    plan: impl Fn(f64) -> (usize, usize),
+) -> Result<f64> {
     let mut count = 0;
     let mut round = |calls: usize| {
         count += calls;
         wait()?;
         Ok(busy_time(|| (count - calls..count).try_for_each(&mut call).and_then(|()| wait()))? / calls as f64)
     };
-    let (rounds, calls) = if round(1)? > 2000.0 { (3, 1) } else { (5, 16) };
+    let (rounds, calls) = plan(round(1)?);
     Ok(crate::median((0..rounds).map(|_| round(calls)).collect::<Result<_>>()?))
 }

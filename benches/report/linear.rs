@@ -13,13 +13,13 @@ use ironwarp::{
 };
 
 /// Pairs of tensors, together many times the size of the GPU's cache.
-struct Rotation<'a> {
+pub struct Rotation<'a> {
     gpu: &'a Device,
     pairs: Vec<(Tensor, Tensor)>,
 }
 
 impl<'a> Rotation<'a> {
-    fn new(gpu: &'a Device, shape: &[usize], from: DType, to: DType) -> Result<Self> {
+    pub fn new(gpu: &'a Device, shape: &[usize], from: DType, to: DType) -> Result<Self> {
         let levels = gpu.tensor((&noise::<u8>(shape.iter().product())?[..], shape))?;
         let count = ((256 << 20) / (levels.len() * from.size())).clamp(2, 64);
         let pair = |_| {
@@ -30,13 +30,19 @@ impl<'a> Rotation<'a> {
         Ok(Self { gpu, pairs: (0..count).map(pair).collect::<Result<_>>()? })
     }
 
-    fn time(&mut self, mut call: impl FnMut(&Tensor, &mut Tensor) -> Result<()>) -> Result<f64> {
+    /// The source and the destination of call number `turn`.
+    pub fn pair(&mut self, turn: usize) -> &mut (Tensor, Tensor) {
         let count = self.pairs.len();
+        &mut self.pairs[turn % count]
+    }
+
+    fn time(&mut self, mut call: impl FnMut(&Tensor, &mut Tensor) -> Result<()>) -> Result<f64> {
+        let gpu = self.gpu;
         let one = |turn: usize| {
-            let (src, dst) = &mut self.pairs[turn % count];
+            let (src, dst) = self.pair(turn);
             call(src, dst)
         };
-        kernel_time(|| Ok(self.gpu.synchronize()?), one)
+        kernel_time(|| Ok(gpu.synchronize()?), one)
     }
 
     fn copy(&mut self) -> Result<f64> {
@@ -55,11 +61,11 @@ pub fn general_weights(size: usize) -> Vec<f64> {
     (0..size * size).map(|_| (rng.f64() - 0.25) * 4.0 / (size * size) as f64).collect()
 }
 
-fn general(size: usize) -> Result<Filter> {
+pub fn general(size: usize) -> Result<Filter> {
     Ok(Filter::correlation(size, size, &general_weights(size))?)
 }
 
-fn volume(taps: usize) -> Result<Filter> {
+pub fn volume(taps: usize) -> Result<Filter> {
     let radius = taps / 2;
     let sigma = radius as f64 / 4.0;
     Ok(ironwarp::Gaussian::volume(sigma, sigma, sigma).like(ironwarp::Like::SciPy).build::<f32>()?)

@@ -2,10 +2,12 @@
 //!
 //! `cargo bench --bench report -- [SECTION...] [--write DOCS] [--alone]`. With no section it runs all that need a GPU.
 //! `--alone` leaves the slow peers out of `folders`, `jpeg`, `resize`, `ranks` and `images-cpu`.
+//! `candidates` runs only when named, and `--timings FILE` keeps all that it measures.
 
 mod arrays;
 mod auto;
 mod blur;
+mod candidates;
 mod chart;
 mod cpu;
 mod cupti;
@@ -39,11 +41,12 @@ use std::{cell::OnceCell, env, path::PathBuf};
 
 fn main() -> Result<()> {
     let (mut sections, mut docs): (Vec<String>, Option<PathBuf>) = (Vec::new(), None);
-    let mut has_peers = true;
+    let (mut has_peers, mut timings) = (true, None::<PathBuf>);
     let mut args = env::args().skip(1).filter(|arg| arg != "--bench");
     while let Some(arg) = args.next() {
         match arg.as_str() {
             "--write" => docs = Some(args.next().context("--write needs the docs folder")?.into()),
+            "--timings" => timings = Some(args.next().context("--timings needs a file")?.into()),
             "--alone" => has_peers = false,
             transfers::FIRST_BLUR => return transfers::first_blur(),
             _ => sections.push(arg),
@@ -92,6 +95,7 @@ fn main() -> Result<()> {
             "others" => blur::others(gpu()?)?,
             "linear" => linear::table(gpu()?)?,
             "h200" => linear::fast_memory(gpu()?)?,
+            "candidates" => candidates::table(gpu()?, timings.as_deref())?,
             "arrays" => arrays::table(gpu()?)?,
             "tensors" => tensors::table(gpu()?)?,
             "shapes" => shapes::table(gpu()?)?,
@@ -105,7 +109,7 @@ fn main() -> Result<()> {
             "cpu" => cpu::table()?,
             "files" => files::table()?,
             _ => bail!(
-                "there is no section `{section}`: use auto, folders, jpeg, transfers, blur, variants, radius, others, linear, h200, arrays, tensors, shapes, resize, scales, ranks, windows, pairs, cpu, tensors-cpu, images-cpu, files or charts"
+                "there is no section `{section}`: use auto, folders, jpeg, transfers, blur, variants, radius, others, linear, h200, candidates, arrays, tensors, shapes, resize, scales, ranks, windows, pairs, cpu, tensors-cpu, images-cpu, files or charts"
             ),
         };
         println!("## {section}\n\n{table}");

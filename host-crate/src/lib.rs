@@ -106,6 +106,10 @@ pub use {
 #[doc(hidden)]
 pub use runtime::fallible;
 
+// For tests and benchmarks.
+#[doc(hidden)]
+pub use ops::filter::FilterCandidate;
+
 /// For the code that `ironwarp-build` generates.
 #[doc(hidden)]
 pub mod generated {

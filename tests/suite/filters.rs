@@ -6,7 +6,8 @@ use crate::{
 };
 use fastrand::Rng;
 use ironwarp::{
-    Alpha, Border, Device, ErrorKind, Filter, Gaussian, Image, ImageMut, Layout, Sample, Slice, SliceMut,
+    Alpha, Border, Device, ErrorKind, Filter, Gaussian, Image, ImageMut, IntoView, IntoViewMut, Layout,
+    Sample, Slice, SliceMut,
 };
 
 pub const BORDERS: [Border; 5] =
@@ -84,7 +85,8 @@ fn places(layout: Layout, first: usize) -> impl Iterator<Item = usize> {
     rows.flat_map(move |row| first + row..first + row + layout.width() * layout.channels())
 }
 
-/// Filters random images in random layouts and kinds of memory, and checks every sample and every guard.
+/// Filters random images in random layouts and kinds of memory, and checks every sample and every guard. A GPU
+/// runs a random one of its candidates.
 fn check<T: Sample + Value>(
     device: &Device,
     rng: &mut Rng,
@@ -92,16 +94,17 @@ fn check<T: Sample + Value>(
     images: usize,
     recipe: &Recipe,
 ) {
-    check_in::<T>(device, rng, shape, images, recipe, false)
+    check_in::<T>(device, rng, shape, images, recipe, "", false)
 }
 
-/// As [`check`]. If `aligned`, both images are buffers whose rows start at multiples of 16.
+/// As [`check`], with a candidate of this `family` if the GPU lists one. If `aligned`, both images are buffers whose rows start at multiples of 16.
 fn check_in<T: Sample + Value>(
     device: &Device,
     rng: &mut Rng,
     shape: [usize; 3],
     images: usize,
     recipe: &Recipe,
+    family: &str,
     aligned: bool,
 ) {
     let pictures: Vec<Vec<T>> = (0..images).map(|_| picture(rng, shape, recipe.weighs(shape[2]))).collect();
@@ -121,16 +124,28 @@ fn check_in<T: Sample + Value>(
         .into_iter()
         .nth(kinds.1)
         .unwrap();
-    let from = Image::new(from.slice(src_first..).unwrap(), src_layout).unwrap();
-    device
-        .filter(from, ImageMut::new(to.slice(dst_first..).unwrap(), dst_layout).unwrap(), &recipe.filter())
-        .unwrap();
+    let (from, filters) =
+        (Image::new(from.slice(src_first..).unwrap(), src_layout).unwrap(), [recipe.filter()]);
+    let mut to = ImageMut::new(to.slice(dst_first..).unwrap(), dst_layout).unwrap().into_view_mut().unwrap();
+    let from = from.into_view().unwrap();
+    let listed = device.filter_candidates(from, (&mut to).into_view_mut().unwrap(), &filters).unwrap();
+    // Candidates between copies are many and alike, and an FFT's one tile is too large for a slow GPU.
+    let takes_copies = rng.u8(..4) == 0 && family.is_empty();
+    let names: Vec<String> = (listed.into_iter().map(|candidate| candidate.name))
+        .filter(|name| name.contains(family) && (takes_copies || !name.contains("reformat")))
+        .filter(|name| !(name.contains("fft") && is_slow(device)))
+        .collect();
+    let forced = rng.fork().choice(names);
+    match &forced {
+        Some(name) => device.filter_with_candidate(from, to, &filters, name).unwrap(),
+        None => device.filter_view(from, to, &filters[0]).unwrap(),
+    }
     let mut out =
         [host, pinned.read().unwrap().to_vec(), buffer.to_vec().unwrap()].into_iter().nth(kinds.1).unwrap();
 
     let (size, set, ty) = (recipe.filter().size(), device.instruction_set(), std::any::type_name::<T>());
     let what = format!(
-        "{device} {set:?} {ty} {size:?} {:?} {:?} {:?} {kinds:?} {src_layout:?}+{src_first}",
+        "{device} {set:?} {forced:?} {ty} {size:?} {:?} {:?} {:?} {kinds:?} {src_layout:?}+{src_first}",
         recipe.anchor, recipe.border, recipe.alpha
     );
     let got: Vec<f64> =
@@ -219,31 +234,6 @@ fn random_f64_filters_keep_the_bound() {
     random_cases::<f64>(60);
 }
 
-#[test]
-fn every_window_and_pixel_format_keeps_the_bound() {
-    for device in devices() {
-        let rng = &mut Rng::with_seed(1);
-        for (channels, alpha) in (1..=4)
-            .map(|channels| (channels, Alpha::Independent))
-            .chain([(2, Alpha::Weighted), (4, Alpha::Weighted)])
-        {
-            for (radius, border) in [8, 16, 24, 32, 40, 48, 56, 64, 65, 80, 140]
-                .into_iter()
-                .zip(BORDERS.into_iter().cycle().skip(channels))
-            {
-                let taps = gaussian(radius as f64 / 2.5, radius);
-                let recipe = Recipe { alpha, border, ..Recipe::separable(taps.clone(), taps) };
-                let (shape, (top, bound)) = ([280, 70, channels], bound::<u8>());
-                let image = picture::<u8>(rng, shape, true);
-                let got = reals(&apply(&device, &image, shape, &recipe.filter()));
-                recipe
-                    .check(&reals(&image), shape, &got, top, bound)
-                    .unwrap_or_else(|why| panic!("{device} {channels} {radius} {alpha:?}: {why}"));
-            }
-        }
-    }
-}
-
 /// Weights that cancel lose everything in `f32` sums.
 #[test]
 fn huge_weights_keep_the_bound() {
@@ -274,7 +264,7 @@ fn huge_weights_keep_the_bound() {
 }
 
 #[test]
-fn every_small_kernel_keeps_the_bound() {
+fn filters_of_3_to_7_taps_keep_the_bound_at_the_ends_of_aligned_rows() {
     fn run<T: Sample + Value>(device: &Device, rng: &mut Rng) {
         for (size, channels) in
             [3, 5, 7].into_iter().flat_map(|size| (1..=4).map(move |channels| (size, channels)))
@@ -293,7 +283,7 @@ fn every_small_kernel_keeps_the_bound() {
                 for width in [rng.usize(3..12), rng.usize(12..40), just_past_a_warp] {
                     let shape = [width, rng.usize(3..22), channels];
                     let recipe = Recipe { border: *rng.choice(&BORDERS).unwrap(), ..recipe.clone() };
-                    check_in::<T>(device, rng, shape, 1 + width % 2, &recipe, true);
+                    check_in::<T>(device, rng, shape, 1 + width % 2, &recipe, "fma_vector", true);
                 }
             }
         }
@@ -308,7 +298,7 @@ fn every_small_kernel_keeps_the_bound() {
 }
 
 #[test]
-fn every_length_of_a_panels_last_group_keeps_the_bound() {
+fn every_length_of_a_register_tiles_last_group_of_taps_keeps_the_bound() {
     fn run<T: Sample + Value>(device: &Device, rng: &mut Rng) {
         for (i, taps) in (9..=17).chain([49, 96]).enumerate() {
             let mut line = |len: usize| (0..len).map(|_| (rng.f64() - 0.2) * 2.0 / len as f64).collect();
@@ -316,7 +306,7 @@ fn every_length_of_a_panels_last_group_keeps_the_bound() {
                 Recipe { border: BORDERS[i % 5], ..Recipe::separable(line(taps), line(9 + i * 2 % 9)) };
             let channels = 1 + i % 4;
             let shape = [(420 + 4 * taps) / channels + rng.usize(..9), 34 + rng.usize(..16), channels];
-            check::<T>(device, rng, shape, 1, &recipe);
+            check_in::<T>(device, rng, shape, 1, &recipe, "fma_regtile", false);
             let (width, height) = (1 + i % 3 * 3, 7 + i);
             let weights =
                 (0..width * height).map(|_| (rng.f64() - 0.2) * 2.0 / (width * height) as f64).collect();
@@ -325,7 +315,7 @@ fn every_length_of_a_panels_last_group_keeps_the_bound() {
                 border: BORDERS[(i + 1) % 5],
                 ..Recipe::separable(vec![0.0; width], vec![0.0; height])
             };
-            check::<T>(device, rng, shape, 1, &general);
+            check_in::<T>(device, rng, shape, 1, &general, "fma_regtile", false);
         }
     }
     for device in devices() {

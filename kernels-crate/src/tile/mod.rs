@@ -1,28 +1,29 @@
-//! Moves tiles of sixteen rows between an image of bytes and shared memory, at any alignment, for any window and border.
+//! Copies tiles of 16 rows between a `u8` image and shared memory, at any alignment, with any halo and border mode.
 //!
-//! Each row of a tile is the work of `LANES` adjacent threads, which lie in one warp:
+//! Each row of a tile is the work of `LANES` adjacent threads of one warp. A thread copies one *chunk* at a time, and the `LANES`
+//! adjacent chunks of one coalesced access are a *run*:
 //!
 //! ```text
 //!            lane 0    lane 1    ...   lane LANES-1    lane 0    lane 1   ...
-//! row 0    [  unit  ][  unit  ]  ...   [   unit   ]  [  unit  ][  unit  ] ...
-//! row 1    [  unit  ][  unit  ]  ...
+//! row 0    [ chunk  ][ chunk  ]  ...   [  chunk   ]  [ chunk  ][ chunk  ] ...
+//! row 1    [ chunk  ][ chunk  ]  ...
 //! ...      |<------------------ one run ---------->|
 //! row 15
 //! ```
 //!
-//! A unit is 16 bytes where rows start at multiples of 16, and else 4. Loads are of aligned units that hold at least
-//! one byte of the row, so they stay in the image's memory pages and, since the host rounds sizes up, in its
-//! allocation. Stores touch the row's own bytes alone.
+//! A chunk is 16 bytes if the rows are aligned to 16, and otherwise 4. Loads are of aligned chunks that hold at least one byte of
+//! the row, so they stay within the image's memory pages and, since the host rounds sizes up, within its allocation. Stores never
+//! touch the padding between rows.
 
+mod border;
+mod chunks;
 mod reader;
-mod sides;
 mod source;
-mod units;
 mod writer;
 
 pub use {
-    reader::Reader,
-    source::{Footprint, Source, shift},
-    units::{next_runs, own_lane, own_row},
+    chunks::{Chunk16, next_runs, own_lane, own_row},
+    reader::TileReader,
+    source::{ByteImage, TileFootprint, shift},
     writer::{straddle, write_row},
 };

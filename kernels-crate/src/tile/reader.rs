@@ -1,78 +1,79 @@
-//! Brings rows to shared memory by asynchronous copies.
+//! Copies rows to shared memory with `cp.async`.
 //!
-//! A tile is filled in three steps. Each thread calls [`Reader::request`] for its row. It waits for its copies.
-//! It calls [`Reader::extend`], which adds the pixels left and right of the image. After a barrier the tile is whole.
+//! A tile is filled in three steps. Each thread calls [`TileReader::request`] for its row, waits for its copies, and calls
+//! [`TileReader::extend`], which fills the border pixels left and right of the image. After a barrier the tile is complete.
 
 use super::{
-    sides,
-    source::{Footprint, Source, selector},
-    units::{all_runs, next_runs, own_lane, own_row},
+    border,
+    chunks::{all_runs, next_runs, own_lane, own_row},
+    source::{ByteImage, TileFootprint, selector},
 };
 use crate::simt::{Global, Shared};
 
 /// Stages the `footprint` of rows of a `source` with `C` channels.
 #[derive(Clone, Copy)]
-pub struct Reader<'a, const C: usize, const LANES: usize> {
-    pub source: Source<'a>,
-    pub footprint: Footprint<C>,
+pub struct TileReader<'a, const C: usize, const LANES: usize> {
+    pub source: ByteImage<'a>,
+    pub footprint: TileFootprint<C>,
 }
 
-/// One thread's part in staging a row. Sixteen rows on, only `from` differs.
+/// One thread's addresses for copying a row. For the row 16 further down, only `from` differs.
 ///
-/// Runs are laid on the image's own address grid, so that each fills whole sectors of memory. The row's first few
-/// units then belong to a run that starts before the row:
+/// Runs are aligned in global memory, so that each reads whole 32-byte sectors. The row's first few chunks then belong to an
+/// *early* run, which starts before the row:
 ///
 /// ```text
 ///            start                                                  end
 ///              |                                                     |
-/// units    . . x x | x x x x | x x x x | x x x x | x x x x | x x x x x . .
+/// chunks   . . x x | x x x x | x x x x | x x x x | x x x x | x x x x x . .
 /// lanes    0 1 2 3 | 0 1 2 3 | 0 1 2 3 | ...
 ///           early  | the first whole run
 /// ```
-pub struct Cursor {
-    /// This thread's unit of the first whole run, in the image.
+pub struct CopyCursor {
+    /// The global address of this thread's chunk of the first whole run.
     pub from: Global<u8>,
-    /// The same unit, as an offset in the tile.
+    /// The same chunk's byte offset in the tile.
     to: i32,
-    /// From that unit to the end of the row.
+    /// The bytes from that chunk to the end of the row.
     bytes: i32,
-    /// Whether the thread also has a unit in the run before.
-    has_early_unit: bool,
+    /// Whether the thread also has a chunk in the early run.
+    has_early_chunk: bool,
+    /// The row's misalignment, from 0 to 3 bytes: see `source.rs`.
     shift: i32,
 }
 
-impl<const C: usize, const LANES: usize> Reader<'_, C, LANES> {
-    /// This thread's part in staging the row that starts at `row`, which need not be inside the image.
+impl<const C: usize, const LANES: usize> TileReader<'_, C, LANES> {
+    /// This thread's cursor for the row that starts at `row`, which need not be inside the image.
     #[inline(always)]
-    pub fn cursor(&self, row: Global<u8>) -> Cursor {
+    pub fn cursor(&self, row: Global<u8>) -> CopyCursor {
         let footprint = &self.footprint;
         let (own_row, own_lane) = (own_row::<LANES>(), own_lane::<LANES>());
         let shift = if C == 4 { 0 } else { row.address() as i32 & 3 };
-        let unit = if self.source.is_aligned() { 16 } else { 4 };
-        let run = LANES as i32 * unit;
+        let chunk = if self.source.is_aligned() { 16 } else { 4 };
+        let run = LANES as i32 * chunk;
 
         // From here on, offsets count from the start of the staged row, and from `base` in the image.
         let start = footprint.offset(footprint.first.max(0)) + shift;
         let end = footprint.offset(footprint.end.min(self.source.x.len)) + shift;
         let base = row.skip((footprint.origin * C as i32 - shift).into());
 
-        let first_unit = start & -unit;
-        let to_next_run = (base.address() as i32).wrapping_add(first_unit).wrapping_neg() & (run - 1);
-        let own_unit = first_unit + to_next_run + own_lane * unit;
-        // The units that hold at least one byte of the row start within this range.
-        let wanted = start - unit + 1..end;
-        let (bytes, has_early_unit) =
-            if start < end { (end - own_unit, wanted.contains(&(own_unit - run))) } else { (0, false) };
-        Cursor {
-            from: base.skip(own_unit.into()),
-            to: own_row * footprint.pitch + own_unit,
+        let first_chunk = start & -chunk;
+        let to_next_run = (base.address() as i32).wrapping_add(first_chunk).wrapping_neg() & (run - 1);
+        let own_chunk = first_chunk + to_next_run + own_lane * chunk;
+        // The chunks that hold at least one byte of the row start within this range.
+        let wanted = start - chunk + 1..end;
+        let (bytes, has_early_chunk) =
+            if start < end { (end - own_chunk, wanted.contains(&(own_chunk - run))) } else { (0, false) };
+        CopyCursor {
+            from: base.skip(own_chunk.into()),
+            to: own_row * footprint.pitch + own_chunk,
             bytes,
-            has_early_unit,
+            has_early_chunk,
             shift,
         }
     }
 
-    /// Starts to bring row `y`, which may lie outside the image, to this thread's row of `tile`, unless it is not `needed`.
+    /// If it is `needed`, starts to copy row `y` to this thread's row of `tile`. `y` may lie outside the image.
     ///
     /// # Safety
     ///
@@ -94,34 +95,34 @@ impl<const C: usize, const LANES: usize> Reader<'_, C, LANES> {
     ///
     /// As there, and the cursor's row is inside the image.
     #[inline(always)]
-    pub unsafe fn fetch(&self, tile: Shared<u8>, cursor: &Cursor) {
+    pub unsafe fn fetch(&self, tile: Shared<u8>, cursor: &CopyCursor) {
         self.note_shift(tile, cursor.shift);
         let staged = tile.at(cursor.to);
         let runs = (self.footprint.pitch - 16 + 16 * LANES as i32 - 1) / (16 * LANES as i32);
         if self.source.is_aligned() {
-            cursor.fetch_early_unit::<[u32; 4], LANES>(tile);
+            cursor.fetch_early_chunk::<[u32; 4], LANES>(tile);
             next_runs::<[u32; 4], LANES>(staged, cursor.from, cursor.bytes, runs, |to, from| {
                 to.copy_from(from)
             });
         } else {
-            cursor.fetch_early_unit::<u32, LANES>(tile);
+            cursor.fetch_early_chunk::<u32, LANES>(tile);
             all_runs::<u32, LANES>(staged, cursor.from, cursor.bytes, 8, |to, from| to.copy_from(from));
         }
-        if sides::come_with_the_row(&self.source, &self.footprint) {
+        if border::is_copied_with_row(&self.source, &self.footprint) {
             let staged_row = own_row::<LANES>() * self.footprint.pitch;
             let image_row = cursor.from.skip((staged_row - cursor.to - self.footprint.origin * 4).into());
-            sides::fetch::<C, LANES>(&self.source, &self.footprint, tile, image_row);
+            border::fetch::<C, LANES>(&self.source, &self.footprint, tile, image_row);
         }
     }
 
-    /// Adds the pixels left and right of the image to this thread's row of `tile`.
+    /// Fills the border pixels left and right of the image, in this thread's row of `tile`.
     ///
     /// # Safety
     ///
     /// The arguments are those of the request, whose copies have arrived. The whole warp calls this together.
     #[inline(always)]
     pub unsafe fn extend(&self, tile: Shared<u8>, y: i32, needed: bool) {
-        sides::extend::<C, LANES>(&self.source, &self.footprint, tile, y, needed)
+        border::extend::<C, LANES>(&self.source, &self.footprint, tile, y, needed)
     }
 
     /// # Safety
@@ -152,14 +153,14 @@ impl<const C: usize, const LANES: usize> Reader<'_, C, LANES> {
     }
 }
 
-impl Cursor {
+impl CopyCursor {
     /// # Safety
     ///
-    /// As for [`Reader::fetch`], and `U` is the cursor's unit.
+    /// As for [`TileReader::fetch`], and `U` is the type of the cursor's chunks.
     #[inline(always)]
-    unsafe fn fetch_early_unit<U: Copy, const LANES: usize>(&self, tile: Shared<u8>) {
+    unsafe fn fetch_early_chunk<U: Copy, const LANES: usize>(&self, tile: Shared<u8>) {
         let run = (LANES * size_of::<U>()) as i32;
-        if self.has_early_unit {
+        if self.has_early_chunk {
             tile.at(self.to - run).cast::<U>().copy_from(self.from.skip((-run).into()).cast());
         }
     }

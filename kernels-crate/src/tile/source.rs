@@ -1,4 +1,4 @@
-//! The image that a tile comes from, and how a row of it lies in shared memory.
+//! The image that a tile comes from, and the layout of one of its rows in shared memory.
 //!
 //! ```text
 //! pixel       origin      first                  end
@@ -7,8 +7,9 @@
 //!         |<------------------------- pitch --------------------------->|
 //! ```
 //!
-//! Copies move whole aligned words, so a row whose address misses a word by `s` bytes, 0 to 3, is staged `s` bytes
-//! late. The row's last word holds the `permute` selector that undoes this. Rows of four channels start on words.
+//! `cp.async` needs both addresses aligned. A row whose global address is `s` bytes past a multiple of 4 is therefore staged `s`
+//! bytes further right. The last word of the staged row holds the byte-permute (`prmt`) selector that undoes this *shift*. Rows of
+//! four channels are always aligned to 4 bytes.
 
 use crate::{
     simt::{Global, Shared},
@@ -17,25 +18,25 @@ use crate::{
 
 /// An image of bytes, and what lies beyond its edges.
 #[derive(Clone, Copy)]
-pub struct Source<'a> {
+pub struct ByteImage<'a> {
     pub image: Global<u8>,
     /// Bytes from row to row.
     pub row_stride: i64,
     pub x: &'a Axis,
     pub y: &'a Axis,
-    /// Whether the level `fill` lies beyond the edges, and not what the axes say.
+    /// Whether the border is the constant `fill`, and not the mapping that the axes describe.
     pub is_constant: bool,
     pub fill: u32,
 }
 
-impl Source<'_> {
+impl ByteImage<'_> {
     /// Where row `y` starts, or would start if the image went on.
     #[inline(always)]
     pub fn row(&self, y: i32) -> Global<u8> {
         self.image.skip(i64::from(y) * self.row_stride)
     }
 
-    /// The row of the image that stands for row `y`.
+    /// The row of the image that the border mode maps row `y` to.
     #[inline(always)]
     pub fn row_for(&self, y: i32) -> Global<u8> {
         self.row(self.y.source(y))
@@ -56,18 +57,18 @@ impl Source<'_> {
 
 /// The pixels `first..end` that a tile holds of each row. They have `C` channels, and may reach past the image.
 #[derive(Clone, Copy)]
-pub struct Footprint<const C: usize> {
+pub struct TileFootprint<const C: usize> {
     /// The pixel with which a staged row starts: a multiple of 16.
     pub origin: i32,
     pub first: i32,
     pub end: i32,
     /// Bytes from one staged row to the next.
     pub pitch: i32,
-    /// The most pixels that can lie on either side of the image, as far as the compiler can know.
+    /// A compile-time bound on the halo, in pixels on each side, or `usize::MAX` if there is none.
     pub reach: usize,
 }
 
-impl<const C: usize> Footprint<C> {
+impl<const C: usize> TileFootprint<C> {
     /// Where pixel `x` lies in a staged row, not counting the row's shift.
     #[inline(always)]
     pub fn offset(&self, x: i32) -> i32 {

@@ -9,12 +9,10 @@
 //! Each vector of the image is cut from two neighbouring vectors of the staged row. Head and tail go byte by byte.
 
 use super::{
+    chunks::{Chunk16, next_runs, own_lane},
     source::selector,
-    units::{next_runs, own_lane},
 };
 use crate::simt::{Global, Shared, permute};
-
-type Vector = [u32; 4];
 
 /// The most vectors that one thread has of a row.
 const MOST_VECTORS: usize = 8;
@@ -33,7 +31,7 @@ pub unsafe fn write_row<const LANES: usize>(row: Shared<u8>, to: Global<u8>, byt
     let head = (to.address() as i32).wrapping_neg() & 15;
     let body = (bytes - head).max(0) & -16;
     let runs = most.div_ceil(16 * LANES) as i32;
-    next_runs::<Vector, LANES>(row.at(own), to.skip((head + own).into()), body - own, runs, |from, to| {
+    next_runs::<Chunk16, LANES>(row.at(own), to.skip((head + own).into()), body - own, runs, |from, to| {
         to.write(straddle(from.read(), from.at(1).read(), head))
     });
 
@@ -53,8 +51,8 @@ pub unsafe fn write_row<const LANES: usize>(row: Shared<u8>, to: Global<u8>, byt
 /// As for [`write_row`], and `to` is aligned to 16.
 #[inline(always)]
 unsafe fn write_aligned<const LANES: usize>(row: Shared<u8>, to: Global<u8>, bytes: usize, own: i32) {
-    let from = row.at(own).cast::<Vector>();
-    let to = to.skip(own.into()).cast::<Vector>();
+    let from = row.at(own).cast::<Chunk16>();
+    let to = to.skip(own.into()).cast::<Chunk16>();
     let run_bytes = 16 * LANES;
     let has_vector = |run: &usize| (run + 1) * run_bytes <= bytes || own as usize + run * run_bytes < bytes;
     let runs = || (0..bytes.div_ceil(run_bytes)).filter(has_vector);
@@ -68,7 +66,7 @@ unsafe fn write_aligned<const LANES: usize>(row: Shared<u8>, to: Global<u8>, byt
 ///
 /// Registers cannot be indexed, so the words move down by two or not, then by one or not, and then by single bytes.
 #[inline(always)]
-pub fn straddle(low: Vector, high: Vector, skip: i32) -> Vector {
+pub fn straddle(low: Chunk16, high: Chunk16, skip: i32) -> Chunk16 {
     let bytes = selector(skip as u32 & 3);
     let ([a, b, c, d], [e, f, g, h]) = (low, high);
     let by_two = |stay: u32, moved: u32| if skip & 8 == 0 { stay } else { moved };

@@ -1,6 +1,9 @@
-//! Sizes and types that bring each of a GPU's methods into play, around the edges of its tiles.
+//! The hard cases of single kernel families: ragged tiles, NaN, and the ends of a type's range.
 
-use super::naive::{Array, Line, random_weights};
+use super::{
+    candidates::Candidates,
+    naive::{Array, Line, random_weights},
+};
 use crate::{
     oracle::gaussian,
     support::{cases, devices, fast_devices, gpus, is_slow, random_border},
@@ -9,9 +12,10 @@ use crate::{
 use fastrand::Rng;
 use ironwarp::{
     Border,
-    DType::{self, F16, F32, F64, I16, U8, U16},
-    Device, Filter,
+    DType::{F16, F32, F64, I16, U8, U16},
+    Filter,
 };
+use std::slice;
 
 /// Of an image whose first two axes are y and x.
 pub fn separable(lines: &[Line; 2]) -> Filter {
@@ -23,33 +27,12 @@ pub fn separable(lines: &[Line; 2]) -> Filter {
         .with_border(x.border)
 }
 
-fn blur(taps: [usize; 2], border: Border) -> [Line; 2] {
+pub fn blur(taps: [usize; 2], border: Border) -> [Line; 2] {
     [0, 1].map(|axis| Line::centred(axis, gaussian(taps[axis] as f64 / 6.0, taps[axis] / 2), border))
 }
 
-#[track_caller]
-pub fn check(device: &Device, image: &Array, [from, to]: [DType; 2], lines: &[Line; 2]) {
-    let got = image.on(device, from).filter_as(&separable(lines), to).unwrap();
-    let what = lines.each_ref().map(|line| (line.weights.len(), line.anchor, line.border));
-    image.along(lines).assert_bounds(&got, from, image.largest(&[lines[0].border]), what);
-}
-
 #[test]
-fn every_window_of_a_ribbon_keeps_the_bound() {
-    for device in devices() {
-        let rng = &mut Rng::with_seed(1);
-        for dtype in [U8, U16, I16, F16, F32] {
-            for taps in [17, 33, 49, 65, 101] {
-                let shape = if dtype == U8 { [40, 32, 3] } else { [120, 128, 1] };
-                let border = random_border(rng);
-                check(&device, &Array::noise(rng, &shape, dtype), [dtype; 2], &blur([taps; 2], border));
-            }
-        }
-    }
-}
-
-#[test]
-fn ribbons_take_any_width_channels_anchor_and_result() {
+fn the_warp_kernels_take_any_width_channels_anchor_and_result() {
     for device in devices() {
         let rng = &mut Rng::with_seed(2);
         for _ in cases(&device, 25) {
@@ -64,7 +47,11 @@ fn ribbons_take_any_width_channels_anchor_and_result() {
                 let anchor = if rng.bool() { taps / 2 } else { rng.usize(..taps) };
                 Line { axis, weights: random_weights(rng, taps), anchor, border }
             });
-            check(&device, &Array::noise(rng, &shape, from), [from, to], &lines);
+            Candidates::of_family(&device, "separable_mma_warp").check_separable(
+                &Array::noise(rng, &shape, from),
+                [from, to],
+                &lines,
+            );
         }
     }
 }
@@ -76,13 +63,13 @@ fn dark_images_of_integers_keep_the_bound_of_floats() {
         let mut image = Array::noise(&mut Rng::with_seed(3), &[40, 128, 1], U8);
         image.values.iter_mut().for_each(|value| *value %= 4.0);
         for from in [U8, U16, I16] {
-            check(&device, &image, [from, F32], &blur([33; 2], Border::Symmetric));
+            Candidates::all(&device).check_separable(&image, [from, F32], &blur([33; 2], Border::Symmetric));
         }
     }
 }
 
 /// Puts NaN and both infinities in `image`, some of them near each other, and a block of `missing` data in a corner.
-fn spoil(image: &mut Array, missing: f64) {
+pub fn spoil(image: &mut Array, missing: f64) {
     let (width, len) = (image.shape[1], image.values.len());
     for (place, value) in
         [(len / 2 + 9, f64::INFINITY), (len / 2 + 14, f64::NEG_INFINITY), (len - 2, f64::NAN)]
@@ -101,20 +88,32 @@ fn the_tensor_cores_keep_nan_in_its_window_and_the_bound_at_both_ends_of_the_ran
         {
             let mut image = Array::noise(rng, &[100, 192, 1], dtype);
             spoil(&mut image, f64::NAN);
-            check(&device, &image, [dtype; 2], &blur(taps, random_border(rng)));
+            Candidates::of_family(&device, "separable_mma_warp").check_separable(
+                &image,
+                [dtype; 2],
+                &blur(taps, random_border(rng)),
+            );
         }
         let mut tiny = Array::noise(rng, &[40, 64, 1], F32);
         tiny.values.iter_mut().for_each(|value| *value *= 2_f64.powi(-133));
-        check(&device, &tiny, [F32; 2], &blur([21; 2], Border::Wrap));
+        Candidates::of_family(&device, "separable_mma_warp").check_separable(
+            &tiny,
+            [F32; 2],
+            &blur([21; 2], Border::Wrap),
+        );
         let map = Array::flat(&[64, 64, 1], f32::MIN.into());
-        [33, 61]
-            .into_iter()
-            .for_each(|taps| check(&device, &map, [F32; 2], &blur([taps; 2], Border::Replicate)));
+        [33, 61].into_iter().for_each(|taps| {
+            Candidates::of_family(&device, "separable_mma_warp").check_separable(
+                &map,
+                [F32; 2],
+                &blur([taps; 2], Border::Replicate),
+            )
+        });
     }
 }
 
 /// A general kernel of this `size`, with its exact result on `image`, whose last axis is the channels.
-fn general(rng: &mut Rng, image: &Array, size: [usize; 2], gain: f64, border: Border) -> (Filter, Array) {
+pub fn general(rng: &mut Rng, image: &Array, size: [usize; 2], gain: f64, border: Border) -> (Filter, Array) {
     let values: Vec<f64> =
         random_weights(rng, size[0] * size[1]).iter().map(|weight| weight * gain).collect();
     let anchor = [rng.usize(..size[0]), rng.usize(..size[1]), 0];
@@ -127,39 +126,32 @@ fn general(rng: &mut Rng, image: &Array, size: [usize; 2], gain: f64, border: Bo
 }
 
 #[test]
-fn general_kernels_of_bytes_keep_the_bound_in_every_window() {
-    for device in devices() {
-        let rng = &mut Rng::with_seed(5);
-        let shapes = [[190, 128, 3], [64, 125, 1], [63, 65, 2], [130, 32, 4], [70, 50, 5]];
-        for (shape, size) in shapes.into_iter().zip([[7, 7], [17, 4], [18, 9], [34, 3], [49, 5]]) {
-            let (image, border) = (Array::noise(rng, &shape, U8), random_border(rng));
-            let (filter, exact) = general(rng, &image, size, 2.0, border);
-            exact.assert_bounds(&image.on(&device, U8).filter(&filter).unwrap(), U8, 255.0, (size, border));
-        }
-    }
-}
-
-/// An FFT's tile is so large that on a small image only the largest kernels take one.
-#[test]
-fn the_largest_kernels_keep_the_bound_and_missing_data_in_its_window() {
+fn an_fft_keeps_missing_data_in_its_window() {
     let rng = &mut Rng::with_seed(6);
-    let mut image = Array::noise(rng, &[100, 400, 1], F32);
-    image.values[99 * 400 + 399] = f64::NAN;
+    let mut image = Array::noise(rng, &[40, 400, 1], F32);
+    image.values[39 * 400 + 399] = f64::NAN;
     image.values[0] = f32::MIN.into();
-    let (filter, exact) = general(rng, &image, [121, 121], 1.0, Border::Symmetric);
-    let far_from_both = |values: Vec<f64>| Array {
-        shape: vec![100, 100, 1],
-        values: values.chunks(400).flat_map(|row| &row[150..250]).copied().collect(),
+    let (filter, exact) = general(rng, &image, [21, 41], 1.0, Border::Symmetric);
+    let far_from_both = Array {
+        shape: vec![40, 100, 1],
+        values: exact.values.chunks(400).flat_map(|row| &row[150..250]).copied().collect(),
     };
     for device in devices() {
         for dtype in [F32, F64] {
-            let got = image.on(&device, dtype).filter(&filter).unwrap();
-            exact.assert_bounds(&got, dtype, f32::MAX.into(), "missing data");
-            far_from_both(exact.values.clone()).assert_bounds(
-                &got.slice(1, 150..250).unwrap(),
+            let filters = slice::from_ref(&filter);
+            Candidates::of_family(&device, "fft").run(
+                &image.on(&device, dtype),
                 dtype,
-                1000.0,
-                "the rest",
+                filters,
+                |got, name| {
+                    exact.assert_bounds(got, dtype, f32::MAX.into(), (name, "missing data"));
+                    far_from_both.assert_bounds(
+                        &got.slice(1, 150..250).unwrap(),
+                        dtype,
+                        1000.0,
+                        (name, "the rest"),
+                    );
+                },
             );
         }
     }
@@ -226,65 +218,14 @@ fn flat_and_striped_images_keep_the_bound_under_large_kernels() {
 }
 
 #[test]
-fn small_windows_of_volumes_keep_the_bound_for_every_type() {
-    for device in devices() {
-        let rng = &mut Rng::with_seed(9);
-        let shapes = [[12, 64, 64], [5, 31, 125], [20, 32, 64], [3, 61, 128], [11, 32, 63]];
-        for (index, (dtype, shape)) in [U8, U16, I16, F16, F32].into_iter().zip(shapes).enumerate() {
-            let border = [Border::Replicate, Border::Symmetric, Border::Reflect101, Border::Wrap][index % 4];
-            let mut volume = Array::noise(rng, &shape, dtype);
-            if dtype.is_float() {
-                spoil(&mut volume, f64::NAN);
-            }
-            for taps in [[9, 9, 9], [3, 7, 1], [2, 8, 5]] {
-                let [z, y, x] =
-                    [0, 1, 2].map(|axis| Line::centred(axis, random_weights(rng, taps[axis]), border));
-                let filter =
-                    Filter::separable(&x.weights, &y.weights).unwrap().with_depth(&z.weights).unwrap();
-                let got = volume.on(&device, dtype).filter(&filter.with_border(border)).unwrap();
-                volume.along(&[x, y, z]).assert_bounds(&got, dtype, volume.largest(&[]), (taps, border));
-            }
-        }
-    }
-}
-
-#[test]
-fn batches_of_bytes_and_floats_take_a_blur_for_each_image() {
-    for device in devices() {
-        let rng = &mut Rng::with_seed(10);
-        for (dtype, shape) in [(U8, [70, 128, 3]), (U8, [32, 32, 3]), (U16, [40, 70, 1]), (F32, [40, 64, 2])]
-        {
-            let border = random_border(rng);
-            let lines = [[1, 1], [3, 23], [23, 9], [7, 7], [19, 1]].map(|taps| blur(taps, border));
-            let mut images = lines.each_ref().map(|_| Array::noise(rng, &shape, dtype));
-            if dtype.is_float() {
-                images.iter_mut().for_each(|image| spoil(image, f64::NAN));
-            }
-            let values = images.iter().flat_map(|image| image.values.clone()).collect();
-            let batch = Array { shape: [&[5], &shape[..]].concat(), values };
-            let mut got = batch.on(&device, dtype);
-            device
-                .filter_each(
-                    batch.on(&device, dtype).view(),
-                    got.view_mut().unwrap(),
-                    &lines.each_ref().map(separable),
-                )
-                .unwrap();
-            for (index, (image, lines)) in images.iter().zip(&lines).enumerate() {
-                let own = got.clone().select(0, index).unwrap();
-                image.along(lines).assert_bounds(&own, dtype, batch.largest(&[border]), (index, border));
-            }
-        }
-    }
-}
-
-#[test]
 fn a_blur_leaves_flat_images_of_16_bits_alone() {
     for device in devices() {
         for (dtype, level) in [(U16, 65535.0), (U16, 40001.0), (I16, -32768.0), (I16, 32767.0)] {
-            let flat = Array::flat(&[64, 64], level);
+            let (flat, mut candidates) = (Array::flat(&[64, 64], level), Candidates::all(&device));
             for filter in [Filter::gaussian(2.0), Filter::box_blur(49, 49), Filter::gaussian(20.0)] {
-                assert_eq!(reals(flat.on(&device, dtype).filter(&filter.unwrap())), flat.values);
+                candidates.run(&flat.on(&device, dtype), dtype, &[filter.unwrap()], |got, name| {
+                    assert_eq!(reals(Ok(got.clone())), flat.values, "{name}")
+                });
             }
         }
     }

@@ -1,6 +1,7 @@
 //! Linear filters beyond plain images: other types and channels, volumes, any axes, and floats at the ends of their range.
 
 mod axes;
+mod candidates;
 mod images;
 mod methods;
 mod naive;

@@ -78,6 +78,16 @@ impl Array {
         Self { shape: shape.to_vec(), values: reals(Ok(rounded)) }
     }
 
+    /// Levels of `u8`: noise among black and white squares, so that a wide blur still spans the range.
+    pub fn blocks(rng: &mut Rng, shape @ [_, width, channels]: [usize; 3]) -> Self {
+        let (side, mut image) = (rng.usize(8..60), Self::noise(rng, &shape, DType::U8));
+        for (i, value) in image.values.iter_mut().enumerate() {
+            let square = i / channels % width / side + i / channels / width / side + i % channels;
+            *value = [0.0, *value, 255.0, *value][square % 4];
+        }
+        image
+    }
+
     pub fn flat(shape: &[usize], value: f64) -> Self {
         Self { shape: shape.to_vec(), values: vec![value; shape.iter().product()] }
     }

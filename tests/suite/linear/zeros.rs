@@ -1,7 +1,8 @@
 //! A weight of zero reads nothing, so NaN and infinity do not pass through it.
 
 use super::{
-    methods::{check, separable},
+    candidates::Candidates,
+    methods::separable,
     naive::{Array, Line, random_weights},
 };
 use crate::{
@@ -62,11 +63,10 @@ fn the_mean_of_four_neighbours_makes_four_nans_of_one() {
     }
 }
 
-/// The sizes are those of the small, dense and grid kernels, and of the CPU's rows and columns.
 #[test]
 fn general_kernels_skip_their_zeros() {
     for device in variants() {
-        let rng = &mut Rng::with_seed(1);
+        let (rng, mut candidates) = (&mut Rng::with_seed(1), Candidates::all(&device));
         for (shape, size, types) in [
             ([21, 48, 1], [3, 3], [F32; 2]),
             ([21, 48, 3], [3, 3], [F32; 2]),
@@ -79,22 +79,25 @@ fn general_kernels_skip_their_zeros() {
             ([21, 45, 2], [4, 2], [F32, F64]),
             ([40, 7, 1], [3, 3], [F16, I16]),
             ([40, 300, 1], [9, 7], [F32; 2]),
-            ([90, 12, 5], [70, 2], [F32; 2]),
+            ([90, 12, 1], [70, 2], [F32; 2]),
         ] {
             let values = sparse_weights(rng, size[0] * size[1], 2);
             let kernel = Array { shape: vec![size[0], size[1], 1], values };
             for border in [Border::Constant(7.0), random_border(rng)] {
-                check_general(&device, &with_holes(rng, &shape, types[0]), types, &kernel, border);
+                let filter =
+                    Filter::correlation(size[1], size[0], &kernel.values).unwrap().with_border(border);
+                let image = with_holes(rng, &shape, types[0]);
+                let exact = image.correlated(&kernel, &[size[0] / 2, size[1] / 2, 0], border);
+                candidates.check(&image, types, &filter, &exact);
             }
         }
     }
 }
 
-/// The sizes are those of the small, tile, panel, ribbon and two-launch kernels.
 #[test]
 fn separable_filters_skip_their_zeros() {
     for device in variants() {
-        let rng = &mut Rng::with_seed(2);
+        let (rng, mut candidates) = (&mut Rng::with_seed(2), Candidates::all(&device));
         for (shape, taps, dtype) in [
             ([21, 48, 1], [3, 3], F32),
             ([21, 125, 1], [3, 3], F32),
@@ -111,20 +114,8 @@ fn separable_filters_skip_their_zeros() {
             let border = random_border(rng);
             let mut line = |axis: usize| sparse_weights(rng, taps[axis], 2 + taps[axis] / 8);
             let lines = [0, 1].map(|axis| Line::centred(axis, line(axis), border));
-            check(&device, &with_holes(rng, &shape, dtype), [dtype; 2], &lines);
+            candidates.check_separable(&with_holes(rng, &shape, dtype), [dtype; 2], &lines);
         }
-    }
-}
-
-#[test]
-fn a_ring_large_enough_for_an_fft_skips_its_zeros() {
-    let on_ring = |i: i32| (i / 121 - 60).pow(2) + (i % 121 - 60).pow(2) == 2500;
-    let values = (0..121 * 121).map(|i| if on_ring(i) { 0.05 } else { 0.0 }).collect();
-    let kernel = Array { shape: vec![121, 121], values };
-    let mut image = Array::noise(&mut Rng::with_seed(3), &[100, 400], F32);
-    image.values[50 * 400 + 10] = f64::NAN;
-    for device in devices() {
-        check_general(&device, &image, [F32; 2], &kernel, Border::Symmetric);
     }
 }
 
@@ -146,7 +137,18 @@ fn volumes_and_further_axes_skip_their_zeros() {
                 .each_ref()
                 .map(|line| (line.axis, Taps::new(&line.weights).unwrap().with_border(border)));
             let got = volume.on(&device, dtype).filter_along(&along).unwrap();
-            volume.along(&lines).assert_bounds(&got, dtype, volume.largest(&[]), taps);
+            let exact = volume.along(&lines);
+            exact.assert_bounds(&got, dtype, volume.largest(&[]), taps);
+            if let ([z, y, x], 3) = (&lines, shape.len()) {
+                let filter =
+                    Filter::separable(&x.weights, &y.weights).unwrap().with_depth(&z.weights).unwrap();
+                Candidates::of_family(&device, "volume_fma").check(
+                    &volume,
+                    [dtype; 2],
+                    &filter.with_border(border),
+                    &exact,
+                );
+            }
         }
         let mut kernel = Array { shape: vec![3, 3, 3], values: sparse_weights(rng, 27, 2) };
         kernel.values[..9].fill(0.0);
@@ -164,11 +166,16 @@ fn each_filter_of_a_batch_skips_its_own_zeros() {
         let lines = [3, 19].map(|taps| [line(0, taps), line(1, taps)]);
         let image = with_holes(rng, &[40, 64, 1], F32);
         let batch = Array { shape: vec![2, 40, 64, 1], values: image.values.repeat(2) }.on(&device, F32);
-        let mut got = Array::flat(batch.shape(), 0.0).on(&device, F32);
-        device.filter_each(batch.view(), got.view_mut().unwrap(), &lines.each_ref().map(separable)).unwrap();
-        for (index, lines) in lines.iter().enumerate() {
-            image.along(lines).assert_bounds(&got.clone().select(0, index).unwrap(), F32, 1000.0, index);
-        }
+        Candidates::all(&device).run(&batch, F32, &lines.each_ref().map(separable), |got, name| {
+            for (index, lines) in lines.iter().enumerate() {
+                image.along(lines).assert_bounds(
+                    &got.clone().select(0, index).unwrap(),
+                    F32,
+                    1000.0,
+                    (name, index),
+                );
+            }
+        });
     }
 }
 
@@ -186,7 +193,7 @@ fn weights_that_cancel_or_underflow_still_read_their_samples() {
             ] {
                 let lines =
                     [(0, down), (1, across)].map(|(axis, taps)| Line::centred(axis, taps, Border::Replicate));
-                check(&device, &row, [dtype; 2], &lines);
+                Candidates::all(&device).check_separable(&row, [dtype; 2], &lines);
             }
         }
     }

@@ -11,8 +11,8 @@ use std::{fs, path::Path, process::Command, thread};
 /// The architecture for which the kernels are tuned.
 const TUNED: &str = "sm_90";
 
-/// The tile kernels, which serve what the tuned ones do not, spill this much to keep 1,024 threads resident.
-const TILE_STACK: u32 = 64;
+/// `separable_fma_column`, which serves what the tuned kernels do not, spills this much to keep 1,024 threads resident.
+const COLUMN_STACK: u32 = 64;
 
 /// Kernels that walk any strides may keep a few indices there, which they use once for a tile or less. The registers
 /// that this frees let one more block be resident.
@@ -22,16 +22,12 @@ const WALK_STACK: u32 = 32;
 /// for their own.
 const WINDOW_STACK: u32 = 48;
 
-/// The ribbon and the planes kernels keep a few addresses there, which they use once in a step of many hundred instructions.
+/// `separable_mma_warp` and `volume_fma` keep a few addresses there, which they use once in a step of many hundred instructions.
 const STEP_STACK: u32 = 64;
-
-/// The panel kernel for zero weights spills a counter and a predicate, in the blocks at an image's edges alone.
-const SPARSE_STACK: u32 = 8;
 
 fn allowed_stack(kernel: &str) -> u32 {
     match kernel.split('_').next() {
-        _ if kernel == "panel_f32_sparse" => SPARSE_STACK,
-        Some("tile") => TILE_STACK,
+        _ if kernel.starts_with("separable_fma_column") => COLUMN_STACK,
         Some("reduce") if matches!(kernel.split('_').nth(1), Some("rows" | "columns" | "fused")) => {
             WALK_STACK
         }
@@ -39,7 +35,7 @@ fn allowed_stack(kernel: &str) -> u32 {
         Some("scan") => WALK_STACK,
         Some("rank") if kernel.starts_with("rank_max_van_herk") => WINDOW_STACK,
         Some("resize") => WINDOW_STACK,
-        Some("ribbon" | "planes") => STEP_STACK,
+        _ if kernel.starts_with("separable_mma_warp") || kernel.starts_with("volume_fma") => STEP_STACK,
         _ => 0,
     }
 }

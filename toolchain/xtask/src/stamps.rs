@@ -82,7 +82,7 @@ fn an_operations_own_files_are_in_its_stamp_alone() {
             .map(|(name, _)| &name[..])
             .collect()
     };
-    assert_eq!(stamps_of("kernels-crate/src/ops/filter/mma/strip.rs"), ["filter"]);
+    assert_eq!(stamps_of("kernels-crate/src/ops/filter/mma/separable_block.rs"), ["filter"]);
     assert_eq!(stamps_of("host-crate/src/ops/reduce/spec/total.rs"), ["reduce"]);
     assert_eq!(stamps_of("host-crate/src/ops/histogram/spec.rs"), ["histogram"]);
     assert_eq!(stamps_of("kernels-crate/src/simt/machine.rs").len(), sources.len() - 1);

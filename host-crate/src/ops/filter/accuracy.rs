@@ -1,9 +1,9 @@
 //! Decides whether sums in `f32` keep the promised bound, by a worst-case estimate of their rounding.
 
 use super::{
-    fit::Fitted,
+    fit::FittedFilter,
     spec::tuning::TAP_GROUP,
-    weights::{Weights, columns, gain},
+    weights::{FilterWeights, columns, gain},
 };
 use crate::spec::number::DType;
 
@@ -30,13 +30,13 @@ pub fn in_range(gain: f64) -> bool {
     (1e-9..1e9).contains(&gain)
 }
 
-impl Fitted {
+impl FittedFilter {
     /// The type in which to form sums, if a fresh one starts every `segment` taps of a line.
     pub fn sum_type(&self, segment: usize) -> DType {
         self.type_by_lines(REORDERING, |taps| rounding(taps.iter().copied(), segment))
     }
 
-    /// Whether `f32` sums keep the bound if each takes up to [`TAP_GROUP`] of its last taps early, as a panel's do.
+    /// Whether `f32` sums keep the bound if each takes up to [`TAP_GROUP`] of its last taps early, as the `regtile` kernels do.
     pub fn ends_may_come_first(&self) -> bool {
         let line = |taps: &[f64]| {
             let (gain, error) = rounding(taps.iter().copied(), usize::MAX);
@@ -49,12 +49,12 @@ impl Fitted {
     /// `line` is the [`rounding`] of a row or column of taps.
     fn type_by_lines(&self, reordering: usize, line: impl Fn(&[f64]) -> (f64, f64)) -> DType {
         let (in_range, roundings) = match &self.window.weights {
-            Weights::Separable { x, y } => {
+            FilterWeights::Separable { x, y } => {
                 let ((x_gain, x_error), (y_gain, y_error)) = (line(x), line(y));
                 let x_error = x_error + x_gain * x.len().min(reordering) as f64;
                 (in_range(x_gain) && in_range(y_gain), x_error * y_gain + y_error * x_gain)
             }
-            Weights::Dense(weights) => {
+            FilterWeights::Dense(weights) => {
                 // Each column is summed, and then added to the total.
                 let (mut gain, mut error) = (0.0, 0.0);
                 for taps in columns(weights, self.window.x.taps) {
@@ -83,8 +83,8 @@ impl Fitted {
             _ => return false,
         };
         let amplified = match &self.window.weights {
-            Weights::Separable { x, y } => gain(x).max(1.0) * gain(y).max(1.0),
-            Weights::Dense(weights) => gain(weights),
+            FilterWeights::Separable { x, y } => gain(x).max(1.0) * gain(y).max(1.0),
+            FilterWeights::Dense(weights) => gain(weights),
         };
         !self.weighted
             && self.fill_is_a_sample()
@@ -108,7 +108,7 @@ impl Fitted {
 
 #[test]
 fn whole_weights_on_integers_are_summed_in_f32_while_that_is_exact() {
-    use super::{description::Filter, fit::Target};
+    use super::{description::Filter, fit::ResultTarget};
     use crate::ops::image::ImageShape;
 
     let sum_type = |x: &[f64], sample: DType, result: DType| {
@@ -116,7 +116,7 @@ fn whole_weights_on_integers_are_summed_in_f32_while_that_is_exact() {
             Filter::separable(x, &[1.0, 2.0, 1.0]).unwrap(),
             ImageShape { width: 9, height: 9, channels: 1, sample },
         );
-        Fitted::new(&filter, shape, Target::new(sample, result)).sum_type(usize::MAX)
+        FittedFilter::new(&filter, shape, ResultTarget::new(sample, result)).sum_type(usize::MAX)
     };
     for result in [DType::U8, DType::I16, DType::F32, DType::F64] {
         assert_eq!(sum_type(&[-32.0, 0.0, 32.0], DType::U16, result), DType::F32);

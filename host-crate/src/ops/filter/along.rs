@@ -12,12 +12,12 @@
 use super::{
     accuracy::in_range,
     description::Filter,
-    fit::Target,
+    fit::ResultTarget,
     operation::check_operands,
-    request::Request,
+    request::FilterRequest,
     taps::Taps,
     temporaries::{ROUNDING, run_reshaped},
-    weights::{Line, Span},
+    weights::{AxisTaps, TapSpan},
 };
 use crate::{
     error::{Result, ensure},
@@ -28,16 +28,16 @@ use crate::{
     spec::number::DType,
     tensor::{IntoViewMut, Layout, View, ViewMut},
 };
-use std::{cmp::Reverse, slice};
+use std::cmp::Reverse;
 
 /// An axis of the tensor, or several that no pass has yet to filter.
 #[derive(Clone, Copy)]
-struct Axis<'a> {
+struct TensorAxis<'a> {
     len: usize,
     taps: Option<&'a Taps>,
 }
 
-struct Pass {
+struct AxesFilter {
     filter: Filter,
     /// In which the filter takes the tensor.
     shape: Vec<usize>,
@@ -55,7 +55,8 @@ pub fn run(device: &Device, src: View, dst: ViewMut, taps: &[(usize, Taps)]) -> 
     let mut order: Vec<usize> = (0..dst.shape().len()).collect();
     order.sort_by_key(|&axis| Reverse(dst.strides()[axis].unsigned_abs()));
     let taps_of = |axis: usize| taps.iter().find(|(named, own)| *named == axis && own.weights() != [1.0]);
-    let axis = |&axis: &usize| Axis { len: src.shape()[axis], taps: taps_of(axis).map(|(_, taps)| taps) };
+    let axis =
+        |&axis: &usize| TensorAxis { len: src.shape()[axis], taps: taps_of(axis).map(|(_, taps)| taps) };
     let passes = plan(order.iter().map(axis).collect());
     let (src, mut dst) = (src.permute(&order)?, dst.permute(&order)?);
     if passes.is_empty() {
@@ -70,13 +71,7 @@ pub fn run(device: &Device, src: View, dst: ViewMut, taps: &[(usize, Taps)]) -> 
             let mut later = (!is_last).then(|| temporaries.take(src.shape(), target.dtype)).transpose()?;
             let from = earlier.as_ref().map_or(src, Temporary::view);
             let to = later.as_mut().map_or((&mut dst).into_view_mut()?, Temporary::view_mut);
-            run_reshaped(
-                device,
-                &Request { filters: slice::from_ref(&pass.filter), target },
-                &pass.shape,
-                from,
-                to,
-            )?;
+            run_reshaped(device, &FilterRequest::with_target(&pass.filter, target), &pass.shape, from, to)?;
             earlier = later;
         }
         Ok(())
@@ -106,14 +101,14 @@ fn check_taps(src: &View, taps: &[(usize, Taps)]) -> Result<()> {
     Ok(())
 }
 
-fn plan(mut axes: Vec<Axis>) -> Vec<Pass> {
-    let mut passes: Vec<Pass> = Vec::new();
+fn plan(mut axes: Vec<TensorAxis>) -> Vec<AxesFilter> {
+    let mut passes: Vec<AxesFilter> = Vec::new();
     // What the passes so far make of a constant border.
     let mut scale = 1.0;
     while let Some(x) = merge(&mut axes) {
         let first = first_of_pass(&axes, x);
         let border = axes[x].taps.map_or(Border::default(), Taps::border).scaled(scale);
-        passes.push(Pass::new(&axes, first, x, border));
+        passes.push(AxesFilter::new(&axes, first, x, border));
         for axis in &mut axes[first..=x] {
             scale *= axis.taps.take().map_or(1.0, |taps| taps.weights().iter().sum());
         }
@@ -122,7 +117,7 @@ fn plan(mut axes: Vec<Axis>) -> Vec<Pass> {
 }
 
 /// Joins the neighbours that have no taps, and finds the innermost axis that has some.
-fn merge(axes: &mut Vec<Axis>) -> Option<usize> {
+fn merge(axes: &mut Vec<TensorAxis>) -> Option<usize> {
     axes.retain(|axis| axis.len > 1 || axis.taps.is_some());
     axes.dedup_by(|inner, outer| {
         let joins = inner.taps.is_none() && outer.taps.is_none();
@@ -132,12 +127,12 @@ fn merge(axes: &mut Vec<Axis>) -> Option<usize> {
     axes.iter().rposition(|axis| axis.taps.is_some())
 }
 
-fn elements(axes: &[Axis]) -> usize {
+fn elements(axes: &[TensorAxis]) -> usize {
     axes.iter().map(|axis| axis.len).product()
 }
 
 /// The outermost axis that can share a pass with axis `x`: a filter has one border, and rows and slices have a limit.
-fn first_of_pass(axes: &[Axis], x: usize) -> usize {
+fn first_of_pass(axes: &[TensorAxis], x: usize) -> usize {
     let border = axes[x].taps.map(Taps::border);
     let suits = |first: &usize| {
         axes[*first].taps.is_some()
@@ -147,10 +142,10 @@ fn first_of_pass(axes: &[Axis], x: usize) -> usize {
     (x.saturating_sub(2)..x).find(suits).unwrap_or(x)
 }
 
-impl Pass {
-    fn new(axes: &[Axis], first: usize, x: usize, border: Border) -> Self {
-        let single = Line { span: Span::centred(1), taps: vec![1.0] };
-        let line = |axis: &Axis| axis.taps.map_or(&single, |taps| &taps.line).clone();
+impl AxesFilter {
+    fn new(axes: &[TensorAxis], first: usize, x: usize, border: Border) -> Self {
+        let single = AxisTaps { span: TapSpan::centred(1), taps: vec![1.0] };
+        let line = |axis: &TensorAxis| axis.taps.map_or(&single, |taps| &taps.line).clone();
         let (outer, own, inner) = (elements(&axes[..first]), &axes[first..=x], elements(&axes[x + 1..]));
         let (shape, filter) = match own {
             [x] if inner == 1 && outer <= Layout::MAX_EXTENT => {
@@ -174,8 +169,8 @@ impl Pass {
 }
 
 /// Each axis gets an equal share of the tolerance. The passes before it amplify its input, and those after it its error.
-fn targets(passes: &[Pass], sample: DType, result: DType) -> Vec<Target> {
-    let whole = Target::new(sample, result).tolerance;
+fn targets(passes: &[AxesFilter], sample: DType, result: DType) -> Vec<ResultTarget> {
+    let whole = ResultTarget::new(sample, result).tolerance;
     let axes: usize = passes.iter().map(|pass| pass.axes).sum();
     let amplified: f64 = passes.iter().map(|pass| pass.filter.gain().max(1.0)).product();
     let share = whole / axes as f64 / amplified;
@@ -185,7 +180,7 @@ fn targets(passes: &[Pass], sample: DType, result: DType) -> Vec<Target> {
         && in_range(passes.iter().map(|pass| pass.filter.gain().min(1.0)).product())
         && passes.iter().filter_map(|pass| pass.filter.border().fill()).all(|fill| (fill as f32).is_finite());
     let between = if suits_f32 { DType::F32 } else { DType::F64 };
-    let target = |(index, pass): (usize, &Pass)| Target {
+    let target = |(index, pass): (usize, &AxesFilter)| ResultTarget {
         dtype: if index + 1 == passes.len() { result } else { between },
         tolerance: share * pass.axes as f64 * pass.filter.gain().max(1.0),
     };
@@ -198,7 +193,7 @@ fn axes_share_as_few_passes_as_their_places_allow() {
     let wrapped = blur.clone().with_border(Border::Wrap);
     let shapes = |pattern: &str| -> Vec<Vec<usize>> {
         let taps = |letter: u8| [(b'b', &blur), (b'w', &wrapped)].into_iter().find(|own| own.0 == letter);
-        let axis = |(letter, len): (u8, usize)| Axis { len, taps: taps(letter).map(|own| own.1) };
+        let axis = |(letter, len): (u8, usize)| TensorAxis { len, taps: taps(letter).map(|own| own.1) };
         plan(pattern.bytes().zip(2..).map(axis).collect()).into_iter().map(|pass| pass.shape).collect()
     };
     assert_eq!(shapes("..b"), [[6, 4]]);

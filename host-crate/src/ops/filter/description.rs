@@ -1,6 +1,6 @@
 //! The description of a filter.
 
-use super::weights::{Line, Span, Weights, Window, gain};
+use super::weights::{AxisTaps, FilterWeights, FilterWindow, TapSpan, gain};
 use crate::{
     error::{Result, ensure, error},
     ops::{border::Border, image::Alpha},
@@ -19,9 +19,9 @@ use std::sync::Arc;
 /// ```
 #[derive(Clone, Debug, PartialEq)]
 pub struct Filter {
-    pub(super) window: Arc<Window>,
+    pub(super) window: Arc<FilterWindow>,
     /// The taps across the slices of a volume.
-    pub(super) depth: Option<Arc<Line>>,
+    pub(super) depth: Option<Arc<AxisTaps>>,
     border: Border,
     alpha: Alpha,
 }
@@ -32,13 +32,13 @@ impl Filter {
     /// The greatest width and height of a general kernel.
     pub const MAX_KERNEL: usize = 255;
 
-    fn new(window: Window) -> Self {
+    fn new(window: FilterWindow) -> Self {
         Self { window: Arc::new(window), depth: None, border: Border::default(), alpha: Alpha::default() }
     }
 
-    pub(super) fn of_lines(x: Line, y: Line, z: Option<Line>) -> Self {
-        let weights = Weights::Separable { x: x.taps, y: y.taps };
-        Self { depth: z.map(Arc::new), ..Self::new(Window { x: x.span, y: y.span, weights }) }
+    pub(super) fn of_lines(x: AxisTaps, y: AxisTaps, z: Option<AxisTaps>) -> Self {
+        let weights = FilterWeights::Separable { x: x.taps, y: y.taps };
+        Self { depth: z.map(Arc::new), ..Self::new(FilterWindow { x: x.span, y: y.span, weights }) }
     }
 
     /// The mean of `width` by `height` pixels.
@@ -69,10 +69,10 @@ impl Filter {
             weights.len()
         );
         check_weights(weights)?;
-        Ok(Self::new(Window {
-            x: Span::centred(width),
-            y: Span::centred(height),
-            weights: Weights::factored(width, weights),
+        Ok(Self::new(FilterWindow {
+            x: TapSpan::centred(width),
+            y: TapSpan::centred(height),
+            weights: FilterWeights::factored(width, weights),
         }))
     }
 
@@ -132,7 +132,7 @@ impl Filter {
 
     /// Whether the window is a row times a column, and so takes `width + height` multiply-adds a sample.
     pub fn is_separable(&self) -> bool {
-        matches!(self.window.weights, Weights::Separable { .. })
+        matches!(self.window.weights, FilterWeights::Separable { .. })
     }
 
     /// The border.
@@ -152,10 +152,10 @@ impl Filter {
 }
 
 /// `taps` with their anchor in the middle, or why they are refused.
-pub(super) fn line_of(taps: &[f64]) -> Result<Line> {
+pub(super) fn line_of(taps: &[f64]) -> Result<AxisTaps> {
     check_taps(taps.len())?;
     check_weights(taps)?;
-    Ok(Line { span: Span::centred(taps.len()), taps: taps.to_vec() })
+    Ok(AxisTaps { span: TapSpan::centred(taps.len()), taps: taps.to_vec() })
 }
 
 pub(super) fn check_anchor(before: usize, taps: usize) -> Result<()> {

@@ -3,7 +3,7 @@
 use super::{
     description::Filter,
     spec::zeros,
-    weights::{Span, Weights, Window, gain},
+    weights::{FilterWeights, FilterWindow, TapSpan, gain},
 };
 use crate::{
     float16::f16,
@@ -16,13 +16,13 @@ use crate::{
 
 /// What a filter is to give.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Target {
+pub struct ResultTarget {
     pub dtype: DType,
     /// The error that the sums may have before they are rounded to that type, as a share of the largest input.
     pub tolerance: f64,
 }
 
-impl Target {
+impl ResultTarget {
     /// The promised bound, for samples of one type and results of another.
     pub fn new(sample: DType, dtype: DType) -> Self {
         let top = if sample == DType::U8 { 255.0 } else { 65535.0 };
@@ -41,13 +41,13 @@ impl Target {
 
 /// A filter of images, none of whose taps is more than one reflection or period away from the image.
 #[derive(Clone, Debug)]
-pub struct Fitted {
-    pub window: Window,
+pub struct FittedFilter {
+    pub window: FilterWindow,
     pub border: Border,
     pub weighted: bool,
     /// Of the source.
     pub shape: ImageShape,
-    pub target: Target,
+    pub target: ResultTarget,
     /// The weights have been divided by this, which is 1 or [`HEADROOM`]. Each sum is multiplied by it, and a finite one
     /// stays finite.
     pub headroom: f64,
@@ -62,24 +62,24 @@ pub const HEADROOM: f64 = 4.0;
 /// `f32` and a visible pixel's colour reaches its whole window.
 const FAINTEST: f64 = 1e-18;
 
-impl Fitted {
+impl FittedFilter {
     /// Leaves out the filter's depth.
-    pub fn new(filter: &Filter, shape: ImageShape, target: Target) -> Self {
+    pub fn new(filter: &Filter, shape: ImageShape, target: ResultTarget) -> Self {
         let weighted =
             filter.alpha() == Alpha::Weighted && matches!(shape.channels, 2 | 4) && filter.size() != (1, 1);
         Self::of_window(&filter.window, filter.border(), weighted, shape, target)
     }
 
     pub fn of_window(
-        window: &Window,
+        window: &FilterWindow,
         border: Border,
         weighted: bool,
         shape: ImageShape,
-        target: Target,
+        target: ResultTarget,
     ) -> Self {
         let ((x, x_to), (y, y_to)) =
             (fold(window.x, shape.width, border), fold(window.y, shape.height, border));
-        let line = |taps: &[f64], span: Span, to: &[usize]| {
+        let line = |taps: &[f64], span: TapSpan, to: &[usize]| {
             let floor = if weighted { FAINTEST * taps.iter().sum::<f64>().min(1.0) } else { 0.0 };
             gather(
                 span.taps,
@@ -87,14 +87,14 @@ impl Fitted {
             )
         };
         let mut weights = match &window.weights {
-            Weights::Separable { x: across, y: down } => {
+            FilterWeights::Separable { x: across, y: down } => {
                 let lines = [line(across, x, &x_to), line(down, y, &y_to)];
                 let [x, y] = if shape.sample.is_float() { balanced(lines) } else { lines };
-                Weights::Separable { x, y }
+                FilterWeights::Separable { x, y }
             }
-            Weights::Dense(weights) => {
+            FilterWeights::Dense(weights) => {
                 let places = y_to.iter().flat_map(|row| x_to.iter().map(move |column| row * x.taps + column));
-                Weights::Dense(gather(x.taps * y.taps, places.zip(weights.iter().copied())))
+                FilterWeights::Dense(gather(x.taps * y.taps, places.zip(weights.iter().copied())))
             }
         };
         // A single tap cannot overflow, and leaves even the least floats as they are.
@@ -105,28 +105,33 @@ impl Fitted {
         let headroom = if may_overflow { HEADROOM } else { 1.0 };
         weights.divide(headroom);
         let has_zeros = shape.sample.is_float() && weights.has_zeros();
-        Self { window: Window { x, y, weights }, border, weighted, shape, target, headroom, has_zeros }
+        Self { window: FilterWindow { x, y, weights }, border, weighted, shape, target, headroom, has_zeros }
     }
 
     pub fn is_separable(&self) -> bool {
-        matches!(self.window.weights, Weights::Separable { .. })
+        matches!(self.window.weights, FilterWeights::Separable { .. })
     }
 
     /// The multiply-adds for one sample of output.
     pub fn taps(&self) -> usize {
-        let Window { x, y, .. } = self.window;
+        let FilterWindow { x, y, .. } = self.window;
         if self.is_separable() { x.taps + y.taps } else { x.taps * y.taps }
     }
 
-    /// The horizontal taps, scaled to sum to one, and the vertical ones, if no sum can leave the range of `u8`.
-    pub fn blur_taps(&self) -> Option<[Vec<f64>; 2]> {
-        let Weights::Separable { x, y } = &self.window.weights else { return None };
-        let (x_gain, y_gain): (f64, f64) = (x.iter().sum(), y.iter().sum());
-        let suits = [self.shape.sample, self.target.dtype] == [DType::U8; 2]
+    /// Whether this is a separable filter from `u8` to `u8` none of whose sums can leave the range of `u8`.
+    pub fn is_blur_of_bytes(&self) -> bool {
+        let FilterWeights::Separable { x, y } = &self.window.weights else { return false };
+        [self.shape.sample, self.target.dtype] == [DType::U8; 2]
             && x.iter().chain(y).all(|&tap| tap >= 0.0)
-            && (if self.weighted { 0.999 } else { 0.001 }..=1.000_001).contains(&(x_gain * y_gain))
-            && self.fill_is_a_sample();
-        suits
+            && (if self.weighted { 0.999 } else { 0.001 }..=1.000_001).contains(&self.window.weights.sum())
+            && self.fill_is_a_sample()
+    }
+
+    /// The horizontal taps of such a blur, scaled to sum to one, and the vertical taps, scaled to make up for that.
+    pub fn blur_taps(&self) -> Option<[Vec<f64>; 2]> {
+        let FilterWeights::Separable { x, y } = &self.window.weights else { return None };
+        let x_gain: f64 = x.iter().sum();
+        self.is_blur_of_bytes()
             .then(|| [x.iter().map(|tap| tap / x_gain).collect(), y.iter().map(|tap| tap * x_gain).collect()])
     }
 
@@ -179,7 +184,7 @@ fn gather(len: usize, weights: impl Iterator<Item = (usize, f64)>) -> Vec<f64> {
 
 /// Merges the taps that read the same sample wherever the output is. Returns the span that is left,
 /// and each old tap's place in it.
-fn fold(span: Span, len: usize, border: Border) -> (Span, Vec<usize>) {
+fn fold(span: TapSpan, len: usize, border: Border) -> (TapSpan, Vec<usize>) {
     let len = len as i64;
     let (limit, period) = match border {
         Border::Replicate => (len - 1, 0),
@@ -197,7 +202,7 @@ fn fold(span: Span, len: usize, border: Border) -> (Span, Vec<usize>) {
     let (first, last) =
         offsets.iter().fold((0, 0), |(first, last), &offset| (offset.min(first), offset.max(last)));
     (
-        Span { taps: (last - first + 1) as usize, lead: -first as usize },
+        TapSpan { taps: (last - first + 1) as usize, lead: -first as usize },
         offsets.iter().map(|offset| (offset - first) as usize).collect(),
     )
 }

@@ -2,7 +2,7 @@
 
 use super::{
     description::{Filter, line_of},
-    weights::Window,
+    weights::FilterWindow,
 };
 use crate::ops::border::Border;
 use crate::{
@@ -39,14 +39,14 @@ pub enum Like {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Gaussian {
     /// Along x, y and z.
-    axes: [Along; 3],
+    axes: [GaussianAxis; 3],
     is_volume: bool,
     like: Option<Like>,
     has_opencv_zeros: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-struct Along {
+struct GaussianAxis {
     sigma: f64,
     order: usize,
     radius: Option<usize>,
@@ -68,7 +68,7 @@ impl Gaussian {
 
     /// The same for volumes, with a sigma across the slices too. The filter has a [depth](Filter::with_depth).
     pub fn volume(sigma_x: f64, sigma_y: f64, sigma_z: f64) -> Self {
-        let axes = [sigma_x, sigma_y, sigma_z].map(|sigma| Along { sigma, ..Along::default() });
+        let axes = [sigma_x, sigma_y, sigma_z].map(|sigma| GaussianAxis { sigma, ..GaussianAxis::default() });
         Self { axes, is_volume: true, like: None, has_opencv_zeros: false }
     }
 
@@ -127,12 +127,12 @@ impl Gaussian {
             y.sigma = x.sigma;
         }
         ensure!(
-            self.is_volume || z == Along::default(),
+            self.is_volume || z == GaussianAxis::default(),
             InvalidArgument,
             "an order or a radius across the slices needs a Gaussian of volumes"
         );
-        let line = |along: Along| match along {
-            Along { sigma: 0.0, order: 0, radius: Some(radius) } if self.has_opencv_zeros => {
+        let line = |along: GaussianAxis| match along {
+            GaussianAxis { sigma: 0.0, order: 0, radius: Some(radius) } if self.has_opencv_zeros => {
                 line_of(&opencv_bell(radius)?)
             }
             _ => line_of(&bell(along.sigma, along.order, self.radius(along, T::TYPE))?),
@@ -142,7 +142,7 @@ impl Gaussian {
         Ok(Filter::of_lines(across, down, self.is_volume.then(|| line(z)).transpose()?).with_border(border))
     }
 
-    fn radius(&self, Along { sigma, radius, .. }: Along, sample: DType) -> f64 {
+    fn radius(&self, GaussianAxis { sigma, radius, .. }: GaussianAxis, sample: DType) -> f64 {
         match (radius, self.like) {
             (Some(radius), _) => radius as f64,
             (None, None) if self.axes.iter().all(|along| along.order == 0) => default_radius(sigma),
@@ -225,7 +225,7 @@ impl Filter {
         let runs = || sigmas.chunk_by(|a, b| a == b);
         let bytes = |run: &[f64]| {
             let taps = 2 * (default_radius(run[0]) as usize).min(Self::MAX_RADIUS) + 1;
-            2 * (taps * size_of::<f64>() + size_of::<Window>())
+            2 * (taps * size_of::<f64>() + size_of::<FilterWindow>())
         };
         let mut filters: Vec<Self> = fallible::with_capacity(sigmas.len())?;
         fallible::probe(runs().map(bytes).sum())?;

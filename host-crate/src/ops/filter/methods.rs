@@ -1,8 +1,8 @@
 //! The methods of [`Device`] and [`Tensor`] that filter.
 
 use super::{
-    along, description::Filter, operation::check_each, planes, request::Request, sharpen, stencil::Stencil,
-    taps::Taps,
+    along, description::Filter, operation::check_each, planes, request::FilterRequest, sharpen,
+    stencil::Stencil, taps::Taps,
 };
 use crate::{
     error::{Result, ensure},
@@ -100,7 +100,7 @@ impl Device {
 /// Not generic, so that the executor is compiled here and not in every crate that filters.
 fn run_each(device: &Device, src: View, dst: ViewMut, filters: &[Filter]) -> Result<()> {
     check_each(filters, src.shape())?;
-    exec::run(device, &Request::new(filters, src.dtype(), dst.dtype()), [src], dst)
+    exec::run(device, &FilterRequest::new(filters, src.dtype(), dst.dtype()), [src], dst)
 }
 
 /// # Filters

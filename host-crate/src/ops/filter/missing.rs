@@ -42,7 +42,7 @@ impl Device {
         missing: impl Into<Option<Missing>>,
     ) -> Result<()> {
         missing::run(
-            &UnsharpMask { blur, amount },
+            &MaskedSharpening { blur, amount },
             self,
             src.into_view()?,
             dst.into_view_mut()?,
@@ -121,12 +121,12 @@ fn filter_channels(scratch: &Scratch, filter: &Filter, src: View, mut dst: ViewM
     }
 }
 
-struct UnsharpMask<'a> {
+struct MaskedSharpening<'a> {
     blur: &'a Filter,
     amount: f64,
 }
 
-impl ImageOperation for UnsharpMask<'_> {
+impl ImageOperation for MaskedSharpening<'_> {
     fn result(&self, src: View, dst: DType) -> Result<Form> {
         let amount = self.amount;
         ensure!(amount.is_finite(), InvalidArgument, "the amount must be a finite number, not {amount}");

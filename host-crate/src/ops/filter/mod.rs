@@ -12,6 +12,7 @@ mod description;
 mod fit;
 mod gaussian;
 mod gpu;
+mod inspect;
 mod methods;
 mod missing;
 mod operation;
@@ -20,7 +21,6 @@ mod properties;
 mod request;
 mod run;
 mod sharpen;
-#[allow(dead_code, reason = "the kernels use the rest")]
 mod spec;
 mod stencil;
 mod taps;
@@ -31,6 +31,7 @@ mod weights;
 pub use {
     description::Filter,
     gaussian::{Gaussian, Like},
+    request::FilterCandidate,
     stencil::Stencil,
     taps::Taps,
 };

@@ -1,6 +1,6 @@
 //! A filter, as the executor sees it.
 
-use super::{cpu, description::Filter, gpu, request::Request};
+use super::{cpu, description::Filter, gpu, request::FilterRequest};
 use crate::{
     error::{Result, ensure},
     exec::{CpuPlan, GpuPlan, Job, Operation},
@@ -53,7 +53,7 @@ pub fn check_each(filters: &[Filter], shape: &[usize]) -> Result<()> {
     Ok(())
 }
 
-impl Request<'_> {
+impl FilterRequest<'_> {
     fn check_shape(&self, form: Form) -> Result<()> {
         let shape = form.shape;
         ensure!(
@@ -74,7 +74,7 @@ impl Request<'_> {
     }
 }
 
-impl Operation<1> for Request<'_> {
+impl Operation<1> for FilterRequest<'_> {
     fn result(&self, [src]: &[View; 1]) -> Result<Form> {
         check_types(src.dtype(), self.target.dtype)?;
         self.check_shape(src.form())?;
@@ -96,6 +96,6 @@ impl Operation<1> for Request<'_> {
     }
 
     fn on_cpu(&self, cpu: &Cpu, job: &Job<1>) -> impl CpuPlan<1> {
-        cpu::Plan::new(self, job, cpu)
+        cpu::CpuFilterPlan::new(self, job, cpu)
     }
 }

@@ -6,9 +6,9 @@
 use super::{
     accuracy::in_range,
     description::Filter,
-    fit::{HEADROOM, Target},
+    fit::{HEADROOM, ResultTarget},
     operation::check_operands,
-    request::Request,
+    request::FilterRequest,
     stencil::Stencil,
     temporaries::{ROUNDING, run_reshaped},
     weights::{gain, is_blur},
@@ -21,10 +21,9 @@ use crate::{
     spec::number::DType,
     tensor::{IntoView, IntoViewMut, Layout, View, ViewMut},
 };
-use std::slice;
 
 /// A stencil on a tensor whose axes are in this order: the `outer` ones, any images, the plane's, and any channels.
-struct Planes<'a> {
+struct StencilPlanes<'a> {
     device: &'a Device,
     stencil: &'a Stencil,
     /// The taps along each, and how many of them lie before the anchor.
@@ -67,17 +66,18 @@ pub fn run(device: &Device, src: View, dst: ViewMut, stencil: &Stencil) -> Resul
         [x] => ([(1, 0), span(x)], [1, count, shape[*x], 1]),
         _ => ([(1, 0); 2], [1, 1, count, 1]),
     };
-    let planes = Planes { device, stencil, outer: outer.iter().map(span).collect(), sides, shape: in_planes };
+    let planes =
+        StencilPlanes { device, stencil, outer: outer.iter().map(span).collect(), sides, shape: in_planes };
     let order = [outer, &images, plane, &channels].concat();
     let (src, mut dst) = (src.permute(&order)?, dst.permute(&order)?);
     if outer.is_empty() {
-        return planes.filter(&stencil.weights, Target::new(src.dtype(), dst.dtype()), src, dst);
+        return planes.filter(&stencil.weights, ResultTarget::new(src.dtype(), dst.dtype()), src, dst);
     }
     Temporaries::with(device, |temporaries| planes.add_up(temporaries, src, (&mut dst).into_view_mut()?))
 }
 
-impl Planes<'_> {
-    fn filter(&self, weights: &[f64], target: Target, src: View, dst: ViewMut) -> Result<()> {
+impl StencilPlanes<'_> {
+    fn filter(&self, weights: &[f64], target: ResultTarget, src: View, dst: ViewMut) -> Result<()> {
         let [(height, above), (width, left)] = self.sides;
         let filter = match (width, height) {
             (1, _) => Filter::separable(&[1.0], weights),
@@ -85,20 +85,14 @@ impl Planes<'_> {
             _ => Filter::correlation(width, height, weights),
         };
         let filter = filter?.with_anchor(left, above)?.with_border(self.stencil.border());
-        run_reshaped(
-            self.device,
-            &Request { filters: slice::from_ref(&filter), target },
-            &self.shape,
-            src,
-            dst,
-        )
+        run_reshaped(self.device, &FilterRequest::with_target(&filter, target), &self.shape, src, dst)
     }
 
     fn add_up(&self, temporaries: &Temporaries, src: View, dst: ViewMut) -> Result<()> {
         let (device, weights) = (self.device, &self.stencil.weights);
         let planes = weights.chunks(self.sides[0].0 * self.sides[1].0);
         // Half of the tolerance is for the planes, and half for the roundings of their results and of the total.
-        let half = Target::new(src.dtype(), dst.dtype()).tolerance / 2.0;
+        let half = ResultTarget::new(src.dtype(), dst.dtype()).tolerance / 2.0;
         let suits_f32 = src.dtype().fits_f32()
             && in_range(gain(weights))
             && (planes.len() + 1) as f64 * gain(weights) * ROUNDING <= half
@@ -117,7 +111,8 @@ impl Planes<'_> {
                 continue;
             }
             let plane: Vec<f64> = plane.iter().map(|weight| weight / headroom).collect();
-            let target = Target { dtype: real, tolerance: half * gain(&plane) / gain(weights).max(1.0) };
+            let target =
+                ResultTarget { dtype: real, tolerance: half * gain(&plane) / gain(weights).max(1.0) };
             let (from, total) = (self.part_for(index, padded.view(), src.shape())?, total.view_mut());
             if index == 0 {
                 self.filter(&plane, target, from, total)?;
@@ -147,8 +142,8 @@ impl Planes<'_> {
                 let values = match &fill {
                     Some(fill) => fill.into_view()?.broadcast(slab.shape())?,
                     None => {
-                        let twin = border.axis(len, taps, lead).far_source(place as i32 - lead as i32);
-                        from.select(axis, twin as usize)?
+                        let mapped = border.axis(len, taps, lead).far_source(place as i32 - lead as i32);
+                        from.select(axis, mapped as usize)?
                     }
                 };
                 device.expr(values).eval_into(slab)?;

@@ -2,9 +2,9 @@
 
 use super::{
     description::Filter,
-    fit::Target,
-    request::Request,
-    weights::{Line, Weights, Window},
+    fit::ResultTarget,
+    request::FilterRequest,
+    weights::{AxisTaps, FilterWeights, FilterWindow},
 };
 use crate::{
     error::Result,
@@ -46,10 +46,10 @@ impl Filter {
 
     /// The weight of each output's own sample.
     pub(in crate::ops) fn anchor_weight(&self) -> f64 {
-        let Window { x: across, y: down, weights } = &*self.window;
+        let FilterWindow { x: across, y: down, weights } = &*self.window;
         let in_plane = match weights {
-            Weights::Separable { x, y } => x[across.lead] * y[down.lead],
-            Weights::Dense(weights) => weights[down.lead * across.taps + across.lead],
+            FilterWeights::Separable { x, y } => x[across.lead] * y[down.lead],
+            FilterWeights::Dense(weights) => weights[down.lead * across.taps + across.lead],
         };
         in_plane * self.depth.as_ref().map_or(1.0, |z| z.taps[z.span.lead])
     }
@@ -60,16 +60,16 @@ impl Filter {
             |weights: &[f64]| weights.iter().map(|&weight| f64::from(weight != 0.0)).collect::<Vec<f64>>();
         let mut support = self.clone();
         Arc::make_mut(&mut support.window).weights = match &self.window.weights {
-            Weights::Separable { x, y } => Weights::Separable { x: ones(x), y: ones(y) },
-            Weights::Dense(weights) => Weights::Dense(ones(weights)),
+            FilterWeights::Separable { x, y } => FilterWeights::Separable { x: ones(x), y: ones(y) },
+            FilterWeights::Dense(weights) => FilterWeights::Dense(ones(weights)),
         };
-        support.depth = self.depth.as_ref().map(|z| Arc::new(Line { span: z.span, taps: ones(&z.taps) }));
+        support.depth = self.depth.as_ref().map(|z| Arc::new(AxisTaps { span: z.span, taps: ones(&z.taps) }));
         support
     }
 
     /// The form of its result of the type `dtype`, or why it refuses `src`.
     pub(in crate::ops) fn result_form(&self, src: View, dtype: DType) -> Result<Form> {
-        Request::new(slice::from_ref(self), src.dtype(), dtype).result(&[src])
+        FilterRequest::new(slice::from_ref(self), src.dtype(), dtype).result(&[src])
     }
 
     /// Runs it with only this `share` of the usual tolerance, but no less than that of `f64`.
@@ -80,7 +80,7 @@ impl Filter {
         src: View,
         dst: ViewMut,
     ) -> Result<()> {
-        let tolerance = |dtype: DType| Target::new(src.dtype(), dtype).tolerance;
+        let tolerance = |dtype: DType| ResultTarget::new(src.dtype(), dtype).tolerance;
         self.run_within((share * tolerance(dst.dtype())).max(tolerance(DType::F64)), device, src, dst)
     }
 }

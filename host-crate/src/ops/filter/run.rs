@@ -1,6 +1,6 @@
 //! Runs one filter. The executor does that, but for weighted alpha in a volume, which takes several passes.
 
-use super::{description::Filter, fit::Target, request::Request};
+use super::{description::Filter, fit::ResultTarget, request::FilterRequest};
 use crate::{
     error::Result,
     exec::{self, Operation},
@@ -10,19 +10,17 @@ use crate::{
     spec::number::{AnyNumber, DType, Number, with_type},
     tensor::{IntoViewMut, View, ViewMut},
 };
-use std::slice;
 
 impl Filter {
     /// Not generic, so that the executor is compiled here and not in every crate that filters.
     pub(super) fn run(&self, device: &Device, src: View, dst: ViewMut) -> Result<()> {
-        let tolerance = Target::new(src.dtype(), dst.dtype()).tolerance;
+        let tolerance = ResultTarget::new(src.dtype(), dst.dtype()).tolerance;
         self.run_within(tolerance, device, src, dst)
     }
 
     /// The same with a [`tolerance`](Target::tolerance) of the caller's.
     pub(super) fn run_within(&self, tolerance: f64, device: &Device, src: View, dst: ViewMut) -> Result<()> {
-        let request =
-            Request { filters: slice::from_ref(self), target: Target { dtype: dst.dtype(), tolerance } };
+        let request = FilterRequest::with_target(self, ResultTarget { dtype: dst.dtype(), tolerance });
         let weighs_a_volume = self.alpha() == Alpha::Weighted
             && self.depth().is_some_and(|depth| (self.size(), depth) != ((1, 1), 1))
             && matches!(src.shape(), [.., _, _, _, 2 | 4]);

@@ -1,6 +1,6 @@
 //! The unsharp mask.
 
-use super::{description::Filter, fit::Target, request::Request, temporaries::ROUNDING};
+use super::{description::Filter, fit::ResultTarget, request::FilterRequest, temporaries::ROUNDING};
 use crate::{
     error::{Result, ensure},
     exec::Operation,
@@ -14,7 +14,9 @@ use std::slice;
 /// `a + amount (a - blur a)`. The blur is not rounded to the samples' type, since the amount would multiply that error.
 pub fn run(device: &Device, src: View, mut dst: ViewMut, blur: &Filter, amount: f64) -> Result<()> {
     ensure!(amount.is_finite(), InvalidArgument, "the amount must be a finite number, not {amount}");
-    Request::new(slice::from_ref(blur), src.dtype(), dst.dtype()).result(&[src])?.check_output(dst.form())?;
+    FilterRequest::new(slice::from_ref(blur), src.dtype(), dst.dtype())
+        .result(&[src])?
+        .check_output(dst.form())?;
     if src.is_empty() {
         return Ok(());
     }
@@ -23,7 +25,7 @@ pub fn run(device: &Device, src: View, mut dst: ViewMut, blur: &Filter, amount: 
         return device.expr(src).eval_into(dst);
     }
     // The blur, the difference, the amount, the product and the sum are each rounded.
-    let whole = Target::new(src.dtype(), dst.dtype()).tolerance;
+    let whole = ResultTarget::new(src.dtype(), dst.dtype()).tolerance;
     let in_f32 = ROUNDING * (1.0 + 5.0 * amount.abs() * (1.0 + blur.gain()));
     let suits_f32 = src.dtype().fits_f32()
         && in_f32 <= whole / 2.0

@@ -3,7 +3,7 @@
 use super::{
     description::{check_anchor, line_of},
     gaussian::{bell, default_radius},
-    weights::Line,
+    weights::AxisTaps,
 };
 use crate::{error::Result, ops::border::Border};
 
@@ -19,7 +19,7 @@ use crate::{error::Result, ops::border::Border};
 /// ```
 #[derive(Clone, Debug, PartialEq)]
 pub struct Taps {
-    pub(super) line: Line,
+    pub(super) line: AxisTaps,
     border: Border,
 }
 

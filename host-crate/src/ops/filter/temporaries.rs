@@ -1,6 +1,6 @@
 //! One pass of a filter that takes several.
 
-use super::request::Request;
+use super::request::FilterRequest;
 use crate::{
     error::Result,
     exec::{self, Temporary},
@@ -14,7 +14,7 @@ pub const ROUNDING: f64 = f32::EPSILON as f64 / 2.0;
 /// Runs `request` on `src` and `dst` as if they had this `shape`. One whose strides cannot give it is packed.
 pub fn run_reshaped(
     device: &Device,
-    request: &Request,
+    request: &FilterRequest,
     shape: &[usize],
     src: View,
     dst: ViewMut,

@@ -5,29 +5,29 @@
 
 use super::{
     description::Filter,
-    fit::{Fitted, Target},
+    fit::{FittedFilter, ResultTarget},
     spec::tuning::TAP_SEGMENT,
-    weights::{Line, Span, Weights, Window, gain},
+    weights::{AxisTaps, FilterWeights, FilterWindow, TapSpan, gain},
 };
 use crate::{ops::image::ImageShape, spec::number::DType};
 
 #[derive(Clone, Debug)]
-pub struct Volume {
-    pub slices: Fitted,
-    pub stack: Fitted,
+pub struct VolumeFilter {
+    pub slices: FittedFilter,
+    pub stack: FittedFilter,
 }
 
-impl Volume {
+impl VolumeFilter {
     /// For `depth` slices of this `shape`, whose channels are independent. `z` is the filter's depth.
-    pub fn new(filter: &Filter, z: &Line, shape: ImageShape, depth: usize, target: Target) -> Self {
+    pub fn new(filter: &Filter, z: &AxisTaps, shape: ImageShape, depth: usize, target: ResultTarget) -> Self {
         let through = |between: DType| {
             // Each of the three axes gets a third of the tolerance, which the passes after it amplify.
             let third = target.tolerance / 3.0;
-            let first = Target { dtype: between, tolerance: 2.0 * third / gain(&z.taps).max(1.0) };
-            let second = Target { tolerance: third / filter.window.weights.gain().max(1.0), ..target };
+            let first = ResultTarget { dtype: between, tolerance: 2.0 * third / gain(&z.taps).max(1.0) };
+            let second = ResultTarget { tolerance: third / filter.window.weights.gain().max(1.0), ..target };
             let border = filter.border().scaled(filter.window.weights.sum());
-            let weights = Weights::Separable { x: vec![1.0], y: z.taps.clone() };
-            let down = Window { x: Span::centred(1), y: z.span, weights };
+            let weights = FilterWeights::Separable { x: vec![1.0], y: z.taps.clone() };
+            let down = FilterWindow { x: TapSpan::centred(1), y: z.span, weights };
             let rows = ImageShape {
                 width: shape.height * shape.row_len(),
                 height: depth,
@@ -35,8 +35,8 @@ impl Volume {
                 sample: between,
             };
             Self {
-                slices: Fitted::of_window(&filter.window, filter.border(), false, shape, first),
-                stack: Fitted::of_window(&down, border, false, rows, second),
+                slices: FittedFilter::of_window(&filter.window, filter.border(), false, shape, first),
+                stack: FittedFilter::of_window(&down, border, false, rows, second),
             }
         };
         let single = through(DType::F32);

@@ -4,12 +4,12 @@ use super::spec::zeros;
 
 /// The taps along one axis, of which `lead` lie before the anchor.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Span {
+pub struct TapSpan {
     pub taps: usize,
     pub lead: usize,
 }
 
-impl Span {
+impl TapSpan {
     pub fn centred(taps: usize) -> Self {
         Self { taps, lead: taps / 2 }
     }
@@ -26,13 +26,13 @@ impl Span {
 
 /// The taps along one axis.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Line {
-    pub span: Span,
+pub struct AxisTaps {
+    pub span: TapSpan,
     pub taps: Vec<f64>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub enum Weights {
+pub enum FilterWeights {
     Separable {
         x: Vec<f64>,
         y: Vec<f64>,
@@ -59,7 +59,7 @@ pub fn is_blur(weights: &[f64]) -> bool {
 /// It leaves room for weights that were rounded.
 const MOST_GAIN_OF_BLUR: f64 = 1.000_001;
 
-impl Weights {
+impl FilterWeights {
     /// How many are stored.
     pub fn count(&self) -> usize {
         match self {
@@ -145,28 +145,28 @@ impl Weights {
 
 /// The weights, and where they lie around an output. Users call it the kernel, which here means a GPU's.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Window {
-    pub x: Span,
-    pub y: Span,
-    pub weights: Weights,
+pub struct FilterWindow {
+    pub x: TapSpan,
+    pub y: TapSpan,
+    pub weights: FilterWeights,
 }
 
 // Weights are finite. `Eq` lets `Arc` compare pointers first.
-impl Eq for Window {}
+impl Eq for FilterWindow {}
 
-impl Window {
+impl FilterWindow {
     pub fn flip(&mut self) {
         (self.x.lead, self.y.lead) = (self.x.trail(), self.y.trail());
         match &mut self.weights {
-            Weights::Separable { x, y } => [x, y].into_iter().for_each(|taps| taps.reverse()),
-            Weights::Dense(weights) => weights.reverse(),
+            FilterWeights::Separable { x, y } => [x, y].into_iter().for_each(|taps| taps.reverse()),
+            FilterWeights::Dense(weights) => weights.reverse(),
         }
     }
 }
 
 #[test]
 fn products_are_recognised_and_stay_whole() {
-    let sobel = Weights::factored(3, &[3.0, 0.0, -3.0, 9.0, 0.0, -9.0, 3.0, 0.0, -3.0]);
-    assert_eq!(sobel, Weights::Separable { x: vec![3.0, 0.0, -3.0], y: vec![1.0, 3.0, 1.0] });
-    assert!(matches!(Weights::factored(2, &[1.0, 2.0, 2.0, 4.000001]), Weights::Dense(_)));
+    let sobel = FilterWeights::factored(3, &[3.0, 0.0, -3.0, 9.0, 0.0, -9.0, 3.0, 0.0, -3.0]);
+    assert_eq!(sobel, FilterWeights::Separable { x: vec![3.0, 0.0, -3.0], y: vec![1.0, 3.0, 1.0] });
+    assert!(matches!(FilterWeights::factored(2, &[1.0, 2.0, 2.0, 4.000001]), FilterWeights::Dense(_)));
 }

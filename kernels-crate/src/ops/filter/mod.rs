@@ -1,72 +1,75 @@
-//! Blur and convolution.
+//! The kernels of linear filters: blurs and convolutions. docs/internals/linear-filters.md gives an overview.
+//!
+//! Each macro below is the body of one family in the host's `spec/kernels.rs`. It turns a kernel's key into the generic
+//! function that the kernel runs.
 
 mod fft;
 mod fma;
 mod mma;
 mod place;
-mod recast;
+mod reformat;
 mod results;
 
-macro_rules! small {
+macro_rules! general_fma_vector {
     ($name:ident; $T:ty, $channels:literal, $size:literal) => {{
-        use $crate::ops::filter::{fma::small, spec::tuning};
-        const SHAPE: tuning::Small = tuning::small(size_of::<$T>(), $channels, $size);
-        small::run::<$T, <$T as small::Summed>::Sum, $channels, $size, false, { SHAPE.resident }>
+        use $crate::ops::filter::{fma::vector, spec::tuning};
+        const SHAPE: tuning::VectorShape = tuning::vector_shape(size_of::<$T>(), $channels, $size);
+        vector::run::<$T, <$T as vector::Summed>::Sum, $channels, $size, false, { SHAPE.resident }>
     }};
 }
 
-macro_rules! blur {
+macro_rules! separable_fma_vector {
     ($name:ident; $channels:literal) => {{
-        use $crate::ops::filter::{fma::small, spec::tuning};
-        small::run::<u8, f32, $channels, 3, true, { tuning::small(1, $channels, 3).resident }>
+        use $crate::ops::filter::{fma::vector, spec::tuning};
+        vector::run::<u8, f32, $channels, 3, true, { tuning::vector_shape(1, $channels, 3).resident }>
     }};
 }
 
-macro_rules! tile {
+macro_rules! separable_fma_column {
     ($name:ident; $T:ty, $Sum:ty) => {{
-        use $crate::ops::filter::{fma::tile, spec::tuning};
-        tile::both::<$T, $Sum, { tuning::tile_threads(size_of::<$Sum>()) }>
+        use $crate::ops::filter::{fma::separable_column, spec::tuning};
+        separable_column::run::<$T, $Sum, { tuning::tile_threads(size_of::<$Sum>()) }>
     }};
 }
 
-/// A kernel for long filters, which is `$function` of `$module`.
-macro_rules! long {
+/// A kernel with one thread for each column, which is `$function` of `$module`.
+macro_rules! column_kernel {
     ($module:ident::$function:ident, $T:ty, $Sum:ty) => {{
-        use $crate::ops::filter::{fma, spec::tuning};
-        fma::$module::$function::<$T, $Sum, { tuning::long_resident(size_of::<$Sum>()) }>
+        use $crate::ops::filter::fma;
+        fma::$module::$function::<$T, $Sum, { fma::column_resident(size_of::<$Sum>()) }>
     }};
 }
 
-macro_rules! down {
+macro_rules! two_pass_fma_vertical {
     ($name:ident; $T:ty, $Sum:ty) => {
-        long!(columns::vertical, $T, $Sum)
+        column_kernel!(two_pass::vertical, $T, $Sum)
     };
 }
 
-macro_rules! across {
+macro_rules! two_pass_fma_horizontal {
     ($name:ident; $T:ty, $Sum:ty) => {
-        long!(tile::across, $T, $Sum)
+        column_kernel!(two_pass::horizontal, $T, $Sum)
     };
 }
 
-macro_rules! dense {
+macro_rules! general_fma_column {
     ($name:ident; $T:ty, $Sum:ty) => {
-        long!(columns::dense, $T, $Sum)
+        column_kernel!(general_column::run, $T, $Sum)
     };
 }
 
-macro_rules! strip {
+macro_rules! separable_mma_block {
     ($name:ident; $channels:literal, $weighted:literal, $window:literal) => {
-        strip!(tuning::strip($channels, $window) => $channels, $weighted, $window)
+        separable_mma_block!(tuning::block_mma_shape($channels, $window) => $channels, $weighted, $window)
     };
     ($shape:expr => $channels:literal, $weighted:literal, $window:literal) => {{
         use $crate::{
-            ops::filter::{mma::strip, spec::tuning},
+            ops::filter::{mma::separable_block, spec::tuning},
             simt::WARP,
         };
-        const SHAPE: tuning::Strip = $shape;
+        const SHAPE: tuning::BlockMmaShape = $shape;
         const THREADS: usize = SHAPE.warps * WARP;
-        strip::run::<
+        separable_block::run::<
             $channels,
             $weighted,
             $window,
@@ -79,115 +82,108 @@ macro_rules! strip {
     }};
 }
 
-macro_rules! aligned_strip {
+macro_rules! separable_mma_block_aligned {
     ($name:ident; $channels:literal, $weighted:literal, $window:literal) => {
-        strip!(tuning::ALIGNED_STRIP => $channels, $weighted, $window)
+        separable_mma_block!(tuning::ALIGNED_BLOCK_MMA => $channels, $weighted, $window)
     };
 }
 
-macro_rules! wide_across {
+macro_rules! two_pass_mma_horizontal {
     ($name:ident; $channels:literal, $weighted:literal) => {{
-        use $crate::ops::filter::{mma::wide, spec::tuning};
-        wide::across::<$channels, $weighted, { tuning::wide_resident($channels) }>
+        use $crate::ops::filter::mma::two_pass;
+        two_pass::horizontal::<$channels, $weighted, { two_pass::resident($channels) }>
     }};
 }
 
-macro_rules! wide_down {
+macro_rules! two_pass_mma_vertical {
     ($name:ident; $channels:literal, $weighted:literal) => {{
-        use $crate::ops::filter::{mma::wide, spec::tuning};
-        wide::down::<$channels, $weighted, { $channels * tuning::wide_columns($channels) }>
+        use $crate::ops::filter::{mma::two_pass, spec::tuning};
+        two_pass::vertical::<$channels, $weighted, { $channels * tuning::two_pass_columns($channels) }>
     }};
 }
 
-/// The kernel `$name`, which is `$function` of the `panel` module with the taps that lie in its third parameter.
+/// The kernel `$name`, which is `$function` of the `regtile` module. It reads its taps in place from its third parameter.
 macro_rules! with_taps {
     ($name:ident, $function:ident, $($generic:tt)*) => {
-        |src, dst, args: &$crate::ops::filter::spec::args::PanelArgs| {
+        |src, dst, args: &$crate::ops::filter::spec::args::RegtileArgs| {
             let taps = $crate::simt::Constants::new($crate::simt::argument_address!($name, 2, args));
-            $crate::ops::filter::fma::panel::$function::<$($generic)*>(src, taps, dst, &args.filter)
+            $crate::ops::filter::fma::regtile::$function::<$($generic)*>(src, taps, dst, &args.filter)
         }
     };
 }
 
-macro_rules! panel {
+macro_rules! separable_fma_regtile {
     ($name:ident; $T:ty) => {
-        with_taps!($name, separable, $T, false)
+        with_taps!($name, separable, $T)
     };
 }
 
-macro_rules! sparse_panel {
+macro_rules! general_fma_regtile {
     ($name:ident; $T:ty) => {
-        with_taps!($name, separable, $T, true)
+        with_taps!($name, general, $T)
     };
 }
 
-macro_rules! grid {
-    ($name:ident; $T:ty) => {
-        with_taps!($name, grid, $T)
-    };
-}
-
-macro_rules! ribbon {
+macro_rules! separable_mma_warp {
     ($name:ident; $T:ty, $window:literal) => {{
         use $crate::{
-            ops::filter::{mma::ribbon, spec::tuning},
+            ops::filter::{mma::separable_warp, spec::tuning},
             spec::number::Number,
         };
-        const SHAPE: tuning::Ribbon = tuning::ribbon(<$T>::TYPE, $window);
-        ribbon::run::<$T, $window, { SHAPE.tiles }, { SHAPE.resident }>
+        const SHAPE: tuning::WarpMmaShape = tuning::warp_mma_shape(<$T>::TYPE, $window);
+        separable_warp::run::<$T, $window, { SHAPE.tiles }, { SHAPE.resident }>
     }};
 }
 
-macro_rules! general {
+macro_rules! general_mma {
     ($name:ident; $window:literal) => {
         $crate::ops::filter::mma::general::run::<$window>
     };
 }
 
-macro_rules! planes {
+macro_rules! volume_fma {
     ($name:ident; $T:ty) => {
-        $crate::ops::filter::fma::planes::run::<$T, false>
+        $crate::ops::filter::fma::volume::run::<$T, false>
     };
 }
 
-macro_rules! sparse_planes {
+macro_rules! volume_fma_sparse {
     ($name:ident; $T:ty) => {
-        $crate::ops::filter::fma::planes::run::<$T, true>
+        $crate::ops::filter::fma::volume::run::<$T, true>
     };
 }
 
-macro_rules! recast {
+macro_rules! reformat {
     ($name:ident; $A:ty) => {
-        $crate::ops::filter::recast::run::<$A>
+        $crate::ops::filter::reformat::run::<$A>
     };
 }
 
 /// A kernel of the `fft` module.
 macro_rules! fft {
     ($function:ident, $A:ty) => {{
-        use $crate::ops::filter::{fft, spec::tuning};
-        fft::$function::<$A, { tuning::fft_resident(size_of::<$A>()) }>
+        use $crate::ops::filter::fft;
+        fft::$function::<$A, { fft::resident(size_of::<$A>()) }>
     }};
 }
 
-macro_rules! fft_rows {
+macro_rules! fft_forward_rows {
     ($name:ident; $A:ty) => {
-        fft!(rows, $A)
+        fft!(forward_rows, $A)
     };
 }
 
-macro_rules! fft_columns {
+macro_rules! fft_multiply_columns {
     ($name:ident; $A:ty) => {
-        fft!(columns, $A)
+        fft!(multiply_columns, $A)
     };
 }
 
-macro_rules! fft_back {
+macro_rules! fft_inverse_rows {
     ($name:ident; $A:ty) => {
-        fft!(back, $A)
+        fft!(inverse_rows, $A)
     };
 }
 
-#[allow(dead_code, reason = "the host uses the rest")]
 #[path = "../../../../host-crate/src/ops/filter/spec/mod.rs"]
 pub mod spec;

@@ -4,15 +4,15 @@
 //! 256ths of a level. Each term is the mean of two mirrored inputs times a weight in 65536ths, cut to 16 bits.
 
 use super::{
-    task::Task,
+    task::FilterTask,
     tiles::{CACHE_BYTES, share},
-    words::Words,
+    words::SimdWords,
 };
 use crate::{
     error::Result,
     ops::filter::{
-        fit::Fitted,
-        weights::{Span, Weights},
+        fit::FittedFilter,
+        weights::{FilterWeights, TapSpan},
     },
     ops::image::ImageShape,
     runtime::{prefetch, zeroed},
@@ -31,9 +31,9 @@ pub struct Pairs([Vec<(usize, u16)>; 2]);
 
 impl Pairs {
     /// `None` unless fixed point can run this filter within the bound, and faster than floats.
-    pub fn new(fitted: &Fitted, arch: Arch) -> Option<Self> {
-        let Weights::Separable { x, y } = &fitted.window.weights else { return None };
-        let mirrored = |taps: &[f64], span: Span| {
+    pub fn new(fitted: &FittedFilter, arch: Arch) -> Option<Self> {
+        let FilterWeights::Separable { x, y } = &fitted.window.weights else { return None };
+        let mirrored = |taps: &[f64], span: TapSpan| {
             span.lead == span.trail()
                 && taps.iter().zip(taps.iter().rev()).all(|(a, b)| *a >= 0.0 && (a - b).abs() <= 1e-12 * a)
         };
@@ -68,46 +68,46 @@ fn round(taps: &[f64]) -> (Vec<(usize, u16)>, f64) {
 }
 
 /// The two inputs of a pair, and its weight.
-type Term<I> = (*const I, *const I, u16);
+type PairTerm<I> = (*const I, *const I, u16);
 
 /// What a pass reads: `u8` for the one that makes a line of `u16`, and `u16` for the one that turns it into levels.
-trait Input: Copy {
+trait FixedPointInput: Copy {
     type Output;
     /// Added to each sum, so that the output is rounded.
     const HALF: u16;
-    unsafe fn mean<S: Words>(simd: S, a: *const Self, b: *const Self) -> S::u16s;
-    unsafe fn write<S: Words>(simd: S, sums: [S::u16s; 2], to: *mut Self::Output);
+    unsafe fn mean<S: SimdWords>(simd: S, a: *const Self, b: *const Self) -> S::u16s;
+    unsafe fn write<S: SimdWords>(simd: S, sums: [S::u16s; 2], to: *mut Self::Output);
 }
 
-impl Input for u8 {
+impl FixedPointInput for u8 {
     type Output = u16;
     const HALF: u16 = 0;
 
     #[inline(always)]
-    unsafe fn mean<S: Words>(simd: S, a: *const u8, b: *const u8) -> S::u16s {
+    unsafe fn mean<S: SimdWords>(simd: S, a: *const u8, b: *const u8) -> S::u16s {
         // SAFETY: the caller has a vector's samples at both.
         unsafe { simd.mean_of_bytes(ptr::read_unaligned(a.cast()), ptr::read_unaligned(b.cast())) }
     }
 
     #[inline(always)]
-    unsafe fn write<S: Words>(_: S, sums: [S::u16s; 2], to: *mut u16) {
+    unsafe fn write<S: SimdWords>(_: S, sums: [S::u16s; 2], to: *mut u16) {
         // SAFETY: the caller has room for them.
         unsafe { ptr::write_unaligned(to.cast(), sums) }
     }
 }
 
-impl Input for u16 {
+impl FixedPointInput for u16 {
     type Output = u8;
     const HALF: u16 = 128;
 
     #[inline(always)]
-    unsafe fn mean<S: Words>(simd: S, a: *const u16, b: *const u16) -> S::u16s {
+    unsafe fn mean<S: SimdWords>(simd: S, a: *const u16, b: *const u16) -> S::u16s {
         // SAFETY: the caller has a vector's samples at both.
         unsafe { simd.mean(ptr::read_unaligned(a.cast()), ptr::read_unaligned(b.cast())) }
     }
 
     #[inline(always)]
-    unsafe fn write<S: Words>(simd: S, sums: [S::u16s; 2], to: *mut u8) {
+    unsafe fn write<S: SimdWords>(simd: S, sums: [S::u16s; 2], to: *mut u8) {
         // SAFETY: the caller has room for them.
         unsafe { ptr::write_unaligned(to.cast(), simd.high_bytes(sums)) }
     }
@@ -119,9 +119,9 @@ impl Input for u16 {
 ///
 /// The terms have as many inputs as `out` has room for, which is at least one step.
 #[inline(always)]
-unsafe fn steps<S: Words, I: Input, const N: usize>(
+unsafe fn steps<S: SimdWords, I: FixedPointInput, const N: usize>(
     simd: S,
-    terms: &[Term<I>],
+    terms: &[PairTerm<I>],
     out: &mut [I::Output],
     ahead: &[u8],
 ) {
@@ -150,9 +150,9 @@ unsafe fn steps<S: Words, I: Input, const N: usize>(
 /// Fills `out`, which has at least two samples, and meanwhile fetches as much of `ahead`. `lines` gives the
 /// two inputs at a distance, and `terms` is scratch.
 #[inline(always)]
-fn pass<'a, S: Words, I: Input + 'a>(
+fn pass<'a, S: SimdWords, I: FixedPointInput + 'a>(
     simd: S,
-    (pairs, terms): (&[(usize, u16)], &mut Vec<Term<I>>),
+    (pairs, terms): (&[(usize, u16)], &mut Vec<PairTerm<I>>),
     lines: impl Fn(usize) -> [&'a [I]; 2],
     out: &mut [I::Output],
     ahead: &[u8],
@@ -174,7 +174,7 @@ fn pass<'a, S: Words, I: Input + 'a>(
 }
 
 impl Pairs {
-    pub fn run(&self, arch: Arch, task: Task) -> Result<()> {
+    pub fn run(&self, arch: Arch, task: FilterTask) -> Result<()> {
         match arch {
             Arch::V4(simd) => simd.vectorize(
                 #[inline(always)]
@@ -189,7 +189,7 @@ impl Pairs {
     }
 
     #[inline(always)]
-    fn blur<S: Words>(&self, simd: S, task: Task) -> Result<()> {
+    fn blur<S: SimdWords>(&self, simd: S, task: FilterTask) -> Result<()> {
         let (fitted, ImageShape { width, channels, .. }, [across, down]) =
             (task.fitted, task.fitted.shape, &self.0);
         let (axis, reach, height) = (fitted.x_axis(), fitted.window.x.lead, fitted.window.y.taps);
@@ -234,12 +234,12 @@ impl Pairs {
                     for x in (origin..inside.start).chain(inside.end..end) {
                         match (fill.first(), axis.source(x)) {
                             (Some(&level), _) => line[at(x)..at(x + 1)].fill(u16::from(level) << 8),
-                            (_, twin) if inside.contains(&twin) => {
-                                line.copy_within(at(twin)..at(twin + 1), at(x))
+                            (_, mapped) if inside.contains(&mapped) => {
+                                line.copy_within(at(mapped)..at(mapped + 1), at(x))
                             }
-                            (_, twin) => {
+                            (_, mapped) => {
                                 // A pass takes at least two samples.
-                                let (first, mut two) = (twin.min(axis.len - 2), [0; 8]);
+                                let (first, mut two) = (mapped.min(axis.len - 2), [0; 8]);
                                 pass(
                                     Scalar,
                                     (down, &mut bytes),
@@ -247,8 +247,9 @@ impl Pairs {
                                     &mut two[..2 * channels],
                                     &[],
                                 );
-                                line[at(x)..at(x + 1)]
-                                    .copy_from_slice(&two[(twin - first) as usize * channels..][..channels]);
+                                line[at(x)..at(x + 1)].copy_from_slice(
+                                    &two[(mapped - first) as usize * channels..][..channels],
+                                );
                             }
                         }
                     }

@@ -5,16 +5,16 @@
 //! to stay in the cache.
 
 use super::{
-    lines::{self, Ahead, Lanes, PADDING, Scratch, Sum, Term},
+    lines::{self, Ahead, LineBuffer, LineTerm, PADDING, SimdSum, WeightedSum},
     samples::{self, Runs},
-    task::Task,
+    task::FilterTask,
     tiles::CACHE_BYTES,
 };
 use crate::{
     error::Result,
     ops::filter::{
         spec::{tuning::TAP_SEGMENT, zeros},
-        weights::Weights,
+        weights::FilterWeights,
     },
 };
 use pulp::{Simd, WithSimd};
@@ -27,27 +27,27 @@ const PIECE: usize = 256;
 type Tap<A> = ((usize, usize), A);
 
 /// A task with sums of type `A`.
-pub struct Sums<'a, A> {
-    task: Task<'a>,
-    scratch: &'a mut Scratch,
+pub struct FloatFilter<'a, A> {
+    task: FilterTask<'a>,
+    scratch: &'a mut LineBuffer,
     sum: PhantomData<A>,
 }
 
-impl<'a, A> Sums<'a, A> {
-    pub fn new(task: Task<'a>, scratch: &'a mut Scratch) -> Self {
+impl<'a, A> FloatFilter<'a, A> {
+    pub fn new(task: FilterTask<'a>, scratch: &'a mut LineBuffer) -> Self {
         Self { task, scratch, sum: PhantomData }
     }
 }
 
 /// Whether the samples of `runs` are a line of sums as they lie, and so need not pass through one.
 #[inline(always)]
-fn are_sums<A: Lanes>(task: &Task, runs: Runs) -> bool {
+fn are_sums<A: SimdSum>(task: &FilterTask, runs: Runs) -> bool {
     runs.dtype == A::TYPE && runs.are_adjacent() && !task.fitted.weighted
 }
 
 /// Converts the pixels of row `y` from `left` on into `line`. Either may lie outside the image.
 #[inline(always)]
-fn load<S: Simd, A: Lanes>(simd: S, task: &Task, y: i32, left: i32, line: &mut [A]) {
+fn load<S: Simd, A: SimdSum>(simd: S, task: &FilterTask, y: i32, left: i32, line: &mut [A]) {
     let fitted = task.fitted;
     let (axis, channels, fill) = (fitted.x_axis(), task.tile.channels.len(), fitted.fill().map(A::from_f64));
     match task.source(y) {
@@ -66,10 +66,10 @@ fn load<S: Simd, A: Lanes>(simd: S, task: &Task, y: i32, left: i32, line: &mut [
             for x in (left..inside.start).chain(inside.end..end) {
                 match (fill, axis.source(x)) {
                     (Some(fill), _) => line[at(x)..at(x + 1)].fill(fill),
-                    (_, twin) if inside.contains(&twin) => {
-                        (0..channels).for_each(|channel| line[at(x) + channel] = line[at(twin) + channel])
+                    (_, mapped) if inside.contains(&mapped) => {
+                        (0..channels).for_each(|channel| line[at(x) + channel] = line[at(mapped) + channel])
                     }
-                    (_, twin) => convert(twin, &mut line[at(x)..at(x + 1)]),
+                    (_, mapped) => convert(mapped, &mut line[at(x)..at(x + 1)]),
                 }
             }
         }
@@ -79,11 +79,11 @@ fn load<S: Simd, A: Lanes>(simd: S, task: &Task, y: i32, left: i32, line: &mut [
 
 /// Fills `slot` with the `pixels` of row `y`, filtered by `across`. If that is empty, it gets those that the filter reaches.
 #[inline(always)]
-fn enter<S: Simd, A: Lanes>(
+fn enter<S: Simd, A: SimdSum>(
     simd: S,
-    task: &Task,
+    task: &FilterTask,
     (y, pixels): (i32, Range<usize>),
-    across: &[Term<A>],
+    across: &[LineTerm<A>],
     line: &mut [A],
     slot: &mut [A],
 ) {
@@ -109,7 +109,7 @@ fn enter<S: Simd, A: Lanes>(
     };
     let ahead = from(y + 2, pixels.start).map_or(Ahead::NONE, |runs| runs.ahead(samples));
     // SAFETY: the line has the padded samples and the taps' reach.
-    unsafe { lines::weighted_sum(simd, line, Sum::first(across), &mut slot[..padded], ahead) };
+    unsafe { lines::weighted_sum(simd, line, WeightedSum::first(across), &mut slot[..padded], ahead) };
 }
 
 /// Writes the `pixels` of row `y` and of the next, if the tile has it, from each one's `terms` of the `ring`.
@@ -119,12 +119,12 @@ fn enter<S: Simd, A: Lanes>(
 ///
 /// The ring has the padded samples at each term.
 #[inline(always)]
-unsafe fn emit<S: Simd, A: Lanes>(
+unsafe fn emit<S: Simd, A: SimdSum>(
     simd: S,
-    task: &Task,
+    task: &FilterTask,
     (y, pixels): (usize, Range<usize>),
     ring: &[A],
-    terms: &[Vec<Term<A>>; 2],
+    terms: &[Vec<LineTerm<A>>; 2],
     runs: Option<&[Range<usize>]>,
     line: &mut [A],
 ) {
@@ -143,14 +143,20 @@ unsafe fn emit<S: Simd, A: Lanes>(
                 lower = slice::from_raw_parts_mut(row(y + 1).start.cast(), samples);
             }
         }
-        let sum = Sum::last(&terms[0], task.fitted);
+        let sum = WeightedSum::last(&terms[0], task.fitted);
         match terms[1].last().zip(runs) {
             Some((last, runs)) => {
                 lines::two_sums(simd, ring, sum, (runs, last.0), [upper, lower], [ahead(y + 2), ahead(y + 3)])
             }
             _ => {
                 for (i, sums) in [&mut *upper, &mut *lower].into_iter().enumerate().take(count) {
-                    lines::weighted_sum(simd, ring, Sum { terms: &terms[i], ..sum }, sums, ahead(y + 2 + i));
+                    lines::weighted_sum(
+                        simd,
+                        ring,
+                        WeightedSum { terms: &terms[i], ..sum },
+                        sums,
+                        ahead(y + 2 + i),
+                    );
                 }
             }
         }
@@ -162,7 +168,7 @@ unsafe fn emit<S: Simd, A: Lanes>(
     }
 }
 
-impl<A: Lanes> WithSimd for Sums<'_, A> {
+impl<A: SimdSum> WithSimd for FloatFilter<'_, A> {
     type Output = Result<()>;
 
     #[inline(always)]
@@ -172,12 +178,12 @@ impl<A: Lanes> WithSimd for Sums<'_, A> {
         let (reach, slots) = ((window.x.taps - 1) * channels, window.y.taps);
         let real = |weight: &f64| zeros::rounded::<A>(*weight);
         // Terms of the ring start with their place in a line, and the slot is added row by row.
-        let (mut across, down): (Vec<Term<A>>, Vec<Tap<A>>) = match &window.weights {
-            Weights::Separable { x, y } => (
+        let (mut across, down): (Vec<LineTerm<A>>, Vec<Tap<A>>) = match &window.weights {
+            FilterWeights::Separable { x, y } => (
                 x.iter().enumerate().map(|(tap, weight)| (tap * channels, real(weight))).collect(),
                 y.iter().enumerate().map(|(tap, weight)| ((tap, 0), real(weight))).collect(),
             ),
-            Weights::Dense(weights) => {
+            FilterWeights::Dense(weights) => {
                 let term = |i: usize| {
                     ((i % slots, i / slots * channels), real(&weights[i % slots * window.x.taps + i / slots]))
                 };
@@ -187,7 +193,7 @@ impl<A: Lanes> WithSimd for Sums<'_, A> {
         lines::pair_up(&mut across, size_of::<A::Vector<S>>() / size_of::<A>(), channels);
         lines::put_zeros_last(&mut across, TAP_SEGMENT);
         let runs = match &window.weights {
-            Weights::Separable { y, .. } if y.len() <= TAP_SEGMENT => Some(lines::runs_that_read(y)),
+            FilterWeights::Separable { y, .. } if y.len() <= TAP_SEGMENT => Some(lines::runs_that_read(y)),
             _ => None,
         };
         // For rows that are summed one at a time.
@@ -202,7 +208,7 @@ impl<A: Lanes> WithSimd for Sums<'_, A> {
         let piece = (PIECE / channels).max(2 * window.x.taps).next_multiple_of(unit).min(strip);
         let pitch = lines::pitch::<A>(strip * channels + if across.is_empty() { reach } else { 0 });
         let [ring, line] = self.scratch.lines::<A, 2>([slots * pitch, 2 * piece * channels + reach])?;
-        let mut terms: [Vec<Term<A>>; 2] = Default::default();
+        let mut terms: [Vec<LineTerm<A>>; 2] = Default::default();
 
         for left in columns.clone().step_by(strip) {
             let (right, mut entered) = (columns.end.min(left + strip), 0);

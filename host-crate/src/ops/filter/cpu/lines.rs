@@ -3,7 +3,7 @@
 use crate::{
     error::Result,
     ops::filter::{
-        fit::Fitted,
+        fit::FittedFilter,
         spec::{tuning::TAP_SEGMENT, zeros::reads},
     },
     runtime::{prefetch, room},
@@ -17,7 +17,7 @@ use std::{mem, ops::Range, slice};
 pub const PADDING: usize = 64;
 
 /// A type of sum, with its vectors.
-pub trait Lanes: Real + Pod {
+pub trait SimdSum: Real + Pod {
     const TYPE: DType;
     type Vector<S: Simd>: Pod;
     fn splat<S: Simd>(simd: S, value: Self) -> Self::Vector<S>;
@@ -35,7 +35,7 @@ pub trait Lanes: Real + Pod {
 
 macro_rules! lanes {
     ($($ty:ty: $dtype:ident, $vector:ident, $splat:ident, $mul_add:ident, $add:ident, $mul:ident, $min:ident, $max:ident;)*) => {$(
-        impl Lanes for $ty {
+        impl SimdSum for $ty {
             const TYPE: DType = DType::$dtype;
             type Vector<S: Simd> = S::$vector;
 
@@ -79,11 +79,11 @@ pub fn pitch<A>(len: usize) -> usize {
 
 /// A task's memory for lines of sums.
 #[derive(Default)]
-pub struct Scratch(Vec<u64>);
+pub struct LineBuffer(Vec<u64>);
 
-impl Scratch {
+impl LineBuffer {
     /// Lines of these `lengths`, each on a cache line's boundary. They hold anything.
-    pub fn lines<A: Lanes, const N: usize>(&mut self, lengths: [usize; N]) -> Result<[&mut [A]; N]> {
+    pub fn lines<A: SimdSum, const N: usize>(&mut self, lengths: [usize; N]) -> Result<[&mut [A]; N]> {
         let unit = CACHE_LINE / size_of::<A>();
         let total: usize = lengths.iter().map(|len| len.next_multiple_of(unit)).sum();
         let sums: &mut [A] =
@@ -129,27 +129,27 @@ impl Ahead {
 }
 
 /// One input of a weighted sum: where its line starts in the workspace, and its weight.
-pub type Term<A> = (usize, A);
+pub type LineTerm<A> = (usize, A);
 
 /// How the sums of a line are made.
 #[derive(Clone, Copy)]
-pub struct Sum<'a, A> {
-    pub terms: &'a [Term<A>],
+pub struct WeightedSum<'a, A> {
+    pub terms: &'a [LineTerm<A>],
     /// So many terms at a time are summed apart, which limits rounding.
     pub group: usize,
     /// That of the filter, in its last pass.
     pub headroom: Option<A>,
 }
 
-impl<'a, A: Lanes> Sum<'a, A> {
+impl<'a, A: SimdSum> WeightedSum<'a, A> {
     /// Of the pass along the rows.
-    pub fn first(terms: &'a [Term<A>]) -> Self {
+    pub fn first(terms: &'a [LineTerm<A>]) -> Self {
         Self { terms, group: TAP_SEGMENT, headroom: None }
     }
 
     /// Of the pass that gives the results of `fitted`.
     #[inline(always)]
-    pub fn last(terms: &'a [Term<A>], fitted: &Fitted) -> Self {
+    pub fn last(terms: &'a [LineTerm<A>], fitted: &FittedFilter) -> Self {
         let headroom = (fitted.headroom != 1.0).then(|| A::from_f64(fitted.headroom));
         Self { terms, group: last_group(fitted), headroom }
     }
@@ -157,13 +157,13 @@ impl<'a, A: Lanes> Sum<'a, A> {
 
 /// The terms in a group of the last pass. A general kernel is summed column by column, however long that is.
 #[inline(always)]
-pub fn last_group(fitted: &Fitted) -> usize {
+pub fn last_group(fitted: &FittedFilter) -> usize {
     if fitted.is_separable() { TAP_SEGMENT } else { fitted.window.y.taps }
 }
 
 /// Moves the terms that read nothing to the end of each `group`, where [`weighted_sum`] leaves them out. The others keep
 /// their groups and their order, and so their rounding.
-pub fn put_zeros_last<P, A: Lanes>(terms: &mut [(P, A)], group: usize) {
+pub fn put_zeros_last<P, A: SimdSum>(terms: &mut [(P, A)], group: usize) {
     for terms in terms.chunks_mut(group).filter(|terms| terms.iter().any(|term| !reads(term.1))) {
         terms.sort_by_key(|term| !reads(term.1));
     }
@@ -181,7 +181,7 @@ pub fn runs_that_read(weights: &[f64]) -> Vec<Range<usize>> {
 
 /// Puts each of a row's `terms` beside the one a vector of `lanes` further on, with which [`weighted_sum`] lets it share
 /// its loads. No term moves by more than the 16 places that `accuracy` allows for.
-pub fn pair_up<A>(terms: &mut [Term<A>], lanes: usize, channels: usize) {
+pub fn pair_up<A>(terms: &mut [LineTerm<A>], lanes: usize, channels: usize) {
     if lanes.is_multiple_of(channels) {
         terms.sort_unstable_by_key(|&(start, _)| (start / (2 * lanes), start % lanes, start));
     }
@@ -194,10 +194,10 @@ pub fn pair_up<A>(terms: &mut [Term<A>], lanes: usize, channels: usize) {
 ///
 /// `out` is padded, and `lines` has as many sums from each term's start on. The samples `ahead` exist.
 #[inline(always)]
-pub unsafe fn weighted_sum<S: Simd, A: Lanes>(
+pub unsafe fn weighted_sum<S: Simd, A: SimdSum>(
     simd: S,
     lines: &[A],
-    sum: Sum<A>,
+    sum: WeightedSum<A>,
     out: &mut [A],
     ahead: Ahead,
 ) {
@@ -215,10 +215,10 @@ pub unsafe fn weighted_sum<S: Simd, A: Lanes>(
 }
 
 #[inline(always)]
-unsafe fn steps<S: Simd, A: Lanes, const N: usize>(
+unsafe fn steps<S: Simd, A: SimdSum, const N: usize>(
     simd: S,
     lines: *const A,
-    Sum { terms, group, headroom }: Sum<A>,
+    WeightedSum { terms, group, headroom }: WeightedSum<A>,
     out: &mut [A],
     ahead: Ahead,
 ) {
@@ -260,7 +260,7 @@ unsafe fn steps<S: Simd, A: Lanes, const N: usize>(
                 let out = out.as_mut_ptr().cast::<[A::Vector<S>; N]>();
                 if index > 0 {
                     for (sum, earlier) in sums.iter_mut().zip(out.read_unaligned()) {
-                        *sum = <A as Lanes>::add(simd, earlier, *sum);
+                        *sum = <A as SimdSum>::add(simd, earlier, *sum);
                     }
                 }
                 restore::<S, A, N>(simd, &mut sums, headroom);
@@ -278,10 +278,10 @@ unsafe fn steps<S: Simd, A: Lanes, const N: usize>(
 ///
 /// As there, for both rows, which are equally long.
 #[inline(always)]
-pub unsafe fn two_sums<S: Simd, A: Lanes>(
+pub unsafe fn two_sums<S: Simd, A: SimdSum>(
     simd: S,
     lines: &[A],
-    sum: Sum<A>,
+    sum: WeightedSum<A>,
     (runs, last): (&[Range<usize>], usize),
     out: [&mut [A]; 2],
     ahead: [Ahead; 2],
@@ -300,10 +300,10 @@ pub unsafe fn two_sums<S: Simd, A: Lanes>(
 
 /// Each of the `runs` has terms of the upper row, and the start of the line that follows them.
 #[inline(always)]
-unsafe fn two_rows<'a, S: Simd, A: Lanes>(
+unsafe fn two_rows<'a, S: Simd, A: SimdSum>(
     simd: S,
     lines: &[A],
-    runs: impl Iterator<Item = (&'a [Term<A>], usize)> + Clone,
+    runs: impl Iterator<Item = (&'a [LineTerm<A>], usize)> + Clone,
     headroom: Option<A>,
     out: [&mut [A]; 2],
     ahead: [Ahead; 2],
@@ -342,7 +342,7 @@ unsafe fn two_rows<'a, S: Simd, A: Lanes>(
 }
 
 #[inline(always)]
-fn add_product<S: Simd, A: Lanes, const N: usize>(
+fn add_product<S: Simd, A: SimdSum, const N: usize>(
     simd: S,
     sums: &mut [A::Vector<S>; N],
     weight: A::Vector<S>,
@@ -354,7 +354,7 @@ fn add_product<S: Simd, A: Lanes, const N: usize>(
 }
 
 #[inline(always)]
-fn restore<S: Simd, A: Lanes, const N: usize>(simd: S, sums: &mut [A::Vector<S>; N], headroom: Option<A>) {
+fn restore<S: Simd, A: SimdSum, const N: usize>(simd: S, sums: &mut [A::Vector<S>; N], headroom: Option<A>) {
     if let Some(headroom) = headroom {
         for sum in sums {
             *sum = A::restore(simd, *sum, headroom);

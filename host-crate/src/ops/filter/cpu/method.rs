@@ -3,19 +3,19 @@
 #[cfg(target_arch = "x86_64")]
 use super::fixed::Pairs;
 use super::{
-    float::Sums,
-    lines::Scratch,
-    narrow::{self, Columns},
-    task::Task,
+    float::FloatFilter,
+    lines::LineBuffer,
+    narrow::{self, NarrowFilter},
+    task::FilterTask,
 };
 use crate::{
     error::Result,
-    ops::filter::{fit::Fitted, spec::tuning::TAP_SEGMENT},
+    ops::filter::{fit::FittedFilter, spec::tuning::TAP_SEGMENT},
     spec::number::DType,
 };
 use pulp::Arch;
 
-pub enum Method {
+pub enum CpuFilterMethod {
     #[cfg(target_arch = "x86_64")]
     FixedPoint(Pairs),
     /// Along the rows, with sums of this type.
@@ -24,9 +24,9 @@ pub enum Method {
     Narrow(DType),
 }
 
-impl Method {
+impl CpuFilterMethod {
     #[cfg_attr(not(target_arch = "x86_64"), allow(unused_variables))]
-    pub fn new(fitted: &Fitted, arch: Arch) -> Self {
+    pub fn new(fitted: &FittedFilter, arch: Arch) -> Self {
         // A general kernel is summed column by column, however long that is.
         let sum = || fitted.sum_type(if fitted.is_separable() { TAP_SEGMENT } else { usize::MAX });
         if narrow::suits(fitted.shape) {
@@ -40,15 +40,15 @@ impl Method {
     }
 
     /// `task` has the filter for which the method was chosen.
-    pub fn run(&self, task: Task, scratch: &mut Scratch) -> Result<()> {
+    pub fn run(&self, task: FilterTask, scratch: &mut LineBuffer) -> Result<()> {
         let arch = task.cpu.arch;
         match self {
             #[cfg(target_arch = "x86_64")]
             Self::FixedPoint(pairs) => pairs.run(arch, task),
-            Self::Floats(DType::F32) => arch.dispatch(Sums::<f32>::new(task, scratch)),
-            Self::Floats(_) => arch.dispatch(Sums::<f64>::new(task, scratch)),
-            Self::Narrow(DType::F32) => arch.dispatch(Columns::<f32>::new(task, scratch)),
-            Self::Narrow(_) => arch.dispatch(Columns::<f64>::new(task, scratch)),
+            Self::Floats(DType::F32) => arch.dispatch(FloatFilter::<f32>::new(task, scratch)),
+            Self::Floats(_) => arch.dispatch(FloatFilter::<f64>::new(task, scratch)),
+            Self::Narrow(DType::F32) => arch.dispatch(NarrowFilter::<f32>::new(task, scratch)),
+            Self::Narrow(_) => arch.dispatch(NarrowFilter::<f64>::new(task, scratch)),
         }
     }
 }

@@ -17,4 +17,4 @@ mod tiles;
 #[cfg(target_arch = "x86_64")]
 mod words;
 
-pub use plan::Plan;
+pub use plan::CpuFilterPlan;

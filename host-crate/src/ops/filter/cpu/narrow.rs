@@ -10,16 +10,16 @@
 //! ```
 
 use super::{
-    lines::{self, Ahead, Lanes, PADDING, Scratch, Sum, Term},
+    lines::{self, Ahead, LineBuffer, LineTerm, PADDING, SimdSum, WeightedSum},
     samples,
-    task::Task,
+    task::FilterTask,
 };
 use crate::{
     error::Result,
     ops::{
         filter::{
             spec::{tuning::TAP_SEGMENT, zeros},
-            weights::Weights,
+            weights::FilterWeights,
         },
         image::ImageShape,
     },
@@ -38,14 +38,14 @@ pub fn suits(shape: ImageShape) -> bool {
 }
 
 /// A task whose tile has whole rows, with sums of type `A`.
-pub struct Columns<'a, A> {
-    task: Task<'a>,
-    scratch: &'a mut Scratch,
+pub struct NarrowFilter<'a, A> {
+    task: FilterTask<'a>,
+    scratch: &'a mut LineBuffer,
     sum: PhantomData<A>,
 }
 
-impl<'a, A> Columns<'a, A> {
-    pub fn new(task: Task<'a>, scratch: &'a mut Scratch) -> Self {
+impl<'a, A> NarrowFilter<'a, A> {
+    pub fn new(task: FilterTask<'a>, scratch: &'a mut LineBuffer) -> Self {
         let shape = task.fitted.shape;
         assert!(task.tile.columns.len() == shape.width && task.tile.channels.len() == shape.channels);
         Self { task, scratch, sum: PhantomData }
@@ -54,7 +54,7 @@ impl<'a, A> Columns<'a, A> {
 
 /// Fills `block` with the rows from `top` on, which may lie outside the image.
 #[inline(always)]
-fn load<S: Simd, A: Lanes>(simd: S, task: &Task, top: i32, mut block: &mut [A]) {
+fn load<S: Simd, A: SimdSum>(simd: S, task: &FilterTask, top: i32, mut block: &mut [A]) {
     let (fitted, mut y) = (task.fitted, top);
     let (row_len, height) = (fitted.shape.row_len(), fitted.shape.height as i32);
     while !block.is_empty() {
@@ -80,7 +80,7 @@ enum Turn {
 
 /// Copies between rows of `row_len` and as many `lines`, which start `pitch` apart.
 #[inline(always)]
-fn turn<A: Lanes>(way: Turn, block: &mut [A], row_len: usize, lines: &mut [A], pitch: usize) {
+fn turn<A: SimdSum>(way: Turn, block: &mut [A], row_len: usize, lines: &mut [A], pitch: usize) {
     match row_len {
         1 => turn_short::<A, 1>(way, block, lines, pitch),
         2 => turn_short::<A, 2>(way, block, lines, pitch),
@@ -100,7 +100,7 @@ fn turn<A: Lanes>(way: Turn, block: &mut [A], row_len: usize, lines: &mut [A], p
 
 /// With the rows' length known, the compiler shuffles whole vectors.
 #[inline(always)]
-fn turn_short<A: Lanes, const N: usize>(way: Turn, block: &mut [A], lines: &mut [A], pitch: usize) {
+fn turn_short<A: SimdSum, const N: usize>(way: Turn, block: &mut [A], lines: &mut [A], pitch: usize) {
     let (rows, mut lines) = (block.as_chunks_mut::<N>().0, lines.chunks_mut(pitch));
     let lines: [&mut [A]; N] =
         array::from_fn(|_| &mut lines.next().expect("a column has a line")[..rows.len()]);
@@ -114,7 +114,7 @@ fn turn_short<A: Lanes, const N: usize>(way: Turn, block: &mut [A], lines: &mut 
     }
 }
 
-impl<A: Lanes> WithSimd for Columns<'_, A> {
+impl<A: SimdSum> WithSimd for NarrowFilter<'_, A> {
     type Output = Result<()>;
 
     #[inline(always)]
@@ -141,8 +141,8 @@ impl<A: Lanes> WithSimd for Columns<'_, A> {
             (x as usize * channels + column % channels) * pitch
         };
         let term = |start: usize, weight: f64| (start, zeros::rounded::<A>(weight));
-        let (mut across, mut down): (Vec<Term<A>>, Vec<Term<A>>) = Default::default();
-        if let Weights::Separable { y, .. } = &window.weights {
+        let (mut across, mut down): (Vec<LineTerm<A>>, Vec<LineTerm<A>>) = Default::default();
+        if let FilterWeights::Separable { y, .. } = &window.weights {
             down.extend(y.iter().enumerate().map(|(tap, &weight)| term(tap, weight)));
             lines::put_zeros_last(&mut down, TAP_SEGMENT);
         }
@@ -156,7 +156,7 @@ impl<A: Lanes> WithSimd for Columns<'_, A> {
                 task.cpu.check_interrupt()?;
                 let sums = &mut sums[..rows.next_multiple_of(PADDING)];
                 let lines = match &window.weights {
-                    Weights::Separable { x, .. } => {
+                    FilterWeights::Separable { x, .. } => {
                         across.clear();
                         across.extend(
                             x.iter().enumerate().map(|(tap, &weight)| term(line_of(column, tap), weight)),
@@ -167,11 +167,17 @@ impl<A: Lanes> WithSimd for Columns<'_, A> {
                         let reached = &mut between[..(rows + reach).next_multiple_of(PADDING)];
                         // SAFETY: each term starts a line, and a line holds a padded block with its reach.
                         unsafe {
-                            lines::weighted_sum(simd, inputs, Sum::first(&across), reached, Ahead::NONE)
+                            lines::weighted_sum(
+                                simd,
+                                inputs,
+                                WeightedSum::first(&across),
+                                reached,
+                                Ahead::NONE,
+                            )
                         };
                         &*between
                     }
-                    Weights::Dense(weights) => {
+                    FilterWeights::Dense(weights) => {
                         down.clear();
                         for tap in 0..window.x.taps {
                             let taps = weights[tap..].iter().step_by(window.x.taps);
@@ -188,7 +194,9 @@ impl<A: Lanes> WithSimd for Columns<'_, A> {
                     }
                 };
                 // SAFETY: each term starts within the reach of a line's start.
-                unsafe { lines::weighted_sum(simd, lines, Sum::last(&down, fitted), sums, Ahead::NONE) };
+                unsafe {
+                    lines::weighted_sum(simd, lines, WeightedSum::last(&down, fitted), sums, Ahead::NONE)
+                };
             }
             let results = &mut block[..rows * row_len];
             turn(Turn::ToRows, results, row_len, outputs, pitch);

@@ -1,17 +1,17 @@
 //! Shares a request among the threads: the executor cuts bands, and each band is cut into tiles.
 
 use super::{
-    lines::Scratch,
-    method::Method,
+    lines::LineBuffer,
+    method::CpuFilterMethod,
     slices::Slices,
-    task::{Pixels, Task},
-    tiles::Tiles,
+    task::{FilterTask, Pixels},
+    tiles::TileGrid,
 };
 use crate::{
     error::Result,
     exec::{Band, CpuPlan, Job, Split},
     ops::{
-        filter::{fit::Fitted, request::Request, volume::Volume},
+        filter::{fit::FittedFilter, request::FilterRequest, volume::VolumeFilter},
         image::ImageShape,
     },
     runtime::Cpu,
@@ -22,24 +22,24 @@ const PARALLEL_WORK: usize = 1 << 21;
 /// The fewest samples of a row that are worth a thread of their own.
 const SHARE_OF_ROW: usize = 4096;
 
-enum Work {
-    Images(Fitted, Method),
+enum CpuFilterWork {
+    Images(FittedFilter, CpuFilterMethod),
     /// Each image's filter is fitted by the thread that takes it.
     EachImage,
     Volumes(Box<Slices>),
 }
 
-pub struct Plan<'a> {
-    request: &'a Request<'a>,
+pub struct CpuFilterPlan<'a> {
+    request: &'a FilterRequest<'a>,
     shape: ImageShape,
-    work: Work,
+    work: CpuFilterWork,
     split: Split,
-    tiles: Tiles,
+    tiles: TileGrid,
     cpu: Cpu,
 }
 
-impl<'a> Plan<'a> {
-    pub fn new(request: &'a Request, job: &Job<1>, cpu: &Cpu) -> Self {
+impl<'a> CpuFilterPlan<'a> {
+    pub fn new(request: &'a FilterRequest, job: &Job<1>, cpu: &Cpu) -> Self {
         let (shape, images) = (request.shape(job.form), job.outputs[0].images);
         let threads_for = |taps: usize| {
             let is_large = job.form.shape.elements().saturating_mul(taps + 8) >= PARALLEL_WORK;
@@ -49,16 +49,16 @@ impl<'a> Plan<'a> {
         let filter = longest.expect("a job has an image, and so a filter");
 
         let (work, (split, tiles)) = if let Some(z) = &filter.depth {
-            let volume = Volume::new(filter, z, shape, job.outputs[0].height, request.target);
+            let volume = VolumeFilter::new(filter, z, shape, job.outputs[0].height, request.target);
             let taps = volume.slices.taps() + volume.stack.taps();
             let slices = Slices::new(volume, cpu);
             let cut = cut_volumes(slices.tiles(), job.outputs[0].height, images, threads_for(taps));
-            (Work::Volumes(Box::new(slices)), cut)
+            (CpuFilterWork::Volumes(Box::new(slices)), cut)
         } else {
-            let fitted = Fitted::new(filter, shape, request.target);
+            let fitted = FittedFilter::new(filter, shape, request.target);
             let cut = cut_images(&fitted, images, threads_for(fitted.taps()));
-            let method = (request.filters.len() == 1).then(|| Method::new(&fitted, cpu.arch));
-            (method.map_or(Work::EachImage, |method| Work::Images(fitted, method)), cut)
+            let method = (request.filters.len() == 1).then(|| CpuFilterMethod::new(&fitted, cpu.arch));
+            (method.map_or(CpuFilterWork::EachImage, |method| CpuFilterWork::Images(fitted, method)), cut)
         };
         Self { request, shape, work, split, tiles, cpu: cpu.clone() }
     }
@@ -70,7 +70,12 @@ impl<'a> Plan<'a> {
     /// # Safety
     ///
     /// As for [`CpuPlan::compute`].
-    unsafe fn filter_rows(&self, fitted: &Fitted, method: &Method, band: &Band<1>) -> Result<()> {
+    unsafe fn filter_rows(
+        &self,
+        fitted: &FittedFilter,
+        method: &CpuFilterMethod,
+        band: &Band<1>,
+    ) -> Result<()> {
         self.each_tile(&|index| {
             let tile = self.tiles.nth(index, &band.rows);
             let [source, output] =
@@ -85,13 +90,14 @@ impl<'a> Plan<'a> {
                     },
                 );
             // SAFETY: the caller vouches for the band, and its tiles do not overlap.
-            let task = unsafe { Task::new(&self.cpu, fitted, &tile, source, output.at_corner_of(&tile)) };
-            method.run(task, &mut Scratch::default())
+            let task =
+                unsafe { FilterTask::new(&self.cpu, fitted, &tile, source, output.at_corner_of(&tile)) };
+            method.run(task, &mut LineBuffer::default())
         })
     }
 }
 
-fn cut_images(fitted: &Fitted, images: usize, threads: usize) -> (Split, Tiles) {
+fn cut_images(fitted: &FittedFilter, images: usize, threads: usize) -> (Split, TileGrid) {
     let (shape, is_parallel) = (fitted.shape, threads > 1);
     // More bands than threads even out their speeds, but each band filters its neighbours' edges again.
     let rounds =
@@ -99,19 +105,19 @@ fn cut_images(fitted: &Fitted, images: usize, threads: usize) -> (Split, Tiles) 
     let shares = (threads * rounds).div_ceil(images);
     let is_low = shape.height < 4 * fitted.window.y.taps * shares;
     if is_low && shape.row_len() >= SHARE_OF_ROW * shares {
-        (Split { rows: shape.height, is_parallel }, Tiles::new(shape, 1, shares))
+        (Split { rows: shape.height, is_parallel }, TileGrid::new(shape, 1, shares))
     } else {
-        (Split { rows: shape.height.div_ceil(shares), is_parallel }, Tiles::new(shape, 1, 1))
+        (Split { rows: shape.height.div_ceil(shares), is_parallel }, TileGrid::new(shape, 1, 1))
     }
 }
 
 /// A band filters its neighbours' slices again, so there are several only where the tiles are too few.
-fn cut_volumes(tiles: Tiles, depth: usize, volumes: usize, threads: usize) -> (Split, Tiles) {
+fn cut_volumes(tiles: TileGrid, depth: usize, volumes: usize, threads: usize) -> (Split, TileGrid) {
     let bands = threads.div_ceil(tiles.count() * volumes);
     (Split { rows: depth.div_ceil(bands), is_parallel: threads > 1 }, tiles)
 }
 
-impl CpuPlan<1> for Plan<'_> {
+impl CpuPlan<1> for CpuFilterPlan<'_> {
     fn split(&self) -> Split {
         self.split
     }
@@ -120,13 +126,13 @@ impl CpuPlan<1> for Plan<'_> {
         // SAFETY: the band is of this plan's job, and its tiles do not overlap.
         unsafe {
             match &self.work {
-                Work::Images(fitted, method) => self.filter_rows(fitted, method, band),
-                Work::EachImage => {
+                CpuFilterWork::Images(fitted, method) => self.filter_rows(fitted, method, band),
+                CpuFilterWork::EachImage => {
                     let filter = &self.request.filters[band.images.start];
-                    let fitted = Fitted::new(filter, self.shape, self.request.target);
-                    self.filter_rows(&fitted, &Method::new(&fitted, self.cpu.arch), band)
+                    let fitted = FittedFilter::new(filter, self.shape, self.request.target);
+                    self.filter_rows(&fitted, &CpuFilterMethod::new(&fitted, self.cpu.arch), band)
                 }
-                Work::Volumes(slices) => {
+                CpuFilterWork::Volumes(slices) => {
                     self.each_tile(&|index| slices.run(band, &self.tiles.nth(index, &(0..self.shape.height))))
                 }
             }

@@ -1,9 +1,9 @@
 //! Samples of any type to sums, and back. The type is looked at once a line, so no other loop is compiled for each.
 
-use super::lines::{Ahead, Lanes};
+use super::lines::{Ahead, SimdSum};
 use crate::{
     float16::f16,
-    ops::filter::fit::Fitted,
+    ops::filter::fit::FittedFilter,
     spec::{
         number::DType,
         sample::{Level, Real, unweigh, weigh},
@@ -69,7 +69,7 @@ impl Runs {
 ///
 /// `from` has as many.
 #[inline(never)]
-pub unsafe fn load<S: Simd, A: Lanes>(simd: S, from: Runs, line: &mut [A]) {
+pub unsafe fn load<S: Simd, A: SimdSum>(simd: S, from: Runs, line: &mut [A]) {
     simd.vectorize(
         #[inline(always)]
         || {
@@ -90,7 +90,7 @@ pub unsafe fn load<S: Simd, A: Lanes>(simd: S, from: Runs, line: &mut [A]) {
 ///
 /// `to` has room for as many, and is the caller's alone.
 #[inline(never)]
-pub unsafe fn store<S: Simd, A: Lanes>(simd: S, fitted: &Fitted, line: &mut [A], to: Runs) {
+pub unsafe fn store<S: Simd, A: SimdSum>(simd: S, fitted: &FittedFilter, line: &mut [A], to: Runs) {
     simd.vectorize(
         #[inline(always)]
         || {
@@ -112,7 +112,7 @@ pub unsafe fn store<S: Simd, A: Lanes>(simd: S, fitted: &Fitted, line: &mut [A],
 
 /// Multiplies the colours of whole pixels by their alpha, if the filter weighs them.
 #[inline(always)]
-pub fn weigh_colours<A: Real>(fitted: &Fitted, line: &mut [A]) {
+pub fn weigh_colours<A: Real>(fitted: &FittedFilter, line: &mut [A]) {
     if fitted.weighted {
         colours(line, fitted.shape.channels, weigh);
     }

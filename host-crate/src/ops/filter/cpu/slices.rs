@@ -4,19 +4,19 @@
 //! and sums down the ring to make each slice of the output. A tile is small enough for its ring to stay in the cache.
 
 use super::{
-    lines::{self, Ahead, Lanes, PADDING, Scratch, Sum, Term},
-    method::Method,
+    lines::{self, Ahead, LineBuffer, LineTerm, PADDING, SimdSum, WeightedSum},
+    method::CpuFilterMethod,
     samples,
-    task::{Pixels, Task},
-    tiles::{CACHE_BYTES, MOST_CHANNELS, Tile, Tiles},
+    task::{FilterTask, Pixels},
+    tiles::{CACHE_BYTES, FilterTile, MOST_CHANNELS, TileGrid},
 };
 use crate::{
     error::Result,
     exec::Band,
     ops::filter::{
         spec::{tuning::TAP_SEGMENT, zeros},
-        volume::Volume,
-        weights::Weights,
+        volume::VolumeFilter,
+        weights::FilterWeights,
     },
     runtime::Cpu,
     spec::number::DType,
@@ -32,17 +32,17 @@ const RING_BYTES: usize = 32 << 20;
 const PIECE: usize = 1024;
 
 pub struct Slices {
-    volume: Volume,
-    method: Method,
+    volume: VolumeFilter,
+    method: CpuFilterMethod,
     cpu: Cpu,
 }
 
 impl Slices {
-    pub fn new(volume: Volume, cpu: &Cpu) -> Self {
-        Self { method: Method::new(&volume.slices, cpu.arch), volume, cpu: cpu.clone() }
+    pub fn new(volume: VolumeFilter, cpu: &Cpu) -> Self {
+        Self { method: CpuFilterMethod::new(&volume.slices, cpu.arch), volume, cpu: cpu.clone() }
     }
 
-    pub fn tiles(&self) -> Tiles {
+    pub fn tiles(&self) -> TileGrid {
         let (shape, stack) = (self.volume.slices.shape, &self.volume.stack);
         let bytes_a_sample = stack.window.y.taps * stack.shape.sample.size();
         let row_len = shape.width * shape.channels.min(MOST_CHANNELS);
@@ -51,32 +51,34 @@ impl Slices {
         let samples = (CACHE_BYTES / (bytes_a_sample * fewest_rows)).max(SHORTEST_ROW).min(row_len);
         let rows_in = |bytes: usize| bytes / (bytes_a_sample * samples);
         let rows = rows_in(CACHE_BYTES).max(fewest_rows).min(rows_in(RING_BYTES)).max(1);
-        Tiles::new(shape, shape.height.div_ceil(rows), row_len.div_ceil(samples))
+        TileGrid::new(shape, shape.height.div_ceil(rows), row_len.div_ceil(samples))
     }
 
     /// # Safety
     ///
     /// The band's rows are idle slices of this volume's shape, and `tile` of its output is the caller's alone.
-    pub unsafe fn run(&self, band: &Band<1>, tile: &Tile) -> Result<()> {
+    pub unsafe fn run(&self, band: &Band<1>, tile: &FilterTile) -> Result<()> {
         match self.volume.stack.shape.sample {
-            DType::F32 => self.cpu.arch.dispatch(Walk::<f32> { slices: self, band, tile, sum: PhantomData }),
-            _ => self.cpu.arch.dispatch(Walk::<f64> { slices: self, band, tile, sum: PhantomData }),
+            DType::F32 => {
+                self.cpu.arch.dispatch(SliceRing::<f32> { slices: self, band, tile, sum: PhantomData })
+            }
+            _ => self.cpu.arch.dispatch(SliceRing::<f64> { slices: self, band, tile, sum: PhantomData }),
         }
     }
 }
 
 /// One tile on its way through a band, with a ring of `A`.
-struct Walk<'a, A> {
+struct SliceRing<'a, A> {
     slices: &'a Slices,
     band: &'a Band<1>,
-    tile: &'a Tile,
+    tile: &'a FilterTile,
     sum: PhantomData<A>,
 }
 
-impl<A: Lanes> Walk<'_, A> {
+impl<A: SimdSum> SliceRing<'_, A> {
     /// Fills `plane` with the filtered tile of the slice that stands for slice `z`.
-    fn enter(&self, z: i32, plane: &mut [A], scratch: &mut Scratch) -> Result<()> {
-        let Volume { slices: fitted, stack } = &self.slices.volume;
+    fn enter(&self, z: i32, plane: &mut [A], scratch: &mut LineBuffer) -> Result<()> {
+        let VolumeFilter { slices: fitted, stack } = &self.slices.volume;
         let axis = stack.y_axis(stack.shape.height);
         if let Some(fill) = stack.fill().filter(|_| !axis.contains(z)) {
             plane.fill(A::from_f64(fill));
@@ -90,7 +92,7 @@ impl<A: Lanes> Walk<'_, A> {
         // SAFETY: the axis gives a slice of the band's volume, and a plane holds a tile.
         self.slices
             .method
-            .run(unsafe { Task::new(&self.slices.cpu, fitted, self.tile, source, output) }, scratch)
+            .run(unsafe { FilterTask::new(&self.slices.cpu, fitted, self.tile, source, output) }, scratch)
     }
 
     /// Writes the tile of slice `z` from the `terms` of the `ring`.
@@ -99,8 +101,8 @@ impl<A: Lanes> Walk<'_, A> {
     ///
     /// The ring has a tile and a padding at each term.
     #[inline(always)]
-    unsafe fn emit<S: Simd>(&self, simd: S, z: usize, ring: &[A], terms: &[Term<A>], line: &mut [A]) {
-        let (Volume { slices, stack }, tile) = (&self.slices.volume, self.tile);
+    unsafe fn emit<S: Simd>(&self, simd: S, z: usize, ring: &[A], terms: &[LineTerm<A>], line: &mut [A]) {
+        let (VolumeFilter { slices, stack }, tile) = (&self.slices.volume, self.tile);
         let (shape, dtype, channels) = (slices.shape, stack.target.dtype, tile.channels.len());
         let slice = self.band.outputs[0].row(self.band.images.start, z);
         let output =
@@ -122,7 +124,7 @@ impl<A: Lanes> Walk<'_, A> {
                 };
                 // SAFETY: the caller vouches for the ring, and these pixels are of the tile.
                 unsafe {
-                    lines::weighted_sum(simd, planes, Sum::last(terms, stack), sums, ahead);
+                    lines::weighted_sum(simd, planes, WeightedSum::last(terms, stack), sums, ahead);
                     samples::store(simd, stack, &mut sums[..len], to);
                 }
             }
@@ -130,21 +132,21 @@ impl<A: Lanes> Walk<'_, A> {
     }
 }
 
-impl<A: Lanes> WithSimd for Walk<'_, A> {
+impl<A: SimdSum> WithSimd for SliceRing<'_, A> {
     type Output = Result<()>;
 
     #[inline(always)]
     fn with_simd<S: Simd>(self, simd: S) -> Result<()> {
         let (window, tile) = (&self.slices.volume.stack.window, self.tile);
-        let Weights::Separable { x, y } = &window.weights else {
+        let FilterWeights::Separable { x, y } = &window.weights else {
             unreachable!("a depth is one line of taps")
         };
         let weights: Vec<A> = y.iter().map(|tap| zeros::rounded(tap * x[0])).collect();
         let slots = weights.len();
         let pitch = lines::pitch::<A>(tile.rows.len() * tile.columns.len() * tile.channels.len() + PADDING);
-        let (mut own, mut of_slices) = (Scratch::default(), Scratch::default());
+        let (mut own, mut of_slices) = (LineBuffer::default(), LineBuffer::default());
         let [ring, line] = own.lines::<A, 2>([slots * pitch, PIECE])?;
-        let mut terms: Vec<Term<A>> = Vec::new();
+        let mut terms: Vec<LineTerm<A>> = Vec::new();
 
         let first = self.band.rows.start;
         for input in 0..self.band.rows.len() + slots - 1 {

@@ -1,7 +1,7 @@
 //! One tile of one image, and where its samples lie.
 
-use super::{samples::Runs, tiles::Tile};
-use crate::{ops::filter::fit::Fitted, runtime::Cpu, spec::number::DType};
+use super::{samples::Runs, tiles::FilterTile};
+use crate::{ops::filter::fit::FittedFilter, runtime::Cpu, spec::number::DType};
 
 /// Pixels in host memory, from some corner on. Strides are in bytes.
 #[derive(Clone, Copy)]
@@ -24,7 +24,7 @@ impl Pixels {
     }
 
     /// From the first sample of `tile` on.
-    pub fn at_corner_of(self, tile: &Tile) -> Self {
+    pub fn at_corner_of(self, tile: &FilterTile) -> Self {
         self.at_channel(tile.channels.start).at(tile.rows.start, tile.columns.start)
     }
 
@@ -45,9 +45,9 @@ impl Pixels {
     }
 }
 
-pub struct Task<'a> {
-    pub fitted: &'a Fitted,
-    pub tile: &'a Tile,
+pub struct FilterTask<'a> {
+    pub fitted: &'a FittedFilter,
+    pub tile: &'a FilterTile,
     pub cpu: &'a Cpu,
     /// The whole image, from the tile's first channel on.
     source: Pixels,
@@ -55,14 +55,14 @@ pub struct Task<'a> {
     output: Pixels,
 }
 
-impl<'a> Task<'a> {
+impl<'a> FilterTask<'a> {
     /// # Safety
     ///
     /// `source` is an idle image of `fitted`'s shape. `output` has room for `tile`, and is this task's alone.
     pub unsafe fn new(
         cpu: &'a Cpu,
-        fitted: &'a Fitted,
-        tile: &'a Tile,
+        fitted: &'a FittedFilter,
+        tile: &'a FilterTile,
         source: Pixels,
         output: Pixels,
     ) -> Self {

@@ -9,7 +9,7 @@ pub const CACHE_BYTES: usize = 256 << 10;
 pub const MOST_CHANNELS: usize = 64;
 
 #[derive(Clone)]
-pub struct Tile {
+pub struct FilterTile {
     pub rows: Range<usize>,
     pub columns: Range<usize>,
     pub channels: Range<usize>,
@@ -17,13 +17,13 @@ pub struct Tile {
 
 /// How many tiles there are along each axis.
 #[derive(Clone, Copy)]
-pub struct Tiles {
+pub struct TileGrid {
     shape: ImageShape,
     down: usize,
     across: usize,
 }
 
-impl Tiles {
+impl TileGrid {
     pub fn new(shape: ImageShape, down: usize, across: usize) -> Self {
         Self { shape, down: down.min(shape.height), across: across.min(shape.width) }
     }
@@ -33,9 +33,9 @@ impl Tiles {
     }
 
     /// One of those that cover `rows`.
-    pub fn nth(&self, index: usize, rows: &Range<usize>) -> Tile {
+    pub fn nth(&self, index: usize, rows: &Range<usize>) -> FilterTile {
         let first_channel = index / (self.across * self.down) * MOST_CHANNELS;
-        Tile {
+        FilterTile {
             rows: share(rows, self.down, index / self.across % self.down),
             columns: share(&(0..self.shape.width), self.across, index % self.across),
             channels: first_channel..self.shape.channels.min(first_channel + MOST_CHANNELS),

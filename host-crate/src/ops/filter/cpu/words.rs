@@ -6,7 +6,7 @@ use pulp::{
     x86::{V3, V4},
 };
 
-pub trait Words: Simd {
+pub trait SimdWords: Simd {
     /// As many bytes as a vector has lanes.
     type Bytes: Copy;
     /// `128 * (a + b)`.
@@ -18,7 +18,7 @@ pub trait Words: Simd {
     fn high_bytes(self, words: [Self::u16s; 2]) -> [Self::Bytes; 2];
 }
 
-impl Words for Scalar {
+impl SimdWords for Scalar {
     type Bytes = u8;
 
     #[inline(always)]
@@ -42,7 +42,7 @@ impl Words for Scalar {
     }
 }
 
-impl Words for V3 {
+impl SimdWords for V3 {
     type Bytes = [u8; 16];
 
     #[inline(always)]
@@ -68,7 +68,7 @@ impl Words for V3 {
     }
 }
 
-impl Words for V4 {
+impl SimdWords for V4 {
     type Bytes = [u8; 32];
 
     #[inline(always)]

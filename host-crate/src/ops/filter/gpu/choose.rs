@@ -1,84 +1,126 @@
-//! Takes the cheapest of the methods that keep the bound.
+//! Lists every candidate for a job: each kernel family, on the images as they are and on reformatted copies.
 
 use super::{
-    direct, each, fft, general,
-    method::{Offer, Setting},
-    planes,
-    recast::{self, Form},
-    ribbon, volume,
+    candidate::Candidate,
+    fft, fma,
+    job::{ImageJob, LaunchContext},
+    mma, per_image,
+    reformat::{self, WorkingFormat},
+    volume,
 };
 use crate::{
-    ops::filter::{fit::Fitted, spec::tuning::TAP_SEGMENT, volume::Volume},
+    ops::filter::{spec::tuning::TAP_SEGMENT, volume::VolumeFilter},
     spec::number::DType,
 };
-use std::slice;
 
-fn cheapest(offers: impl IntoIterator<Item = Option<Offer>>) -> Option<Offer> {
-    offers.into_iter().flatten().min_by(|a, b| a.cost.total_cmp(&b.cost))
+/// The most channels that the kernels take interleaved. Only `separable_mma_warp` and `general_mma` take more.
+const MOST_CHANNELS: usize = 4;
+
+pub fn for_volume(filter: &VolumeFilter, context: &LaunchContext) -> Vec<Candidate> {
+    let mut candidates = vec![volume::candidate(filter, context, for_images)];
+    candidates.extend(fma::volume::candidate(filter, context));
+    candidates
 }
 
-/// For one filter that serves all images, or one for each.
-pub fn for_batch(filters: &[Fitted], setting: &Setting) -> Offer {
-    if let [only] = filters {
-        return for_image(only, setting);
+pub fn for_images(job: &ImageJob) -> Vec<Candidate> {
+    let mut candidates = by_block_mma(job);
+    candidates.extend(by_warp_mma(job));
+    if job.filters.len() > 1 {
+        candidates.push(per_image::candidate(job, for_images));
+    } else {
+        candidates.extend(by_fma(job));
+        candidates.extend(job.as_general().iter().flat_map(mma::general::candidates));
+        candidates.extend(by_fft(job));
     }
-    cheapest([direct::for_each_image(filters, setting), by_ribbons(filters, setting)])
-        .unwrap_or_else(|| each::offer(filters.iter().map(|fitted| for_image(fitted, setting))))
+    candidates
 }
 
-pub fn for_volume(volume: &Volume, setting: &Setting) -> Offer {
-    let in_two = volume::offer(volume, setting, for_image);
-    cheapest([planes::offer(volume, setting), Some(in_two)]).expect("there is an offer")
-}
-
-fn for_image(fitted: &Fitted, setting: &Setting) -> Offer {
-    let offers = [
-        by_direct_kernels(fitted, setting),
-        by_ribbons(slice::from_ref(fitted), setting),
-        general::offer(fitted, setting),
-        by_fft(fitted, setting),
-    ];
-    cheapest(offers).expect("the direct kernels take any filter")
-}
-
-/// These give the type that they take, and have up to four channels.
-fn by_direct_kernels(fitted: &Fitted, setting: &Setting) -> Option<Offer> {
+/// The FMA kernels give the type that they take. They run on the source's type if the result has that too, and on
+/// copies in any wider float type that keeps the bound.
+fn by_fma(job: &ImageJob) -> Vec<Candidate> {
+    let fitted = job.filter();
     let own = fitted.shape.sample;
     let is_native = own == fitted.target.dtype && !matches!(own, DType::I16 | DType::F16);
-    let dtype = if is_native { own } else { fitted.sum_type(TAP_SEGMENT) };
-    let form = Form::of(dtype, fitted.shape.channels > 4);
-    recast::around(slice::from_ref(fitted), form, setting, |inner, setting| {
-        let mut inner = inner[0].clone();
-        // Exact sums stay so when their whole numbers are held as floats.
-        if fitted.sums_are_exact() {
-            inner.target.tolerance = f64::INFINITY;
+    // Weighted colours are divided by alpha as it is stored, so an alpha that may saturate needs a kernel of its own type.
+    let may_widen = !(is_native && fitted.weighted && !own.is_float() && !fitted.window.weights.is_blur());
+    let mut types = vec![own; usize::from(is_native)];
+    types.extend((may_widen && fitted.sum_type(TAP_SEGMENT) == DType::F32).then_some(DType::F32));
+    types.extend(may_widen.then_some(DType::F64));
+    types.dedup();
+
+    let families = |job: &ImageJob| {
+        let mut candidates = fma::vector::candidates(job);
+        candidates.extend(fma::regtile::separable(job));
+        candidates.extend(fma::column::separable(job));
+        candidates.extend(fma::column::two_pass(job));
+        if let Some(general) = job.as_general() {
+            candidates.extend(fma::regtile::general(&general));
+            candidates.push(fma::column::general(&general));
         }
-        Some(direct::offer(&inner, setting))
+        candidates
+    };
+    // Sums of whole numbers that are exact in `f32` stay exact when the samples are stored as floats.
+    let mut exact = job.clone();
+    if fitted.sums_are_exact() {
+        let mut fitted = fitted.clone();
+        fitted.target.tolerance = f64::INFINITY;
+        exact = ImageJob::new(fitted, job.context);
+    }
+    let is_planar = fitted.shape.channels > MOST_CHANNELS;
+    let in_type = |dtype: DType| reformat::around(&exact, WorkingFormat::of(dtype, is_planar), families);
+    types.into_iter().flat_map(in_type).collect()
+}
+
+/// The tensor-core kernels for blurs of `u8`.
+fn by_block_mma(job: &ImageJob) -> Vec<Candidate> {
+    let (fitted, channels) = (job.filter(), job.filter().shape.channels);
+    let is_planar = channels > MOST_CHANNELS;
+    let suits = job.context.has_tensor_cores
+        && !(is_planar && job.filters.len() > 1)
+        && job.filters.iter().all(|own| own.is_blur_of_bytes() && own.weighted == fitted.weighted);
+    if !suits {
+        return Vec::new();
+    }
+    // These kernels load a pixel of four channels as one aligned word.
+    let copies_source = channels == 4 && job.context.alignment.src < 4;
+    let format =
+        WorkingFormat { always_copies: [copies_source, false], ..WorkingFormat::of(DType::U8, is_planar) };
+    reformat::around(job, format, |job| {
+        let mut candidates = mma::separable_block::candidates(job);
+        candidates.extend((job.filters.len() == 1).then(|| mma::two_pass::candidate(job)));
+        candidates
     })
 }
 
-/// A copy can give these the alignment that they need, or a type whose products are exact enough.
-fn by_ribbons(filters: &[Fitted], setting: &Setting) -> Option<Offer> {
-    let (own, result) = (filters[0].shape.sample, filters[0].target.dtype);
-    let wider: &[DType] = match own {
-        DType::U8 => &[DType::U16, DType::F16],
-        DType::U16 | DType::I16 => &[DType::F32],
+/// `separable_mma_warp` gives any type but `f64`. A copy before it can align the rows, or widen the samples to a type
+/// whose products are exact enough. A copy after it lets it store whole vectors, where the destination's rows would not.
+fn by_warp_mma(job: &ImageJob) -> Vec<Candidate> {
+    let (shape, result) = (job.filter().shape, job.filter().target.dtype);
+    let samples: &[DType] = match shape.sample {
+        _ if !job.context.has_tensor_cores || result == DType::F64 => &[],
+        _ if !job.filters.iter().all(|fitted| fitted.is_separable() && !fitted.weighted) => &[],
+        DType::U8 => &[DType::U8, DType::U16, DType::F16],
+        DType::U16 => &[DType::U16, DType::F32],
+        DType::I16 => &[DType::I16, DType::F32],
+        DType::F16 => &[DType::F16],
+        DType::F32 => &[DType::F32],
         _ => &[],
     };
-    let is_ragged = setting.unit(filters[0].shape.row_len() * result.size()) < 4 * result.size();
-    let offer = |sample: DType, copies_result: bool| {
-        let form =
-            Form { sample, result, is_planar: false, are_copied: [setting.alignment.src < 4, copies_result] };
-        recast::around(filters, form, setting, ribbon::offer)
-    };
-    let either_way =
-        |&sample: &DType| cheapest([offer(sample, false), is_ragged.then(|| offer(sample, true)).flatten()]);
-    [own].iter().chain(wider).find_map(either_way)
+    let is_ragged = job.context.store_width(shape.row_len() * result.size()) < 4 * result.size();
+    let mut candidates = Vec::new();
+    for &sample in samples {
+        for copies_result in [false].into_iter().chain(is_ragged.then_some(true)) {
+            let always_copies = [job.context.alignment.src < 4, copies_result];
+            let format = WorkingFormat { sample, result, is_planar: false, always_copies };
+            candidates.extend(reformat::around(job, format, mma::separable_warp::candidates));
+        }
+    }
+    candidates
 }
 
-/// This takes grey floats.
-fn by_fft(fitted: &Fitted, setting: &Setting) -> Option<Offer> {
-    let dtype = fft::sum_type(fitted)?;
-    let form = Form::of(dtype, fitted.shape.channels > 1);
-    recast::around(slice::from_ref(fitted), form, setting, |inner, setting| fft::offer(&inner[0], setting))
+/// The FFT takes grey floats.
+fn by_fft(job: &ImageJob) -> Vec<Candidate> {
+    let Some(dtype) = fft::sum_type(job.filter()) else { return Vec::new() };
+    let format = WorkingFormat::of(dtype, job.filter().shape.channels > 1);
+    reformat::around(job, format, |job| fft::candidate(job).into_iter().collect())
 }

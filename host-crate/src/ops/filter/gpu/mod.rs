@@ -1,26 +1,31 @@
-//! Filters on a GPU.
+//! The GPU planner for linear filters. docs/internals/linear-filters.md describes the kernel families.
 //!
-//! Each way to run a filter is a `method`, which says whether it keeps the bound and what it would cost. `choose` takes the
-//! cheapest, and `plan` is what the executor calls. Some methods launch kernels, and others build on those:
+//! ```text
+//! plan ──> choose ──> fma/*, mma/*, fft      each kernel family lists its candidates for the job
+//!  │         │        reformat               wraps a candidate in copies to another type or layout
+//!  │         │        per_image, volume      compose the cheapest candidates of smaller jobs
+//!  │         └──────> cost, cards            estimate each candidate's time
+//!  └─> builds the cheapest candidate that keeps the error bound, or the one that `inspect` forces
+//! ```
 //!
-//! | Launch kernels | Build on them |
-//! |---|---|
-//! | `direct`, `ribbon`, `general`, `fft`, `planes` | `recast`, `each`, `volume` |
+//! A `candidate` is only an estimate and a recipe. Building it rounds and lays out the weights, and yields a `method`,
+//! which enqueues the launches for any `part` of the job.
 
+mod arguments;
+mod candidate;
 mod cards;
 mod choose;
 mod cost;
-mod direct;
-mod each;
 mod fft;
-mod general;
-mod halves;
+mod fma;
+mod job;
+mod launch;
 mod method;
+mod mma;
 mod part;
+mod per_image;
 mod plan;
-mod planes;
-mod recast;
-mod ribbon;
+mod reformat;
 mod volume;
 mod waves;
 

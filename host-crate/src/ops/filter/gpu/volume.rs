@@ -1,91 +1,103 @@
-//! A filter of volumes in two steps: each slice, and then across them. A part's rows are slices.
+//! A filter of volumes in two steps, with floats between them. The first filters each slice as an image. The second is a
+//! vertical filter of the image whose rows are whole slices. A part's rows are slices.
 
 use super::{
-    method::{INTERMEDIATE_BYTES, Method, Offer, Setting, Step, band_within},
-    part::{Images, Part, Reach},
+    candidate::{Candidate, build_cheapest},
+    job::{ImageJob, LaunchContext},
+    method::{BuiltMethod, FilterMethod, INTERMEDIATE_BYTES, NestedMethod, band_within},
+    part::{DeviceImages, FilterPart, VerticalHalo},
 };
 use crate::{
     error::Result,
     exec::BandSize,
     ops::{
-        filter::{fit::Fitted, volume::Volume},
+        filter::{fit::FittedFilter, volume::VolumeFilter},
         image::ImageShape,
     },
     runtime::Launcher,
 };
 use std::slice;
 
-struct InTwo {
-    slices: Step,
-    stack: Step,
+struct SlicesThenDepth {
+    slices: NestedMethod,
+    stack: NestedMethod,
     /// Of a slice of the source, and of one between the steps.
     source: ImageShape,
     between: ImageShape,
-    reach: Reach,
-    /// The slices that there may be between the steps.
+    halo: VerticalHalo,
+    /// The most slices that the intermediate volume may have.
     most_slices: usize,
 }
 
-/// `choose` finds each step's method.
-pub fn offer(volume: &Volume, setting: &Setting, choose: fn(&Fitted, &Setting) -> Offer) -> Offer {
+/// `candidates` lists those of each of the two steps, and each step takes its cheapest.
+pub fn candidate(
+    volume: &VolumeFilter,
+    context: &LaunchContext,
+    candidates: fn(&ImageJob) -> Vec<Candidate>,
+) -> Candidate {
     let source = volume.slices.shape;
     let between = ImageShape { sample: volume.slices.target.dtype, ..source };
     let slice_bytes = between.row_bytes() * between.height;
-    let slices = choose(
-        &volume.slices,
-        &setting.aligned(setting.alignment.src | source.row_bytes(), between.row_bytes()),
-    );
-    let stack = choose(&volume.stack, &setting.aligned(slice_bytes, setting.alignment.dst));
+    let plan =
+        |fitted: &FittedFilter, context| build_cheapest(candidates(&ImageJob::new(fitted.clone(), context)));
+    let of_slices = LaunchContext {
+        images: context.images * volume.stack.shape.height,
+        ..context.aligned(context.alignment.src | source.row_bytes(), between.row_bytes())
+    };
+    let (first_launches, slices) = plan(&volume.slices, of_slices);
+    let (second_launches, stack) = plan(&volume.stack, context.aligned(slice_bytes, context.alignment.dst));
 
-    let (cost, mut constants) = (slices.cost + stack.cost, Vec::new());
-    let method = InTwo {
-        slices: slices.into_step(&mut constants),
-        stack: stack.into_step(&mut constants),
+    let mut constants: Vec<u8> = Vec::new();
+    let method = SlicesThenDepth {
+        slices: slices.nest(&mut constants),
+        stack: stack.nest(&mut constants),
         source,
         between,
-        reach: Reach::of(slice::from_ref(&volume.stack)),
-        // A band filters its neighbours' slices again, and those are much larger than rows.
-        most_slices: (4 * INTERMEDIATE_BYTES).min(setting.memory / 16) / slice_bytes,
+        halo: VerticalHalo::of(slice::from_ref(&volume.stack)),
+        // Each band filters its halo of slices again, and slices are much larger than rows, so bands get more memory than usual.
+        most_slices: (4 * INTERMEDIATE_BYTES).min(context.memory / 16) / slice_bytes,
     };
-    Offer::new(method, constants, cost)
+    Candidate::new([first_launches, second_launches].concat(), move || {
+        Some(BuiltMethod::new(method, constants))
+    })
 }
 
-impl InTwo {
+impl SlicesThenDepth {
     fn slice_bytes(&self) -> usize {
         self.between.row_bytes() * self.between.height
     }
 }
 
-impl Method for InTwo {
+impl FilterMethod for SlicesThenDepth {
     fn largest_launch(&self, rows: usize) -> BandSize {
-        band_within(self.most_slices, (2 * self.reach.radius).max(1), rows)
+        band_within(self.most_slices, (2 * self.halo.radius).max(1), rows)
     }
 
     fn temporary_bytes(&self, size: BandSize) -> usize {
-        let slices = size.images * (size.rows + 2 * self.reach.radius);
+        let slices = size.images * (size.rows + 2 * self.halo.radius);
         let first = self.slices.temporary_bytes(BandSize { images: slices, rows: self.source.height });
         slices * self.slice_bytes() + first.max(self.stack.temporary_bytes(size))
     }
 
-    unsafe fn launch(&self, gpu: Launcher, constants: u64, part: &Part) -> Result<()> {
-        let excerpt = self.reach.excerpt(part);
+    unsafe fn launch(&self, gpu: Launcher, constants: u64, part: &FilterPart) -> Result<()> {
+        let excerpt = self.halo.excerpt(part);
         let (depth, volumes) = (excerpt.height(), part.images.len());
-        let room = gpu.temporary(volumes * depth * self.slice_bytes())?;
-        let between = Images::stacked(room.address(), self.slice_bytes(), depth);
+        let buffer = gpu.temporary(volumes * depth * self.slice_bytes())?;
+        let between = DeviceImages::stacked(buffer.address(), self.slice_bytes(), depth);
 
-        let filter_slices = |src: Images, dst: Images, count: usize| {
-            let as_batch = |slices: Images, shape: ImageShape| Images {
+        let filter_slices = |src: DeviceImages, dst: DeviceImages, count: usize| {
+            let as_batch = |slices: DeviceImages, shape: ImageShape| DeviceImages {
                 address: slices.address,
                 row_stride: shape.row_bytes(),
                 image_stride: slices.row_stride,
             };
-            let batch = Part::whole(
+            let batch = FilterPart::whole(
                 as_batch(src, self.source),
                 as_batch(dst, self.between),
                 self.source.height,
                 0..count,
             );
-            // SAFETY: the caller vouches for the source, and the room has the excerpt of each volume.
+            // SAFETY: the caller vouches for the source, and the buffer holds the excerpt of each volume.
             unsafe { self.slices.run(gpu, constants, &batch) }
         };
         if part.rows == part.height && part.src.image_stride == depth * part.src.row_stride {
@@ -102,7 +114,7 @@ impl Method for InTwo {
             self.stack.run(
                 gpu,
                 constants,
-                &Part { src: between, height: depth, top: excerpt.top, ..part.clone() },
+                &FilterPart { src: between, height: depth, top: excerpt.top, ..part.clone() },
             )
         }
     }

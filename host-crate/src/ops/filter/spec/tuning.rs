@@ -1,112 +1,101 @@
-//! The tile shapes of the filter kernels, as plain data. They are compiled into the kernels, so they hold for
-//! every card; what the planner may choose card by card is in `gpu::cards`.
+//! The tile shapes of the filter kernels. They are compiled into the kernels, so they hold for every card. What the planner
+//! chooses card by card is in `gpu/cards.rs`.
 //!
-//! The figures behind them are from an H100 80GB HBM3, on 3840x2160 images.
+//! *Resident* is the number of thread blocks on a multiprocessor that a kernel is compiled for (`minnctapersm`), which caps its
+//! registers. In the MMA kernels a *block* is 16 inputs of a window, and a *tile* is 16x16 outputs. The times are from an H100
+//! 80GB HBM3, on 3840x2160 images.
 
 use crate::spec::number::DType;
 
-/// Outputs that a thread of a multiply-add filter holds at once, and the rows of its tile.
+/// The adjacent outputs that a thread of a column kernel sums at once, and the rows that a thread block of an FMA kernel writes.
 pub const RUN: usize = 16;
-/// Taps that such a thread takes between loads. Lists of weights are padded to a multiple.
+/// The taps in one unrolled turn of an FMA kernel's inner loop. Lists of weights are padded to a multiple.
 pub const TAP_GROUP: usize = 8;
 /// Taps after which the kernels for long filters start a fresh sum, to limit rounding.
 pub const TAP_SEGMENT: usize = 64;
-/// Threads in a block of the kernels that filter columns alone.
+/// The block size of `general_fma_column` and `two_pass_fma_vertical`.
 pub const COLUMN_THREADS: usize = 128;
-/// The most threads in a block of the kernel that filters rows alone.
-pub const ACROSS_THREADS: usize = 128;
+/// The largest block size of `two_pass_fma_horizontal`.
+pub const HORIZONTAL_THREADS: usize = 128;
 
-/// How many blocks of those two kernels share a multiprocessor, when a sum takes `bytes` bytes.
-pub const fn long_resident(bytes: usize) -> usize {
-    if bytes == 4 { 4 } else { 2 }
-}
-
-/// The most threads in a block of a tile kernel whose sums take `bytes` bytes: what 48 KiB can hold.
+/// The largest block size of `separable_fma_column`, for sums of `bytes` bytes: what 48 KiB of shared memory can hold.
 pub const fn tile_threads(bytes: usize) -> usize {
     2048 / bytes
 }
 
-/// The most threads in a block of a panel kernel, and how many such blocks share a multiprocessor.
-pub const PANEL_THREADS: usize = 384;
-pub const PANEL_RESIDENT: usize = 2;
-/// Rows that one of its threads sums down a column. The kernel needs at least `PANEL_ROWS - 1` vertical taps.
-pub const PANEL_ROWS: usize = RUN / 2;
-/// Adjacent pixels that one of its threads sums along a row. The kernel needs at least as many horizontal taps.
-pub const PANEL_RUN: usize = 9;
+/// The largest block size of `separable_fma_regtile`.
+pub const REGTILE_THREADS: usize = 384;
+/// The rows of a thread's register tile. The `regtile` kernels need at least `REGTILE_ROWS - 1` vertical taps.
+pub const REGTILE_ROWS: usize = RUN / 2;
+/// The adjacent pixels that a thread sums in the horizontal pass. The kernel needs at least as many horizontal taps.
+pub const REGTILE_PIXELS: usize = 9;
 
-/// Threads in a block of the panel kernel for general filters, and how many such blocks share a multiprocessor.
-/// Its threads hold totals too, and so need more registers.
-pub const GRID_THREADS: usize = 128;
-pub const GRID_RESIDENT: usize = 4;
+/// The block size of `general_fma_regtile`.
+pub const GENERAL_REGTILE_THREADS: usize = 128;
 
-/// In the small and the panel kernels an integer sample enters as the subnormal `level * 2^-149`. Multiplying by
-/// these, in two steps, brings the result back to levels.
+/// In the `vector`, `regtile` and `volume` kernels an integer sample enters as the subnormal `level * 2^-149`. Multiplying by
+/// both of these brings the result back to levels. Their product, 2^149, would overflow `f32`.
 pub const LEVEL_SCALES: [f32; 2] = [(1_u128 << 100) as f32, (1_u64 << 49) as f32];
 
-/// The columns of samples in the panel of a block of `threads`.
-pub const fn panel_columns(threads: usize) -> usize {
+/// The columns of samples, halo included, in the tile of a `regtile` kernel with so many `threads`.
+pub const fn regtile_columns(threads: usize) -> usize {
     2 * threads
 }
 
-/// The panel, and what the last run reads past its end and discards.
-pub const fn panel_bytes(threads: usize) -> usize {
-    4 * RUN * panel_columns(threads) + 16 * 4 * PANEL_RUN
-}
+/// The rows of output that a thread of a `vector` kernel holds. A thread block's warps lie one above the other.
+pub const VECTOR_ROWS: usize = 4;
+pub const VECTOR_THREADS: usize = 32 * RUN / VECTOR_ROWS;
 
-/// Rows of output that a thread of a small kernel holds. A block's warps lie one above the other.
-pub const SMALL_ROWS: usize = 4;
-pub const SMALL_THREADS: usize = 32 * RUN / SMALL_ROWS;
-
-/// The shape of a small kernel, which applies 3x3 or 5x5 weights in registers.
+/// The shape of a `vector` kernel.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Small {
+pub struct VectorShape {
     /// Bytes of a row that a thread owns.
     pub vector: usize,
-    /// Bytes that it reads on either side of them.
+    /// The bytes of halo that it loads on each side.
     pub halo: usize,
     pub resident: usize,
 }
 
 /// For samples of `bytes` bytes.
-pub const fn small(bytes: usize, channels: usize, taps: usize) -> Small {
+pub const fn vector_shape(bytes: usize, channels: usize, taps: usize) -> VectorShape {
     let reach = taps / 2 * channels * bytes;
-    Small {
+    VectorShape {
         vector: if bytes == 1 && taps == 5 { 8 } else { 16 },
         halo: if reach <= 4 { 4 } else { reach.next_power_of_two() },
         resident: if taps == 3 { 5 } else { 4 },
     }
 }
 
-impl Small {
-    /// Where the vectors whose windows lie within a row of `bytes` bytes start and end.
+impl VectorShape {
+    /// The byte range, in a row of `bytes` bytes, of the vectors whose halos lie within the row.
     pub const fn inside(&self, bytes: usize) -> (usize, usize) {
         let first = self.halo.next_multiple_of(self.vector);
         let end = bytes.saturating_sub(self.halo) / self.vector * self.vector;
         (first, if end > first { end } else { first })
     }
 
-    /// Blocks enough for the other samples, of `bytes` bytes each, of [`RUN`] rows.
+    /// The thread blocks that the other samples of [`RUN`] rows need, at one thread for each sample of `bytes` bytes.
     pub const fn edge_blocks(&self, bytes: usize) -> usize {
-        ((self.inside(0).0 + self.halo + self.vector - bytes) / bytes).div_ceil(SMALL_THREADS / RUN)
+        ((self.inside(0).0 + self.halo + self.vector - bytes) / bytes).div_ceil(VECTOR_THREADS / RUN)
     }
 }
 
-/// The shape of a strip kernel, which filters `u8` images on the tensor cores in one pass.
+/// The shape of a `separable_mma_block` kernel.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Strip {
+pub struct BlockMmaShape {
     /// 16-pixel tiles that a warp holds side by side.
     pub tiles: usize,
     pub warps: usize,
-    /// Groups of 16 rows in shared memory, all but one of them on their way.
+    /// The depth of the `cp.async` pipeline, in buffers of 16 rows.
     pub stages: usize,
-    /// Blocks that share a multiprocessor.
+    /// Thread blocks on a multiprocessor.
     pub resident: usize,
-    /// Whether each pass reads its weights again at every step, to save registers.
+    /// Whether each pass reloads its weights in every step, to lower register pressure.
     pub rereads: bool,
 }
 
 /// For a window of `window` blocks of 16 inputs, which serves a radius of `8 * (window - 1)`.
-pub const fn strip(channels: usize, window: usize) -> Strip {
+pub const fn block_mma_shape(channels: usize, window: usize) -> BlockMmaShape {
     let (tiles, warps, stages, resident) = match (channels, window) {
         // Grey, 13 taps: as fast as with 8 tiles.
         (1, ..=3) => (4, 4, 4, 3),
@@ -124,104 +113,58 @@ pub const fn strip(channels: usize, window: usize) -> Strip {
         _ => (1, 4, 4, 2),
     };
     let rereads = matches!((channels, window), (1 | 2, 7..) | (3, 6) | (4, 9..));
-    Strip { tiles, warps, stages, resident, rereads }
+    BlockMmaShape { tiles, warps, stages, resident, rereads }
 }
 
-/// The shape for the shortest window of plain RGBA, where rows start at multiples of 16. It takes fewer instructions, which on
-/// an H200 gives 21.4 us against 24.9.
-pub const ALIGNED_STRIP: Strip = Strip { tiles: 2, warps: 4, stages: 3, resident: 3, rereads: false };
+/// The shape for the shortest window of RGBA without weighted alpha, on rows aligned to 16 bytes. It issues fewer instructions,
+/// which on an H200 gives 21.4 us against 24.9.
+pub const ALIGNED_BLOCK_MMA: BlockMmaShape =
+    BlockMmaShape { tiles: 2, warps: 4, stages: 3, resident: 3, rereads: false };
 
-/// The widest window of a strip kernel that can take a filter for each image.
-pub const EACH_WINDOW: usize = 4;
+/// The widest window with which `separable_mma_block` can take a filter for each image.
+pub const PER_IMAGE_WINDOW: usize = 4;
 
-/// Bytes between the rows of a `u8` tile of `pixels` in shared memory. Sixteen more than the pixels
-/// need take the slack of an unaligned row; the rest puts the rows that a warp reads together in different banks.
+/// The stride in bytes between the rows of a `u8` tile of `pixels` in shared memory. 16 spare bytes take the shift of an
+/// unaligned row, and the rest of the padding avoids bank conflicts.
 pub const fn pitch(channels: usize, pixels: usize) -> usize {
     let bytes = channels * pixels + 16;
     if channels == 4 { (bytes + 64).next_multiple_of(128) - 64 } else { bytes | 16 }
 }
 
-/// Pixels staged on either side for a window of `window` blocks: its reach, in whole blocks.
+/// The pixels of halo that are staged on each side for a window of `window` blocks, rounded up to whole blocks.
 pub const fn margin(window: usize) -> usize {
     window / 2 * 16
 }
 
-impl Strip {
-    pub const fn pixels(&self) -> usize {
-        16 * self.tiles * self.warps
-    }
-
-    /// The stages and two tiles of output.
-    pub const fn shared_bytes(&self, channels: usize, window: usize) -> usize {
-        16 * (self.stages * pitch(channels, self.pixels() + 2 * margin(window))
-            + 2 * pitch(channels, self.pixels()))
-    }
-}
-
-/// Warps in a block of the two tensor-core kernels for wider filters.
-pub const WIDE_WARPS: usize = 4;
+/// The warps in a thread block of `two_pass_mma`.
+pub const TWO_PASS_WARPS: usize = 4;
 /// 16-pixel tiles of output along the filtered axis that each of those warps holds.
-pub const WIDE_TILES: usize = 4;
-/// Blocks of the window that the horizontal one stages at a time.
-pub const WIDE_CHUNK: usize = 16;
+pub const TWO_PASS_TILES: usize = 4;
 
-/// Blocks of the horizontal one that share a multiprocessor: as many as leave it the registers not to spill.
-pub const fn wide_resident(channels: usize) -> usize {
-    // At radius 64, RGB takes 86 us with three against 96 with two, and grey 34 us with four against 37.
-    match channels {
-        1 | 2 => 4,
-        3 => 3,
-        _ => 2,
-    }
-}
-
-/// 16-pixel tiles side by side in a warp of the vertical one.
-pub const fn wide_columns(channels: usize) -> usize {
+/// The tiles side by side in a warp of `two_pass_mma_vertical`.
+pub const fn two_pass_columns(channels: usize) -> usize {
     4 / channels
 }
 
-/// Blocks of 16 inputs that 16 adjacent outputs read, when `before` inputs precede the first and `after` follow the last.
+/// The blocks in the window of 16 adjacent outputs, with a halo of `before` inputs on one side and `after` on the other.
 pub const fn window(before: usize, after: usize) -> usize {
     (before + 16 + after).div_ceil(16)
 }
 
-/// Scales of the horizontal and the vertical `f16` weights. Samples enter as the subnormals
-/// `level * 2^-24`, so the two bring the result back to levels.
-pub const WEIGHT_SCALES: [f64; 2] = [32768.0, 512.0];
+/// The warps in a thread block of `separable_mma_warp`.
+pub const WARP_MMA_WARPS: usize = 4;
 
-/// The width in pixels of the tile for `taps` horizontal taps and sums of `bytes` bytes, or `None`
-/// where so much of any tile would be overlap that two launches are faster.
-pub const fn tile_pixels(channels: usize, bytes: usize, taps: usize) -> Option<usize> {
-    let widest = tile_threads(bytes) / channels.next_power_of_two();
-    if widest >= 256 && 8 * (taps - 1) <= widest {
-        // Grey f32, 7 taps: 29.1 us at 256 pixels, against 30.8 at 512.
-        Some(widest / 2)
-    } else if 2 * (taps - 1) <= widest {
-        Some(widest)
-    } else {
-        None
-    }
-}
-
-/// The pixels of output in a row of a tile of `pixels`: a multiple of 8, so that stores fill whole sectors.
-pub const fn tile_span(pixels: usize, taps: usize) -> usize {
-    (pixels + 1 - taps) / 8 * 8
-}
-
-/// Warps in a block of a ribbon kernel. Each works alone.
-pub const RIBBON_WARPS: usize = 4;
-
-/// The shape of a ribbon kernel.
+/// The shape of a `separable_mma_warp` kernel.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Ribbon {
+pub struct WarpMmaShape {
     /// Tiles of 16 samples that a warp holds side by side.
     pub tiles: usize,
-    /// Blocks that share a multiprocessor.
+    /// Thread blocks on a multiprocessor.
     pub resident: usize,
 }
 
 /// For a vertical window of `window` blocks.
-pub const fn ribbon(sample: DType, window: usize) -> Ribbon {
+pub const fn warp_mma_shape(sample: DType, window: usize) -> WarpMmaShape {
     let (tiles, resident) = match (sample, window) {
         // Six tiles span 32 RGB pixels. 4,096 such images, 9 taps: 18.4 us, against 19.9 with 4 resident.
         (DType::U8, 2) => (6, 3),
@@ -233,22 +176,22 @@ pub const fn ribbon(sample: DType, window: usize) -> Ribbon {
         // Four tiles would spill. A window of 7 and two tiles is no faster than two launches.
         _ => (3, 2),
     };
-    Ribbon { tiles, resident }
+    WarpMmaShape { tiles, resident }
 }
 
-/// Whether one of `f32` can leave out the horizontal pass. That for a window of 4 has no registers to spare for it.
-pub const fn ribbon_skips_rows(window: usize) -> bool {
+/// Whether the `f32` kernel with this window can skip the horizontal pass. With a window of 4 it has no registers to spare.
+pub const fn can_skip_horizontal(window: usize) -> bool {
     window != 1 && window != 4
 }
 
-/// The stages of one of its warps. With the shortest window, one stage would leave memory too little time: 256 slices of
-/// 512x512 take 203 us, against 208.
-pub const fn ribbon_stages(window: usize) -> usize {
+/// The stages of each warp of `separable_mma_warp`. With the shortest window, a step is too quick to hide the latency of one
+/// stage's copies: 256 slices of 512x512 take 203 us with two, against 208.
+pub const fn warp_mma_stages(window: usize) -> usize {
     if window == 2 { 2 } else { 1 }
 }
 
-/// The entries of a table of weights for a window of `blocks` blocks. Entry `16 + i` is for an input that lies `i` places
-/// further into the window than the output does into its tile.
+/// The entries in a table of weights for a window of `blocks` blocks. Entry `16 + input - output` is the weight between an input,
+/// counted from the start of the window, and an output, counted from the start of its tile.
 pub const fn table_entries(blocks: usize) -> usize {
     16 * blocks + 16
 }
@@ -262,30 +205,24 @@ pub const fn entry_bytes(sample: DType) -> usize {
     }
 }
 
-/// The samples of a row, and the rows, that a block of a general kernel writes. It has a thread for each column.
+/// The samples of a row, and the rows, that a thread block of `general_mma` writes. It has a thread for each column.
 pub const GENERAL_COLUMNS: usize = 128;
 pub const GENERAL_ROWS: usize = 64;
 
-/// The cells, of eight bytes, from one group of four rows to the next in its tile. Two more than the `words` of a row
-/// need put the cells that a warp reads together in different banks.
+/// The stride, in cells of 8 bytes, between groups of four rows in its tile. Two cells of padding avoid bank conflicts.
 pub const fn general_pitch(words: usize) -> usize {
     4 * words + 2
 }
 
-/// The width and height of the tile of a planes kernel, and its threads.
-pub const PLANES_TILE: [usize; 2] = [64, 32];
-pub const PLANES_THREADS: usize = 256;
-pub const PLANES_RESIDENT: usize = 2;
+/// The width and height of a tile of `volume_fma`.
+pub const VOLUME_TILE: [usize; 2] = [64, 32];
+pub const VOLUME_THREADS: usize = 256;
+pub const VOLUME_RESIDENT: usize = 2;
 
-/// The side of an FFT's tile, and the lines of it that a block transforms, with 32 threads each.
+/// The side of an FFT's tile, and the rows or columns that a thread block transforms, with 32 threads for each.
 pub const FFT_SIDE: usize = 1024;
 pub const FFT_LINES: usize = 4;
 
-/// How many such blocks share a multiprocessor, when a number takes `bytes` bytes.
-pub const fn fft_resident(bytes: usize) -> usize {
-    if bytes == 4 { 4 } else { 2 }
-}
-
-/// A block of the recast kernel takes this many samples of this many rows.
-pub const RECAST_THREADS: usize = 128;
-pub const RECAST_ROWS: usize = 16;
+/// A thread block of `reformat` copies this many samples of this many rows.
+pub const REFORMAT_THREADS: usize = 128;
+pub const REFORMAT_ROWS: usize = 16;

@@ -12,12 +12,14 @@ pub fn reads<A: Real>(weight: A) -> bool {
 }
 
 /// The `weight` in the type of the sums. It reads its sample if it did before.
+#[cfg(host)]
 pub fn rounded<A: Real>(weight: f64) -> A {
     let rounded = A::from_f64(weight);
     if reads(weight) && !reads(rounded) { A::from_f64(-0.0) } else { rounded }
 }
 
 /// The weight of two taps in series, which reads its sample only if both do.
+#[cfg(host)]
 pub fn product(a: f64, b: f64) -> f64 {
     match a * b {
         _ if !reads(a) || !reads(b) => 0.0,
@@ -27,6 +29,7 @@ pub fn product(a: f64, b: f64) -> f64 {
 }
 
 /// The weight of two taps that read the same sample, which it reads if either does.
+#[cfg(host)]
 pub fn sum(a: f64, b: f64) -> f64 {
     if a + b == 0.0 && (reads(a) || reads(b)) { -0.0 } else { a + b }
 }

@@ -1,16 +1,17 @@
-//! Large general filters of grey floats, by FFT on overlapping tiles.
+//! Large general filters of grey floats, by overlap-save FFT convolution.
 //!
-//! A tile has [`FFT_SIDE`] inputs a side, and gives the outputs whose windows lie within it. The weights are real, so two
-//! tiles go through at once, as the real and the imaginary part. There are three launches:
+//! A tile has [`FFT_SIDE`] inputs a side, and gives the outputs whose windows lie within it. The weights are real, so two tiles
+//! are transformed at once, as the real and the imaginary part of one complex tile. There are three launches:
 //!
 //! ```text
-//! image --rows--> spectra --columns: transform, multiply by the filter's, transform back--> spectra --back--> image
+//! image --forward_rows--> spectra --multiply_columns: FFT, times the filter's spectrum, inverse FFT--> spectra --inverse_rows--> image
 //! ```
 //!
-//! A spectrum lies in strips of [`FFT_LINES`] columns, so that a block reads adjacent bytes in either direction.
+//! A spectrum is stored in strips of [`FFT_LINES`] columns, so that accesses by rows and by columns are both coalesced.
 //!
-//! Every input reaches every output of its tile, if only by rounding. A sample that is not finite, or so large that it
-//! likely stands for missing data, is therefore taken as 0 and marked, and a dense kernel redoes the outputs around it.
+//! Every input reaches every output of its tile, if only through rounding. An *outlier* is a sample that is not finite, or so
+//! large that it likely stands for missing data. It is replaced by 0 and marked, and `general_fma_column` then recomputes the
+//! outputs around it.
 
 mod transform;
 
@@ -23,28 +24,33 @@ use super::{
     },
 };
 use crate::simt::{self, Global, shared};
-use transform::{CELLS, Complex, Numbers, Seat, product, swapped, transform};
+use transform::{CELLS, Complex, FftRegisters, FftThread, product, swapped, transform};
 
 const THREADS: usize = 32 * FFT_LINES;
 const SIDE: i32 = FFT_SIDE as i32;
-/// Samples of this size and more are left out.
+/// The magnitude from which a sample is an outlier.
 const HUGE: f64 = 1e15;
 
+/// The thread blocks on a multiprocessor, when a real number takes `bytes` bytes.
+pub const fn resident(bytes: usize) -> usize {
+    if bytes == 4 { 4 } else { 2 }
+}
+
 /// Two tiles that lie side by side. The grid's x is the pair, its y a group of lines, and its z the image.
-struct Pair<A> {
+struct TilePair<A> {
     spectrum: Global<Complex<A>>,
-    /// The first output of each, and how many there are in a row of a whole tile.
+    /// The first output column of each tile, and the outputs in a row of a whole tile.
     lefts: [i32; 2],
     width: i32,
     top: i32,
-    /// The rows of output, and those that they read.
+    /// The rows of output, and the rows of input that they read.
     height: i32,
     inputs: i32,
     /// The first of the block's lines.
     line: i32,
 }
 
-impl<A: Float> Pair<A> {
+impl<A: Float> TilePair<A> {
     #[inline(always)]
     fn new(spectra: Global<u8>, args: &FftArgs) -> Self {
         let [pair, lines, image] = simt::block_index();
@@ -63,11 +69,11 @@ impl<A: Float> Pair<A> {
         }
     }
 
-    /// Where number `i` of a thread's part of a row lies.
+    /// The address in the spectrum of element `32 * i + thread.index` of this thread's row.
     #[inline(always)]
-    fn in_row(&self, seat: Seat, i: usize) -> Global<Complex<A>> {
-        let (strip, column) = (seat.index as usize / FFT_LINES, seat.index as usize % FFT_LINES);
-        let first = (strip * FFT_SIDE + (self.line + seat.line) as usize) * FFT_LINES + column;
+    fn in_row(&self, thread: FftThread, i: usize) -> Global<Complex<A>> {
+        let (strip, column) = (thread.index as usize / FFT_LINES, thread.index as usize % FFT_LINES);
+        let first = (strip * FFT_SIDE + (self.line + thread.line) as usize) * FFT_LINES + column;
         self.spectrum.at(first).at(32 * i * FFT_SIDE)
     }
 }
@@ -78,22 +84,22 @@ impl<A: Float> Pair<A> {
 ///
 /// `spectra` has one for each pair, and the marks, if there are any, cover the input.
 #[inline(always)]
-pub unsafe fn rows<A: Float, const RESIDENT: usize>(
+pub unsafe fn forward_rows<A: Float, const RESIDENT: usize>(
     src: Global<u8>,
     roots: Global<u8>,
     spectra: Global<u8>,
     args: &FftArgs,
 ) {
     simt::launch_bounds::<THREADS, RESIDENT>();
-    let pair = Pair::<A>::new(spectra, args);
+    let pair = TilePair::<A>::new(spectra, args);
     if pair.line >= pair.inputs {
         return;
     }
-    let (before, after) = (Seat::by_warp(), Seat::interleaved());
+    let (before, after) = (FftThread::by_warp(), FftThread::interleaved());
     let row = pair.top + (pair.line + before.line).min(pair.inputs - 1);
     let mut parts = pair.lefts.map(|left| read_row::<A>(src, args, left + before.index, row));
     for part in 0..2 {
-        leave_out_huge(&mut parts[part], args, pair.lefts[part] + before.index, row);
+        mask_outliers(&mut parts[part], args, pair.lefts[part] + before.index, row);
     }
     let numbers = core::array::from_fn(|i| [parts[0][i], parts[1][i]]);
     let numbers = transform(&numbers, [before, after], roots.cast(), shared![f64; CELLS].cast());
@@ -123,13 +129,13 @@ unsafe fn read_row<A: Float>(src: Global<u8>, args: &FftArgs, first: i32, row: i
     })
 }
 
-/// Zeroes and marks those of the `values` from [`read_row`] that an FFT must not get.
+/// Zeroes the outliers among the `values` from [`read_row`], and marks their cells.
 ///
 /// # Safety
 ///
 /// The marks, if there are any, cover the input.
 #[inline(always)]
-unsafe fn leave_out_huge<A: Float>(values: &mut [A; 32], args: &FftArgs, first: i32, row: i32) {
+unsafe fn mask_outliers<A: Float>(values: &mut [A; 32], args: &FftArgs, first: i32, row: i32) {
     let is_moderate = |value: A| value.magnitude() < A::from_f64(HUGE);
     if (0..32).fold(true, |all, i| all & is_moderate(values[i])) || args.marks.address == 0 {
         return;
@@ -148,32 +154,33 @@ unsafe fn leave_out_huge<A: Float>(values: &mut [A; 32], args: &FftArgs, first: 
 ///
 /// # Safety
 ///
-/// [`rows`] has run with the same arguments, and `filter` is a whole spectrum if it is needed.
+/// [`forward_rows`] has run with the same arguments, and `filter` is a whole spectrum if it is needed.
 #[inline(always)]
-pub unsafe fn columns<A: Float, const RESIDENT: usize>(
+pub unsafe fn multiply_columns<A: Float, const RESIDENT: usize>(
     filter: Global<u8>,
     roots: Global<u8>,
     spectra: Global<u8>,
     args: &FftArgs,
 ) {
     simt::launch_bounds::<THREADS, RESIDENT>();
-    let pair = Pair::<A>::new(spectra, args);
-    let seat = Seat::interleaved();
+    let pair = TilePair::<A>::new(spectra, args);
+    let thread = FftThread::interleaved();
     let own = |spectrum: Global<Complex<A>>, i: usize| {
         spectrum.at(pair.line as usize * FFT_SIDE + simt::thread_index() as usize).at(i * THREADS)
     };
-    let has_row = |i: usize, rows: i32| (32 * i as i32) < rows - seat.index;
+    let has_row = |i: usize, rows: i32| (32 * i as i32) < rows - thread.index;
     let cells = shared![f64; CELLS].cast();
-    let numbers: Numbers<A> = core::array::from_fn(|i| {
+    let numbers: FftRegisters<A> = core::array::from_fn(|i| {
         if has_row(i, pair.inputs) { own(pair.spectrum, i).read() } else { [A::ZERO; 2] }
     });
-    let numbers = transform(&numbers, [seat; 2], roots.cast(), cells);
+    let numbers = transform(&numbers, [thread; 2], roots.cast(), cells);
     if args.is_filter != 0 {
         return (0..32).for_each(|i| own(pair.spectrum, i).write(numbers[i]));
     }
-    // A correlation takes the filter's conjugate. Swapping the parts of that product leaves the filter as it is.
+    // A correlation multiplies by the conjugate of the filter's spectrum, and the inverse FFT wants real and imaginary parts
+    // swapped. Both are done at once, since `swap(x * conj(f)) = swap(x) * f`.
     let numbers = core::array::from_fn(|i| product(swapped(numbers[i]), own(filter.cast(), i).read()));
-    let numbers = transform(&numbers, [seat; 2], roots.cast(), cells);
+    let numbers = transform(&numbers, [thread; 2], roots.cast(), cells);
     let rows = (pair.height + FFT_LINES as i32 - 1) & -(FFT_LINES as i32);
     for i in 0..32 {
         if has_row(i, rows) {
@@ -182,24 +189,24 @@ pub unsafe fn columns<A: Float, const RESIDENT: usize>(
     }
 }
 
-/// Transforms the rows back, and stores the outputs. Their parts are still swapped.
+/// Transforms the rows back, and stores the outputs. The spectra still have their real and imaginary parts swapped.
 ///
 /// # Safety
 ///
-/// [`columns`] has run with the same arguments.
+/// [`multiply_columns`] has run with the same arguments.
 #[inline(always)]
-pub unsafe fn back<A: Float, const RESIDENT: usize>(
+pub unsafe fn inverse_rows<A: Float, const RESIDENT: usize>(
     dst: Global<u8>,
     roots: Global<u8>,
     spectra: Global<u8>,
     args: &FftArgs,
 ) {
     simt::launch_bounds::<THREADS, RESIDENT>();
-    let pair = Pair::<A>::new(spectra, args);
+    let pair = TilePair::<A>::new(spectra, args);
     if pair.line >= pair.height {
         return;
     }
-    let (before, after) = (Seat::interleaved(), Seat::by_warp());
+    let (before, after) = (FftThread::interleaved(), FftThread::by_warp());
     let numbers = core::array::from_fn(|i| pair.in_row(before, i).read());
     let numbers = transform(&numbers, [before, after], roots.cast(), shared![f64; CELLS].cast());
     let row = pair.line + after.line;

@@ -1,11 +1,11 @@
-//! The discrete Fourier transform of a line of 1024 complex numbers, by 32 threads.
+//! A 1024-point complex FFT by 32 threads, as a four-step (32x32) Cooley-Tukey transform.
 //!
-//! Thread `j` holds the numbers `j`, `j + 32` and so on, both before and after. As 1024 is 32 by 32, it:
+//! Thread `j` holds the elements `j`, `j + 32` and so on, both before and after. It:
 //!
-//! 1. transforms its 32 numbers in registers;
-//! 2. multiplies result `k` by the root of unity for `j * k`;
-//! 3. gives result `k` to thread `k`, through shared memory;
-//! 4. transforms the 32 that it gets.
+//! 1. does a 32-point FFT in registers;
+//! 2. multiplies result `k` by the twiddle factor for `j * k`;
+//! 3. sends result `k` to thread `k`, by a transpose through shared memory;
+//! 4. does a 32-point FFT of the elements that it receives.
 //!
 //! The inverse transform is the same, with real and imaginary parts swapped before and after.
 
@@ -17,29 +17,29 @@ use crate::{
 /// The real and the imaginary part.
 pub type Complex<A> = [A; 2];
 /// A thread's part of a line.
-pub type Numbers<A> = [Complex<A>; 32];
+pub type FftRegisters<A> = [Complex<A>; 32];
 
-/// Numbers from one line to the next in shared memory. The odd pitch within a line, and these eight more, keep both
-/// kinds of [`Seat`] from meeting in a bank.
+/// The stride between lines in shared memory. The pitch of 33 within a line, and 8 more between lines, avoid bank conflicts
+/// for both mappings of [`FftThread`].
 const LINE: usize = 32 * 33 + 8;
 pub const CELLS: usize = FFT_LINES * LINE;
 
-/// Which of a block's lines a thread works on, and as which of its threads.
+/// A thread's role: which of the thread block's lines it works on, and its index `j` among that line's 32 threads.
 #[derive(Clone, Copy)]
-pub struct Seat {
+pub struct FftThread {
     pub line: i32,
     pub index: i32,
 }
 
-impl Seat {
-    /// A line to each warp, which suits the rows of an image.
+impl FftThread {
+    /// One line for each warp, which coalesces accesses to the rows of an image.
     #[inline(always)]
     pub fn by_warp() -> Self {
         let thread = simt::thread_index();
         Self { line: (thread / 32) as i32, index: (thread % 32) as i32 }
     }
 
-    /// The lines to adjacent threads, which suits the layout of spectra.
+    /// Adjacent threads on different lines, which coalesces accesses to a spectrum.
     #[inline(always)]
     pub fn interleaved() -> Self {
         let thread = simt::thread_index();
@@ -47,7 +47,7 @@ impl Seat {
     }
 }
 
-/// The cosines of multiples of a sixteenth of a half turn.
+/// `cos(i * pi / 16)`.
 const COSINES: [f64; 9] = [
     1.0,
     0.980_785_280_403_230_4,
@@ -60,7 +60,7 @@ const COSINES: [f64; 9] = [
     0.0,
 ];
 
-/// `a` plus and minus `b` turned clockwise by `angle` sixteenths of a half turn.
+/// The radix-2 butterfly `a + w * b` and `a - w * b`, where `w = exp(-i * pi * angle / 16)`.
 #[inline(always)]
 fn butterfly<A: Float>(a: Complex<A>, b: Complex<A>, angle: usize) -> [Complex<A>; 2] {
     match angle {
@@ -78,10 +78,10 @@ fn butterfly<A: Float>(a: Complex<A>, b: Complex<A>, angle: usize) -> [Complex<A
     }
 }
 
-/// The transform of 32 numbers.
+/// A 32-point FFT by decimation in time. The bit reversal only renames registers.
 #[inline(always)]
-fn in_registers<A: Float>(numbers: &Numbers<A>) -> Numbers<A> {
-    let mut line: Numbers<A> = core::array::from_fn(|i| numbers[(i as u8).reverse_bits() as usize >> 3]);
+fn in_registers<A: Float>(numbers: &FftRegisters<A>) -> FftRegisters<A> {
+    let mut line: FftRegisters<A> = core::array::from_fn(|i| numbers[(i as u8).reverse_bits() as usize >> 3]);
     for level in 0..5 {
         let half = 1 << level;
         for n in 0..16 {
@@ -103,18 +103,19 @@ pub fn swapped<A: Float>([real, imaginary]: Complex<A>) -> Complex<A> {
     [imaginary, real]
 }
 
-/// Takes this thread's `numbers` in the seat `before`, and gives those of the seat `after`.
+/// Takes this thread's `numbers` in the role `before`, and returns its results in the role `after`.
 ///
 /// # Safety
 ///
-/// The whole block calls this together. `cells` has [`CELLS`] numbers, and `roots` has that for `j * k` at `32 * k + j`.
+/// The whole thread block calls this together. `cells` has [`CELLS`] real numbers, and `roots[32 * k + j]` is the twiddle
+/// factor for `j * k`.
 #[inline(always)]
 pub unsafe fn transform<A: Float>(
-    numbers: &Numbers<A>,
-    [before, after]: [Seat; 2],
+    numbers: &FftRegisters<A>,
+    [before, after]: [FftThread; 2],
     roots: Global<Complex<A>>,
     cells: Shared<A>,
-) -> Numbers<A> {
+) -> FftRegisters<A> {
     let mut line = in_registers(numbers);
     for k in 1..32 {
         line[k] = product(line[k], roots.at(before.index as usize).at(32 * k).read());

@@ -1,14 +1,23 @@
-//! Where a thread's sample lies in a row, and how its sums are stored.
+//! Finds a thread's sample in a row, and stores its sums.
 
 use super::float::Float;
 use crate::{
     ops::filter::{
-        place::image,
-        spec::{args::FilterArgs, tuning::RUN},
+        place::{block_column, image},
+        spec::{
+            args::FilterArgs,
+            tuning::{COLUMN_THREADS, RUN},
+        },
     },
     simt::{self, Global},
     spec::sample::{Level, unweigh},
 };
+
+/// This thread's sample of a row, in a kernel with one thread for each.
+#[inline(always)]
+pub fn own_sample(args: &FilterArgs) -> u32 {
+    block_column(args) * COLUMN_THREADS as u32 + simt::thread_index()
+}
 
 /// The pixel and channel of a row's `sample`th sample.
 #[inline(always)]
@@ -17,13 +26,14 @@ pub fn locate(sample: u32, channels: i32) -> (i32, i32) {
     (pixel, sample as i32 - pixel * channels)
 }
 
-/// `sum`, without the headroom that floats have.
+/// Undoes the host's division of the weights by `headroom`, which keeps sums of the largest floats from overflowing.
 #[inline(always)]
-pub fn restored<T: Level, A: Float>(sum: A, args: &FilterArgs) -> A {
+pub fn without_headroom<T: Level, A: Float>(sum: A, args: &FilterArgs) -> A {
     if T::TOP.is_some() { sum } else { sum.scaled(args.headroom) }
 }
 
-/// Stores `sums` in the block's rows, at the `sample`th sample of each, if that is `wanted`.
+/// Stores `sums` down column `sample` of the thread block's rows, if that is `wanted`. Weighted colours are first divided by
+/// alpha, which comes from a neighbouring lane.
 ///
 /// # Safety
 ///
@@ -50,13 +60,14 @@ pub unsafe fn store<T: Level, A: Float>(
         image(dst, args.dst_image).skip(i64::from(first) * args.dst_row).cast::<T>().at(sample as usize);
     if rows >= RUN as i32 {
         for row in 0..RUN {
-            to.write(T::from_real(restored::<T, A>(sums[row], args)));
+            to.write(T::from_real(without_headroom::<T, A>(sums[row], args)));
             to = to.skip(args.dst_row);
         }
     } else {
         for row in 0..RUN {
             if (row as i32) < rows {
-                to.skip(row as i64 * args.dst_row).write(T::from_real(restored::<T, A>(sums[row], args)));
+                to.skip(row as i64 * args.dst_row)
+                    .write(T::from_real(without_headroom::<T, A>(sums[row], args)));
             }
         }
     }

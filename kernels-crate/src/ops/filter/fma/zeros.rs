@@ -1,7 +1,7 @@
 //! Keeps NaN and infinity from passing through zero weights, without a test in the inner loops.
 //!
-//! Those loops multiply by every weight. Zero times a finite sample adds nothing, and zero times any other is NaN. So a
-//! sum that is not NaN is right, and only a thread that finds NaN sums again, in a slower loop that skips zero weights.
+//! The inner loops multiply by every weight. Zero times a finite sample adds nothing, and zero times any other sample is NaN. So
+//! a sum that is not NaN is correct. Only a thread that finds NaN sums again, in a slower loop that skips zero weights.
 
 use super::float::Float;
 use crate::{ops::filter::spec::args::FilterArgs, spec::sample::Level};
@@ -13,11 +13,11 @@ pub fn any_nan<A: Float>(sums: &[A]) -> bool {
 
 /// Whether a zero weight can meet a sample that is not finite.
 #[inline(always)]
-pub fn can_spoil<T: Level>(args: &FilterArgs) -> bool {
+pub fn zeros_may_spread_nan<T: Level>(args: &FilterArgs) -> bool {
     T::TOP.is_none() && args.has_zeros != 0
 }
 
-/// The sums that `sum(skips_zeros)` gives. It is asked to skip zeros only if they may have let a NaN through.
+/// Calls `sum(false)`, and then `sum(true)`, which skips zero weights, if a zero weight may have let a NaN through.
 #[inline(always)]
 pub fn without_zero_taps<T: Level, S>(
     args: &FilterArgs,
@@ -25,5 +25,5 @@ pub fn without_zero_taps<T: Level, S>(
     sum: impl Fn(bool) -> S,
 ) -> S {
     let sums = sum(false);
-    if can_spoil::<T>(args) && has_nan(&sums) { sum(true) } else { sums }
+    if zeros_may_spread_nan::<T>(args) && has_nan(&sums) { sum(true) } else { sums }
 }

@@ -1,34 +1,69 @@
-//! One block of a banded product, for each type of sample.
+//! One block of a filter as an MMA, for each type of sample.
 //!
-//! A product takes sixteen inputs of eight lines to sixteen outputs of each. Lane `4 * g + q` brings the inputs
-//! `4 * q ..` to `4 * q + 3` of line `g`. It gets the outputs [`Lane::output`] and the next, of lines `2 * q` and
-//! `2 * q + 1`. A weight depends only on how far an input lies from an output, so each lane looks its own up in a
-//! short [`Table`].
+//! A 1-D filter is a product with a band (Toeplitz) matrix. With the three taps `a b c`:
 //!
-//! An operand of `mma` has 11 bits, which is enough for `u8`. Wider samples and their weights are split into a high and
-//! a low part, and take three products (Ootomo and Yokota, arXiv 2203.03341). Tensor cores cut their sums off rather than
-//! round them, so each block starts from zero, and an ordinary addition joins it to the others.
+//! ```text
+//!              block 0: inputs 0..16    block 1: inputs 16..32
+//! output 0   | a b c . . . . . . . .  |  . . . . . . . . . . . |
+//! output 1   | . a b c . . . . . . .  |  . . . . . . . . . . . |      weight(output, input) = taps[input - output]
+//!   ...      |                        |                        |
+//! output 15  | . . . . . . . . . . a  |  b c . . . . . . . . . |
+//! ```
+//!
+//! One `mma.m16n8k16` computes `D += A * B`. A is one 16x16 *block* of that matrix. Each of B's 8 columns holds 16 inputs of
+//! one *line*, which is an image row in a horizontal pass and an image column in a vertical one. D holds 16 outputs of each line.
+//!
+//! # Fragments
+//!
+//! The PTX ISA fixes which elements each lane holds, in terms of `g = lane / 4` (`groupID`) and `q = lane % 4`
+//! (`threadID_in_group`). But a matrix product does not care how its indices are numbered, so we renumber two of them to make
+//! each lane's elements adjacent in the image:
+//!
+//! | Index | The lane's, by the ISA | We let them stand for |
+//! |---|---|---|
+//! | k: A's columns, B's rows | `2q`, `2q + 1`, `2q + 8`, `2q + 9` | inputs `4q`, `4q + 1`, `4q + 2`, `4q + 3` |
+//! | m: A's and D's rows | `g`, `g + 8` | outputs `2g`, `2g + 1` (see [`output_of`]) |
+//! | n: B's and D's columns | `g` in B; `2q`, `2q + 1` in D | lines, unchanged |
+//!
+//! So a lane **supplies** four adjacent inputs of line `g`, which is one vector load. It **receives** outputs `2g` and `2g + 1`
+//! of lines `2q` and `2q + 1`.
+//!
+//! A is never stored as a matrix. A weight depends only on `input - output`, so each lane gathers its fragment from a short
+//! [`ToeplitzTable`] in which entry `16 + input - output` holds that weight. The 16 keeps indices from being negative.
+//!
+//! # Precision
+//!
+//! An `f16` or TF32 operand has 11 significant bits. That is enough for `u8`. Wider samples and their weights are each split
+//! into `high + low`, and take three products: `w.low * x.high + w.high * x.low + w.high * x.high` (Ootomo and Yokota,
+//! arXiv 2203.03341). Tensor cores truncate when they accumulate, which would bias a long sum. For these types each block
+//! therefore starts from zero, and an ordinary, rounding `f32` addition adds it to the total.
+//!
+//! | Sample | Operands | MMAs for a block |
+//! |---|---|---|
+//! | `u8` | `f16` | 1 |
+//! | `u16`, `i16` | `f16`, high and low | 3 |
+//! | `f16`, `f32` | TF32, high and low; `m16n8k8` takes half a block | 6 |
 
 use crate::{
     float16::f16,
-    ops::filter::{results::Quad, spec::tuning::table_entries},
+    ops::filter::{results::SumQuad, spec::tuning::table_entries},
     simt::{self, Shared, WARP, pack_f16x2, permute},
 };
 
-/// `[2 * second output + second line]`.
-pub type Sums = [f32; 4];
+/// A lane's D fragment. Element `2 * o + l` is output `2g + o` of line `2q + l`.
+pub type Accumulator = [f32; 4];
 
-/// A warp's `T` tiles of 16 by 16 sums, each as two sets of eight lines.
-pub type Tiles<const T: usize> = [[Sums; 2]; T];
-/// The same, as this lane's two quads of each. Those of one pass's result lie along the other pass's lines.
-pub type Quads<const T: usize> = [[Quad; 2]; T];
+/// A lane's part of `T` tiles of 16x16 sums: `[tile][set]`. A tile has 16 lines and an MMA takes 8, hence two *sets* of lines.
+pub type WarpAccumulators<const T: usize> = [[Accumulator; 2]; T];
+/// The same sums regrouped as `[tile][o]`: output `2g + o` of four adjacent lines. See `separable_warp/passes.rs`.
+pub type WarpQuads<const T: usize> = [[SumQuad; 2]; T];
 
-/// A thread's place in its warp.
+/// A thread's lane index within its warp.
 #[derive(Clone, Copy)]
-pub struct Lane(pub i32);
+pub struct MmaLane(pub i32);
 
-impl Lane {
-    /// The shuffle keeps it in a register. ptxas would otherwise read a slow special one wherever it is needed.
+impl MmaLane {
+    /// The shuffle pins the index in a register. ptxas would otherwise read the slow special register `%tid` at every use.
     ///
     /// # Safety
     ///
@@ -39,68 +74,79 @@ impl Lane {
         Self((simt::shuffle(lane, lane) % WARP as u32) as i32)
     }
 
-    /// Its `g`.
+    /// `g`, which is `groupID` in the PTX ISA: the line whose inputs this lane supplies.
     #[inline(always)]
-    pub fn line(self) -> i32 {
+    pub fn group_id(self) -> i32 {
         self.0 / 4
     }
 
-    /// Its `q`.
+    /// `q`, which is `threadID_in_group` in the PTX ISA: this lane supplies inputs `4q..4q + 4`.
     #[inline(always)]
-    pub fn quad(self) -> i32 {
+    pub fn thread_in_group(self) -> i32 {
         self.0 % 4
     }
 
-    /// The first of its two outputs.
+    /// `2g`, the first of the two outputs that this lane receives.
     #[inline(always)]
-    pub fn output(self) -> i32 {
-        output_of(self.line())
+    pub fn first_output(self) -> i32 {
+        output_of(self.group_id())
     }
 
-    /// The entry of a table for that output, and its first input of block 0.
+    /// The index in a [`ToeplitzTable`] of the weight between input `4q` of block 0 and output `2g`.
     #[inline(always)]
     pub fn entry(self) -> i32 {
-        16 + 4 * self.quad() - self.output()
+        16 + 4 * self.thread_in_group() - self.first_output()
     }
 }
 
-/// Which of sixteen outputs row `row` of a product's matrix stands for.
+/// The output that row `row` of A and D stands for: rows 0 to 7 are the even outputs, and rows 8 to 15 the odd ones.
 #[inline(always)]
 pub fn output_of(row: i32) -> i32 {
     (row & 7) * 2 + (row >> 3)
 }
 
-/// A lane's weights of one block, as pairs of `f16`.
-pub type Halves = [u32; 4];
-/// Where those lie, from the lane's own entry on, in a plane whose entries are a weight and the next.
-pub const HALVES: [i32; 4] = [0, -1, 2, 1];
+/// A lane's A fragment: four registers, each with the `f16` weights of two adjacent inputs for one output.
+pub type WeightFragment = [u32; 4];
+/// The table entries of those four registers, relative to [`MmaLane::entry`]. In order, they are for input `4q` and output
+/// `2g`, input `4q` and output `2g + 1`, input `4q + 2` and output `2g`, and input `4q + 2` and output `2g + 1`.
+pub const FRAGMENT_ENTRIES: [i32; 4] = [0, -1, 2, 1];
 
-/// The weights of a window, as planes of `tuning::table_entries` entries each. What those are depends on the sample.
+/// One pass's weights in shared memory: one or more *planes*, each with `tuning::table_entries(blocks)` entries.
+///
+/// | Sample | Planes | An entry |
+/// |---|---|---|
+/// | `u8` | The weights | Two `f16`: a weight and the next |
+/// | `u16` | Their high parts, their low parts | The same |
+/// | Floats | High parts, low parts | Four TF32: a whole A fragment |
+/// | | Then the unsplit weights | One `f32`, which is NaN where there is no tap or a zero one |
 #[derive(Clone, Copy)]
-pub struct Table {
+pub struct ToeplitzTable {
     pub start: Shared<u8>,
     pub blocks: i32,
-    pub lane: Lane,
+    pub lane: MmaLane,
 }
 
-impl Table {
-    /// This lane's entry of `plane` for `block`.
+impl ToeplitzTable {
+    /// The address of this lane's entry for `block`, in a table whose entries all have the type `T`.
     #[inline(always)]
     unsafe fn entry<T: Copy>(&self, plane: i32, block: i32) -> Shared<T> {
-        // Hidden, or the place of each block of each plane would take a register throughout.
+        // Opaque to LLVM, which would otherwise hoist the address of every block and plane out of the main loop, and raise
+        // register pressure.
         let own = self.start.cast::<T>().at(simt::opaque(self.lane.entry()));
         own.at(plane * table_entries(self.blocks as usize) as i32).at(16 * block)
     }
 
+    /// The `f16` A fragment of `block`.
+    ///
     /// # Safety
     ///
     /// The table has that plane and block.
     #[inline(always)]
-    unsafe fn halves(&self, plane: i32, block: i32) -> Halves {
-        HALVES.map(|further| self.entry::<u32>(plane, block).at(further).read())
+    unsafe fn halves(&self, plane: i32, block: i32) -> WeightFragment {
+        FRAGMENT_ENTRIES.map(|further| self.entry::<u32>(plane, block).at(further).read())
     }
 
-    /// From a plane whose entries are whole operands of TF32: those for the first two of a lane's inputs, and the others.
+    /// The two TF32 A fragments of `block`: for inputs `4q` and `4q + 1`, and for inputs `4q + 2` and `4q + 3`.
     ///
     /// # Safety
     ///
@@ -111,59 +157,63 @@ impl Table {
     }
 }
 
-/// A type of sample, with the products that keep its bound.
-pub trait Banded: Copy {
-    /// Whether it can be NaN or infinite, which zeros beside the band would spread.
+/// A type of sample, with the sequence of MMAs that keeps its error bound.
+pub trait MmaSample: Copy {
+    /// Whether a sample can be NaN or infinite. The zeros outside the band would spread such a sample, since `0 * NaN` is NaN.
     const IS_FLOAT: bool;
-    /// What sums start from. The compiler can leave out an addition to -0.
+    /// The initial value of an accumulator. `-0 + x` is `x` for every `x`, so the compiler drops the first addition.
     const NOTHING: f32 = -0.0;
+    /// A lane's A fragments for one block.
     type Weights: Copy;
-    /// A lane's four inputs.
+    /// A lane's B fragments: four adjacent inputs of one line.
     type Inputs: Copy;
 
     /// # Safety
     ///
     /// The table is for this type, and has the block.
-    unsafe fn weights(table: &Table, block: i32) -> Self::Weights;
+    unsafe fn weights(table: &ToeplitzTable, block: i32) -> Self::Weights;
 
     /// # Safety
     ///
     /// `from` is aligned to four samples.
     unsafe fn load(from: Shared<Self>, is_signed: bool) -> Self::Inputs;
 
-    /// The sums of one pass, as the inputs of the next.
-    fn split(values: Quad) -> Self::Inputs;
+    /// Converts four sums of the horizontal pass to inputs of the vertical pass.
+    fn split(values: SumQuad) -> Self::Inputs;
 
+    /// Returns `sums + weights * inputs`.
+    ///
     /// # Safety
     ///
     /// The whole warp calls this together.
-    unsafe fn add_product(weights: &Self::Weights, inputs: &Self::Inputs, sums: Sums) -> Sums;
+    unsafe fn add_product(weights: &Self::Weights, inputs: &Self::Inputs, sums: Accumulator) -> Accumulator;
 
-    /// As [`add_product`](Self::add_product) for two sets of lines in each of `T` tiles, but no input meets a weight that
-    /// is not its own. Only floats need that.
+    /// The FMA fallback for floats. It adds the same product as [`add_product`](Self::add_product), for both sets of `T` tiles,
+    /// but multiplies only where there is a tap, so NaN stays within its window. Integers never need it.
     ///
     /// # Safety
     ///
-    /// As for the other two.
+    /// The table is for this type and has the block, and the whole warp calls this together.
     #[inline(always)]
-    unsafe fn add_strictly<const T: usize>(
-        _: &Table,
+    unsafe fn add_with_fma<const T: usize>(
+        _: &ToeplitzTable,
         _block: i32,
         _: &[[Self::Inputs; 2]; T],
-        _: &mut Tiles<T>,
+        _: &mut WarpAccumulators<T>,
     ) {
     }
 }
 
-/// A byte in the low half of an `f16` is the subnormal `byte * 2^-24`.
-impl Banded for u8 {
+/// A byte in the low half of an `f16` is the subnormal `byte * 2^-24`, so a sample needs no conversion. The host scales the
+/// weights to undo the 2^-24.
+impl MmaSample for u8 {
     const IS_FLOAT: bool = false;
     const NOTHING: f32 = 0.0;
-    type Weights = Halves;
+    type Weights = WeightFragment;
     type Inputs = [u32; 2];
 
     #[inline(always)]
-    unsafe fn weights(table: &Table, block: i32) -> Halves {
+    unsafe fn weights(table: &ToeplitzTable, block: i32) -> WeightFragment {
         table.halves(0, block)
     }
 
@@ -174,103 +224,104 @@ impl Banded for u8 {
     }
 
     #[inline(always)]
-    fn split([a, b, c, d]: Quad) -> [u32; 2] {
+    fn split([a, b, c, d]: SumQuad) -> [u32; 2] {
         [pack_f16x2(a, b), pack_f16x2(c, d)]
     }
 
     #[inline(always)]
-    unsafe fn add_product(weights: &Halves, inputs: &[u32; 2], sums: Sums) -> Sums {
+    unsafe fn add_product(weights: &WeightFragment, inputs: &[u32; 2], sums: Accumulator) -> Accumulator {
         simt::mma(*weights, *inputs, sums)
     }
 }
 
+/// A value split into `high + low`, each of which fits an MMA operand.
 #[derive(Clone, Copy)]
-pub struct Parts<T> {
+pub struct HighLow<T> {
     high: T,
     low: T,
 }
 
 #[inline(always)]
-fn add(sums: Sums, part: Sums) -> Sums {
+fn add(sums: Accumulator, part: Accumulator) -> Accumulator {
     core::array::from_fn(|i| sums[i] + part[i])
 }
 
-/// The parts of a sample are its two bytes, in units of 2^-24.
-impl Banded for u16 {
+/// `high` is a sample's upper byte times 256 and `low` its lower byte, both times 2^-24 as for `u8`.
+impl MmaSample for u16 {
     const IS_FLOAT: bool = false;
-    type Weights = Parts<Halves>;
-    type Inputs = Parts<[u32; 2]>;
+    type Weights = HighLow<WeightFragment>;
+    type Inputs = HighLow<[u32; 2]>;
 
     #[inline(always)]
-    unsafe fn weights(table: &Table, block: i32) -> Self::Weights {
-        Parts { high: table.halves(0, block), low: table.halves(1, block) }
+    unsafe fn weights(table: &ToeplitzTable, block: i32) -> Self::Weights {
+        HighLow { high: table.halves(0, block), low: table.halves(1, block) }
     }
 
     #[inline(always)]
     unsafe fn load(from: Shared<u16>, is_signed: bool) -> Self::Inputs {
         const TIMES_256: u32 = 0x5c00_5c00;
-        // Flipping the sign adds 32768 levels, and the offset takes them away again.
+        // For `i16`, flipping the sign bit adds 32768 to make the sample unsigned. The offset, -32768 * 2^-24, subtracts it again.
         let (sign, offset) = if is_signed { (0x8000_8000, 0x9800_9800) } else { (0, 0) };
         let words = from.cast::<[u32; 2]>().read();
-        Parts {
+        HighLow {
             high: words.map(|word| simt::fma_f16x2(permute(word ^ sign, 0, 0x4341), TIMES_256, offset)),
             low: words.map(|word| word & 0x00ff_00ff),
         }
     }
 
     #[inline(always)]
-    fn split(values: Quad) -> Self::Inputs {
+    fn split(values: SumQuad) -> Self::Inputs {
         let high = u8::split(values);
         let rest = |i: usize| values[i] - simt::f16_to_f32((high[i / 2] >> (i % 2 * 16)) as u16);
-        Parts { high, low: u8::split(core::array::from_fn(rest)) }
+        HighLow { high, low: u8::split(core::array::from_fn(rest)) }
     }
 
     #[inline(always)]
-    unsafe fn add_product(weights: &Self::Weights, inputs: &Self::Inputs, sums: Sums) -> Sums {
+    unsafe fn add_product(weights: &Self::Weights, inputs: &Self::Inputs, sums: Accumulator) -> Accumulator {
         let part = simt::mma(weights.low, inputs.high, [0.0; 4]);
         let part = simt::mma(weights.high, inputs.low, part);
         add(sums, simt::mma(weights.high, inputs.high, part))
     }
 }
 
-/// A sample whose sums may need all the range of `f32`.
-pub trait Single: Copy {
+/// A float sample. Its sums may need the whole range of `f32`, which TF32 has and `f16` lacks.
+pub trait Tf32Sample: Copy {
     /// # Safety
     ///
     /// `from` is aligned to four samples.
-    unsafe fn read_quad(from: Shared<Self>) -> Quad;
+    unsafe fn read_quad(from: Shared<Self>) -> SumQuad;
 }
 
-impl Single for f32 {
+impl Tf32Sample for f32 {
     #[inline(always)]
-    unsafe fn read_quad(from: Shared<f32>) -> Quad {
-        from.cast::<Quad>().read()
+    unsafe fn read_quad(from: Shared<f32>) -> SumQuad {
+        from.cast::<SumQuad>().read()
     }
 }
 
-impl Single for f16 {
+impl Tf32Sample for f16 {
     #[inline(always)]
-    unsafe fn read_quad(from: Shared<f16>) -> Quad {
+    unsafe fn read_quad(from: Shared<f16>) -> SumQuad {
         let words = from.cast::<[u32; 2]>().read();
         core::array::from_fn(|i| simt::f16_to_f32((words[i / 2] >> (i % 2 * 16)) as u16))
     }
 }
 
+/// `low` is the 13 bits of the mantissa that TF32 drops.
 #[inline(always)]
-fn in_parts(values: Quad) -> Parts<Quad> {
-    Parts { high: values, low: values.map(|value| value - f32::from_bits(value.to_bits() & 0xffff_e000)) }
+fn in_parts(values: SumQuad) -> HighLow<SumQuad> {
+    HighLow { high: values, low: values.map(|value| value - f32::from_bits(value.to_bits() & 0xffff_e000)) }
 }
 
-/// The parts are TF32. The table has the weights' two parts, and then the weights as `f32`, with NaN where there is no tap.
-impl<S: Single> Banded for S {
+impl<S: Tf32Sample> MmaSample for S {
     const IS_FLOAT: bool = true;
-    type Weights = Parts<[[u32; 4]; 2]>;
-    /// The high part is the whole sample, since a product ignores its last bits.
-    type Inputs = Parts<Quad>;
+    type Weights = HighLow<[[u32; 4]; 2]>;
+    /// `high` is the whole `f32`, since the tensor cores ignore its low 13 bits.
+    type Inputs = HighLow<SumQuad>;
 
     #[inline(always)]
-    unsafe fn weights(table: &Table, block: i32) -> Self::Weights {
-        Parts { high: table.singles(0, block), low: table.singles(1, block) }
+    unsafe fn weights(table: &ToeplitzTable, block: i32) -> Self::Weights {
+        HighLow { high: table.singles(0, block), low: table.singles(1, block) }
     }
 
     #[inline(always)]
@@ -279,13 +330,13 @@ impl<S: Single> Banded for S {
     }
 
     #[inline(always)]
-    fn split(values: Quad) -> Self::Inputs {
-        // The multiplication leaves each in the register that `mma` wants. ptxas would move it there for every product.
+    fn split(values: SumQuad) -> Self::Inputs {
+        // Multiplying by 1 lets ptxas put each value in the register that `mma` needs. It would otherwise add a move for every MMA.
         in_parts(values.map(|value| simt::scale_f32(value, 1.0)))
     }
 
     #[inline(always)]
-    unsafe fn add_product(weights: &Self::Weights, inputs: &Self::Inputs, sums: Sums) -> Sums {
+    unsafe fn add_product(weights: &Self::Weights, inputs: &Self::Inputs, sums: Accumulator) -> Accumulator {
         let (high, low) = (|i: usize| inputs.high[i].to_bits(), |i: usize| inputs.low[i].to_bits());
         let mut part = [0.0; 4];
         for pair in 0..2 {
@@ -299,21 +350,22 @@ impl<S: Single> Banded for S {
     }
 
     #[inline(always)]
-    unsafe fn add_strictly<const T: usize>(
-        table: &Table,
+    unsafe fn add_with_fma<const T: usize>(
+        table: &ToeplitzTable,
         block: i32,
         inputs: &[[Self::Inputs; 2]; T],
-        sums: &mut Tiles<T>,
+        sums: &mut WarpAccumulators<T>,
     ) {
-        // The two planes of operands are as long as eight of single weights.
-        let first = table.entry::<f32>(8, block).at(-4 * table.lane.quad());
+        // This lane computes its own four elements of D. It fetches each of the block's 16 inputs by a shuffle from the lane that
+        // holds it. The unsplit weights follow two planes of 16-byte entries, which take as much room as 8 planes of `f32`.
+        let first = table.entry::<f32>(8, block).at(-4 * table.lane.thread_in_group());
         for quad in 0..simt::opaque(4) {
             for i in 0..4 {
                 let own = first.at(4 * quad + i as i32);
                 let weights = [own.read(), own.at(-1).read()];
                 for n in 0..4 * T {
                     let (tile, set, line) = (n / 4, n / 2 % 2, n % 2);
-                    let owner = 4 * (2 * table.lane.quad() + line as i32) + quad;
+                    let owner = 4 * (2 * table.lane.thread_in_group() + line as i32) + quad;
                     let input =
                         f32::from_bits(simt::shuffle(inputs[tile][set].high[i].to_bits(), owner as u32));
                     for output in 0..2 {

@@ -1,23 +1,23 @@
-//! Moves pixels between shared memory and the registers of `mma`.
+//! Moves `u8` pixels between shared memory and MMA fragments, one fragment for each channel.
 //!
-//! In a tile of 16 by 16 pixels, lane `4 * g + q` holds pixels `4 * q ..` to `4 * q + 3` of rows
-//! `g` and `g + 8`. The host orders the horizontal weights to match.
+//! In a tile of 16x16 pixels, lane `4 * g + q` holds pixels `4q..4q + 4` of rows `g` and `g + 8`. The host permutes the
+//! horizontal band matrix to match. The lane's first two pixels are its *left* pair, and the others its *right* pair.
 
 use crate::simt::{self, Global, Shared, WARP, multiply_f16x2, pack_f16x2, permute};
 
-/// One channel of a tile after the horizontal pass, as `f16`: `[left or right pixels][upper or lower rows]`.
-pub type Filtered = [[u32; 2]; 2];
-/// One channel of a tile's sums: `[left or right pixels][2 * lower row + second pixel]`.
-pub type Sums = [[f32; 4]; 2];
+/// One channel of a tile after the horizontal pass, as pairs of `f16`: `[left or right pair][row g or g + 8]`.
+pub type FilteredTile = [[u32; 2]; 2];
+/// One channel of a tile's accumulators: `[left or right pair][2 * (row g or g + 8) + pixel of the pair]`.
+pub type TileSums = [[f32; 4]; 2];
 
-/// This lane's row within eight, and its first pixel within sixteen.
+/// This lane's row `g` and its first pixel `4q`. `g` is `groupID` in the PTX ISA.
 #[inline(always)]
 pub fn place() -> (i32, i32) {
     let lane = simt::thread_index() % WARP as u32;
     ((lane / 4) as i32, (lane % 4 * 4) as i32)
 }
 
-/// This lane's part of the `index`th 16 by 16 block of weights.
+/// This lane's A fragment of the `index`th 16x16 block of weights. The host stores blocks in fragment order.
 ///
 /// # Safety
 ///
@@ -30,8 +30,11 @@ pub unsafe fn weights(weights: Global<u8>, index: usize) -> [u32; 4] {
 /// Weighted alpha comes out of both passes multiplied by this, which keeps a faint alpha from underflowing.
 const ALPHA_SCALE: f32 = 32768.0;
 
-/// The four pixels at `from` as `f16` operands, channel by channel. A byte in the low half of an
-/// `f16` is the subnormal `byte * 2^-24`, so this takes no conversion. `shift` is the row's, from `tile::shift`.
+/// Loads four interleaved pixels, and splits them into a B fragment for each channel. With `WEIGHTED`, the colours are
+/// premultiplied by alpha.
+///
+/// A byte in the low half of an `f16` is the subnormal `byte * 2^-24`, so byte permutes (`prmt`) do all the conversion. `shift`
+/// undoes the row's misalignment, and comes from `tile::shift`.
 ///
 /// # Safety
 ///
@@ -82,19 +85,20 @@ pub unsafe fn load<const C: usize, const WEIGHTED: bool>(from: Shared<u8>, shift
     out
 }
 
-/// Rounds the horizontal sums of one `half` of a tile's rows into `filtered`.
+/// Rounds the horizontal sums of the upper or the lower `half` of a tile's rows to `f16`, into `filtered`.
 #[inline(always)]
-pub fn round(sums: [f32; 4], half: usize, filtered: &mut Filtered) {
+pub fn round(sums: [f32; 4], half: usize, filtered: &mut FilteredTile) {
     filtered[0][half] = pack_f16x2(sums[0], sums[1]);
     filtered[1][half] = pack_f16x2(sums[2], sums[3]);
 }
 
-/// From here to 2047 an `f16` counts in ones, so rounding to one leaves a level in its low byte.
+/// From 1024 to 2047 the spacing of `f16` is 1. Converting `BIAS + level` to `f16` therefore rounds it, and leaves the level in
+/// the low byte.
 pub const BIAS: f32 = 1024.0;
 
-/// Turns sums into levels plus [`BIAS`].
+/// Turns sums into levels plus [`BIAS`]. With `WEIGHTED`, it first divides the colours by alpha.
 #[inline(always)]
-pub fn bias<const C: usize, const WEIGHTED: bool>(sums: &mut [Sums; C]) {
+pub fn bias<const C: usize, const WEIGHTED: bool>(sums: &mut [TileSums; C]) {
     for side in 0..2 {
         for i in 0..4 {
             if WEIGHTED {
@@ -114,13 +118,13 @@ pub fn bias<const C: usize, const WEIGHTED: bool>(sums: &mut [Sums; C]) {
     }
 }
 
-/// Writes this lane's pixels, given as levels plus [`BIAS`], at `to` and eight rows further down.
+/// Interleaves this lane's pixels, given as levels plus [`BIAS`], and writes them at `to` and eight rows further down.
 ///
 /// # Safety
 ///
-/// `to` is this lane's place in a tile of output that no thread is reading.
+/// `to` is this lane's address in an output buffer that no thread is reading.
 #[inline(always)]
-pub unsafe fn store<const C: usize>(to: Shared<u8>, pitch: i32, levels: &[Sums; C]) {
+pub unsafe fn store<const C: usize>(to: Shared<u8>, pitch: i32, levels: &[TileSums; C]) {
     for half in 0..2 {
         let level = |byte: usize| levels[byte % C][byte / C / 2][2 * half + byte / C % 2];
         let pair = |byte: usize| pack_f16x2(level(byte), level(byte + 1));

@@ -1,6 +1,6 @@
-//! General filters of `u8`, as the sum of a vertical banded product for each of the kernel's columns.
+//! `general_mma`: any matrix of weights on `u8`, as the sum of one vertical band-matrix product for each column of weights.
 //!
-//! A block stages its tile as `f16`, in cells that hold four rows of one column of samples:
+//! A thread block stages its tile and halo in shared memory as `f16`, in *cells* that hold four rows of one column of samples:
 //!
 //! ```text
 //!             sample 0   sample 1   ...
@@ -8,47 +8,48 @@
 //! rows 4..8   [a b c d]  [a b c d]
 //! ```
 //!
-//! A cell is what a lane brings to a product, so the kernel's next column is just `channels` cells further on. A warp
-//! takes 32 columns of all the tile's rows. The weights are a table for each of the kernel's columns.
+//! A cell is one lane's B fragment (see `band.rs`), so the next column of weights reads the cells `channels` further right, at
+//! any alignment. A warp computes 32 columns of all the tile's rows. The weights are one table for each column.
 
-use super::band::{HALVES, Halves, Lane, Sums};
+use super::band::{Accumulator, FRAGMENT_ENTRIES, MmaLane, WeightFragment};
 use crate::{
     ops::filter::{
         place::{image, source},
-        results::{self, Place},
+        results::{self, StoreAddress},
         spec::{
-            args::{FilterArgs, GeneralArgs},
+            args::{FilterArgs, GeneralMmaArgs},
             tuning::{GENERAL_COLUMNS, GENERAL_ROWS, general_pitch, table_entries},
         },
     },
     simt::{self, Global, Shared, WARP, permute},
-    tile::Source,
+    tile::ByteImage,
 };
 use core::ops::Range;
 
 /// Groups of sixteen rows of output.
 const GROUPS: usize = GENERAL_ROWS / 16;
-/// The words, of four rows each, that a thread reads before it writes any.
+/// The groups of four rows that a thread loads before it stores any, so that the loads' latencies overlap.
 const BATCH: usize = 7;
 
-type Cell = [u32; 2];
+/// A cell: four rows of one column, as `f16`.
+type FourRows = [u32; 2];
 
-/// A thread's part in staging the tile: four columns of samples, in every few of its groups of four rows.
-struct Stager<'a> {
-    source: Source<'a>,
+/// One thread's share of loading the tile: four columns of samples, in every `step`th group of four rows.
+struct TileLoader<'a> {
+    source: ByteImage<'a>,
     args: &'a FilterArgs,
     /// The first of its columns, a multiple of four, and the tile's first row. Both may lie outside the image.
     column: i32,
     top: i32,
-    /// Its groups of rows are every `step`th of these.
+    /// The groups of four rows from this thread's first to the end of the tile.
     quads: Range<i32>,
     step: i32,
-    /// Its first cell in the first group of the tile, and the cells from group to group.
-    cells: Shared<Cell>,
+    /// This thread's first cell in the tile's first group, and the stride in cells between groups.
+    cells: Shared<FourRows>,
     pitch: i32,
 }
 
-impl Stager<'_> {
+impl TileLoader<'_> {
     /// # Safety
     ///
     /// The source is the launch's, and the tile has room for the cells.
@@ -99,7 +100,7 @@ impl Stager<'_> {
         let Self { source, args, .. } = self;
         let pixels: [i32; 4] =
             core::array::from_fn(|i| (self.column + i as i32).checked_div_euclid(args.channels).unwrap_or(0));
-        let twins: [i32; 4] = core::array::from_fn(|i| {
+        let mapped: [i32; 4] = core::array::from_fn(|i| {
             self.column + i as i32 + (args.x.source(pixels[i]) - pixels[i]) * args.channels
         });
         let mut quad = self.quads.start;
@@ -107,11 +108,11 @@ impl Stager<'_> {
             let word = |row: usize| {
                 let y = self.top + 4 * quad + row as i32;
                 let byte = |i: usize| {
-                    let twin = source.row_for(y).at(twins[i] as usize).read().into();
+                    let mapped = source.row_for(y).at(mapped[i] as usize).read().into();
                     if source.is_constant & !(args.y.contains(y) & args.x.contains(pixels[i])) {
                         source.fill
                     } else {
-                        twin
+                        mapped
                     }
                 };
                 byte(0) | byte(1) << 8 | byte(2) << 16 | byte(3) << 24
@@ -122,13 +123,13 @@ impl Stager<'_> {
     }
 }
 
-/// Turns four bytes of each of four `rows` into four cells.
+/// Transposes four bytes of each of four `rows` into four cells. Each byte becomes the `f16` subnormal `byte * 2^-24`.
 ///
 /// # Safety
 ///
 /// `to` is aligned to 16 bytes, and has room for them.
 #[inline(always)]
-unsafe fn write_cells(to: Shared<Cell>, rows: [u32; 4]) {
+unsafe fn write_cells(to: Shared<FourRows>, rows: [u32; 4]) {
     for pair in 0..2 {
         let select = 0x5410 + 0x2222 * pair as u32;
         let (upper, lower) = (permute(rows[0], rows[1], select), permute(rows[2], rows[3], select));
@@ -142,13 +143,14 @@ unsafe fn write_cells(to: Shared<Cell>, rows: [u32; 4]) {
 ///
 /// # Safety
 ///
-/// The launch has the tile's cells, whose `words` reach from the last multiple of four before the window to its end.
+/// The launch has shared memory for the tile's cells. `words` reaches from the last multiple of four samples before the left
+/// halo to the end of the right halo.
 #[inline(always)]
 pub unsafe fn run<const K: usize>(
     src: Global<u8>,
     weights: Global<u8>,
     dst: Global<u8>,
-    general: &GeneralArgs,
+    general: &GeneralMmaArgs,
 ) {
     simt::launch_bounds::<GENERAL_COLUMNS, 4>();
     simt::reads_unwritten();
@@ -156,11 +158,11 @@ pub unsafe fn run<const K: usize>(
     let [strip, band, _] = simt::block_index().map(|index| index as i32);
     let (left, top) = (strip * GENERAL_COLUMNS as i32, band * GENERAL_ROWS as i32);
     let first_tap = left - args.x.lead * args.channels;
-    let cells = simt::dynamic_shared().cast::<Cell>();
+    let cells = simt::dynamic_shared().cast::<FourRows>();
     let words = (general.words as u32).max(1);
     let pitch = general_pitch(words as usize) as i32;
     let (own_quad, own_word) = ((simt::thread_index() / words) as i32, (simt::thread_index() % words) as i32);
-    let stager = Stager {
+    let loader = TileLoader {
         source: source(src, args),
         args,
         column: (first_tap & -4) + 4 * own_word,
@@ -170,24 +172,24 @@ pub unsafe fn run<const K: usize>(
         cells: cells.at(4 * own_word),
         pitch,
     };
-    if own_quad < stager.step {
-        stager.run();
+    if own_quad < loader.step {
+        loader.run();
     }
     simt::sync_block();
 
-    // The lines of a warp's four products are interleaved, so that each lane gets eight adjacent outputs.
-    let lane = Lane::own();
-    let (line, quad) = (lane.line(), lane.quad());
+    // A warp's 32 columns are four sets of 8 lines. The sets are interleaved so that each lane receives 8 adjacent columns.
+    let lane = MmaLane::own();
+    let (line, quad) = (lane.group_id(), lane.thread_in_group());
     let warp_left = (simt::thread_index() / WARP as u32 * 32) as i32;
     let own = cells.at(quad * pitch + (first_tap & 3) + warp_left + line / 2 * 8 + line % 2);
-    let mut sums: [[Sums; 4]; GROUPS] = [[[0.0; 4]; 4]; GROUPS];
-    let weights = |column: i32| -> [Halves; K] {
+    let mut sums: [[Accumulator; 4]; GROUPS] = [[[0.0; 4]; 4]; GROUPS];
+    let weights = |column: i32| -> [WeightFragment; K] {
         let table = weights
             .cast::<u32>()
             .at(lane.entry() as usize)
             .stepped(column as u32, 4 * table_entries(K) as u32);
         core::array::from_fn(|block| {
-            HALVES.map(|further| table.skip(4 * i64::from(further)).at(16 * block).read())
+            FRAGMENT_ENTRIES.map(|further| table.skip(4 * i64::from(further)).at(16 * block).read())
         })
     };
     let mut next = weights(0);
@@ -195,23 +197,23 @@ pub unsafe fn run<const K: usize>(
         let weights = core::mem::replace(&mut next, weights((column + 1).min(args.x.taps - 1)));
         add_column::<K>(&weights, own.at(column * args.channels), pitch, &mut sums);
     }
-    store(image(dst, args.dst_image), general, left + warp_left + 8 * quad, top + lane.output(), &sums);
+    store(image(dst, args.dst_image), general, left + warp_left + 8 * quad, top + lane.first_output(), &sums);
 }
 
-/// Group `i` of the outputs reads the blocks `i..i + K` of sixteen rows. Each block is loaded once.
+/// Adds one column of weights. Group `i` of the outputs reads the blocks `i..i + K` of 16 rows, and each block is loaded once.
 ///
 /// # Safety
 ///
-/// The tile is whole. The whole warp calls this together.
+/// The tile is complete. The whole warp calls this together.
 #[inline(always)]
 unsafe fn add_column<const K: usize>(
-    weights: &[Halves; K],
-    own: Shared<Cell>,
+    weights: &[WeightFragment; K],
+    own: Shared<FourRows>,
     pitch: i32,
-    sums: &mut [[Sums; 4]; GROUPS],
+    sums: &mut [[Accumulator; 4]; GROUPS],
 ) {
     for block in 0..GROUPS + K - 1 {
-        let inputs: [Cell; 4] =
+        let inputs: [FourRows; 4] =
             core::array::from_fn(|set| own.at(4 * block as i32 * pitch).at(2 * set as i32).read());
         for group in 0..GROUPS {
             if (group..group + K).contains(&block) {
@@ -229,7 +231,13 @@ unsafe fn add_column<const K: usize>(
 ///
 /// `dst` is the block's image.
 #[inline(always)]
-unsafe fn store(dst: Global<u8>, general: &GeneralArgs, column: i32, top: i32, sums: &[[Sums; 4]; GROUPS]) {
+unsafe fn store(
+    dst: Global<u8>,
+    general: &GeneralMmaArgs,
+    column: i32,
+    top: i32,
+    sums: &[[Accumulator; 4]; GROUPS],
+) {
     let args = &general.filter;
     let first = dst.skip(i64::from(top) * args.dst_row).at(column as usize);
     let rows = (0..2 * GROUPS).map(|n| {
@@ -239,9 +247,9 @@ unsafe fn store(dst: Global<u8>, general: &GeneralArgs, column: i32, top: i32, s
         let further = (16 * group + second) as i32;
         let words = [0, 4].map(|first| results::bytes(core::array::from_fn(|i| level(first + i))));
         let room = if further < args.rows - top { args.x.len * args.channels - column } else { 0 };
-        (words, Place::new(first.skip(i64::from(further) * args.dst_row), room))
+        (words, StoreAddress::new(first.skip(i64::from(further) * args.dst_row), room))
     });
-    if general.results.unit >= 8 {
+    if general.results.store_width >= 8 {
         rows.for_each(|(words, place)| results::at_once::<u8, 2>(words, place));
     } else {
         rows.for_each(|(words, place)| results::one_by_one::<u8>(&words, place));

@@ -1,18 +1,20 @@
-//! Filters as banded matrix products on the tensor cores (sm_80 and later).
+//! Filters as products with band matrices, on the tensor cores (`mma.sync`, from sm_80 on).
 //!
-//! Sixteen outputs along an axis are a band matrix of weights times a window of blocks of sixteen
-//! inputs. The layout in which `mma` leaves the horizontal product is the layout in which it takes
-//! the vertical one's operand, so no data passes between threads.
+//! Sixteen adjacent outputs along one axis are a 16-row band (Toeplitz) matrix of weights times a *window* of inputs. The
+//! window is cut into *blocks* of 16 inputs, and each block is one MMA. `band.rs` has the diagram. The accumulator fragment
+//! of the horizontal pass is already laid out as the B fragment of the vertical pass, so no data moves between threads.
 //!
-//! `strip` and `wide` are the fastest. They take `u8` images, and separable weights that are not negative and sum to at
-//! most one, so no result needs clamping. Inputs beyond the taps meet zero weights and may hold anything, since every
-//! byte is a finite number.
+//! | Kernels | Take | Fragments from |
+//! |---|---|---|
+//! | `separable_block`, `two_pass` | Blurs of `u8`: weights that are not negative and sum to at most 1, so no result needs clamping | `fragment` |
+//! | `separable_warp` | Any separable weights, on any type but `f64` | `band` |
+//! | `general` | Any matrix of weights, on `u8` | `band` |
 //!
-//! `ribbon` takes wider samples and any separable weights. `general` takes `u8` and kernels that do not separate.
+//! Inputs outside the taps meet zero weights. For integers they may therefore hold anything, even unwritten shared memory.
 
 mod band;
 mod fragment;
 pub mod general;
-pub mod ribbon;
-pub mod strip;
-pub mod wide;
+pub mod separable_block;
+pub mod separable_warp;
+pub mod two_pass;
