@@ -22,7 +22,7 @@
 
 // ```text
 // Pipeline ──finish──> Plan ──run────> a kernel or a few for each stage
-//  calls, and the       stages (merge)  ──record──> a CUDA graph
+//  calls, and the       stages (merge)  ──record─> a CUDA graph
 //  nodes that they      slots (memory)  ──stream──> parts along an axis (split)
 //  expand to
 // ```
@@ -31,6 +31,7 @@ mod call;
 mod memory;
 mod merge;
 mod plan;
+mod record;
 mod run;
 mod split;
 mod stream;

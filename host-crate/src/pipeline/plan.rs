@@ -4,12 +4,13 @@ use super::{
     call::PlannedCall,
     memory::{MemoryPlan, Storage},
     merge,
+    record::Recordings,
 };
 use crate::{
     error::Result,
     ops::declare::{Cost, Dataflow, Node, Value, Work},
 };
-use std::fmt;
+use std::{fmt, sync::Arc};
 
 /// A [`Pipeline`](crate::Pipeline) that is ready to run, any number of times, on any device and from any thread.
 ///
@@ -27,6 +28,7 @@ pub struct Plan {
     /// The nodes that copy outputs which are views, inputs or repeats into memory of their own.
     pub(super) copies: Vec<Node>,
     pub(super) memory: MemoryPlan,
+    pub(super) recordings: Option<Arc<Recordings>>,
 }
 
 impl Plan {
@@ -53,7 +55,31 @@ impl Plan {
         let all: Vec<&Node> = nodes.iter().chain(&flow.nodes).collect();
         let is_merged = merge::choose(&all, flow.values, &stored)?;
         let memory = MemoryPlan::new(&all, &inputs, &stored, &is_merged);
-        Ok(Self { inputs, outputs, calls, values: flow.values, nodes, copies: flow.nodes, memory })
+        Ok(Self {
+            inputs,
+            outputs,
+            calls,
+            values: flow.values,
+            nodes,
+            copies: flow.nodes,
+            memory,
+            recordings: None,
+        })
+    }
+
+    /// The same plan, which records its first run on a GPU as a CUDA graph, and replays that graph from then on. A run
+    /// then costs the host one launch, however many kernels it has. Its results are the same, bit for bit.
+    ///
+    /// Each run may have other operands. A further graph is recorded for other strides, alignments or
+    /// [numbers](crate::Pipeline::number), and keeps its intermediate arrays for as long as the plan lives. Where no graph can
+    /// serve, the plan runs as usual: on the CPU, with operands in host memory, or if an operation waits for the GPU.
+    pub fn recorded(&self) -> Self {
+        Self { recordings: Some(Arc::default()), ..self.clone() }
+    }
+
+    /// How many CUDA graphs a [`recorded`](Self::recorded) plan holds.
+    pub fn graphs(&self) -> usize {
+        self.recordings.as_ref().map_or(0, |recordings| recordings.count())
     }
 
     /// The type and shape of each input, in order.

@@ -1,6 +1,6 @@
 //! Runs a plan's nodes in order.
 
-use super::{memory::Storage, merge::as_read, plan::Plan};
+use super::{memory::Storage, merge::as_read, plan::Plan, record::number_in};
 use crate::{
     error::{Error, Result, ensure},
     exec::{self, Temporary},
@@ -44,6 +44,16 @@ impl Plan {
     /// The intermediate arrays lie on the GPU, or on the host if the GPU has no room for them.
     pub fn run_into(&self, device: &Device, inputs: &[View], outputs: &mut [ViewMut]) -> Result<()> {
         self.check_operands(inputs, outputs)?;
+        let run = |device: &Device, inputs: &[View], outputs: &mut [ViewMut]| {
+            self.run_stages(device, inputs, outputs)
+        };
+        match &self.recordings {
+            Some(recordings) if recordings.replay(device, self.inputs(), inputs, outputs, run)? => Ok(()),
+            _ => run(device, inputs, outputs),
+        }
+    }
+
+    fn run_stages(&self, device: &Device, inputs: &[View], outputs: &mut [ViewMut]) -> Result<()> {
         if let ([node], []) = (&self.nodes[..], &self.copies[..])
             && let Work::Memory(run) = &node.work
             && node.inputs == self.inputs()
@@ -67,7 +77,7 @@ impl Plan {
         })
     }
 
-    pub(super) fn check_operands(&self, inputs: &[View], outputs: &[ViewMut]) -> Result<()> {
+    fn check_operands(&self, inputs: &[View], outputs: &[ViewMut]) -> Result<()> {
         let (needed, given) = ([self.inputs().len(), self.outputs().len()], [inputs.len(), outputs.len()]);
         ensure!(needed == given, Mismatch, "the plan's inputs and outputs number {needed:?}, not {given:?}");
         for (place, (own, input)) in self.inputs().iter().zip(inputs).enumerate() {
@@ -148,8 +158,7 @@ impl<'a, 'b: 'a> RunState<'a, 'b> {
 
     fn expr(&self, value: &Value) -> Expr<'a> {
         match (self.view(value), self.derived.get(value.index)) {
-            // SAFETY: the operands have been checked, so this is one `f64` in ordinary memory.
-            (Some(number), _) if value.is_number => unsafe { number.origin().cast::<f64>().read() }.into(),
+            (Some(number), _) if value.is_number => number_in(&number).into(),
             (Some(view), _) => self.device.expr(view),
             (None, Some(Some(Derived::Expr(expr)))) => expr.clone(),
             (None, _) => unreachable!("a value is computed before it is read"),

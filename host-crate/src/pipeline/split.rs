@@ -50,9 +50,11 @@ impl AxisClasses {
             let mut is_tied = [false; MAX_AXES];
             for (input, dependences) in call.inputs.iter().zip(&*call.dependences) {
                 for (own, dependence) in dependences.iter().enumerate() {
-                    let &Dependence::Window { axis, halo } = dependence else {
-                        classes.is_whole[key(input, own)] = true;
-                        continue;
+                    classes.is_whole[key(input, own)] |= !matches!(dependence, Dependence::Window { .. });
+                    let (axis, halo) = match *dependence {
+                        Dependence::Window { axis, halo } => (axis, halo),
+                        Dependence::Line { axis } => (axis, Halo::default()),
+                        Dependence::Whole => continue,
                     };
                     is_tied[axis] = true;
                     call.results
@@ -98,6 +100,34 @@ impl Plan {
     /// The axes along which it can be run in parts, by [`for_part`](Self::for_part), in the order of the first output's.
     pub fn split_axes(&self) -> Vec<SplitAxis> {
         self.splittable(&AxisClasses::of(self)).into_iter().map(|(_, axis)| axis).collect()
+    }
+
+    /// For each output and each of its axes, the inputs' axes whose indices stand for the same places, as pairs of an input's
+    /// number and its axis. Labels of those axes, such as coordinates, hold for the output too.
+    pub fn corresponding_axes(&self) -> Vec<Vec<Vec<(usize, usize)>>> {
+        let mut sources: Vec<Vec<(usize, usize)>> = vec![Vec::new(); self.values * MAX_AXES];
+        for (place, input) in self.inputs().iter().enumerate() {
+            (0..input.shape().len()).for_each(|axis| sources[key(input, axis)] = vec![(place, axis)]);
+        }
+        for call in self.calls() {
+            for (input, dependences) in call.inputs.iter().zip(&*call.dependences) {
+                for (own, &dependence) in dependences.iter().enumerate() {
+                    let (Dependence::Window { axis, .. } | Dependence::Line { axis }) = dependence else {
+                        continue;
+                    };
+                    for result in &call.results {
+                        let mut all = [&sources[key(result, axis)][..], &sources[key(input, own)]].concat();
+                        all.sort_unstable();
+                        all.dedup();
+                        sources[key(result, axis)] = all;
+                    }
+                }
+            }
+        }
+        let of_output = |output: &Value| {
+            (0..output.shape().len()).map(|axis| sources[key(output, axis)].clone()).collect()
+        };
+        self.outputs().iter().map(of_output).collect()
     }
 
     /// Each with the root of its class.

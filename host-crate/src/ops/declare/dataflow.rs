@@ -11,6 +11,7 @@ use crate::{
 };
 use std::{
     fmt,
+    hash::{Hash, Hasher},
     sync::{
         Arc,
         atomic::{AtomicU64, Ordering},
@@ -56,6 +57,12 @@ impl Value {
 
     pub(crate) fn elements(&self) -> usize {
         self.form.shape.elements()
+    }
+}
+
+impl Hash for Value {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.index.hash(state)
     }
 }
 

@@ -273,9 +273,11 @@ impl ImageWork {
             dependences[axis] = Dependence::Window { axis, halo };
         }
         let mixes_channels = self.independent_channels.is_none() || self.alpha != AlphaMode::Independent;
-        let whole =
-            self.lengths.iter().map(|&(axis, _)| axis).chain(self.channel().filter(|_| mixes_channels));
-        whole.for_each(|axis| dependences[axis] = Dependence::Whole);
+        self.channel()
+            .filter(|_| mixes_channels)
+            .into_iter()
+            .for_each(|axis| dependences[axis] = Dependence::Line { axis });
+        self.lengths.iter().for_each(|&(axis, _)| dependences[axis] = Dependence::Whole);
         dependences
     }
 }

@@ -15,6 +15,8 @@ pub struct Outcome {
 pub enum Dependence {
     /// The elements within `halo` of its own index along `axis` of the result, which has the same length.
     Window { axis: usize, halo: Halo },
+    /// Any of them, but each index stands for the same place as it does along `axis` of the result.
+    Line { axis: usize },
     /// Any of them.
     Whole,
 }

@@ -30,7 +30,7 @@ pub static CALC: Declaration = Declaration {
         Parameter::new(
             "unrounded",
             Kind::Flag,
-            "A later formula in the same kernel may take the values as computed, not rounded to the result's type",
+            "A later formula in the same kernel may take the values as that kernel computes them, not rounded to the result's type",
         ),
     ],
     command: None,
@@ -59,7 +59,8 @@ fn expand(call: &mut Invocation) -> Result<Outcome> {
 
     let range = formula.range(&dtypes)?;
     let is_exact = call.flag("unrounded") || (range.is_whole() && range.lies_in(dtype) && !dtype.is_float());
-    let suits_f64 = formula.rounds_once() && (dtype.is_float() || is_exact || formula.is_input());
+    let suits_f64 = call.flag("unrounded")
+        || (formula.rounds_once() && (dtype.is_float() || is_exact || formula.is_input()));
     let values = if formula.is_input() && inputs.len() == 1 && missing.is_none() {
         call.flow.converted(inputs[0], dtype)?
     } else {

@@ -27,8 +27,11 @@ pub static CUMSUM: Declaration = Declaration {
 fn expand(call: &mut Invocation) -> Result<Outcome> {
     let input = call.inputs[0];
     let axis = call.axes("axis", input.shape().len())?.map(|axes| axes[0]);
-    let is_summed = |own: usize| axis.is_none_or(|axis| axis == own);
-    let dependence = |own: usize| if is_summed(own) { Dependence::Whole } else { Dependence::point(own) };
+    let dependence = |own: usize| match axis {
+        None => Dependence::Whole,
+        Some(axis) if axis == own => Dependence::Line { axis },
+        Some(_) => Dependence::point(own),
+    };
     let dependences = (0..input.shape().len()).map(dependence).collect();
 
     let cost = Cost::of_passes(4, input.elements());

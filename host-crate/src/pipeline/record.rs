@@ -1,0 +1,98 @@
+//! Replays a plan as a CUDA graph.
+
+use crate::{
+    error::{ErrorKind, Result},
+    ops::declare::Value,
+    runtime::Device,
+    spec::number::DType,
+    tensor::{RebindableGraph, View, ViewMut},
+};
+use parking_lot::Mutex;
+
+/// A plan keeps a graph for each arrangement of its operands, each with its own intermediate arrays, up to this many.
+const MOST_GRAPHS: usize = 4;
+
+/// The graphs of one plan, the latest last.
+#[derive(Default)]
+pub struct Recordings(Mutex<RecordingState>);
+
+#[derive(Default)]
+struct RecordingState {
+    graphs: Vec<Recording>,
+    /// Whether some stage has turned out to wait for the GPU, or otherwise cannot be recorded.
+    is_refused: bool,
+}
+
+struct Recording {
+    /// The bits of the inputs that are numbers, which are constants of the graph.
+    numbers: Vec<u64>,
+    graph: RebindableGraph,
+}
+
+impl Recordings {
+    pub fn count(&self) -> usize {
+        self.0.lock().graphs.len()
+    }
+
+    /// Launches a graph on the operands, which suit the plan's `declared` inputs, and says whether it could. If it has no
+    /// graph for them, it records what `run` does.
+    pub fn replay(
+        &self,
+        device: &Device,
+        declared: &[Value],
+        inputs: &[View],
+        outputs: &mut [ViewMut],
+        run: impl Fn(&Device, &[View], &mut [ViewMut]) -> Result<()>,
+    ) -> Result<bool> {
+        let operands = || declared.iter().zip(inputs);
+        let arrays: Vec<View> =
+            operands().filter(|(own, _)| !own.is_number).map(|(_, input)| *input).collect();
+        let suits = |view: View| view.region.is_on_gpu() && !view.is_empty();
+        // Graphs that another library captures would all share this graph's intermediate arrays.
+        if !arrays.iter().copied().chain(outputs.iter().map(ViewMut::alias)).all(suits)
+            || device.is_capturing()?
+        {
+            return Ok(false);
+        }
+        let bits = operands().filter(|(own, _)| own.is_number).map(|(_, input)| number_in(input).to_bits());
+        let numbers: Vec<u64> = bits.collect();
+
+        let mut state = self.0.lock();
+        for recording in state.graphs.iter().rev().filter(|recording| recording.numbers == numbers) {
+            match recording.graph.launch(device, &arrays, outputs) {
+                Err(why) if why.kind() == ErrorKind::Mismatch => continue,
+                outcome => return outcome.map(|()| true),
+            }
+        }
+        if state.is_refused {
+            return Ok(false);
+        }
+        let recorded = device.capture_rebindable(&arrays, outputs, |device, arrays, outputs| {
+            let mut arrays = arrays.iter();
+            let all = operands()
+                .filter_map(|(own, input)| if own.is_number { Some(*input) } else { arrays.next().copied() });
+            run(device, &all.collect::<Vec<View>>(), outputs)
+        });
+        let graph = match recorded {
+            Ok(graph) if graph.fits(&arrays, outputs) => graph,
+            Err(why) if matches!(why.kind(), ErrorKind::Unsupported | ErrorKind::TooLarge) => {
+                state.is_refused = true;
+                return Ok(false);
+            }
+            outcome => return outcome.map(|_| false),
+        };
+        graph.launch(device, &arrays, outputs)?;
+        if state.graphs.len() == MOST_GRAPHS {
+            state.graphs.remove(0);
+        }
+        state.graphs.push(Recording { numbers, graph });
+        Ok(true)
+    }
+}
+
+/// The value of an input that has been checked to be a number.
+pub fn number_in(input: &View) -> f64 {
+    assert!(input.region.is_ordinary() && input.dtype() == DType::F64 && input.len() == 1);
+    // SAFETY: it is one `f64` in ordinary memory.
+    unsafe { input.origin().cast::<f64>().read() }
+}
