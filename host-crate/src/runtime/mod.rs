@@ -30,7 +30,7 @@ mod transfer;
 pub(crate) use {
     chunks::{ByteRange, Outcome, Port, chunk_bytes, shrinking},
     cpu::{Cpu, PARALLEL_BYTES, prefetch},
-    driver::{Dims, Direction, Facts, Function, Program, Space},
+    driver::{Dims, Direction, Facts, Function, LoadedModule, Space},
     gpu::Gpu,
     graph::Binding,
     kernel::{Call, Family, Kernel, parameter},

@@ -157,9 +157,9 @@ impl RawStream {
     /// Runs `work` as one call, whose launches follow what the caller has enqueued and precede what comes next. Calls
     /// within `work` are part of it.
     pub fn call<T>(&self, work: impl FnOnce() -> T) -> Result<T> {
-        let call = if self.is_in_call() { None } else { Some(Call::begin(self)?) };
+        let call = if self.is_in_call() { None } else { Some(CallGuard::begin(self)?) };
         let outcome = work();
-        call.map_or(Ok(()), Call::end).map(|()| outcome)
+        call.map_or(Ok(()), CallGuard::end).map(|()| outcome)
     }
 
     /// Notes, during a call, that the work which comes next uses our memory. Other calls need no event at their end.
@@ -297,13 +297,13 @@ impl Drop for RawStream {
 }
 
 /// A call in progress on this thread. It ends on drop, and so on a panic too.
-struct Call<'a> {
+struct CallGuard<'a> {
     stream: &'a RawStream,
     /// What [`IN_CALL`] was before.
     outer: (*const RawStream, CaptureStatus),
 }
 
-impl<'a> Call<'a> {
+impl<'a> CallGuard<'a> {
     fn begin(stream: &'a RawStream) -> Result<Self> {
         let status = stream.capture_status()?;
         match status {
@@ -332,7 +332,7 @@ impl<'a> Call<'a> {
     }
 }
 
-impl Drop for Call<'_> {
+impl Drop for CallGuard<'_> {
     fn drop(&mut self) {
         if let Owner::Caller(lease) = &self.stream.owner {
             let mut lease = lease.lock();

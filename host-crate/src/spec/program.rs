@@ -136,7 +136,7 @@ pub enum OperandSource {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(u8)]
-pub enum Action {
+pub enum Opcode {
     /// `accumulator = function(accumulator, operand)`
     Apply,
     /// `accumulator = function(operand, accumulator)`
@@ -150,7 +150,7 @@ pub enum Action {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(C, align(4))]
 pub struct Instruction {
-    pub action: Action,
+    pub opcode: Opcode,
     pub function: Function,
     pub source: OperandSource,
     /// The index of the input, the constant or the slot.

@@ -134,14 +134,15 @@ impl Walk {
 )]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(u32)]
-pub enum Reach {
-    OneByOne,
+pub enum AccessPattern {
+    /// One element at a time.
+    Scalar,
     /// Each row is an aligned vector.
-    Rows,
+    RowVectors,
     /// Each column is made of aligned vectors.
-    Columns,
+    ColumnVectors,
     /// The operand is broadcast: all the elements of a patch have one address.
-    Same,
+    Broadcast,
 }
 
 /// A tensor's address and strides, in bytes, in terms of a [`Walk`].
@@ -155,7 +156,7 @@ pub struct Operand {
     /// has other strides.
     pub next_input: i64,
     pub dtype: DType,
-    pub reach: Reach,
+    pub access: AccessPattern,
     pub tile_strides: [i64; TILE_AXES],
     pub outer_strides: [i64; OUTER_AXES],
 }

@@ -17,12 +17,12 @@ use bytemuck::Pod;
 use std::{fmt, sync::Arc};
 
 /// A [`Buffer`] without its type.
-trait Memory: Send + Sync {
+trait UntypedBuffer: Send + Sync {
     fn region(&self) -> Region<'_>;
     fn region_mut(&mut self) -> Region<'_>;
 }
 
-impl<T: Pod + Send + Sync> Memory for Buffer<T> {
+impl<T: Pod + Send + Sync> UntypedBuffer for Buffer<T> {
     fn region(&self) -> Region<'_> {
         Slice::from(self).region
     }
@@ -50,7 +50,7 @@ impl<T: Pod + Send + Sync> Memory for Buffer<T> {
 /// one tensor has it.
 #[derive(Clone)]
 pub struct Tensor {
-    memory: Arc<dyn Memory>,
+    memory: Arc<dyn UntypedBuffer>,
     dtype: DType,
     pub(crate) geometry: Geometry,
     device: Device,

@@ -12,9 +12,9 @@ use crate::{
     simt::{self, Global, ParamPtr, Shared},
     spec::{
         number::{Number, with_type},
-        program::{Action, BoundProgram, Function, Instruction, OperandSource, ROWS, with_function},
+        program::{BoundProgram, Function, Instruction, Opcode, OperandSource, ROWS, with_function},
         real::IeeeFloat,
-        walk::{Operand, Reach},
+        walk::{AccessPattern, Operand},
     },
 };
 use core::{
@@ -70,7 +70,7 @@ impl<R: IeeeFloat, const COLUMNS: usize> GpuInterpreter<R, COLUMNS> {
         let number = match instruction.source {
             OperandSource::None if instruction.function == Function::Sqrt && roots(values) => return,
             OperandSource::None => None,
-            OperandSource::Slot if instruction.action == Action::Save => {
+            OperandSource::Slot if instruction.opcode == Opcode::Save => {
                 return (0..ROWS).for_each(|row| slot_row(row).write(values[row]));
             }
             OperandSource::Slot => {
@@ -84,17 +84,17 @@ impl<R: IeeeFloat, const COLUMNS: usize> GpuInterpreter<R, COLUMNS> {
             OperandSource::Input => self.read_input(index, position, &mut operand),
         };
         if let Some(number) = number {
-            if instruction.action == Action::Apply && apply_number(instruction.function, values, number) {
+            if instruction.opcode == Opcode::Apply && apply_number(instruction.function, values, number) {
                 return;
             }
             operand.write([[number; COLUMNS]; ROWS]);
         }
 
-        if instruction.action == Action::Load {
+        if instruction.opcode == Opcode::Load {
             *values = operand.assume_init();
             return;
         }
-        let is_swapped = instruction.action == Action::ApplySwapped;
+        let is_swapped = instruction.opcode == Opcode::ApplySwapped;
         with_function!(instruction.function, FUNCTION => {
             let mut operand = if FUNCTION.is_unary() { *values } else { operand.assume_init() };
             let function = |a: R, b: R| FUNCTION.apply(a, b);
@@ -136,7 +136,7 @@ impl<R: IeeeFloat, const COLUMNS: usize> GpuInterpreter<R, COLUMNS> {
             if const { R::TYPE.fits_f32() && !T::TYPE.fits_f32() } {
                 // An input of this type makes the host choose the `f64` kernel.
                 unreachable_unchecked()
-            } else if pointer.reach == Reach::Same {
+            } else if pointer.access == AccessPattern::Broadcast {
                 Some(widen(pointer.read_first()))
             } else {
                 patch.write(pointer.read(widen));

@@ -7,7 +7,7 @@ use crate::{
     simt::{self, Global},
     spec::{
         number::Number,
-        walk::{Operand, Reach},
+        walk::{AccessPattern, Operand},
     },
 };
 use core::mem::transmute_copy;
@@ -27,7 +27,7 @@ pub struct PatchPointer<'a, const ROWS: usize, const COLUMNS: usize> {
     first: Global<u8>,
     row_stride: i64,
     column_stride: i64,
-    pub reach: Reach,
+    pub access: AccessPattern,
 }
 
 impl<'a, const ROWS: usize, const COLUMNS: usize> PatchPointer<'a, ROWS, COLUMNS> {
@@ -39,8 +39,8 @@ impl<'a, const ROWS: usize, const COLUMNS: usize> PatchPointer<'a, ROWS, COLUMNS
         position: &'a PatchPosition<'a, ROWS, COLUMNS>,
         operand: &Operand,
     ) -> Self {
-        let Operand { row_stride, column_stride, reach, .. } = *operand;
-        Self { position, first: memory.skip(position.address(operand)), row_stride, column_stride, reach }
+        let Operand { row_stride, column_stride, access, .. } = *operand;
+        Self { position, first: memory.skip(position.address(operand)), row_stride, column_stride, access }
     }
 
     #[inline(always)]
@@ -60,7 +60,7 @@ impl<'a, const ROWS: usize, const COLUMNS: usize> PatchPointer<'a, ROWS, COLUMNS
     /// Whether [`read_rows`](Self::read_rows) may be used.
     #[inline(always)]
     fn has_vector_rows(&self) -> bool {
-        (self.reach == Reach::Rows) & self.position.has_whole_rows()
+        (self.access == AccessPattern::RowVectors) & self.position.has_whole_rows()
     }
 
     #[inline(always)]
@@ -130,9 +130,9 @@ impl<'a, const ROWS: usize, const COLUMNS: usize> PatchPointer<'a, ROWS, COLUMNS
     /// Loads the patch with the widest accesses that the operand allows, and passes each element through `convert`.
     #[inline(always)]
     pub unsafe fn read<T: Number, U: Number>(&self, convert: impl Fn(T) -> U) -> Patch<U, ROWS, COLUMNS> {
-        match (self.position.is_whole(), self.reach) {
-            (true, Reach::Rows) => map(&unpack(&self.read_rows::<T, true>()), convert),
-            (true, Reach::Columns) => map(&self.read_columns(), convert),
+        match (self.position.is_whole(), self.access) {
+            (true, AccessPattern::RowVectors) => map(&unpack(&self.read_rows::<T, true>()), convert),
+            (true, AccessPattern::ColumnVectors) => map(&self.read_columns(), convert),
             (true, _) => map(&self.read_one_by_one::<T, true>(), convert),
             (false, _) => map(&self.read_at_edge(), convert),
         }

@@ -72,7 +72,7 @@
 use super::space::{IterationSpace, OperandId};
 use crate::{
     runtime::Dims,
-    spec::walk::{Digit, OUTER_AXES, Operand, Reach, THREADS, TILE_AXES, TileAxis, Walk},
+    spec::walk::{AccessPattern, Digit, OUTER_AXES, Operand, THREADS, TILE_AXES, TileAxis, Walk},
     tensor::MAX_AXES,
 };
 use std::array;
@@ -422,15 +422,15 @@ impl GpuTiling {
         let (space, layout) = (&self.space, &self.layout);
         let stride = |axis: usize| space.axes[axis].strides[id] as i64;
         let has_vectors = |axis: usize| is_vectorisable(space, id, axis, layout.patch.columns);
-        let reach = if stride(layout.row_axis) == 0 && stride(layout.column_axis) == 0 {
+        let access = if stride(layout.row_axis) == 0 && stride(layout.column_axis) == 0 {
             // It is broadcast, so one load serves the whole patch.
-            Reach::Same
+            AccessPattern::Broadcast
         } else if layout.has_adjacent_columns && has_vectors(layout.column_axis) {
-            Reach::Rows
+            AccessPattern::RowVectors
         } else if layout.has_adjacent_rows && has_vectors(layout.row_axis) {
-            Reach::Columns
+            AccessPattern::ColumnVectors
         } else {
-            Reach::OneByOne
+            AccessPattern::Scalar
         };
         Operand {
             address: space.addresses[id],
@@ -438,7 +438,7 @@ impl GpuTiling {
             column_stride: stride(layout.column_axis) * i64::from(self.walk.column_step),
             next_input: 0,
             dtype: space.dtypes[id],
-            reach,
+            access,
             tile_strides: array::from_fn(stride),
             outer_strides: array::from_fn(|axis| stride(TILE_AXES + axis)),
         }

@@ -1,7 +1,7 @@
 //! The kernels that `ironwarp-build` puts in a program.
 
 use super::{
-    launch::{Args, Compiled, Entry, Grid, Kernel},
+    launch::{Args, Compiled, Grid, Kernel, KernelEntry},
     types::{self, HostType},
 };
 use crate::{
@@ -44,7 +44,7 @@ pub struct Embedded {
 }
 
 impl Embedded {
-    pub(super) fn entry(&'static self, gpu: &Gpu) -> Result<Arc<Entry>> {
+    pub(super) fn entry(&'static self, gpu: &Gpu) -> Result<Arc<KernelEntry>> {
         gpu.modules.kept(ptr::from_ref(self).addr(), || {
             types::check(self.ptx, self.name, &(self.types)())?;
             let compile = || Compiled::new(self.ptx, gpu).map(Arc::new);

@@ -3,7 +3,7 @@
 use super::signature::{self, Signature};
 use crate::{
     error::{Result, ensure, error},
-    runtime::{Access, Device, Dims, Function, GRID_LIMIT, Gpu, Launcher, Program, Region},
+    runtime::{Access, Device, Dims, Function, GRID_LIMIT, Gpu, Launcher, LoadedModule, Region},
     tensor::{Slice, SliceMut},
 };
 use bytemuck::Pod;
@@ -18,19 +18,19 @@ pub struct Module {
 
 /// A module apart from its device, which can therefore keep it.
 pub(super) struct Compiled {
-    program: Arc<dyn Program>,
+    program: Arc<dyn LoadedModule>,
     signatures: Vec<Signature>,
 }
 
 /// A kernel of a [`Module`], which it keeps loaded.
 #[derive(Clone)]
 pub struct Kernel {
-    pub(super) entry: Arc<Entry>,
+    pub(super) entry: Arc<KernelEntry>,
     pub(super) device: Device,
 }
 
 /// The same of a kernel.
-pub(super) struct Entry {
+pub(super) struct KernelEntry {
     function: Arc<dyn Function>,
     signature: Signature,
     most_threads: usize,
@@ -77,7 +77,7 @@ impl Compiled {
         self.signatures.iter().map(|signature| signature.name.as_str())
     }
 
-    pub fn entry(&self, name: &str, gpu: &Gpu) -> Result<Entry> {
+    pub fn entry(&self, name: &str, gpu: &Gpu) -> Result<KernelEntry> {
         let missing = || {
             let names = self.names().collect::<Vec<&str>>().join(", ");
             error!(InvalidArgument, "the PTX has no kernel `{name}`; it has: {names}")
@@ -86,7 +86,7 @@ impl Compiled {
             self.signatures.iter().find(|signature| signature.name == name).ok_or_else(missing)?.clone();
         let function = self.program.clone().function(name, &gpu.info.facts)?;
         let (most_threads, most_shared) = function.limits()?;
-        Ok(Entry { function, signature, most_threads, most_shared })
+        Ok(KernelEntry { function, signature, most_threads, most_shared })
     }
 }
 
@@ -98,7 +98,7 @@ impl Kernel {
     }
 }
 
-impl Entry {
+impl KernelEntry {
     /// # Safety
     ///
     /// As for [`Device::launch`]. `gpu`'s stream has claimed the memory, and `dims` is what [`Self::check`] made of `args`.

@@ -15,14 +15,14 @@ use crate::{
 use pulp::Arch;
 
 /// Does a run of items on the CPU, given the starts of the inputs and of the output, and how many there are.
-type Body<'a, const N: usize> = Box<dyn Fn(Arch, [*mut u8; N], *mut u8, usize) + Sync + 'a>;
+type MapLoop<'a, const N: usize> = Box<dyn Fn(Arch, [*mut u8; N], *mut u8, usize) + Sync + 'a>;
 
 /// A map of `N` operands.
-pub struct Map<'a, const N: usize> {
+pub struct UserMap<'a, const N: usize> {
     safe: Safe,
     inputs: Vec<ItemType>,
     result: ItemType,
-    body: Body<'a, N>,
+    body: MapLoop<'a, N>,
 }
 
 impl Safe {
@@ -30,7 +30,7 @@ impl Safe {
     pub fn map<'a, I: Items, U: Item, const N: usize>(
         self,
         function: impl Fn(I) -> U + Copy + Sync + 'a,
-    ) -> Map<'a, N> {
+    ) -> UserMap<'a, N> {
         let body = move |arch: Arch, inputs: [*mut u8; N], output: *mut u8, len: usize| {
             arch.dispatch(
                 #[inline(always)]
@@ -42,11 +42,11 @@ impl Safe {
                 },
             )
         };
-        Map { safe: self, inputs: I::types(), result: U::TYPE, body: Box::new(body) }
+        UserMap { safe: self, inputs: I::types(), result: U::TYPE, body: Box::new(body) }
     }
 }
 
-impl<const N: usize> Map<'_, N> {
+impl<const N: usize> UserMap<'_, N> {
     /// Into a new tensor.
     pub fn produce(&self, device: &Device, mut inputs: [View; N]) -> Result<Tensor> {
         exec::produce(device, &self.broadcast(&mut inputs)?, inputs)
@@ -73,7 +73,7 @@ impl<const N: usize> Map<'_, N> {
 
 /// A map whose operands have been checked and broadcast.
 struct Broadcast<'a, const N: usize> {
-    map: &'a Map<'a, N>,
+    map: &'a UserMap<'a, N>,
     result: Form,
 }
 
@@ -91,22 +91,22 @@ impl<const N: usize> Operation<N> for Broadcast<'_, N> {
     }
 
     fn on_gpu(&self, _: Launcher, _: &Job<N>) -> Result<impl GpuPlan<N>> {
-        let Map { safe, inputs, result, .. } = self.map;
+        let UserMap { safe, inputs, result, .. } = self.map;
         let sizes: Vec<usize> = inputs.iter().chain([result]).map(|ty| ty.bytes()).collect();
-        Ok(OnGpu { safe, items_per_thread: MAP_VECTORS * per_vector(&sizes) })
+        Ok(GpuMapPlan { safe, items_per_thread: MAP_VECTORS * per_vector(&sizes) })
     }
 
     fn on_cpu(&self, cpu: &Cpu, job: &Job<N>) -> impl CpuPlan<N> {
-        OnCpu { body: &self.map.body, arch: cpu.arch, split: Split::of_function(&job.outputs[0]) }
+        CpuMapPlan { body: &self.map.body, arch: cpu.arch, split: Split::of_function(&job.outputs[0]) }
     }
 }
 
-struct OnGpu<'a> {
+struct GpuMapPlan<'a> {
     safe: &'a Safe,
     items_per_thread: usize,
 }
 
-impl<const N: usize> GpuPlan<N> for OnGpu<'_> {
+impl<const N: usize> GpuPlan<N> for GpuMapPlan<'_> {
     unsafe fn launch(&self, gpu: Launcher, band: &Band<N>) -> Result<()> {
         let len = band.rows.len();
         let grid = Grid::covering(len.div_ceil(self.items_per_thread), MAP_THREADS);
@@ -117,13 +117,13 @@ impl<const N: usize> GpuPlan<N> for OnGpu<'_> {
     }
 }
 
-struct OnCpu<'a, const N: usize> {
-    body: &'a Body<'a, N>,
+struct CpuMapPlan<'a, const N: usize> {
+    body: &'a MapLoop<'a, N>,
     arch: Arch,
     split: Split,
 }
 
-impl<const N: usize> CpuPlan<N> for OnCpu<'_, N> {
+impl<const N: usize> CpuPlan<N> for CpuMapPlan<'_, N> {
     fn split(&self) -> Split {
         self.split
     }

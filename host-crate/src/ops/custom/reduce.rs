@@ -67,7 +67,7 @@ impl Safe {
         merge: impl Fn(P, P) -> P + Copy + Sync,
     ) -> Result<P> {
         const { assert!(size_of::<P>() <= PARTIAL_BYTES, "a partial result has up to 32 bytes") };
-        let reduction = Reduction {
+        let reduction = UserReduction {
             safe: self,
             item: T::TYPE,
             body: &|arch, start, len| {
@@ -88,7 +88,7 @@ impl Safe {
 }
 
 /// Its output is the words of a [`Summary`], since a partial result is of no element type.
-struct Reduction<'a> {
+struct UserReduction<'a> {
     safe: Safe,
     item: ItemType,
     /// Reduces a run of items on the CPU, given its start and its length.
@@ -96,13 +96,13 @@ struct Reduction<'a> {
     merge: &'a (dyn Fn(Summary, Summary) -> Summary + Sync),
 }
 
-impl Merge for Reduction<'_> {
+impl Merge for UserReduction<'_> {
     fn merge(&self, _output: usize, summaries: &[Summary], _: usize) -> Result<Summary> {
         Ok(summaries.iter().copied().reduce(self.merge).expect("an input with items has a band"))
     }
 }
 
-impl Operation<1> for Reduction<'_> {
+impl Operation<1> for UserReduction<'_> {
     fn result(&self, [input]: &[View; 1]) -> Result<Form> {
         self.item.places(input, || format!("the input of `{}`", self.safe.kernel.name))?;
         ensure!(!input.is_empty(), Empty, "the input has no elements");
@@ -122,11 +122,11 @@ impl Operation<1> for Reduction<'_> {
     }
 
     fn on_cpu(&self, cpu: &Cpu, job: &Job<1>) -> impl CpuPlan<1> {
-        OnCpu { reduction: self, arch: cpu.arch, split: Split::of_function(&job.inputs[0]) }
+        CpuReducePlan { reduction: self, arch: cpu.arch, split: Split::of_function(&job.inputs[0]) }
     }
 }
 
-impl GpuPlan<1> for &Reduction<'_> {
+impl GpuPlan<1> for &UserReduction<'_> {
     unsafe fn launch(&self, gpu: Launcher, band: &Band<1>) -> Result<()> {
         let (len, [input]) = (band.rows.len(), band.input_starts());
         let tiles = len.div_ceil(reduction_tile(self.item.bytes()));
@@ -139,13 +139,13 @@ impl GpuPlan<1> for &Reduction<'_> {
     }
 }
 
-struct OnCpu<'a> {
-    reduction: &'a Reduction<'a>,
+struct CpuReducePlan<'a> {
+    reduction: &'a UserReduction<'a>,
     arch: Arch,
     split: Split,
 }
 
-impl CpuPlan<1> for OnCpu<'_> {
+impl CpuPlan<1> for CpuReducePlan<'_> {
     fn split(&self) -> Split {
         self.split
     }

@@ -129,7 +129,7 @@ impl StencilTile {
 /// In bytes.
 #[derive(Clone, Copy)]
 #[repr(C)]
-pub struct Strides {
+pub struct StencilStrides {
     pub row: u64,
     pub image: u64,
 }
@@ -138,8 +138,8 @@ pub struct Strides {
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct StencilArgs {
-    pub source: Strides,
-    pub output: Strides,
+    pub source: StencilStrides,
+    pub output: StencilStrides,
     /// The bytes of the item that a constant border has.
     pub fill: [u64; STENCIL_ITEM_BYTES / 8],
     pub x: Axis,

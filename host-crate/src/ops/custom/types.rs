@@ -15,13 +15,13 @@ pub struct HostType {
     index: usize,
     /// What a message calls the parameter.
     label: &'static str,
-    record: Record,
+    record: TypeRecord,
     /// Whether the GPU must have this very type, and not only one of its size.
     is_exact: bool,
 }
 
 #[derive(PartialEq, Eq)]
-struct Record {
+struct TypeRecord {
     size: usize,
     align: usize,
     /// Without modules, since a crate such as `glam` defines one type in a module for each architecture.
@@ -31,7 +31,7 @@ struct Record {
 impl HostType {
     /// For a safe kernel, whose types are those of one function.
     pub fn exactly<T>(index: usize, label: &'static str) -> Self {
-        let record = Record::new(size_of::<T>(), align_of::<T>(), any::type_name::<T>());
+        let record = TypeRecord::new(size_of::<T>(), align_of::<T>(), any::type_name::<T>());
         Self { index, label, record, is_exact: true }
     }
 
@@ -40,7 +40,7 @@ impl HostType {
         Self { is_exact: false, ..Self::exactly::<T>(index, label) }
     }
 
-    fn agrees_with(&self, on_gpu: &Record) -> bool {
+    fn agrees_with(&self, on_gpu: &TypeRecord) -> bool {
         if self.is_exact || self.record.is_number() && on_gpu.is_number() {
             self.record == *on_gpu
         } else {
@@ -49,7 +49,7 @@ impl HostType {
     }
 }
 
-impl Record {
+impl TypeRecord {
     fn new(size: usize, align: usize, path: &str) -> Self {
         let is_in_name = |c: char| c.is_alphanumeric() || c == '_';
         let (modules, last) = path.rsplit_once("::").unwrap_or(("", path));
@@ -70,7 +70,7 @@ impl Record {
     }
 }
 
-impl fmt::Display for Record {
+impl fmt::Display for TypeRecord {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "`{}` ({} bytes, aligned to {})", self.name, self.size, self.align)
     }
@@ -79,7 +79,7 @@ impl fmt::Display for Record {
 /// A parameter for which `ptx` has no record passes.
 pub(super) fn check(ptx: &str, kernel: &str, types: &[HostType]) -> Result<()> {
     let prefix = format!("// ironwarp type {kernel} ");
-    for (index, on_gpu) in ptx.lines().filter_map(|line| Record::parse(line.strip_prefix(&prefix)?)) {
+    for (index, on_gpu) in ptx.lines().filter_map(|line| TypeRecord::parse(line.strip_prefix(&prefix)?)) {
         let Some(host) = types.iter().find(|host| host.index == index) else { continue };
         ensure!(
             host.agrees_with(&on_gpu),

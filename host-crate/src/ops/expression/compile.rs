@@ -10,7 +10,7 @@ use crate::{
     spec::{
         number::{DType, Number},
         program::{
-            Action, Function, Instruction, MOST_INSTRUCTIONS, MOST_OPERATIONS, MOST_SLOTS, OperandSource,
+            Function, Instruction, MOST_INSTRUCTIONS, MOST_OPERATIONS, MOST_SLOTS, Opcode, OperandSource,
             Program,
         },
     },
@@ -60,7 +60,7 @@ impl<'a> Compiler<'a> {
             };
         }
         let unused = Instruction {
-            action: Action::Load,
+            opcode: Opcode::Load,
             function: Function::Add,
             source: OperandSource::None,
             index: 0,
@@ -79,7 +79,7 @@ impl<'a> Compiler<'a> {
     fn emit(&mut self, term: ExprTerm) -> Option<()> {
         let Some(index) = self.pending(term) else {
             let operand = self.fetch(term);
-            return self.push(Action::Load, Function::Add, operand);
+            return self.push(Opcode::Load, Function::Add, operand);
         };
         self.work_out(self.nodes[index])?;
         if self.uses[index] > 1 {
@@ -95,9 +95,9 @@ impl<'a> Compiler<'a> {
             return match function {
                 // The accumulator has been rounded already.
                 Function::ToF32 if self.real == DType::F32 => Some(()),
-                Function::Multiply => self.push(Action::Apply, Function::Square, (OperandSource::None, 0)),
-                _ if function.is_unary() => self.push(Action::Apply, function, (OperandSource::None, 0)),
-                _ => self.save().and_then(|slot| self.apply_saved(Action::Apply, function, slot)),
+                Function::Multiply => self.push(Opcode::Apply, Function::Square, (OperandSource::None, 0)),
+                _ if function.is_unary() => self.push(Opcode::Apply, function, (OperandSource::None, 0)),
+                _ => self.save().and_then(|slot| self.apply_saved(Opcode::Apply, function, slot)),
             };
         }
         // A constant is better as the operand than in the accumulator, since the kernel has fast paths for that.
@@ -106,24 +106,24 @@ impl<'a> Compiler<'a> {
         };
         let is_swapped = rank(right) > rank(left);
         let (first, second) = if is_swapped { (right, left) } else { (left, right) };
-        let action = |is_swapped: bool| {
-            if is_swapped && !function.commutes() { Action::ApplySwapped } else { Action::Apply }
+        let opcode = |is_swapped: bool| {
+            if is_swapped && !function.commutes() { Opcode::ApplySwapped } else { Opcode::Apply }
         };
 
         self.emit(first)?;
         if self.pending(second).is_none() {
             let operand = self.fetch(second);
-            return self.push(action(is_swapped), function, operand);
+            return self.push(opcode(is_swapped), function, operand);
         }
         let slot = self.save()?;
         self.emit(second)?;
-        self.apply_saved(action(!is_swapped), function, slot)
+        self.apply_saved(opcode(!is_swapped), function, slot)
     }
 
     /// Applies `function` with `slot` as the operand, and frees the slot.
-    fn apply_saved(&mut self, action: Action, function: Function, slot: u8) -> Option<()> {
+    fn apply_saved(&mut self, opcode: Opcode, function: Function, slot: u8) -> Option<()> {
         self.is_taken[usize::from(slot)] = false;
-        self.push(action, function, (OperandSource::Slot, slot))
+        self.push(opcode, function, (OperandSource::Slot, slot))
     }
 
     /// The index of the node that `term` is, if it must still be evaluated. Any other term can be fetched as an
@@ -161,17 +161,17 @@ impl<'a> Compiler<'a> {
         let slot = self.is_taken.iter().position(|is_taken| !is_taken)?;
         self.is_taken[slot] = true;
         self.program.slots = self.program.slots.max(slot as u32 + 1);
-        self.push(Action::Save, Function::Add, (OperandSource::Slot, slot as u8)).map(|()| slot as u8)
+        self.push(Opcode::Save, Function::Add, (OperandSource::Slot, slot as u8)).map(|()| slot as u8)
     }
 
     fn push(
         &mut self,
-        action: Action,
+        opcode: Opcode,
         function: Function,
         (source, index): InstructionOperand,
     ) -> Option<()> {
         *self.program.instructions[..MOST_INSTRUCTIONS - 1].get_mut(self.program.len as usize)? =
-            Instruction { action, function, source, index };
+            Instruction { opcode, function, source, index };
         self.program.len += 1;
         Some(())
     }

@@ -7,7 +7,7 @@ use crate::{
     runtime::{Cpu, PARALLEL_BYTES},
     spec::{
         number::DType,
-        program::{Action, Function, MOST_SLOTS, OperandSource, Program, with_function},
+        program::{Function, MOST_SLOTS, Opcode, OperandSource, Program, with_function},
         real::IeeeFloat,
     },
 };
@@ -107,7 +107,7 @@ impl CpuInterpreter<'_> {
         let mut values: *mut u8 = ptr::null_mut();
         for instruction in &program.instructions[..program.len as usize] {
             let index = usize::from(instruction.index);
-            let spare = if instruction.action == Action::Load { next } else { OPERAND };
+            let spare = if instruction.opcode == Opcode::Load { next } else { OPERAND };
             // SAFETY: a program loads before all else, and saves a slot before it reads it. The accumulator is an input,
             // a slot or the register `other`, so never `next`.
             unsafe {
@@ -122,14 +122,14 @@ impl CpuInterpreter<'_> {
                         self.register(spare)
                     }
                 };
-                let [a, b] = match instruction.action {
-                    Action::Apply => [values, operand],
-                    Action::ApplySwapped => [operand, values],
-                    Action::Load => {
+                let [a, b] = match instruction.opcode {
+                    Opcode::Apply => [values, operand],
+                    Opcode::ApplySwapped => [operand, values],
+                    Opcode::Load => {
                         (values, next, other) = (operand, other, next);
                         continue;
                     }
-                    Action::Save => {
+                    Opcode::Save => {
                         ptr::copy(values.cast::<R>(), operand.cast(), len);
                         continue;
                     }

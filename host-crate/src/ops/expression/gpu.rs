@@ -8,7 +8,7 @@ use crate::{
     spec::{
         number::DType,
         program::{BoundProgram, Function, MOST_INPUTS, OperandSource, Program, ROWS, SLOT_BYTES},
-        walk::{self, Operand, Reach, THREADS},
+        walk::{self, AccessPattern, Operand, THREADS},
     },
 };
 use std::{array, mem};
@@ -60,7 +60,7 @@ impl<'a> ProgramResources<'a> {
             .filter(|instruction| instruction.source == OperandSource::Input)
             .map(|instruction| usize::from(instruction.index))
         {
-            if inputs[id].reach == Reach::Rows && !mem::replace(&mut is_read[id], true) {
+            if inputs[id].access == AccessPattern::RowVectors && !mem::replace(&mut is_read[id], true) {
                 let strides = |id: usize| (inputs[id].tile_strides, inputs[id].outer_strides);
                 if let Some(previous) = previous.filter(|&previous| strides(previous) == strides(id)) {
                     inputs[previous].next_input =

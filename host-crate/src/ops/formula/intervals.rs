@@ -3,18 +3,18 @@
 //! Every function is monotonic in each argument on either side of 0, so its extremes lie at the ends of its arguments'
 //! intervals, or at 0.
 
-use super::words::{Binary, Call, Unary};
+use super::words::{Binary, FormulaFunction, Unary};
 use crate::ops::range::ValueRange;
 
-pub fn range(call: Call, arguments: &[ValueRange]) -> ValueRange {
+pub fn range(call: FormulaFunction, arguments: &[ValueRange]) -> ValueRange {
     let a = arguments[0];
     match call {
-        Call::Unary(function) => unary(function, a),
-        Call::Binary(function) => binary(function, a, arguments[1]),
-        Call::Clamp => binary(Binary::Min, binary(Binary::Max, a, arguments[1]), arguments[2]),
-        Call::Where => arguments[1].union(arguments[2]),
-        Call::Cast(dtype) if dtype.is_float() => ValueRange::around(a.ends(), false),
-        Call::Cast(dtype) => {
+        FormulaFunction::Unary(function) => unary(function, a),
+        FormulaFunction::Binary(function) => binary(function, a, arguments[1]),
+        FormulaFunction::Clamp => binary(Binary::Min, binary(Binary::Max, a, arguments[1]), arguments[2]),
+        FormulaFunction::Where => arguments[1].union(arguments[2]),
+        FormulaFunction::Cast(dtype) if dtype.is_float() => ValueRange::around(a.ends(), false),
+        FormulaFunction::Cast(dtype) => {
             let [least, greatest] = ValueRange::of(dtype).ends();
             ValueRange::around(a.ends().map(|end| end.round_ties_even().clamp(least, greatest)), true)
         }

@@ -2,8 +2,8 @@
 
 use super::{
     intervals,
-    parser::{Item, parse},
-    words::{Binary, Call, Unary},
+    parser::{PostfixItem, parse},
+    words::{Binary, FormulaFunction, Unary},
 };
 use crate::{
     error::{Error, Result, ensure},
@@ -41,7 +41,7 @@ use std::str::FromStr;
 /// ```
 #[derive(Clone, Debug)]
 pub struct Formula {
-    items: Vec<Item>,
+    items: Vec<PostfixItem>,
     reduction: Option<(Statistic, Axes)>,
 }
 
@@ -61,24 +61,24 @@ impl Formula {
     pub fn inputs(&self) -> usize {
         self.items
             .iter()
-            .map(|item| if let Item::Input(input) = item { input + 1 } else { 0 })
+            .map(|item| if let PostfixItem::Input(input) = item { input + 1 } else { 0 })
             .max()
             .unwrap_or(0)
     }
 
     /// Whether it is one input and nothing more, but for its reduction.
     pub fn is_input(&self) -> bool {
-        matches!(self.items[..], [Item::Input(_)])
+        matches!(self.items[..], [PostfixItem::Input(_)])
     }
 
     /// Whether a cast encloses all of it but its reduction.
     pub fn is_cast(&self) -> bool {
-        matches!(self.items[..], [.., Item::Call(Call::Cast(_))])
+        matches!(self.items[..], [.., PostfixItem::Call(FormulaFunction::Cast(_))])
     }
 
     /// How many operators and functions it has.
     pub(super) fn steps(&self) -> usize {
-        self.items.iter().filter(|item| matches!(item, Item::Call(_))).count()
+        self.items.iter().filter(|item| matches!(item, PostfixItem::Call(_))).count()
     }
 
     /// Whether computing it in `f64` and rounding to `f32` gives what computing it in `f32` does: it has only numbers that
@@ -86,10 +86,12 @@ impl Formula {
     pub(super) fn rounds_once(&self) -> bool {
         use {Binary::*, Unary::*};
         self.items.iter().rev().enumerate().all(|(from_end, item)| match *item {
-            Item::Number(number) => number.is_nan() || f64::from(number as f32) == number,
-            Item::Call(Call::Unary(Exp | Log) | Call::Binary(Pow)) => false,
-            Item::Call(Call::Unary(Sqrt) | Call::Binary(Add | Subtract | Multiply | Divide)) => from_end == 0,
-            Item::Call(_) | Item::Input(_) => true,
+            PostfixItem::Number(number) => number.is_nan() || f64::from(number as f32) == number,
+            PostfixItem::Call(FormulaFunction::Unary(Exp | Log) | FormulaFunction::Binary(Pow)) => false,
+            PostfixItem::Call(
+                FormulaFunction::Unary(Sqrt) | FormulaFunction::Binary(Add | Subtract | Multiply | Divide),
+            ) => from_end == 0,
+            PostfixItem::Call(_) | PostfixItem::Input(_) => true,
         })
     }
 
@@ -100,7 +102,7 @@ impl Formula {
 
     /// All of it but its reduction, with `inputs` for `a`, `b` and so on.
     pub fn expr<'a>(&self, inputs: &[Expr<'a>]) -> Result<Expr<'a>> {
-        self.fold(inputs, Expr::from, Call::apply)
+        self.fold(inputs, Expr::from, FormulaFunction::apply)
     }
 
     /// As [`expr`](Self::expr), for inputs that may have [`Missing`] samples. Each value that depends on one is NaN, which
@@ -117,9 +119,9 @@ impl Formula {
     }
 
     pub(super) fn expr_where_valid<'a>(&self, terms: Vec<Term<'a>>) -> Result<Expr<'a>> {
-        let call = |call: Call, arguments: Vec<Term<'a>>| {
+        let call = |call: FormulaFunction, arguments: Vec<Term<'a>>| {
             let (values, mut validity): (Vec<Expr>, Vec<Option<Expr>>) = arguments.into_iter().unzip();
-            if call == Call::Where && validity[1..].iter().any(Option::is_some) {
+            if call == FormulaFunction::Where && validity[1..].iter().any(Option::is_some) {
                 let [yes, no] = [1, 2].map(|branch| validity[branch].take().unwrap_or(1.0.into()));
                 validity[1] = Some(values[0].clone().choose(yes, no));
             }
@@ -144,8 +146,8 @@ impl Formula {
     pub fn dtype(&self, inputs: &[DType]) -> Result<DType> {
         let range = self.range(inputs)?;
         Ok(match self.items[..] {
-            [Item::Input(input)] => inputs[input],
-            [.., Item::Call(Call::Cast(dtype))] => dtype,
+            [PostfixItem::Input(input)] => inputs[input],
+            [.., PostfixItem::Call(FormulaFunction::Cast(dtype))] => dtype,
             _ => range.dtype(DType::common(inputs)),
         })
     }
@@ -155,7 +157,7 @@ impl Formula {
         &self,
         inputs: &[T],
         number: impl Fn(f64) -> T,
-        apply: impl Fn(Call, Vec<T>) -> T,
+        apply: impl Fn(FormulaFunction, Vec<T>) -> T,
     ) -> Result<T> {
         let (needed, given) = (self.inputs(), inputs.len());
         ensure!(
@@ -166,9 +168,9 @@ impl Formula {
         let mut stack: Vec<T> = Vec::new();
         for item in &self.items {
             let value = match *item {
-                Item::Number(value) => number(value),
-                Item::Input(input) => inputs[input].clone(),
-                Item::Call(call) => apply(call, stack.split_off(stack.len() - call.arguments())),
+                PostfixItem::Number(value) => number(value),
+                PostfixItem::Input(input) => inputs[input].clone(),
+                PostfixItem::Call(call) => apply(call, stack.split_off(stack.len() - call.arguments())),
             };
             stack.push(value);
         }

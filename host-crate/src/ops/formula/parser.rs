@@ -10,7 +10,7 @@
 
 use super::{
     tokens::{Token, fault, tokens},
-    words::{Call, FUNCTIONS, constant},
+    words::{FUNCTIONS, FormulaFunction, constant},
 };
 use crate::{
     error::{Error, Result, ensure},
@@ -24,16 +24,16 @@ const COMPARISONS: [&str; 6] = ["<", "<=", ">", ">=", "==", "!="];
 
 /// A part of a formula. A call follows its arguments.
 #[derive(Clone, Copy, Debug)]
-pub enum Item {
+pub enum PostfixItem {
     Number(f64),
     Input(usize),
-    Call(Call),
+    Call(FormulaFunction),
 }
 
-type Reduction = (Statistic, Axes);
+type ReductionSpec = (Statistic, Axes);
 
 /// The items of `text`, and the reduction that encloses them all, if there is one.
-pub fn parse(text: &str) -> Result<(Vec<Item>, Option<Reduction>)> {
+pub fn parse(text: &str) -> Result<(Vec<PostfixItem>, Option<ReductionSpec>)> {
     let len = text.chars().count();
     ensure!(
         len <= MOST_CHARACTERS,
@@ -59,8 +59,8 @@ struct Parser<'a> {
     tokens: Vec<(Token<'a>, usize)>,
     next: usize,
     depth: usize,
-    items: Vec<Item>,
-    reduction: Option<Reduction>,
+    items: Vec<PostfixItem>,
+    reduction: Option<ReductionSpec>,
 }
 
 impl<'a> Parser<'a> {
@@ -89,9 +89,9 @@ impl<'a> Parser<'a> {
 
     /// Reads what follows a sign of `signs`, if one is next, and says whether one was.
     fn operation(&mut self, signs: &[&str], operand: fn(&mut Self) -> Result<()>) -> Result<bool> {
-        let Some(call) = self.take(signs).and_then(Call::of_sign) else { return Ok(false) };
+        let Some(call) = self.take(signs).and_then(FormulaFunction::of_sign) else { return Ok(false) };
         operand(self)?;
-        self.items.push(Item::Call(call));
+        self.items.push(PostfixItem::Call(call));
         Ok(true)
     }
 
@@ -123,7 +123,7 @@ impl<'a> Parser<'a> {
         self.depth += 1;
         if let Some(sign) = self.take(&["+", "-"]) {
             self.signed()?;
-            self.items.extend((sign == "-").then_some(Item::Call(Call::NEGATE)));
+            self.items.extend((sign == "-").then_some(PostfixItem::Call(FormulaFunction::NEGATE)));
         } else {
             self.atom()?;
             self.operation(&["^", "**"], Self::signed)?;
@@ -138,13 +138,13 @@ impl<'a> Parser<'a> {
             return self.comparison().and_then(|()| self.expect(")"));
         }
         let item = match self.peek() {
-            Token::Number(number) => Item::Number(number),
+            Token::Number(number) => PostfixItem::Number(number),
             Token::Name(name) if self.tokens[start + 1].0 == Token::Sign("(") => return self.call(name),
             Token::Name(name) => match name.as_bytes() {
                 &[letter] if (b'a'..b'a' + MOST_INPUTS as u8).contains(&letter) => {
-                    Item::Input((letter - b'a').into())
+                    PostfixItem::Input((letter - b'a').into())
                 }
-                _ => Item::Number(constant(name).ok_or_else(|| {
+                _ => PostfixItem::Number(constant(name).ok_or_else(|| {
                     self.fault(&format!("`{name}` is neither an input, from a to h, nor pi, inf or nan"))
                 })?),
             },
@@ -156,7 +156,8 @@ impl<'a> Parser<'a> {
     }
 
     fn call(&mut self, name: &str) -> Result<()> {
-        let (start, function, statistic) = (self.next, Call::of_name(name), name.parse::<Statistic>().ok());
+        let (start, function, statistic) =
+            (self.next, FormulaFunction::of_name(name), name.parse::<Statistic>().ok());
         if function.is_none() && statistic.is_none() {
             return Err(self.fault(&format!("`{name}` is no function; use {FUNCTIONS}")));
         }
@@ -175,7 +176,7 @@ impl<'a> Parser<'a> {
 
         let cause = match (function, statistic) {
             (Some(function), _) if function.arguments() == count && axes.is_none() => {
-                self.items.push(Item::Call(function));
+                self.items.push(PostfixItem::Call(function));
                 return Ok(());
             }
             (_, Some(statistic)) if count == 1 && start == 0 && self.peek() == Token::End => {

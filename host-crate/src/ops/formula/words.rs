@@ -5,7 +5,7 @@ use std::f64::consts::PI;
 
 /// A function of expressions.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Call {
+pub enum FormulaFunction {
     Unary(Unary),
     Binary(Binary),
     Clamp,
@@ -41,7 +41,7 @@ pub enum Binary {
     NotEqual,
 }
 
-impl Call {
+impl FormulaFunction {
     pub const NEGATE: Self = Self::Unary(Unary::Negate);
 
     pub fn of_sign(sign: &str) -> Option<Self> {

@@ -4,8 +4,8 @@ use super::{
     markers::{self, APP0, BASELINE, HUFFMAN, QUANTISERS, SCAN, START},
     options::{JpegOptions, Subsampling},
     spec::{
-        coding::{Quantiser, Tables},
-        layout::Layout,
+        coding::{EncodeTables, Quantiser},
+        layout::McuLayout,
     },
     standard,
 };
@@ -20,7 +20,7 @@ const LONGEST_SIDE: usize = 65500;
 
 #[derive(Clone, Copy)]
 pub struct Encoding {
-    pub layout: Layout,
+    pub layout: McuLayout,
     pub quality: u8,
 }
 
@@ -45,15 +45,15 @@ impl Encoding {
             Subsampling::Yuv420 => [[2, 2], [1, 1]],
         };
         Ok(Self {
-            layout: Layout::new([shape[1] as u32, shape[0] as u32], luma, chroma),
+            layout: McuLayout::new([shape[1] as u32, shape[0] as u32], luma, chroma),
             quality: options.quality,
         })
     }
 
     /// For luma and for chroma.
-    pub fn tables(&self) -> [Tables; 2] {
+    pub fn tables(&self) -> [EncodeTables; 2] {
         let quantisers = standard::quantisers(self.quality);
-        [0, 1].map(|kind| Tables {
+        [0, 1].map(|kind| EncodeTables {
             quantisers: quantisers[kind].map(Quantiser::new),
             dc: standard::DC[kind].for_writing(),
             ac: standard::AC[kind].for_writing(),

@@ -5,7 +5,7 @@ use super::{
     headers::{Headers, Scan},
     markers::{self, APP0, APP1, APP14},
     orientation,
-    spec::layout::Layout,
+    spec::layout::McuLayout,
 };
 use crate::{
     error::{Result, ensure},
@@ -153,7 +153,7 @@ impl<'a> Jpeg<'a> {
         self.layout_on_gpu().is_some()
     }
 
-    pub(super) fn layout_on_gpu(&self) -> Option<Layout> {
+    pub(super) fn layout_on_gpu(&self) -> Option<McuLayout> {
         let (frame, scan) = (&self.frame, &self.first_scan);
         let is_one_scan = !frame.is_progressive
             && scan.parts.iter().map(|part| part.component).eq(0..frame.components.len());

@@ -1,6 +1,6 @@
 //! A picture's size and components, as its file states them.
 
-use super::spec::layout::Layout;
+use super::spec::layout::McuLayout;
 use crate::error::{Error, Result, error};
 
 pub fn damaged(why: &str) -> Error {
@@ -132,7 +132,7 @@ impl Frame {
     }
 
     /// The frame as the kernels see it, if it is grey, or its last two components are alike and at least half as fine.
-    pub fn layout(&self) -> Option<Layout> {
+    pub fn layout(&self) -> Option<McuLayout> {
         let is_fine =
             |component: usize, most: usize| self.factors(component).iter().all(|&factor| factor <= most);
         let [luma, chroma] = match self.components[..] {
@@ -143,6 +143,6 @@ impl Frame {
             _ => return None,
         };
         let [size, luma, chroma] = [self.size, luma, chroma].map(|pair| pair.map(|value| value as u32));
-        Some(Layout::new(size, luma, chroma))
+        Some(McuLayout::new(size, luma, chroma))
     }
 }

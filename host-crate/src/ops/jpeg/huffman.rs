@@ -1,7 +1,7 @@
 //! Huffman codes as a file gives them, and as they are looked up.
 
 use super::spec::{
-    coding::Bits,
+    coding::BitString,
     symbol::{LONG, SHORT, SHORT_BITS, Symbol},
 };
 
@@ -52,10 +52,10 @@ impl Code<'_> {
     }
 
     /// The word for each symbol, all of which are below `N`.
-    pub fn for_writing<const N: usize>(&self) -> [Bits; N] {
-        let mut table = [Bits::default(); N];
+    pub fn for_writing<const N: usize>(&self) -> [BitString; N] {
+        let mut table = [BitString::default(); N];
         self.words().for_each(|word| {
-            table[usize::from(word.symbol)] = Bits::new(word.bits >> (16 - word.len), word.len)
+            table[usize::from(word.symbol)] = BitString::new(word.bits >> (16 - word.len), word.len)
         });
         table
     }

@@ -1,6 +1,6 @@
 //! The radix histogram on the CPU: each band counts on its own stack, and then adds to the shared counts.
 
-use super::spec::{COUNTS, Sieve};
+use super::spec::{COUNTS, RadixPass};
 use crate::{
     error::Result,
     exec::{Band, CpuPlan, Split},
@@ -13,7 +13,7 @@ use std::{
 
 pub struct Plan {
     pub dtype: DType,
-    pub sieve: Sieve,
+    pub pass: RadixPass,
     pub split: Split,
 }
 
@@ -27,7 +27,7 @@ impl CpuPlan<1> for Plan {
         with_type!(self.dtype, T => {
             // SAFETY: the band's rows are elements of this type.
             let elements = unsafe { slice::from_raw_parts(band.input_starts()[0].cast::<T>(), band.rows.len()) };
-            elements.iter().filter_map(|&element| self.sieve.count_of(element)).for_each(|index| counts[index as usize] += 1);
+            elements.iter().filter_map(|&element| self.pass.bin_of(element)).for_each(|index| counts[index as usize] += 1);
         });
         // SAFETY: the output has all the counts, and every band reaches them only as atomics.
         let totals = unsafe { slice::from_raw_parts(band.totals().cast::<AtomicU64>(), COUNTS) };

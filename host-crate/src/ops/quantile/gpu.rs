@@ -1,6 +1,6 @@
 //! The radix histogram on a GPU: each block counts in shared memory, and then adds to the global counts.
 
-use super::spec::{COUNT_DIGITS, DigitsArgs, DigitsCall, Sieve};
+use super::spec::{RADIX_HISTOGRAM, RadixHistogramArgs, RadixHistogramCall, RadixPass};
 use crate::{
     error::Result,
     exec::{Band, GpuPlan},
@@ -16,7 +16,7 @@ const BLOCKS: usize = 2;
 
 pub struct Plan {
     pub dtype: DType,
-    pub sieve: Sieve,
+    pub pass: RadixPass,
 }
 
 impl GpuPlan<1> for Plan {
@@ -25,9 +25,9 @@ impl GpuPlan<1> for Plan {
         // A block's counts in shared memory are 32-bit, so no block gets more than 2^31 elements.
         let blocks =
             traversal::blocks(len * self.dtype.size(), BLOCKS * gpu.facts().multiprocessors).max(len >> 30);
-        let args = DigitsArgs { len: len as u64, sieve: self.sieve };
-        let call = DigitsCall { x: x as u64, counts: band.totals() as u64, args };
+        let args = RadixHistogramArgs { len: len as u64, pass: self.pass };
+        let call = RadixHistogramCall { x: x as u64, counts: band.totals() as u64, args };
         // SAFETY: the band's rows are `len` elements of this type, and the output has all the counts.
-        unsafe { gpu.launch(COUNT_DIGITS.get(self.dtype), Dims::new([blocks, 1, 1], THREADS), &call) }
+        unsafe { gpu.launch(RADIX_HISTOGRAM.get(self.dtype), Dims::new([blocks, 1, 1], THREADS), &call) }
     }
 }

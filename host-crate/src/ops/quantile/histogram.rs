@@ -2,7 +2,7 @@
 
 use super::{
     cpu, gpu,
-    spec::{COUNTS, Sieve},
+    spec::{COUNTS, RadixPass},
 };
 use crate::{
     error::Result,
@@ -12,7 +12,7 @@ use crate::{
     tensor::{Form, Shape, View},
 };
 
-pub struct RadixHistogram(pub Sieve);
+pub struct RadixHistogram(pub RadixPass);
 
 impl Operation<1> for RadixHistogram {
     fn result(&self, _: &[View; 1]) -> Result<Form> {
@@ -24,10 +24,10 @@ impl Operation<1> for RadixHistogram {
     }
 
     fn on_gpu(&self, _: Launcher, job: &Job<1>) -> Result<impl GpuPlan<1>> {
-        Ok(gpu::Plan { dtype: job.form.dtype, sieve: self.0 })
+        Ok(gpu::Plan { dtype: job.form.dtype, pass: self.0 })
     }
 
     fn on_cpu(&self, _: &Cpu, job: &Job<1>) -> impl CpuPlan<1> {
-        cpu::Plan { dtype: job.form.dtype, sieve: self.0, split: Split::of_elements(&job.inputs[0]) }
+        cpu::Plan { dtype: job.form.dtype, pass: self.0, split: Split::of_elements(&job.inputs[0]) }
     }
 }

@@ -2,7 +2,7 @@
 
 use super::{
     histogram::RadixHistogram,
-    spec::{COUNTS, DIGIT_BITS, DIGITS, Sieve, from_rank},
+    spec::{COUNTS, DIGIT_BITS, DIGITS, RadixPass, from_radix_key},
 };
 use crate::{
     error::Result,
@@ -48,27 +48,27 @@ impl RadixSelect {
     /// each index.
     fn run_passes(&mut self, device: &Device, x: View) -> Result<()> {
         let mut indices = self.indices;
-        let mut sieve = Sieve { decided: 0, prefixes: [0; 2], shift: 8 * x.dtype.size() as u32 };
+        let mut pass = RadixPass { decided: 0, prefixes: [0; 2], shift: 8 * x.dtype.size() as u32 };
         let mut histograms = device.pinned::<i64>(COUNTS)?;
-        while sieve.shift > 0 {
+        while pass.shift > 0 {
             // The last digit may overlap bits that are decided, which do no harm.
-            sieve.shift = sieve.shift.saturating_sub(DIGIT_BITS);
-            exec::run(device, &RadixHistogram(sieve), [x], (&mut histograms).into_view_mut()?)?;
+            pass.shift = pass.shift.saturating_sub(DIGIT_BITS);
+            exec::run(device, &RadixHistogram(pass), [x], (&mut histograms).into_view_mut()?)?;
             let counts = histograms.read()?;
             let nan_count = counts[2 * DIGITS];
             if nan_count > 0 {
                 return Ok(());
             }
             // While both prefixes are equal, they share the first histogram.
-            let second_start = if sieve.prefixes[0] == sieve.prefixes[1] { 0 } else { DIGITS };
-            for ((prefix, index), start) in sieve.prefixes.iter_mut().zip(&mut indices).zip([0, second_start])
+            let second_start = if pass.prefixes[0] == pass.prefixes[1] { 0 } else { DIGITS };
+            for ((prefix, index), start) in pass.prefixes.iter_mut().zip(&mut indices).zip([0, second_start])
             {
-                *prefix |= enter_bucket(&counts[start..start + DIGITS], index) << sieve.shift;
+                *prefix |= enter_bucket(&counts[start..start + DIGITS], index) << pass.shift;
             }
-            sieve.decided = u64::MAX << sieve.shift;
+            pass.decided = u64::MAX << pass.shift;
         }
         self.elements =
-            sieve.prefixes.map(|key| with_type!(x.dtype, T => from_rank::<T>(key).to_value().to_f64()));
+            pass.prefixes.map(|key| with_type!(x.dtype, T => from_radix_key::<T>(key).to_value().to_f64()));
         Ok(())
     }
 }

@@ -18,7 +18,7 @@ use crate::{
 };
 
 /// The parameters that are tuned for each card.
-struct Card {
+struct ReduceTuning {
     /// The most blocks for each multiprocessor. The stream's scratch has room for 15.
     blocks: usize,
     /// The same for the kernels that have three resident blocks, and not two. A partial last wave costs them up to 5%.
@@ -29,10 +29,10 @@ struct Card {
 }
 
 /// Each row has the oldest architecture that it is for. The first row also serves older ones.
-const CARDS: [(u32, Card); 1] = [
+const CARDS: [(u32, ReduceTuning); 1] = [
     // H100 80GB HBM3. An f32 sum of 1 GiB takes 344.8 us with 2 blocks, 343.4 with 4 and 342.3 with 8. With 16
     // tiles, a variance of 2^24 elements takes 27.8 us, against 32.8 with no such rule.
-    (90, Card { blocks: 8, lean_blocks: 6, variance_tiles: 16 }),
+    (90, ReduceTuning { blocks: 8, lean_blocks: 6, variance_tiles: 16 }),
 ];
 
 pub struct Plan {

@@ -13,25 +13,25 @@ use crate::{
     tensor::{Form, Shape, Tensor, View, ViewMut},
 };
 
-type Source<'a> = (View<'a>, Option<Crop>);
+type CroppedSource<'a> = (View<'a>, Option<Crop>);
 
-pub fn produce(device: &Device, sources: &[Source], resizer: &Resizer) -> Result<Tensor> {
+pub fn produce(device: &Device, sources: &[CroppedSource], resizer: &Resizer) -> Result<Tensor> {
     let mut batch = BatchResize::new(sources, resizer)?;
     exec::produce_whole(device, &mut batch, &views(sources)).map(|[images]| images)
 }
 
-pub fn run(device: &Device, sources: &[Source], resizer: &Resizer, out: ViewMut) -> Result<()> {
+pub fn run(device: &Device, sources: &[CroppedSource], resizer: &Resizer, out: ViewMut) -> Result<()> {
     let mut batch = BatchResize::new(sources, resizer)?;
     exec::run_whole(device, &mut batch, &views(sources), &mut [out])
 }
 
-fn views<'a>(sources: &[Source<'a>]) -> Vec<View<'a>> {
+fn views<'a>(sources: &[CroppedSource<'a>]) -> Vec<View<'a>> {
     sources.iter().map(|&(view, _)| view).collect()
 }
 
 /// A whole-array operation with an input for each source, and one output.
 struct BatchResize<'a> {
-    sources: &'a [Source<'a>],
+    sources: &'a [CroppedSource<'a>],
     resizer: &'a Resizer,
     /// Each source's resize.
     fitted: Vec<FittedResize>,
@@ -39,7 +39,7 @@ struct BatchResize<'a> {
 }
 
 impl<'a> BatchResize<'a> {
-    fn new(sources: &'a [Source<'a>], resizer: &'a Resizer) -> Result<Self> {
+    fn new(sources: &'a [CroppedSource<'a>], resizer: &'a Resizer) -> Result<Self> {
         fit(sources, resizer).map(|(fitted, result)| Self { sources, resizer, fitted, result })
     }
 
@@ -91,11 +91,11 @@ fn cropped(resizer: &Resizer, crop: Option<Crop>) -> Resizer {
 }
 
 /// Each source's resize, and the type and shape of the batch.
-fn fit(sources: &[Source], resizer: &Resizer) -> Result<(Vec<FittedResize>, Form)> {
+fn fit(sources: &[CroppedSource], resizer: &Resizer) -> Result<(Vec<FittedResize>, Form)> {
     let (first, _) =
         sources.first().ok_or_else(|| error!(InvalidArgument, "a batch needs at least one image"))?;
     fallible::probe_batch(sources.len())?;
-    let fit_one = |(source, crop): &Source| {
+    let fit_one = |(source, crop): &CroppedSource| {
         let (shape, dtype) = (source.shape(), source.dtype());
         ensure!(
             matches!(shape.len(), 2 | 3),
@@ -111,7 +111,7 @@ fn fit(sources: &[Source], resizer: &Resizer) -> Result<(Vec<FittedResize>, Form
         );
         FittedResize::new(&cropped(resizer, *crop), source.form())
     };
-    let named = |(index, source): (usize, &Source)| {
+    let named = |(index, source): (usize, &CroppedSource)| {
         fit_one(source).map_err(|why| Error::new(why.kind(), format!("image {index} of the batch: {why}")))
     };
     let fitted: Vec<FittedResize> = sources.iter().enumerate().map(named).collect::<Result<_>>()?;

@@ -96,16 +96,16 @@ pub trait Driver: Send + Sync {
     fn milliseconds(&self, start: usize, end: usize) -> Result<f32>;
 
     /// Compiles PTX.
-    fn load(self: Arc<Self>, ptx: &str) -> Result<Arc<dyn Program>>;
+    fn load(self: Arc<Self>, ptx: &str) -> Result<Arc<dyn LoadedModule>>;
 }
 
 /// A compiled module.
-pub trait Program: Send + Sync {
+pub trait LoadedModule: Send + Sync {
     /// The kernel `name`, allowed as much shared memory as the GPU can give a block.
     fn function(self: Arc<Self>, name: &str, facts: &Facts) -> Result<Arc<dyn Function>>;
 }
 
-/// A kernel of a [`Program`].
+/// A kernel of a [`LoadedModule`].
 pub trait Function: Send + Sync {
     /// `args` points to each argument's bytes.
     unsafe fn launch(&self, stream: usize, dims: &Dims, args: &[*mut c_void]) -> Result<()>;

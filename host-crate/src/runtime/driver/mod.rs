@@ -21,5 +21,7 @@ pub use real::{count, current, describe, open};
 pub use {
     command::{Action, Command, Executable, Fields, GraphDriver, fields_of},
     info::{Facts, GpuInfo},
-    interface::{CaptureStatus, Dims, Direction, Driver, Function, PRESERVES_CURRENT_GPU, Program, Space},
+    interface::{
+        CaptureStatus, Dims, Direction, Driver, Function, LoadedModule, PRESERVES_CURRENT_GPU, Space,
+    },
 };

@@ -2,7 +2,7 @@
 
 use super::{
     info::{Facts, GpuInfo},
-    interface::{CaptureStatus, Dims, Direction, Driver, Function, Program, Space},
+    interface::{CaptureStatus, Dims, Direction, Driver, Function, LoadedModule, Space},
     symbols::{LAST_FAILURE, LIBRARY},
     thread_state::{self, CallersContext, RelaxedCapture},
 };
@@ -56,17 +56,17 @@ fn failure(doing: &str) -> Error {
     Error::new(kind, format!("cannot {doing}: {text} (CUDA error {code}){cause}"))
 }
 
-pub trait Outcome<T> {
+pub trait DriverResult<T> {
     fn or_cannot(self, doing: &str) -> Result<T>;
 }
 
-impl<T> Outcome<T> for cust::error::CudaResult<T> {
+impl<T> DriverResult<T> for cust::error::CudaResult<T> {
     fn or_cannot(self, doing: &str) -> Result<T> {
         self.map_err(|_| failure(doing))
     }
 }
 
-impl Outcome<()> for CUresult {
+impl DriverResult<()> for CUresult {
     fn or_cannot(self, doing: &str) -> Result<()> {
         if self == CUresult::CUDA_SUCCESS { Ok(()) } else { Err(failure(doing)) }
     }
@@ -157,13 +157,13 @@ impl Cuda {
     }
 
     /// Makes a call that concerns one stream alone, and so cannot disturb the capture of another.
-    fn enqueue<T, O: Outcome<T>>(&self, doing: &str, call: impl FnOnce() -> O) -> Result<T> {
+    fn enqueue<T, O: DriverResult<T>>(&self, doing: &str, call: impl FnOnce() -> O) -> Result<T> {
         let _callers = self.enter()?;
         call().or_cannot(doing)
     }
 
     /// Makes any other call, in the relaxed capture mode.
-    pub fn call<T, O: Outcome<T>>(&self, doing: &str, call: impl FnOnce() -> O) -> Result<T> {
+    pub fn call<T, O: DriverResult<T>>(&self, doing: &str, call: impl FnOnce() -> O) -> Result<T> {
         let _thread = (self.enter()?, RelaxedCapture::enter());
         call().or_cannot(doing)
     }
@@ -357,7 +357,7 @@ impl Driver for Cuda {
         Ok(elapsed)
     }
 
-    fn load(self: Arc<Self>, ptx: &str) -> Result<Arc<dyn Program>> {
+    fn load(self: Arc<Self>, ptx: &str) -> Result<Arc<dyn LoadedModule>> {
         let stacks = ptx.lines().filter_map(stack_note).collect();
         let ptx = CString::new(ptx).map_err(|_| error!(InvalidPtx, "the PTX holds a NUL byte"))?;
         match self.call("compile the PTX", || Module::from_ptx_cstr(&ptx, &[])) {
@@ -389,7 +389,7 @@ impl Drop for Loaded {
     }
 }
 
-impl Program for Loaded {
+impl LoadedModule for Loaded {
     fn function(self: Arc<Self>, name: &str, facts: &Facts) -> Result<Arc<dyn Function>> {
         let (module, doing) =
             (self.module.as_ref().expect("the module is loaded"), format!("load the kernel {name}"));

@@ -5,7 +5,7 @@ use crate::{
     simt::{self, Global},
     spec::{
         number::Number,
-        walk::{Reach, THREADS},
+        walk::{AccessPattern, THREADS},
     },
     walk::{PatchPointer, PatchPosition, ThreadPosition},
 };
@@ -28,7 +28,7 @@ pub unsafe fn lookup<T: Number, const COLUMNS: usize>(memory: Global<u8>, args: 
     let mut look_up = |row: usize, column: usize, first: Global<T>| {
         entries[row][column] = first.at(bytes[row][column] as usize).read()
     };
-    if (table.reach == Reach::Same) & position.has(0, 0) {
+    if (table.access == AccessPattern::Broadcast) & position.has(0, 0) {
         for row in 0..LOOKUP_ROWS {
             (0..COLUMNS).for_each(|column| look_up(row, column, table.element(0, 0)));
         }

@@ -8,7 +8,7 @@ use super::{
     picture::{own_block, thread_number},
     spec::{
         args::{EncodeArgs, THREADS},
-        coding::{Bits, Quantiser, Tables, put_ac},
+        coding::{BitString, EncodeTables, Quantiser, put_ac},
         dct::{self, BLOCK, ZIGZAG},
     },
 };
@@ -21,7 +21,7 @@ use core::{array::from_fn, mem::offset_of};
 
 /// Stores each block's count of AC bits, and its DC coefficient.
 #[inline(always)]
-pub unsafe fn measure(memory: Global<u8>, tables: Global<u8>, _: Global<u8>, args: &EncodeArgs) {
+pub unsafe fn count_bits(memory: Global<u8>, tables: Global<u8>, _: Global<u8>, args: &EncodeArgs) {
     let Some((component, block)) = own_block(&args.layout) else { return };
     let encoder = BlockEncoder::new(memory, tables, args, component);
     let mut count = 0;
@@ -31,7 +31,7 @@ pub unsafe fn measure(memory: Global<u8>, tables: Global<u8>, _: Global<u8>, arg
 
 /// Adds the bits of each block's DC difference, and scans the counts within each group of [`THREADS`] blocks.
 #[inline(always)]
-pub unsafe fn place(memory: Global<u8>, tables: Global<u8>, _: Global<u8>, args: &EncodeArgs) {
+pub unsafe fn bit_offsets(memory: Global<u8>, tables: Global<u8>, _: Global<u8>, args: &EncodeArgs) {
     let (layout, ordinal) = (&args.layout, thread_number());
     let is_block = ordinal < layout.all_blocks();
     let mut count = 0;
@@ -51,7 +51,7 @@ pub unsafe fn place(memory: Global<u8>, tables: Global<u8>, _: Global<u8>, args:
 
 /// Writes each block's bits at its offset in the stream.
 #[inline(always)]
-pub unsafe fn run(memory: Global<u8>, tables: Global<u8>, stream: Global<u8>, args: &EncodeArgs) {
+pub unsafe fn write_bits(memory: Global<u8>, tables: Global<u8>, stream: Global<u8>, args: &EncodeArgs) {
     let Some((component, block)) = own_block(&args.layout) else { return };
     let (encoder, ordinal) =
         (BlockEncoder::new(memory, tables, args, component), args.layout.ordinal(component, block));
@@ -67,7 +67,7 @@ pub unsafe fn run(memory: Global<u8>, tables: Global<u8>, stream: Global<u8>, ar
             u64::from(word.swap_bytes()) << (32 * (index % 2)),
         )
     };
-    let mut put = |bits: Bits| {
+    let mut put = |bits: BitString| {
         if let Some(word) = packer.put(bits) {
             add(index, word);
             index += 1;
@@ -96,7 +96,12 @@ struct BlockEncoder<'a> {
 impl<'a> BlockEncoder<'a> {
     #[inline(always)]
     fn new(memory: Global<u8>, tables: Global<u8>, args: &'a EncodeArgs, component: u32) -> Self {
-        Self { memory, tables: tables.at(component.min(1) as usize * size_of::<Tables>()), args, component }
+        Self {
+            memory,
+            tables: tables.at(component.min(1) as usize * size_of::<EncodeTables>()),
+            args,
+            component,
+        }
     }
 
     #[inline(always)]
@@ -106,16 +111,16 @@ impl<'a> BlockEncoder<'a> {
 
     /// The code of a block's DC difference. Every block's DC coefficient must have been stored.
     #[inline(always)]
-    unsafe fn dc_bits(&self, ordinal: u32) -> Bits {
+    unsafe fn dc_bits(&self, ordinal: u32) -> BitString {
         let dc = |ordinal: u32| i32::from(self.measure(ordinal).read() as i16);
         let difference = dc(ordinal) - self.args.layout.previous(self.component, ordinal).map_or(0, dc);
-        let codes = self.tables.at(offset_of!(Tables, dc)).cast::<Bits>();
-        Bits::of_number(difference, |size| codes.at(size as usize).read())
+        let codes = self.tables.at(offset_of!(EncodeTables, dc)).cast::<BitString>();
+        BitString::of_number(difference, |size| codes.at(size as usize).read())
     }
 
     /// Transforms `block`, passes the codes of its AC coefficients to `put`, and returns its DC coefficient.
     #[inline(always)]
-    unsafe fn put_ac(&self, block: [u32; 2], put: impl FnMut(Bits)) -> i32 {
+    unsafe fn put_ac(&self, block: [u32; 2], put: impl FnMut(BitString)) -> i32 {
         let real = self.args.layout.real_block(self.component, block);
         let values = self.transform(real);
         let coefficients = SharedCoefficients::new(shared![u32; WORDS]);
@@ -124,7 +129,7 @@ impl<'a> BlockEncoder<'a> {
         unrolled!(I < BLOCK, of 160, halves[I / 32 % 2] |= u32::from(values[I % BLOCK] != 0) << (I % 32));
         let is_real = real[0] == block[0] && real[1] == block[1];
         let nonzero = if is_real { u64::from(halves[1]) << 32 | u64::from(halves[0]) } else { 0 };
-        let codes = self.tables.at(offset_of!(Tables, ac)).cast::<Bits>();
+        let codes = self.tables.at(offset_of!(EncodeTables, ac)).cast::<BitString>();
         put_ac(
             nonzero,
             |place| coefficients.at(place).read().into(),
@@ -147,7 +152,7 @@ impl<'a> BlockEncoder<'a> {
         unrolled!(Y < 8, of 8, rows[Y] = dct::forward_across(samples[Y]));
         unrolled!(X < 8, of 8, columns[X] = dct::forward_down(from_fn(|y| rows[y][X])));
 
-        let quantisers = self.tables.at(offset_of!(Tables, quantisers)).cast::<[Quantiser; 4]>();
+        let quantisers = self.tables.at(offset_of!(EncodeTables, quantisers)).cast::<[Quantiser; 4]>();
         let quantisers: [[Quantiser; 4]; BLOCK / 4] = from_fn(|i| quantisers.at(i).read());
         let mut values = [0; BLOCK];
         unrolled!(I < BLOCK, of 160, {
@@ -173,7 +178,7 @@ impl BitPacker {
 
     /// Appends `bits`, and returns a word if they complete one.
     #[inline(always)]
-    fn put(&mut self, bits: Bits) -> Option<u32> {
+    fn put(&mut self, bits: BitString) -> Option<u32> {
         self.held = self.held << bits.count() | u64::from(bits.value());
         let count = self.count + bits.count();
         self.count = count % 32;

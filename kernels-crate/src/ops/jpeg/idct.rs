@@ -5,7 +5,7 @@ use super::{
     coefficients::{SharedCoefficients, WORDS},
     picture::{DecodeContext, own_block, thread_number},
     spec::{
-        args::{DecodeArgs, Record},
+        args::{BlockRecord, DecodeArgs},
         dct::{self, BLOCK, ZIGZAG},
         symbol::SHORT,
     },
@@ -31,7 +31,7 @@ pub unsafe fn run(memory: Global<u8>, args: &DecodeArgs) {
     let Some((_, [x, y])) = own_block(layout) else { return };
 
     let ordinal = layout.ordinal(component, [x, y]);
-    let record = context.at::<Record>(context.picture.records, ordinal).read();
+    let record = context.at::<BlockRecord>(context.picture.records, ordinal).read();
     let coefficients = SharedCoefficients::new(shared![u32; WORDS]);
     coefficients.write_all(&[0; BLOCK]);
     coefficients.at(0).write(dc(&context, component, ordinal, record));
@@ -45,9 +45,10 @@ pub unsafe fn run(memory: Global<u8>, args: &DecodeArgs) {
 /// The block's DC coefficient: the sum of its component's DC differences, from the start of the restart interval to
 /// this block.
 #[inline(always)]
-unsafe fn dc(context: &DecodeContext, component: u32, ordinal: u32, record: Record) -> i16 {
+unsafe fn dc(context: &DecodeContext, component: u32, ordinal: u32, record: BlockRecord) -> i16 {
     let picture = &context.picture;
-    let first = context.at::<Record>(picture.records, ordinal - ordinal % picture.interval.max(1)).read();
+    let first =
+        context.at::<BlockRecord>(picture.records, ordinal - ordinal % picture.interval.max(1)).read();
     let before =
         |piece: u32| (context.at::<u64>(picture.dc_sums, piece).read() >> (DC_LANE * component)) as u32;
     record.dc.wrapping_add(before(record.piece)).wrapping_sub(before(first.piece)) as i16

@@ -8,7 +8,7 @@
 use super::{
     picture::{DecodeContext, thread_number},
     spec::{
-        args::{DecodeArgs, Picture, Record, Verdict},
+        args::{BlockRecord, DecodeArgs, Picture, Verdict},
         symbol::SHORT,
     },
     state::{DC_LANE, DC_LANES, DecoderState},
@@ -28,8 +28,8 @@ pub unsafe fn run(memory: Global<u8>, args: &DecodeArgs) {
     if piece < context.picture.piece_count {
         let verdict = read_piece(&context, lookup, piece);
         let flags = context.at::<u8>(context.picture.verdict, 0);
-        if verdict.is_unsettled != 0 {
-            flags.at(offset_of!(Verdict, is_unsettled)).cast::<u32>().write(1);
+        if verdict.is_unsynchronised != 0 {
+            flags.at(offset_of!(Verdict, is_unsynchronised)).cast::<u32>().write(1);
         }
         if verdict.is_irregular != 0 {
             flags.at(offset_of!(Verdict, is_irregular)).cast::<u32>().write(1);
@@ -53,11 +53,11 @@ unsafe fn read_piece(context: &DecodeContext, lookup: HuffmanLookup, piece: u32)
     let phases = picture.layout.phases();
     let phase = if picture.period == phases { entry.phase() } else { first_block % phases.max(1) };
 
-    let is_unsettled = !span.next.restarts() && exit.0 != states.at(1).read()[0];
+    let is_unsynchronised = !span.next.restarts() && exit.0 != states.at(1).read()[0];
     let cannot_repeat = span.pieces() > 1 && exit != entry;
     let ends_badly = span.next.restarts() && !ends_interval(picture, exit, through);
     // Such a piece's block numbers may overlap the next piece's, and two threads would then race for one record.
-    let recorded_blocks = if is_unsettled | cannot_repeat | ends_badly { 0 } else { all_blocks };
+    let recorded_blocks = if is_unsynchronised | cannot_repeat | ends_badly { 0 } else { all_blocks };
 
     let (mut dc_sums, mut is_wrong) = (0_u64, false);
     let note = |decoded: DecodedSymbol| {
@@ -67,8 +67,8 @@ unsafe fn read_piece(context: &DecodeContext, lookup: HuffmanLookup, piece: u32)
             dc_sums =
                 (dc_sums + (u64::from(decoded.symbol.number(decoded.window) as u16) << lane)) & DC_LANES;
             let record =
-                Record { position: decoded.position, piece, dc: (dc_sums >> lane) as u32, unused: 0 };
-            context.at::<Record>(picture.records, first_block + decoded.blocks).write(record);
+                BlockRecord { position: decoded.position, piece, dc: (dc_sums >> lane) as u32, unused: 0 };
+            context.at::<BlockRecord>(picture.records, first_block + decoded.blocks).write(record);
         }
     };
     decode_piece(
@@ -82,7 +82,7 @@ unsafe fn read_piece(context: &DecodeContext, lookup: HuffmanLookup, piece: u32)
     context.at::<u64>(picture.dc_sums, piece).write(dc_sums);
 
     Verdict {
-        is_unsettled: is_unsettled.into(),
+        is_unsynchronised: is_unsynchronised.into(),
         is_irregular: (is_wrong | cannot_repeat | ends_badly).into(),
     }
 }

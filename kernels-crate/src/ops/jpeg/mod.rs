@@ -25,16 +25,16 @@ macro_rules! bodies {
 }
 
 bodies! {
-    settle = huffman_sync::run,
-    sum = prefix_sums::for_decoding,
-    index = index::run,
-    blocks = idct::run,
-    pixels = to_rgb::run,
-    planes = to_ycbcr::run,
-    measure = encode::measure,
-    place = encode::place,
-    total = prefix_sums::for_encoding,
-    emit = encode::run,
+    huffman_sync = huffman_sync::run,
+    decode_prefix_sum = prefix_sums::for_decoding,
+    index_blocks = index::run,
+    idct = idct::run,
+    to_rgb = to_rgb::run,
+    to_ycbcr = to_ycbcr::run,
+    count_bits = encode::count_bits,
+    bit_offsets = encode::bit_offsets,
+    encode_prefix_sum = prefix_sums::for_encoding,
+    write_bits = encode::write_bits,
 }
 
 #[path = "../../../../host-crate/src/ops/jpeg/spec/mod.rs"]

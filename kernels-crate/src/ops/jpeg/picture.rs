@@ -1,8 +1,8 @@
 //! Finds the picture that a thread block decodes, and each thread's part of it.
 
 use super::spec::{
-    args::{DecodeArgs, Picture, Run, THREADS, Verdict},
-    layout::Layout,
+    args::{DecodeArgs, Picture, PieceRun, THREADS, Verdict},
+    layout::McuLayout,
 };
 use crate::simt::{self, Global};
 use core::{array::from_fn, mem::transmute};
@@ -15,7 +15,7 @@ pub fn thread_number() -> u32 {
 
 /// The component, which is the grid's y, and the `[x, y]` of this thread's 8x8 block in it. `None` past the last block.
 #[inline(always)]
-pub fn own_block(layout: &Layout) -> Option<(u32, [u32; 2])> {
+pub fn own_block(layout: &McuLayout) -> Option<(u32, [u32; 2])> {
     let component = simt::block_index()[1];
     let [across, down] = layout.blocks(component);
     let (x, y) = (thread_number() % across.max(1), thread_number() / across.max(1));
@@ -53,25 +53,25 @@ impl DecodeContext {
     #[inline(always)]
     pub unsafe fn has_failed(&self) -> bool {
         let verdict = self.at::<Verdict>(self.picture.verdict, 0).read();
-        verdict.is_unsettled | verdict.is_irregular != 0
+        verdict.is_unsynchronised | verdict.is_irregular != 0
     }
 
     /// The run of pieces with this `index`.
     #[inline(always)]
-    pub unsafe fn span(&self, index: u32) -> PieceRun {
-        let runs = self.at::<Run>(self.picture.runs, index);
-        PieceRun { run: runs.read(), next: runs.at(1).read() }
+    pub unsafe fn span(&self, index: u32) -> RunBounds {
+        let runs = self.at::<PieceRun>(self.picture.runs, index);
+        RunBounds { run: runs.read(), next: runs.at(1).read() }
     }
 }
 
 /// A run of identical pieces, and the next run, which marks its end.
 #[derive(Clone, Copy)]
-pub struct PieceRun {
-    pub run: Run,
-    pub next: Run,
+pub struct RunBounds {
+    pub run: PieceRun,
+    pub next: PieceRun,
 }
 
-impl PieceRun {
+impl RunBounds {
     #[inline(always)]
     pub fn pieces(self) -> u32 {
         self.next.first_piece() - self.run.first_piece()

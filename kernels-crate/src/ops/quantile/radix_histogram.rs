@@ -1,7 +1,7 @@
 //! One pass of a radix selection: the histogram of one digit, over the elements whose higher digits match. Each block
 //! counts in shared memory, and then adds its counts to the output.
 
-use super::spec::{COUNTS, DigitsArgs};
+use super::spec::{COUNTS, RadixHistogramArgs};
 use crate::{
     collective::atomic,
     flat::for_each_element,
@@ -15,7 +15,7 @@ use crate::{
 ///
 /// `out` has [`COUNTS`] counts, and a block gets fewer than 2^32 of the `args.len` elements.
 #[inline(always)]
-pub unsafe fn count<T: Number, const N: usize>(x: Global<u8>, out: Global<u8>, args: &DigitsArgs) {
+pub unsafe fn count<T: Number, const N: usize>(x: Global<u8>, out: Global<u8>, args: &RadixHistogramArgs) {
     simt::launch_bounds::<THREADS, 2>();
     let counts = shared![u32; COUNTS];
     let own = (0..COUNTS.div_ceil(THREADS)).map(|turn| turn * THREADS + simt::thread_index() as usize);
@@ -24,7 +24,7 @@ pub unsafe fn count<T: Number, const N: usize>(x: Global<u8>, out: Global<u8>, a
     simt::sync_block();
 
     let count = |element: T| {
-        if let Some(index) = args.sieve.count_of(element) {
+        if let Some(index) = args.pass.bin_of(element) {
             atomic::add_shared(counts.at(index as i32).pointer(), 1)
         }
     };

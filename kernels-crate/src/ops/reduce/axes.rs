@@ -20,7 +20,7 @@ use crate::{
         number::Number,
         program,
         real::IeeeFloat,
-        walk::{Reach, THREADS, TILE_AXES},
+        walk::{AccessPattern, THREADS, TILE_AXES},
     },
     walk::{GpuInterpreter, Patch, PatchPointer, PatchPosition, ThreadPosition, advance, unpack},
 };
@@ -126,7 +126,7 @@ unsafe fn add_whole_patches<T: Number, R: AxisReduction<T>, const ROWS: usize, c
     args: &AxesArgs,
 ) -> u32 {
     let (mut slack, mut count) = (position.slack(), 0);
-    let reads_ahead = reads_ahead && pointer.reach == Reach::Rows;
+    let reads_ahead = reads_ahead && pointer.access == AccessPattern::RowVectors;
     let mut words = if reads_ahead { pointer.read_rows::<T, true>() } else { [[0; 4]; ROWS] };
     while slack >= 0 {
         let next = pointer.skip(args.input_advance);
@@ -137,7 +137,7 @@ unsafe fn add_whole_patches<T: Number, R: AxisReduction<T>, const ROWS: usize, c
                 words = next.read_rows::<T, true>();
             }
             unpack(&current)
-        } else if pointer.reach == Reach::Rows {
+        } else if pointer.access == AccessPattern::RowVectors {
             unpack(&pointer.read_rows::<T, true>())
         } else {
             pointer.read_one_by_one::<T, true>()

@@ -78,7 +78,7 @@ pub unsafe fn map<const N: usize, A: Arrays<N>, U: Pod>(
             vectors::write(output.cast::<[U; N]>().add(index(v)), results);
         });
     } else {
-        // The last block, or arrays that are out of step: neighbouring threads take neighbouring items.
+        // The last block, or arrays whose alignments differ: scalar accesses, which are still coalesced.
         for index in (first * N + thread..len.min((first + TILE) * N)).step_by(MAP_THREADS) {
             output.add(index).write(function(inputs.items(index)));
         }

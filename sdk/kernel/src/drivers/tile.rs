@@ -133,7 +133,7 @@ impl<'a, T: Pod> Tile<'a, T> {
 
         let is_within =
             |range: &Range<i32>, at: i32| ((at - range.start) as u32) < (range.end - range.start) as u32;
-        // Hidden, or the compiler would work these out in 16 bits, which takes more instructions.
+        // Opaque to LLVM, which would otherwise compute these in 16 bits, which takes more instructions.
         let thread = simt::opaque(simt::thread_index() as i32) as u32;
         let (first_row, first_column) = (thread / in_row, thread % in_row);
         let (down, most) = (self.args.y, self.shape.height * in_row as usize);
@@ -167,7 +167,7 @@ impl<'a, T: Pod> Tile<'a, T> {
     unsafe fn copy_frame(&self, items: Range<i32>, rows: Range<i32>) {
         let StencilArgs { x: across, y: down, step, .. } = *self.args;
         let Some(len) = NonZeroU32::new((items.end - items.start) as u32) else { return };
-        // Hidden, or the compiler would choose between this and an item by their addresses.
+        // Opaque to LLVM, which would otherwise select between the addresses of this and of an item.
         let words = self.args.fill.map(|word| simt::opaque_wide(word as i64));
         let fill = words.as_ptr().cast::<T>().read();
         let mut index = simt::thread_index();

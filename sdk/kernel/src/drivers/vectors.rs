@@ -38,7 +38,7 @@ pub fn suits<V>(address: usize) -> bool {
     address.is_multiple_of(unit(size_of::<V>()))
 }
 
-/// As [`read`]. If it `streams`, the cache lets these bytes go first.
+/// As [`read`]. If it `streams`, the load has the evict-first cache policy.
 #[inline(always)]
 pub unsafe fn read_streaming<V: Copy>(from: *const V, streams: bool) -> V {
     if const { unit(size_of::<V>()) < 16 } {

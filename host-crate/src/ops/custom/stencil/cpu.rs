@@ -10,14 +10,14 @@ use crate::{
 use pulp::Arch;
 use std::{array, slice};
 
-pub type Body<'a> = dyn Fn(Arch, &Sweep, &Band<1>) -> Result<()> + Sync + 'a;
+pub type StencilLoop<'a> = dyn Fn(Arch, &Sweep, &Band<1>) -> Result<()> + Sync + 'a;
 
 /// About how many places of windows a task visits.
 const TASK: usize = 1 << 20;
 
 pub struct Plan<'a> {
     pub arch: Arch,
-    pub body: &'a Body<'a>,
+    pub body: &'a StencilLoop<'a>,
     pub sweep: Sweep,
     pub images: usize,
 }

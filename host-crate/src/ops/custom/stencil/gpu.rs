@@ -9,7 +9,7 @@ use crate::{
         custom::{
             launch::{Args, Grid},
             safe::Safe,
-            spec::{STENCIL_ROWS, STENCIL_THREADS, StencilArgs, StencilTile, Strides},
+            spec::{STENCIL_ROWS, STENCIL_THREADS, StencilArgs, StencilStrides, StencilTile},
         },
     },
     runtime::{GRID_LIMIT, Launcher},
@@ -39,8 +39,10 @@ impl GpuPlan<1> for Plan<'_> {
 
     unsafe fn launch(&self, gpu: Launcher, band: &Band<1>) -> Result<()> {
         let (sweep, [source]) = (&self.sweep, &band.inputs);
-        let strides =
-            |rows: &PitchedRows| Strides { row: rows.row_stride as u64, image: rows.image_stride as u64 };
+        let strides = |rows: &PitchedRows| StencilStrides {
+            row: rows.row_stride as u64,
+            image: rows.image_stride as u64,
+        };
         let ([x, y], fill) = (sweep.axes(source.height), sweep.fill());
         let args = StencilArgs {
             source: strides(source),

@@ -19,13 +19,13 @@ use crate::{
 use pulp::Arch;
 
 /// A stencil with its border.
-pub struct Stencil<'a> {
+pub struct UserStencil<'a> {
     safe: Safe,
     sides: [usize; 2],
     item: ItemType,
     result: ItemType,
     border: Border,
-    body: Box<cpu::Body<'a>>,
+    body: Box<cpu::StencilLoop<'a>>,
 }
 
 impl Safe {
@@ -34,17 +34,24 @@ impl Safe {
         self,
         border: Border,
         function: impl Fn([[T; W]; H]) -> U + Copy + Sync + 'a,
-    ) -> Stencil<'a> {
+    ) -> UserStencil<'a> {
         const { assert!(size_of::<T>() <= STENCIL_ITEM_BYTES, "a stencil's pixel has up to 32 bytes") };
         // SAFETY: only the CPU's plan calls this, with a band of these types.
         let body = move |arch: Arch, sweep: &Sweep, band: &Band<1>| unsafe {
             cpu::band(arch, sweep, band, function)
         };
-        Stencil { safe: self, sides: [W, H], item: T::TYPE, result: U::TYPE, border, body: Box::new(body) }
+        UserStencil {
+            safe: self,
+            sides: [W, H],
+            item: T::TYPE,
+            result: U::TYPE,
+            border,
+            body: Box::new(body),
+        }
     }
 }
 
-impl Stencil<'_> {
+impl UserStencil<'_> {
     /// Into a new tensor.
     pub fn produce(&self, device: &Device, source: View) -> Result<Tensor> {
         let mut result = Tensor::unfilled(device, self.forms(&source)?.1)?;
@@ -94,7 +101,7 @@ impl Stencil<'_> {
     }
 }
 
-impl Operation<1> for Stencil<'_> {
+impl Operation<1> for UserStencil<'_> {
     fn result(&self, [source]: &[View; 1]) -> Result<Form> {
         let (channels, pixels) = source.shape().split_last().expect("it has an axis of channels");
         ItemType { channels: Some(channels / self.item.elements() * self.result.elements()), ..self.result }

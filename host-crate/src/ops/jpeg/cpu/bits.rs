@@ -4,7 +4,7 @@ use crate::{
     error::Result,
     ops::jpeg::{
         spec::{
-            coding::Bits,
+            coding::BitString,
             symbol::{SHORT, Symbol},
         },
         stuffing,
@@ -111,7 +111,7 @@ impl<'a> BitWriter<'a> {
     }
 
     #[inline(always)]
-    pub fn put(&mut self, bits: Bits) {
+    pub fn put(&mut self, bits: BitString) {
         self.held = self.held << bits.count() | u64::from(bits.value());
         let count = self.count + bits.count();
         self.buffer[self.len..][..8].copy_from_slice(&self.held.wrapping_shl(64 - count).to_be_bytes());

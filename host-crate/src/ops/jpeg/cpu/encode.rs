@@ -9,10 +9,10 @@ use crate::{
     ops::jpeg::{
         encoding::Encoding,
         spec::{
-            coding::{Bits, Tables, put_ac},
+            coding::{BitString, EncodeTables, put_ac},
             colour,
             dct::BLOCK,
-            layout::Layout,
+            layout::McuLayout,
         },
     },
     runtime::{Cpu, fallible, zeroed},
@@ -64,7 +64,7 @@ pub fn encode(cpu: &Cpu, encoding: &Encoding, pixels: &[u8], file: &mut Vec<u8>)
 
 /// One component's samples and coefficients for the current row of MCUs.
 struct ComponentEncoder<'a> {
-    tables: &'a Tables,
+    tables: &'a EncodeTables,
     sampling: [usize; 2],
     /// The component's width and height in the whole picture.
     size: [usize; 2],
@@ -75,7 +75,7 @@ struct ComponentEncoder<'a> {
 }
 
 impl<'a> ComponentEncoder<'a> {
-    fn new(layout: &Layout, index: u32, tables: &'a Tables) -> Result<Self> {
+    fn new(layout: &McuLayout, index: u32, tables: &'a EncodeTables) -> Result<Self> {
         let [sampling, size] =
             [layout.sampling(index), layout.samples(index)].map(|pair| pair.map(|value| value as usize));
         let stride = layout.stride(index).next_multiple_of(WIDTH);
@@ -110,7 +110,7 @@ impl<'a> ComponentEncoder<'a> {
                 let is_real = 8 * x < self.size[0] && 8 * (mcu[1] * down + y) < self.size[1];
                 let (dc, nonzero) =
                     if is_real { (strip[0][lane].into(), nonzero[lane]) } else { (self.dc, 0) };
-                writer.put(Bits::of_number(dc - self.dc, |size| self.tables.dc[size as usize]));
+                writer.put(BitString::of_number(dc - self.dc, |size| self.tables.dc[size as usize]));
                 self.dc = dc;
                 put_ac(
                     nonzero,
@@ -128,7 +128,7 @@ impl<'a> ComponentEncoder<'a> {
 /// Cr.
 #[inline(always)]
 fn split(
-    layout: &Layout,
+    layout: &McuLayout,
     pixels: &[u8],
     mcu_row: usize,
     components: &mut [ComponentEncoder],

@@ -13,7 +13,7 @@ use crate::{
         file::Jpeg,
         spec::{
             args::{self, DecodeArgs, Picture, SUM_THREADS, THREADS, Verdict},
-            kernels::{BLOCKS, DecodeCall, INDEX, PIXELS, SETTLE, SUM},
+            kernels::{DECODE_PREFIX_SUM, DecodeCall, HUFFMAN_SYNC, IDCT, INDEX_BLOCKS, TO_RGB},
         },
     },
     runtime::{Cpu, Dims, Direction, Family, GRID_LIMIT, Launcher, PARALLEL_BYTES, fallible},
@@ -110,7 +110,7 @@ impl<'a> DecodeGroup<'a> {
         for (index, (picture, out)) in pictures.iter_mut().zip(operands.outputs.iter()).enumerate() {
             picture.pixels = out.alias().origin() as u64;
             picture.verdict = self.verdicts_offset + (index * size_of::<Verdict>()) as u64;
-            let verdict = Verdict { is_unsettled: 0, is_irregular: (picture.piece_count == 0).into() };
+            let verdict = Verdict { is_unsynchronised: 0, is_irregular: (picture.piece_count == 0).into() };
             // SAFETY: both arrays have an element for each picture.
             unsafe {
                 verdicts.add(index).write(verdict);
@@ -133,7 +133,7 @@ impl<'a> DecodeGroup<'a> {
         };
         staging.mark_idle();
         // An unsynchronised stream looks irregular too.
-        let status = |verdict: &Verdict| match (verdict.is_unsettled, verdict.is_irregular) {
+        let status = |verdict: &Verdict| match (verdict.is_unsynchronised, verdict.is_irregular) {
             (0, 0) => DecodeStatus::Decoded,
             (0, _) => DecodeStatus::Irregular,
             _ => DecodeStatus::Unsynchronised,
@@ -166,14 +166,14 @@ unsafe fn launch(
     let runs = most(|picture| picture.run_count);
     // Each launch synchronises at least one more thread block, whatever the stream.
     for turn in 0..sync_launches.min(runs.div_ceil(THREADS)) {
-        run(&SETTLE, grid(runs, 1), turn)?;
+        run(&HUFFMAN_SYNC, grid(runs, 1), turn)?;
     }
-    run(&SUM, one_block, 0)?;
-    run(&INDEX, grid(most(|picture| picture.piece_count), 1), 0)?;
-    run(&SUM, one_block, 1)?;
+    run(&DECODE_PREFIX_SUM, one_block, 0)?;
+    run(&INDEX_BLOCKS, grid(most(|picture| picture.piece_count), 1), 0)?;
+    run(&DECODE_PREFIX_SUM, one_block, 1)?;
     let luma_blocks = most(|picture| picture.layout.blocks(0).iter().product());
-    run(&BLOCKS, grid(luma_blocks, most(|picture| picture.layout.components())), 0)?;
+    run(&IDCT, grid(luma_blocks, most(|picture| picture.layout.components())), 0)?;
     let threads =
         most(|picture| picture.layout.size[0].div_ceil(args::PIXELS as u32) * picture.layout.size[1]);
-    run(&PIXELS, grid(threads, 1), 0)
+    run(&TO_RGB, grid(threads, 1), 0)
 }

@@ -14,7 +14,7 @@ use crate::{
         spec::{
             args::{EncodeArgs, SUM_THREADS, THREADS},
             dct::BLOCK,
-            kernels::{EMIT, EncodeCall, MEASURE, PLACE, PLANES, TOTAL},
+            kernels::{BIT_OFFSETS, COUNT_BITS, ENCODE_PREFIX_SUM, EncodeCall, TO_YCBCR, WRITE_BITS},
         },
         stuffing,
     },
@@ -63,10 +63,14 @@ impl CountedPicture {
             .with_staging([Staging::Resident, Staging::Contiguous])
             .on_gpu(size_class(arrays.bytes()), |gpu, operands| {
                 let launches = [
-                    (&PLANES, grid(conversion_threads), operands.inputs[0].origin()),
-                    (&MEASURE, thread_per_block(&args), ptr::null_mut()),
-                    (&PLACE, grid(blocks), ptr::null_mut()),
-                    (&TOTAL, Dims::new([1; 3], SUM_THREADS), operands.outputs[0].alias().origin()),
+                    (&TO_YCBCR, grid(conversion_threads), operands.inputs[0].origin()),
+                    (&COUNT_BITS, thread_per_block(&args), ptr::null_mut()),
+                    (&BIT_OFFSETS, grid(blocks), ptr::null_mut()),
+                    (
+                        &ENCODE_PREFIX_SUM,
+                        Dims::new([1; 3], SUM_THREADS),
+                        operands.outputs[0].alias().origin(),
+                    ),
                 ];
                 let (memory, tables) = (operands.scratch.address(), cached_tables(gpu, &encoding)?);
                 for (family, dims, data) in launches {
@@ -100,7 +104,7 @@ impl CountedPicture {
             // SAFETY: all memory is claimed, and the output holds all the bits that have been counted.
             unsafe {
                 gpu.clear(data, len)?;
-                gpu.launch(EMIT.get(()), thread_per_block(&self.args), &call)
+                gpu.launch(WRITE_BITS.get(()), thread_per_block(&self.args), &call)
             }
         })?;
         Ok(PendingStream { bytes, bits })

@@ -7,7 +7,7 @@ use crate::{
     error::Result,
     ops::jpeg::{
         headers::Scan,
-        spec::{args::Run, layout::Layout},
+        spec::{args::PieceRun, layout::McuLayout},
     },
     runtime::fallible,
 };
@@ -16,7 +16,7 @@ use crate::{
 const USUAL_BYTES: usize = 128;
 
 /// The bytes of a piece. They hold a whole number of flat MCUs, so that a flat area is made of identical pieces.
-pub fn piece_len(scan: &Scan, layout: &Layout) -> usize {
+pub fn piece_len(scan: &Scan, layout: &McuLayout) -> usize {
     let bits_of_block = |phase: u32| {
         let part = &scan.parts[layout.component_at(phase) as usize];
         Some(part.dc.len_of_nothing()? + part.ac.len_of_nothing()?)
@@ -29,29 +29,29 @@ pub fn piece_len(scan: &Scan, layout: &Layout) -> usize {
 /// The runs of a `stream` whose restart intervals have these `ends`, and one more that marks its end.
 ///
 /// Of identical pieces, the first two are runs of their own, since their entry states depend on the data before them. The rest are one run.
-pub fn runs(stream: &[u8], ends: &[usize], len: usize) -> Result<Vec<Run>> {
-    let mut runs: Vec<Run> = fallible::with_capacity(stream.len() / len + ends.len() + 1)?;
+pub fn runs(stream: &[u8], ends: &[usize], len: usize) -> Result<Vec<PieceRun>> {
+    let mut runs: Vec<PieceRun> = fallible::with_capacity(stream.len() / len + ends.len() + 1)?;
     let (mut start, mut piece) = (0, 0);
     for &end in ends {
-        let (mut previous, mut repeats, mut flag): (&[u8], _, _) = (&[], 0, Run::RESTARTS);
+        let (mut previous, mut repeats, mut flag): (&[u8], _, _) = (&[], 0, PieceRun::RESTARTS);
         for bytes in stream[start..end].chunks(len) {
             // The first bytes nearly always differ, which saves a call.
             let is_repeat = bytes.first_chunk::<8>() == previous.first_chunk() && bytes == previous;
             repeats = if is_repeat { repeats + 1 } else { 0 };
             if repeats <= 2 {
-                runs.push(Run { start: start as u32, piece: piece | flag });
+                runs.push(PieceRun { start: start as u32, piece: piece | flag });
             }
             (previous, flag) = (bytes, 0);
             start += bytes.len();
             piece += 1;
         }
     }
-    runs.push(Run { start: start as u32, piece: piece | Run::RESTARTS });
+    runs.push(PieceRun { start: start as u32, piece: piece | PieceRun::RESTARTS });
     Ok(runs)
 }
 
 /// The run of each piece.
-pub fn owners(runs: &[Run]) -> Result<Vec<u32>> {
+pub fn owners(runs: &[PieceRun]) -> Result<Vec<u32>> {
     let mut owners: Vec<u32> = fallible::with_capacity(runs[runs.len() - 1].first_piece() as usize)?;
     for (next, run) in runs[1..].iter().zip(0..) {
         owners.push(run);

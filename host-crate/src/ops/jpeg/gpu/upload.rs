@@ -9,7 +9,7 @@ use crate::{
         headers::Scan,
         huffman,
         spec::{
-            args::{Picture, Record, Run, STREAM_PADDING},
+            args::{BlockRecord, Picture, PieceRun, STREAM_PADDING},
             dct::BLOCK,
         },
         stuffing,
@@ -48,7 +48,7 @@ impl<'a> FileUpload<'a> {
             lookup: scratch.add::<u16>(lookup.len()),
             quantisers: scratch.add::<u32>(scan.parts.len() * BLOCK),
             stream: scratch.add::<u8>(scan.data.len() + STREAM_PADDING),
-            runs: scratch.add::<Run>(most_pieces + 1),
+            runs: scratch.add::<PieceRun>(most_pieces + 1),
             pieces: scratch.add::<u32>(most_pieces),
             interval: scan.interval.min(mcus) as u32 * layout.phases(),
             period: if codes[2..] == codes[..4] { 1 } else { layout.phases() },
@@ -63,7 +63,7 @@ impl<'a> FileUpload<'a> {
         picture.states = scratch.add::<u64>(self.most_pieces);
         picture.counts = scratch.add::<u64>(self.most_pieces + 1);
         picture.dc_sums = scratch.add::<u64>(self.most_pieces + 1);
-        picture.records = scratch.add::<Record>(blocks);
+        picture.records = scratch.add::<BlockRecord>(blocks);
         picture.planes = scratch.add::<u8>(blocks * BLOCK);
     }
 

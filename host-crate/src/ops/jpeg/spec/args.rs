@@ -3,7 +3,7 @@
 //!
 //! One allocation holds everything but the pixels, and the fields here that point into it are byte offsets.
 
-use super::layout::Layout;
+use super::layout::McuLayout;
 
 /// The threads in a block of most kernels, and of the kernels that compute prefix sums.
 pub const THREADS: usize = 128;
@@ -18,7 +18,7 @@ pub const STREAM_PADDING: usize = 16;
 #[derive(Clone, Copy, Debug, Default)]
 #[repr(C)]
 pub struct Picture {
-    pub layout: Layout,
+    pub layout: McuLayout,
     /// The address of the result.
     pub pixels: u64,
     /// Its [`Verdict`].
@@ -31,7 +31,7 @@ pub struct Picture {
     pub quantisers: u64,
     /// The entropy-coded data, with byte stuffing and restart markers removed.
     pub stream: u64,
-    /// An array of [`Run`], with one more entry that marks the end of the stream.
+    /// An array of [`PieceRun`], with one more entry that marks the end of the stream.
     pub runs: u64,
     /// For each piece, the index of its run, as a `u32`.
     pub pieces: u64,
@@ -44,7 +44,7 @@ pub struct Picture {
     pub counts: u64,
     /// The same for each piece's sums of DC differences, with the three components packed in one `u64`.
     pub dc_sums: u64,
-    /// A [`Record`] for each block.
+    /// A [`BlockRecord`] for each block.
     pub records: u64,
     pub planes: u64,
 
@@ -60,14 +60,14 @@ pub struct Picture {
 /// One piece of the stream, or several consecutive pieces that are identical.
 #[derive(Clone, Copy)]
 #[repr(C)]
-pub struct Run {
+pub struct PieceRun {
     /// Its offset in the stream, in bytes.
     pub start: u32,
     /// The index of its first piece, ORed with [`RESTARTS`](Self::RESTARTS) if that applies.
     pub piece: u32,
 }
 
-impl Run {
+impl PieceRun {
     /// Marks a run that starts a restart interval, and so has a known entry state.
     pub const RESTARTS: u32 = 1 << 31;
 
@@ -86,7 +86,7 @@ impl Run {
 /// Where an 8x8 block is in the stream.
 #[derive(Clone, Copy)]
 #[repr(C)]
-pub struct Record {
+pub struct BlockRecord {
     /// The bit position after its DC difference.
     pub position: u32,
     pub piece: u32,
@@ -100,7 +100,7 @@ pub struct Record {
 #[repr(C)]
 pub struct Verdict {
     /// Some piece's entry state is not its predecessor's exit state. More synchronising launches might mend that.
-    pub is_unsettled: u32,
+    pub is_unsynchronised: u32,
     /// The stream is damaged, or has data beyond its blocks.
     pub is_irregular: u32,
 }
@@ -118,7 +118,7 @@ pub struct DecodeArgs {
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
 pub struct EncodeArgs {
-    pub layout: Layout,
+    pub layout: McuLayout,
     /// A `u32` for each block: its count of AC bits in the high half, and its DC coefficient in the low half.
     pub measures: u64,
     /// A `u32` for each block: its bit offset within its group of [`THREADS`] blocks.

@@ -5,13 +5,13 @@ use super::dct::BLOCK;
 /// The tables that encode one kind of component: luma or chroma.
 #[derive(Clone, Copy)]
 #[repr(C)]
-pub struct Tables {
+pub struct EncodeTables {
     /// In zigzag order.
     pub quantisers: [Quantiser; BLOCK],
     /// The Huffman code for each size category of a DC difference.
-    pub dc: [Bits; 16],
+    pub dc: [BitString; 16],
     /// The Huffman code for each AC symbol, which is `16 * run of zeros + size category`.
-    pub ac: [Bits; 256],
+    pub ac: [BitString; 256],
 }
 
 /// A divisor of 1 to 255 in the low byte, and its fixed-point reciprocal in the bits above.
@@ -42,9 +42,9 @@ impl Quantiser {
 /// A string of up to 27 bits. The low five bits hold its length, and the bits above hold the string.
 #[derive(Clone, Copy, Default)]
 #[repr(transparent)]
-pub struct Bits(u32);
+pub struct BitString(u32);
 
-impl Bits {
+impl BitString {
     #[inline(always)]
     pub fn new(value: u32, count: u32) -> Self {
         Self(value << 5 | count)
@@ -75,8 +75,8 @@ impl Bits {
 pub fn put_ac(
     nonzero: u64,
     coefficient: impl Fn(u32) -> i32,
-    code: impl Fn(u32) -> Bits,
-    mut put: impl FnMut(Bits),
+    code: impl Fn(u32) -> BitString,
+    mut put: impl FnMut(BitString),
 ) {
     const END_OF_BLOCK: u32 = 0x00;
     const SIXTEEN_ZEROS: u32 = 0xf0;
@@ -88,7 +88,7 @@ pub fn put_ac(
             put(code(SIXTEEN_ZEROS));
             run -= 16;
         }
-        put(Bits::of_number(coefficient(place), |size| code(16 * run + size)));
+        put(BitString::of_number(coefficient(place), |size| code(16 * run + size)));
         left &= left - 1;
         next = place + 1;
     }

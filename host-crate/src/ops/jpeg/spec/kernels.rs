@@ -23,28 +23,28 @@ kernel_table! {
     DecodeCall(memory; DecodeArgs) {
         /// One thread for each run of pieces. The threads of a block synchronise among themselves, and each further
         /// launch carries their last state over to the next block.
-        SETTLE: () = settle, for "sm_75" { jpeg_huffman_sync() }
+        HUFFMAN_SYNC: () = huffman_sync, for "sm_75" { jpeg_huffman_sync() }
         /// One thread block. It sums the counts of 8x8 blocks in turn 0, and the DC differences in turn 1.
-        SUM: () = sum, for "sm_75" { jpeg_decode_prefix_sum() }
+        DECODE_PREFIX_SUM: () = decode_prefix_sum, for "sm_75" { jpeg_decode_prefix_sum() }
         /// One thread for each piece. It validates the whole stream, and the later kernels skip a picture that fails.
-        INDEX: () = index, for "sm_75" { jpeg_index_blocks() }
+        INDEX_BLOCKS: () = index_blocks, for "sm_75" { jpeg_index_blocks() }
         /// One thread for each 8x8 block. The grid's y is the component.
-        BLOCKS: () = blocks, for "sm_75" { jpeg_idct() }
+        IDCT: () = idct, for "sm_75" { jpeg_idct() }
         /// One thread for each `PIXELS` pixels.
-        PIXELS: () = pixels, for "sm_75" { jpeg_to_rgb() }
+        TO_RGB: () = to_rgb, for "sm_75" { jpeg_to_rgb() }
     }
-    /// `tables` has the `Tables` of luma and of chroma.
+    /// `tables` has the `EncodeTables` of luma and of chroma.
     EncodeCall(memory, tables, data; EncodeArgs) {
         /// `data` is the picture. One thread has `PIXELS` columns of the rows that share their chroma samples.
-        PLANES: () = planes, for "sm_75" { jpeg_to_ycbcr() }
+        TO_YCBCR: () = to_ycbcr, for "sm_75" { jpeg_to_ycbcr() }
         /// One thread for each 8x8 block. The grid's y is the component.
-        MEASURE: () = measure, for "sm_75" { jpeg_count_bits() }
+        COUNT_BITS: () = count_bits, for "sm_75" { jpeg_count_bits() }
         /// One thread for each 8x8 block, in the file's order.
-        PLACE: () = place, for "sm_75" { jpeg_bit_offsets() }
+        BIT_OFFSETS: () = bit_offsets, for "sm_75" { jpeg_bit_offsets() }
         /// One thread block. `data` is a `u64` that receives the stream's length in bits.
-        TOTAL: () = total, for "sm_75" { jpeg_encode_prefix_sum() }
+        ENCODE_PREFIX_SUM: () = encode_prefix_sum, for "sm_75" { jpeg_encode_prefix_sum() }
         /// One thread for each 8x8 block, with the component in the grid's y. `data` is the stream: zeroed, and a whole
         /// number of `u64`.
-        EMIT: () = emit, for "sm_75" { jpeg_write_bits() }
+        WRITE_BITS: () = write_bits, for "sm_75" { jpeg_write_bits() }
     }
 }

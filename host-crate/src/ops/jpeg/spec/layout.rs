@@ -13,7 +13,7 @@
 /// A picture's size and sampling. Each pair is `[horizontal, vertical]`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[repr(C)]
-pub struct Layout {
+pub struct McuLayout {
     /// In pixels.
     pub size: [u32; 2],
     pub mcus: [u32; 2],
@@ -22,7 +22,7 @@ pub struct Layout {
     pub chroma: [u32; 2],
 }
 
-impl Layout {
+impl McuLayout {
     #[cfg(host)]
     pub fn new(size: [u32; 2], luma: [u32; 2], chroma: [u32; 2]) -> Self {
         Self { size, mcus: [size[0].div_ceil(8 * luma[0]), size[1].div_ceil(8 * luma[1])], luma, chroma }
