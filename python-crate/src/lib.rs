@@ -15,21 +15,26 @@ mod span;
 
 mod device;
 
+mod file_options;
+
+mod batches;
 mod dlpack;
 mod expression;
+mod files;
 mod filter;
-mod jpeg;
 
 #[pyo3::pymodule]
 mod _native {
     #[pymodule_export]
     use crate::{
+        batches::{decode_files, encode_files},
         device::{Device, Event, current_gpu, gpus},
         dlpack::{borrow, borrow_current, export},
         expression::{Program, cumsum, quantile},
+        file_options::format_named,
+        files::{FileReader, FileWriter, write_file},
         filter::{Filter, decode_missing, encode_missing, gaussian_weights, resize_batch},
         fork::note_fork,
-        jpeg::{decode_jpeg, encode_jpeg},
         span::Span,
     };
 

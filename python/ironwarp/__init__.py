@@ -7,6 +7,7 @@ on the same device. Filters and resizes take Dask arrays too. :mod:`ironwarp.ndi
 from . import ndimage
 from ._arrays.array import Array, asarray
 from ._arrays.functions import abs, clip, exp, floor, fuse, log, maximum, minimum, round, sqrt, where
+from ._files import decode, encode, read, write
 from ._images import bilateral, blur, resize
 from ._jpeg import decode_jpeg, encode_jpeg
 from ._native import VERSION as __version__
@@ -23,8 +24,10 @@ __all__ = [
     "bilateral",
     "blur",
     "clip",
+    "decode",
     "decode_jpeg",
     "devices",
+    "encode",
     "encode_jpeg",
     "exp",
     "floor",
@@ -33,6 +36,7 @@ __all__ = [
     "maximum",
     "minimum",
     "ndimage",
+    "read",
     "resize",
     "round",
     "set_threads",
@@ -41,4 +45,5 @@ __all__ = [
     "trim",
     "use_device",
     "where",
+    "write",
 ]

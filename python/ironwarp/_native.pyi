@@ -7,6 +7,8 @@ __all__ = [
     "VERSION",
     "Device",
     "Event",
+    "FileReader",
+    "FileWriter",
     "Filter",
     "Program",
     "Span",
@@ -14,16 +16,18 @@ __all__ = [
     "borrow_current",
     "cumsum",
     "current_gpu",
-    "decode_jpeg",
+    "decode_files",
     "decode_missing",
-    "encode_jpeg",
+    "encode_files",
     "encode_missing",
     "export",
+    "format_named",
     "gaussian_weights",
     "gpus",
     "note_fork",
     "quantile",
     "resize_batch",
+    "write_file",
 ]
 
 VERSION: str
@@ -132,7 +136,37 @@ def encode_missing(device: Device, src: Span, dst: Span, missing: float) -> None
 def resize_batch(
     device: Device, images: Sequence[tuple[Span, Sequence[float] | None]], method: str, dst: Span
 ) -> None: ...
-def decode_jpeg(
-    device: Device, files: Sequence[bytes], max_pixels: int, most_seconds: float
-) -> list[tuple[Span, str | None] | str] | None: ...
-def encode_jpeg(device: Device, pictures: Sequence[Span], quality: int, subsampling: str) -> list[bytes]: ...
+def format_named(name: str) -> str: ...
+def decode_files(
+    device: Device, files: Sequence[bytes], arguments: dict[str, object], only_jpeg: bool, most_seconds: float
+) -> list[tuple[Span, list[str]] | str] | None: ...
+def encode_files(
+    device: Device, arrays: Sequence[Span], arguments: dict[str, object]
+) -> list[tuple[bytes, list[str]] | str]: ...
+def write_file(device: Device, path: str, array: Span, arguments: dict[str, object]) -> list[str]: ...
+
+@final
+class FileReader:
+    @staticmethod
+    def open(device: Device, path: str, arguments: dict[str, object]) -> FileReader: ...
+    @property
+    def shape(self) -> list[int]: ...
+    @property
+    def frame_shape(self) -> list[int]: ...
+    @property
+    def dtype(self) -> str: ...
+    @property
+    def warnings(self) -> list[str]: ...
+    def read(self, device: Device, frames: tuple[int, int] | None) -> Span: ...
+
+@final
+class FileWriter:
+    @staticmethod
+    def create(
+        device: Device, path: str, shape: Sequence[int], dtype: str, arguments: dict[str, object]
+    ) -> FileWriter: ...
+    @property
+    def frame_ndim(self) -> int: ...
+    def write(self, device: Device, frames: Span) -> None: ...
+    def finish(self, device: Device) -> list[str]: ...
+    def abandon(self) -> None: ...

@@ -111,7 +111,9 @@ def test_a_damaged_file_is_named_or_returned(device):
     results = iw.decode_jpeg(files, device=device, errors="return")
     assert [type(result) for result in results] == [iw.Array, ValueError, ValueError, iw.Array]
     np.testing.assert_array_equal(np.asarray(results[3]), Image.open(io.BytesIO(files[3])))
-    with pytest.raises(ValueError, match="56x40, which is past max_pixels=2000"):
+    with pytest.raises(
+        ValueError, match="56x40 is past the limit of 2000 pixels; raise it with `max_pixels`"
+    ):
         iw.decode_jpeg(files[0], device=device, max_pixels=2000)
 
 
