@@ -1,7 +1,8 @@
 //! Whole-array operations, and lengths that depend on the data.
 
 use super::support::{
-    PLAIN, Placement, RESIDENT, TestArray, UNWRITTEN, copy_bytes, large_gpu, noise, placements, small_gpu,
+    MemoryKind, PLAIN, Placement, RESIDENT, StrideKind, TestArray, UNWRITTEN, copy_bytes, large_gpu, noise,
+    placements, small_gpu,
 };
 use crate::{
     error::{ErrorKind, Result},
@@ -186,6 +187,25 @@ fn counts_pass_along_a_chain_on_the_cpu() {
 #[ignore = "needs the simulator: run `cargo xtask test`"]
 fn counts_pass_along_a_chain_on_a_gpu() {
     counts_pass_along_a_chain(&large_gpu());
+}
+
+/// A capture refuses any wait, so this also shows that the executor leaves the count alone.
+#[test]
+#[ignore = "needs the simulator: run `cargo xtask test`"]
+fn a_replayed_graph_counts_afresh() {
+    let (device, rows) = (large_gpu(), noise::<i32>(6, 6 * WIDTH));
+    let array = TestArray::holding(&device, (MemoryKind::Device, StrideKind::PaddedRows), &[6, WIDTH], &rows);
+    let mut count = TestArray::holding(&device, RESIDENT, &[1], &[0_i64]);
+    let record = |device: &Device| {
+        Counted::produce(device, &mut JoinAndTruncate::new(6), &[count.view(), array.view()])
+    };
+    let (graph, Counted { values, count: counted }) = device.capture(record).unwrap();
+    for len in [2, 5] {
+        device.copy_view(&[len as i64], count.view_mut()).unwrap();
+        graph.launch(&device).unwrap();
+        let kept = Counted { values: values.clone(), count: counted.clone() }.into_tensor().unwrap();
+        assert_eq!(kept.to_vec::<i32>().unwrap(), rows[..len * WIDTH]);
+    }
 }
 
 #[test]

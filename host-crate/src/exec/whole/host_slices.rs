@@ -10,23 +10,21 @@ use std::slice;
 /// The elements of `view`, which is contiguous host memory of type `T`.
 pub fn host_slice<'a, T: Element>(view: &View<'a>) -> Result<&'a [T]> {
     let region = idle_elements::<T>(view, Access::Read)?;
+    if view.is_empty() {
+        return Ok(&[]);
+    }
     // SAFETY: the view borrows these elements, and no transfer is writing them.
-    Ok(if view.is_empty() {
-        &[]
-    } else {
-        unsafe { slice::from_raw_parts(region.pointer.cast(), view.len()) }
-    })
+    Ok(unsafe { slice::from_raw_parts(region.pointer.cast(), view.len()) })
 }
 
 /// The same for writing.
 pub fn host_slice_mut<'a, T: Element>(view: &'a mut ViewMut) -> Result<&'a mut [T]> {
     let region = idle_elements::<T>(&view.alias(), Access::Write)?;
+    if view.is_empty() {
+        return Ok(&mut []);
+    }
     // SAFETY: the view borrows these elements exclusively, and no transfer is using them.
-    Ok(if view.is_empty() {
-        &mut []
-    } else {
-        unsafe { slice::from_raw_parts_mut(region.pointer.cast(), view.len()) }
-    })
+    Ok(unsafe { slice::from_raw_parts_mut(region.pointer.cast(), view.len()) })
 }
 
 fn idle_elements<'a, T: Element>(view: &View<'a>, access: Access) -> Result<Region<'a>> {

@@ -15,28 +15,28 @@ pub fn unsupported(what: &str) -> Error {
     error!(Unsupported, "it uses {what}, which ironwarp cannot read; save it in another way")
 }
 
-/// What the components are.
+/// The colour space of the stored components.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ColourModel {
-    /// They are the result's channels: grey or RGB.
+    /// Grey or RGB, which need no conversion.
     Plain,
     YCbCr,
     /// With 255 for no ink, as Adobe stores it.
     Cmyk,
-    /// The same, but for the first three, which are the YCbCr of the inks.
+    /// CMYK whose first three inks are stored as YCbCr.
     Ycck,
 }
 
 #[derive(Clone, Copy, Debug)]
 pub struct Component {
     pub id: u8,
-    /// Its blocks in an MCU.
+    /// The sampling factors: its blocks in an MCU.
     pub sampling: [usize; 2],
-    /// The number of its table.
+    /// The number of its quantisation table.
     pub quantisers: usize,
 }
 
-/// Pairs are across, and then down.
+/// The frame header. Each pair is `[horizontal, vertical]`.
 #[derive(Clone, Debug)]
 pub struct Frame {
     pub size: [usize; 2],
@@ -46,7 +46,7 @@ pub struct Frame {
 }
 
 impl Frame {
-    /// From a marker that starts a frame, and its contents.
+    /// From an SOF marker and its segment's contents.
     pub fn parse(marker: u8, contents: &[u8]) -> Result<Self> {
         let wrong = || damaged("its frame header is wrong");
         let (&[bits, height_high, height_low, width_high, width_low, count], rest) =
@@ -81,7 +81,7 @@ impl Frame {
         {
             return Err(wrong());
         }
-        // A component that is alone is not interleaved, whatever it says.
+        // A single component is not interleaved, whatever its sampling factors say.
         if let [only] = &mut components[..] {
             only.sampling = [1, 1];
         }
@@ -115,12 +115,12 @@ impl Frame {
         [0, 1].map(|axis| self.size[axis].div_ceil(self.factors(component)[axis]))
     }
 
-    /// A component's blocks, with those that only fill the last MCUs.
+    /// A component's blocks, with the dummy blocks that pad the last MCUs.
     pub fn blocks(&self, component: usize) -> [usize; 2] {
         [0, 1].map(|axis| self.mcus()[axis] * self.components[component].sampling[axis])
     }
 
-    /// What the components are, by libjpeg's rules, in a file that may have JFIF's header or Adobe's `transform`.
+    /// The colour model, by libjpeg's rules, in a file that may have JFIF's header or Adobe's `transform`.
     pub fn colours(&self, is_jfif: bool, transform: Option<u8>) -> ColourModel {
         let is_named_rgb = self.components.iter().map(|each| each.id).eq(*b"RGB");
         match self.components.len() {
@@ -131,7 +131,7 @@ impl Frame {
         }
     }
 
-    /// The frame as the kernels see it, if it is grey, or its last two components are alike and at least half as fine.
+    /// The frame as the kernels see it, if it is grey, or its last two components are sampled alike, at full or half resolution.
     pub fn layout(&self) -> Option<McuLayout> {
         let is_fine =
             |component: usize, most: usize| self.factors(component).iter().all(|&factor| factor <= most);

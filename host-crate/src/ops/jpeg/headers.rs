@@ -10,28 +10,28 @@ use super::{
 use crate::error::Result;
 use std::{array, ops::Range};
 
-/// One component's share of a scan.
+/// One component of a scan, with its tables.
 #[derive(Clone)]
 pub struct ScanComponent<'a> {
     pub component: usize,
-    /// One that the scan has no use for is empty.
+    /// The Huffman tables. One that the scan does not use is empty.
     pub dc: Code<'a>,
     pub ac: Code<'a>,
-    /// In the file's order.
+    /// The quantisation table, in zigzag order.
     pub quantisers: [u16; BLOCK],
 }
 
 #[derive(Clone)]
 pub struct Scan<'a> {
     pub parts: Vec<ScanComponent<'a>>,
-    /// The coefficients that it codes, and their lowest bit.
+    /// The spectral selection, as zigzag indices, and the lowest bit of the successive approximation.
     pub band: Range<usize>,
     pub lowest_bit: u32,
-    /// Whether it adds just that bit to what earlier scans gave.
+    /// Whether it is a refinement scan, which adds only that bit to what earlier scans gave.
     pub refines: bool,
-    /// The MCUs between restart markers, or `usize::MAX`.
+    /// The restart interval in MCUs, or `usize::MAX` if there is none.
     pub interval: usize,
-    /// From its first bit to the end of the file.
+    /// From the start of its entropy-coded data to the end of the file.
     pub data: &'a [u8],
 }
 
@@ -51,7 +51,7 @@ impl Scan<'_> {
         without_padding(&self.data[start + 2..end])
     }
 
-    /// Each part's DC code, and then its AC code.
+    /// Each component's DC Huffman table, and then its AC table.
     pub fn codes(&self) -> Vec<(Class, Code<'_>)> {
         self.parts.iter().flat_map(|part| [(Class::Dc, part.dc), (Class::Ac, part.ac)]).collect()
     }
@@ -68,17 +68,17 @@ pub struct Headers<'a> {
     /// Where the search for the next segment starts.
     from: usize,
     pub frame: Option<Frame>,
-    /// Whether the end marker has been met.
+    /// Whether the EOI marker has been read.
     pub has_ended: bool,
     quantisers: [Option<[u16; BLOCK]>; 4],
-    /// By class.
+    /// The Huffman tables, as `[class][number]`.
     codes: [[Option<Code<'a>>; 4]; 2],
     interval: usize,
 }
 
 impl<'a> Headers<'a> {
     pub fn new(bytes: &'a [u8]) -> Self {
-        // Frames of Motion JPEG leave these out.
+        // Frames of Motion JPEG omit the standard Huffman tables.
         let codes = [standard::DC, standard::AC].map(|[luma, chroma]| [Some(luma), Some(chroma), None, None]);
         Self {
             bytes,
@@ -172,7 +172,7 @@ impl<'a> Headers<'a> {
         (count > 0 && selectors.len() == 2 * usize::from(count)).then_some(())?;
 
         for &[id, tables] in selectors.as_chunks().0 {
-            // Some writers give all components one name.
+            // Some writers give all components the same ID.
             let is_free = |index: usize| scan.parts.iter().all(|part| part.component != index);
             let component = (0..frame.components.len())
                 .find(|&index| frame.components[index].id == id && is_free(index))?;

@@ -1,4 +1,4 @@
-//! Huffman codes as a file gives them, and as they are looked up.
+//! Huffman tables as a DHT segment gives them, and the lookup tables that are built from them.
 
 use super::spec::{
     coding::BitString,
@@ -13,45 +13,45 @@ pub enum Class {
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Code<'a> {
-    /// How many words have 1 to 16 bits.
+    /// The number of codewords of each length, from 1 to 16 bits.
     pub counts: &'a [u8; 16],
-    /// Their meanings, shortest first: 16 times a run of zeros, plus the size of the number that follows.
+    /// Their symbols, shortest codeword first. Each is 16 times a run of zeros, plus the bit length of the number that follows.
     pub symbols: &'a [u8],
 }
 
-/// A symbol's bits.
-struct Word {
+/// A symbol's codeword.
+struct Codeword {
     symbol: u8,
     len: u32,
-    /// They are the highest of 16.
+    /// The codeword, left-aligned in 16 bits.
     bits: u32,
 }
 
 impl Code<'_> {
     pub const EMPTY: Self = Self { counts: &[0; 16], symbols: &[] };
 
-    /// Each word is the least that no earlier one starts.
-    fn words(&self) -> impl Iterator<Item = Word> {
+    /// The canonical Huffman code: each codeword is the least of which no earlier one is a prefix.
+    fn words(&self) -> impl Iterator<Item = Codeword> {
         let lens = self.counts.iter().zip(1..).flat_map(|(&count, len)| (0..count).map(move |_| len));
         lens.zip(self.symbols).scan(0, |next: &mut u32, (len, &symbol)| {
             let bits = *next;
             *next += 1 << (16 - len);
-            Some(Word { symbol, len, bits })
+            Some(Codeword { symbol, len, bits })
         })
     }
 
-    /// Whether there is room for all its words, and they have meanings.
+    /// Whether the lengths satisfy Kraft's inequality, and every symbol is legal for `class`.
     pub fn is_valid(&self, class: Class) -> bool {
         self.symbols.len() <= 256
             && self.words().all(|word| word.bits < 1 << 16 && (class == Class::Ac || word.symbol < 16))
     }
 
-    /// The bits of the symbol 0: no difference of DC, or the end of a block.
+    /// The length of the codeword for symbol 0: a DC difference of 0, or the end of a block.
     pub fn len_of_nothing(&self) -> Option<usize> {
         self.words().find(|word| word.symbol == 0).map(|word| word.len as usize)
     }
 
-    /// The word for each symbol, all of which are below `N`.
+    /// The codeword for each symbol, all of which are below `N`.
     pub fn for_writing<const N: usize>(&self) -> [BitString; N] {
         let mut table = [BitString::default(); N];
         self.words().for_each(|word| {
@@ -77,7 +77,7 @@ pub fn lookup(codes: &[(Class, Code)]) -> Vec<u16> {
                 lookup[short..][..1 << (SHORT_BITS - word.len)].fill(symbol);
                 continue;
             }
-            // Words that start alike come one after another, so theirs is the last table.
+            // Codewords with the same prefix are consecutive, so their second-level table is the last one.
             if lookup[short] == invalid {
                 lookup[short] = Symbol::leading_to(lookup.len()).0 as u16;
                 lookup.extend([invalid; LONG]);

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 pub const BASELINE: u8 = 0xc0;
 pub const HUFFMAN: u8 = 0xc4;
-/// The first of eight, which come in turn.
+/// RST0. The eight restart markers are used in rotation.
 pub const FIRST_RESTART: u8 = 0xd0;
 pub const START: u8 = 0xd8;
 pub const END: u8 = 0xd9;
@@ -20,7 +20,7 @@ pub const APP14: u8 = 0xee;
 /// Opens each part of an ICC profile. The part's number and the count of parts follow it.
 pub const PROFILE_PREFIX: &[u8] = b"ICC_PROFILE\0";
 
-/// Whether it is the header of a picture, of whatever process.
+/// Whether it is an SOF marker, of any coding process.
 pub fn starts_frame(marker: u8) -> bool {
     matches!(marker, 0xc0..=0xc3 | 0xc5..=0xc7 | 0xc9..=0xcb | 0xcd..=0xcf | 0xf7)
 }

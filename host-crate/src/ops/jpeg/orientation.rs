@@ -4,7 +4,7 @@ use crate::{error::Result, tensor::ViewMut};
 
 const ORIENTATION_TAG: usize = 274;
 
-/// The code, 1 to 8, in the first directory of an EXIF block. One that means nothing is none, as viewers have it.
+/// The code, 1 to 8, in the first directory of an EXIF block. An invalid code is ignored, as viewers ignore it.
 pub fn in_exif(block: &[u8]) -> Option<u8> {
     let is_big_endian = block.starts_with(b"MM");
     let number = |place: usize, len: usize| {
@@ -28,7 +28,7 @@ pub fn swaps_sides(code: u8) -> bool {
     code >= 5
 }
 
-/// An upright picture, seen in the order in which it is stored.
+/// A view of an upright picture, flipped and transposed to the orientation in which it is stored.
 pub fn as_stored(code: u8, mut picture: ViewMut) -> Result<ViewMut> {
     if swaps_sides(code) {
         let axes = picture.shape().len();

@@ -30,7 +30,7 @@ const QUANTISERS: [[u8; BLOCK]; 2] = [
     ],
 ];
 
-/// The quantisers for a quality of 1 to 100, scaled as libjpeg does, in the file's order.
+/// The quantisers for a quality of 1 to 100, scaled as libjpeg does, in zigzag order.
 pub fn quantisers(quality: u8) -> [[u8; BLOCK]; 2] {
     let quality = u32::from(quality);
     let percent = if quality < 50 { 5000 / quality } else { 200 - 2 * quality };

@@ -1,4 +1,4 @@
-//! In a file, each 0xff of a Huffman stream is followed by a 0, so that it is no marker.
+//! Byte stuffing: in a file, each 0xff of the entropy-coded data is followed by a 0, so that it is not taken for a marker.
 
 use super::{frame::ends_early, markers::FIRST_RESTART};
 use crate::{error::Result, runtime::fallible};
@@ -10,7 +10,7 @@ const CHUNK: usize = 32;
 /// Copies the stream at the start of `data` to `room`, which is as long, without its stuffing and its restart markers.
 /// Returns where each of its `intervals` ends. None is empty, and `room` is written up to the last one's end.
 pub fn remove(data: &[u8], intervals: usize, room: &mut [MaybeUninit<u8>]) -> Result<Vec<usize>> {
-    // An interval has a byte, and all but the last have a marker.
+    // A restart interval has at least one byte, and all but the last have a marker.
     let mut ends: Vec<usize> = fallible::with_capacity(intervals.min(data.len() / 3 + 1))?;
     let (mut read, mut written) = (0, 0);
     loop {
@@ -20,7 +20,7 @@ pub fn remove(data: &[u8], intervals: usize, room: &mut [MaybeUninit<u8>]) -> Re
         read += plain + 2;
         match next {
             Some(0) => continue,
-            // Any number of these may come before a marker.
+            // Any number of 0xff fill bytes may come before a marker.
             Some(0xff) => {
                 read -= 1;
                 continue;
