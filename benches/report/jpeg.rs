@@ -1,9 +1,10 @@
 //! Decoding and encoding JPEG, beside nvJPEG and libjpeg-turbo.
 
 use crate::{
+    cells::{against_goal, micros_if},
     files::program,
     peers::Peers,
-    table::{Table, against_goal, micros_if},
+    table::Table,
     wall_time,
 };
 use anyhow::{Context, Result, ensure};

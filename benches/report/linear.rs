@@ -2,9 +2,10 @@
 
 use crate::{
     blur::gaussian,
+    cells::against_goal,
     cupti::kernel_time,
     noise,
-    table::{Table, against_goal, micros},
+    table::{Table, micros},
 };
 use anyhow::Result;
 use ironwarp::{

@@ -8,7 +8,9 @@ mod arrays;
 mod auto;
 mod blur;
 mod candidates;
+mod cells;
 mod chart;
+mod clock;
 mod cpu;
 mod cupti;
 mod files;
@@ -35,8 +37,9 @@ mod transfers;
 mod windows;
 
 use anyhow::{Context, Result, bail};
+use clock::wall_time;
 use ironwarp::Device;
-use measure::{gpu, median, noise, wall_time};
+use measure::{gpu, median, noise};
 use std::{cell::OnceCell, env, path::PathBuf};
 
 fn main() -> Result<()> {

@@ -2,17 +2,6 @@
 
 use anyhow::{Result, ensure};
 use ironwarp::Device;
-use std::time::Instant;
-
-/// The median of `runs` timings in microseconds, after one run to warm up.
-pub fn wall_time(runs: usize, mut run: impl FnMut() -> Result<()>) -> Result<f64> {
-    run()?;
-    let time = |_| {
-        let start = Instant::now();
-        run().map(|()| start.elapsed().as_secs_f64() * 1e6)
-    };
-    Ok(median((0..runs).map(time).collect::<Result<_>>()?))
-}
 
 pub fn median(mut values: Vec<f64>) -> f64 {
     values.sort_by(f64::total_cmp);

@@ -1,9 +1,10 @@
 //! Medians, dilations and bilateral blurs on a GPU, beside NPP, CuPy and torch.
 
 use crate::{
+    cells::{against_goal, micros_if},
     npp::{Function, MEDIAN_BYTES, Npp},
     peers::Peers,
-    table::{Table, against_goal, micros_if},
+    table::Table,
     tensors::Inputs,
 };
 use anyhow::Result;

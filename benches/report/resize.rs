@@ -1,9 +1,10 @@
 //! Resizes on a GPU: the goals beside NPP and torch, and a sweep of scales and formats.
 
 use crate::{
+    cells::{against_goal, micros_if},
     npp::{Function, Npp},
     peers::Peers,
-    table::{Table, against_goal, micros, micros_if},
+    table::{Table, micros},
     tensors::Inputs,
 };
 use anyhow::Result;

@@ -17,16 +17,6 @@ pub fn micros(time: f64) -> String {
     if time < 100.0 { format!("{time:.1}") } else { format!("{time:.0}") }
 }
 
-/// The same of a peer, which may lack the case.
-pub fn micros_if(time: Option<f64>) -> String {
-    time.map(micros).unwrap_or_default()
-}
-
-/// `time`, marked if it is past its `goal`, and then the goal.
-pub fn against_goal(time: f64, goal: f64) -> String {
-    format!("{} | {goal}", verdict(micros(time), time <= goal))
-}
-
 /// `text`, marked if its goal is not `met`.
 pub fn verdict(text: String, met: bool) -> String {
     if met { text } else { format!("**{text}** (missed)") }
@@ -57,7 +47,10 @@ impl Table {
 
     /// Becomes the table of `section` in the manual, whose folder is `docs`.
     pub fn write(&self, docs: &Path, section: &str) -> Result<()> {
-        let Place { page, before, after, .. } = Place::find(docs, section)?;
+        let Place { page, before, table, after } = Place::find(docs, section)?;
+        if table == self.to_string() {
+            return Ok(());
+        }
         fs::write(&page, format!("{before}{self}{after}"))
             .with_context(|| format!("cannot write {}", page.display()))
     }

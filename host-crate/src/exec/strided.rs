@@ -10,7 +10,7 @@ use super::{
 };
 use crate::{
     error::{ErrorKind, Result},
-    runtime::{Access, Device, Facts, Launcher, Outcome, shrinking},
+    runtime::{Access, Device, Facts, JobOutcome, Launcher, shrinking},
     spec::{program::MOST_INPUTS, walk::MOST_ELEMENTS},
     tensor::{MAX_AXES, View, ViewMut},
 };
@@ -116,18 +116,18 @@ fn run_chunks(
     operation: &mut dyn StridedOperation,
     whole: &Chunk,
     most: usize,
-) -> Result<Outcome> {
+) -> Result<JobOutcome> {
     let largest = whole.inputs.iter().rev().max_by_key(|input| input.span().bytes).unwrap_or(&whole.output);
     let chunking = Chunking::new(largest, operation.ordered_axes(), most);
     for (number, position) in chunking.positions().enumerate() {
         match run_chunk(device, operation, whole, &chunking, position) {
             Err(error) if number == 0 && error.kind() == ErrorKind::OutOfMemory => {
-                return Ok(Outcome::NoRoom(error));
+                return Ok(JobOutcome::NoRoom(error));
             }
             outcome => outcome?,
         }
     }
-    Ok(Outcome::Done)
+    Ok(JobOutcome::Done)
 }
 
 fn run_chunk(

@@ -206,14 +206,14 @@ impl Drop for Worker<'_> {
 }
 
 /// Whether a job has run.
-pub enum Outcome {
+pub enum JobOutcome {
     Done,
     /// Not one chunk fits in the memory that is free. Nothing has been written.
     NoRoom(Error),
 }
 
 /// What a job does with the chunk of some index, on some worker.
-type Work<'a> = dyn Fn(&Worker, usize) -> Result<()> + Sync + 'a;
+type ChunkWork<'a> = dyn Fn(&Worker, usize) -> Result<()> + Sync + 'a;
 
 impl Launcher<'_> {
     /// Calls `work` for each of `chunks` chunks. It leaves `spare_bytes` free for the temporaries of each call.
@@ -223,8 +223,8 @@ impl Launcher<'_> {
         ports: &[Port],
         spare_bytes: usize,
         chunks: usize,
-        work: &Work,
-    ) -> Result<Outcome> {
+        work: &ChunkWork,
+    ) -> Result<JobOutcome> {
         self.refuse_capture("exchanges data with the host")?;
         ports.iter().try_for_each(|port| self.claim(&port.region, port.access))?;
         let is_staged = ports.iter().any(Port::is_staged);
@@ -246,7 +246,7 @@ impl Launcher<'_> {
             match hired {
                 Ok(worker) => workers.push(worker),
                 Err(error) if error.kind() != ErrorKind::OutOfMemory => return Err(error),
-                Err(error) if workers.is_empty() => return Ok(Outcome::NoRoom(error)),
+                Err(error) if workers.is_empty() => return Ok(JobOutcome::NoRoom(error)),
                 Err(_) => break,
             }
             if !ports.iter().all(Port::is_staged) {
@@ -254,7 +254,7 @@ impl Launcher<'_> {
             }
         }
         drop(spares);
-        let work: &Work = &|worker, chunk| cpu.check_interrupt().and_then(|()| work(worker, chunk));
+        let work: &ChunkWork = &|worker, chunk| cpu.check_interrupt().and_then(|()| work(worker, chunk));
         let outcome = if is_staged {
             on_threads(cpu, &workers, chunks, work)
         } else {
@@ -262,7 +262,7 @@ impl Launcher<'_> {
         };
         let outcome = finish(workers, outcome);
         self.gpu.idle_queues.lock().append(&mut helpers);
-        outcome.map(|()| Outcome::Done)
+        outcome.map(|()| JobOutcome::Done)
     }
 }
 
@@ -271,7 +271,7 @@ fn stages(ports: &[Port], access: Access) -> bool {
 }
 
 /// Gives each worker a thread, which takes the next chunk whenever its staging is free.
-fn on_threads(cpu: &Cpu, workers: &[Worker], chunks: usize, work: &Work) -> Result<()> {
+fn on_threads(cpu: &Cpu, workers: &[Worker], chunks: usize, work: &ChunkWork) -> Result<()> {
     let next = AtomicUsize::new(0);
     let drain = |worker: &Worker| loop {
         let chunk = next.fetch_add(1, Ordering::Relaxed);
@@ -304,12 +304,12 @@ fn finish(workers: Vec<Worker>, mut outcome: Result<()>) -> Result<()> {
 }
 
 /// Runs `attempt` with chunks of `bytes` bytes, and with smaller ones for as long as none fits.
-pub fn shrinking(mut bytes: usize, mut attempt: impl FnMut(usize) -> Result<Outcome>) -> Result<()> {
+pub fn shrinking(mut bytes: usize, mut attempt: impl FnMut(usize) -> Result<JobOutcome>) -> Result<()> {
     loop {
         match attempt(bytes)? {
-            Outcome::Done => return Ok(()),
-            Outcome::NoRoom(error) if bytes <= 4096 => return Err(error),
-            Outcome::NoRoom(_) => bytes = (bytes / 4).next_multiple_of(4096),
+            JobOutcome::Done => return Ok(()),
+            JobOutcome::NoRoom(error) if bytes <= 4096 => return Err(error),
+            JobOutcome::NoRoom(_) => bytes = (bytes / 4).next_multiple_of(4096),
         }
     }
 }
@@ -341,7 +341,7 @@ mod tests {
                 }
             })
         };
-        assert!(matches!(device.on_gpu(run), Ok(Outcome::Done)));
+        assert!(matches!(device.on_gpu(run), Ok(JobOutcome::Done)));
         assert!(to == [&from[1000..], &from[..1000]].concat());
     }
 

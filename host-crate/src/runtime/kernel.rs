@@ -33,7 +33,7 @@ pub fn parameter<T>(value: &T) -> *mut c_void {
 }
 
 /// A kernel that takes the parameters `C`.
-pub struct Kernel<C> {
+pub struct BuiltinKernel<C> {
     pub name: &'static str,
     /// Its PTX module, compressed by the build script.
     pub deflated_ptx: &'static [u8],
@@ -41,16 +41,16 @@ pub struct Kernel<C> {
 }
 
 /// The variants of one kernel, told apart by a key.
-pub struct Family<K: 'static, C: 'static>(pub &'static [(K, Kernel<C>)]);
+pub struct Family<K: 'static, C: 'static>(pub &'static [(K, BuiltinKernel<C>)]);
 
 impl<K: PartialEq + Debug, C> Family<K, C> {
     /// The variant for `key`, if there is one.
-    pub fn find(&self, key: K) -> Option<&'static Kernel<C>> {
+    pub fn find(&self, key: K) -> Option<&'static BuiltinKernel<C>> {
         self.0.iter().find(|(own, _)| *own == key).map(|(_, kernel)| kernel)
     }
 
     /// The variant for `key`, in a family that has one for every key that a caller can hold.
-    pub fn get(&self, key: K) -> &'static Kernel<C>
+    pub fn get(&self, key: K) -> &'static BuiltinKernel<C>
     where
         K: Copy,
     {
@@ -91,7 +91,7 @@ macro_rules! kernel_table {
                 #[allow(unused_parens, reason = "a key of one part is written like the others")]
                 pub static $family: $crate::runtime::Family<$key_type, $call> = $crate::runtime::Family(&[$((
                     $key,
-                    $crate::runtime::Kernel {
+                    $crate::runtime::BuiltinKernel {
                         name: stringify!($name),
                         #[cfg(feature = "cuda")]
                         deflated_ptx: include_bytes!(concat!(env!("OUT_DIR"), "/", stringify!($name), ".deflated")),

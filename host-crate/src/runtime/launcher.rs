@@ -8,7 +8,7 @@ use super::{
     cpu::Cpu,
     driver::{Action, Command, Dims, Direction, Facts, Fields, Function, Space, fields_of},
     gpu::Gpu,
-    kernel::{Call, Kernel},
+    kernel::{BuiltinKernel, Call},
     memory::{Access, Allocation, Pool},
     overflow,
     queue::Queue,
@@ -199,7 +199,12 @@ impl<'a> Launcher<'a> {
     /// # Safety
     ///
     /// The pointers lead to memory that this stream has claimed, and that holds all that `dims` and the arguments describe.
-    pub unsafe fn launch<C: Call>(&self, kernel: &'static Kernel<C>, dims: Dims, call: &C) -> Result<()> {
+    pub unsafe fn launch<C: Call>(
+        &self,
+        kernel: &'static BuiltinKernel<C>,
+        dims: Dims,
+        call: &C,
+    ) -> Result<()> {
         let function = self.gpu.modules.function(kernel, &self.gpu.driver, self.facts())?;
         let parameters = call.parameters();
         let parameters = parameters.as_ref();

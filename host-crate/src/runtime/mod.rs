@@ -28,12 +28,12 @@ mod stream;
 mod transfer;
 
 pub(crate) use {
-    chunks::{ByteRange, Outcome, Port, chunk_bytes, shrinking},
+    chunks::{ByteRange, JobOutcome, Port, chunk_bytes, shrinking},
     cpu::{Cpu, PARALLEL_BYTES, prefetch},
     driver::{Dims, Direction, Facts, Function, LoadedModule, Space},
     gpu::Gpu,
     graph::Binding,
-    kernel::{Call, Family, Kernel, parameter},
+    kernel::{BuiltinKernel, Call, Family, parameter},
     launcher::{GRID_LIMIT, Launcher},
     memory::{Access, Allocation, GRAIN, room, zeroed},
     overflow::overflow,

@@ -2,7 +2,7 @@
 
 use super::{
     driver::{Driver, Facts, Function},
-    kernel::Kernel,
+    kernel::BuiltinKernel,
 };
 use crate::error::{Result, error};
 use parking_lot::{Mutex, RwLock};
@@ -34,7 +34,7 @@ pub struct Modules(RwLock<BTreeMap<usize, Arc<Slot>>>);
 impl Modules {
     pub fn function<C>(
         &self,
-        kernel: &'static Kernel<C>,
+        kernel: &'static BuiltinKernel<C>,
         driver: &Arc<dyn Driver>,
         facts: &Facts,
     ) -> Result<Arc<dyn Function>> {

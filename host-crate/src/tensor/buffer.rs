@@ -8,12 +8,12 @@ use crate::{
 use bytemuck::Pod;
 use std::{fmt, ops::RangeBounds, slice};
 
-enum Storage<T> {
+enum BufferMemory<T> {
     Host(Vec<T>),
     Pooled(Allocation),
 }
 
-impl<T: Pod> Storage<T> {
+impl<T: Pod> BufferMemory<T> {
     /// Zeroed on the CPU. On a GPU it holds anything, and the caller fills it.
     fn new(device: &Device, space: Space, len: usize) -> Result<Self> {
         let bytes = len.checked_mul(size_of::<T>()).filter(|&bytes| bytes <= isize::MAX as usize / 2);
@@ -37,7 +37,7 @@ fn first<T>(allocation: &Allocation) -> *mut T {
 /// Any stream of its GPU may use it; work on it runs in the order of the calls. When dropped, its
 /// memory returns to a pool, and is not reused before that work is done.
 pub struct Buffer<T> {
-    storage: Storage<T>,
+    storage: BufferMemory<T>,
     len: usize,
     device: Device,
 }
@@ -47,7 +47,7 @@ pub struct Buffer<T> {
 /// [`read`](Self::read) and [`write`](Self::write) are the only ways to its elements, and both wait
 /// for the copies in flight.
 pub struct Pinned<T> {
-    storage: Storage<T>,
+    storage: BufferMemory<T>,
     len: usize,
 }
 
@@ -78,8 +78,8 @@ macro_rules! common {
         impl<'a, T: Pod> From<&'a $name<T>> for Slice<'a, T> {
             fn from(owner: &'a $name<T>) -> Self {
                 match &owner.storage {
-                    Storage::Host(elements) => Self::new(elements.as_ptr(), owner.len, $on_cpu),
-                    Storage::Pooled(allocation) => {
+                    BufferMemory::Host(elements) => Self::new(elements.as_ptr(), owner.len, $on_cpu),
+                    BufferMemory::Pooled(allocation) => {
                         Self::new(first::<T>(allocation), owner.len, $on_gpu(allocation))
                     }
                 }
@@ -89,8 +89,8 @@ macro_rules! common {
         impl<'a, T: Pod> From<&'a mut $name<T>> for SliceMut<'a, T> {
             fn from(owner: &'a mut $name<T>) -> Self {
                 match &mut owner.storage {
-                    Storage::Host(elements) => Self::new(elements.as_mut_ptr(), owner.len, $on_cpu),
-                    Storage::Pooled(allocation) => {
+                    BufferMemory::Host(elements) => Self::new(elements.as_mut_ptr(), owner.len, $on_cpu),
+                    BufferMemory::Pooled(allocation) => {
                         Self::new(first::<T>(allocation), owner.len, $on_gpu(allocation))
                     }
                 }
@@ -125,8 +125,8 @@ impl<T: Pod> Pinned<T> {
     /// The elements, once no copy is writing them.
     pub fn read(&self) -> Result<&[T]> {
         match &self.storage {
-            Storage::Host(elements) => Ok(elements),
-            Storage::Pooled(allocation) => {
+            BufferMemory::Host(elements) => Ok(elements),
+            BufferMemory::Pooled(allocation) => {
                 allocation.settle(Access::Read)?;
                 // SAFETY: the allocation holds `len` initialised elements, and starting a write needs `&mut self`.
                 Ok(unsafe { slice::from_raw_parts(first::<T>(allocation), self.len) })
@@ -137,8 +137,8 @@ impl<T: Pod> Pinned<T> {
     /// The elements, once no copy is using them.
     pub fn write(&mut self) -> Result<&mut [T]> {
         match &mut self.storage {
-            Storage::Host(elements) => Ok(elements),
-            Storage::Pooled(allocation) => {
+            BufferMemory::Host(elements) => Ok(elements),
+            BufferMemory::Pooled(allocation) => {
                 allocation.settle(Access::Write)?;
                 // SAFETY: the allocation holds `len` initialised elements, and starting a copy needs a borrow of `self`.
                 Ok(unsafe { slice::from_raw_parts_mut(first::<T>(allocation), self.len) })
@@ -151,13 +151,13 @@ impl<T: Pod> Pinned<T> {
 impl Device {
     /// A buffer of `len` elements that hold anything, for a caller who fills it before anything reads it.
     pub fn unfilled<T: Pod>(&self, len: usize) -> Result<Buffer<T>> {
-        Ok(Buffer { storage: Storage::new(self, Space::Device, len)?, len, device: self.clone() })
+        Ok(Buffer { storage: BufferMemory::new(self, Space::Device, len)?, len, device: self.clone() })
     }
 
     /// A buffer of `len` zeros.
     pub fn zeros<T: Pod>(&self, len: usize) -> Result<Buffer<T>> {
         let buffer = self.unfilled(len)?;
-        if let Storage::Pooled(allocation) = &buffer.storage {
+        if let BufferMemory::Pooled(allocation) = &buffer.storage {
             // SAFETY: the buffer is new, and has room for the elements.
             unsafe { self.clear_bytes(Region::new(first::<T>(allocation), len, Home::Device(allocation)))? };
         }
@@ -174,8 +174,8 @@ impl Device {
 
     /// Pinned host memory that holds `len` zeros.
     pub fn pinned<T: Pod>(&self, len: usize) -> Result<Pinned<T>> {
-        let storage = Storage::new(self, Space::Pinned, len)?;
-        if let Storage::Pooled(allocation) = &storage {
+        let storage = BufferMemory::new(self, Space::Pinned, len)?;
+        if let BufferMemory::Pooled(allocation) = &storage {
             allocation.settle(Access::Write)?;
             // SAFETY: the allocation is ours, is idle, and has room for `len` elements.
             unsafe { first::<T>(allocation).write_bytes(0, len) };

@@ -29,8 +29,8 @@ pub(super) fn assert_fits<T>() {
 
 /// The calling thread's block. Every thread of the block must call each `unsafe` method together.
 ///
-/// Each method has barriers of its own, so one call may follow another directly. Values have up to 32 bytes, and are
-/// combined in thread order, so `combine` need only be associative. The scans and the reduction share 1 KiB of static
+/// The scans and the reduction have barriers of their own, so one may follow another directly. Their values have up to 32 bytes, and are
+/// combined in thread order, so `combine` need only be associative. They share 1 KiB of static
 /// shared memory.
 #[derive(Clone, Copy)]
 pub struct Block {
@@ -112,6 +112,21 @@ impl Block {
         }
         simt::sync_block();
         (scanned, totals)
+    }
+
+    /// Whether any thread's `vote` is true.
+    ///
+    /// # Safety
+    ///
+    /// A barrier separates this call from the block's previous call of this method.
+    #[inline(always)]
+    pub unsafe fn any(self, vote: bool) -> bool {
+        let (ballots, ballot) = (shared![u32; WARP], self.warp.ballot(vote));
+        if self.warp.lane() == 0 {
+            ballots.at(self.warp_index() as i32).write(ballot);
+        }
+        simt::sync_block();
+        (0..self.warps()).fold(0, |all, warp| all | ballots.at(warp as i32).read()) != 0
     }
 
     /// Takes the next tile's index from `counter`, and gives it to every thread.

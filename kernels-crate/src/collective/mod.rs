@@ -5,7 +5,7 @@
 //! | Scope | Type | Primitives | Closest in CUB |
 //! |---|---|---|---|
 //! | Warp | [`Warp`] | Shuffles, votes, scans, segmented scans and reductions | `WarpScan`, `WarpReduce` |
-//! | Block | [`Block`] | Scans, reductions and tile tickets | `BlockScan`, `BlockReduce` |
+//! | Block | [`Block`] | Scans, reductions, votes and tile tickets | `BlockScan`, `BlockReduce` |
 //! | Block | [`Segments`] | Many independent scans or reductions in one block | |
 //! | Grid | [`GridReduction`] | A deterministic reduction in one launch | `DeviceReduce` |
 //! | Grid | [`FlaggedWord`] | Passes a value between blocks, as decoupled look-back needs | `ScanTileState` |

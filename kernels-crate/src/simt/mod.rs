@@ -39,12 +39,3 @@ pub(crate) use shared;
 pub fn dynamic_shared() -> Shared<u8> {
     Shared::new(machine::dynamic_shared())
 }
-
-/// The `value` of the thread in `lane`. The whole warp calls this together.
-#[inline(always)]
-pub unsafe fn shuffle_f64(value: f64, lane: u32) -> f64 {
-    let bits = value.to_bits();
-    f64::from_bits(
-        u64::from(shuffle(bits as u32, lane)) | u64::from(shuffle((bits >> 32) as u32, lane)) << 32,
-    )
-}

@@ -26,6 +26,7 @@ fn warps_scan_segments_and_vote() {
                 sum(values[group..group + 8].iter().copied()),
                 values[index],
                 [(warp == 32).into(), (warp != 64).into()],
+                [(index >= 64).into(), 0],
             ]
         };
         let (input, mut out) = (gpu.upload(&values).unwrap(), gpu.zeros(128).unwrap());

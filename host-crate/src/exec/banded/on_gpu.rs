@@ -12,7 +12,7 @@ use super::{
 };
 use crate::{
     error::Result,
-    runtime::{Access, Home, Launcher, Outcome, Port, Region, chunk_bytes, shrinking},
+    runtime::{Access, Home, JobOutcome, Launcher, Port, Region, chunk_bytes, shrinking},
 };
 use std::{ops::Range, slice};
 
@@ -47,7 +47,7 @@ pub unsafe fn run<const N: usize, const M: usize>(
         let table = gpu.staging(len * size_of::<Summary>())?;
         let region = Region::new(table.address() as *const Summary, len, Home::Device(&table));
         let outcome = streamer.attempt(partition, &summaries::as_outputs(region))?;
-        if let Outcome::Done = outcome {
+        if let JobOutcome::Done = outcome {
             table.settle(Access::Write)?;
             // SAFETY: every band has written its summaries.
             let written = unsafe { slice::from_raw_parts(region.pointer.cast(), len) };
@@ -107,7 +107,7 @@ impl<const N: usize, const M: usize> Streamer<'_, N, M> {
     }
 
     /// Calls `attempt` with one band if nothing is to be transferred, and else with ever smaller bands until they fit.
-    fn fit_bands(&self, mut attempt: impl FnMut(&Partition) -> Result<Outcome>) -> Result<()> {
+    fn fit_bands(&self, mut attempt: impl FnMut(&Partition) -> Result<JobOutcome>) -> Result<()> {
         let partitioned = self.writes.partitioned(&self.job);
         if self.banded().all(|operand| operand.region.is_on_gpu()) {
             return attempt(&Partition::new(partitioned, BandSize::ANY)).map(drop);
@@ -125,16 +125,16 @@ impl<const N: usize, const M: usize> Streamer<'_, N, M> {
         })
     }
 
-    fn attempt(&self, partition: &Partition, outputs: &[PitchedArray; M]) -> Result<Outcome> {
+    fn attempt(&self, partition: &Partition, outputs: &[PitchedArray; M]) -> Result<JobOutcome> {
         let inputs = &self.job.inputs;
         if !inputs.iter().chain(outputs).all(|operand| operand.region.is_on_gpu()) {
             return self.stream(partition, outputs);
         }
-        launch_in_place(self.gpu, self.plan, inputs, outputs, partition).map(|()| Outcome::Done)
+        launch_in_place(self.gpu, self.plan, inputs, outputs, partition).map(|()| JobOutcome::Done)
     }
 
     /// Uploads, launches and downloads each band.
-    fn stream(&self, partition: &Partition, outputs: &[PitchedArray; M]) -> Result<Outcome> {
+    fn stream(&self, partition: &Partition, outputs: &[PitchedArray; M]) -> Result<JobOutcome> {
         let inputs = &self.job.inputs;
         let (ports, port_of_input) = self.ports(partition, outputs);
         let rows = partition.rows_of(0).len();

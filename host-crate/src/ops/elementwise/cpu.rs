@@ -2,7 +2,7 @@
 
 use super::{
     bypass,
-    spec::op::{Arithmetic, Op, with_constant_op},
+    spec::op::{ElementOps, Op, with_constant_op},
 };
 use crate::{
     error::Result,

@@ -5,7 +5,7 @@
 
 use super::spec::{
     kernels::{ConvertArgs, MapArgs, THREADS, VECTORS},
-    op::{Arithmetic, Op, with_constant_op},
+    op::{ElementOps, Op, with_constant_op},
 };
 use crate::{
     flat::VectorSplit,
@@ -69,7 +69,7 @@ unsafe fn transform<T: Number, U: Number, const N: usize>(
 ///
 /// As for [`transform`].
 #[inline(always)]
-pub unsafe fn map<T: Arithmetic, const N: usize>(
+pub unsafe fn map<T: ElementOps, const N: usize>(
     a: Global<u8>,
     b: Global<u8>,
     out: Global<u8>,

@@ -10,9 +10,9 @@ use ironwarp_kernel::{
 /// The block size of the kernels that use [`Block::linear`].
 pub const THREADS: usize = 64;
 
-/// Warp primitives in full warps. A segment of the scan starts at every multiple of `segment_len` threads.
+/// Warp primitives in full warps, and a block's vote. A segment of the scan starts at every multiple of `segment_len` threads.
 #[kernel]
-pub unsafe fn in_warps(values: &[[u32; 2]], segment_len: u32, out: *mut [[u32; 2]; 5]) {
+pub unsafe fn in_warps(values: &[[u32; 2]], segment_len: u32, out: *mut [[u32; 2]; 6]) {
     let (warp, index) = (Warp::full(), thread::index_1d());
     let own = values[index as usize];
     let sum = |a: [u32; 2], b: [u32; 2]| [a[0].wrapping_add(b[0]), a[1].wrapping_add(b[1])];
@@ -22,6 +22,7 @@ pub unsafe fn in_warps(values: &[[u32; 2]], segment_len: u32, out: *mut [[u32; 2
         warp.reduce_commutative(own, 8, sum),
         warp.shuffle_up(own, 33),
         [warp.any(index == 40).into(), warp.all(index != 70).into()],
+        [Block::current().any(index == 100).into(), 0],
     ];
 }
 

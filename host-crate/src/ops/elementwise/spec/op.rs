@@ -39,14 +39,14 @@ macro_rules! with_constant_op {
 pub(crate) use with_constant_op;
 
 /// An element on which the operations are defined.
-pub trait Arithmetic: Number {
+pub trait ElementOps: Number {
     /// `op` on one pair of elements. `factor` belongs to `Scale` and `Axpy`.
     fn apply(op: Op, a: Self, b: Self, factor: Self) -> Self;
 }
 
 macro_rules! integers {
     ($($ty:ty),*) => {$(
-        impl Arithmetic for $ty {
+        impl ElementOps for $ty {
             #[inline(always)]
             fn apply(op: Op, a: Self, b: Self, factor: Self) -> Self {
                 match op {
@@ -68,7 +68,7 @@ integers!(u8, u16, i16, i32, u32, i64);
 /// Each row gives a type, the type in which it computes, and the conversions to and from that.
 macro_rules! floats {
     ($($ty:ty: $wide:ty, $widen:ident, $narrow:ident;)*) => {$(
-        impl Arithmetic for $ty {
+        impl ElementOps for $ty {
             #[inline(always)]
             fn apply(op: Op, a: Self, b: Self, factor: Self) -> Self {
                 let (a, b, factor): ($wide, $wide, $wide) = ($widen(a), $widen(b), $widen(factor));

@@ -13,7 +13,7 @@ use crate::{
     error::Result,
     exec::BandSize,
     ops::filter::spec::{args::FilterArgs, kernels::FilterCall, tuning::RUN},
-    runtime::{Dims, GRID_LIMIT, Kernel, Launcher},
+    runtime::{BuiltinKernel, Dims, GRID_LIMIT, Launcher},
     spec::number::DType,
 };
 
@@ -72,7 +72,7 @@ impl LaunchBudget {
 
 /// One launch, except for its pointers.
 pub struct FilterLaunch {
-    pub kernel: &'static Kernel<FilterCall>,
+    pub kernel: &'static BuiltinKernel<FilterCall>,
     pub dims: Dims,
     pub args: FilterArgs,
 }

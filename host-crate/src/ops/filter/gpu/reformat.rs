@@ -21,7 +21,7 @@ use crate::{
         },
         image::ImageShape,
     },
-    runtime::{Allocation, Dims, GRID_LIMIT, Kernel, Launcher},
+    runtime::{Allocation, BuiltinKernel, Dims, GRID_LIMIT, Launcher},
     spec::number::DType,
 };
 
@@ -91,7 +91,7 @@ pub fn around(
 }
 
 /// Samples pass through `f32`, unless one side is `f64`.
-fn kernel(from: DType, to: DType) -> &'static Kernel<ReformatCall> {
+fn kernel(from: DType, to: DType) -> &'static BuiltinKernel<ReformatCall> {
     REFORMAT.get(if [from, to].contains(&DType::F64) { DType::F64 } else { DType::F32 })
 }
 

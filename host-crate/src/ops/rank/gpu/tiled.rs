@@ -17,7 +17,7 @@ use crate::{
             stages::{FittedRank, StageOperands, X, Y, Z},
         },
     },
-    runtime::{Dims, Facts, GRID_LIMIT, Kernel, Launcher},
+    runtime::{BuiltinKernel, Dims, Facts, GRID_LIMIT, Launcher},
     spec::axis::Axis,
     tensor::Layout,
 };
@@ -29,7 +29,7 @@ const MOST_OVERLAP: usize = 2 * VAN_HERK_THREADS;
 pub enum TiledPlan {
     /// A small-window kernel. `taps` is the window width for which the kernel stages its halo.
     Small {
-        kernel: &'static Kernel<RankTileCall>,
+        kernel: &'static BuiltinKernel<RankTileCall>,
         taps: usize,
         footprint_bits: u64,
     },

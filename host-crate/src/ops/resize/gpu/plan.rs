@@ -17,7 +17,7 @@ use crate::{
             kernels::{FMA, MMA, ResizeCall},
         },
     },
-    runtime::{Cpu, Dims, Facts, GRID_LIMIT, Kernel, Launcher},
+    runtime::{BuiltinKernel, Cpu, Dims, Facts, GRID_LIMIT, Launcher},
     spec::number::DType,
 };
 use std::{ops::Range, slice, sync::Arc};
@@ -45,7 +45,7 @@ fn is_aligned(fitted: &FittedResize, place: &[usize; 3]) -> u32 {
 
 /// The plan of one launch, for sources that share a kernel.
 struct ResizeLaunch {
-    kernel: &'static Kernel<ResizeCall>,
+    kernel: &'static BuiltinKernel<ResizeCall>,
     /// One for each source. The address and the rows in memory are filled in at launch.
     items: Vec<ResizeImage>,
     /// [`ResizeTile::shared_bytes`] for each source.
@@ -106,7 +106,7 @@ impl ResizeLaunch {
     /// Returns `None` if `add` finds weights that the kernel cannot take. `tile` also says whether the first pass is
     /// vertical.
     fn build<'a>(
-        kernel: &'static Kernel<ResizeCall>,
+        kernel: &'static BuiltinKernel<ResizeCall>,
         sources: &[FittedResize],
         rows: &Range<usize>,
         cpu: &'a Cpu,

@@ -1,24 +1,19 @@
 //! The types in which sums are formed.
 
 use crate::{
+    collective::Payload,
     simt::{self, Global},
     spec::sample::Real,
 };
 
 /// A type in which sums are formed.
-pub trait Float: Real {
+pub trait Float: Payload + Real {
     fn fma(a: Self, b: Self, c: Self) -> Self;
     fn negated(self) -> Self;
     fn magnitude(self) -> Self;
     fn is_nan(self) -> bool;
     /// `self` times a power of two. A finite number stays finite.
     fn scaled(self, factor: f32) -> Self;
-    /// `self` as the thread in `lane` has it.
-    ///
-    /// # Safety
-    ///
-    /// The whole warp calls this together.
-    unsafe fn shuffle(self, lane: u32) -> Self;
     /// Reads `N` values, 16 bytes at a time.
     ///
     /// # Safety
@@ -32,7 +27,7 @@ pub trait Float: Real {
 }
 
 macro_rules! floats {
-    ($($ty:ty: $per_vector:literal, $fma:path, $scale:path, |$value:ident, $lane:ident| $shuffle:expr;)*) => {$(
+    ($($ty:ty: $per_vector:literal, $fma:path, $scale:path;)*) => {$(
         impl Float for $ty {
             #[inline(always)]
             fn fma(a: Self, b: Self, c: Self) -> Self {
@@ -60,12 +55,6 @@ macro_rules! floats {
             }
 
             #[inline(always)]
-            unsafe fn shuffle(self, $lane: u32) -> Self {
-                let $value = self;
-                $shuffle
-            }
-
-            #[inline(always)]
             unsafe fn read_all<const N: usize>(from: Global<Self>) -> [Self; N] {
                 let mut values = [0.0; N];
                 for (i, vector) in values.as_chunks_mut::<$per_vector>().0.iter_mut().enumerate() {
@@ -85,6 +74,6 @@ macro_rules! floats {
 }
 
 floats! {
-    f32: 4, simt::fma_f32, simt::scale_f32, |value, lane| f32::from_bits(simt::shuffle(value.to_bits(), lane));
-    f64: 2, simt::fma_f64, simt::scale_f64, |value, lane| simt::shuffle_f64(value, lane);
+    f32: 4, simt::fma_f32, simt::scale_f32;
+    f64: 2, simt::fma_f64, simt::scale_f64;
 }

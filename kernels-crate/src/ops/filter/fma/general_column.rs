@@ -7,6 +7,7 @@ use super::{
     zeros::{any_nan, without_zero_taps},
 };
 use crate::{
+    collective::Warp,
     ops::filter::{
         place::{block_column, image},
         spec::{
@@ -36,7 +37,7 @@ unsafe fn reads_a_mark(args: &FilterArgs) -> bool {
         is_marked |= corner.stepped(cell / columns, marks.row).at((cell % columns) as usize).read() != 0;
         cell += WARP as u32;
     }
-    simt::ballot(is_marked) != 0
+    Warp::full().any(is_marked)
 }
 
 /// Sums one vertical filter for each column of weights, which are stored column by column. If the launch has outlier marks,

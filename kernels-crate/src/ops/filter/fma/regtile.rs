@@ -14,6 +14,7 @@ use super::{
     zeros::{any_nan, zeros_may_spread_nan},
 };
 use crate::{
+    collective::Warp,
     ops::filter::{
         place::image,
         spec::{
@@ -65,7 +66,7 @@ impl<'a, T: Level> RegisterTiling<'a, T> {
             top: RUN as i32 * if band < 0 { band + bands } else { band },
             samples: args.span.min(args.x.len * args.channels - strip * args.span),
             // The shuffle proves to ptxas that the index is warp-uniform, which lets it use the uniform registers.
-            warp: simt::shuffle(thread / WARP as u32, 0) as i32,
+            warp: Warp::full().shuffle(thread / WARP as u32, 0) as i32,
             lane: (thread % WARP as u32) as i32,
         }
     }
@@ -241,7 +242,7 @@ pub unsafe fn general<T: Level>(src: Global<u8>, weights: ConstantTaps, dst: Glo
         return;
     }
     let has_nan = sum_columns(&tiling, weights, dst, false);
-    if zeros_may_spread_nan::<T>(args) && simt::ballot(has_nan) != 0 {
+    if zeros_may_spread_nan::<T>(args) && Warp::full().any(has_nan) {
         // Opaque to LLVM, which would otherwise keep the first pass's addresses for this one, and spill its totals.
         let [left, top, warp, lane] = [tiling.left, tiling.top, tiling.warp, tiling.lane].map(simt::opaque);
         sum_columns(&RegisterTiling { left, top, warp, lane, ..tiling }, weights, dst, true);

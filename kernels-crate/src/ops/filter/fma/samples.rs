@@ -2,6 +2,7 @@
 
 use super::float::Float;
 use crate::{
+    collective::Warp,
     ops::filter::{
         place::{block_column, image},
         spec::{
@@ -50,7 +51,7 @@ pub unsafe fn store<T: Level, A: Float>(
         let lane = simt::thread_index() % simt::WARP as u32;
         let alpha_lane = lane | (args.channels as u32 - 1);
         for row in 0..RUN {
-            let alpha = sums[row].shuffle(alpha_lane);
+            let alpha = Warp::full().shuffle(sums[row], alpha_lane);
             sums[row] = if lane == alpha_lane { alpha } else { unweigh::<T, A>(sums[row], alpha) };
         }
     }

@@ -11,6 +11,7 @@
 
 use super::zeros::any_nan;
 use crate::{
+    collective::Block,
     ops::filter::{
         place::image,
         results::{self, StoreAddress, SumQuad},
@@ -20,7 +21,7 @@ use crate::{
             zeros::reads,
         },
     },
-    simt::{self, Global, Shared, WARP, shared},
+    simt::{self, Global, Shared, shared},
     spec::{
         number::{DType, Number},
         sample::Level,
@@ -91,22 +92,6 @@ fn add_tap(weight: f32, input: f32, sum: f32, skips_zeros: bool) -> f32 {
     if skips_zeros && !reads(weight) { sum } else { simt::fma_f32(weight, input, sum) }
 }
 
-/// Whether any thread of the block `votes`. It is a barrier.
-///
-/// # Safety
-///
-/// The whole block calls this together, once.
-#[inline(always)]
-unsafe fn any_in_block(votes: bool) -> bool {
-    const WARPS: usize = VOLUME_THREADS / WARP;
-    let (ballots, thread, ballot) = (shared![u32; WARPS], simt::thread_index() as usize, simt::ballot(votes));
-    if thread.is_multiple_of(WARP) {
-        ballots.at((thread / WARP) as i32).write(ballot);
-    }
-    simt::sync_block();
-    (0..WARPS).fold(0, |all, warp| all | ballots.at(warp as i32).read()) != 0
-}
-
 /// `sums[line][i]` is the sum of `weights[t] * inputs(line, i + t)` for `t` in `0..taps`.
 #[inline(always)]
 fn filter_lines<T: Level, const L: usize, const N: usize>(
@@ -142,7 +127,7 @@ pub unsafe fn run<T: Level + Number, const HAS_ZEROS: bool>(
     simt::launch_bounds::<VOLUME_THREADS, VOLUME_RESIDENT>();
     let memory = (shared![u32; SHARING * STARTS], shared![f32; 2 * CELLS]);
     let has_nan = walk::<T>(src, dst, args, memory, false);
-    if HAS_ZEROS && any_in_block(has_nan) {
+    if HAS_ZEROS && Block::linear::<VOLUME_THREADS>().any(has_nan) {
         walk::<T>(src, dst, args, memory, true);
     }
 }

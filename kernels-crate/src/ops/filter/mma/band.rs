@@ -45,6 +45,7 @@
 //! | `f16`, `f32` | TF32, high and low; `m16n8k8` takes half a block | 6 |
 
 use crate::{
+    collective::Warp,
     float16::f16,
     ops::filter::{results::SumQuad, spec::tuning::table_entries},
     simt::{self, Shared, WARP, pack_f16x2, permute},
@@ -71,7 +72,7 @@ impl MmaLane {
     #[inline(always)]
     pub unsafe fn own() -> Self {
         let lane = simt::thread_index() % WARP as u32;
-        Self((simt::shuffle(lane, lane) % WARP as u32) as i32)
+        Self((Warp::full().shuffle(lane, lane) % WARP as u32) as i32)
     }
 
     /// `g`, which is `groupID` in the PTX ISA: the line whose inputs this lane supplies.
@@ -366,8 +367,7 @@ impl<S: Tf32Sample> MmaSample for S {
                 for n in 0..4 * T {
                     let (tile, set, line) = (n / 4, n / 2 % 2, n % 2);
                     let owner = 4 * (2 * table.lane.thread_in_group() + line as i32) + quad;
-                    let input =
-                        f32::from_bits(simt::shuffle(inputs[tile][set].high[i].to_bits(), owner as u32));
+                    let input = Warp::full().shuffle(inputs[tile][set].high[i], owner as u32);
                     for output in 0..2 {
                         let sum = &mut sums[tile][set][2 * output + line];
                         if !weights[output].is_nan() {

@@ -23,7 +23,7 @@ use crate::{
         weights::{FilterWeights, columns},
     },
     ops::image::ImageShape,
-    runtime::{Dims, Kernel},
+    runtime::{BuiltinKernel, Dims},
     spec::number::DType,
 };
 
@@ -113,7 +113,11 @@ pub fn output_width(pixels: usize, taps: usize) -> usize {
 }
 
 /// A thread for each sample of a row.
-fn launch_by_columns(kernel: &'static Kernel<FilterCall>, args: FilterArgs, images: usize) -> FilterLaunch {
+fn launch_by_columns(
+    kernel: &'static BuiltinKernel<FilterCall>,
+    args: FilterArgs,
+    images: usize,
+) -> FilterLaunch {
     let blocks = ((args.x.len * args.channels) as usize).div_ceil(COLUMN_THREADS);
     let dims = Dims::new([blocks, (args.rows as usize).div_ceil(RUN), images], COLUMN_THREADS);
     FilterLaunch { kernel, dims, args }
@@ -121,7 +125,7 @@ fn launch_by_columns(kernel: &'static Kernel<FilterCall>, args: FilterArgs, imag
 
 /// A thread block for each tile, which is `pixels` wide and writes `span` of them.
 fn launch_by_tiles(
-    kernel: &'static Kernel<FilterCall>,
+    kernel: &'static BuiltinKernel<FilterCall>,
     [pixels, span]: [usize; 2],
     args: FilterArgs,
     images: usize,

@@ -27,12 +27,12 @@ use crate::{
         },
         weights::{FilterWeights, columns},
     },
-    runtime::{Dims, Kernel, Launcher},
+    runtime::{BuiltinKernel, Dims, Launcher},
     spec::number::DType,
 };
 
 struct RegtileShape {
-    kernel: &'static Kernel<RegtileCall>,
+    kernel: &'static BuiltinKernel<RegtileCall>,
     threads: usize,
     shared_bytes: usize,
     /// The samples of a row that a thread block writes.

@@ -19,7 +19,7 @@ use crate::{
         },
         weights::TapSpan,
     },
-    runtime::{Dims, Kernel},
+    runtime::{BuiltinKernel, Dims},
     spec::number::DType,
 };
 
@@ -44,7 +44,7 @@ pub fn candidates(job: &ImageJob) -> Vec<Candidate> {
         .collect()
 }
 
-fn candidate(job: ImageJob, kernel: &'static Kernel<FilterCall>, work: usize) -> Candidate {
+fn candidate(job: ImageJob, kernel: &'static BuiltinKernel<FilterCall>, work: usize) -> Candidate {
     let shape = job.filter().shape;
     let vectors = tuning::vector_shape(shape.sample.size(), shape.channels, job.filter().window.x.taps);
     let block_bytes = 32 * vectors.vector;

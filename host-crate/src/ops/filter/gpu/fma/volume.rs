@@ -22,12 +22,12 @@ use crate::{
         volume::VolumeFilter,
         weights::FilterWeights,
     },
-    runtime::{Dims, GRID_LIMIT, Kernel, Launcher},
+    runtime::{BuiltinKernel, Dims, GRID_LIMIT, Launcher},
     spec::number::DType,
 };
 
 struct VolumeFma {
-    kernel: &'static Kernel<VolumeCall>,
+    kernel: &'static BuiltinKernel<VolumeCall>,
     volume: VolumeFilter,
     taps: [[f32; VOLUME_TAPS]; 3],
     results: ResultFormat,

@@ -23,7 +23,7 @@ use crate::{
             tuning::{self, GENERAL_COLUMNS, GENERAL_ROWS},
         },
     },
-    runtime::{Dims, GRID_LIMIT, Kernel, Launcher},
+    runtime::{BuiltinKernel, Dims, GRID_LIMIT, Launcher},
     spec::number::DType,
 };
 
@@ -36,7 +36,7 @@ const MMA_PER_CLOCK: usize = 512;
 
 struct GeneralMma {
     job: ImageJob,
-    kernel: &'static Kernel<GeneralMmaCall>,
+    kernel: &'static BuiltinKernel<GeneralMmaCall>,
     /// The 4-byte words in a row of the tile, halo included.
     words: usize,
     shared_bytes: usize,
@@ -55,7 +55,7 @@ pub fn candidates(job: &ImageJob) -> Vec<Candidate> {
         && fitted.fill_is_a_sample()
         && words <= GENERAL_COLUMNS;
     let store_width = context.store_width(shape.row_bytes());
-    let candidate = |&(blocks, ref kernel): &'static (usize, Kernel<GeneralMmaCall>)| {
+    let candidate = |&(blocks, ref kernel): &'static (usize, BuiltinKernel<GeneralMmaCall>)| {
         let shared_bytes = 8 * tuning::general_pitch(words) * (GENERAL_ROWS / 4 + 4 * (blocks - 1));
         let fits =
             blocks >= tuning::window(0, window.y.taps - 1) && shared_bytes <= context.facts.shared_per_block;

@@ -20,7 +20,7 @@ use crate::{
         },
         weights::{FilterWeights, FilterWindow},
     },
-    runtime::{Dims, Kernel},
+    runtime::{BuiltinKernel, Dims},
 };
 
 /// The time of the aligned variant relative to the ordinary one. It issues fewer instructions, which pays on an H200. On
@@ -31,7 +31,7 @@ const ALIGNED_OTHERWISE: f64 = 1.03;
 /// A kernel, with the tile shape and the window that it was compiled for.
 #[derive(Clone, Copy)]
 struct BlockKernel {
-    kernel: &'static Kernel<FilterCall>,
+    kernel: &'static BuiltinKernel<FilterCall>,
     shape: BlockMmaShape,
     window: usize,
     channels: usize,

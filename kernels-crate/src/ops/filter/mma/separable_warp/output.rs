@@ -3,11 +3,12 @@
 
 use super::strip::WarpStrip;
 use crate::{
+    collective::Warp,
     ops::filter::{
         mma::band::WarpQuads,
         results::{self, StoreAddress, SumQuad},
     },
-    simt::{self, Global, pack_f16x2, permute},
+    simt::{Global, pack_f16x2, permute},
 };
 
 pub struct OutputWriter<'a> {
@@ -83,7 +84,7 @@ impl<'a> OutputWriter<'a> {
         let places =
             places.map(|place| StoreAddress::new(place.start.at(shift as usize), place.room - shift));
         let sent = |i: usize| if is_odd { words[i / 2 * 2][i % 2] } else { words[i / 2 * 2 + 1][i % 2] };
-        let others: [u32; T] = core::array::from_fn(|i| simt::shuffle(sent(i), lane as u32 ^ 1));
+        let others: [u32; T] = core::array::from_fn(|i| Warp::full().shuffle(sent(i), lane as u32 ^ 1));
         for i in 0..T {
             let (tile, row) = (i / 2 * 2, i % 2);
             let pair = [

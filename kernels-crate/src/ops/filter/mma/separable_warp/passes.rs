@@ -55,6 +55,7 @@
 //! The whole warp calls each function together.
 
 use crate::{
+    collective::Warp,
     ops::filter::{
         mma::{
             band::{MmaLane, MmaSample, ToeplitzTable, WarpAccumulators, WarpQuads},
@@ -145,7 +146,7 @@ unsafe fn needs_fma_fallback(count: usize, value: impl Fn(usize) -> f32) -> bool
         parts[n % 4] = simt::fma_f32(value(n).abs(), 0.5 / count as f32, parts[n % 4]);
     }
     let size = (parts[0] + parts[1]) + (parts[2] + parts[3]);
-    simt::ballot(size != 0.0 && !(TINY..f32::INFINITY).contains(&size)) != 0
+    Warp::full().any(size != 0.0 && !(TINY..f32::INFINITY).contains(&size))
 }
 
 /// The vertical pass: adds a step's `rows` to the groups of output that read them, and calls `finish` with the one that is then

@@ -1,6 +1,7 @@
 //! The outputs that a warp writes, and the order in which it walks their rows.
 
 use crate::{
+    collective::Warp,
     ops::filter::mma::band::MmaLane,
     ops::filter::spec::{args::WarpMmaArgs, tuning::WARP_MMA_WARPS},
     simt::{self, WARP},
@@ -32,7 +33,7 @@ impl<'a> WarpStrip<'a> {
     #[inline(always)]
     pub unsafe fn new(args: &'a WarpMmaArgs, columns: usize, may_go_up: bool) -> Self {
         // The shuffle proves to ptxas that the index is warp-uniform, so that branches on it need no divergence handling.
-        let warp = simt::shuffle(simt::thread_index() / WARP as u32, 0);
+        let warp = Warp::full().shuffle(simt::thread_index() / WARP as u32, 0);
         let index = simt::block_index()[0] * WARP_MMA_WARPS as u32 + warp;
         let [strips, bands, images] = args.warps.map(|count| count.max(1));
         let (strip, band, image) = (index % strips, index / strips % bands, index / strips / bands);

@@ -53,7 +53,7 @@ use crate::{
         },
         image::ImageShape,
     },
-    runtime::{Dims, Kernel, Launcher},
+    runtime::{BuiltinKernel, Dims, Launcher},
     spec::{axis::Axis, number::DType},
 };
 use std::ops::Range;
@@ -65,7 +65,7 @@ const MOST_COLUMNS: usize = 1024;
 
 /// A kernel of the family, with all arguments that do not depend on the part.
 pub struct WarpKernel {
-    kernel: &'static Kernel<WarpMmaCall>,
+    kernel: &'static BuiltinKernel<WarpMmaCall>,
     sample: DType,
     channels: usize,
     /// The blocks of the vertical window. With 1, the kernel has no vertical pass, and stores its result transposed.
