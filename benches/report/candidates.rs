@@ -2,7 +2,7 @@
 
 use crate::{
     blur::gaussian,
-    cupti::quick_kernel_time,
+    cupti::median_of_rounds,
     linear::{Rotation, general, volume},
     table::{Table, micros},
 };
@@ -265,4 +265,10 @@ pub fn table(gpu: &Device, log: Option<&Path>) -> Result<Table> {
     sweep.images()?;
     println!("## margins\n\n{}", sweep.margins());
     Ok(sweep.wrong_picks())
+}
+
+/// The GPU time of one `call` in a sweep of thousands of cases: one round of two to sixteen calls, which takes
+/// about two milliseconds.
+fn quick_kernel_time(wait: impl Fn() -> Result<()>, call: impl FnMut(usize) -> Result<()>) -> Result<f64> {
+    median_of_rounds(wait, call, |first| (1, ((2000.0 / first) as usize).clamp(2, 16)))
 }

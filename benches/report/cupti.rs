@@ -101,16 +101,8 @@ pub fn kernel_time(wait: impl Fn() -> Result<()>, call: impl FnMut(usize) -> Res
     median_of_rounds(wait, call, |first| if first > 2000.0 { (3, 1) } else { (5, 16) })
 }
 
-/// The same for a sweep of thousands of cases: one round of two to sixteen calls, which takes about two milliseconds.
-pub fn quick_kernel_time(
-    wait: impl Fn() -> Result<()>,
-    call: impl FnMut(usize) -> Result<()>,
-) -> Result<f64> {
-    median_of_rounds(wait, call, |first| (1, ((2000.0 / first) as usize).clamp(2, 16)))
-}
-
 /// `plan` gives the number of rounds, and of calls in each, from the time of a first call.
-fn median_of_rounds(
+pub fn median_of_rounds(
     wait: impl Fn() -> Result<()>,
     mut call: impl FnMut(usize) -> Result<()>,
     plan: impl Fn(f64) -> (usize, usize),
