@@ -90,7 +90,7 @@ pub use {
         missing::Missing,
         range::ValueRange,
         rank::{Footprint, RankFilter},
-        reduce::{Axes, Statistic},
+        reduce::{Axes, RunningReduction, Statistic},
         resize::{Crop, Edges, PassOrder, Resize, Resizer},
     },
     pipeline::Pipeline,

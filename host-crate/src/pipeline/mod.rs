@@ -38,10 +38,11 @@ mod stream;
 
 pub use {
     crate::ops::declare::{
-        Argument, Arguments, Cost, Declaration, Domain, Effect, Kind, Origin, Parameter, Value,
+        Argument, Arguments, Cost, Declaration, Domain, Effect, Kind, Origin, Parameter, Value, unrounded,
     },
     builder::Pipeline,
     call::{PlannedCall, operation, operations},
     plan::Plan,
     split::SplitAxis,
+    stream::PlanPart,
 };

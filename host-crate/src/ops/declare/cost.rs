@@ -27,6 +27,8 @@ pub struct Cost {
     pub serial: f64,
     /// The seconds of the kernels.
     pub on_gpu: f64,
+    /// The seconds in which a stream waits, however small the work is. Other streams can use the GPU meanwhile.
+    pub latency: f64,
     /// The bytes that cross the bus, in both directions.
     pub bytes: f64,
 }
@@ -34,6 +36,9 @@ pub struct Cost {
 impl Cost {
     /// The seconds to start CUDA, load a cached kernel, pin the staging memory, and end it all again.
     pub const GPU_START: f64 = 0.4;
+    /// How many streams a batch keeps busy. That is enough to overlap copies with kernels. With a stream for each of 16
+    /// threads, they contend in the driver, and each allocates memory of its own.
+    pub const GPU_STREAMS: usize = 4;
 
     /// Of moving `bytes` to or from a GPU.
     pub fn of_transfer(bytes: usize) -> Self {
@@ -62,6 +67,7 @@ impl Cost {
             repeated: join(self.repeated, other.repeated),
             serial: join(self.serial, other.serial),
             on_gpu: join(self.on_gpu, other.on_gpu),
+            latency: join(self.latency, other.latency),
             bytes: join(self.bytes, other.bytes),
         }
     }
@@ -71,14 +77,16 @@ impl Cost {
         self.on_cpu / threads as f64 + self.repeated + self.serial / at_once as f64
     }
 
-    /// The seconds that it takes a GPU that is running, with the transfers that `threads` threads feed.
-    pub fn gpu_seconds(&self, threads: usize) -> f64 {
-        GPU_CALL + self.bytes / BUS_RATE.min(threads as f64 * STAGING_RATE) + self.on_gpu
+    /// The seconds that it takes a GPU that is running, with the transfers that `threads` threads feed. The latencies
+    /// of the pieces that are in progress `at_once` overlap.
+    pub fn gpu_seconds(&self, threads: usize, at_once: usize) -> f64 {
+        let latency = (GPU_CALL + self.latency) / at_once.min(Self::GPU_STREAMS) as f64;
+        latency + self.bytes / BUS_RATE.min(threads as f64 * STAGING_RATE) + self.on_gpu
     }
 
     /// The seconds by which a GPU that is running beats the CPU. It is negative if the CPU is the faster.
     pub fn saving(&self, threads: usize, at_once: usize) -> f64 {
-        self.cpu_seconds(threads, at_once) - self.gpu_seconds(threads)
+        self.cpu_seconds(threads, at_once) - self.gpu_seconds(threads, at_once)
     }
 }
 

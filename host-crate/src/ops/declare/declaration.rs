@@ -23,6 +23,9 @@ pub struct Declaration {
     /// Its settings.
     pub parameters: &'static [Parameter],
     /// Examples for the command's help, if it is a command on images and a step of `--then`.
+    ///
+    /// Such an operation makes one array of another, whose axes are images or slices, rows, columns and channels. It may
+    /// change the rows and columns. If it has a border, it is a window that `--region` can confine.
     pub command: Option<&'static str>,
     /// Adds the work of one call to a dataflow.
     pub(crate) expand: fn(&mut Invocation) -> Result<Outcome>,

@@ -46,7 +46,8 @@ pub const TYPE: Parameter = Parameter::new(
     "type",
     Kind::Type,
     "The result's type. Values are not rescaled; integers round and saturate [default: the input's]",
-);
+)
+.option("TYPE");
 pub const MISSING: Parameter = Parameter::new(
     "missing",
     Kind::Number(Domain::Any),

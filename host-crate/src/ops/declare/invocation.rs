@@ -67,7 +67,7 @@ impl<'a> Invocation<'a> {
             Some(each) if each.len() == count => Ok(Some(each.to_vec())),
             Some(each) => Err(error!(
                 InvalidArgument,
-                "{name} has {} numbers for {count} axes; give 1 or {count}",
+                "`{name}` has {} numbers for {count} axes; give 1 or {count}",
                 each.len()
             )),
         }

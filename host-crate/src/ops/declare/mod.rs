@@ -25,6 +25,7 @@ pub use {
     declaration::Declaration,
     outcome::{Effect, Origin},
     parameter::{Domain, Kind, Parameter},
+    promotion::unrounded,
 };
 pub(crate) use {
     dataflow::{Dataflow, Elementwise, Node, Work},

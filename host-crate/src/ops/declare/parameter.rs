@@ -15,7 +15,7 @@ pub struct Parameter {
     pub name: &'static str,
     /// What it takes.
     pub kind: Kind,
-    /// One line of help.
+    /// One line of help. Here and in errors, a name in backticks is a parameter, which the command spells as its option.
     pub help: &'static str,
     /// The default, as text. With none, `help` says what leaving the argument out means.
     pub default: Option<&'static str>,

@@ -15,7 +15,7 @@ use crate::{
 const CPU_DECODED: f64 = 0.6e-9;
 const CPU_HUFFMAN: f64 = 12e-9;
 const CPU_ENCODED: f64 = 1.5e-9;
-/// The seconds of the GPU for a sample of either, and for a file however small.
+/// The seconds of the GPU for a sample of either, and the latency of a file however small.
 const GPU_SAMPLE: f64 = 3e-11;
 const GPU_FILE: f64 = 1e-4;
 /// A photograph's file has about a tenth of its samples' bytes.
@@ -61,15 +61,20 @@ impl Cost {
     /// Of decoding a JPEG file that suits a GPU to so many `samples`, with the file's upload.
     pub fn of_decoding(samples: usize, file_bytes: usize) -> Self {
         let serial = CPU_DECODED * samples as f64 + CPU_HUFFMAN * file_bytes as f64;
-        Self { serial, on_gpu: GPU_FILE + GPU_SAMPLE * samples as f64, ..Self::of_transfer(file_bytes) }
+        Self {
+            serial,
+            on_gpu: GPU_SAMPLE * samples as f64,
+            latency: GPU_FILE,
+            ..Self::of_transfer(file_bytes)
+        }
     }
 
     /// Of encoding so many `samples` as a JPEG file, with the file's download.
     pub fn of_encoding(samples: usize) -> Self {
-        let on_gpu = GPU_FILE + GPU_SAMPLE * samples as f64;
         Self {
             serial: CPU_ENCODED * samples as f64,
-            on_gpu,
+            on_gpu: GPU_SAMPLE * samples as f64,
+            latency: GPU_FILE,
             ..Self::of_transfer(samples / USUAL_COMPRESSION)
         }
     }

@@ -9,11 +9,12 @@ mod gpu;
 mod min_max;
 mod missing;
 mod operation;
+mod running;
 mod slices;
 mod spec;
 mod statistic;
 mod tensors;
 
-pub use {axes::Axes, statistic::Statistic};
+pub use {axes::Axes, running::RunningReduction, statistic::Statistic};
 
 pub(super) use declaration::{DOT, REDUCE, expand};

@@ -120,7 +120,7 @@ fn target(call: &Invocation, from: [usize; 2]) -> Result<[usize; 2]> {
             Ok(scaled((fit[0] / from[0] as f64).min(fit[1] / from[1] as f64).min(1.0)))
         }
         (None, None, Some(factor)) => Ok(scaled(factor)),
-        _ => Err(error!(InvalidArgument, "a resize takes exactly one of size, fit and scale")),
+        _ => Err(error!(InvalidArgument, "a resize takes exactly one of `size`, `fit` and `scale`")),
     }
 }
 

@@ -31,8 +31,8 @@ pub static BLUR: Declaration = Declaration {
         Parameter::new(
             "sigma",
             Kind::PerAxis(Domain::NonNegative),
-            "The standard deviation in pixels; 0 leaves an axis alone, but not like opencv. A third blurs a stack as a \
-            volume [default: 2, or 0.5 like matlab]",
+            "The standard deviation in pixels; 0 leaves an axis alone, but not with `like` opencv. A third blurs a stack as a \
+            volume [default: 2, or 0.5 with `like` matlab]",
         )
         .option("S|SX,SY|SX,SY,SZ"),
         Parameter::new(
@@ -50,6 +50,11 @@ pub static BLUR: Declaration = Declaration {
             "Take the radius and border from another library",
         )
         .option("LIKE"),
+        Parameter::new(
+            "sample_type",
+            Kind::Type,
+            "The type whose radius OpenCV takes, for samples that have been converted [default: the input's]",
+        ),
         BORDER.help("replicate, symmetric, reflect101, wrap, constant or constant=V [default: replicate]"),
         CONSTANT,
         WEIGHTED_ALPHA,
@@ -117,7 +122,7 @@ fn gaussian(call: &Invocation, usual_sigma: f64) -> Result<Gaussian> {
     ensure!(
         count == 2 || lengths[0] != 2,
         InvalidArgument,
-        "a third order or radius needs one sigma for all axes, or three"
+        "a third `order` or `radius` needs one `sigma` for all axes, or three"
     );
     // As z, y and x. Two numbers say nothing of z.
     let along = |name: &str| -> Result<[Option<f64>; 3]> {
@@ -150,15 +155,15 @@ fn blur(call: &mut Invocation) -> Result<Outcome> {
     ensure!(
         !is_derivative || matches!(like, None | Some("scipy")),
         InvalidArgument,
-        "of the libraries for like, only scipy has an order"
+        "of the libraries for `like`, only scipy has an `order`"
     );
     // OpenCV's radius depends on the type.
-    let filter =
-        if call.inputs[0].dtype() == DType::U8 { gaussian.build::<u8>() } else { gaussian.build::<f32>() }?;
+    let sample_type = call.parsed("sample_type").unwrap_or(call.inputs[0].dtype());
+    let filter = if sample_type == DType::U8 { gaussian.build::<u8>() } else { gaussian.build::<f32>() }?;
     ensure!(
         filter.depth().is_none() || like != Some("opencv"),
         InvalidArgument,
-        "of the libraries for like, only matlab and scipy blur volumes"
+        "of the libraries for `like`, only matlab and scipy blur volumes"
     );
     let (purpose, usual_alpha) = if is_derivative {
         (Purpose::Difference, AlphaMode::Keep)
@@ -220,7 +225,7 @@ fn run_each(
 
 fn sharpen(call: &mut Invocation) -> Result<Outcome> {
     let (amount, border) = (call.number("amount").unwrap_or_default(), call.border().unwrap_or_default());
-    ensure!((amount as f32).is_finite(), InvalidArgument, "amount must be a finite number, not {amount:e}");
+    ensure!((amount as f32).is_finite(), InvalidArgument, "`amount` must be a finite number, not {amount:e}");
     let blur = gaussian(call, 1.0)?
         .build::<f32>()?
         .with_border(ImageWork::kernel_border(Arithmetic::Linear, border));

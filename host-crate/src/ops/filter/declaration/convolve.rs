@@ -84,7 +84,7 @@ fn normalize(weights: &mut [f64]) -> Result<()> {
     ensure!(
         sum.abs() > 1e-12 * magnitude,
         InvalidArgument,
-        "the kernel sums to 0, so it cannot be normalized; leave out normalize"
+        "the kernel sums to 0, so it cannot be normalized; leave out `normalize`"
     );
     weights.iter_mut().for_each(|weight| *weight /= sum);
     Ok(())

@@ -21,7 +21,7 @@ pub const WEIGHTED_ALPHA: Parameter = Parameter::new(
         ("independent", "Alpha is one more channel"),
         ("keep", "Only the colours are filtered"),
     ]),
-    "[default: for images, weighted in a blur and otherwise keep; for arrays and with like, independent]",
+    "[default: for images, weighted in a blur and otherwise keep; for arrays and with `like`, independent]",
 )
 .option("ALPHA");
 pub const HOLDING_TYPE: Parameter = TYPE.help(
