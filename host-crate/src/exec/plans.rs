@@ -5,7 +5,7 @@ use crate::{
     error::Result,
     runtime::{Access, Allocation, Launcher},
 };
-use std::sync::Arc;
+use std::{any::Any, sync::Arc};
 
 /// How many plans a GPU keeps.
 const MOST_PLANS: usize = 32;
@@ -37,24 +37,33 @@ where
     K: PartialEq + Send + Sync + 'static,
     P: Send + Sync + 'static,
 {
-    let mut recent = gpu.gpu.plans.lock();
-    let found = recent
-        .iter()
-        .rposition(|any| any.downcast_ref::<Prepared<K, P>>().is_some_and(|found| found.key == key));
-    if let Some(index) = found {
-        let prepared = recent[index].clone();
-        recent[index..].rotate_left(1);
-        return Ok(prepared.downcast().expect("the type has just been checked"));
+    if let Some(prepared) = find(&mut gpu.gpu.plans.lock(), &key) {
+        return Ok(prepared);
     }
-    drop(recent);
-
     let (plan, bytes) = make()?;
     let constants = (!bytes.is_empty()).then(|| gpu.constants(&bytes)).transpose()?;
-    let prepared = Arc::new(Prepared { key, plan, constants });
     let mut recent = gpu.gpu.plans.lock();
+    // Another thread may have made it meanwhile. The two passes of a recording must find the same constants.
+    if let Some(prepared) = find(&mut recent, &key) {
+        return Ok(prepared);
+    }
+    let prepared = Arc::new(Prepared { key, plan, constants });
     while recent.len() >= MOST_PLANS && gpu.gpu.may_evict_plans() {
         recent.remove(0);
     }
     recent.push(prepared.clone());
     Ok(prepared)
+}
+
+/// The plan for `key`, which becomes the most recently used.
+fn find<K, P>(recent: &mut [Arc<dyn Any + Send + Sync>], key: &K) -> Option<Arc<Prepared<K, P>>>
+where
+    K: PartialEq + Send + Sync + 'static,
+    P: Send + Sync + 'static,
+{
+    let index = recent
+        .iter()
+        .rposition(|any| any.downcast_ref::<Prepared<K, P>>().is_some_and(|found| found.key == *key))?;
+    recent[index..].rotate_left(1);
+    recent.last()?.clone().downcast().ok()
 }

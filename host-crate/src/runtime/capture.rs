@@ -13,8 +13,9 @@
 use super::{
     driver::{Command, GraphDriver, Space},
     event::RawEvent,
-    memory::{Access, Allocation, Pool},
+    memory::{Allocation, Pool},
     stream::RawStream,
+    users::Access,
 };
 use crate::error::{Error, Result, error};
 use parking_lot::Mutex;
@@ -177,7 +178,7 @@ impl Capture {
     /// Notes that the commands which come next on `stream` use `allocation`.
     pub fn claim(&self, stream: &Arc<RawStream>, allocation: &Allocation, access: Access) -> Result<()> {
         if let Destination::Foreign { id, chain } = &self.destination {
-            allocation.claim_under_capture(stream, *id, access)?;
+            allocation.users().claim_under_capture(stream, *id, access)?;
             chain.lock().join(stream.callers_handle())?;
         }
         let mut resources = self.resources.lock();

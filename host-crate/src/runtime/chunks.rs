@@ -12,12 +12,8 @@
 //! caller's ordinary memory, and all work is done before a run returns or unwinds.
 
 use super::{
-    cpu::Cpu,
-    driver::Direction,
-    launcher::Launcher,
-    memory::{Access, Allocation},
-    queue::Queue,
-    region::Region,
+    cpu::Cpu, driver::Direction, launcher::Launcher, memory::Allocation, queue::Queue, region::Region,
+    users::Access,
 };
 use crate::error::{Error, ErrorKind, Result};
 use rayon::prelude::*;

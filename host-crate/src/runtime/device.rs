@@ -7,12 +7,13 @@ use super::{
     event::{Event, Mark},
     gpu::Gpu,
     launcher::Launcher,
-    memory::{Access, Allocation},
+    memory::Allocation,
     probe,
     queue::Queue,
     recording,
     region::{Home, Region},
     stream::{Foreign, under_capture},
+    users::Access,
 };
 use crate::error::{Error, Result, ensure, error};
 use std::{

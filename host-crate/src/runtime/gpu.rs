@@ -62,7 +62,7 @@ impl Gpu {
             plan_pins: AtomicUsize::new(0),
             foreign_captures: ForeignCaptures::default(),
             idle_queues: Mutex::default(),
-            modules: Modules::default(),
+            modules: Modules::new(),
         })
     }
 

@@ -6,10 +6,11 @@ use super::{
     driver::{Action, Command, Executable, GraphDriver},
     gpu::Gpu,
     launcher::Launcher,
-    memory::{Access, GRAIN},
+    memory::GRAIN,
     recording,
     region::{Home, Region},
     relocation::{self, MOST_OPERANDS, Relocation},
+    users::Access,
 };
 use crate::error::{Result, ensure};
 use parking_lot::Mutex;

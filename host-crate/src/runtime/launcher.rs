@@ -9,10 +9,11 @@ use super::{
     driver::{Action, Command, Dims, Direction, Facts, Fields, Function, Space, fields_of},
     gpu::Gpu,
     kernel::{BuiltinKernel, Call},
-    memory::{Access, Allocation, Pool},
+    memory::{Allocation, Pool},
     overflow,
     queue::Queue,
     region::{Home, Region},
+    users::Access,
 };
 use crate::error::{Result, ensure};
 use std::{
@@ -74,7 +75,7 @@ impl<'a> Launcher<'a> {
             return capture.claim(&self.queue.stream, allocation, access);
         }
         self.queue.stream.note_use_of_memory()?;
-        allocation.claim(&self.queue.stream, access)
+        allocation.users().claim(&self.queue.stream, access)
     }
 
     /// Device memory, claimed for writing.

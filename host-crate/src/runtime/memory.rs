@@ -9,7 +9,7 @@
 
 use super::{
     driver::{Driver, Space},
-    stream::{RawStream, under_capture},
+    users::{Access, Users},
 };
 use crate::error::{ErrorKind, Result, error};
 use bytemuck::Pod;
@@ -27,43 +27,8 @@ use std::{
 pub const GRAIN: usize = 256;
 /// The pool keeps no more idle allocations than this.
 const MOST_IDLE: usize = 256;
-/// With this many readers, an allocation looks for ones that it can forget.
-const MOST_READERS: usize = 32;
-
-/// A write is the greater: it conflicts with all that a read does.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Access {
-    Read,
-    Write,
-}
-
-/// The streams whose work on some memory may not be done. Each reader follows the writer.
-#[derive(Default)]
-struct Users {
-    writer: Option<Arc<RawStream>>,
-    readers: Vec<Arc<RawStream>>,
-}
-
-impl Users {
-    fn conflicting(&self, access: Access) -> impl Iterator<Item = &Arc<RawStream>> {
-        self.writer.iter().chain(self.readers.iter().filter(move |_| access == Access::Write))
-    }
-
-    /// Waits for the users that conflict with `access`, and forgets them. Those that a capture puts out of reach stay.
-    fn forget_finished(&mut self, access: Access) -> Result<()> {
-        if self.writer.as_ref().map_or(Ok(false), |writer| writer.try_synchronize())? {
-            self.writer = None;
-        }
-        if access == Access::Write {
-            for index in (0..self.readers.len()).rev() {
-                if self.readers[index].try_synchronize()? {
-                    self.readers.swap_remove(index);
-                }
-            }
-        }
-        Ok(())
-    }
-}
+/// The most idle pinned memory. Pinning is slow, but pinned pages are lost to the rest of the system.
+const MOST_IDLE_PINNED_BYTES: usize = 512 << 20;
 
 /// What the driver has allocated.
 struct Memory {
@@ -71,28 +36,15 @@ struct Memory {
     space: Space,
     address: u64,
     bytes: usize,
-    users: Mutex<Users>,
+    users: Users,
     /// The number of [`Allocation`]s that refer to it. The last one returns it to the pool.
     holders: AtomicUsize,
-}
-
-impl Memory {
-    fn settle(&self, access: Access) -> Result<()> {
-        let mut users = self.users.lock();
-        users.writer.iter().try_for_each(|stream| stream.synchronize())?;
-        users.writer = None;
-        if access == Access::Write {
-            users.readers.iter().try_for_each(|stream| stream.synchronize())?;
-            users.readers.clear();
-        }
-        Ok(())
-    }
 }
 
 impl Drop for Memory {
     fn drop(&mut self) {
         // A stream that cannot be awaited has failed, and runs nothing more.
-        let _ = self.settle(Access::Write);
+        let _ = self.users.synchronize(Access::Write);
         // SAFETY: nothing else refers to the memory.
         unsafe { self.driver.free(self.space, self.address) }
     }
@@ -146,62 +98,18 @@ impl Allocation {
         self.address() == other.address()
     }
 
-    /// Orders `stream`'s later work after conflicting work on this allocation.
-    pub fn claim(&self, stream: &Arc<RawStream>, access: Access) -> Result<()> {
-        let mut users = self.memory().users.lock();
-        let known = users.readers.iter().any(|user| Arc::ptr_eq(user, stream));
-        if access == Access::Read && known {
-            return Ok(());
-        }
-        users.writer.iter().try_for_each(|writer| stream.follow(writer))?;
-        if access == Access::Read {
-            if users.readers.len() >= MOST_READERS {
-                // Only retired streams are sure to get no more work.
-                let idle = |reader: &Arc<RawStream>| reader.is_retired() && reader.synchronize().is_ok();
-                users.readers.retain(|reader| !idle(reader));
-            }
-            users.readers.push(stream.clone());
-        } else {
-            users.readers.iter().try_for_each(|reader| stream.follow(reader))?;
-            users.readers.clear();
-            if !users.writer.as_ref().is_some_and(|writer| Arc::ptr_eq(writer, stream)) {
-                users.writer = Some(stream.clone());
-            }
-        }
-        Ok(())
-    }
-
-    /// As [`claim`](Self::claim), for a `stream` that another library's capture `id` is recording.
-    ///
-    /// A captured stream cannot wait for work outside its capture, so the host waits for that work. Earlier work on the
-    /// captured streams themselves cannot be awaited at all. By CUDA's rules, whoever replays the graph orders that.
-    pub(super) fn claim_under_capture(&self, stream: &Arc<RawStream>, id: u64, access: Access) -> Result<()> {
-        let mut users = self.memory().users.lock();
-        users.forget_finished(access)?;
-        for user in users.conflicting(access) {
-            if user.handle != stream.handle && !user.is_in_capture(id)? {
-                return Err(under_capture());
-            }
-        }
-        // Replays on the captured stream then precede later users of the memory.
-        match access {
-            Access::Write => _ = users.writer.get_or_insert_with(|| stream.clone()),
-            Access::Read if users.readers.iter().any(|reader| Arc::ptr_eq(reader, stream)) => {}
-            Access::Read => users.readers.push(stream.clone()),
-        }
-        Ok(())
+    pub(super) fn users(&self) -> &Users {
+        &self.memory().users
     }
 
     /// Waits until the host may use the allocation.
     pub fn settle(&self, access: Access) -> Result<()> {
-        self.memory().settle(access)
+        self.users().synchronize(access)
     }
 
     /// Forgets the streams, which the caller has seen finish with the allocation.
     pub fn mark_idle(&mut self) {
-        let mut users = self.memory().users.lock();
-        users.writer = None;
-        users.readers.clear();
+        self.users().clear()
     }
 }
 
@@ -212,13 +120,29 @@ impl Drop for Allocation {
     }
 }
 
-/// One GPU's idle memory, oldest first.
+/// A caching allocator for one GPU, since the driver's own allocations and frees are slow and synchronise.
 pub struct Pool {
     driver: Arc<dyn Driver>,
     gpu_index: usize,
     /// The most idle bytes, of device and of pinned memory.
     limits: [usize; 2],
-    idle: Mutex<Vec<Arc<Memory>>>,
+    idle: Mutex<Idle>,
+}
+
+#[derive(Default)]
+struct Idle {
+    /// The oldest first.
+    memory: Vec<Arc<Memory>>,
+    /// The sums of their sizes, for device and for pinned memory.
+    bytes: [usize; 2],
+}
+
+impl Idle {
+    fn remove(&mut self, index: usize) -> Arc<Memory> {
+        let memory = self.memory.remove(index);
+        self.bytes[memory.space as usize] -= memory.bytes;
+        memory
+    }
 }
 
 impl Pool {
@@ -226,8 +150,8 @@ impl Pool {
         Self {
             driver,
             gpu_index,
-            limits: [device_memory / 4, 512 << 20],
-            idle: Mutex::new(Vec::with_capacity(MOST_IDLE + 1)),
+            limits: [device_memory / 4, MOST_IDLE_PINNED_BYTES],
+            idle: Mutex::new(Idle { memory: Vec::with_capacity(MOST_IDLE + 1), bytes: [0; 2] }),
         }
     }
 
@@ -239,7 +163,7 @@ impl Pool {
         &self.driver
     }
 
-    /// An allocation of at least `len` bytes, which hold anything.
+    /// An allocation of at least `len` bytes, which are uninitialised. A cached one may be up to a quarter larger.
     pub fn take(self: &Arc<Self>, space: Space, len: usize) -> Result<Allocation> {
         let bytes = len.max(1).next_multiple_of(GRAIN);
         let reused = {
@@ -247,7 +171,7 @@ impl Pool {
             let fits = |found: &Arc<Memory>| {
                 found.space == space && (bytes..=bytes + bytes / 4).contains(&found.bytes)
             };
-            idle.iter().rposition(fits).map(|index| idle.remove(index))
+            idle.memory.iter().rposition(fits).map(|index| idle.remove(index))
         };
         let memory = match reused {
             Some(memory) => memory,
@@ -259,7 +183,7 @@ impl Pool {
                         Err(error)
                     }
                 })?;
-                let (driver, users, holders) = (self.driver.clone(), Mutex::default(), AtomicUsize::new(0));
+                let (driver, users, holders) = (self.driver.clone(), Users::default(), AtomicUsize::new(0));
                 Arc::new(Memory { driver, space, address, bytes, users, holders })
             }
         };
@@ -274,11 +198,7 @@ impl Pool {
         let mut passed_over = Vec::new();
         loop {
             let allocation = self.take(space, len)?;
-            let mut users = allocation.memory().users.lock();
-            users.forget_finished(Access::Write)?;
-            let is_idle = users.conflicting(Access::Write).next().is_none();
-            drop(users);
-            if is_idle {
+            if allocation.users().try_synchronize()? {
                 return Ok(allocation);
             }
             passed_over.push(allocation);
@@ -290,17 +210,17 @@ impl Pool {
         if memory.bytes > self.limits[space as usize] {
             return;
         }
-        // Freed after the lock is released, since freeing waits.
+        // Freed after the lock is released, since a free synchronises.
         let mut evicted: Vec<Arc<Memory>> = Vec::new();
         let mut idle = self.idle.lock();
-        idle.push(memory);
-        let mut held: usize = idle.iter().filter(|found| found.space == space).map(|found| found.bytes).sum();
-        while held > self.limits[space as usize] {
-            let oldest = idle.iter().position(|found| found.space == space).expect("something is held");
-            held -= idle[oldest].bytes;
+        idle.bytes[space as usize] += memory.bytes;
+        idle.memory.push(memory);
+        while idle.bytes[space as usize] > self.limits[space as usize] {
+            let oldest =
+                idle.memory.iter().position(|found| found.space == space).expect("something is held");
             evicted.push(idle.remove(oldest));
         }
-        if idle.len() > MOST_IDLE {
+        if idle.memory.len() > MOST_IDLE {
             evicted.push(idle.remove(0));
         }
         drop(idle);
@@ -309,7 +229,7 @@ impl Pool {
     /// Frees all idle memory, and says whether there was any.
     pub fn trim(&self) -> bool {
         let idle = mem::take(&mut *self.idle.lock());
-        !idle.is_empty()
+        !idle.memory.is_empty()
     }
 }
 
@@ -321,7 +241,7 @@ pub fn zeroed<T: Pod>(len: usize) -> Result<Vec<T>> {
     Ok(values)
 }
 
-/// The first `len` of `buffer`, which grows if it must. They hold anything.
+/// The first `len` of `buffer`, which grows if it must. Their values are unspecified.
 pub fn room<T: Pod>(buffer: &mut Vec<T>, len: usize) -> Result<&mut [T]> {
     if buffer.len() < len {
         *buffer = zeroed(len)?;

@@ -26,6 +26,7 @@ mod region;
 mod relocation;
 mod stream;
 mod transfer;
+mod users;
 
 pub(crate) use {
     chunks::{ByteRange, JobOutcome, Port, chunk_bytes, shrinking},
@@ -35,9 +36,10 @@ pub(crate) use {
     graph::Binding,
     kernel::{BuiltinKernel, Call, Family, parameter},
     launcher::{GRID_LIMIT, Launcher},
-    memory::{Access, Allocation, GRAIN, room, zeroed},
+    memory::{Allocation, GRAIN, room, zeroed},
     overflow::overflow,
     region::{Home, Region},
+    users::Access,
 };
 pub use {
     cpu::InstructionSet,

@@ -1,4 +1,5 @@
-//! What one GPU has compiled: the library's kernels and those that are embedded in a program, each on first use.
+//! One GPU's cache of loaded modules: the library's kernels, and those embedded in a program. The driver JIT-compiles
+//! each on first use.
 
 use super::{
     driver::{Driver, Facts, Function},
@@ -8,6 +9,7 @@ use crate::error::{Result, error};
 use parking_lot::{Mutex, RwLock};
 use std::{
     any::Any,
+    borrow::Cow,
     collections::BTreeMap,
     ptr,
     sync::{Arc, OnceLock},
@@ -27,34 +29,57 @@ impl Slot {
     }
 }
 
-/// By the address of the static that describes each.
-#[derive(Default)]
-pub struct Modules(RwLock<BTreeMap<usize, Arc<Slot>>>);
+/// The entries of [`Modules::shortcuts`]. Programs use tens of kernels, so few collide.
+const SHORTCUTS: usize = 1024;
+
+/// A library kernel, with the address of its static.
+type Shortcut = OnceLock<(usize, Arc<dyn Function>)>;
+
+pub struct Modules {
+    /// By the address of the static that describes each.
+    slots: RwLock<BTreeMap<usize, Arc<Slot>>>,
+    /// A direct-mapped cache before `slots`, through which a launch takes no lock and counts no reference. The first
+    /// kernel that maps to an entry keeps it.
+    shortcuts: Box<[Shortcut]>,
+}
 
 impl Modules {
+    pub fn new() -> Self {
+        Self { slots: RwLock::default(), shortcuts: (0..SHORTCUTS).map(|_| OnceLock::new()).collect() }
+    }
+
     pub fn function<C>(
         &self,
         kernel: &'static BuiltinKernel<C>,
         driver: &Arc<dyn Driver>,
         facts: &Facts,
-    ) -> Result<Arc<dyn Function>> {
-        self.kept(ptr::from_ref(kernel).addr(), || {
+    ) -> Result<Cow<'_, Arc<dyn Function>>> {
+        let address = ptr::from_ref(kernel).addr();
+        let shortcut = &self.shortcuts[address / size_of::<BuiltinKernel<C>>() % SHORTCUTS];
+        if let Some((own, function)) = shortcut.get()
+            && *own == address
+        {
+            return Ok(Cow::Borrowed(function));
+        }
+        let function = self.kept(address, || {
             let ptx = inflate(kernel.deflated_ptx)
                 .ok_or_else(|| error!(InvalidPtx, "this build lacks the kernel {}", kernel.name))?;
             driver.clone().load(&ptx)?.function(kernel.name, facts)
-        })
+        })?;
+        shortcut.get_or_init(|| (address, function.clone()));
+        Ok(Cow::Owned(function))
     }
 
-    /// What `compile` has made, or now makes, for the static at `address`.
+    /// The cached result of `compile` for the static at `address`.
     pub fn kept<T: ?Sized + Send + Sync + 'static>(
         &self,
         address: usize,
         compile: impl FnOnce() -> Result<Arc<T>>,
     ) -> Result<Arc<T>> {
-        if let Some(compiled) = self.0.read().get(&address).and_then(|slot| slot.get()) {
+        if let Some(compiled) = self.slots.read().get(&address).and_then(|slot| slot.get()) {
             return Ok(compiled);
         }
-        let slot = self.0.write().entry(address).or_default().clone();
+        let slot = self.slots.write().entry(address).or_default().clone();
         let _turn = slot.compiling.lock();
         if let Some(compiled) = slot.get() {
             return Ok(compiled);

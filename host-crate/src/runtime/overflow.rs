@@ -4,7 +4,8 @@
 
 use super::{
     driver::Space,
-    memory::{Access, Allocation, Pool},
+    memory::{Allocation, Pool},
+    users::Access,
 };
 use crate::error::{Error, Result, error};
 use parking_lot::Mutex;

@@ -1,6 +1,6 @@
 //! Borrowed bytes, wherever they lie.
 
-use super::memory::{Access, Allocation};
+use super::{memory::Allocation, users::Access};
 use crate::error::Result;
 
 /// Where some bytes lie.

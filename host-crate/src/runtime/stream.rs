@@ -31,8 +31,19 @@ const LEGACY: usize = 1;
 const PER_THREAD: usize = 2;
 
 thread_local! {
-    /// The stream on which this thread is making a call, and that stream's status when the call began.
-    static IN_CALL: Cell<(*const RawStream, CaptureStatus)> = const { Cell::new((ptr::null(), CaptureStatus::None)) };
+    static IN_CALL: Cell<InCall> =
+        const { Cell::new(InCall { stream: ptr::null(), status: CaptureStatus::None, uses_memory: false }) };
+}
+
+/// The call that this thread is making.
+#[derive(Clone, Copy)]
+struct InCall {
+    /// Null if there is no call.
+    stream: *const RawStream,
+    /// The stream's status when the call began.
+    status: CaptureStatus,
+    /// Whether [`RawStream::note_use_of_memory`] has been done.
+    uses_memory: bool,
 }
 
 /// A stream of another library.
@@ -116,7 +127,7 @@ impl RawStream {
     }
 
     pub fn is_in_call(&self) -> bool {
-        ptr::eq(IN_CALL.get().0, self)
+        ptr::eq(IN_CALL.get().stream, self)
     }
 
     /// Whether a capture can begin on the stream that has our work.
@@ -132,7 +143,7 @@ impl RawStream {
     pub fn capture_status(&self) -> Result<CaptureStatus> {
         match &self.owner {
             Owner::Us { is_shared } if !is_shared.load(Ordering::Relaxed) => Ok(CaptureStatus::None),
-            _ if self.is_in_call() => Ok(IN_CALL.get().1),
+            _ if self.is_in_call() => Ok(IN_CALL.get().status),
             _ => self.driver().capture_status(self.callers_handle()),
         }
     }
@@ -165,11 +176,16 @@ impl RawStream {
     /// Notes, during a call, that the work which comes next uses our memory. Other calls need no event at their end.
     pub fn note_use_of_memory(&self) -> Result<()> {
         let Owner::Caller(lease) = &self.owner else { return Ok(()) };
+        let call = IN_CALL.get();
+        if call.uses_memory && self.is_in_call() {
+            return Ok(());
+        }
         let mut lease = lease.lock();
         if !lease.is_past_tail {
             self.follow_predecessor(&self.tail)?;
             lease.is_past_tail = true;
         }
+        IN_CALL.set(InCall { uses_memory: call.uses_memory || self.is_in_call(), ..call });
         Ok(())
     }
 
@@ -300,7 +316,7 @@ impl Drop for RawStream {
 struct CallGuard<'a> {
     stream: &'a RawStream,
     /// What [`IN_CALL`] was before.
-    outer: (*const RawStream, CaptureStatus),
+    outer: InCall,
 }
 
 impl<'a> CallGuard<'a> {
@@ -318,13 +334,13 @@ impl<'a> CallGuard<'a> {
             }
         }
         stream.lease().iter_mut().for_each(|lease| lease.calls_in_progress += 1);
-        Ok(Self { stream, outer: IN_CALL.replace((stream, status)) })
+        Ok(Self { stream, outer: IN_CALL.replace(InCall { stream, status, uses_memory: false }) })
     }
 
     /// Makes the calling thread's stream follow a bridged one.
     fn end(self) -> Result<()> {
         match self.stream.owner {
-            Owner::Bridged(_) if IN_CALL.get().1 == CaptureStatus::None => {
+            Owner::Bridged(_) if IN_CALL.get().status == CaptureStatus::None => {
                 self.stream.tail.order(self.stream.handle, PER_THREAD)
             }
             _ => Ok(()),

@@ -6,8 +6,8 @@ use super::{
     device::Device,
     driver::Direction,
     launcher::Launcher,
-    memory::Access,
     region::Region,
+    users::Access,
 };
 use crate::error::Result;
 

@@ -8,7 +8,7 @@ use crate::{
         driver::{Dims, Space},
         gpu::Gpu,
         launcher::Launcher,
-        memory::Access,
+        users::Access,
     },
 };
 use parking_lot::Mutex;
@@ -35,7 +35,7 @@ fn probe(gpu: &Gpu) -> Result<bool> {
     let kernel = if gpu.info.facts.has_tensor_cores() { MMA.get(()) } else { PLAIN.get(()) };
     let queue = gpu.spare_queue()?;
     let answer = gpu.pool.take(Space::Pinned, size_of::<u32>())?;
-    answer.claim(&queue.stream, Access::Write)?;
+    answer.users().claim(&queue.stream, Access::Write)?;
     let args = ProbeArgs { subnormals: 0x0001_0001, ones: 0x3c00_3c00 };
     let call = ProbeCall { answer: answer.address(), args };
     // SAFETY: the answer is claimed, and has room for a word.
