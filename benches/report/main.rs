@@ -7,6 +7,7 @@
 mod arrays;
 mod auto;
 mod blur;
+mod calls;
 mod candidates;
 mod cells;
 mod chart;
@@ -62,6 +63,7 @@ fn main() -> Result<()> {
             "folders",
             "jpeg",
             "transfers",
+            "calls",
             "blur",
             "variants",
             "radius",
@@ -92,6 +94,7 @@ fn main() -> Result<()> {
             "folders" => folders::table(crate::gpu()?, has_peers)?,
             "jpeg" => jpeg::table(gpu()?, has_peers)?,
             "transfers" => transfers::table(gpu()?)?,
+            "calls" => calls::table(gpu()?)?,
             "blur" => blur::headline(gpu()?)?,
             "variants" => blur::variants(gpu()?)?,
             "radius" => blur::radii(gpu()?, docs.as_deref())?,
@@ -112,7 +115,7 @@ fn main() -> Result<()> {
             "cpu" => cpu::table()?,
             "files" => files::table()?,
             _ => bail!(
-                "there is no section `{section}`: use auto, folders, jpeg, transfers, blur, variants, radius, others, linear, h200, candidates, arrays, tensors, shapes, resize, scales, ranks, windows, pairs, cpu, tensors-cpu, images-cpu, files or charts"
+                "there is no section `{section}`: use auto, folders, jpeg, transfers, calls, blur, variants, radius, others, linear, h200, candidates, arrays, tensors, shapes, resize, scales, ranks, windows, pairs, cpu, tensors-cpu, images-cpu, files or charts"
             ),
         };
         println!("## {section}\n\n{table}");

@@ -1,8 +1,8 @@
-//! Wall times: calls on host memory, the cost of a call, and start-up.
+//! Wall times: calls on host memory, and start-up.
 
 use crate::{
     blur::gaussian,
-    median, noise,
+    noise,
     table::{Table, micros, verdict},
     wall_time,
 };
@@ -85,22 +85,6 @@ pub fn table(gpu: &Device) -> Result<Table> {
         "The same for grey u8",
         wall_time(31, || blur((&src).into(), (&mut dst).into(), Layout::new(3840, 2160, 1)))?,
         None,
-    );
-
-    let (small, mut out) = (gpu.zeros::<u8>(4096)?, gpu.zeros::<u8>(4096)?);
-    let per_call = |call: &mut dyn FnMut() -> Result<()>| -> Result<f64> {
-        let round = |_| gpu.synchronize().map_err(Into::into).and_then(|()| wall_time(200, &mut *call));
-        Ok(median((0..9).map(round).collect::<Result<_>>()?))
-    };
-    row(
-        "Host time of a small add on device data",
-        per_call(&mut || Ok(gpu.add(&small, &small, &mut out)?))?,
-        Some(5.0),
-    );
-    row(
-        "Host time of a small blur on device data",
-        per_call(&mut || blur((&small).into(), (&mut out).into(), Layout::new(32, 32, 4)))?,
-        Some(5.0),
     );
 
     let cache = tempfile::tempdir()?;

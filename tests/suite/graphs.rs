@@ -4,11 +4,11 @@ mod foreign;
 mod operations;
 mod rebinding;
 
-use crate::support::{assert_fails, gpus};
+use crate::support::{assert_fails, gpus, is_simulated};
 use ironwarp::{
     Args, DType, Device, ErrorKind, Filter, Grid, JpegOptions, Resize, Resizer, Result, Slice, Tensor,
 };
-use operations::{OPERATIONS, bits, churn, ramp};
+use operations::{bits, churn, operations, ramp};
 use std::{sync::Arc, thread};
 
 #[test]
@@ -16,7 +16,7 @@ fn every_operation_replays_with_the_eager_bits() {
     for gpu in gpus() {
         let other = gpu.stream().unwrap();
         let mut recorded = Vec::new();
-        for operation in OPERATIONS {
+        for operation in operations(&gpu) {
             let (x, mut out) = (operation.input(&gpu, 0), operation.output(&gpu));
             let (graph, ()) = gpu.capture(|gpu| (operation.run)(gpu, x.view(), out.view_mut()?)).unwrap();
             assert!(bits(&out).iter().all(|&bits| bits == 0), "{} ran while it was recorded", operation.name);
@@ -105,9 +105,11 @@ fn a_graph_keeps_a_users_module_and_its_attachments() {
         let (outer, ()) = gpu.capture(|gpu| inner.launch(gpu).and(gpu.scale_assign(3, &mut out))).unwrap();
         drop(inner);
         outer.launch(&gpu).unwrap();
-        assert_eq!((out.to_vec().unwrap(), Arc::strong_count(&owner)), (vec![21], 2));
+        let launched = gpu.record().unwrap();
+        assert_eq!(Arc::strong_count(&owner), 2);
         drop(outer);
-        assert_eq!(Arc::strong_count(&owner), 1);
+        assert!(Arc::strong_count(&owner) == 1 && (!is_simulated(&gpu) || launched.is_done().unwrap()));
+        assert_eq!(out.to_vec().unwrap(), [21]);
     }
 }
 

@@ -122,7 +122,7 @@ fn run_chunks(
     for (number, position) in chunking.positions().enumerate() {
         match run_chunk(device, operation, whole, &chunking, position) {
             Err(error) if number == 0 && error.kind() == ErrorKind::OutOfMemory => {
-                return Ok(JobOutcome::NoRoom(error));
+                return Ok(JobOutcome::OutOfMemory(error));
             }
             outcome => outcome?,
         }

@@ -11,7 +11,7 @@
 //! memory that the program frees during a capture can serve the later commands of the same capture.
 
 use super::{
-    driver::{Command, GraphDriver, Space},
+    driver::{GpuCommand, GraphDriver, Space},
     event::RawEvent,
     memory::{Allocation, Pool},
     stream::RawStream,
@@ -34,7 +34,7 @@ pub type Attachment = Arc<dyn Any + Send + Sync>;
 
 pub struct Capture {
     pool: Arc<Pool>,
-    destination: Destination,
+    sink: CommandSink,
     resources: Mutex<Resources>,
     /// In place of the stream's scratch memory, since a graph may be replayed beside any stream's other work.
     pub scratch: OnceLock<Allocation>,
@@ -42,9 +42,9 @@ pub struct Capture {
     pub overflow: OnceLock<Allocation>,
 }
 
-enum Destination {
+enum CommandSink {
     List {
-        commands: Mutex<Vec<Command>>,
+        commands: Mutex<Vec<GpuCommand>>,
         /// Whether operands may be the placeholders of `relocation`.
         takes_placeholders: bool,
     },
@@ -67,7 +67,7 @@ impl ChainEnd {
     /// Makes what is next put on `stream` depend on our last command.
     fn join(&self, stream: usize) -> Result<()> {
         match self.stream {
-            Some(last) if last != (stream, thread::current().id()) => self.event.hold_back(stream),
+            Some(last) if last != (stream, thread::current().id()) => self.event.make_wait(stream),
             _ => Ok(()),
         }
     }
@@ -76,7 +76,7 @@ impl ChainEnd {
 /// What a graph keeps alive.
 #[derive(Default)]
 pub struct Resources {
-    pub memory: Vec<Held>,
+    pub memory: Vec<RetainedMemory>,
     /// The overflow flags that the graph's kernels may set.
     pub overflow_flags: Vec<Allocation>,
     pub attachments: Vec<Attachment>,
@@ -87,7 +87,7 @@ pub struct Resources {
 }
 
 /// An allocation that a graph keeps out of the pool.
-pub struct Held {
+pub struct RetainedMemory {
     pub allocation: Allocation,
     /// The strongest access of any command, or `None` if no command has used the memory.
     pub access: Option<Access>,
@@ -102,7 +102,7 @@ impl Resources {
     fn hold(&mut self, allocation: &Allocation) -> usize {
         let found = self.memory.iter().rposition(|held| held.allocation.is_same(allocation));
         found.unwrap_or_else(|| {
-            self.memory.push(Held {
+            self.memory.push(RetainedMemory {
                 allocation: allocation.share(),
                 access: None,
                 is_input: false,
@@ -130,13 +130,13 @@ impl Resources {
 impl Capture {
     /// One of our own.
     pub fn new(pool: &Arc<Pool>, takes_placeholders: bool) -> Arc<Self> {
-        Self::to(pool, Destination::List { commands: Mutex::default(), takes_placeholders })
+        Self::to(pool, CommandSink::List { commands: Mutex::default(), takes_placeholders })
     }
 
-    fn to(pool: &Arc<Pool>, destination: Destination) -> Arc<Self> {
+    fn to(pool: &Arc<Pool>, sink: CommandSink) -> Arc<Self> {
         Arc::new(Self {
             pool: pool.clone(),
-            destination,
+            sink,
             resources: Mutex::default(),
             scratch: OnceLock::new(),
             overflow: OnceLock::new(),
@@ -148,11 +148,11 @@ impl Capture {
     }
 
     pub fn takes_placeholders(&self) -> bool {
-        matches!(self.destination, Destination::List { takes_placeholders: true, .. })
+        matches!(self.sink, CommandSink::List { takes_placeholders: true, .. })
     }
 
     pub fn is_foreign(&self) -> bool {
-        matches!(self.destination, Destination::Foreign { .. })
+        matches!(self.sink, CommandSink::Foreign { .. })
     }
 
     /// Device memory that stays out of the pool for as long as the graph lives.
@@ -177,7 +177,7 @@ impl Capture {
 
     /// Notes that the commands which come next on `stream` use `allocation`.
     pub fn claim(&self, stream: &Arc<RawStream>, allocation: &Allocation, access: Access) -> Result<()> {
-        if let Destination::Foreign { id, chain } = &self.destination {
+        if let CommandSink::Foreign { id, chain } = &self.sink {
             allocation.users().claim_under_capture(stream, *id, access)?;
             chain.lock().join(stream.callers_handle())?;
         }
@@ -194,12 +194,12 @@ impl Capture {
     /// # Safety
     ///
     /// The memory that the command uses has been claimed, or outlives the graph. A foreign capture is that of `stream`.
-    pub unsafe fn add(&self, stream: &RawStream, command: Command) -> Result<()> {
-        match &self.destination {
-            Destination::List { commands, .. } => commands.lock().push(command),
-            Destination::Foreign { chain, .. } => {
+    pub unsafe fn add(&self, stream: &RawStream, command: GpuCommand) -> Result<()> {
+        match &self.sink {
+            CommandSink::List { commands, .. } => commands.lock().push(command),
+            CommandSink::Foreign { chain, .. } => {
                 // Keeps the kernel's module loaded.
-                command.function().into_iter().for_each(|function| self.attach(Arc::new(function.clone())));
+                command.function().into_iter().for_each(|function| self.attach(function.clone()));
                 let (mut chain, handle) = (chain.lock(), stream.callers_handle());
                 chain.join(handle)?;
                 // SAFETY: as the caller says.
@@ -227,11 +227,11 @@ impl Capture {
 
     /// Takes the commands of our own capture, which can then record again. If the next pass allocates and frees as this
     /// one did, it gets the same addresses.
-    pub fn next_pass(&self) -> Vec<Command> {
+    pub fn next_pass(&self) -> Vec<GpuCommand> {
         self.resources.lock().reached = 0;
-        match &self.destination {
-            Destination::List { commands, .. } => mem::take(&mut *commands.lock()),
-            Destination::Foreign { .. } => Vec::new(),
+        match &self.sink {
+            CommandSink::List { commands, .. } => mem::take(&mut *commands.lock()),
+            CommandSink::Foreign { .. } => Vec::new(),
         }
     }
 
@@ -260,7 +260,7 @@ impl ForeignCaptures {
             return Ok(capture);
         }
         let chain = ChainEnd { event: RawEvent::new(pool.driver(), false)?, stream: None }.into();
-        let capture = Capture::to(pool, Destination::Foreign { id, chain });
+        let capture = Capture::to(pool, CommandSink::Foreign { id, chain });
         let owned = capture.clone();
         let release = move || {
             RELEASED.lock().push(owned);
@@ -279,9 +279,11 @@ static RELEASED: Mutex<Vec<Arc<Capture>>> = Mutex::new(Vec::new());
 /// Spares each call the lock of [`RELEASED`].
 static HAS_RELEASED: AtomicBool = AtomicBool::new(false);
 
-/// Frees the resources of destroyed foreign graphs. Attachments run the program's destructors, so no lock may be held.
+/// Frees the resources of destroyed foreign graphs. Attachments run the program's destructors, so this does nothing within
+/// a call, where locks may be held.
 pub fn drop_released() {
-    if HAS_RELEASED.load(Ordering::Relaxed) && HAS_RELEASED.swap(false, Ordering::Acquire) {
+    let is_due = HAS_RELEASED.load(Ordering::Relaxed) && !RawStream::is_any_in_call();
+    if is_due && HAS_RELEASED.swap(false, Ordering::Acquire) {
         let released = mem::take(&mut *RELEASED.lock());
         drop(released);
     }

@@ -46,7 +46,7 @@ impl InstructionSet {
     }
 }
 
-/// Starts to bring `elements` to the cache, so that memory works while the core computes.
+/// Prefetches `elements` into the L2 cache, so that the loads overlap computation.
 #[inline(always)]
 pub fn prefetch<T>(elements: &[T]) {
     #[cfg(target_arch = "x86_64")]
@@ -59,9 +59,9 @@ pub fn prefetch<T>(elements: &[T]) {
 }
 
 const MOST_THREADS: usize = 1024;
-/// Below this many bytes of work at the speed of memory, waking the threads costs more than they save.
+/// Below this many bytes of memory-bound work, waking the threads costs more than they save.
 pub const PARALLEL_BYTES: usize = 1 << 20;
-/// The most bytes of a copy between two checks of the interrupt. It is past the size from which `memcpy` bypasses the cache.
+/// The most bytes of a copy between two checks of the interrupt. It is large enough that `memcpy` uses non-temporal stores.
 const MOST_COPIED: usize = 256 << 20;
 
 #[derive(Clone)]
@@ -129,8 +129,8 @@ impl Cpu {
         self.pool.as_ref().map_or_else(rayon::current_num_threads, |pool| pool.current_num_threads())
     }
 
-    /// Runs `work`, compiled for the instruction set, as far as it is inlined. A closure that is not known to be called
-    /// only once would be reached through a shim that is not.
+    /// Runs `work` with the instruction set's target features, which apply only to code that is inlined into the call. It
+    /// takes an `FnOnce`, since other closures are called through a shim that is not inlined.
     pub fn with_vectors<R>(&self, work: impl FnOnce() -> R) -> R {
         self.arch.dispatch(work)
     }

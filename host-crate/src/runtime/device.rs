@@ -12,7 +12,7 @@ use super::{
     queue::Queue,
     recording,
     region::{Home, Region},
-    stream::{Foreign, under_capture},
+    stream::{ForeignStream, under_capture},
     users::Access,
 };
 use crate::error::{Error, Result, ensure, error};
@@ -34,18 +34,18 @@ use std::{
 #[derive(Clone)]
 pub struct Device {
     cpu: Cpu,
-    on: Option<Arc<OnGpu>>,
+    on: Option<Arc<GpuStream>>,
     fallback: Option<Arc<Error>>,
 }
 
 /// A GPU, and a device's own stream on it.
-struct OnGpu {
+struct GpuStream {
     queue: Queue,
     gpu: Arc<Gpu>,
 }
 
-impl OnGpu {
-    fn new(gpu: Arc<Gpu>, foreign: Option<Foreign>) -> Result<Arc<Self>> {
+impl GpuStream {
+    fn new(gpu: Arc<Gpu>, foreign: Option<ForeignStream>) -> Result<Arc<Self>> {
         Ok(Arc::new(Self { queue: Queue::new(&gpu.driver, foreign)?, gpu }))
     }
 
@@ -91,7 +91,7 @@ impl Device {
 
     /// GPU number `index`, counted from 0. It never falls back.
     pub fn gpu(index: usize) -> Result<Self> {
-        Ok(Self { on: Some(OnGpu::new(probe::open(index)?, None)?), ..Self::cpu() })
+        Ok(Self { on: Some(GpuStream::new(probe::open(index)?, None)?), ..Self::cpu() })
     }
 
     /// Describes the GPUs, including any that are too old, without opening them. The error says why there is none.
@@ -165,7 +165,7 @@ impl Device {
         self.on.as_ref().map(|on| &*on.gpu)
     }
 
-    fn require_gpu(&self) -> Result<&OnGpu> {
+    fn require_gpu(&self) -> Result<&GpuStream> {
         let why = || self.fallback_reason().map_or(String::new(), |why| format!(", because {why}"));
         self.on
             .as_deref()
@@ -186,9 +186,10 @@ impl Device {
         })?
     }
 
-    /// Memory of this device's GPU that holds anything. Under a capture, device memory is the graph's.
+    /// Uninitialised memory of this device's GPU. Under a capture, device memory is the graph's.
     pub(crate) fn allocate(&self, space: Space, bytes: usize) -> Result<Allocation> {
         let on = self.require_gpu()?;
+        capture::drop_released();
         match on.capture()? {
             Some(capture) if space == Space::Device => capture.allocate(bytes),
             Some(_) => on.gpu.pool.take_idle(space, bytes),
@@ -238,7 +239,7 @@ impl Device {
 impl Device {
     /// A new stream on the same GPU, whose work may overlap this one's. On the CPU all work is done on return.
     pub fn stream(&self) -> Result<Stream> {
-        let on = self.on.as_ref().map(|on| OnGpu::new(on.gpu.clone(), None)).transpose()?;
+        let on = self.on.as_ref().map(|on| GpuStream::new(on.gpu.clone(), None)).transpose()?;
         Ok(Stream(Self { on, ..self.clone() }))
     }
 
@@ -270,7 +271,7 @@ impl Device {
         stream: *mut c_void,
         owner: impl Any + Send + Sync,
     ) -> Result<Stream> {
-        self.on_foreign(Foreign { handle: stream as usize, owner: Some(Box::new(owner)) })
+        self.on_foreign(ForeignStream { handle: stream as usize, owner: Some(Box::new(owner)) })
     }
 
     /// As [`stream_from_raw`](Self::stream_from_raw), for a stream that its owner may destroy between any two calls. A
@@ -282,11 +283,11 @@ impl Device {
     /// The handle must name a stream of this GPU's primary context during each call on the result, on its clones, or on
     /// the buffers, tensors and modules that they made.
     pub unsafe fn stream_for_calls(&self, stream: *mut c_void) -> Result<Stream> {
-        self.on_foreign(Foreign { handle: stream as usize, owner: None })
+        self.on_foreign(ForeignStream { handle: stream as usize, owner: None })
     }
 
-    fn on_foreign(&self, foreign: Foreign) -> Result<Stream> {
-        let on = OnGpu::new(self.require_gpu()?.gpu.clone(), Some(foreign))?;
+    fn on_foreign(&self, foreign: ForeignStream) -> Result<Stream> {
+        let on = GpuStream::new(self.require_gpu()?.gpu.clone(), Some(foreign))?;
         Ok(Stream(Self { on: Some(on), ..self.clone() }))
     }
 
@@ -368,7 +369,7 @@ impl Device {
         match &event.0 {
             Mark::Gpu(_, event) if self.on.is_some() => self.on_gpu(|on| match on.capture {
                 Some(_) => event.synchronize(),
-                None => event.hold_back(on.queue.stream.handle),
+                None => event.make_wait(on.queue.stream.handle),
             }),
             _ => event.synchronize(),
         }

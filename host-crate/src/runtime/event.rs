@@ -1,4 +1,4 @@
-//! Points in a stream's work.
+//! CUDA events, which mark points in a stream's work.
 
 use super::driver::Driver;
 use crate::error::{Result, error};
@@ -8,7 +8,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-/// The driver's event, owned.
+/// An owned `CUevent`.
 pub struct RawEvent {
     driver: Arc<dyn Driver>,
     handle: usize,
@@ -41,15 +41,15 @@ impl RawEvent {
         self.driver.record(self.handle, stream)
     }
 
-    /// Holds back later work on `stream` until this event. One that was never recorded holds nothing back.
-    pub fn hold_back(&self, stream: usize) -> Result<()> {
+    /// Makes later work on `stream` wait for this event (`cuStreamWaitEvent`). An event that was never recorded is complete.
+    pub fn make_wait(&self, stream: usize) -> Result<()> {
         self.driver.wait(stream, self.handle)
     }
 
-    /// Holds back later work on the stream `follower` until what `leader` has been given so far is done.
+    /// Makes later work on the stream `follower` wait for the work so far on `leader`.
     pub fn order(&self, leader: usize, follower: usize) -> Result<()> {
         self.record(leader)?;
-        self.hold_back(follower)
+        self.make_wait(follower)
     }
 }
 

@@ -25,7 +25,7 @@ pub struct Gpu {
     pub pool: Arc<Pool>,
     /// Whether its tensor cores keep `f16` subnormals. `probe` finds out before the GPU is shared.
     pub mma_keeps_subnormals: bool,
-    /// The executor's recent plans, the latest last. They are here because they hold this GPU's memory.
+    /// The executor's plan cache, the most recently used last. It is here because plans hold this GPU's memory.
     pub plans: Mutex<Vec<Arc<dyn Any + Send + Sync>>>,
     /// How many recordings need `plans` to evict nothing.
     pub(super) plan_pins: AtomicUsize,

@@ -3,19 +3,19 @@
 use super::{
     capture::{Capture, Resources},
     device::Device,
-    driver::{Action, Command, Executable, GraphDriver},
+    driver::{Executable, GpuAction, GpuCommand, GraphDriver},
     gpu::Gpu,
     launcher::Launcher,
     memory::GRAIN,
     recording,
     region::{Home, Region},
     relocation::{self, MOST_OPERANDS, Relocation},
-    users::Access,
+    users::{Access, Users},
 };
 use crate::error::{Result, ensure};
 use parking_lot::Mutex;
 use std::{
-    fmt,
+    fmt, mem,
     ops::Range,
     sync::{Arc, atomic::Ordering},
 };
@@ -31,11 +31,13 @@ pub struct Graph {
     alignments: Vec<u64>,
     relocations: Vec<Relocation>,
     resources: Resources,
+    /// The stream of the latest launch, if there are attachments. The pool looks after our own memory.
+    last_launch: Users,
 }
 
 /// The commands, with the addresses of the latest launch, and the driver's graph of them.
 struct Instance {
-    commands: Vec<Command>,
+    commands: Vec<GpuCommand>,
     /// The indices of the commands that have changed since `executable` got them.
     stale: Vec<usize>,
     executable: Box<dyn Executable>,
@@ -128,7 +130,7 @@ impl Graph {
     fn new(
         gpu: &Gpu,
         capture: &Capture,
-        mut commands: Vec<Command>,
+        mut commands: Vec<GpuCommand>,
         relocations: Vec<Relocation>,
         addresses: &[u64],
     ) -> Result<Self> {
@@ -144,6 +146,7 @@ impl Graph {
             alignments: addresses.iter().map(|address| address % GRAIN as u64).collect(),
             relocations,
             resources: capture.take_resources(),
+            last_launch: Users::default(),
         })
     }
 
@@ -208,10 +211,15 @@ impl Graph {
                         .iter()
                         .for_each(|attachment| capture.attach(attachment.clone()));
                     // SAFETY: all the memory has just been claimed.
-                    let add = |command: &Command| unsafe { capture.add(&gpu.queue.stream, command.clone()) };
+                    let add =
+                        |command: &GpuCommand| unsafe { capture.add(&gpu.queue.stream, command.clone()) };
                     instance.commands.iter().try_for_each(add)
                 }
                 None => {
+                    if !self.resources.attachments.is_empty() {
+                        gpu.queue.stream.note_use_of_memory()?;
+                        self.last_launch.claim(&gpu.queue.stream, Access::Write)?;
+                    }
                     instance.refresh(&self.driver)?;
                     // SAFETY: as above.
                     unsafe { instance.executable.launch(gpu.queue.stream.handle) }
@@ -229,11 +237,20 @@ impl Graph {
     }
 }
 
+impl Drop for Graph {
+    fn drop(&mut self) {
+        // The attachments must outlive the launches. If the stream is being captured there is no way to wait for it.
+        if self.last_launch.try_synchronize().is_ok_and(|has_finished| !has_finished) {
+            mem::forget(mem::take(&mut self.resources.attachments));
+        }
+    }
+}
+
 impl Instance {
     fn set(&mut self, &Relocation { command: index, word, .. }: &Relocation, value: u64) {
         let command = &mut self.commands[index];
         // A copy or memset node refers to the allocation at its address, which may have been freed and allocated anew.
-        let is_current = command.words[word] == value && matches!(command.action, Action::Launch { .. });
+        let is_current = command.words[word] == value && matches!(command.action, GpuAction::Launch { .. });
         command.words[word] = value;
         if !is_current && !self.stale.contains(&index) {
             self.stale.push(index);

@@ -6,7 +6,7 @@
 use super::{
     capture::{Capture, uncapturable},
     cpu::Cpu,
-    driver::{Action, Command, Dims, Direction, Facts, Fields, Function, Space, fields_of},
+    driver::{Dims, Direction, Facts, Fields, GpuAction, GpuCommand, LoadedKernel, Space, fields_of},
     gpu::Gpu,
     kernel::{BuiltinKernel, Call},
     memory::{Allocation, Pool},
@@ -171,9 +171,8 @@ impl<'a> Launcher<'a> {
         unsafe {
             match self.capture {
                 _ if bytes == 0 => Ok(()),
-                Some(capture) => {
-                    capture.add(stream, Command { action: Action::Clear { bytes }, words: vec![address] })
-                }
+                Some(capture) => capture
+                    .add(stream, GpuCommand { action: GpuAction::Clear { bytes }, words: vec![address] }),
                 None => self.gpu.driver.clear(stream.handle, address, bytes),
             }
         }
@@ -189,9 +188,8 @@ impl<'a> Launcher<'a> {
             match self.capture {
                 Some(_) if direction != Direction::Within => Err(uncapturable("takes host memory")),
                 Some(_) if bytes == 0 => Ok(()),
-                Some(capture) => {
-                    capture.add(stream, Command { action: Action::Copy { bytes }, words: vec![from, to] })
-                }
+                Some(capture) => capture
+                    .add(stream, GpuCommand { action: GpuAction::Copy { bytes }, words: vec![from, to] }),
                 None => self.gpu.driver.copy(stream.handle, direction, from, to, bytes),
             }
         }
@@ -221,7 +219,7 @@ impl<'a> Launcher<'a> {
     /// As for [`launch`](Self::launch), and the parameters are those that the kernel takes.
     pub unsafe fn launch_function(
         &self,
-        function: &Arc<dyn Function>,
+        function: &Arc<dyn LoadedKernel>,
         dims: Dims,
         values: &[Vec<u8>],
     ) -> Result<()> {
@@ -233,10 +231,10 @@ impl<'a> Launcher<'a> {
 
     /// # Safety
     ///
-    /// As for [`launch`](Self::launch) and [`Command::launch`].
+    /// As for [`launch`](Self::launch) and [`GpuCommand::launch`].
     unsafe fn enqueue(
         &self,
-        function: &Arc<dyn Function>,
+        function: &Arc<dyn LoadedKernel>,
         dims: Dims,
         parameters: &[*mut c_void],
         sizes: &mut dyn Iterator<Item = usize>,
@@ -253,7 +251,7 @@ impl<'a> Launcher<'a> {
         unsafe {
             match self.capture {
                 Some(capture) => {
-                    capture.add(stream, Command::launch(function, dims, parameters, sizes, last_fields))
+                    capture.add(stream, GpuCommand::launch(function, dims, parameters, sizes, last_fields))
                 }
                 None => function.launch(stream.handle, &dims, parameters),
             }

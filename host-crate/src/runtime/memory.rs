@@ -31,7 +31,7 @@ const MOST_IDLE: usize = 256;
 const MOST_IDLE_PINNED_BYTES: usize = 512 << 20;
 
 /// What the driver has allocated.
-struct Memory {
+struct RawAllocation {
     driver: Arc<dyn Driver>,
     space: Space,
     address: u64,
@@ -41,7 +41,7 @@ struct Memory {
     holders: AtomicUsize,
 }
 
-impl Drop for Memory {
+impl Drop for RawAllocation {
     fn drop(&mut self) {
         // A stream that cannot be awaited has failed, and runs nothing more.
         let _ = self.users.synchronize(Access::Write);
@@ -53,12 +53,12 @@ impl Drop for Memory {
 /// Memory on loan from a [`Pool`].
 pub struct Allocation {
     /// `None` only while it is dropped.
-    memory: Option<Arc<Memory>>,
+    memory: Option<Arc<RawAllocation>>,
     pool: Arc<Pool>,
 }
 
 impl Allocation {
-    fn memory(&self) -> &Memory {
+    fn memory(&self) -> &RawAllocation {
         self.memory.as_ref().expect("the allocation holds its memory")
     }
 
@@ -132,13 +132,13 @@ pub struct Pool {
 #[derive(Default)]
 struct Idle {
     /// The oldest first.
-    memory: Vec<Arc<Memory>>,
+    memory: Vec<Arc<RawAllocation>>,
     /// The sums of their sizes, for device and for pinned memory.
     bytes: [usize; 2],
 }
 
 impl Idle {
-    fn remove(&mut self, index: usize) -> Arc<Memory> {
+    fn remove(&mut self, index: usize) -> Arc<RawAllocation> {
         let memory = self.memory.remove(index);
         self.bytes[memory.space as usize] -= memory.bytes;
         memory
@@ -168,7 +168,7 @@ impl Pool {
         let bytes = len.max(1).next_multiple_of(GRAIN);
         let reused = {
             let mut idle = self.idle.lock();
-            let fits = |found: &Arc<Memory>| {
+            let fits = |found: &Arc<RawAllocation>| {
                 found.space == space && (bytes..=bytes + bytes / 4).contains(&found.bytes)
             };
             idle.memory.iter().rposition(fits).map(|index| idle.remove(index))
@@ -184,7 +184,7 @@ impl Pool {
                     }
                 })?;
                 let (driver, users, holders) = (self.driver.clone(), Users::default(), AtomicUsize::new(0));
-                Arc::new(Memory { driver, space, address, bytes, users, holders })
+                Arc::new(RawAllocation { driver, space, address, bytes, users, holders })
             }
         };
         memory.holders.store(1, Ordering::Relaxed);
@@ -205,13 +205,13 @@ impl Pool {
         }
     }
 
-    fn put(&self, memory: Arc<Memory>) {
+    fn put(&self, memory: Arc<RawAllocation>) {
         let space = memory.space;
         if memory.bytes > self.limits[space as usize] {
             return;
         }
         // Freed after the lock is released, since a free synchronises.
-        let mut evicted: Vec<Arc<Memory>> = Vec::new();
+        let mut evicted: Vec<Arc<RawAllocation>> = Vec::new();
         let mut idle = self.idle.lock();
         idle.bytes[space as usize] += memory.bytes;
         idle.memory.push(memory);

@@ -2,6 +2,18 @@
 //!
 //! Ownership runs one way: a [`Device`] holds its GPU, which holds a pool, whose memory holds the streams that
 //! last used it, which hold the driver's context.
+//!
+//! | Files | Job |
+//! |---|---|
+//! | `device`, `gpu`, `queue` | The public handle, what a GPU's streams share, and what one stream's launches share |
+//! | `launcher`, `kernel`, `modules` | Enqueueing work, typed kernel tables, and the cache of JIT-compiled modules |
+//! | `memory`, `users`, `region` | The caching allocator, ordering between streams, and borrowed bytes |
+//! | `stream`, `event` | Streams, ours and other libraries', and events |
+//! | `transfer`, `chunks` | Copies, and overlapping them with kernels |
+//! | `capture`, `recording`, `graph`, `relocation` | CUDA graphs: their resources, recording, replay and rebinding |
+//!
+//! Two words are our own. To *claim* memory for a stream is to make that stream wait for conflicting work on other
+//! streams, and to record it as a user. To *settle* memory is to make the host wait for that work.
 
 #[macro_use]
 mod kernel;
@@ -29,9 +41,9 @@ mod transfer;
 mod users;
 
 pub(crate) use {
-    chunks::{ByteRange, JobOutcome, Port, chunk_bytes, shrinking},
+    chunks::{ByteRange, ChunkedOperand, JobOutcome, chunk_bytes, shrinking},
     cpu::{Cpu, PARALLEL_BYTES, prefetch},
-    driver::{Dims, Direction, Facts, Function, LoadedModule, Space},
+    driver::{Dims, Direction, Facts, LoadedKernel, LoadedModule, Space},
     gpu::Gpu,
     graph::Binding,
     kernel::{BuiltinKernel, Call, Family, parameter},

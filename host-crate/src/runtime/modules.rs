@@ -2,7 +2,7 @@
 //! each on first use.
 
 use super::{
-    driver::{Driver, Facts, Function},
+    driver::{Driver, Facts, LoadedKernel},
     kernel::BuiltinKernel,
 };
 use crate::error::{Result, error};
@@ -33,7 +33,7 @@ impl Slot {
 const SHORTCUTS: usize = 1024;
 
 /// A library kernel, with the address of its static.
-type Shortcut = OnceLock<(usize, Arc<dyn Function>)>;
+type Shortcut = OnceLock<(usize, Arc<dyn LoadedKernel>)>;
 
 pub struct Modules {
     /// By the address of the static that describes each.
@@ -53,7 +53,7 @@ impl Modules {
         kernel: &'static BuiltinKernel<C>,
         driver: &Arc<dyn Driver>,
         facts: &Facts,
-    ) -> Result<Cow<'_, Arc<dyn Function>>> {
+    ) -> Result<Cow<'_, Arc<dyn LoadedKernel>>> {
         let address = ptr::from_ref(kernel).addr();
         let shortcut = &self.shortcuts[address / size_of::<BuiltinKernel<C>>() % SHORTCUTS];
         if let Some((own, function)) = shortcut.get()

@@ -4,7 +4,7 @@ use super::{
     driver::Driver,
     memory::Allocation,
     overflow::WatchedFlags,
-    stream::{Foreign, RawStream},
+    stream::{ForeignStream, RawStream},
 };
 use crate::error::Result;
 use std::sync::{Arc, OnceLock, atomic::AtomicU32};
@@ -22,7 +22,7 @@ pub struct Queue {
 
 impl Queue {
     /// On a new stream, or on the `foreign` one.
-    pub fn new(driver: &Arc<dyn Driver>, foreign: Option<Foreign>) -> Result<Self> {
+    pub fn new(driver: &Arc<dyn Driver>, foreign: Option<ForeignStream>) -> Result<Self> {
         Ok(Self {
             stream: Arc::new(RawStream::new(driver, foreign)?),
             scratch: OnceLock::new(),

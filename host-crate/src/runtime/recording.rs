@@ -23,14 +23,14 @@ pub fn current() -> Option<Arc<Capture>> {
 /// Runs `work` with its calls going to `capture`, or, with `None`, to their streams.
 pub fn with<T>(capture: Option<&Arc<Capture>>, work: impl FnOnce() -> T) -> T {
     /// Restores the outer recording, after a panic too.
-    struct Outer(*const Arc<Capture>);
+    struct RestoreOnDrop(*const Arc<Capture>);
 
-    impl Drop for Outer {
+    impl Drop for RestoreOnDrop {
         fn drop(&mut self) {
             CURRENT.set(self.0)
         }
     }
 
-    let _outer = Outer(CURRENT.replace(capture.map_or(ptr::null(), ptr::from_ref)));
+    let _outer = RestoreOnDrop(CURRENT.replace(capture.map_or(ptr::null(), ptr::from_ref)));
     work()
 }

@@ -1,15 +1,18 @@
-//! Borrowed bytes, wherever they lie.
+//! A borrowed range of bytes, in any kind of memory.
 
 use super::{memory::Allocation, users::Access};
 use crate::error::Result;
 
-/// Where some bytes lie.
+/// The kind of memory that holds some bytes.
 #[derive(Clone, Copy)]
 pub enum Home<'a> {
+    /// Pageable host memory.
     Host,
     /// In a buffer of the CPU device.
     Cpu,
+    /// Page-locked host memory from the pool.
     Pinned(&'a Allocation),
+    /// Device memory from the pool.
     Device(&'a Allocation),
     /// In memory that another library owns, on the GPU of this number.
     Foreign(usize),
@@ -20,7 +23,7 @@ pub enum Home<'a> {
 /// Stands for a borrow of some bytes. Whoever holds one knows whether it is shared or exclusive.
 #[derive(Clone, Copy)]
 pub struct Region<'a> {
-    /// A device address for device memory, and then never read through.
+    /// For device memory this is a device address, which the host never dereferences.
     pub pointer: *mut u8,
     pub bytes: usize,
     pub home: Home<'a>,
@@ -58,7 +61,7 @@ impl<'a> Region<'a> {
         matches!(self.home, Home::Foreign(_) | Home::Placeholder(_))
     }
 
-    /// Whether it is host memory that a GPU cannot reach.
+    /// Whether it is pageable host memory, which a GPU cannot access.
     pub fn is_ordinary(&self) -> bool {
         matches!(self.home, Home::Host)
     }
@@ -69,7 +72,7 @@ impl<'a> Region<'a> {
         Self { pointer: self.pointer.wrapping_add(offset), bytes, ..self }
     }
 
-    /// A pinned region as ordinary host memory, once the host may use it. Others are unchanged.
+    /// Waits until the host may access a pinned region, and returns it as plain host memory. Other regions are unchanged.
     pub fn settled(self, access: Access) -> Result<Self> {
         match self.home {
             Home::Pinned(allocation) => allocation.settle(access).map(|()| Self { home: Home::Host, ..self }),

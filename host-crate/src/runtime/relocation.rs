@@ -17,7 +17,7 @@
 //! passes cannot show is ruled out when a graph is launched: an operand must keep its address modulo [`GRAIN`], and an
 //! output must overlap no other operand.
 
-use super::{driver::Command, memory::GRAIN};
+use super::{driver::GpuCommand, memory::GRAIN};
 use crate::error::{Result, error};
 
 /// Placeholders start here, far above any address that a GPU maps.
@@ -69,7 +69,7 @@ fn shift(operand: Option<usize>) -> u64 {
 }
 
 /// Compares the two passes over operands whose true `addresses` are these.
-pub fn find(first: &[Command], second: &[Command], addresses: &[u64]) -> Result<Vec<Relocation>> {
+pub fn find(first: &[GpuCommand], second: &[GpuCommand], addresses: &[u64]) -> Result<Vec<Relocation>> {
     let refusal = || {
         error!(
             Unsupported,

@@ -47,13 +47,13 @@ struct InCall {
 }
 
 /// A stream of another library.
-pub struct Foreign {
+pub struct ForeignStream {
     pub handle: usize,
     /// The handle is valid while this lives. With none, it is valid only during calls on the stream.
     pub owner: Option<Box<dyn Any + Send + Sync>>,
 }
 
-/// For how long another library's stream is known to be valid.
+/// The time for which another library's stream is known to be valid: while its owner lives, or a call on it is running.
 struct Lease {
     /// Dropped when the stream is retired.
     owner: Option<Box<dyn Any + Send + Sync>>,
@@ -68,14 +68,15 @@ impl Lease {
     }
 }
 
-/// Whose a stream is.
+/// Who created a stream, and so may destroy or capture it.
 enum Owner {
     Us {
         /// Whether the handle has been given out, so that someone else could capture the stream.
         is_shared: AtomicBool,
     },
-    /// CUDA's default stream.
+    /// The legacy default stream.
     Driver,
+    /// Any other stream of another library.
     Caller(Mutex<Lease>),
     /// The caller gave [`PER_THREAD`]. Our transfer threads, and whichever thread next uses or drops a buffer, would
     /// each reach another stream through that. So the work goes on a stream of our own, which events tie to the
@@ -83,26 +84,28 @@ enum Owner {
     Bridged(Mutex<RawEvent>),
 }
 
+/// A `CUstream`. Stream B *follows* stream A when B waits for an event recorded after the work so far on A.
 pub struct RawStream {
     /// Means the same stream on every thread.
     pub handle: usize,
     owner: Owner,
+    /// See [`retire`](Self::retire).
     retired: AtomicBool,
-    /// Recorded whenever another stream must follow this one. A later record only covers more.
+    /// The event that other streams wait for when they follow this one. Recording it again only covers more work.
     tail: RawEvent,
 }
 
 impl RawStream {
     /// A new stream, or the `foreign` one.
-    pub fn new(driver: &Arc<dyn Driver>, foreign: Option<Foreign>) -> Result<Self> {
+    pub fn new(driver: &Arc<dyn Driver>, foreign: Option<ForeignStream>) -> Result<Self> {
         let tail = RawEvent::new(driver, false)?;
         let (owner, handle) = match foreign {
             None => (Owner::Us { is_shared: false.into() }, driver.create_stream()?),
-            Some(Foreign { handle: handle @ ..=LEGACY, .. }) => (Owner::Driver, handle),
-            Some(Foreign { handle: PER_THREAD, .. }) => {
+            Some(ForeignStream { handle: handle @ ..=LEGACY, .. }) => (Owner::Driver, handle),
+            Some(ForeignStream { handle: PER_THREAD, .. }) => {
                 (Owner::Bridged(RawEvent::new(driver, false)?.into()), driver.create_stream()?)
             }
-            Some(Foreign { handle, owner }) => {
+            Some(ForeignStream { handle, owner }) => {
                 (Owner::Caller(Lease { owner, calls_in_progress: 0, is_past_tail: false }.into()), handle)
             }
         };
@@ -128,6 +131,11 @@ impl RawStream {
 
     pub fn is_in_call(&self) -> bool {
         ptr::eq(IN_CALL.get().stream, self)
+    }
+
+    /// Whether this thread is making a call on any stream.
+    pub fn is_any_in_call() -> bool {
+        !IN_CALL.get().stream.is_null()
     }
 
     /// Whether a capture can begin on the stream that has our work.
@@ -190,12 +198,12 @@ impl RawStream {
     }
 
     /// Since `event` was recorded, the owner may have destroyed the stream with work under way, and the driver may have
-    /// given the handle to a new stream. If it is still the same stream, this wait holds nothing back.
+    /// given the handle to a new stream. If it is still the same stream, this wait is redundant and harmless.
     fn follow_predecessor(&self, event: &RawEvent) -> Result<()> {
-        event.hold_back(self.handle)
+        event.make_wait(self.handle)
     }
 
-    /// Makes a bridged stream stand for all that the calling thread has put on its own.
+    /// Makes a bridged stream follow the calling thread's per-thread stream.
     fn follow_caller(&self) -> Result<()> {
         match &self.owner {
             Owner::Bridged(event) if !self.is_in_call() => event.lock().order(PER_THREAD, self.handle),
@@ -203,8 +211,8 @@ impl RawStream {
         }
     }
 
-    /// Records the event that stands in for the stream once `lease` has run out. If that cannot be done, the next user
-    /// of the memory waits for the whole GPU.
+    /// Records `tail` for the last time in `lease`, since the stream may be destroyed afterwards. If that fails, the next
+    /// user of the memory synchronises the whole context.
     fn end_lease(&self, lease: &mut Lease) {
         lease.is_past_tail = lease.is_past_tail && self.record_tail().is_err();
     }
@@ -229,7 +237,7 @@ impl RawStream {
         Ok(())
     }
 
-    /// Notes that the stream will be given no more work, and lets go of another library's.
+    /// Notes that we will enqueue nothing more on the stream, and drops the owner of a foreign one.
     pub fn retire(&self) {
         self.retired.store(true, Ordering::Release);
         let Owner::Caller(lease) = &self.owner else { return };
@@ -285,7 +293,7 @@ impl RawStream {
         event.record(self.handle).map(|()| event)
     }
 
-    /// Moves an event of this stream to after the work so far. Only during a call.
+    /// Records an earlier event of this stream again. Only during a call.
     pub fn advance(&self, event: &RawEvent) -> Result<()> {
         if let Owner::Caller(_) = self.owner {
             self.follow_predecessor(event)?;
@@ -293,14 +301,14 @@ impl RawStream {
         event.record(self.handle)
     }
 
-    /// Holds back later work on this stream until what `other` has been given so far is done. Only during a call.
+    /// Makes later work on this stream wait for the work so far on `other`. Only during a call.
     pub fn follow(&self, other: &Self) -> Result<()> {
         let may_be_predecessor = matches!(other.owner, Owner::Caller(_)) && !ptr::eq(self, other);
         if self.handle == other.handle && !may_be_predecessor {
             return Ok(());
         }
         other.update_tail()?;
-        other.tail.hold_back(self.handle)
+        other.tail.make_wait(self.handle)
     }
 }
 

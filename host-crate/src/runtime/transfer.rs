@@ -1,7 +1,7 @@
-//! Plain copies, in any direction.
+//! Memsets and contiguous copies, between any kinds of memory.
 
 use super::{
-    chunks::{ByteRange, Port, chunk_bytes, shrinking},
+    chunks::{ByteRange, ChunkedOperand, chunk_bytes, shrinking},
     cpu::Cpu,
     device::Device,
     driver::Direction,
@@ -64,17 +64,22 @@ unsafe fn transfer(gpu: Launcher, cpu: &Cpu, from: Region, to: Region) -> Result
         return unsafe { gpu.copy(direction, from.address(), to.address(), from.bytes) };
     }
     shrinking(chunk_bytes(from.bytes), |each| {
-        let port = |region, access| Port { region, access, bytes: each.min(from.bytes), needs_room: false };
-        let ports = [port(from, Access::Read), port(to, Access::Write)];
-        gpu.run_in_chunks(cpu, &ports, 0, from.bytes.div_ceil(each), &|worker, chunk| {
+        let operand = |region, access| ChunkedOperand {
+            region,
+            access,
+            bytes: each.min(from.bytes),
+            needs_buffer: false,
+        };
+        let operands = [operand(from, Access::Read), operand(to, Access::Write)];
+        gpu.run_in_chunks(cpu, &operands, 0, from.bytes.div_ceil(each), &|worker, chunk| {
             let offset = chunk * each;
-            let piece = [ByteRange { offset, bytes: each.min(from.bytes - offset) }];
-            // SAFETY: the piece lies within the operand that is on the device, and is this chunk's alone.
+            let range = [ByteRange { offset, bytes: each.min(from.bytes - offset) }];
+            // SAFETY: the range lies within the operand that is on the device, and is this chunk's alone.
             unsafe {
                 if to.is_on_gpu() {
-                    worker.upload(0, piece, to.address() + offset as u64)
+                    worker.upload(0, range, to.address() + offset as u64)
                 } else {
-                    worker.download(1, from.address() + offset as u64, piece)
+                    worker.download(1, from.address() + offset as u64, range)
                 }
             }
         })

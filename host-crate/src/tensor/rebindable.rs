@@ -16,19 +16,19 @@ use crate::{
 #[derive(Debug)]
 pub struct RebindableGraph {
     graph: Graph,
-    inputs: Vec<Arrangement>,
-    outputs: Vec<Arrangement>,
+    inputs: Vec<ViewLayout>,
+    outputs: Vec<ViewLayout>,
 }
 
 /// All that a view says but its address: the element type, the shape and the strides.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-struct Arrangement {
+struct ViewLayout {
     dtype: DType,
     /// With the element that lies lowest at 0.
     geometry: Geometry,
 }
 
-impl Arrangement {
+impl ViewLayout {
     fn of(view: &View) -> Self {
         let mut geometry = view.geometry;
         geometry.offset -= geometry.span().start;
@@ -74,17 +74,17 @@ impl Device {
     ) -> Result<RebindableGraph> {
         let views: Vec<View> = inputs.iter().copied().chain(outputs.iter().map(ViewMut::alias)).collect();
         let spans: Vec<Region> = views.iter().map(View::span).collect();
-        let mut arrangements: Vec<Arrangement> = views.iter().map(Arrangement::of).collect();
+        let mut layouts: Vec<ViewLayout> = views.iter().map(ViewLayout::of).collect();
         let graph = self.capture_relocatable(&spans, |placeholders| {
-            let mut views = arrangements.iter().zip(placeholders).map(|(view, &region)| view.at(region));
+            let mut views = layouts.iter().zip(placeholders).map(|(view, &region)| view.at(region));
             let inputs: Vec<View> = views.by_ref().take(inputs.len()).collect();
             // SAFETY: each placeholder has addresses of its own, and stands for an exclusive borrow.
             let outputs: Result<Vec<ViewMut>> =
                 views.map(|view| unsafe { view.assume_exclusive() }).collect();
             work(self, &inputs, &mut outputs?)
         })?;
-        let outputs = arrangements.split_off(inputs.len());
-        Ok(RebindableGraph { graph, inputs: arrangements, outputs })
+        let outputs = layouts.split_off(inputs.len());
+        Ok(RebindableGraph { graph, inputs: layouts, outputs })
     }
 }
 
@@ -109,9 +109,7 @@ impl RebindableGraph {
             return Some("it was recorded with another number of inputs or outputs");
         }
         let views = inputs.iter().copied().chain(outputs.iter().map(ViewMut::alias));
-        if views
-            .zip(self.inputs.iter().chain(&self.outputs))
-            .any(|(view, own)| Arrangement::of(&view) != *own)
+        if views.zip(self.inputs.iter().chain(&self.outputs)).any(|(view, own)| ViewLayout::of(&view) != *own)
         {
             return Some("an operand has another type, shape or strides than it was recorded with");
         }

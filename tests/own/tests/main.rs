@@ -2,6 +2,7 @@
 
 mod broken;
 mod collectives;
+mod graphs;
 mod maps;
 mod mismatched;
 mod raw;

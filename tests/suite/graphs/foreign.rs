@@ -2,7 +2,7 @@
 
 use super::{
     assert_refusals, jpeg,
-    operations::{OPERATIONS, bits, churn},
+    operations::{Operation, bits, churn, operations},
 };
 use crate::support::{assert_fails, cu, gpus, is_slow};
 use ironwarp::{Device, ErrorKind, Stream, Tensor};
@@ -70,10 +70,9 @@ fn every_operation_is_captured_cold_and_warm() {
         let handle = their_stream(false);
         let stream = wrap(&gpu, handle);
         for is_warm in [false, true] {
-            let operands = |operation: &'static super::operations::Operation| {
-                (operation, operation.input(&gpu, 0), operation.output(&gpu))
-            };
-            let mut all: Vec<_> = OPERATIONS.iter().map(operands).collect();
+            let operands =
+                |operation: &'static Operation| (operation, operation.input(&gpu, 0), operation.output(&gpu));
+            let mut all: Vec<_> = operations(&gpu).map(operands).collect();
             let mut run_all = || {
                 for (operation, x, out) in &mut all {
                     let outcome = (operation.run)(&stream, x.view(), out.view_mut().unwrap());

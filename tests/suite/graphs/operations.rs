@@ -1,5 +1,6 @@
 //! One call of each kind, and what the tests of graphs do around them.
 
+use crate::support::is_slow;
 use ironwarp::{
     Bilateral, Buffer,
     DType::{self, *},
@@ -15,11 +16,13 @@ pub struct Operation {
 }
 
 const IMAGE: &[usize] = &[24, 48];
+/// Large enough for the methods that take several launches, such as an FFT, or a look-up table for an expression.
+const LARGE: &[usize] = &[1500, 2048];
 const VOLUME: &[usize] = &[6, 8, 16];
 
 macro_rules! operations {
     ($($name:literal: $from:expr => $to:expr, $run:expr;)*) => {
-        pub const OPERATIONS: &[Operation] = &[$(Operation { name: $name, from: $from, to: $to, run: $run }),*];
+        const OPERATIONS: &[Operation] = &[$(Operation { name: $name, from: $from, to: $to, run: $run }),*];
     };
 }
 
@@ -63,6 +66,20 @@ operations! {
         let x = gpu.tensor(x)?.convert(F32)?;
         x.add(&x)?.add_into(&x, out)
     };
+    "wide blur": (U8, LARGE) => (U8, LARGE), |gpu, x, out| gpu.filter_view(x, out, &Filter::gaussian(40.0)?);
+    "large blur": (U8, LARGE) => (U8, LARGE), |gpu, x, out| gpu.filter_view(x, out, &Filter::gaussian(2.0)?);
+    "large kernel": (F32, LARGE) => (F32, LARGE), |gpu, x, out| {
+        let weights: Vec<f64> = (0..61 * 61).map(|i| f64::from(i * i % 17) / 1e4).collect();
+        gpu.correlate(x, out, &Stencil::new([61, 61], &weights)?)
+    };
+    "expression of bytes": (U8, LARGE) => (F32, LARGE), |gpu, x, out| (gpu.expr(x) * 0.5).sqrt().exp().eval_into(out);
+    "sum of long columns": (F32, LARGE) => (F32, &[2048]), |gpu, x, out| gpu.expr(x).sum_into(0, out);
+}
+
+/// The operations that `gpu` can do in a test's time.
+pub fn operations(gpu: &Device) -> impl Iterator<Item = &'static Operation> + use<> {
+    let is_slow = is_slow(gpu);
+    OPERATIONS.iter().filter(move |operation| !is_slow || operation.from.1 != LARGE)
 }
 
 impl Operation {

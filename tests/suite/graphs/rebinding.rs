@@ -1,6 +1,6 @@
 //! One graph, launched on other operands than it was recorded with.
 
-use super::operations::{OPERATIONS, bits, churn, ramp};
+use super::operations::{Operation, bits, churn, operations, ramp};
 use crate::support::{assert_fails, gpus};
 use ironwarp::{
     DType, Device, ErrorKind, IntoView, IntoViewMut, Resize, Resizer, Slice, Tensor, View, ViewMut,
@@ -11,7 +11,7 @@ use std::thread;
 fn every_operation_rebinds() {
     for gpu in gpus() {
         let other = gpu.stream().unwrap();
-        let record = |operation: &super::operations::Operation| {
+        let record = |operation: &Operation| {
             let (x, mut out) = (operation.input(&gpu, 0), operation.output(&gpu));
             let work = |gpu: &Device, x: &[View], out: &mut [ViewMut]| {
                 (operation.run)(gpu, x[0], (&mut out[0]).into_view_mut()?)
@@ -19,9 +19,9 @@ fn every_operation_rebinds() {
             let graph = gpu.capture_rebindable(&[x.view()], &[out.view_mut().unwrap()], work);
             graph.unwrap_or_else(|why| panic!("{}: {why}", operation.name))
         };
-        let graphs: Vec<_> = OPERATIONS.iter().map(record).collect();
+        let graphs: Vec<_> = operations(&gpu).map(record).collect();
         let _litter = churn(&gpu);
-        for (operation, graph) in OPERATIONS.iter().zip(graphs) {
+        for (operation, graph) in operations(&gpu).zip(graphs) {
             // Both launches are in flight at once, each with its own addresses.
             let mut runs = [1, 2].map(|seed| (seed, operation.input(&gpu, seed), operation.output(&gpu)));
             for ((_, x, out), stream) in runs.iter_mut().zip([&gpu, &*other]) {

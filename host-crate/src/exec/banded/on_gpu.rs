@@ -12,7 +12,7 @@ use super::{
 };
 use crate::{
     error::Result,
-    runtime::{Access, Home, JobOutcome, Launcher, Port, Region, chunk_bytes, shrinking},
+    runtime::{Access, ChunkedOperand, Home, JobOutcome, Launcher, Region, chunk_bytes, shrinking},
 };
 use std::{ops::Range, slice};
 
@@ -149,7 +149,7 @@ impl<const N: usize, const M: usize> Streamer<'_, N, M> {
         self.gpu.run_in_chunks(self.job.cpu, &ports, temporary_bytes, partition.count(), &|worker, index| {
             let mut band = partition.band(index, inputs, outputs);
             for (nth, (input, &port)) in inputs.iter().zip(&port_of_input).enumerate() {
-                let Some(buffer) = worker.room(port) else { continue };
+                let Some(buffer) = worker.device_buffer(port) else { continue };
                 let rows = self.uploaded_rows(partition, index, nth);
                 band.inputs[nth] = band.inputs[nth].staged(input, buffer, band.images.start, &rows);
                 if !rows.is_empty() && !port_of_input[..nth].contains(&port) {
@@ -160,14 +160,14 @@ impl<const N: usize, const M: usize> Streamer<'_, N, M> {
             }
             let (images, rows) = (band.images.clone(), band.rows.start as i64..band.rows.end as i64);
             for (port, output) in outputs.iter().enumerate() {
-                if let Some(buffer) = worker.room(port) {
+                if let Some(buffer) = worker.device_buffer(port) {
                     band.outputs[port] = band.outputs[port].staged(output, buffer, images.start, &rows);
                 }
             }
             // SAFETY: each operand is in this worker's buffer, or on the device and claimed for the job.
             unsafe { launch(worker.gpu, self.plan, band)? };
             download_order().try_for_each(|port| {
-                let Some(buffer) = worker.room(port) else { return Ok(()) };
+                let Some(buffer) = worker.device_buffer(port) else { return Ok(()) };
                 // SAFETY: the buffer holds these rows, and bands do not overlap.
                 unsafe {
                     worker.download(port, buffer, outputs[port].byte_ranges(images.clone(), rows.clone()))
@@ -182,15 +182,15 @@ impl<const N: usize, const M: usize> Streamer<'_, N, M> {
         &'a self,
         partition: &Partition,
         outputs: &[PitchedArray<'a>; M],
-    ) -> (Vec<Port<'a>>, [usize; N]) {
-        let port = |operand: &PitchedArray<'a>, access: Access, rows: usize| Port {
+    ) -> (Vec<ChunkedOperand<'a>>, [usize; N]) {
+        let port = |operand: &PitchedArray<'a>, access: Access, rows: usize| ChunkedOperand {
             region: operand.region,
             access,
             bytes: rows * operand.row_bytes,
-            needs_room: !operand.region.is_on_gpu(),
+            needs_buffer: !operand.region.is_on_gpu(),
         };
         let output_rows = partition.size.images * partition.rows_of(0).len();
-        let mut ports: Vec<Port> = Vec::with_capacity(M + N);
+        let mut ports: Vec<ChunkedOperand> = Vec::with_capacity(M + N);
         ports.extend(outputs.iter().map(|output| port(output, Access::Write, output_rows)));
 
         let row_ranges = |input: usize| {

@@ -3,7 +3,7 @@
 use super::signature::{self, Signature};
 use crate::{
     error::{Result, ensure, error},
-    runtime::{Access, Device, Dims, Function, GRID_LIMIT, Gpu, Launcher, LoadedModule, Region},
+    runtime::{Access, Device, Dims, GRID_LIMIT, Gpu, Launcher, LoadedKernel, LoadedModule, Region},
     tensor::{Slice, SliceMut},
 };
 use bytemuck::Pod;
@@ -31,7 +31,7 @@ pub struct Kernel {
 
 /// The same of a kernel.
 pub(super) struct KernelEntry {
-    function: Arc<dyn Function>,
+    function: Arc<dyn LoadedKernel>,
     signature: Signature,
     most_threads: usize,
     most_shared: usize,

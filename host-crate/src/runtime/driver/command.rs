@@ -1,23 +1,23 @@
 //! Work for a stream, kept as data. Each command becomes one node of a CUDA graph.
 
-use super::interface::{Dims, Direction, Driver, Function};
+use super::interface::{Dims, Direction, Driver, LoadedKernel};
 use crate::error::Result;
 use std::{arch::asm, ffi::c_void, fmt::Debug, ptr, sync::Arc};
 
 const WORD: usize = size_of::<u64>();
 
 #[derive(Clone)]
-pub struct Command {
-    pub action: Action,
+pub struct GpuCommand {
+    pub action: GpuAction,
     /// The action's operands. Every address among them is one whole word.
     pub words: Vec<u64>,
 }
 
 #[derive(Clone)]
-pub enum Action {
+pub enum GpuAction {
     /// The words are the kernel's parameters, each of which starts a new word.
     Launch {
-        function: Arc<dyn Function>,
+        function: Arc<dyn LoadedKernel>,
         dims: Dims,
         /// The index of each parameter's first word.
         starts: Vec<usize>,
@@ -33,14 +33,14 @@ pub enum Action {
 /// An instantiated CUDA graph that runs a list of commands in order.
 pub trait Executable: Send {
     /// Gives the node at `index` the words of `command`, whose action it has already.
-    fn update(&mut self, index: usize, command: &Command) -> Result<()>;
+    fn update(&mut self, index: usize, command: &GpuCommand) -> Result<()>;
     /// The memory that the commands use must stay valid, and free of other use, until `stream` has done the work.
     unsafe fn launch(&mut self, stream: usize) -> Result<()>;
 }
 
 /// A [`Driver`] with its calls on CUDA graphs.
 pub trait GraphDriver: Driver {
-    fn instantiate(self: Arc<Self>, commands: &[Command]) -> Result<Box<dyn Executable>>;
+    fn instantiate(self: Arc<Self>, commands: &[GpuCommand]) -> Result<Box<dyn Executable>>;
     /// Has the driver call `on_release` once `graph`, and every copy and launch of it, is gone. That happens on a thread
     /// of the driver's, where no CUDA function may be called.
     fn tie_to_graph(&self, graph: usize, on_release: Box<dyn FnOnce() + Send>) -> Result<()>;
@@ -60,14 +60,14 @@ pub unsafe fn fields_of<T: Copy + Debug>(value: *const u64) -> String {
     format!("{:?}", unsafe { value.cast::<T>().read_unaligned() })
 }
 
-impl Command {
+impl GpuCommand {
     /// A launch, with a copy of its parameters.
     ///
     /// # Safety
     ///
     /// Each of `parameters` points to as many bytes as `sizes` gives for it. `last_fields` is for the type of the last.
     pub unsafe fn launch(
-        function: &Arc<dyn Function>,
+        function: &Arc<dyn LoadedKernel>,
         dims: Dims,
         parameters: &[*mut c_void],
         sizes: impl Iterator<Item = usize>,
@@ -86,17 +86,17 @@ impl Command {
                 asm!("/* {} */", in(reg) to, options(nostack, preserves_flags));
             }
         }
-        Self { action: Action::Launch { function: function.clone(), dims, starts, last_fields }, words }
+        Self { action: GpuAction::Launch { function: function.clone(), dims, starts, last_fields }, words }
     }
 
     /// A pointer to each parameter of a launch, which is how the driver takes them.
     pub fn parameters(&self) -> Vec<*mut c_void> {
-        let Action::Launch { starts, .. } = &self.action else { return Vec::new() };
+        let GpuAction::Launch { starts, .. } = &self.action else { return Vec::new() };
         starts.iter().map(|&start| self.words[start..].as_ptr().cast_mut().cast()).collect()
     }
 
-    pub fn function(&self) -> Option<&Arc<dyn Function>> {
-        if let Action::Launch { function, .. } = &self.action { Some(function) } else { None }
+    pub fn function(&self) -> Option<&Arc<dyn LoadedKernel>> {
+        if let GpuAction::Launch { function, .. } = &self.action { Some(function) } else { None }
     }
 
     /// # Safety
@@ -106,13 +106,13 @@ impl Command {
         // SAFETY: as the caller says.
         unsafe {
             match self.action {
-                Action::Launch { ref function, dims, .. } => {
+                GpuAction::Launch { ref function, dims, .. } => {
                     function.launch(stream, &dims, &self.parameters())
                 }
-                Action::Copy { bytes } => {
+                GpuAction::Copy { bytes } => {
                     driver.copy(stream, Direction::Within, self.words[0], self.words[1], bytes)
                 }
-                Action::Clear { bytes } => driver.clear(stream, self.words[0], bytes),
+                GpuAction::Clear { bytes } => driver.clear(stream, self.words[0], bytes),
             }
         }
     }
@@ -121,11 +121,11 @@ impl Command {
     pub fn has_action_of(&self, other: &Self) -> bool {
         match (&self.action, &other.action) {
             (
-                Action::Launch { function, dims, .. },
-                Action::Launch { function: other_function, dims: other_dims, .. },
+                GpuAction::Launch { function, dims, .. },
+                GpuAction::Launch { function: other_function, dims: other_dims, .. },
             ) => Arc::ptr_eq(function, other_function) && dims == other_dims,
-            (Action::Copy { bytes }, Action::Copy { bytes: other })
-            | (Action::Clear { bytes }, Action::Clear { bytes: other }) => bytes == other,
+            (GpuAction::Copy { bytes }, GpuAction::Copy { bytes: other })
+            | (GpuAction::Clear { bytes }, GpuAction::Clear { bytes: other }) => bytes == other,
             _ => false,
         }
     }
@@ -138,7 +138,7 @@ impl Command {
     pub unsafe fn has_words(&self, words: &[u64]) -> bool {
         match &self.action {
             _ if self.words == words => true,
-            Action::Launch { starts, last_fields: Some(fields), .. } => {
+            GpuAction::Launch { starts, last_fields: Some(fields), .. } => {
                 let last = starts[starts.len() - 1];
                 // SAFETY: an enum or a `bool` lies within one word, so every field has a valid value.
                 let [own, other] =

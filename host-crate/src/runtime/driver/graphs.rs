@@ -1,7 +1,7 @@
 //! The driver's graphs: ours, which are built node by node, and other libraries', which we add to by stream capture.
 
 use super::{
-    command::{Action, Command, Executable, GraphDriver},
+    command::{Executable, GpuAction, GpuCommand, GraphDriver},
     real::Cuda,
 };
 use crate::error::Result;
@@ -9,7 +9,7 @@ use cust::sys::{self, CUgraph, CUgraphExec, CUgraphNode, CUmemorytype, CUresult}
 use std::{ffi::c_void, ptr, sync::Arc};
 
 /// A `CUgraph` whose nodes form one chain, with its `CUgraphExec`.
-struct Chain {
+struct LinearGraph {
     cuda: Arc<Cuda>,
     /// Kept because updates name nodes by their handles in this graph.
     graph: CUgraph,
@@ -18,7 +18,7 @@ struct Chain {
 }
 
 // SAFETY: any thread may use the driver's handles, one thread at a time.
-unsafe impl Send for Chain {}
+unsafe impl Send for LinearGraph {}
 
 /// The driver's description of a node.
 enum NodeParameters {
@@ -28,25 +28,27 @@ enum NodeParameters {
 }
 
 /// Calls `work` with the description of `command`, which points into the command.
-fn described<T>(command: &Command, work: impl FnOnce(&NodeParameters) -> T) -> T {
+fn described<T>(command: &GpuCommand, work: impl FnOnce(&NodeParameters) -> T) -> T {
     let mut parameters = command.parameters();
     work(&match command.action {
-        Action::Launch { ref function, dims, .. } => NodeParameters::Kernel(sys::CUDA_KERNEL_NODE_PARAMS {
-            func: function.handle() as sys::CUfunction,
-            gridDimX: dims.grid[0],
-            gridDimY: dims.grid[1],
-            gridDimZ: dims.grid[2],
-            blockDimX: dims.block[0],
-            blockDimY: dims.block[1],
-            blockDimZ: dims.block[2],
-            sharedMemBytes: dims.shared,
-            kernelParams: parameters.as_mut_ptr(),
-            extra: ptr::null_mut(),
-        }),
-        Action::Copy { bytes } => {
+        GpuAction::Launch { ref function, dims, .. } => {
+            NodeParameters::Kernel(sys::CUDA_KERNEL_NODE_PARAMS {
+                func: function.handle() as sys::CUfunction,
+                gridDimX: dims.grid[0],
+                gridDimY: dims.grid[1],
+                gridDimZ: dims.grid[2],
+                blockDimX: dims.block[0],
+                blockDimY: dims.block[1],
+                blockDimZ: dims.block[2],
+                sharedMemBytes: dims.shared,
+                kernelParams: parameters.as_mut_ptr(),
+                extra: ptr::null_mut(),
+            })
+        }
+        GpuAction::Copy { bytes } => {
             NodeParameters::Copy(linear_copy(command.words[0], command.words[1], bytes))
         }
-        Action::Clear { bytes } => NodeParameters::Clear(sys::CUDA_MEMSET_NODE_PARAMS {
+        GpuAction::Clear { bytes } => NodeParameters::Clear(sys::CUDA_MEMSET_NODE_PARAMS {
             dst: command.words[0],
             pitch: 0,
             value: 0,
@@ -88,7 +90,7 @@ fn linear_copy(from: u64, to: u64, bytes: usize) -> sys::CUDA_MEMCPY3D {
 }
 
 impl GraphDriver for Cuda {
-    fn instantiate(self: Arc<Self>, commands: &[Command]) -> Result<Box<dyn Executable>> {
+    fn instantiate(self: Arc<Self>, commands: &[GpuCommand]) -> Result<Box<dyn Executable>> {
         instantiate(self, commands)
     }
 
@@ -98,8 +100,9 @@ impl GraphDriver for Cuda {
 }
 
 /// A graph that runs `commands` in order. Building it touches no stream, so it disturbs no capture.
-fn instantiate(cuda: Arc<Cuda>, commands: &[Command]) -> Result<Box<dyn Executable>> {
-    let mut chain = Chain { cuda, graph: ptr::null_mut(), nodes: Vec::new(), executable: ptr::null_mut() };
+fn instantiate(cuda: Arc<Cuda>, commands: &[GpuCommand]) -> Result<Box<dyn Executable>> {
+    let mut chain =
+        LinearGraph { cuda, graph: ptr::null_mut(), nodes: Vec::new(), executable: ptr::null_mut() };
     let (doing, context) = ("build a CUDA graph", chain.cuda.raw_context());
     // SAFETY: it writes one handle.
     chain.cuda.call(doing, || unsafe { sys::cuGraphCreate(&mut chain.graph, 0) })?;
@@ -130,8 +133,8 @@ fn instantiate(cuda: Arc<Cuda>, commands: &[Command]) -> Result<Box<dyn Executab
     Ok(Box::new(chain))
 }
 
-impl Executable for Chain {
-    fn update(&mut self, index: usize, command: &Command) -> Result<()> {
+impl Executable for LinearGraph {
+    fn update(&mut self, index: usize, command: &GpuCommand) -> Result<()> {
         let (executable, node, context) = (self.executable, self.nodes[index], self.cuda.raw_context());
         // SAFETY: the handles are live, and the driver copies the description.
         let set = |parameters: &NodeParameters| unsafe {
@@ -157,7 +160,7 @@ impl Executable for Chain {
 }
 
 /// The driver lets launches that are in flight finish.
-impl Drop for Chain {
+impl Drop for LinearGraph {
     fn drop(&mut self) {
         // SAFETY: a handle that is not null is live, and is ours alone.
         self.cuda.release(|| unsafe {

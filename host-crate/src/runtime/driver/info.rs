@@ -1,13 +1,13 @@
-//! What is known of a GPU.
+//! A GPU's attributes.
 
-/// What planning knows of a GPU.
+/// The attributes by which planners choose kernels.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Facts {
     /// The compute capability, as in `sm_90`.
     pub sm: u32,
     pub multiprocessors: usize,
     pub clock_khz: usize,
-    /// The memory's peak rate, in bytes a millisecond.
+    /// The peak memory bandwidth, in bytes per millisecond.
     pub memory_rate: usize,
     pub shared_per_block: usize,
     pub shared_per_multiprocessor: usize,
@@ -19,12 +19,12 @@ impl Facts {
         self.sm >= 80
     }
 
-    /// Whether its memory gives a multiprocessor 16 bytes a clock. An H100's gives 13, and an H200's 18.
+    /// Whether memory bandwidth reaches 16 bytes per multiprocessor per clock. An H100's gives 13, and an H200's 18.
     pub fn has_fast_memory(&self) -> bool {
         self.memory_rate >= 16 * self.multiprocessors * self.clock_khz
     }
 
-    /// The clocks of 50 ms. A launch that would take as long at the GPU's peak rate stays far from any watchdog.
+    /// The clock cycles in 50 ms. A launch that would take as long at the GPU's peak rate stays far from any display watchdog's timeout.
     pub fn clocks_a_launch(&self) -> usize {
         50 * self.clock_khz.max(1)
     }

@@ -3,11 +3,12 @@
 use super::info::Facts;
 use crate::error::Result;
 use std::{
+    any::Any,
     ffi::c_void,
     sync::{Arc, atomic::AtomicBool},
 };
 
-/// The size of a launch.
+/// A launch configuration.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Dims {
     pub grid: [u32; 3],
@@ -63,7 +64,7 @@ pub static PRESERVES_CURRENT_GPU: AtomicBool = AtomicBool::new(false);
 /// One GPU's primary context. Each method makes it current on the calling thread, and afterwards puts back any
 /// other that was. None but `synchronize_all` disturbs the capture of a stream that it is not given.
 ///
-/// Streams and events are the driver's handles, which only `stream` holds. The unsafe methods need
+/// Streams and events are the driver's raw handles, which `RawStream` and `RawEvent` own. The unsafe methods need
 /// addresses that stay valid, and free of other use, until the stream has done the work.
 pub trait Driver: Send + Sync {
     fn free_memory(&self) -> Result<usize>;
@@ -95,24 +96,24 @@ pub trait Driver: Send + Sync {
     fn has_passed(&self, event: usize) -> Result<bool>;
     fn milliseconds(&self, start: usize, end: usize) -> Result<f32>;
 
-    /// Compiles PTX.
+    /// JIT-compiles PTX, and loads the module.
     fn load(self: Arc<Self>, ptx: &str) -> Result<Arc<dyn LoadedModule>>;
 }
 
 /// A compiled module.
 pub trait LoadedModule: Send + Sync {
-    /// The kernel `name`, allowed as much shared memory as the GPU can give a block.
-    fn function(self: Arc<Self>, name: &str, facts: &Facts) -> Result<Arc<dyn Function>>;
+    /// The kernel `name`, opted in to the most dynamic shared memory that the GPU allows a block.
+    fn function(self: Arc<Self>, name: &str, facts: &Facts) -> Result<Arc<dyn LoadedKernel>>;
 }
 
 /// A kernel of a [`LoadedModule`].
-pub trait Function: Send + Sync {
+pub trait LoadedKernel: Any + Send + Sync {
     /// `args` points to each argument's bytes.
     unsafe fn launch(&self, stream: usize, dims: &Dims, args: &[*mut c_void]) -> Result<()>;
     /// The `CUfunction`.
     fn handle(&self) -> usize;
     /// The most threads in a block, and the most bytes of dynamic shared memory.
     fn limits(&self) -> Result<(usize, usize)>;
-    /// The block size that keeps most threads resident.
+    /// The block size with the highest occupancy.
     fn best_block(&self, shared: usize) -> Result<u32>;
 }

@@ -19,9 +19,9 @@ pub use absent::{count, current, describe, open};
 #[cfg(feature = "cuda")]
 pub use real::{count, current, describe, open};
 pub use {
-    command::{Action, Command, Executable, Fields, GraphDriver, fields_of},
+    command::{Executable, Fields, GpuAction, GpuCommand, GraphDriver, fields_of},
     info::{Facts, GpuInfo},
     interface::{
-        CaptureStatus, Dims, Direction, Driver, Function, LoadedModule, PRESERVES_CURRENT_GPU, Space,
+        CaptureStatus, Dims, Direction, Driver, LoadedKernel, LoadedModule, PRESERVES_CURRENT_GPU, Space,
     },
 };

@@ -2,7 +2,7 @@
 
 use super::{
     info::{Facts, GpuInfo},
-    interface::{CaptureStatus, Dims, Direction, Driver, Function, LoadedModule, Space},
+    interface::{CaptureStatus, Dims, Direction, Driver, LoadedKernel, LoadedModule, Space},
     symbols::{LAST_FAILURE, LIBRARY},
     thread_state::{self, CallersContext, RelaxedCapture},
 };
@@ -56,6 +56,7 @@ fn failure(doing: &str) -> Error {
     Error::new(kind, format!("cannot {doing}: {text} (CUDA error {code}){cause}"))
 }
 
+/// Turns a failed driver call into "cannot {doing}: {the driver's reason}".
 pub trait DriverResult<T> {
     fn or_cannot(self, doing: &str) -> Result<T>;
 }
@@ -97,7 +98,7 @@ pub fn describe(index: usize) -> Result<GpuInfo> {
     // SAFETY: it writes one integer.
     unsafe { sys::cuDeviceGetAttribute(&mut shared_per_block, opt_in, device.as_raw()) }.or_cannot(doing)?;
     let version = CudaApiVersion::get().or_cannot(doing)?;
-    // The bus moves these on both edges of its clock.
+    // The memory has a double data rate: the bus moves this many bytes on each edge of its clock.
     let bus_bytes = attribute(DeviceAttribute::GlobalMemoryBusWidth)? / 8;
     Ok(GpuInfo {
         index,
@@ -185,7 +186,7 @@ impl Cuda {
         Ok(())
     }
 
-    /// What the compiler says of `ptx`. `cust` cannot ask for it.
+    /// The JIT compiler's error log for `ptx`. `cust` cannot ask for it.
     fn compiler_log(&self, ptx: &CStr) -> String {
         use sys::CUjit_option::{CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES};
         let _thread = (self.enter(), RelaxedCapture::enter());
@@ -361,7 +362,7 @@ impl Driver for Cuda {
         let stacks = ptx.lines().filter_map(stack_note).collect();
         let ptx = CString::new(ptx).map_err(|_| error!(InvalidPtx, "the PTX holds a NUL byte"))?;
         match self.call("compile the PTX", || Module::from_ptx_cstr(&ptx, &[])) {
-            Ok(module) => Ok(Arc::new(Loaded { module: Some(module), stacks, cuda: self })),
+            Ok(module) => Ok(Arc::new(CudaModule { module: Some(module), stacks, cuda: self })),
             Err(error) if matches!(error.kind(), ErrorKind::InvalidPtx | ErrorKind::Unsupported) => {
                 Err(Error::new(error.kind(), format!("{error}\n{}", self.compiler_log(&ptx)).trim_end()))
             }
@@ -376,21 +377,21 @@ fn stack_note(line: &str) -> Option<(String, usize)> {
     Some((kernel.to_owned(), bytes.parse().ok()?))
 }
 
-struct Loaded {
+struct CudaModule {
     /// `None` only while it is dropped.
     module: Option<Module>,
     stacks: HashMap<String, usize>,
     cuda: Arc<Cuda>,
 }
 
-impl Drop for Loaded {
+impl Drop for CudaModule {
     fn drop(&mut self) {
         self.cuda.release(|| drop(self.module.take()))
     }
 }
 
-impl LoadedModule for Loaded {
-    fn function(self: Arc<Self>, name: &str, facts: &Facts) -> Result<Arc<dyn Function>> {
+impl LoadedModule for CudaModule {
+    fn function(self: Arc<Self>, name: &str, facts: &Facts) -> Result<Arc<dyn LoadedKernel>> {
         let (module, doing) =
             (self.module.as_ref().expect("the module is loaded"), format!("load the kernel {name}"));
         let function = self.cuda.call(&doing, || module.get_function(name))?;
@@ -405,17 +406,17 @@ impl LoadedModule for Loaded {
                 .call(&doing, || sys::cuFuncSetAttribute(function.to_raw(), attribute, shared as i32))?;
             mem::transmute::<cust::function::Function<'_>, cust::function::Function<'static>>(function)
         };
-        Ok(Arc::new(Entry { function, shared, loaded: self }))
+        Ok(Arc::new(CudaKernel { function, shared, loaded: self }))
     }
 }
 
-struct Entry {
+struct CudaKernel {
     function: cust::function::Function<'static>,
     shared: usize,
-    loaded: Arc<Loaded>,
+    loaded: Arc<CudaModule>,
 }
 
-impl Function for Entry {
+impl LoadedKernel for CudaKernel {
     unsafe fn launch(&self, handle: usize, dims: &Dims, args: &[*mut c_void]) -> Result<()> {
         let (grid, block) = (<(u32, u32, u32)>::from(dims.grid), <(u32, u32, u32)>::from(dims.block));
         // SAFETY: the caller vouches for the arguments.
