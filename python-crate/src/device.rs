@@ -32,7 +32,7 @@ impl Device {
         self.device.get()
     }
 
-    /// Runs `work` without the GIL, after all earlier work on the `operands`. Under a capture it is refused.
+    /// Runs `work` without the GIL, after all earlier work on the `operands`.
     pub fn run<T: Send>(
         &self,
         py: Python,
@@ -78,9 +78,14 @@ impl Device {
         Ok(Self::new((*stream).clone()))
     }
 
-    /// Raises if this stream is being captured into a CUDA graph.
-    fn refuse_capture(&self) -> Result<()> {
-        Ok(self.get()?.as_one_call(|| ())?)
+    /// Whether this stream is being captured into a CUDA graph.
+    fn is_capturing(&self) -> Result<bool> {
+        Ok(self.get()?.is_capturing()?)
+    }
+
+    /// If this stream is being captured, keeps the memory of `span` for as long as that graph, and says so.
+    fn attach_to_capture(&self, span: &Span) -> Result<bool> {
+        Ok(self.get()?.attach_to_capture(span.memory.clone())?)
     }
 
     fn interruptible(&self) -> Result<Self> {

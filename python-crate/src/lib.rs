@@ -17,11 +17,14 @@ mod device;
 
 mod file_options;
 
+mod argument;
 mod batches;
 mod dlpack;
-mod expression;
 mod files;
-mod filter;
+mod key;
+mod pipeline;
+
+mod dispatch;
 
 #[pyo3::pymodule]
 mod _native {
@@ -29,12 +32,12 @@ mod _native {
     use crate::{
         batches::{decode_files, encode_files},
         device::{Device, Event, current_gpu, gpus},
+        dispatch::{Dispatcher, Program},
         dlpack::{borrow, borrow_current, export},
-        expression::{Program, cumsum, quantile},
         file_options::format_named,
         files::{FileReader, FileWriter, write_file},
-        filter::{Filter, decode_missing, encode_missing, gaussian_weights, resize_batch},
         fork::note_fork,
+        pipeline::{Cost, Pipeline, Plan, Value, gaussian_weights},
         span::Span,
     };
 

@@ -64,8 +64,12 @@ impl Drop for Pooled {
     }
 }
 
-/// Gives the dropped memory that has strayed on the GPU of `device` back to the pool. If there is any, it waits for that GPU.
+/// Gives the dropped memory that has strayed on the GPU of `device` back to the pool. If there is any, it waits for that GPU,
+/// so during a capture it leaves the memory for later.
 pub fn reclaim_strays(device: &Device) -> Result<()> {
+    if STRAYS.lock().is_empty() || device.is_capturing()? {
+        return Ok(());
+    }
     let gpu = |device: &Device| device.gpu_info().map(GpuInfo::index);
     let strays: Vec<_> = STRAYS.lock().extract_if(.., |stray| gpu(stray.device()) == gpu(device)).collect();
     // A GPU that cannot be awaited has failed, and runs nothing more.
@@ -133,7 +137,7 @@ impl Memory {
             OnGpu::Borrowed { last_use, .. } => {
                 match last_use {
                     LastUse::Stream(last) if last.raw_stream() == device.raw_stream() => return Ok(()),
-                    LastUse::Stream(last) => device.wait(&last.record_untimed()?)?,
+                    LastUse::Stream(last) => device.wait_for(last)?,
                     LastUse::Event(event) => device.wait(event)?,
                     LastUse::None => {}
                 }
@@ -148,6 +152,7 @@ impl Memory {
         self.claim(device)?;
         // The default stream is never destroyed. The library looks after the streams of its own buffers.
         if device.raw_stream().is_some_and(|stream| !stream.is_null())
+            && !device.is_capturing()?
             && let Owner::Gpu(owner) = &self.owner
             && let OnGpu::Borrowed { last_use, .. } = &mut *owner.get()?.lock()
         {

@@ -9,7 +9,7 @@ use ironwarp::{DType, Device, Slice, SliceMut, View, ViewMut, f16};
 use pyo3::{prelude::*, types::PyTuple};
 use std::{ops::Range, ptr::NonNull, slice, sync::Arc};
 
-#[pyclass(frozen, module = "ironwarp._native")]
+#[pyclass(frozen, from_py_object, module = "ironwarp._native")]
 #[derive(Clone)]
 pub struct Span {
     pub memory: Arc<Memory>,

@@ -1,12 +1,13 @@
 """Filters, resizing, JPEG and array maths on NVIDIA GPUs, or on the CPU where there is none.
 
 Each function takes an array of NumPy, torch, CuPy or JAX, or an :class:`Array`, and gives one of the same kind
-on the same device. Filters and resizes take Dask arrays too. :mod:`ironwarp.ndimage` has SciPy's filters.
+on the same device. Dask's and xarray's arrays work too. :mod:`ironwarp.ndimage` has SciPy's filters.
 """
 
 from . import ndimage
 from ._arrays.array import Array, asarray
-from ._arrays.functions import abs, clip, exp, floor, fuse, log, maximum, minimum, round, sqrt, where
+from ._arrays.functions import abs, clip, exp, floor, log, maximum, minimum, round, sqrt, where
+from ._arrays.fusion import fuse
 from ._files import decode, encode, read, write
 from ._images import bilateral, blur, resize
 from ._jpeg import decode_jpeg, encode_jpeg

@@ -19,8 +19,8 @@ File = bytes | bytearray | memoryview
 FilePath = str | bytes | os.PathLike[str] | os.PathLike[bytes]
 Arguments = dict[str, object]
 
-# What a CPU takes for a byte of samples to decode or encode, in multiply-adds.
-_BYTE_COST = 50
+# About the seconds that a CPU takes to decode or encode a byte of samples.
+_BYTE_SECONDS = 1.5e-9
 # Seconds of decoding that are not worth a thread, which Ctrl-C needs.
 _QUICK = 0.01
 # The limits on a file's pixels. Bytes often come from a network, and many at a time.
@@ -107,7 +107,7 @@ def read(
     chosen = _device_for(device)
     reader = FileReader.open(devices.cpu(), name, arguments)
     span = host.interruptibly(
-        lambda own: reader.read(own, None), chosen, _BYTE_COST * math.prod(reader.shape)
+        lambda own: reader.read(own, None), chosen, _BYTE_SECONDS * math.prod(reader.shape)
     )
     _warn(f"{name}: ", reader.warnings, 2)
     return Array(span)
@@ -380,10 +380,10 @@ def _compute(work: Callable[[Device], T], spans: list[Span], extension: object) 
     size = sum(span.size * span.itemsize for span in spans)
     gpu = next((span.gpu for span in spans if span.gpu is not None), None)
     if gpu is None and extension == "jpg":
-        return host.compute(work, _BYTE_COST * size, size)
+        return host.compute(work, _native.Cost.of_encoding(size))
     device = devices.of(gpu)
     # A GPU encodes JPEG too quickly to be worth a thread.
-    result = host.interruptibly(work, device, 0 if extension == "jpg" else _BYTE_COST * size)
+    result = host.interruptibly(work, device, 0 if extension == "jpg" else _BYTE_SECONDS * size)
     if gpu is not None:
         # The work has waited for the GPU.
         keeper.release_after_wait(device)

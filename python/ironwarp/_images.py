@@ -1,24 +1,24 @@
 """Resizes and blurs of images."""
 
-import math
 import operator
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from . import _native
 from ._arrays.array import to_numpy
-from ._arrays.evaluation import lead_of
-from ._native import Device, Span
-from ._runtime import dtypes, host, operands, spans
-from ._steps.base import Step, with_constant
-from ._steps.dispatch import Input, call
-from ._steps.images import Bilateral, Blur, Box, Resize, one_type
-from ._steps.missing import with_missing
+from ._calls import symbols
+from ._calls.dispatch import call, call_on
+from ._calls.symbols import Symbol
+from ._runtime import dtypes
+
+Box = tuple[float, float, float, float]
 
 # Up to this length, a last axis is taken to be channels.
 _MOST_CHANNELS = 4
+# The ranges of the types that the library holds in a wider one.
+_NARROW_RANGES = {"bool": (0, 1), "int8": (-128, 127)}
 
 
 def resize(
@@ -45,10 +45,9 @@ def resize(
     one for each. Images of rows, columns and channels, in that order and without `missing`, take one launch.
     """
     if isinstance(images, list | tuple) and images and all(hasattr(image, "shape") for image in images):
-        return _resize_batch(
-            images, _size(size), str(method), axes, _boxes(box, len(images)), missing, output
-        )
-    return call(_plan_resize, images, output, _size(size), str(method), axes, _box(box), missing)
+        boxes = _boxes(box, images, axes)
+        return call_on(_resize_batch, tuple(images), output, _size(size), str(method), axes, boxes, missing)
+    return call(_resize, images, output, _size(size), str(method), axes, _box(box), missing)
 
 
 def blur(
@@ -67,7 +66,7 @@ def blur(
     `border` is "replicate", "symmetric", "reflect101", "wrap", or "constant" with the value `cval`.
     `axes`, `missing` and `output` are as for :func:`resize`.
     """
-    return call(_plan_blur, images, output, sigma, axes, border, cval, missing)
+    return call(_blur, images, output, sigma, axes, border, cval, missing)
 
 
 def bilateral(
@@ -90,10 +89,10 @@ def bilateral(
     short and not one of `axes`. All other axes count separate images. The rest is as for :func:`blur`.
     """
     sigmas = sigma_space, sigma_color
-    return call(_plan_bilateral, images, output, radius, sigmas, axes, channel_axis, border, cval, missing)
+    return call(_bilateral, images, output, radius, sigmas, axes, channel_axis, border, cval, missing)
 
 
-def _rows_and_columns(input: Input, axes: Sequence[int] | None) -> tuple[int, int]:
+def _rows_and_columns(input: Symbol, axes: Sequence[int] | None) -> tuple[int, int]:
     if input.is_complex:
         raise TypeError("an image cannot be complex; ironwarp.ndimage filters such arrays")
     if input.ndim < 2:
@@ -129,45 +128,107 @@ def _box(box: Any) -> Box | None:
     return float(sides[0]), float(sides[1]), float(sides[2]), float(sides[3])
 
 
-def _boxes(boxes: Any, count: int) -> list[Box | None]:
+def _boxes(boxes: Any, images: Sequence[Any], axes: Any) -> NDArray[np.float64] | None:
+    """A row for each image."""
     if boxes is None:
-        return [None] * count
+        return None
     each = boxes if isinstance(boxes, list | tuple) else to_numpy(boxes).tolist()
     if all(np.isscalar(box) for box in each):
-        return [_box(each)] * count
-    if len(each) != count:
-        raise ValueError(f"there are {len(each)} boxes for {count} images")
-    return [_box(box) for box in each]
+        return np.tile(np.array(_box(each)), (len(images), 1))
+    if len(each) != len(images):
+        raise ValueError(f"there are {len(each)} boxes for {len(images)} images")
+    rows, columns = (0, 1) if axes is None else axes
+    whole = ((0, 0, image.shape[columns], image.shape[rows]) for image in images)
+    return np.array([_box(own if box is None else box) for box, own in zip(each, whole, strict=True)])
 
 
-def _plan_resize(
-    input: Input, size: tuple[int, int], method: str, axes: Any, box: Box | None, missing: Any
-) -> Step:
-    chosen = _rows_and_columns(input, axes)
-    if any(input.shape[axis] == 0 for axis in chosen):
-        raise ValueError(f"an image of the shape {input.shape} has no pixels to resize")
-    return with_missing(lambda own: Resize(chosen, size, method, box, missing=own), missing)
+def _with_missing(make: Callable[[float | None], Symbol], dtype: str, missing: Any) -> Symbol:
+    """`make` is given the no-data value, and gives the result in the type in which `dtype` is held."""
+    if missing is None:
+        return make(None).limited()
+    if np.iterable(missing) or not hasattr(missing, "__float__"):
+        raise TypeError(f"missing is one number or NaN, not a {type(missing).__name__}")
+    if not dtypes.holds(dtype, value := float(missing)):
+        raise ValueError(
+            f"a result of {dtype} cannot hold missing={value:.10g}; choose another type with `output`"
+        )
+    if dtype == "uint64":
+        raise NotImplementedError("a result of uint64 has no missing samples; choose int64 with `output`")
+    if dtype not in _NARROW_RANGES:
+        return make(value)
+    # No valid result may saturate to the no-data value.
+    least, greatest = _NARROW_RANGES[dtype]
+    limits = f"{least + (value == least)}, {greatest - (value == greatest)}"
+    return symbols.apply("calc", [make(value)], dtype, formula=f"where(a == {value}, a, clamp(a, {limits}))")
 
 
-def _plan_blur(input: Input, sigma: Any, axes: Any, border: str, cval: float, missing: Any) -> Step:
+def _apply(name: str, images: Sequence[Symbol], asked: str | None, missing: Any, **arguments: Any) -> Symbol:
+    dtype = asked or images[0].dtype
+    return _with_missing(
+        lambda value: symbols.apply(name, images, dtype, missing=value, **arguments), dtype, missing
+    )
+
+
+def _border(border: str, cval: float) -> dict[str, Any]:
+    return {"border": border, "constant": float(cval) if border == "constant" else None}
+
+
+def _resize(
+    input: Symbol,
+    asked: str | None,
+    size: tuple[int, int],
+    method: str,
+    axes: Any,
+    box: Box | None,
+    missing: Any,
+) -> Symbol:
+    return _apply(
+        "resize",
+        [input],
+        asked,
+        missing,
+        axes=_rows_and_columns(input, axes),
+        size=size,
+        method=method,
+        crop=box,
+    )
+
+
+def _resize_batch(
+    images: Sequence[Symbol],
+    asked: str | None,
+    size: tuple[int, int],
+    method: str,
+    axes: Any,
+    boxes: Any,
+    missing: Any,
+) -> Symbol:
+    first = images[0]
+    for index, image in enumerate(images):
+        if image.dtype != first.dtype:
+            raise ValueError(
+                f"image {index} is {image.dtype} and image 0 is {first.dtype}, but a batch has one type"
+            )
+    chosen = _rows_and_columns(first, axes)
+    return _apply("resize_batch", images, asked, missing, axes=chosen, size=size, method=method, crop=boxes)
+
+
+def _blur(
+    input: Symbol, asked: str | None, sigma: Any, axes: Any, border: str, cval: float, missing: Any
+) -> Symbol:
     chosen, sigmas = _rows_and_columns(input, axes), to_numpy(sigma).astype(np.float64)
     if sigmas.ndim and (0 in chosen or sigmas.shape != input.shape[:1]):
         raise ValueError(
             f"sigmas of the shape {sigmas.shape} are not one for each image of {input.shape}, whose rows and "
             f"columns are axes {chosen}; ironwarp.ndimage.gaussian_filter takes one for each axis"
         )
-    each = tuple(sigmas.ravel().tolist())
-    if wrong := [one for one in each if not 0 <= one < math.inf]:
-        raise ValueError(f"sigma must be a finite number of 0 or more, not {wrong[0]}")
-
-    def make(own: float | None) -> Step:
-        return with_constant(lambda constant: Blur(chosen, each, border, constant, missing=own), float(cval))
-
-    return with_missing(make, missing)
+    name = "blur_each" if sigmas.ndim else "blur"
+    return _apply(name, [input], asked, missing, axes=chosen, sigma=sigmas, **_border(border, cval))
 
 
-def _plan_bilateral(
-    input: Input,
+def _bilateral(
+    input: Symbol,
+    asked: str | None,
     radius: int,
     sigmas: tuple[float, float],
     axes: Any,
@@ -175,87 +236,20 @@ def _plan_bilateral(
     border: str,
     cval: float,
     missing: Any,
-) -> Step:
-    if operator.index(radius) < 1:
-        raise ValueError(f"a radius is at least 1, not {radius}")
+) -> Symbol:
     chosen, last = _rows_and_columns(input, axes), input.ndim - 1
     if channel_axis is not None:
         channel_axis = np.lib.array_utils.normalize_axis_index(channel_axis, input.ndim, "channel_axis")
-        if channel_axis in chosen:
-            raise ValueError(
-                f"channel_axis {channel_axis} is one of the rows and columns, which are axes {chosen}"
-            )
     elif last not in chosen and input.shape[last] <= _MOST_CHANNELS:
         channel_axis = last
-    space, color = map(float, sigmas)
-
-    def make(own: float | None) -> Step:
-        return Bilateral(chosen, channel_axis, int(radius), space, color, border, float(cval), missing=own)
-
-    return with_missing(make, missing)
-
-
-def _resize_batch(
-    images: Sequence[Any],
-    size: tuple[int, int],
-    method: str,
-    axes: Any,
-    boxes: list[Box | None],
-    missing: Any,
-    output: Any,
-) -> Any:
-    sources = [operands.borrow(image) for image in images]
-    lead, first = lead_of(sources), sources[0].span
-    chosen = _rows_and_columns(Input(first.shape, first.is_complex), axes)
-    for index, source in enumerate(sources):
-        _check_alike(index, source.span, first, chosen)
-    shape = (len(sources), *Resize(chosen, size, method, None).shape_from(first.shape))
-    takes_one_launch = chosen == (0, 1) and missing is None
-    is_new = output is None or dtypes.is_dtype(output)
-    if is_new:
-        result = lead.empty(None if output is None else dtypes.name_of(output), shape)
-    else:
-        result = operands.borrow_output(output, lead)
-    dst = result.span
-    if dst.shape != shape:
-        raise RuntimeError(f"output shape not correct: it is {dst.shape}, and the batch is {shape}")
-    work = one_type(first, dst)[0] if takes_one_launch else dst.dtype
-    is_direct = dst.dtype == work and (is_new or not any(source.span.overlaps(dst) for source in sources))
-
-    def run(device: Device) -> None:
-        batch = dst if is_direct else spans.temporary(device, dst, work)
-        if takes_one_launch:
-            members = [spans.converted(device, source.span, work) for source in sources]
-            _native.resize_batch(device, list(zip(members, boxes, strict=True)), method, batch)
-        else:
-            for source, box, member in zip(sources, boxes, spans.members(batch), strict=True):
-                step = _plan_resize(Input(source.span.shape, False), size, method, chosen, box, missing)
-                step.run(device, source.span, member)
-        if batch is not dst:
-            spans.copy(device, batch, dst)
-
-    if lead.stream is None:
-        everything = [dst, *(source.span for source in sources)]
-        operations = sum(Resize(chosen, size, method, None).cost(source.span.shape) for source in sources)
-        host.compute(run, operations, spans.byte_count(*everything))
-        return result.deliver()
-    try:
-        run(lead.stream)
-    finally:
-        for operand in sources if is_new else [*sources, result]:
-            operand.keep()
-    return result.deliver(*sources)
-
-
-def _check_alike(index: int, image: Span, first: Span, axes: tuple[int, int]) -> None:
-    operands.check_same_device(first, image)
-    if image.ndim not in (2, 3):
-        raise ValueError(f"image {index} has the shape {image.shape}, and not rows, columns and any channels")
-    own, theirs = (
-        [length for axis, length in enumerate(one.shape) if axis not in axes] for one in (image, first)
+    window = {"radius": operator.index(radius), "sigma": float(sigmas[0]), "range": float(sigmas[1])}
+    return _apply(
+        "bilateral",
+        [input],
+        asked,
+        missing,
+        axes=chosen,
+        channel_axis=channel_axis,
+        **window,
+        **_border(border, cval),
     )
-    if (image.ndim, own, image.dtype) != (first.ndim, theirs, first.dtype):
-        raise ValueError(
-            f"image {index} is {image.dtype} {image.shape} and image 0 is {first.dtype} {first.shape}: a batch has "
-            "one type and one number of channels, which decode_jpeg(..., rgb=True) ensures"
-        )

@@ -2,19 +2,24 @@
 
 import functools
 import operator
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .._native import Program, Span
+from .._calls import dispatch
+from .._calls.programs import DISPATCHER, Recipe
+from .._calls.run import NUMBER_TYPES, Borrowed
+from .._calls.short_path import ArrayLibrary
+from .._native import Device, Span
 from .._runtime import devices, dlpack, dtypes, host, keeper, masks, operands, spans
 from .._runtime.operands import Operand
-from . import evaluation, indexing, nodes
-from .evaluation import Evaluation
-from .nodes import Leaf, Node
-from .values import Expression, Values, check_broadcast, leaf_of, node_of
+from . import arithmetic, indexing
+from .values import Values
+
+# Bytes a second between ordinary memory and a GPU, on a slow bus.
+_BUS_RATE = 10e9
 
 
 class Array(Values):
@@ -32,39 +37,18 @@ class Array(Values):
             raise TypeError("an Array is made by ironwarp.asarray")
         self._span = span
 
-    def _node(self) -> Node:
-        return Leaf(Ours(self), self._span)
+    def _viewed(self, view: indexing.View) -> Self:
+        return type(self)(view.of_span(self._span))
 
-    def _viewed(self, view: Callable[[Span], Span]) -> Self:
-        return type(self)(view(self._span))
+    def _assign(self, function: str | None, values: tuple[Any, ...]) -> None:
+        own = Ours.for_writing(self)
+        borrowed = Borrowed(values, beside=own)
+        recipe = Recipe(arithmetic.assigned, False, None, (function, own.span.dtype, own.span.shape))
+        borrowed.fill(dispatch.program_for(borrowed, recipe), own, is_elementwise=function is not None)
 
-    def _of_node(self, node: Node) -> Self:
-        return self._of_result(evaluation.evaluate(node))
-
-    def _of_result(self, array: Any) -> Self:
-        assert isinstance(array, type(self))
-        return array
-
-    def _operate(self, function: str, other: Any, is_swapped: bool) -> Any:
-        """On a GPU, with a number or an array of the same shape, it makes no tree. That takes longer than a launch."""
-        span = self._span
-        gpu, shape = span.gpu, span.shape
-        steps = [(function, (1, 0) if is_swapped else (0, 1))]
-        if gpu is None or 0 in shape:
-            return super()._operate(function, other, is_swapped)
-        if type(other) in (int, float):
-            second = span
-            program = Program([span], [nodes.rounded(other, span.dtype)], steps)
-        elif type(other) is Array and (second := other._span).shape == shape and second.gpu == gpu:
-            program = Program([span, second], [], steps)
-        else:
-            return super()._operate(function, other, is_swapped)
-        stream = devices.stream(gpu)
-        result = stream.empty(shape, nodes.operator_type(function, span.dtype, second.dtype))
-        program.evaluate(stream, result)
-        keeper.hold(stream, span)
-        keeper.hold(stream, second)
-        return Array(result)
+    def _fetched(self, recipe: Recipe) -> float:
+        borrowed = Borrowed([self])
+        return float(borrowed.fetch(dispatch.program_for(borrowed, recipe)))
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -103,18 +87,9 @@ class Array(Values):
         return type(self)(view) if view else self.copy().reshape(lengths)
 
     def __setitem__(self, key: Any, value: Any) -> None:
-        own = Ours.for_writing(self)
-        dst = indexing.indexed(self._span, key)
-        source = node_of(value)
-        if not isinstance(source, Node):
-            source = leaf_of(source)
-        check_broadcast(source, dst.shape)
-        source = nodes.cast(source, dst.dtype) if dst.dtype == "bool" else source
-        work = Evaluation(nodes.viewed(source, lambda span: spans.broadcast(span, dst.shape)), beside=own)
-        work.run(lambda device: work.store(device, dst))
-
-    def _assign(self, node: Node) -> None:
-        self[...] = Expression(node)
+        value = arithmetic.operand_of(value)
+        array = np.asarray(value) if type(value) in NUMBER_TYPES else value
+        self._viewed(indexing.indexing(key, self.shape))._assign(None, (array,))
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
         if self._span.gpu is None:
@@ -204,7 +179,12 @@ class Ours(Operand):
         return self._fresh(Array(span), span)
 
 
+def _keep_array(array: Array, stream: Device, _: None) -> None:
+    keeper.hold(stream, array._span)
+
+
 operands.KINDS[Array] = Ours
+DISPATCHER.register(ArrayLibrary(Array, lambda gpu, _: (devices.stream(gpu), None), _keep_array, None))
 
 
 def asarray(values: Any, dtype: Any = None, *, device: object = None, copy: bool | None = None) -> Array:
@@ -238,8 +218,7 @@ def _moved(array: Array, gpu: int | None) -> Array:
         return _moved(_moved(array, None), gpu)
     device = devices.of(src.gpu if gpu is None else gpu)
     dst = devices.of(gpu).empty(src.shape, src.dtype)
-    # To a bus, a byte takes about as long as three multiply-adds take a core.
-    host.interruptibly(lambda own: spans.copy(own, src, dst), device, 3 * array.nbytes)
+    host.interruptibly(lambda own: spans.copy(own, src, dst), device, array.nbytes / _BUS_RATE)
     # A copy to or from ordinary host memory is done on return.
     keeper.release_after_wait(device)
     return Array(dst)

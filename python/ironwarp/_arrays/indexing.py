@@ -1,34 +1,70 @@
 """NumPy's basic indexing, which makes views."""
 
 import operator
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from .._calls.symbols import Symbol
 from .._native import Span
 
 
-def indexed(span: Span, key: Any) -> Span:
+class View(NamedTuple):
+    """The arguments of the library's `view`."""
+
+    axes: tuple[int, ...]
+    """For each axis of the view, that of the array, or -1 for a new one."""
+    start: tuple[int, ...]
+    step: tuple[int, ...]
+    """These two are for each axis of the array."""
+    shape: tuple[int, ...]
+    """With -1 where the view has the array's whole axis."""
+
+    def of_span(self, span: Span) -> Span:
+        lengths, strides = span.shape, span.strides
+        shape = [
+            lengths[axis] if length < 0 else length
+            for axis, length in zip(self.axes, self.shape, strict=True)
+        ]
+        own = [0 if axis < 0 else strides[axis] * self.step[axis] for axis in self.axes]
+        return span.view(shape, own, sum(map(operator.mul, self.start, strides)))
+
+
+def viewed(array: Symbol, _: None, view: tuple[tuple[int, ...], ...]) -> Symbol:
+    """`view` has the fields of a `View`. An empty `start`, `step` or `shape` is the library's default."""
+    axes, start, step, shape = view
+    return array.viewed(axes=axes, start=start or None, step=step or None, shape=shape or None)
+
+
+def transposition(order: Sequence[int]) -> View:
+    return View(tuple(order), (0,) * len(order), (1,) * len(order), (-1,) * len(order))
+
+
+def indexing(key: Any, lengths: Sequence[int]) -> View:
+    """The view that `key` takes of an array of that shape."""
+    axes: list[int] = []
     shape: list[int] = []
-    strides: list[int] = []
-    offset = 0
-    axes = iter(enumerate(zip(span.shape, span.strides, strict=True)))
-    for item in _spelled_out(key, span.ndim):
+    starts: list[int] = []
+    steps: list[int] = []
+    for item in _spelled_out(key, len(lengths)):
         if item is None:
+            axes.append(-1)
             shape.append(1)
-            strides.append(0)
             continue
-        axis, (length, stride) = next(axes)
+        axis, length = len(starts), lengths[len(starts)]
         if isinstance(item, slice):
             chosen = range(length)[item]
-            shape.append(len(chosen))
-            strides.append(stride * chosen.step if len(chosen) > 1 else stride)
-            offset += stride * chosen.start
+            axes.append(axis)
+            shape.append(-1 if chosen == range(length) else len(chosen))
+            starts.append(chosen.start if chosen else 0)
+            steps.append(chosen.step if len(chosen) > 1 else 1)
         elif -length <= item < length:
-            offset += stride * (item % length)
+            starts.append(item % length)
+            steps.append(1)
         else:
             raise IndexError(f"index {item} is out of bounds for axis {axis} with size {length}")
-    return span.view(shape, strides, offset)
+    return View(tuple(axes), tuple(starts), tuple(steps), tuple(shape))
 
 
 def is_element(key: Any, ndim: int) -> bool:

@@ -1,22 +1,17 @@
-"""Reductions of trees, with NumPy's types and exceptions."""
+"""Reductions as calls of a pipeline, with NumPy's types and exceptions."""
 
 import math
 from collections.abc import Sequence
-from typing import Any
+from dataclasses import replace
 
 import numpy as np
 
-from .. import _native
-from .._native import Device, Program, Span
-from .._runtime import dtypes, keeper, spans
-from . import nodes
-from .evaluation import Evaluation, evaluate
-from .nodes import Leaf, Node
+from .._calls import symbols
+from .._calls.symbols import Symbol
+from .._runtime import dtypes
+from .arithmetic import astype
 
 Axis = int | Sequence[int] | None
-
-# The library's nearest types to those that it lacks.
-_STAND_INS = {"bool": "uint8", "int8": "int16", "uint64": "float64"}
 
 
 def _result_type(statistic: str, dtype: str) -> str:
@@ -27,91 +22,66 @@ def _result_type(statistic: str, dtype: str) -> str:
     return "int64" if statistic == "sum" and dtype != "uint64" else "float64"
 
 
-def _sums_in_float64(dtype: str, result_type: str) -> bool:
-    """Whether elements must be converted first: floats to give a wide result its precision, `int64` not to overflow."""
-    if dtypes.is_float(dtype):
-        return dtypes.floats_for(dtype, result_type) == "float64"
-    return dtype == "int64" and dtypes.is_float(result_type)
+def _summands(array: Symbol, result_type: str) -> Symbol:
+    """Floats are converted first to give a wide result its precision, and `int64` so as not to overflow."""
+    if dtypes.is_float(array.dtype):
+        is_wide = dtypes.floats_for(array.dtype, result_type) == "float64"
+    else:
+        is_wide = array.dtype == "int64" and dtypes.is_float(result_type)
+    return array.cast("float64") if is_wide else array
 
 
-def reduce(root: Node, statistic: str, axis: Axis, dtype: Any, keepdims: bool, ddof: float = 0) -> object:
-    shape = root.shape
-    axes = range(len(shape)) if axis is None else np.lib.array_utils.normalize_axis_tuple(axis, len(shape))
-    if not axes:
-        return _of_each_element(root, statistic, dtype, ddof)
-    kept = tuple(1 if place in axes else length for place, length in enumerate(shape))
+def reduce(
+    array: Symbol, asked: str | None, statistic: str, axis: Axis, keepdims: bool, ddof: float
+) -> Symbol:
+    shape, dtype = array.shape, asked or _result_type(statistic, array.dtype)
+    axes = (
+        tuple(range(len(shape)))
+        if axis is None
+        else np.lib.array_utils.normalize_axis_tuple(axis, len(shape))
+    )
     count = math.prod(shape[place] for place in axes)
     if count == 0 and statistic != "sum":
         raise ValueError(f"an array with no elements has no {statistic}")
     if count - ddof <= 0 < ddof:
-        raise ValueError(f"ddof={ddof} leaves no degrees of freedom to {count} elements")
-    result_type = _result_type(statistic, root.dtype) if dtype is None else dtypes.name_of(dtype)
-    if isinstance(root, Leaf) and root.dtype == "bool" and statistic in ("min", "max"):
-        # The extreme byte has the right truth, and the library reduces plain bytes faster than a program's values.
-        root = Leaf(root.operand, root.span.view(shape, root.span.strides, dtype="uint8"))
-    if dtype is not None and _sums_in_float64(root.dtype, result_type):
-        root = nodes.cast(root, "float64")
-    evaluation = Evaluation(root)
+        raise ValueError(f"ddof={ddof} leaves no degrees of freedom to {count} element{'s' * (count != 1)}")
+    if not axes:
+        formula = (
+            "a - a"
+            if statistic in ("var", "std")
+            else "where(a, 0, 0)"
+            if statistic.startswith("arg")
+            else None
+        )
+        return astype(
+            symbols.calc(formula, [array], dtypes.floats_for(array.dtype)) if formula else array, None, dtype
+        )
 
-    def fill(device: Device, dst: Span) -> None:
-        dst = spans.reshaped(device, dst, kept) or dst
-        work = "float64" if ddof else _STAND_INS.get(dst.dtype, dst.dtype)
-        own = dst if work == dst.dtype and not ddof else spans.temporary(device, dst, work)
-        evaluation.program(device).reduce(device, statistic, sorted(axes), own)
-        if ddof:
-            factor = (count / (count - ddof)) ** (0.5 if statistic == "std" else 1)
-            Program([own], [factor], [("multiply", [0, 1])]).evaluate(device, dst)
-        elif own is not dst:
-            spans.copy(device, own, dst)
-
-    dropped = tuple(length for place, length in enumerate(shape) if place not in axes)
-    return evaluation.produce(result_type, kept if keepdims else dropped, fill)
-
-
-def _of_each_element(root: Node, statistic: str, dtype: Any, ddof: float) -> object:
-    """A reduction along no axis. It needs no further axis, for which an array of eight has no room."""
-    if ddof >= 1:
-        raise ValueError(f"ddof={ddof} leaves no degrees of freedom to 1 element")
-    result_type = _result_type(statistic, root.dtype) if dtype is None else dtypes.name_of(dtype)
-    if statistic in ("var", "std"):
-        root = nodes.branch("subtract", root, root)
-    elif statistic.startswith("arg"):
-        root = nodes.branch("where", root, 0, 0)
-    return evaluate(nodes.cast(root, result_type))
+    arguments = {"op": statistic, "axes": axes, "keep_axes": bool(keepdims)}
+    if array.dtype == "bool" and statistic in ("min", "max"):
+        # The extreme byte has the right truth, and the library reduces plain bytes faster than a formula's values.
+        return replace(array, dtype="uint8").apply("reduce", "bool", **arguments)
+    values = _summands(array, dtype) if asked else array
+    if not ddof:
+        return values.apply("reduce", dtype, **arguments)
+    factor = (count / (count - ddof)) ** (0.5 if statistic == "std" else 1)
+    return symbols.calc(f"a * {float(factor)!r}", [values.apply("reduce", "float64", **arguments)], dtype)
 
 
-def truth(root: Node, statistic: str, axis: Axis, keepdims: bool) -> object:
+def truth(array: Symbol, _: None, statistic: str, axis: Axis, keepdims: bool) -> Symbol:
     """`any` is the "max" of the truths, and `all` their "min". Unlike those, they have answers for no elements."""
-    if math.prod(root.shape):
-        return reduce(nodes.cast(root, "bool"), statistic, axis, None, keepdims)
-    answers = getattr(np.empty(root.shape), "any" if statistic == "max" else "all")(axis, keepdims=keepdims)
-    source = _native.borrow_current(np.asarray(answers))[0]
-    return Evaluation(root).produce("bool", source.shape, lambda device, dst: spans.copy(device, source, dst))
+    if math.prod(array.shape):
+        return reduce(astype(array, None, "bool"), None, statistic, axis, keepdims, 0)
+    zeros = reduce(array, None, "sum", axis, keepdims, 0)
+    return symbols.calc("a != 0" if statistic == "max" else "a == 0", [zeros], "bool")
 
 
-def cumsum(root: Node, axis: int | None, dtype: Any) -> object:
-    shape = (math.prod(root.shape),) if axis is None else root.shape
-    along = np.lib.array_utils.normalize_axis_index(axis or 0, len(shape))
-    evaluation = Evaluation(root)
-    result_type = _result_type("sum", root.dtype) if dtype is None else dtypes.name_of(dtype)
-    work = "float64" if _sums_in_float64(root.dtype, result_type) else _STAND_INS.get(root.dtype, root.dtype)
-    sums = dtypes.floats_for(work) if dtypes.is_float(work) else "int64"
-
-    def fill(device: Device, dst: Span) -> None:
-        values = spans.reshaped(device, evaluation.values(device, work), shape)
-        values = values or spans.reshaped(device, evaluation.values(device, work, must_copy=True), shape)
-        assert values is not None
-        own = dst if dst.dtype == sums else spans.temporary(device, dst, sums)
-        _native.cumsum(device, values, along, own)
-        if own is not dst:
-            spans.copy(device, own, dst)
-
-    return evaluation.produce(result_type, shape, fill)
+def cumsum(array: Symbol, asked: str | None, axis: int | None) -> Symbol:
+    dtype = asked or _result_type("sum", array.dtype)
+    along = None if axis is None else np.lib.array_utils.normalize_axis_index(axis, array.ndim)
+    return _summands(array, dtype).apply("cumsum", dtype, axis=along)
 
 
-def quantile(root: Node, q: float) -> float:
-    evaluation = Evaluation(root)
-    work = _STAND_INS.get(root.dtype, root.dtype)
-    value = evaluation.run(lambda device: _native.quantile(device, evaluation.values(device, work), q))
-    keeper.release_after_wait(evaluation.lead.stream)
-    return value
+def quantile(array: Symbol, _: None, q: float) -> Symbol:
+    values = array.pipeline.call("quantile", [array.decoded()], {"q": float(q)})
+    return Symbol(array.pipeline, tuple(values), "float64")

@@ -1,49 +1,29 @@
 """What an `Array` shares with the expressions inside `fuse`: operators, views and reductions."""
 
 import math
-import numbers
-import weakref
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, Self
 
 import numpy as np
 
-from .._native import Span
-from .._runtime import dtypes, operands, spans
-from . import evaluation, indexing, nodes, reductions
-from .nodes import Leaf, Node
+from .._calls.dispatch import call, call_on
+from .._calls.programs import Recipe
+from .._runtime import dtypes, operands
+from . import arithmetic, indexing, reductions
+from .arithmetic import compute
 from .reductions import Axis
 
 
-def node_of(value: Any) -> Node | float:
-    if isinstance(value, Values):
-        return value._node()
-    if isinstance(value, bool | np.bool_):
-        return bool(value)
-    if isinstance(value, numbers.Real):
-        return int(value) if isinstance(value, numbers.Integral) else float(value)
-    return leaf_of(value)
-
-
-def leaf_of(array: Any) -> Leaf:
-    operand = operands.borrow(array)
-    return Leaf(operand, operand.span)
-
-
-def compute(function: str, *arguments: Any) -> Any:
-    """The result of a function of `Program`'s, or inside `fuse` an expression for it."""
-    children = [node_of(argument) for argument in arguments]
-    if not any(isinstance(child, Node) for child in children):
-        children[0] = leaf_of(arguments[0])
-    node = nodes.branch(function, *children)
-    is_deferred = any(isinstance(argument, Expression) for argument in arguments)
-    return Expression(node) if is_deferred else evaluation.evaluate(node)
-
-
 def _operator(function: str, *, is_swapped: bool = False) -> Callable[[Any, Any], Any]:
+    build = arithmetic.elementwise
+
     def method(self: Any, other: Any) -> Any:
-        return self._operate(function, other, is_swapped)
+        if type(other) not in (type(self), float, int):
+            if other is None or isinstance(other, str):
+                return NotImplemented
+            other = arithmetic.operand_of(other)
+        return call_on(build, (other, self) if is_swapped else (self, other), None, function, ())
 
     return method
 
@@ -52,7 +32,7 @@ def _in_place(function: str, *, is_logical: bool = False) -> Callable[[Any, Any]
     def method(self: Any, other: Any) -> Any:
         if is_logical:
             _check_booleans(self, other)
-        self._assign(nodes.branch(function, self._node(), node_of(other)))
+        self._assign(function, (self, arithmetic.operand_of(other)))
         return self
 
     return method
@@ -68,12 +48,7 @@ def _check_booleans(*arguments: Any) -> None:
         raise TypeError("&, |, ^ and ~ take only booleans, such as the results of comparisons")
 
 
-def check_broadcast(source: Node, shape: tuple[int, ...]) -> None:
-    if np.broadcast_shapes(source.shape, shape) != shape:
-        raise ValueError(f"could not broadcast input array from shape {source.shape} into shape {shape}")
-
-
-# NumPy's functions, and a `Program`'s names for them.
+# NumPy's functions, and their names here.
 _ARITHMETIC = ("add", "subtract", "multiply", "divide", "power", "negative", "sqrt", "exp", "log", "floor")
 _ORDER = ("minimum", "maximum", "less", "less_equal", "equal", "not_equal")
 _UFUNCS = {name: name for name in _ARITHMETIC + _ORDER} | {"absolute": "abs", "rint": "round"}
@@ -88,33 +63,27 @@ class Values(ABC):
     __hash__ = None  # type: ignore[assignment]
 
     @abstractmethod
-    def _node(self) -> Node: ...
+    def _viewed(self, view: indexing.View) -> Self: ...
 
     @abstractmethod
-    def _viewed(self, view: Callable[[Span], Span]) -> Self: ...
+    def _assign(self, function: str, values: tuple[Any, ...]) -> None:
+        """Replaces the elements by that function of the `values`, and keeps the type and the shape."""
 
     @abstractmethod
-    def _of_node(self, node: Node) -> Self: ...
-
-    @abstractmethod
-    def _of_result(self, array: Any) -> Self: ...
-
-    @abstractmethod
-    def _assign(self, node: Node) -> None:
-        """Replaces the elements, and keeps the type and the shape."""
-
-    def _operate(self, function: str, other: Any, is_swapped: bool) -> Any:
-        if other is None or isinstance(other, str):
-            return NotImplemented
-        return compute(function, other, self) if is_swapped else compute(function, self, other)
+    def _fetched(self, recipe: Recipe) -> float:
+        """The one number that the recipe makes of it."""
 
     @property
-    def shape(self) -> tuple[int, ...]:
-        return self._node().shape
+    @abstractmethod
+    def shape(self) -> tuple[int, ...]: ...
 
     @property
-    def dtype(self) -> np.dtype[Any]:
-        return np.dtype(self._node().dtype)
+    @abstractmethod
+    def dtype(self) -> np.dtype[Any]: ...
+
+    def _call(self, build: Callable[..., Any], dtype: Any, *arguments: object) -> Self:
+        result: Self = call(build, self, None if dtype is None else dtypes.name_of(dtype), *arguments)
+        return result
 
     @property
     def ndim(self) -> int:
@@ -133,12 +102,12 @@ class Values(ABC):
         return map(self.__getitem__, range(len(self)))
 
     def __getitem__(self, key: Any) -> Self:
-        view = self._viewed(lambda span: indexing.indexed(span, key))
+        view = self._viewed(indexing.indexing(key, self.shape))
         return view.copy() if indexing.is_element(key, self.ndim) else view
 
     def copy(self) -> Self:
         """A contiguous copy."""
-        return self._of_node(self._node())
+        return self.astype(self.dtype)
 
     def __copy__(self) -> Self:
         return self.copy()
@@ -154,7 +123,7 @@ class Values(ABC):
             order = np.lib.array_utils.normalize_axis_tuple(given, self.ndim)
         if len(order) != self.ndim:
             raise ValueError(f"axes don't match array: it has {self.ndim}, not {len(order)}")
-        return self._viewed(lambda span: spans.transposed(span, order))
+        return self._viewed(indexing.transposition(order))
 
     @property
     def T(self) -> Self:
@@ -162,7 +131,7 @@ class Values(ABC):
 
     def astype(self, dtype: Any) -> Self:
         """The nearest values of that type. Unlike NumPy's, integers are rounded, and saturate."""
-        return self._of_node(nodes.cast(self._node(), dtypes.name_of(dtype)))
+        return self._call(arithmetic.astype, None, dtypes.plain(dtypes.name_of(dtype)))
 
     __add__, __radd__ = _operator("add"), _operator("add", is_swapped=True)
     __sub__, __rsub__ = _operator("subtract"), _operator("subtract", is_swapped=True)
@@ -211,7 +180,7 @@ class Values(ABC):
         self, statistic: str, axis: Axis, dtype: Any, out: None, keepdims: bool, ddof: float = 0
     ) -> Self:
         _refuse(out)
-        return self._of_result(reductions.reduce(self._node(), statistic, axis, dtype, keepdims, ddof))
+        return self._call(reductions.reduce, dtype, statistic, axis, keepdims, ddof)
 
     def sum(self, axis: Axis = None, dtype: Any = None, out: None = None, keepdims: bool = False) -> Self:
         """The sum along `axis`, or of all. That of integers is an exact `int64`, or an `OverflowError`."""
@@ -252,73 +221,24 @@ class Values(ABC):
     def any(self, axis: Axis = None, out: None = None, keepdims: bool = False) -> Self:
         """Whether any element is other than 0."""
         _refuse(out)
-        return self._of_result(reductions.truth(self._node(), "max", axis, keepdims))
+        return self._call(reductions.truth, None, "max", axis, keepdims)
 
     def all(self, axis: Axis = None, out: None = None, keepdims: bool = False) -> Self:
         """Whether all elements are other than 0."""
         _refuse(out)
-        return self._of_result(reductions.truth(self._node(), "min", axis, keepdims))
+        return self._call(reductions.truth, None, "min", axis, keepdims)
 
     def cumsum(self, axis: int | None = None, dtype: Any = None, out: None = None) -> Self:
         """The running sums along `axis`, or of all the elements in one row."""
         _refuse(out)
-        return self._of_result(reductions.cumsum(self._node(), axis, dtype))
+        return self._call(reductions.cumsum, dtype, axis)
 
     def quantile(self, q: float) -> float:
         """The exact quantile of all elements, for `q` from 0 to 1. It waits for the GPU."""
-        return reductions.quantile(self._node(), q)
+        return self._fetched(Recipe(reductions.quantile, True, None, (q,)))
 
 
 def _refuse(out: object) -> None:
     """The argument exists because NumPy's functions pass it on."""
     if out is not None:
         raise NotImplementedError("reductions take no `out`; assign the result")
-
-
-class Expression(Values):
-    """What a fused function has in the place of an array. Its values have not been computed."""
-
-    __slots__ = ("__weakref__", "_aliases", "_array", "_is_argument", "_root")
-
-    def __init__(self, root: Node, array: Any = None, *, is_argument: bool = False) -> None:
-        self._root, self._array, self._is_argument = root, array, is_argument
-        # The expressions that would share its memory if they were arrays. They all have this one list.
-        self._aliases = [weakref.ref(self)]
-
-    def _node(self) -> Node:
-        return self._root
-
-    def _viewed(self, view: Callable[[Span], Span]) -> Self:
-        viewed = type(self)(nodes.viewed(self._root, view), is_argument=self._is_argument)
-        self._aliases += viewed._aliases
-        viewed._aliases = self._aliases
-        return viewed
-
-    def _assign(self, node: Node) -> None:
-        if self._is_argument or sum(alias() is not None for alias in self._aliases) > 1:
-            raise TypeError(
-                "a fused function cannot change an argument in place, nor an array that shares its elements "
-                "with a view; write x = x + y instead of x += y"
-            )
-        check_broadcast(node, self.shape)
-        self._root, self._array = nodes.cast(node, self._root.dtype), None
-
-    def _of_node(self, node: Node) -> Self:
-        return type(self)(node)
-
-    def _of_result(self, array: Any) -> Self:
-        return type(self)(leaf_of(array), array)
-
-    def _evaluate(self) -> Any:
-        return evaluation.evaluate(self._root) if self._array is None else self._array
-
-    def __bool__(self) -> bool:
-        raise TypeError("a fused function cannot branch on its arrays; use ironwarp.where")
-
-    def __array__(self, *_: Any, **__: Any) -> Any:
-        raise TypeError(
-            "a fused function can only use operators, views, reductions and ironwarp's arithmetic"
-        )
-
-    def __repr__(self) -> str:
-        return f"<ironwarp expression of {self.dtype} with shape {self.shape}>"

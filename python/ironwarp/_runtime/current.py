@@ -22,22 +22,28 @@ def gpu() -> int | None:
     return _native.current_gpu()
 
 
-def refuse_capture(gpu: int) -> None:
-    """For a call on another stream than the one being captured. It would run at once, and be missing from each replay."""
+def streams(gpu: int) -> list[int]:
+    """The handles of torch's and CuPy's current streams on that GPU, other than the default one."""
     torch, cupy = sys.modules.get("torch"), sys.modules.get("cupy")
+    handles = []
     try:
-        is_capturing = torch and torch.cuda.is_initialized() and torch.cuda.is_current_stream_capturing()
-        if cupy and not is_capturing:
-            stream = cupy.cuda.get_current_stream(gpu)
-            is_capturing = stream.ptr > LEGACY_STREAM and stream.is_capturing()
+        if torch and torch.cuda.is_initialized() and (handle := _torchs_handle(torch, gpu)):
+            handles.append(handle)
+        if cupy and (handle := cupy.cuda.get_current_stream(gpu).ptr) > LEGACY_STREAM:
+            handles.append(handle)
     except (AttributeError, RuntimeError, IndexError):
         # The last is CuPy's for a GPU that does not exist, which opening that GPU reports better.
-        return
-    if is_capturing:
-        raise NotImplementedError(
-            "the current stream is being captured into a CUDA graph, and ironwarp cannot be captured; make the call "
-            "before or after the capture"
-        )
+        pass
+    return handles
+
+
+def _torchs_handle(torch: Any, gpu: int) -> int:
+    try:
+        # Torch's own compiler calls this, which is twenty times as quick as making a `Stream`.
+        handle: int = torch._C._cuda_getCurrentRawStream(gpu)
+    except AttributeError:
+        handle = torch.cuda.current_stream(gpu).cuda_stream
+    return handle
 
 
 def is_torchs_own(stream: Any) -> bool:

@@ -84,9 +84,6 @@ def prefer_gpu(index: int) -> None:
 
 def _best() -> Device:
     gpu = _default_gpu()
-    if gpu not in _gpus and usable_gpus():
-        # Before the GPU is opened, so that this is not taken for the GPU's own failure.
-        current.refuse_capture(gpu)
     return stream(gpu) if _opens(gpu) else cpu()
 
 
@@ -115,15 +112,27 @@ _MOST_STREAMS = 128
 
 def _opened(gpu: int) -> Device:
     if gpu not in _gpus:
-        current.refuse_capture(gpu)
         _gpus.setdefault(gpu, Device.open(gpu, threads()))
     return _gpus[gpu]
 
 
 def stream(gpu: int) -> Device:
-    """CUDA's default stream on that GPU, for arrays whose library has no current stream."""
-    current.refuse_capture(gpu)
+    """The stream for arrays whose library has no current one: CUDA's default stream on that GPU.
+
+    While torch or CuPy captures its current stream into a CUDA graph, it is that stream. A call on any other would run at
+    once, and be missing from each replay.
+    """
+    for handle in current.streams(gpu):
+        if (theirs := current_stream(gpu, handle)).is_capturing():
+            return theirs
     return _streams.get((gpu, 0)) or current_stream(gpu, 0)
+
+
+def uncaptured_stream(gpu: int, cause: str) -> Device:
+    """CUDA's default stream, for a call that cannot be captured for that `cause`."""
+    if (own := stream(gpu)).is_capturing():
+        raise NotImplementedError(f"this call cannot be captured into a CUDA graph, because {cause}")
+    return own
 
 
 def current_stream(gpu: int, handle: int) -> Device:

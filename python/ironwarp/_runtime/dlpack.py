@@ -21,9 +21,7 @@ def borrow_on_default_stream(array: Any, may_copy: bool = True) -> tuple[Span, D
     kind, index = array.__dlpack_device__()
     if kind not in (CUDA, _MANAGED):
         return _native.borrow(_capsule_of(array), may_copy), None
-    stream = devices.stream(index)
-    # The producer is about to touch that stream.
-    stream.refuse_capture()
+    stream = devices.uncaptured_stream(index, "its array's library works on the default stream")
     span = _native.borrow(_capsule_of(array, stream=current.LEGACY_STREAM), may_copy)
     stream.hand_over(span)
     return span, stream

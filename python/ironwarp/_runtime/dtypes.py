@@ -8,6 +8,8 @@ import numpy as np
 
 # Those whose values `float32` cannot all hold.
 _WIDE = frozenset({"int32", "uint32", "int64", "uint64", "float64"})
+# The type of each complex type's real and imaginary parts.
+PARTS = {"complex64": "float32", "complex128": "float64"}
 
 
 def is_dtype(value: object) -> bool:
@@ -24,6 +26,11 @@ def name_of(dtype: Any) -> str:
     own = np.dtype(str(dtype).removeprefix("torch.") if _is_torchs(dtype) else dtype)
     check_numeric(own)
     return own.name
+
+
+def plain(dtype: str) -> str:
+    """The type in which elements of `dtype` are computed: its own, unless that is an extended float."""
+    return {"float128": "float64", "complex256": "complex128"}.get(dtype, dtype)
 
 
 def check_numeric(dtype: np.dtype[Any]) -> None:

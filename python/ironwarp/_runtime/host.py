@@ -8,16 +8,12 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from contextvars import ContextVar
 from typing import TypeVar
 
-from .._native import Device
+from .._native import Cost, Device
 from . import devices
 
 T = TypeVar("T")
 
-# Work is counted in multiply-adds of floats. A core with AVX2 does this many a second in a long blur.
-_CORE_RATE = 33e9
-# Bytes a second between ordinary memory and a GPU, on a slow bus.
-_BUS_RATE = 10e9
-# Seconds on the CPU below which a call never starts CUDA, and is not worth a thread to wait for it.
+# Seconds of work that are not worth a thread to wait for them.
 _SHORT = 0.01
 
 _choice: ContextVar[str | None] = ContextVar("ironwarp_device", default=None)
@@ -46,21 +42,17 @@ def choice() -> str:
     return _choice.get() or os.environ.get("IRONWARP_DEVICE") or "auto"
 
 
-def compute(work: Callable[[Device], T], operations: float, bytes_moved: int) -> T:
+def compute(work: Callable[[Device], T], cost: Cost) -> T:
     """Gives `work` the chosen device."""
-    name = choice()
-    seconds = operations / _CORE_RATE
-    if name == "auto":
-        gpu_pays = seconds > _SHORT and seconds / devices.threads() > max(_SHORT, bytes_moved / _BUS_RATE)
-        device = devices.named("auto") if gpu_pays else devices.cpu()
-    else:
-        device = devices.named(name)
-    return interruptibly(work, device, operations)
+    name, seconds = choice(), cost.seconds
+    # Counting the threads takes longer than a small call.
+    stays_on_cpu = name == "auto" and not (seconds > _SHORT and cost.favours_gpu(devices.threads()))
+    return interruptibly(work, devices.cpu() if stays_on_cpu else devices.named(name), seconds)
 
 
-def interruptibly(work: Callable[[Device], T], device: Device, operations: float) -> T:
+def interruptibly(work: Callable[[Device], T], device: Device, seconds: float) -> T:
     """Python handles signals on its main thread alone, so that one waits while another does long work."""
-    if operations / _CORE_RATE < _SHORT or threading.current_thread() is not threading.main_thread():
+    if seconds < _SHORT or threading.current_thread() is not threading.main_thread():
         return work(device)
     own = device.interruptible()
     with ThreadPoolExecutor(1, "ironwarp") as helper:

@@ -8,8 +8,8 @@ import sys
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from .._native import Device, Program, Span
-from . import devices, dlpack, keeper, spans
+from .._native import Device, Pipeline, Span
+from . import devices, dlpack, keeper
 
 
 def empty(shape: tuple[int, ...], dtype: str, device: Any) -> Any:
@@ -55,12 +55,13 @@ def narrow(device: Device, wide: Span, dst: Span) -> None:
     """Copies integers to a type of 32 bits, or raises if one does not fit. It waits for a GPU."""
     if wide.size == 0:
         return
-    spans.copy(device, wide, dst)
-    rows = [span.view([span.size], [1]) for span in (wide, dst)]
-    differs, on_host = device.empty([1], "uint8"), devices.cpu().empty([1], "uint8")
-    Program(rows, [], [("not_equal", [0, 1])]).reduce(device, "max", [0], differs)
-    device.copy(differs, on_host)
-    if dlpack.to_numpy(on_host)[0]:
+    pipeline = Pipeline()
+    values = pipeline.input(wide.shape, wide.dtype)
+    [narrowed] = pipeline.call("convert", [values], {"type": "i32" if dst.dtype == "int32" else "u32"})
+    [differs] = pipeline.call("calc", [values, narrowed], {"formula": "max(a != b)", "type": "u8"})
+    on_host = devices.cpu().empty([], "uint8")
+    pipeline.finish([narrowed, differs]).run(device, [wide], [dst, on_host])
+    if dlpack.to_numpy(on_host):
         keeper.release_after_wait(device)
         raise OverflowError(
             f"the {wide.dtype} result does not fit in {dst.dtype}, the widest type that JAX has without "

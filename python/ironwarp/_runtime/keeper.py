@@ -13,7 +13,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from .._native import Device, Event, Span
-from . import current, devices, forks
+from . import devices, forks
 
 _BATCH_BYTES = 64 << 20
 _SWEEP_SECONDS = 0.02
@@ -121,8 +121,11 @@ _keepers: dict[int | None, _Keeper] = {}
 
 
 def hold(stream: Device, span: Span) -> None:
-    """Keeps `span`, if it is another library's, until `stream` has done the work that it has now."""
-    if size := span.borrowed_bytes:
+    """Keeps `span`, if it is another library's, until `stream` has done the work that it has now.
+
+    If that work is being captured into a CUDA graph, the graph keeps the span instead.
+    """
+    if (size := span.borrowed_bytes) and not stream.attach_to_capture(span):
         keeper = _keepers.get(span.gpu) or _keepers.setdefault(span.gpu, _Keeper())
         keeper.hold(stream, span, size)
 
@@ -143,7 +146,7 @@ def synchronize() -> None:
     """Waits for all work, of any library, on the GPUs that ironwarp has used."""
     gpus = devices.opened_gpus()
     for gpu in gpus:
-        current.refuse_capture(gpu.gpu or 0)
+        devices.uncaptured_stream(gpu.gpu or 0, "it waits for the GPU")
     # One GPU's error is raised only after the others have been awaited.
     with contextlib.ExitStack() as steps:
         for keeper in list(_keepers.values()):

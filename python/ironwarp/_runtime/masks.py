@@ -29,5 +29,5 @@ def _refuse_masks(values: Any) -> None:
     elif isinstance(values, ma.MaskedArray) and values.dtype.names is None and ma.is_masked(values):
         raise ValueError(
             f"this masked array hides {ma.count_masked(values)} of its {values.size} elements, and ironwarp has no "
-            "masks. Pass array.filled(V), with missing=V for blur, resize and bilateral, or reduce array.compressed()"
+            "masks. Pass array.filled(V), with missing=V where a function takes that, or reduce array.compressed()"
         )

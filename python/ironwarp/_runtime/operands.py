@@ -115,8 +115,6 @@ class Torch(Operand):
                 "ironwarp computes no gradients, and this tensor requires them; use tensor.detach()"
             )
         if array.is_conj() or array.is_neg():
-            if array.is_cuda:
-                current.refuse_capture(array.device.index)
             array = array.resolve_conj().resolve_neg()
         self.array = array
         self.span, handle = _torch_borrower()(array)
@@ -125,22 +123,10 @@ class Torch(Operand):
             return
         if handle is None:
             handle = sys.modules["torch"].cuda.current_stream(gpu).cuda_stream
-        self.stream, self._torch_stream = _torch_streams(gpu, handle)
-        if handle:
-            self.stream.refuse_capture()
+        self.stream, self._torch_stream = torch_streams(gpu, handle)
 
     def empty(self, dtype: str | None = None, shape: Sequence[int] | None = None) -> Self:
-        """As torch's own functions do, it keeps a layout such as `channels_last`."""
-        torch = sys.modules["torch"]
-        if dtype is None and shape is None:
-            room = torch.empty_like(self.array)
-        else:
-            own = getattr(torch, dtype or self.span.dtype)
-            room = (
-                torch.empty_like(self.array, dtype=own)
-                if shape is None
-                else self.array.new_empty(shape, dtype=own)
-            )
+        room = empty_tensor(self.array, dtype, shape)
         return self._fresh(room, _torch_borrower()(room)[0])
 
     @classmethod
@@ -162,6 +148,15 @@ class Torch(Operand):
             self.array.record_stream(self._torch_stream)
 
 
+def empty_tensor(like: Any, dtype: str | None, shape: Sequence[int] | None) -> Any:
+    """As torch's own functions do, it keeps a layout such as `channels_last`."""
+    torch = sys.modules["torch"]
+    if dtype is None:
+        return torch.empty_like(like) if shape is None else like.new_empty(shape)
+    own = getattr(torch, dtype)
+    return torch.empty_like(like, dtype=own) if shape is None else like.new_empty(shape, dtype=own)
+
+
 @functools.cache
 def _torch_borrower() -> Callable[[Any], tuple[Span, int | None]]:
     """Without DLPack's C exchange API, `to_dlpack` is quicker than `__dlpack__`, and takes a tensor of any GPU."""
@@ -172,13 +167,13 @@ def _torch_borrower() -> Callable[[Any], tuple[Span, int | None]]:
 
 
 @functools.lru_cache(maxsize=128)
-def _torch_streams(gpu: int, handle: int) -> tuple[Device, Any]:
+def torch_streams(gpu: int, handle: int) -> tuple[Device, Any]:
     """The current stream, which has that `handle`, as ours, and as torch's unless it is external."""
     theirs = sys.modules["torch"].cuda.current_stream(gpu)
     return devices.current_stream(gpu, handle), theirs if current.is_torchs_own(theirs) else None
 
 
-forks.in_each_child(_torch_streams.cache_clear)
+forks.in_each_child(torch_streams.cache_clear)
 
 
 class CuPy(Operand):
@@ -190,8 +185,6 @@ class CuPy(Operand):
         gpu = self.span.gpu or 0
         handle = sys.modules["cupy"].cuda.get_current_stream(gpu).ptr
         self.stream = devices.current_stream(gpu, 0 if handle == current.LEGACY_STREAM else handle)
-        if handle > current.LEGACY_STREAM:
-            self.stream.refuse_capture()
 
     def empty(self, dtype: str | None = None, shape: Sequence[int] | None = None) -> Self:
         cupy, array = sys.modules["cupy"], self.array
@@ -277,7 +270,9 @@ def kind_of(array: object) -> type[Operand]:
     if (known := KINDS.get(type(array))) is not None:
         return known
     if is_dask(array):
-        raise NotImplementedError("only filters and resizes take Dask arrays; use map_blocks, or compute it")
+        raise NotImplementedError(
+            "this call needs an array in memory, and a Dask array is lazy; compute it first"
+        )
     for module, name, kind in _FOREIGN:
         if is_instance(array, module, name):
             return KINDS.setdefault(type(array), kind)

@@ -1,29 +1,9 @@
 """Views and copies of spans."""
 
-import operator
 from collections.abc import Sequence
 
-from .._native import Device, Program, Span
-from . import devices
-
-_PARTS = {"complex64": "float32", "complex128": "float64"}
-
-
-def transposed(span: Span, order: Sequence[int]) -> Span:
-    shape, strides = span.shape, span.strides
-    return span.view([shape[axis] for axis in order], [strides[axis] for axis in order])
-
-
-def broadcast(span: Span, shape: tuple[int, ...]) -> Span:
-    """`shape` is one that NumPy's rules allow."""
-    if span.shape == shape:
-        return span
-    own = [0 if length == 1 else stride for length, stride in zip(span.shape, span.strides, strict=True)]
-    return span.view(shape, [0] * (len(shape) - span.ndim) + own)
-
-
-def cropped(span: Span, starts: Sequence[int], shape: Sequence[int]) -> Span:
-    return span.view(shape, span.strides, sum(map(operator.mul, starts, span.strides)))
+from .._native import Device, Span
+from . import devices, dtypes
 
 
 def members(batch: Span) -> list[Span]:
@@ -34,7 +14,22 @@ def members(batch: Span) -> list[Span]:
 
 def part(span: Span, index: int) -> Span:
     """The real (0) or imaginary (1) parts of complex elements."""
-    return span.view(span.shape, [2 * stride for stride in span.strides], index, _PARTS[span.dtype])
+    return span.view(span.shape, [2 * stride for stride in span.strides], index, dtypes.PARTS[span.dtype])
+
+
+def parts(span: Span) -> list[Span]:
+    """The span itself, or its two parts if it is complex."""
+    return [part(span, 0), part(span, 1)] if span.is_complex else [span]
+
+
+def are_same(one: Span, other: Span) -> bool:
+    """Whether both have the same elements at the same indices."""
+    return (one.address, one.dtype, one.shape, one.strides) == (
+        other.address,
+        other.dtype,
+        other.shape,
+        other.strides,
+    )
 
 
 def reshaped(device: Device, span: Span, shape: Sequence[int]) -> Span | None:
@@ -45,43 +40,16 @@ def reshaped(device: Device, span: Span, shape: Sequence[int]) -> Span | None:
     return real and span.view(shape, [stride // 2 for stride in real.strides])
 
 
-def temporary(device: Device, like: Span, dtype: str, shape: Sequence[int] | None = None) -> Span:
+def temporary(device: Device, like: Span) -> Span:
     """It lies on the host if `like` does, since host data may be larger than a GPU's memory."""
-    owner = devices.cpu() if like.gpu is None else device
-    return owner.empty(like.shape if shape is None else shape, dtype)
+    return (devices.cpu() if like.gpu is None else device).empty(like.shape, like.dtype)
 
 
 def copy(device: Device, src: Span, dst: Span) -> None:
-    """Gives `dst` the nearest values that its type has. The two have one shape, and do not overlap."""
-    if src.size == 0:
-        return
-    if src.is_complex and dst.is_complex:
-        for index in (0, 1):
-            copy(device, part(src, index), part(dst, index))
-    elif src.dtype == dst.dtype:
-        device.copy(src, dst)
-    else:
-        Program([src], [], []).evaluate(device, dst)
-
-
-def converted(device: Device, span: Span, dtype: str) -> Span:
-    if span.dtype == dtype:
-        return span
-    result = temporary(device, span, dtype)
-    copy(device, span, result)
-    return result
-
-
-def fill(device: Device, dst: Span, number: float, any_span: Span) -> None:
-    """The library's expressions need an array, so this reads, and ignores, one element of `any_span`."""
-    element = any_span.view(dst.shape, [0] * dst.ndim)
-    Program([element], [number], [("where", [0, 1, 1])]).evaluate(device, dst)
-
-
-def with_axis(span: Span, place: int) -> Span:
-    """With a further axis of length 1."""
-    shape, strides = span.shape, span.strides
-    return span.view((*shape[:place], 1, *shape[place:]), (*strides[:place], 1, *strides[place:]))
+    """The two have one type and one shape, and do not overlap."""
+    if src.size:
+        for source, result in zip(parts(src), parts(dst), strict=True):
+            device.copy(source, result)
 
 
 def byte_count(*spans: Span) -> int:
@@ -96,4 +64,6 @@ def uploaded(device: Device, span: Span) -> Span:
     ]
     result = device.empty(lengths, span.dtype)
     copy(device, span.view(lengths, span.strides), result)
-    return broadcast(result, span.shape)
+    return result.view(
+        span.shape, [own and stride for own, stride in zip(span.strides, result.strides, strict=True)]
+    )

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from .._arrays.array import to_numpy
-from .._steps.dispatch import call
+from .._calls.dispatch import call
 from . import _linear_plans as plans
 from ._arguments import Axes, Integers, Modes, Reals, linear_output
 

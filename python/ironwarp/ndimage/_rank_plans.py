@@ -1,22 +1,34 @@
-"""The steps of the rank filters and of morphology, from their arguments."""
+"""The rank filters and morphology as calls of a pipeline, from SciPy's arguments.
+
+Each public function is given the input, the type that the caller asked for or `None`, and then its own arguments.
+"""
 
 import math
 import operator
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .._arrays.array import to_numpy
-from .._steps import ranks
-from .._steps.base import Step, chain
-from .._steps.dispatch import Input
-from .._steps.ranks import Side, Structured
+from .._calls import symbols
+from .._calls.symbols import Symbol
+from .._runtime import dtypes
 from ._arguments import anchor, border, borders, chosen_axes, for_each_axis, one_axis, window
 
 
-def _check_real(input: Input) -> None:
+class Side(NamedTuple):
+    """A window along one axis."""
+
+    axis: int
+    length: int
+    anchor: int
+    """How many of its cells lie before each output."""
+    border: str
+
+
+def _check_real(input: Symbol) -> None:
     if input.is_complex:
         raise TypeError("Complex type not supported: such numbers have no order")
 
@@ -35,7 +47,7 @@ def _sides(
 
 
 def _sides_of_window(
-    input: Input, axes: Sequence[int], shape: Sequence[int], origin: Any, mode: Any, is_flipped: bool = False
+    input: Symbol, axes: Sequence[int], shape: Sequence[int], origin: Any, mode: Any, is_flipped: bool = False
 ) -> list[Side]:
     """As in SciPy, a window's axes are in the array's order, and the origins in that of `axes`."""
     origins = for_each_axis(origin, len(axes), "origin")
@@ -44,34 +56,68 @@ def _sides_of_window(
     return _sides(sorted(axes), shape, origins, [border(mode)] * len(axes), is_flipped)
 
 
-def _ranked(sides: Sequence[Side], places: NDArray[np.bool_], rank: int, cval: Any) -> Step:
-    return ranks.rank(sides, None if places.all() else tuple(places.ravel().tolist()), rank, float(cval))
+def _ranked(
+    input: Symbol, dtype: str, sides: Sequence[Side], places: NDArray[np.bool_] | None, rank: int, cval: Any
+) -> Symbol:
+    """`sides` are in the order of their axes, and have one border. With no `places`, the window is their whole box."""
+    if not sides:
+        return input.cast(dtype)
+    axes, size, before, names = zip(*sides, strict=True)
+    return input.apply(
+        "rank",
+        dtype,
+        axes=axes,
+        size=size,
+        anchor=before,
+        footprint=places,
+        rank=rank,
+        border=names[0],
+        constant=float(cval),
+    )
 
 
-def _box_extreme(input: Input, sides: Sequence[Side], is_maximum: bool, constant: float) -> Step:
+def _between(input: Symbol, dtype: str) -> str:
+    """The type between two passes that only pick among their samples."""
+    return dtype if input.dtype == dtype else dtypes.floats_for(input.dtype, dtype)
+
+
+def _box_extreme(input: Symbol, dtype: str, sides: Sequence[Side], is_maximum: bool, cval: Any) -> Symbol:
     def shortened(side: Side) -> Side:
         """Twice the axis's length already holds every value that a border can give."""
         most = 2 * input.shape[side.axis]
         before, after = min(side.anchor, most), min(side.length - 1 - side.anchor, most)
         return side._replace(length=before + 1 + after, anchor=before)
 
-    return ranks.box_extreme([shortened(side) for side in sides], is_maximum, constant)
+    sides, rank = sorted(side for side in map(shortened, sides) if side.length > 1), -1 if is_maximum else 0
+    if len({side.border for side in sides}) > 1:
+        between = _between(input, dtype)
+        for side in sides[:-1]:
+            input = _ranked(input, between, [side], None, rank, cval)
+        sides = sides[-1:]
+    return _ranked(input, dtype, sides, None, rank, cval)
 
 
 def extreme1d(
-    input: Input, is_maximum: bool, size: int, axis: int, mode: Any, cval: Any, origin: int
-) -> Step:
+    input: Symbol,
+    asked: str | None,
+    is_maximum: bool,
+    size: int,
+    axis: int,
+    mode: Any,
+    cval: Any,
+    origin: int,
+) -> Symbol:
     _check_real(input)
     axis = one_axis(axis, input.ndim)
     if operator.index(size) < 1:
         raise RuntimeError(f"incorrect filter size: {size}")
-    return _box_extreme(
-        input, _sides([axis], [size], [origin], [border(mode)], False), is_maximum, float(cval)
-    )
+    sides = _sides([axis], [size], [origin], [border(mode)], False)
+    return _box_extreme(input, asked or input.dtype, sides, is_maximum, cval)
 
 
 def extreme(
-    input: Input,
+    input: Symbol,
+    asked: str | None,
     operation: str,
     size: Any,
     footprint: Any,
@@ -80,10 +126,10 @@ def extreme(
     cval: Any,
     origin: Any,
     axes: Any,
-) -> Step:
+) -> Symbol:
     """`operation` is "minimum", "maximum" or "dilation", which is the maximum under the flipped window."""
     _check_real(input)
-    is_maximum, is_flipped = operation != "minimum", operation == "dilation"
+    dtype, is_maximum, is_flipped = asked or input.dtype, operation != "minimum", operation == "dilation"
     axes = chosen_axes(axes, input.ndim)
     if footprint is None and structure is None and size is None:
         raise RuntimeError("no footprint provided, and no size")
@@ -98,21 +144,26 @@ def extreme(
         origins = [own if length > 1 else 0 for own, length in zip(origins, sizes, strict=True)]
         lengths = [max(int(length), 1) for length in sizes]
         sides = _sides(axes, lengths, origins, borders(mode, len(axes)), is_flipped)
-        return _box_extreme(input, sides, is_maximum, float(cval))
+        return _box_extreme(input, dtype, sides, is_maximum, cval)
 
     places, heights = _places_and_heights(places, structure, axes)
     sides = _sides_of_window(input, axes, places.shape, origin, mode, is_flipped)
     if is_flipped:
         places, heights = np.flip(places), np.flip(heights)
 
-    def of(own: NDArray[np.bool_]) -> Step:
-        return _ranked(sides, own, int(own.sum()) - 1 if is_maximum else 0, cval)
-
     levels: list[float] = np.unique(heights[places]).tolist()
+    rank = -1 if is_maximum else 0
     if levels == [0]:
-        return of(places)
-    steps = tuple(of(places & (heights == level)) for level in levels)
-    return Structured(steps, tuple(level if is_maximum else -level for level in levels), is_maximum)
+        return _ranked(input, dtype, sides, places, rank, cval)
+    # A structure that is not flat takes a flat filter for the places of each height.
+    floats = input.cast(dtypes.floats_for(input.dtype, dtype))
+    best: list[Symbol] = []
+    for level in levels:
+        raised = f"a + {level if is_maximum else -level!r}"
+        formula = f"{'max' if is_maximum else 'min'}({raised}, b)" if best else raised
+        flat = _ranked(floats, floats.dtype, sides, places & (heights == level), rank, cval)
+        best = [symbols.calc(formula, [flat, *best], floats.dtype)]
+    return best[0].cast(dtype)
 
 
 def _places_and_heights(
@@ -131,16 +182,26 @@ def _places_and_heights(
 
 
 def morphology(
-    input: Input, operations: tuple[str, ...], size: Any, footprint: Any, structure: Any, *rest: Any
-) -> Step:
+    input: Symbol,
+    asked: str | None,
+    operations: tuple[str, ...],
+    size: Any,
+    footprint: Any,
+    structure: Any,
+    *rest: Any,
+) -> Symbol:
     if size is None and footprint is None and structure is None:
         raise ValueError("size, footprint, or structure must be specified")
-    steps = [extreme(input, operation, size, footprint, structure, *rest) for operation in operations]
-    return chain(steps, selects=structure is None)
+    dtype = asked or input.dtype
+    between = _between(input, dtype) if structure is None else dtypes.floats_for(input.dtype, dtype)
+    for operation in operations[:-1]:
+        input = extreme(input, between, operation, size, footprint, structure, *rest)
+    return extreme(input, dtype, operations[-1], size, footprint, structure, *rest)
 
 
 def by_rank(
-    input: Input,
+    input: Symbol,
+    asked: str | None,
     rank_among: Callable[[int], int],
     size: Any,
     footprint: Any,
@@ -148,7 +209,7 @@ def by_rank(
     cval: Any,
     origin: Any,
     axes: Any,
-) -> Step:
+) -> Symbol:
     """`rank_among` is given the number of places in the window."""
     _check_real(input)
     axes = chosen_axes(axes, input.ndim)
@@ -172,25 +233,21 @@ def by_rank(
         names = borders(mode, len(axes))
         sides = _sides_of_window(input, axes, shape, origin, "constant")
         sides = [side._replace(border=names[axes.index(side.axis)]) for side in sides]
-        return _box_extreme(input, sides, rank > 0, float(cval))
+        return _box_extreme(input, asked or input.dtype, sides, rank > 0, cval)
     sides = _sides_of_window(input, axes, shape, origin, mode)
-    return (
-        ranks.rank(sides, None, rank, float(cval))
-        if footprint is None
-        else _ranked(sides, places, rank, cval)
-    )
+    return _ranked(input, asked or input.dtype, sides, None if footprint is None else places, rank, cval)
 
 
-def rank(input: Input, rank: int, *rest: Any) -> Step:
-    return by_rank(input, lambda _: rank, *rest)
+def rank(input: Symbol, asked: str | None, rank: int, *rest: Any) -> Symbol:
+    return by_rank(input, asked, lambda _: rank, *rest)
 
 
-def median(input: Input, *rest: Any) -> Step:
-    return by_rank(input, lambda count: count // 2, *rest)
+def median(input: Symbol, asked: str | None, *rest: Any) -> Symbol:
+    return by_rank(input, asked, lambda count: count // 2, *rest)
 
 
-def percentile(input: Input, percent: float, *rest: Any) -> Step:
+def percentile(input: Symbol, asked: str | None, percent: float, *rest: Any) -> Symbol:
     if not -100 <= percent <= 100:
         raise RuntimeError(f"invalid percentile: {percent} is not from -100 to 100")
     share = percent + 100 if percent < 0 else percent
-    return by_rank(input, lambda count: min(int(count * share / 100), count - 1), *rest)
+    return by_rank(input, asked, lambda count: min(int(count * share / 100), count - 1), *rest)

@@ -3,7 +3,7 @@
 import operator
 from typing import Any
 
-from .._steps.dispatch import call
+from .._calls.dispatch import call
 from . import _rank_plans as plans
 from ._arguments import Axes, Integers, Modes, warn_of_both
 

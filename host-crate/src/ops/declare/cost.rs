@@ -10,6 +10,8 @@ const BUS_RATE: f64 = 12e9;
 const STAGING_RATE: f64 = 5e9;
 /// The seconds of one call's launches and waits.
 const GPU_CALL: f64 = 1e-4;
+/// The seconds on the CPU that no user notices.
+const SHORT_CALL: f64 = 0.01;
 /// How many times as fast as one CPU thread a GPU's kernels are, for an operation that gives no rate of its own.
 const GPU_SPEEDUP: f64 = 1e3;
 /// The seconds of one CPU thread for one element of one pass over memory.
@@ -82,6 +84,11 @@ impl Cost {
     pub fn gpu_seconds(&self, threads: usize, at_once: usize) -> f64 {
         let latency = (GPU_CALL + self.latency) / at_once.min(Self::GPU_STREAMS) as f64;
         latency + self.bytes / BUS_RATE.min(threads as f64 * STAGING_RATE) + self.on_gpu
+    }
+
+    /// Whether a process that may make many such calls should give this one to a GPU. Short calls never start CUDA.
+    pub fn favours_gpu(&self, threads: usize) -> bool {
+        self.cpu_seconds(threads, 1) > SHORT_CALL && self.saving(threads, 1) > 0.0
     }
 
     /// The seconds by which a GPU that is running beats the CPU. It is negative if the CPU is the faster.

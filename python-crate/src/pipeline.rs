@@ -1,0 +1,246 @@
+//! The library's pipelines. Every operation that it declares can be called through them, by name.
+
+use crate::{
+    argument::{arguments_of, keywords_of},
+    device::Device,
+    element::Element,
+    failure::{Result, failure, guard},
+    span::Span,
+};
+use ironwarp::{IntoView, Taps, View, ViewMut, pipeline};
+use pyo3::{
+    prelude::*,
+    types::{PyDict, PyFloat, PyTuple},
+};
+use std::{collections::HashMap, mem, ops::Range, slice};
+
+#[pyclass(frozen, from_py_object, module = "ironwarp._native")]
+#[derive(Clone, Copy)]
+pub struct Value(pipeline::Value);
+
+#[pymethods]
+impl Value {
+    #[getter]
+    fn shape<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyTuple>> {
+        PyTuple::new(py, self.0.shape())
+    }
+}
+
+fn unwrapped(values: &[Value]) -> Vec<pipeline::Value> {
+    values.iter().map(|value| value.0).collect()
+}
+
+fn wrapped(values: Vec<pipeline::Value>) -> Vec<Value> {
+    values.into_iter().map(Value).collect()
+}
+
+#[pyclass(module = "ironwarp._native")]
+#[derive(Default)]
+pub struct Pipeline(ironwarp::Pipeline);
+
+#[pymethods]
+impl Pipeline {
+    #[new]
+    fn new() -> Self {
+        Self::default()
+    }
+
+    /// For a type that the library lacks, the input has the bits of its [carrier](Element::carrier).
+    fn input(&mut self, shape: Vec<usize>, dtype: &str) -> Result<Value> {
+        Ok(Value(self.0.input(shape, Element::named(dtype)?.carrier()?)?))
+    }
+
+    fn number(&mut self) -> Value {
+        Value(self.0.number())
+    }
+
+    fn call(&mut self, name: &str, inputs: Vec<Value>, arguments: &Bound<PyDict>) -> Result<Vec<Value>> {
+        let arguments = arguments_of(arguments)?;
+        guard(|| Ok(wrapped(self.0.call(name, &unwrapped(&inputs), &arguments)?.0)))
+    }
+
+    fn include(&mut self, plan: &Plan, inputs: Vec<Value>) -> Result<Vec<Value>> {
+        Ok(wrapped(self.0.include(&plan.0, &unwrapped(&inputs))?))
+    }
+
+    /// It leaves the pipeline empty.
+    fn finish(&mut self, outputs: Vec<Value>) -> Result<Plan> {
+        guard(|| Ok(Plan(mem::take(&mut self.0).finish(&unwrapped(&outputs))?)))
+    }
+}
+
+/// An input of a run.
+pub enum PlanInput<'a> {
+    Array(&'a Span),
+    Number(f64),
+}
+
+/// An input's shape and type, or `None` for a number.
+type InputForm = Option<(Vec<usize>, String)>;
+/// An operation's name, the numbers of the values that it reads, and its arguments. The plan's inputs are numbered first,
+/// and then each call's results.
+type PickledCall<'py> = (String, Vec<usize>, Bound<'py, PyDict>);
+type Pickled<'py> = (Vec<InputForm>, Vec<PickledCall<'py>>, Vec<usize>);
+/// The fields of the library's `SplitAxis`.
+type Split = (Vec<Option<usize>>, Vec<usize>, usize, bool);
+
+#[pyclass(frozen, module = "ironwarp._native")]
+pub struct Plan(pub pipeline::Plan);
+
+impl Plan {
+    /// `device` has claimed the memory of the operands.
+    pub fn run_claimed(
+        &self,
+        device: &ironwarp::Device,
+        inputs: &[PlanInput],
+        outputs: &[Span],
+    ) -> Result<()> {
+        let inputs: Vec<View> = inputs.iter().map(|input| input.view(device)).collect::<Result<_>>()?;
+        let mut outputs: Vec<ViewMut> =
+            outputs.iter().map(|span| span.writable(device)).collect::<Result<_>>()?;
+        Ok(self.0.run_into(device, &inputs, &mut outputs)?)
+    }
+}
+
+impl PlanInput<'_> {
+    pub fn span(&self) -> Option<&Span> {
+        if let Self::Array(span) = self { Some(span) } else { None }
+    }
+
+    fn view<'a>(&'a self, device: &'a ironwarp::Device) -> Result<View<'a>> {
+        match self {
+            Self::Array(span) => span.readable(device),
+            Self::Number(number) => Ok(slice::from_ref(number).into_view()?),
+        }
+    }
+}
+
+#[pymethods]
+impl Plan {
+    /// What `__getnewargs__` gave, made again.
+    #[new]
+    fn new(inputs: Vec<InputForm>, calls: Vec<PickledCall>, outputs: Vec<usize>) -> Result<Self> {
+        let mut pipeline = ironwarp::Pipeline::new();
+        let input = |form: InputForm| match form {
+            Some((shape, dtype)) => Ok(pipeline.input(shape, dtype.parse()?)?),
+            None => Ok(pipeline.number()),
+        };
+        let mut values: Vec<pipeline::Value> = inputs.into_iter().map(input).collect::<Result<_>>()?;
+        let numbered = |values: &[pipeline::Value], numbers: Vec<usize>| {
+            let found: Option<Vec<pipeline::Value>> =
+                numbers.into_iter().map(|number| values.get(number).copied()).collect();
+            found.ok_or_else(|| failure!(PyValueError, "a pickled plan reads a value that it never computes"))
+        };
+        for (name, inputs, arguments) in calls {
+            values.extend(pipeline.call(&name, &numbered(&values, inputs)?, &arguments_of(&arguments)?)?.0);
+        }
+        Ok(Self(pipeline.finish(&numbered(&values, outputs)?)?))
+    }
+
+    fn __getnewargs__<'py>(&self, py: Python<'py>) -> Result<Pickled<'py>> {
+        let computed = self.0.calls().iter().flat_map(|call| call.results());
+        let numbers: HashMap<&pipeline::Value, usize> =
+            self.0.inputs().iter().chain(computed).zip(0..).collect();
+        let numbered = |values: &[pipeline::Value]| values.iter().map(|value| numbers[value]).collect();
+        let form = |input: &pipeline::Value| {
+            (!input.is_number()).then(|| (input.shape().to_vec(), input.dtype().to_string()))
+        };
+        let pickle = |call: &pipeline::PlannedCall| {
+            let (operation, arguments) = call.operation().expect("Python makes only declared calls");
+            Ok((operation.name.to_owned(), numbered(call.inputs()), keywords_of(py, arguments)?))
+        };
+        let calls = self.0.calls().iter().map(pickle).collect::<Result<_>>()?;
+        Ok((self.0.inputs().iter().map(form).collect(), calls, numbered(self.0.outputs())))
+    }
+
+    /// Each input is a `Span` or a `float`. The outputs overlap none of them, unless the plan is one element-wise stage.
+    fn run(&self, py: Python, device: &Device, inputs: Vec<Bound<PyAny>>, outputs: Vec<Span>) -> Result<()> {
+        let inputs = inputs.iter().map(|input| match input.cast::<PyFloat>() {
+            Ok(number) => Ok(PlanInput::Number(number.value())),
+            Err(_) => Ok(PlanInput::Array(input.cast::<Span>()?.get())),
+        });
+        let inputs: Vec<PlanInput> = inputs.collect::<PyResult<_>>()?;
+        let operands: Vec<&Span> = inputs.iter().filter_map(PlanInput::span).chain(&outputs).collect();
+        device.run(py, &operands, |device| self.run_claimed(device, &inputs, &outputs))
+    }
+
+    fn recorded(&self) -> Self {
+        Self(self.0.recorded())
+    }
+
+    #[getter]
+    fn stages(&self) -> usize {
+        self.0.stages()
+    }
+
+    #[getter]
+    fn graphs(&self) -> usize {
+        self.0.graphs()
+    }
+
+    /// For operands on the host.
+    #[getter]
+    fn cost(&self) -> Cost {
+        Cost(self.0.cost_from_host())
+    }
+
+    #[getter]
+    fn output_shapes(&self) -> Vec<Vec<usize>> {
+        self.0.outputs().iter().map(|output| output.shape().to_vec()).collect()
+    }
+
+    /// Whether some call has an argument for each image, so that a part of the plan depends on where that part lies.
+    #[getter]
+    fn has_per_image_arguments(&self) -> bool {
+        let mut parameters =
+            self.0.calls().iter().filter_map(|call| call.operation()).flat_map(|(own, _)| own.parameters);
+        parameters.any(|parameter| matches!(parameter.kind, pipeline::Kind::PerImage(_)))
+    }
+
+    fn split_axes(&self) -> Vec<Split> {
+        self.0
+            .split_axes()
+            .into_iter()
+            .map(|axis| (axis.inputs, axis.outputs, axis.halo, axis.wraps))
+            .collect()
+    }
+
+    fn corresponding_axes(&self) -> Vec<Vec<Vec<(usize, usize)>>> {
+        self.0.corresponding_axes()
+    }
+
+    /// `parts` has a start and a stop for each axis of each input.
+    fn for_part(&self, parts: Vec<Vec<(usize, usize)>>) -> Result<Self> {
+        let ranges = |part: Vec<(usize, usize)>| part.into_iter().map(|(start, stop)| start..stop).collect();
+        let parts: Vec<Vec<Range<usize>>> = parts.into_iter().map(ranges).collect();
+        guard(|| Ok(Self(self.0.for_part(&parts)?)))
+    }
+}
+
+/// The library's estimate of some work on host data.
+#[pyclass(frozen, module = "ironwarp._native")]
+pub struct Cost(pipeline::Cost);
+
+#[pymethods]
+impl Cost {
+    /// Of encoding so many samples as JPEG, with their upload.
+    #[staticmethod]
+    fn of_encoding(samples: usize) -> Self {
+        Self(pipeline::Cost::of_encoding(samples) + pipeline::Cost::of_transfer(samples))
+    }
+
+    /// The seconds of one CPU thread.
+    #[getter]
+    fn seconds(&self) -> f64 {
+        self.0.cpu_seconds(1, 1)
+    }
+
+    fn favours_gpu(&self, threads: usize) -> bool {
+        self.0.favours_gpu(threads)
+    }
+}
+
+#[pyfunction]
+pub fn gaussian_weights(sigma: f64, order: usize, radius: usize) -> Result<Vec<f64>> {
+    guard(|| Ok(Taps::gaussian_derivative(sigma, order, radius)?.weights().to_vec()))
+}

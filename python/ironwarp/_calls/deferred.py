@@ -1,0 +1,123 @@
+"""The calls that a fused function makes, kept until it returns and then planned as one pipeline."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+from .._native import Pipeline, Program
+from . import programs
+from .programs import Input
+from .run import NUMBER_TYPES
+from .symbols import Form, Number, Symbol
+
+_MOST_PROGRAMS = 128
+
+
+@dataclass(eq=False, slots=True)
+class Leaf:
+    """An array that exists."""
+
+    array: Any
+    form: Form
+
+
+@dataclass(eq=False, slots=True)
+class Call:
+    """The result of a program, on leaves, other calls and numbers."""
+
+    program: Program
+    inputs: tuple["Leaf | Call | float", ...]
+    form: Form
+
+
+Node = Leaf | Call
+
+
+class Deferred(ABC):
+    """What a fused function has in the place of an array."""
+
+    __slots__ = ()
+    node: Node
+
+    @classmethod
+    @abstractmethod
+    def of(cls, node: Node) -> Self: ...
+
+
+def input_of(one: Node | float) -> Input:
+    return type(one) if type(one) in NUMBER_TYPES else one.form  # type: ignore[union-attr]
+
+
+class Trace:
+    """All that some `roots` need. Values are numbered: first the inputs, and then the calls."""
+
+    def __init__(self, roots: Sequence[Node]) -> None:
+        calls, leaves = _in_order(roots)
+        numbers = [one for call in calls for one in call.inputs if type(one) in NUMBER_TYPES]
+        self.leaves = leaves
+        self.numbers = numbers
+        places: dict[Node, int] = {leaf: place for place, leaf in enumerate(leaves)}
+        places |= {call: place for place, call in enumerate(calls, len(leaves) + len(numbers))}
+        number_places = iter(range(len(leaves), len(leaves) + len(numbers)))
+        self._calls = tuple(
+            (
+                call.program,
+                tuple(places[one] if isinstance(one, Node) else next(number_places) for one in call.inputs),
+            )
+            for call in calls
+        )
+        self._inputs = tuple(input_of(one) for one in (*leaves, *numbers))
+        self._results = tuple(places[root] for root in roots)
+
+    def operands(self) -> list[Any]:
+        return [*(leaf.array for leaf in self.leaves), *self.numbers]
+
+    def program(self) -> Program:
+        key = self._inputs, self._calls, self._results
+        if (program := _programs.get(key)) is None:
+            if len(_programs) >= _MOST_PROGRAMS:
+                _programs.clear()
+            program = _programs[key] = self._planned()
+        return program
+
+    def _planned(self) -> Program:
+        pipeline = Pipeline()
+        values: list[Symbol | Number] = programs.symbols_for(pipeline, self._inputs)
+        for program, places in self._calls:
+            parts = [part for place in places for part in _parts(values[place])]
+            dtype, _, is_raw, is_whole = program.results[0]
+            values.append(
+                Symbol(pipeline, tuple(pipeline.include(program.plan, parts)), dtype, is_raw, is_whole)
+            )
+        results = [values[place] for place in self._results]
+        return programs.finished(
+            pipeline, [result.encoded() for result in results if isinstance(result, Symbol)]
+        )
+
+
+_programs: dict[tuple[object, ...], Program] = {}
+
+
+def _parts(value: Symbol | Number) -> Sequence[Any]:
+    return value.values if isinstance(value, Symbol) else [value.value]
+
+
+def _in_order(roots: Sequence[Node]) -> tuple[list[Call], list[Leaf]]:
+    """Each call comes after its inputs. It does not recurse, since a loop in a fused function makes a deep graph."""
+    calls: list[Call] = []
+    leaves: list[Leaf] = []
+    seen: set[Node] = set()
+    pending: list[tuple[Node, bool]] = [(root, False) for root in reversed(roots)]
+    while pending:
+        node, has_inputs = pending.pop()
+        if has_inputs and isinstance(node, Call):
+            calls.append(node)
+        elif node not in seen:
+            seen.add(node)
+            if isinstance(node, Leaf):
+                leaves.append(node)
+            else:
+                pending.append((node, True))
+                pending += [(one, False) for one in reversed(node.inputs) if isinstance(one, Node)]
+    return calls, leaves

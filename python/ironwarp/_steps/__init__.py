@@ -1,1 +1,0 @@
-"""Steps: what a filter does, apart from whose array it does it to."""
