@@ -203,13 +203,15 @@ def _resize_batch(
     boxes: Any,
     missing: Any,
 ) -> Symbol:
-    first = images[0]
-    for index, image in enumerate(images):
-        if image.dtype != first.dtype:
-            raise ValueError(
-                f"image {index} is {image.dtype} and image 0 is {first.dtype}, but a batch has one type"
-            )
-    chosen = _rows_and_columns(first, axes)
+    chosen = _rows_and_columns(first := images[0], axes)
+    kinds = [
+        (one.dtype, [length for axis, length in enumerate(one.shape) if axis not in chosen]) for one in images
+    ]
+    if (index := next((index for index, kind in enumerate(kinds) if kind != kinds[0]), None)) is not None:
+        raise ValueError(
+            f"image {index} is {images[index].dtype} {images[index].shape} and image 0 is {first.dtype} {first.shape}: "
+            "a batch has one type and one number of channels, which decode(..., rgb=True) ensures"
+        )
     return _apply("resize_batch", images, asked, missing, axes=chosen, size=size, method=method, crop=boxes)
 
 

@@ -11,7 +11,7 @@ from types import SimpleNamespace
 import numpy as np
 
 DRIVER = ctypes.CDLL("libcuda.so.1")
-GLOBAL_MODE = 0
+GLOBAL_MODE, RELAXED_MODE = 0, 2
 
 
 def cu(name, *arguments):
@@ -53,11 +53,27 @@ class ExternalStream:
     @contextlib.contextmanager
     def captured(self):
         """Checks that the capture stays valid, and gains no node."""
+        with self.graph() as graph:
+            yield
+        assert answer("cuGraphGetNodes", graph.handle, 0, place=2) == 0
+
+    @contextlib.contextmanager
+    def graph(self):
+        graph = Graph()
         cu("cuStreamBeginCapture_v2", self.ptr, GLOBAL_MODE)
         with self:
-            yield
-        graph = answer("cuStreamEndCapture", self.ptr, place=1)
-        assert answer("cuGraphGetNodes", graph, 0, place=2) == 0
+            yield graph
+        graph.handle = answer("cuStreamEndCapture", self.ptr, place=1)
+
+
+class Graph:
+    handle = None
+
+    def replay(self):
+        executable = answer("cuGraphInstantiateWithFlags", self.handle, 0)
+        cu("cuGraphLaunch", executable, 0)
+        cu("cuCtxSynchronize")
+        cu("cuGraphExecDestroy", executable)
 
 
 class Stream(ExternalStream):
@@ -93,14 +109,20 @@ class DeviceArray:
     def __init__(self, shape, dtype):
         self.shape, self.dtype, self.gpu = tuple(shape), np.dtype(dtype), get_device()
         self.nbytes = int(np.prod(shape)) * self.dtype.itemsize
+        # As the real allocators do, so that a capture survives.
+        mode = ctypes.c_int(RELAXED_MODE)
+        cu("cuThreadExchangeStreamCaptureMode", ctypes.addressof(mode))
         self.address, self.recorded = answer("cuMemAlloc_v2", self.nbytes), []
+        cu("cuThreadExchangeStreamCaptureMode", ctypes.addressof(mode))
 
     @classmethod
     def of(cls, values):
-        array = cls(values.shape, values.dtype)
-        cu("cuMemcpyHtoD_v2", array.address, values.ctypes.data, array.nbytes)
+        return cls(values.shape, values.dtype).set(values)
+
+    def set(self, values):
+        cu("cuMemcpyHtoD_v2", self.address, values.ctypes.data, self.nbytes)
         cu("cuCtxSynchronize")
-        return array
+        return self
 
     def get(self):
         values = np.empty(self.shape, self.dtype)
@@ -154,7 +176,6 @@ def install(name):
                 is_initialized=lambda: True,
                 current_device=get_device,
                 current_stream=current_stream,
-                is_current_stream_capturing=lambda: current_stream().is_capturing(),
             ),
         ),
     }

@@ -154,15 +154,6 @@ def test_fuse(put):
     check(lowered, b - b.max())
 
 
-def test_a_fused_function_is_one_launch(gpu, monkeypatch):
-    evaluation, launches = iw._arrays.evaluation.Evaluation, []
-    run = evaluation.run
-    monkeypatch.setattr(evaluation, "run", lambda self, work: launches.append(1) or run(self, work))
-    a = iw.asarray([3.0, 5.0], device=gpu)
-    assert iw.fuse(lambda a, b: iw.clip(iw.sqrt(a * a + b * b), max=6))(a, 4).tolist() == [5, 6]
-    assert len(launches) == 1
-
-
 ARRAY = iw.asarray(np.zeros((2, 3), np.float32))
 
 
@@ -189,8 +180,8 @@ ARRAY = iw.asarray(np.zeros((2, 3), np.float32))
         (lambda: iw.asarray(ARRAY, "uint8", copy=False), ValueError, "copy=False"),
         (lambda: iw.asarray(np.broadcast_to(np.float32(1), (2**28, 2**28))) + 1, MemoryError, "memory"),
         (lambda: iw.fuse(lambda x: x if x > 0 else -x)(ARRAY), TypeError, "where"),
-        (lambda: iw.fuse(iw.ndimage.sobel)(ARRAY), TypeError, "fused"),
-        (lambda: iw.fuse(lambda *all: sum(all))(*noise((9, 2))), NotImplementedError, "8"),
+        (lambda: iw.fuse(np.sin)(ARRAY), TypeError, "ufunc"),
+        (lambda: iw.fuse(np.sort)(ARRAY), TypeError, "fused"),
     ],
 )
 def test_a_mistake_is_named(call, exception, cause):

@@ -43,34 +43,35 @@ def run(names, code):
     run_python(f"import {', '.join(names)}{PRELUDE}{textwrap.dedent(code)}")
 
 
-def test_torch_cannot_capture_a_call_and_its_graph_stays_sound():
+def test_torch_captures_calls_and_replays_them_on_new_values():
     code = """
-        x, warm = torch.from_numpy(VALUES).cuda(), torch.cuda.Stream()
+        x, warm, fused = torch.zeros(256, 256, device="cuda"), torch.cuda.Stream(), iw.fuse(edges, record=True)
         torch.cuda.synchronize()
-        with torch.cuda.graph(torch.cuda.CUDAGraph()), refused():
-            x + 1
-            edges(x)
-        with torch.cuda.stream(warm):
-            edges(x)
-        ours = iw.asarray(VALUES, device="gpu")
-        for stream in (warm, None):
-            graph = torch.cuda.CUDAGraph()
+        for stream in (None, warm, None):
+            graph, ours = torch.cuda.CUDAGraph(), iw.asarray(VALUES * 0, device="gpu")
             with torch.cuda.graph(graph, stream=stream):
-                doubled = x * 2
-                for call in (lambda: edges(x), lambda: iw.asarray(x), lambda: ours + 1, lambda: torch.from_dlpack(ours)):
+                results = [edges(x * 2) / 2, fused(x), torch.from_dlpack(edges(iw.asarray(x)) + 0), edges(ours)]
+                for call in (lambda: np.asarray(ours), lambda: iw.blur(x, 1.0, missing=0), iw.synchronize):
                     with refused():
                         call()
+            iw.trim()
             bystanders = [iw.asarray(np.full_like(VALUES, 7), device="gpu") for _ in range(4)]
+            x.copy_(torch.from_numpy(VALUES))
+            ours[...] = VALUES
             graph.replay()
-            torch.cuda.synchronize()
-            np.testing.assert_array_equal(doubled.cpu(), VALUES * 2)
+            for result in results:
+                assert_edges(torch.from_dlpack(result).cpu())
+            assert torch.equal(results[1], edges(x))
             assert all((np.asarray(one) == 7).all() for one in bystanders)
-            assert_edges(edges(x).cpu())
+            x.zero_()
+            with torch.cuda.stream(warm):
+                fused(x)
+            torch.cuda.synchronize()
     """
     run(["torch"], code)
 
 
-def test_a_cupy_capture_succeeds_soon_after_a_call_and_refuses_one_within():
+def test_a_cupy_capture_succeeds_soon_after_a_call_and_records_one_within():
     code = """
         x = cupy.asarray(VALUES)
         doubled, modes = x * 2, (cupy.cuda.runtime.streamCaptureModeRelaxed, cupy.cuda.runtime.streamCaptureModeGlobal)
@@ -88,11 +89,12 @@ def test_a_cupy_capture_succeeds_soon_after_a_call_and_refuses_one_within():
                     cupy.multiply(x, 2, out=doubled)
                     del lent
                     time.sleep(0.05)
-                    with refused():
-                        edges(x)
-                    stream.end_capture().launch()
+                    within = edges(doubled)
+                    graph = stream.end_capture()
+                    graph.launch()
                 cupy.cuda.Device().synchronize()
                 assert_edges(result.get())
+                assert_edges(within.get() / 2)
     """
     run(["cupy"], code)
 

@@ -76,8 +76,8 @@ def test_nothing_is_computed_early_and_mistakes_are_found_at_once():
         ndimage.sobel(lazy, output=np.empty((9, 9)))
     with pytest.raises(ValueError, match="compute_chunk_sizes"):
         ndimage.sobel(lazy[lazy > 0])
-    with pytest.raises(NotImplementedError, match="map_blocks"):
-        iw.sqrt(lazy)
+    with pytest.raises(NotImplementedError, match="compute it"):
+        iw.asarray(lazy)
 
 
 def test_chunks_on_a_gpu_stay_there():

@@ -62,24 +62,56 @@ def run(library, code, **environment):
     run_python(prelude + textwrap.dedent(code), **environment)
 
 
-def test_a_call_under_capture_is_refused_and_leaves_the_capture_alone(library):
+def test_captured_calls_replay_on_new_values_and_touch_no_other_memory(library):
     code = """
         set_device(0)
-        x, warm = DeviceArray.of(VALUES), Stream()
-        with Stream().captured():
-            assert_refused(lambda: edges(x))
-            assert_refused(lambda: iw.asarray(VALUES, device="auto"))
-        ours = iw.asarray(VALUES, device="auto")
-        assert ours.device == "gpu:0"
-        with warm:
-            assert_edges(edges(x).get())
-        for stream in (warm, Stream(), Stream(non_blocking=False)):
+        x, fused = DeviceArray.of(VALUES * 0), iw.fuse(lambda x: edges(x) + 1, record=True)
+        # The first call of all opens the GPU, and loads its kernels, within the capture.
+        with Stream().graph() as first:
+            theirs = edges(x)
+        ours = iw.asarray(VALUES * 0, device="auto")
+        fused(ours)
+        with Stream(non_blocking=False).graph() as second:
+            results = [edges(ours), edges(iw.asarray(x) + 0), fused(ours) - 1]
+        iw.trim()
+        bystanders = [iw.asarray(np.full_like(VALUES, 7), device="gpu") for _ in range(8)]
+        x.set(VALUES)
+        ours[...] = VALUES
+        for graph in (first, second, first, second):
+            graph.replay()
+        for values in (theirs.get(), *results):
+            assert_edges(np.asarray(values))
+        assert all((np.asarray(one) == 7).all() for one in bystanders)
+    """
+    run(library, code)
+
+
+def test_a_graph_keeps_the_arrays_that_it_reads(gpu):
+    code = """
+        set_device(0)
+        x = DeviceArray.of(VALUES)
+        alive = weakref.ref(x)
+        with Stream().graph() as graph:
+            edges(x)
+        del x
+        iw.synchronize()
+        assert alive() is not None
+        cu("cuGraphDestroy", graph.handle)
+        wait_until(lambda: (iw.trim(), alive())[1] is None)
+    """
+    run("cupy", code)
+
+
+def test_a_call_that_needs_the_host_is_refused_and_leaves_the_capture_alone(library):
+    code = """
+        set_device(0)
+        x, ours = DeviceArray.of(VALUES), iw.asarray(VALUES, device="gpu")
+        for stream in (Stream(), Stream(non_blocking=False)):
             with stream.captured():
-                for call in (edges, iw.sqrt, iw.asarray):
-                    assert_refused(lambda: call(x))
-                assert_refused(lambda: edges(ours))
-                assert_refused(lambda: ours + 1)
-                assert_refused(lambda: ours.__dlpack__(stream=stream.ptr))
+                assert_refused(lambda: iw.asarray(VALUES, device="auto"))
+                assert_refused(lambda: np.asarray(ours))
+                assert_refused(lambda: ours + VALUES)
+                assert_refused(lambda: ours.quantile(0.5))
                 assert_refused(iw.synchronize)
                 assert_refused(iw.trim)
             with stream:
@@ -93,7 +125,7 @@ def test_an_unknown_librarys_capture_is_left_alone(gpu):
         set_device(0)
         ours, stream, blocking = iw.asarray(VALUES, device="gpu"), Stream(), Stream(non_blocking=False)
         with stream.captured(), ExternalStream(0):
-            assert_refused(lambda: ours.__dlpack__(stream=stream.ptr))
+            ours.__dlpack__(stream=stream.ptr)
             assert_edges(np.asarray(edges(ours)))
         with blocking.captured(), ExternalStream(0):
             assert_refused(lambda: edges(ours))

@@ -139,8 +139,8 @@ def test_ctrl_c_ends_a_call_that_is_one_long_task(shape, call):
 def test_long_work_on_few_samples_leaves_the_main_thread_free_for_signals(call, monkeypatch):
     threads, interruptibly = [], iw._runtime.host.interruptibly
 
-    def without_the_work(_, device, operations):
-        interruptibly(lambda _: threads.append(threading.current_thread()), device, operations)
+    def without_the_work(_, device, seconds):
+        interruptibly(lambda _: threads.append(threading.current_thread()), device, seconds)
 
     monkeypatch.setattr(iw._runtime.host, "interruptibly", without_the_work)
     with iw.use_device("cpu"):
@@ -184,7 +184,7 @@ def test_a_call_without_memory_raises_memory_error():
         lambda: iw.resize(row.T, (10, 1)),
         lambda: iw.blur(batch, np.linspace(100, 1000, len(batch))),
         lambda: iw.decode_jpeg([file] * 10**6, device="cpu"),
-        lambda: iw._native.Filter.separable([(0, weights, 0, "wrap")], 0),
+        lambda: iw._native.Pipeline().call("separable", [], {"weights": weights}),
     ):
         try:
             call()

@@ -19,6 +19,7 @@ mod memory;
 mod missing;
 mod oracle;
 mod peers;
+mod pipelines;
 mod quantiles;
 mod ranks;
 mod reductions;

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from .._native import Program
-from .._runtime import dtypes, operands
+from .._runtime import operands
+from .programs import places_of_results
 from .run import NUMBER_TYPES
 
 
@@ -25,12 +26,6 @@ def owners_of_inputs(values: Sequence[Any]) -> list[int]:
         type(one) not in NUMBER_TYPES and operands.dtype_of(one).startswith("complex") for one in values
     ]
     return [place for place, doubles in enumerate(is_complex) for _ in range(1 + doubles)]
-
-
-def places_of_results(program: Program) -> list[int]:
-    """For each result, the place of its first output among the plan's."""
-    widths = [1 + (form.dtype in dtypes.PARTS) for form in program.results]
-    return [sum(widths[:index]) for index in range(len(widths))]
 
 
 def labelled(program: Program, values: Sequence[Any], results: Sequence[Any]) -> list[Any]:

@@ -15,8 +15,10 @@ from dask.array.utils import meta_from_array
 
 from .._native import Program
 from .._runtime import host, operands
-from . import labels, workers
+from . import labels, programs, workers
 from .run import NUMBER_TYPES, Borrowed
+
+_MOST_AXES = 8
 
 
 class _Split(NamedTuple):
@@ -79,7 +81,7 @@ def run(program: Program, values: Sequence[Any]) -> list[Any]:
 
 
 def _splits(program: Program, values: Sequence[Any]) -> list[_Split]:
-    owners, places, plan = labels.owners_of_inputs(values), labels.places_of_results(program), program.plan
+    owners, places, plan = labels.owners_of_inputs(values), programs.places_of_results(program), program.plan
     splits = []
     for inputs, outputs, halo, wraps in plan.split_axes():
         axes = [inputs[owners.index(place)] for place in range(len(values))]
@@ -96,6 +98,11 @@ def _splits(program: Program, values: Sequence[Any]) -> list[_Split]:
                 )
             )
     return splits
+
+
+def _whole_label(place: int, axis: int) -> int:
+    """For `blockwise`, a split axis has its number as its label, and every other axis has a label of its own."""
+    return -1 - (place * _MOST_AXES + axis)
 
 
 def _by_axis(axes: Sequence[int | None], splits: list[_Split]) -> dict[int, tuple[int, _Split]]:
@@ -122,7 +129,7 @@ def _extended(value: Any, place: int, splits: list[_Split]) -> list[Any]:
     array = overlap(array, depths, boundaries) if any(depths.values()) else array
     return [
         array,
-        tuple(own[axis][0] if axis in own else f"whole {place} {axis}" for axis in range(array.ndim)),
+        tuple(own[axis][0] if axis in own else _whole_label(place, axis) for axis in range(array.ndim)),
     ]
 
 
@@ -130,7 +137,7 @@ def _result(
     tuples: Any, place: int, dtype: str, shape: tuple[int, ...], splits: list[_Split], like: Any
 ) -> Any:
     own = _by_axis([split.results[place] for split in splits], splits)
-    names = tuple(own[axis][0] if axis in own else f"whole {axis}" for axis in range(len(shape)))
+    names = tuple(own[axis][0] if axis in own else _whole_label(0, axis) for axis in range(len(shape)))
     result = dask.array.blockwise(
         operator.getitem,
         names,

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from .._native import Dispatcher, Pipeline, Program
+from .._runtime import dtypes
 from .symbols import Form, Number, Symbol
 
 Input = Form | type
@@ -55,3 +56,9 @@ def cached(operands: Sequence[Any], arguments: tuple[Any, ...], make: Callable[[
         if key is not None:
             DISPATCHER.remember(key, program, arguments)
     return program
+
+
+def places_of_results(program: Program) -> list[int]:
+    """For each result, the place of its first output among the plan's."""
+    widths = [1 + (form.dtype in dtypes.PARTS) for form in program.results]
+    return [sum(widths[:index]) for index in range(len(widths))]

@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._native import Device, Plan, Program, Span
-from .._runtime import dtypes, host, keeper, operands, spans
+from .._runtime import host, keeper, operands, spans
 from .._runtime.operands import NumPy, Operand, Torch
-from . import short_path
+from . import programs, short_path
 from .programs import Input
 from .symbols import Form
 
@@ -38,9 +38,9 @@ class Borrowed:
     def produce(self, program: Program, asked: str | None = None, plan: Plan | None = None) -> list[Any]:
         """New arrays of the operands' library. `plan` stands in for the program's own, on a part of its inputs."""
         plan, own = plan or program.plan, self.lead.span
-        shapes, results = iter(plan.output_shapes), []
-        for form in program.results:
-            shape = [tuple(next(shapes)) for _ in range(1 + (form.dtype in dtypes.PARTS))][0]
+        shapes, results = plan.output_shapes, []
+        for form, place in zip(program.results, programs.places_of_results(program), strict=True):
+            shape = tuple(shapes[place])
             # `None` keeps what a span does not tell of the operand, such as an extended type or torch's memory format.
             dtype = asked or (None if form.dtype == own.dtype else form.dtype)
             results.append(self.lead.empty(dtype, None if shape == own.shape else shape))

@@ -205,7 +205,7 @@ impl Dataflow {
         if input.dtype() == dtype {
             return Ok(input);
         }
-        let is_exact = DType::common(&[input.dtype(), dtype]) == dtype;
+        let is_exact = !dtype.is_float() && DType::common(&[input.dtype(), dtype]) == dtype;
         let identity = Elementwise::selection(|inputs| Ok(inputs[0].clone()));
         self.elementwise(&[input], dtype, 1, Elementwise { is_exact, ..identity })
     }

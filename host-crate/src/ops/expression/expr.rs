@@ -147,8 +147,10 @@ impl<'a> Expr<'a> {
 
     /// What reading its values back would give, had they been stored as `dtype`. If it `is_exact`, no rounding is added.
     pub(crate) fn stored_as(self, dtype: DType, is_exact: bool) -> Self {
-        let values = if is_exact { self.holding(dtype) } else { self.cast(dtype) };
-        Self(values.0.map(|parts| ExprParts { own_type: Some(dtype), ..parts }))
+        if is_exact {
+            return self.holding(dtype);
+        }
+        Self(self.cast(dtype).0.map(|parts| ExprParts { own_type: Some(dtype), ..parts }))
     }
 
     /// Its one input, if it is nothing more.

@@ -229,7 +229,7 @@ fn check_alike(image: Value, first: Value, axes: &ImageAxes) -> Result<()> {
     ensure!(
         image.dtype() == first.dtype() && shape.len() == first.shape().len() && (0..shape.len()).all(agrees),
         Mismatch,
-        "it is {} {shape:?}, but image 0 is {} {:?}; a batch has one type and one number of channels, which decoding to RGB ensures",
+        "it is {} {shape:?}, but image 0 is {} {:?}; a batch has one type and one number of channels",
         image.dtype(),
         first.dtype(),
         first.shape()
