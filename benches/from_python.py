@@ -8,10 +8,12 @@ It prints a table, and writes it to DOCS/performance/languages.md. IRONWARP_TEST
 import io
 import os
 import re
+import statistics
 import sys
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
+from time import perf_counter
 from typing import Any, NamedTuple
 
 import cupy
@@ -28,7 +30,9 @@ from ironwarp import ndimage
 
 VOLUME = (256, 512, 512)
 SMALL_CALLS = 500
-SMALL_CALL_GOAL = 12
+SMALL_CALL_GOAL = 8
+QUEUED_CALLS = 20
+RECORDED_GOAL = 15
 BATCH = 256
 LOADER_GOAL = 3
 
@@ -83,23 +87,77 @@ def host_time(call: Callable[[], object]) -> float:
     return wall_time(many, 9) / SMALL_CALLS
 
 
+def host_row(case: str, ours: Callable[[], object], peer: str, theirs: float, goal: int) -> Row:
+    time = host_time(ours)
+    return Row(f"Host: {case}", time, peer, theirs, str(goal), time <= goal)
+
+
 def small_calls() -> Iterator[Row]:
     tensor = torch.rand(64, 64, device="cuda")
     ours, cupys = iw.asarray(tensor, copy=True), cupy.asarray(tensor)
-    theirs = host_time(partial(cupyx.scipy.ndimage.gaussian_filter, cupys, 1.0))
-    for library, array in (("torch", tensor), ("`iw.Array`", ours), ("CuPy", cupys)):
-        time = host_time(partial(ndimage.gaussian_filter, array, 1.0))
-        case = f"Host: `gaussian_filter` of 64x64, {library}"
-        yield Row(case, time, "cupyx", theirs, str(SMALL_CALL_GOAL), time <= SMALL_CALL_GOAL)
-    time, theirs = host_time(lambda: ours + ours), host_time(lambda: tensor + tensor)
-    yield Row(
-        "Host: `a + a` of 64x64, `iw.Array`",
-        time,
-        "torch",
-        theirs,
-        str(SMALL_CALL_GOAL),
-        time <= SMALL_CALL_GOAL,
+    for function, argument in (("gaussian_filter", 1.0), ("median_filter", 3), ("sobel", 0)):
+        theirs = host_time(partial(getattr(cupyx.scipy.ndimage, function), cupys, argument))
+        for library, array in (("`iw.Array`", ours), ("torch", tensor)):
+            call = partial(getattr(ndimage, function), array, argument)
+            yield host_row(f"`{function}` of 64x64, {library}", call, "cupyx", theirs, SMALL_CALL_GOAL)
+    theirs = host_time(
+        partial(
+            torch.nn.functional.interpolate, tensor[None, None], (32, 32), mode="bilinear", antialias=True
+        )
     )
+    for library, array in (("`iw.Array`", ours), ("torch", tensor)):
+        call = partial(iw.resize, array, (32, 32), "bilinear")
+        yield host_row(f"`resize` of 64x64, {library}", call, "torch", theirs, SMALL_CALL_GOAL)
+
+    arithmetic: dict[str, Callable[[Any, Any], object]] = {
+        "a + a": lambda _, a: a + a,
+        "a * 0.5": lambda _, a: a * 0.5,
+        "a > 0.5": lambda _, a: a > 0.5,
+        "sqrt(a)": lambda library, a: library.sqrt(a),
+        "a.sum(0)": lambda _, a: a.sum(0),
+    }
+    for case, work in arithmetic.items():
+        theirs = host_time(partial(work, torch, tensor))
+        yield host_row(
+            f"`{case}` of 64x64, `iw.Array`", partial(work, iw, ours), "torch", theirs, SMALL_CALL_GOAL
+        )
+    time = host_time(partial(ndimage.gaussian_filter, cupys, 1.0))
+    theirs = host_time(partial(cupyx.scipy.ndimage.gaussian_filter, cupys, 1.0))
+    yield Row("Host: `gaussian_filter` of 64x64, CuPy", time, "cupyx", theirs)
+
+
+def ten_operations(filters: Any, image: Any) -> Any:
+    clean = filters.median_filter(image, 3)
+    near, far = filters.gaussian_filter(clean, 1.0), filters.gaussian_filter(clean, 3.0)
+    detail = filters.maximum_filter(near - far, 3)
+    return filters.uniform_filter(abs(filters.sobel(detail)) * 0.5, 3) + clean
+
+
+def enqueue_time(call: Callable[[], object]) -> float:
+    """The host's time alone, for a call whose kernels take longer than that. The driver's queue never fills."""
+
+    def once() -> float:
+        torch.cuda.synchronize()
+        start = perf_counter()
+        for _ in range(QUEUED_CALLS):
+            call()
+        return (perf_counter() - start) * 1e6 / QUEUED_CALLS
+
+    return statistics.median(once() for _ in range(101))
+
+
+def pipelines() -> Iterator[Row]:
+    tensor = torch.rand(512, 512, device="cuda")
+    ours, work = iw.asarray(tensor, copy=True), partial(ten_operations, ndimage)
+    theirs = enqueue_time(partial(ten_operations, cupyx.scipy.ndimage, cupy.asarray(tensor)))
+    case = "Host: ten operations on 512x512"
+    yield Row(f"{case}, one by one, `iw.Array`", enqueue_time(partial(work, ours)), "CuPy", theirs)
+    yield Row(f"{case}, fused, `iw.Array`", enqueue_time(partial(iw.fuse(work), ours)), "CuPy", theirs)
+    for library, array in (("`iw.Array`", ours), ("torch", tensor)):
+        time = enqueue_time(partial(iw.fuse(work, record=True), array))
+        yield Row(
+            f"{case}, recorded, {library}", time, "CuPy", theirs, str(RECORDED_GOAL), time <= RECORDED_GOAL
+        )
 
 
 def photographs() -> list[bytes]:
@@ -148,7 +206,7 @@ def finished(make: Callable[[], object]) -> None:
 
 def main() -> None:
     # Wall times come first: once the profiler is attached, calls take longer.
-    rows = [*small_calls(), loader(), *kernels()]
+    rows = [*small_calls(), *pipelines(), loader(), *kernels()]
     versions = f"torch {torch.__version__.partition('+')[0]}, CuPy {cupy.__version__}"
     lines = [
         f"Microseconds. {iw.devices()[1].model}, Python {sys.version_info[0]}.{sys.version_info[1]}, {versions}.\n",

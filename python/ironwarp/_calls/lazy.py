@@ -74,10 +74,23 @@ def run(program: Program, values: Sequence[Any]) -> list[Any]:
     )
     like = next(value for value in values if operands.is_dask(value))._meta
     like = np.ma.getdata(like) if np.ma.isMaskedArray(like) else like
-    return [
-        _result(tuples, place, form.dtype, form.shape, splits, like)
-        for place, form in enumerate(program.results)
-    ]
+    inputs, ties = (
+        [values[place] for place in labels.owners_of_inputs(values)],
+        program.plan.corresponding_axes(),
+    )
+    results = []
+    for place, (form, output) in enumerate(
+        zip(program.results, programs.places_of_results(program), strict=True)
+    ):
+        # An axis gets the chunks of the first Dask array that has it.
+        chunks = {
+            axis: inputs[one].chunks[own]
+            for axis, pairs in enumerate(ties[output])
+            for one, own in reversed(pairs)
+            if operands.is_dask(inputs[one])
+        }
+        results.append(_result(tuples, place, form.dtype, form.shape, splits, like).rechunk(chunks))
+    return results
 
 
 def _splits(program: Program, values: Sequence[Any]) -> list[_Split]:
@@ -148,8 +161,7 @@ def _result(
         token="ironwarp-result",
     )
     depths, boundaries = _halos(own, len(shape))
-    result = trim_internal(result, depths, boundaries) if any(depths.values()) else result
-    return result.rechunk({axis: split.chunks for axis, (_, split) in own.items()})
+    return trim_internal(result, depths, boundaries) if any(depths.values()) else result
 
 
 def _run_on_chunks(

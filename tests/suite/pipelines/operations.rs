@@ -184,7 +184,7 @@ fn a_wrong_call_names_its_cause_and_leaves_the_pipeline_usable() -> Result<()> {
         ("median", arguments!(), InvalidArgument, "size"),
         ("median", arguments!(size = 2.5), InvalidArgument, "whole number"),
         ("median", arguments!(size = 103), TooLarge, "limit of 101"),
-        ("resize", arguments!(size = 3, scale = 2), InvalidArgument, "one of size, fit and scale"),
+        ("resize", arguments!(size = 3, scale = 2), InvalidArgument, "exactly one of"),
         ("view", arguments!(start = [1, 0], shape = [4, 6]), InvalidArgument, "not within the 4"),
         ("view", arguments!(axes = [1], start = [4, 0]), InvalidArgument, "index 4"),
         ("dot", arguments!(), Mismatch, "number 2, not 1"),

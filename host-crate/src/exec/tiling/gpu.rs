@@ -3,7 +3,8 @@
 //!
 //! # The three levels
 //!
-//! The [`IterationSpace`] is a loop nest whose axis 0 is innermost: the main operand has its smallest stride there.
+//! The [`IterationSpace`] is a loop nest whose axis 0 is innermost. The output has its smallest stride there, or in a
+//! reduction the largest input does.
 //!
 //! | Level | Taken by | Extent |
 //! |---|---|---|
@@ -11,9 +12,10 @@
 //! | A *tile* | A thread block | Several indices of axes 0 to 2, the *tile axes*. One index of each other, *outer* axis |
 //! | A *patch* | A thread, in registers | A fixed number of *rows* by *columns*, such as 4 by 4, compiled into the kernel |
 //!
-//! A patch's rows and columns are only the two dimensions of a register array. A [`ThreadLayout`] says along which tile
+//! A patch's rows and columns are only the two dimensions of a register array, and "row" never means an image's row here.
+//! A [`ThreadLayout`] says along which tile
 //! axis each of them runs, which may be the same axis, and how many threads lie along each tile axis. In these tiles, axis 0
-//! runs across and axis 1 down, each digit is an element labelled with its thread, and a patch has 2 rows of 4 columns:
+//! runs across and axis 1 down, each character is an element, labelled with its thread's index, and a patch has 2 rows of 4 columns:
 //!
 //! ```text
 //! A. Vectorised: 2 threads. Rows and columns run along axis 0. Columns are adjacent, so a row is one vector access.
@@ -29,15 +31,16 @@
 //!
 //! C. Short axis 0, such as 3 channels: 3 x 2 threads. Rows and columns run along axis 1, so that no patch overhangs axis 0.
 //!
-//!      012   row 0, column 0
-//!      345
-//!      012   row 0, column 1
-//!      345
+//!      012 ┐ each thread's row 0, column 0
+//!      345 ┘
+//!      012 ┐ each thread's row 0, column 1
+//!      345 ┘
 //!      ...   and 6 more such pairs of lines
 //!
 //! D. Transposing: 2 x 2 threads. The output is contiguous along axis 0, and an input along axis 1. A patch is a solid
-//!    rectangle. It is loaded with a vector for each column and stored with a vector for each row, which transposes it in
-//!    registers, without shared memory.
+//!    rectangle. It is loaded with vectors down its columns and stored with a vector for each row, which transposes it in
+//!    registers, without shared memory. Every vector is as long as a row. Real patches have a multiple of that many rows, so
+//!    a column is one vector or several.
 //!
 //!      0000 1111
 //!      0000 1111
@@ -49,20 +52,23 @@
 //!
 //! ```text
 //! for_storing (element-wise work and copies):
-//!     if a large input has its smallest stride along another axis than the output, move that axis to 1;
+//!     if an input that is not mostly broadcast has its smallest stride along another axis than the output, move that axis to 1;
 //!         if patches then fit axes 0 and 1 well, take layout D
-//!     otherwise search, with as many threads along each axis as it can use
+//!     otherwise, if the tile axes are too short to fill a block, make the longest axis a tile axis;
+//!         search, with as many threads along each axis as it can use
 //!
 //! for_reducing:
-//!     make sure that the tile axes include a reduced axis, and a kept one if there is any
+//!     if the tile axes are too short to fill a block, make the longest axis a tile axis
+//!     make sure that the tile axes include a reduced axis, and a kept (not reduced) one if there is any
 //!     search, with the patch's rows along a reduced axis, and with few threads along the reduced axes
 //!
 //! search:
 //!     for the columns in: vectorised along axis 0, if the strides allow; then scalar along axis 0, 1, 2
-//!         for the threads along axis 0 in: as many as preferred, a quarter of that, a sixteenth
+//!         for the threads along axis 0 in: as many as preferred, and if axis 0 takes several tiles, a quarter, a sixteenth
 //!             for the rows along each allowed axis
-//!                 share out the block's threads, and estimate the layout's efficiency
-//!                 return the layout at once if that is good enough, or if one tile covers all the tile axes
+//!                 share out the block's threads as preferred, then widen any axis that can use the threads left over
+//!                 return the layout at once if its efficiency is good enough, or if one tile covers all the tile axes,
+//!                     since no other layout could then launch fewer blocks
 //!     return the most efficient layout
 //! ```
 //!
@@ -85,7 +91,8 @@ const WARP: usize = 32;
 /// The search stops at the first layout of this efficiency. It runs on every call, so its own time matters.
 const GOOD_ENOUGH_EFFICIENCY: f64 = 0.85;
 /// The factor on a scalar layout's efficiency where vectors are possible, since it issues two to four times as many loads
-/// and stores. It is below [`GOOD_ENOUGH_EFFICIENCY`], so a scalar layout wins only if vectors leave many lanes idle.
+/// and stores. It is below [`GOOD_ENOUGH_EFFICIENCY`], so such a layout never ends the search by its efficiency, and wins
+/// only where vectors waste much of a block on overhang or idle lanes.
 const SCALAR_ACCESS_PENALTY: f64 = 0.6;
 /// The least factor on the efficiency for uncoalesced accesses. The rest of a cache line is used by the same block soon
 /// afterwards, so it is seldom fetched from memory twice.
@@ -93,7 +100,8 @@ const WORST_COALESCING: f64 = 0.5;
 /// The search tries the preferred number of threads along axis 0 divided by each of these. A narrower tile overhangs the
 /// end of the axis by less.
 const WIDTH_DIVISORS: [usize; 3] = [1, 4, 16];
-/// The elements that the smallest patch, of 4 rows by 2 columns, gives a full block. Tile axes with fewer leave threads idle.
+/// The elements that the smallest patch, of 4 rows by 2 columns, gives a block of the largest size. Tile axes with fewer
+/// leave threads idle. A kernel that needs much shared memory has smaller blocks: see `most_threads`.
 const FULL_TILE_ELEMENTS: usize = THREADS * 8;
 
 /// Layout D needs axis 0 to be whole patches, or this long. With 4 columns, 85% or more of the patches' columns are then in
@@ -101,20 +109,21 @@ const FULL_TILE_ELEMENTS: usize = THREADS * 8;
 const TRANSPOSE_LEAST_COLUMNS: usize = 16;
 /// The same for axis 1. With 4 rows, 75% or more are then in bounds: the worst lengths are 6, of 8, and 9, of 12.
 const TRANSPOSE_LEAST_ROWS: usize = 6;
-/// Layout D's threads along axis 0 when stores are scalar: a whole warp, so that each store is coalesced. With 8, an odd
-/// shape takes 2.1 times as long as a copy, and not 1.3.
+/// Layout D's threads along axis 0 when stores are scalar: a whole warp, so that each store is coalesced. With 8, an array
+/// whose lengths are odd takes 2.1 times as long as a copy, and not 1.3.
 const TRANSPOSE_SCALAR_THREADS: usize = 32;
-/// The same when stores are vectors. Half a warp then fills its memory sectors, which leaves more threads for axis 1.
+/// The same when stores are vectors. Half a warp's vectors already write whole cache lines of `f32`, which leaves twice as
+/// many threads for axis 1, along which the input is read.
 const TRANSPOSE_VECTOR_THREADS: usize = 16;
 
 /// A reduction's thread should accumulate about this many patches on its own, which is cheaper than merging with other
 /// threads through shared memory. So a reduced axis first gets only this fraction of the threads that it could use.
 const PATCHES_PER_THREAD: usize = 8;
-/// A reduction uses vectors only from this many elements for each result. A thread stores its columns' results one at a
+/// A reduction uses vectors only if each result has at least this many elements. A thread stores its columns' results one at a
 /// time, and with adjacent columns those stores are uncoalesced, which a shorter reduction cannot amortise.
 const LEAST_REDUCED_FOR_VECTORS: usize = 8;
-/// From this many elements for each result, a reduction that keeps axis 0 gets narrow tiles. There are then more groups
-/// to fill the GPU with, so fewer need to be split among blocks and merged by a second launch.
+/// With at least this many elements for each result, a reduction that keeps axis 0 gets narrow tiles. There are then more
+/// [groups](GpuTiling) to fill the GPU with, so fewer need to be split among blocks and merged by a second launch.
 const LONG_REDUCTION: usize = 256;
 /// The width of such a narrow tile along axis 0, with vectors: two cache lines. Without vectors it is one warp.
 const NARROW_TILE_BYTES: usize = 256;
@@ -306,8 +315,8 @@ pub struct GpuTiling {
 }
 
 impl GpuTiling {
-    /// For a kernel that writes `out` at every index. The space has at most `MOST_ELEMENTS`, and its axes are in the order
-    /// of `out`'s strides.
+    /// For a kernel that writes `out` at every index. The caller has cut the space so that its indices fit 32 bits, and
+    /// its axes are in the order of `out`'s strides.
     pub fn for_storing(
         mut space: IterationSpace,
         out: OperandId,
@@ -315,7 +324,9 @@ impl GpuTiling {
         most_threads: usize,
     ) -> Self {
         let transposed_axis = space.transposed_axis();
-        space.move_axis(transposed_axis.unwrap_or(1), 1);
+        if let Some(axis) = transposed_axis {
+            space.move_axis(axis, 1);
+        }
         let stores_vectors = is_vectorisable(&space, out, 0, patch.columns);
         let fits = |axis: usize, patch_extent: usize, least: usize| {
             space.axes[axis].len >= least || space.axes[axis].len.is_multiple_of(patch_extent)
@@ -349,7 +360,7 @@ impl GpuTiling {
         Self::new(space, layout)
     }
 
-    /// For a kernel that reduces. The space has at most `MOST_ELEMENTS`, and its axes are in the order of `input`'s strides.
+    /// For a kernel that reduces. The space is as small as for storing, and its axes are in the order of `input`'s strides.
     ///
     /// The layout decides the order of additions, and so the rounding. It therefore depends on strides but on no address.
     /// A misaligned input gets the same layout, and [`operand`](Self::operand) has it read by scalar loads.
@@ -361,6 +372,7 @@ impl GpuTiling {
     ) -> Self {
         promote_longest_axis(&mut space);
         let kept_axis = space.axes.iter().position(|axis| !axis.is_reduced && axis.len > 1);
+        // Axis 0 is one of these two, so at most one of them moves.
         for axis in [Some(space.reduced_axis()), kept_axis].into_iter().flatten() {
             if axis >= TILE_AXES {
                 space.move_axis(axis, TILE_AXES - 1);
@@ -376,6 +388,7 @@ impl GpuTiling {
             WARP
         };
         let preferred = |axis: usize, usable: usize| match (axis, space.axes[axis].is_reduced) {
+            // A power of two of threads divides a warp, so that they can merge their sums by shuffles.
             (0, true) => (usable / PATCHES_PER_THREAD).next_power_of_two().max(2),
             (_, true) => (usable / PATCHES_PER_THREAD).max(1),
             (0, false) if elements_per_result >= LONG_REDUCTION => narrow_tile_threads,
@@ -391,7 +404,7 @@ impl GpuTiling {
     fn new(space: IterationSpace, layout: ThreadLayout) -> Self {
         let ThreadLayout { row_axis, column_axis, patch, .. } = layout;
         let extents: [usize; MAX_AXES] = array::from_fn(|axis| layout.tile_extent(axis));
-        // A reduction's block goes through its tiles along the row axis first.
+        // A reduction's block goes through its tiles along the row axis first, which only advances its pointers.
         let digits = space.tile_numbering(&extents, space.axes[row_axis].is_reduced.then_some(row_axis));
         // Interleaved rows divide the tile evenly. Interleaved columns step over one element of each thread.
         let row_step = if layout.has_adjacent_rows { 1 } else { extents[row_axis] / patch.rows } as u32;
@@ -407,9 +420,10 @@ impl GpuTiling {
             row_step,
             column_axis: column_axis as u32,
             column_step,
-            // For the bounds check: where both share an axis, a column also moves along the row axis.
+            // Element `[row][column]` is in bounds along the row axis if `first + row * row_step + column * slant < len`.
             slant: if row_axis == column_axis { column_step } else { 0 },
             threads: layout.thread_count() as u32,
+            // Vectors run only along axis 0. If this holds none straddles its end, so an edge patch can use them too.
             keeps_rows_whole: space.axes[0].len.is_multiple_of(patch.columns).into(),
         };
         let (tiles_in_group, groups) = space.tile_counts(&extents);
@@ -436,6 +450,7 @@ impl GpuTiling {
             address: space.addresses[id],
             row_stride: stride(layout.row_axis) * i64::from(self.walk.row_step),
             column_stride: stride(layout.column_axis) * i64::from(self.walk.column_step),
+            // An expression's plan fills this in, to prefetch its next input.
             next_input: 0,
             dtype: space.dtypes[id],
             access,

@@ -43,11 +43,13 @@ impl ImageAxes {
         };
         let Self { spatial, channel } = &axes;
         ensure!(spatial.len() == count, InvalidArgument, "axes must name {count} axes, not {spatial:?}");
-        ensure!(
-            channel.is_none_or(|axis| !spatial.contains(&axis)),
-            InvalidArgument,
-            "channel_axis is one of the rows and columns, which are axes {spatial:?}"
-        );
+        if let Some(axis) = channel {
+            ensure!(
+                !spatial.contains(axis),
+                InvalidArgument,
+                "channel_axis {axis} is one of the rows and columns, which are axes {spatial:?}"
+            );
+        }
         Ok(axes)
     }
 
