@@ -4,7 +4,7 @@ use crate::{
     device::Device,
     element::Element,
     failure::Result,
-    file_options::{ReadArguments, WriteArguments, is_fault_of_file},
+    file_options::{ReadArguments, WriteArguments, is_fault_of_file, refuse_capture},
     memory::Memory,
     span::{Layout, Span},
 };
@@ -92,6 +92,7 @@ pub fn decode_files(
     fallible::probe_batch(files.len())?;
     let options = arguments.options()?;
     device.run(py, &[], |device| {
+        refuse_capture(device)?;
         let (mut all, mut seconds) = (Vec::new(), 0.0);
         for file in &files {
             let other_format =
@@ -134,6 +135,7 @@ pub fn encode_files(
     let (format, options) = (arguments.format()?, arguments.options()?);
     let arrays: Vec<&Span> = arrays.iter().map(Py::get).collect();
     let files = device.run(py, &arrays, |device| {
+        refuse_capture(device)?;
         let views: Vec<_> = arrays.iter().map(|array| array.readable(device)).collect::<Result<_>>()?;
         Ok(options.encode_batch(device, &views, format))
     })?;

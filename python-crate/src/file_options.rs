@@ -1,8 +1,8 @@
 //! The arguments of the functions on files, and their failures.
 
-use crate::failure::{Failure, Result, failure};
+use crate::failure::{Failure, Result, ensure, failure};
 use ironwarp::{
-    Error, ErrorKind, Missing, Subsampling,
+    Device, Error, ErrorKind, Missing, Subsampling,
     formats::{Decimal, FileReader, Format, ReadOptions, WriteOptions, internal::Background},
 };
 use pyo3::prelude::*;
@@ -21,6 +21,16 @@ pub fn file_failure(why: Error) -> Failure {
         None if is_fault_of_file(&why) => failure!(PyValueError, "{why}"),
         None => why.into(),
     }
+}
+
+/// Files pass through host memory, which a CUDA graph cannot record. Asked first, that is not taken for a fault of each file.
+pub fn refuse_capture(device: &Device) -> Result<()> {
+    ensure!(
+        !device.is_capturing()?,
+        PyNotImplementedError,
+        "files cannot be read or written while a CUDA graph is being captured"
+    );
+    Ok(())
 }
 
 /// The usual extension of the format that has this one.

@@ -4,7 +4,7 @@ use crate::{
     device::Device,
     element::Element,
     failure::{Result, failure},
-    file_options::{ReadArguments, WriteArguments, file_failure},
+    file_options::{ReadArguments, WriteArguments, file_failure, refuse_capture},
     span::Span,
 };
 use ironwarp::formats::{self, internal::on_threads_of};
@@ -51,6 +51,7 @@ impl FileReader {
         let shape =
             if frames.is_some() { [&[range.len()], self.0.frame_shape()].concat() } else { self.shape() };
         device.run(py, &[], |device| {
+            refuse_capture(device)?;
             let array = Span::empty(device, Element::Plain(self.0.dtype()), shape)?;
             self.0.read_frames_into(device, range, array.writable(device)?).map_err(file_failure)?;
             Ok(array)
@@ -68,6 +69,7 @@ pub fn write_file(
     arguments: WriteArguments,
 ) -> Result<Vec<String>> {
     device.run(py, &[array], |device| {
+        refuse_capture(device)?;
         let options = on_threads_of(device, || arguments.options_with_metadata(&array.layout.shape))?;
         options.write_view(device, &path, array.readable(device)?).map_err(file_failure)
     })
@@ -104,6 +106,7 @@ impl FileWriter {
 
     fn write(&self, py: Python, device: &Device, frames: &Span) -> Result<()> {
         device.run(py, &[frames], |device| {
+            refuse_capture(device)?;
             let mut writer = self.writer.lock();
             let writer = writer.as_mut().ok_or_else(|| failure!(PyValueError, "the file is closed"))?;
             writer.write_view(device, frames.readable(device)?).map_err(file_failure)

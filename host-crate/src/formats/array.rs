@@ -119,6 +119,10 @@ impl Elements {
         typed!(self, values => values.len())
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
     /// As one axis.
     pub fn view(&self) -> crate::error::Result<View<'_>> {
         typed!(self, values => values.into_view())

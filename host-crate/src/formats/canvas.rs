@@ -37,7 +37,7 @@ impl CanvasSample for u16 {}
 
 impl<T: CanvasSample> Canvas<T> {
     pub fn new(size: Size) -> Result<Self> {
-        ensure!(size.len() > 0, "{TRUNCATED}: it has no frames, or no pixels");
+        ensure!(!size.is_empty(), "{TRUNCATED}: it has no frames, or no pixels");
         Ok(Self { size, frames: zeroed(size.len())?, drawn: 0 })
     }
 

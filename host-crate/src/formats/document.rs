@@ -64,10 +64,14 @@ impl Size {
     pub fn len(&self) -> usize {
         self.frames * self.frame_len()
     }
+
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
 }
 
 /// Some whole frames of a series.
-pub struct Samples {
+pub struct FrameSamples {
     pub elements: Elements,
     /// As [`SeriesMetadata::mask`].
     pub mask: Option<Vec<u8>>,
@@ -76,7 +80,7 @@ pub struct Samples {
 /// Decodes a series' frames on demand.
 pub trait FrameSource: Send + Sync {
     /// Each of the `frames` has `frame_len` samples. They are decoded on the CPU `threads` of a device, if one is given.
-    fn read(&self, frames: Range<usize>, frame_len: usize, threads: Option<&Device>) -> Result<Samples>;
+    fn read(&self, frames: Range<usize>, frame_len: usize, threads: Option<&Device>) -> Result<FrameSamples>;
 }
 
 /// One image, or a stack or animation of equal ones, or any array.
@@ -177,7 +181,7 @@ impl Series {
     /// Reads the samples, if they are still in their file.
     pub(super) fn load(&mut self, threads: Option<&Device>) -> Result<()> {
         let Some(source) = self.source.take() else { return Ok(()) };
-        let Samples { elements, mask } =
+        let FrameSamples { elements, mask } =
             source.read(0..self.frame_count(), self.frame_shape().iter().product(), threads)?;
         self.array.elements = elements;
         self.set_mask_if_declared(mask)
@@ -193,22 +197,22 @@ impl Series {
     }
 
     /// Moves the samples and the mask out, and leaves a header.
-    pub(super) fn take_samples(&mut self) -> Result<Samples> {
+    pub(super) fn take_samples(&mut self) -> Result<FrameSamples> {
         let empty = Elements::zeros(self.array.elements.dtype(), 0)?;
         let mask = self.metadata.mask.as_mut().map(mem::take);
-        Ok(Samples { elements: mem::replace(&mut self.array.elements, empty), mask })
+        Ok(FrameSamples { elements: mem::replace(&mut self.array.elements, empty), mask })
     }
 
     /// Moves the samples and the mask of `other`, whose frames are like these, to the end of these. The shape stays.
     pub(super) fn append_samples(&mut self, other: &mut Self) -> Result<()> {
-        let Samples { elements, mask } = other.take_samples()?;
+        let FrameSamples { elements, mask } = other.take_samples()?;
         if self.metadata.mask.is_some() || mask.is_some() {
             let channels = self.size()?.channels;
             let own = self.metadata.mask.get_or_insert_default();
             own.resize(self.array.elements.len() / channels, 1);
             own.extend(mask.unwrap_or_else(|| vec![1; elements.len() / channels]));
         }
-        if self.array.elements.len() == 0 {
+        if self.array.elements.is_empty() {
             self.array.elements = elements;
             return Ok(());
         }

@@ -1,25 +1,25 @@
 //! The formats that are written frame by frame: TIFF and `.npy`. A whole series is one run of frames.
 
 use super::{
-    document::{Samples, Series},
+    document::{FrameSamples, Series},
     format::Format,
     guard::guarded,
     npy,
-    save::Output,
+    save::OutputFile,
     tiff::TiffEncoder,
 };
 use crate::runtime::Device;
 use anyhow::Result;
 
 pub struct Encoder {
-    output: Output,
+    output: OutputFile,
     /// `None` for `.npy`, whose samples simply follow its header.
     tiff: Option<TiffEncoder>,
 }
 
 impl Encoder {
     /// Begins a file of `all` the series, which have been fitted to the format. Their samples are not read.
-    pub fn new(all: &[Series], format: Format, deflates: bool, mut output: Output) -> Result<Self> {
+    pub fn new(all: &[Series], format: Format, deflates: bool, mut output: OutputFile) -> Result<Self> {
         let tiff = match format {
             Format::Tiff => Some(TiffEncoder::new(all, deflates, &mut output)?),
             _ => output.write(&npy::header_for(&all[0].array)).map(|()| None)?,
@@ -32,7 +32,7 @@ impl Encoder {
         &mut self,
         index: usize,
         header: &Series,
-        samples: Samples,
+        samples: FrameSamples,
         threads: Option<&Device>,
     ) -> Result<()> {
         match &mut self.tiff {
@@ -41,7 +41,7 @@ impl Encoder {
         }
     }
 
-    /// As [`Output::finish`].
+    /// As [`OutputFile::finish`].
     pub fn finish(mut self, all: &mut [Series], notes: &mut Vec<String>) -> Result<Vec<u8>> {
         if let Some(tiff) = self.tiff {
             guarded(|| tiff.finish(all, &mut self.output, notes))?;

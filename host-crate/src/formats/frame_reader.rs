@@ -3,7 +3,7 @@
 use super::{
     array::Array,
     budget::Budget,
-    document::{FrameSource, Samples, Series},
+    document::{FrameSamples, FrameSource, Series},
 };
 use crate::runtime::Device;
 use anyhow::{Result, ensure};
@@ -68,7 +68,7 @@ impl FrameReader {
             }
             return Ok(series);
         }
-        let Samples { elements, mask } = self.source.read(frames, self.frame_len(), threads)?;
+        let FrameSamples { elements, mask } = self.source.read(frames, self.frame_len(), threads)?;
         series.array = Array { elements, ..series.array };
         series.set_mask_if_declared(mask)?;
         Ok(series)
@@ -81,17 +81,17 @@ pub fn runs(items: Range<usize>, item_bytes: usize, bytes: usize) -> impl Iterat
     items.step_by(len).map(move |start| start..end.min(start.saturating_add(len)))
 }
 
-struct InMemory(Samples);
+struct InMemory(FrameSamples);
 
 impl FrameSource for InMemory {
-    fn read(&self, frames: Range<usize>, frame_len: usize, _: Option<&Device>) -> Result<Samples> {
-        let Samples { elements, mask } = &self.0;
+    fn read(&self, frames: Range<usize>, frame_len: usize, _: Option<&Device>) -> Result<FrameSamples> {
+        let FrameSamples { elements, mask } = &self.0;
         let (start, end) = (frames.start * frame_len, frames.end * frame_len);
         let part_of_mask = |mask: &Vec<u8>| match elements.len().checked_div(mask.len()) {
             Some(channels @ 1..) => mask[start / channels..end / channels].to_vec(),
             // A JPEG file has one frame, and no elements yet.
             _ => mask.clone(),
         };
-        Ok(Samples { elements: elements.slice(start..end)?, mask: mask.as_ref().map(part_of_mask) })
+        Ok(FrameSamples { elements: elements.slice(start..end)?, mask: mask.as_ref().map(part_of_mask) })
     }
 }

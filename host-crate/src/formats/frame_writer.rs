@@ -2,12 +2,12 @@
 
 use super::{
     array::{Array, Elements},
-    document::{Document, Samples, Series},
+    document::{Document, FrameSamples, Series},
     encoder::Encoder,
     format::Format,
     guard::guarded,
     metadata::SeriesMetadata,
-    save::Output,
+    save::OutputFile,
     sidecars::SidecarFiles,
     write::{self, WriteSettings, add_new},
 };
@@ -42,7 +42,7 @@ impl FrameWriter {
                 series.make_room_for_nan(settings.format, notes)?;
             }
             let sidecars = write::prepare_file(path, &mut document, settings, notes)?;
-            let output = Output::create(path, settings.format == Format::Tiff)?;
+            let output = OutputFile::create(path, settings.format == Format::Tiff)?;
             stream =
                 Some((Encoder::new(&document.series, settings.format, settings.deflates, output)?, sidecars));
         }
@@ -53,7 +53,7 @@ impl FrameWriter {
     pub fn write(&mut self, frames: Series, threads: Option<&Device>, notes: &mut Vec<String>) -> Result<()> {
         ensure!(frames.jpeg.is_none(), "a JPEG file is decoded before its frame is written");
         let (elements, format) = (frames.array.elements, self.settings.format);
-        if elements.len() == 0 {
+        if elements.is_empty() {
             return Ok(());
         }
         let index =
@@ -83,7 +83,7 @@ impl FrameWriter {
             stored if stored == series.array.elements.dtype() => series.array.elements,
             stored => series.array.elements.converted(stored)?,
         };
-        encoder.write(index, header, Samples { elements, mask: series.metadata.mask }, threads)
+        encoder.write(index, header, FrameSamples { elements, mask: series.metadata.mask }, threads)
     }
 
     /// Completes the file, and gives it its name.

@@ -37,7 +37,7 @@ pub fn read(bytes: &[u8], budget: &mut Budget) -> Result<Series> {
     };
     budget.spend_on(size)?;
 
-    let is_still = size.frames == 1 && is_covered && size.len() > 0;
+    let is_still = size.frames == 1 && is_covered && !size.is_empty();
     let mut series = if is_still { decode_indices(bytes, size) } else { decode_colours(bytes, size) }?;
     // GIF counts the repeats after the first play, and a file that gives no count plays once.
     let plays = match survey.repeat() {

@@ -35,7 +35,7 @@ pub fn may_fail<T>(allocate: impl FnOnce() -> T) -> T {
     outcome
 }
 
-/// Whether this thread is inside [`may_fail`]. The command's allocator asks.
+/// Whether this thread is inside `may_fail`. The command's allocator asks.
 pub fn allocation_may_fail() -> bool {
     MAY_FAIL.get()
 }

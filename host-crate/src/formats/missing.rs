@@ -47,7 +47,7 @@ pub struct Holes {
     has_mask: bool,
     /// Whether any sample is missing.
     pub occur: bool,
-    /// As [`SeriesMetadata::keeps_no_data`].
+    /// As `SeriesMetadata::keeps_no_data`.
     pub keeps_no_data: bool,
 }
 

@@ -3,12 +3,12 @@
 use super::{
     array::Elements,
     budget::Budget,
-    document::{FrameSource, Samples, Series},
+    document::{FrameSamples, FrameSource, Series},
+    file_bytes::FileBytes,
     frame_reader::FrameReader,
     guard::guarded,
     io::advise,
     metadata::{gdal, ifd::TagValue, orientation::Orientation},
-    storage::Storage,
     tiff::{self, NO_DATA},
 };
 use crate::runtime::Device;
@@ -58,7 +58,7 @@ struct MaskFile {
 impl MaskFile {
     fn open(path: &Path, picture: &Series, max_pixels: u64) -> Result<Self> {
         let file = fs::File::open(path).map_err(advise)?;
-        let storage = Storage::Disk { len: file.metadata()?.len(), file };
+        let storage = FileBytes::Disk { len: file.metadata()?.len(), file };
         let mut mask =
             guarded(|| tiff::open(storage, true, &mut Budget::per_frame(max_pixels), &mut Vec::new()))?
                 .swap_remove(0);
@@ -87,8 +87,8 @@ struct Masked {
 }
 
 impl FrameSource for Masked {
-    fn read(&self, frames: Range<usize>, frame_len: usize, threads: Option<&Device>) -> Result<Samples> {
+    fn read(&self, frames: Range<usize>, frame_len: usize, threads: Option<&Device>) -> Result<FrameSamples> {
         let samples = self.samples.read(frames.clone(), frame_len, threads)?;
-        Ok(Samples { mask: Some(self.mask.read(frames, threads)?), ..samples })
+        Ok(FrameSamples { mask: Some(self.mask.read(frames, threads)?), ..samples })
     }
 }

@@ -108,7 +108,7 @@ pub fn read(bytes: &[u8], budget: &mut Budget) -> Result<Series> {
     let PnmHeader { kind, size, maxval, .. } = header;
     budget.spend_on(size)?;
     ensure!(
-        size.len() > 0 && (1..=65535).contains(&maxval),
+        !size.is_empty() && (1..=65535).contains(&maxval),
         "{TRUNCATED}: its size or its maxval is out of range"
     );
     check_size(header.binary_len().unwrap_or(size.len() as u64), bytes.len() as u64)?;

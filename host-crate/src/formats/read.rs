@@ -4,6 +4,7 @@ use super::{
     bmp,
     budget::Budget,
     document::{Document, Series},
+    file_bytes::FileBytes,
     foreign::ForeignFormat,
     format::{Format, NPY_MAGIC},
     gif,
@@ -14,7 +15,6 @@ use super::{
     promises::unsupported,
     sidecars,
     split::ByteStream,
-    storage::Storage,
     text::{self, TableHints},
     tiff, webp,
 };
@@ -186,14 +186,14 @@ impl<'a> Pictures<'a> {
         Ok(Document { format, series })
     }
 
-    fn take_disk(&mut self) -> Option<Storage<'static>> {
-        self.file.take().zip(self.len).map(|(file, len)| Storage::Disk { file, len })
+    fn take_disk(&mut self) -> Option<FileBytes<'static>> {
+        self.file.take().zip(self.len).map(|(file, len)| FileBytes::Disk { file, len })
     }
 
     fn open_tiff(&mut self, budget: &mut Budget, notes: &mut Vec<String>) -> Result<Vec<Series>> {
         let storage = match self.take_disk() {
             Some(disk) => disk,
-            None => Storage::Memory(self.source.take_all()?.into()),
+            None => FileBytes::Memory(self.source.take_all()?.into()),
         };
         match self.is_lazy {
             true => tiff::open(

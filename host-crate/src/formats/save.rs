@@ -24,19 +24,19 @@ static REPLACING: RwLock<()> = RwLock::new(());
 
 /// Writes a whole file.
 pub fn save(path: &Path, contents: &[u8]) -> Result<()> {
-    let mut output = Output::create(path, false)?;
+    let mut output = OutputFile::create(path, false)?;
     output.write(contents)?;
     output.finish().map(drop)
 }
 
 /// A file that is being written. If it is dropped before [`finish`](Self::finish), an earlier file stays intact.
-pub struct Output {
+pub struct OutputFile {
     path: PathBuf,
-    target: Target,
+    target: OutputTarget,
     len: u64,
 }
 
-enum Target {
+enum OutputTarget {
     Memory(Vec<u8>),
     File(Replacement),
     Pipe(Pipe),
@@ -44,16 +44,17 @@ enum Target {
     Spooled(Spool, Pipe),
 }
 
-impl Output {
+impl OutputFile {
     /// `rewinds` says whether [`rewrite_start`](Self::rewrite_start) will be called.
     pub fn create(path: &Path, rewinds: bool) -> Result<Self> {
-        let piped =
-            |pipe: Pipe| if rewinds { Target::Spooled(Spool::new(), pipe) } else { Target::Pipe(pipe) };
+        let piped = |pipe: Pipe| {
+            if rewinds { OutputTarget::Spooled(Spool::new(), pipe) } else { OutputTarget::Pipe(pipe) }
+        };
         let open = || match is_standard(path) {
             true => Ok(piped(Pipe::Standard)),
             false => match system::stream_at(path)? {
                 Some(file) => Ok(piped(Pipe::Other(file))),
-                None => Replacement::new(path).map(Target::File),
+                None => Replacement::new(path).map(OutputTarget::File),
             },
         };
         let target = open().map_err(advise).with_context(|| cannot_write(path))?;
@@ -61,7 +62,7 @@ impl Output {
     }
 
     pub fn in_memory() -> Self {
-        Self { path: PathBuf::new(), target: Target::Memory(Vec::new()), len: 0 }
+        Self { path: PathBuf::new(), target: OutputTarget::Memory(Vec::new()), len: 0 }
     }
 
     /// The bytes that have been written, and so the offset of the next.
@@ -72,12 +73,14 @@ impl Output {
     pub fn write(&mut self, bytes: &[u8]) -> Result<()> {
         self.len += bytes.len() as u64;
         let outcome = match &mut self.target {
-            Target::Memory(all) => {
+            OutputTarget::Memory(all) => {
                 return Ok(fallible::reserve(all, bytes.len()).map(|()| all.extend(bytes))?);
             }
-            Target::Pipe(pipe) => return pipe.write(bytes, &self.path),
-            Target::Spooled(spool, _) => return spool.write(bytes).with_context(|| cannot_write(&self.path)),
-            Target::File(replacement) => replacement.file.write_all(bytes),
+            OutputTarget::Pipe(pipe) => return pipe.write(bytes, &self.path),
+            OutputTarget::Spooled(spool, _) => {
+                return spool.write(bytes).with_context(|| cannot_write(&self.path));
+            }
+            OutputTarget::File(replacement) => replacement.file.write_all(bytes),
         };
         outcome.map_err(advise).with_context(|| cannot_write(&self.path))
     }
@@ -86,10 +89,10 @@ impl Output {
     pub fn rewrite_start(&mut self, bytes: &[u8]) -> Result<()> {
         let rewrite = |file: &mut dyn SeekWrite| file.rewind().and_then(|()| file.write_all(bytes));
         let outcome = match &mut self.target {
-            Target::Memory(all) => rewrite(&mut io::Cursor::new(all)),
-            Target::File(replacement) => rewrite(&mut replacement.file),
-            Target::Spooled(spool, _) => rewrite(&mut spool.file),
-            Target::Pipe(_) => Err(ErrorKind::NotSeekable.into()),
+            OutputTarget::Memory(all) => rewrite(&mut io::Cursor::new(all)),
+            OutputTarget::File(replacement) => rewrite(&mut replacement.file),
+            OutputTarget::Spooled(spool, _) => rewrite(&mut spool.file),
+            OutputTarget::Pipe(_) => Err(ErrorKind::NotSeekable.into()),
         };
         outcome.map_err(advise).with_context(|| cannot_write(&self.path))
     }
@@ -97,10 +100,12 @@ impl Output {
     /// Gives the file its name. The result is the contents of an output [in memory](Self::in_memory), and else empty.
     pub fn finish(self) -> Result<Vec<u8>> {
         match self.target {
-            Target::Memory(all) => return Ok(all),
-            Target::Pipe(_) => {}
-            Target::Spooled(spool, mut pipe) => spool.drain(|block| pipe.write(block, &self.path))?,
-            Target::File(file) => file.rename().map_err(advise).with_context(|| cannot_write(&self.path))?,
+            OutputTarget::Memory(all) => return Ok(all),
+            OutputTarget::Pipe(_) => {}
+            OutputTarget::Spooled(spool, mut pipe) => spool.drain(|block| pipe.write(block, &self.path))?,
+            OutputTarget::File(file) => {
+                file.rename().map_err(advise).with_context(|| cannot_write(&self.path))?
+            }
         }
         Ok(Vec::new())
     }

@@ -11,7 +11,7 @@ use super::{
     jpeg, losses,
     metadata::xmp,
     png, pnm,
-    save::Output,
+    save::OutputFile,
     sidecars::SidecarFiles,
     text,
     transparency::Background,
@@ -76,12 +76,12 @@ pub fn write(
 ) -> Result<()> {
     let (format, sidecars) = (writing.format, prepare_file(path, &mut document, writing, notes)?);
     if format.is_written_by_frames() {
-        write_frames(document, writing, Output::create(path, format == Format::Tiff)?, None, notes)?;
+        write_frames(document, writing, OutputFile::create(path, format == Format::Tiff)?, None, notes)?;
     } else {
         let first = &mut document.series[0];
         let encoded =
             guarded(|| encode_picture(first, writing, notes)).with_context(|| cannot_write(path, format))?;
-        let mut output = Output::create(path, false)?;
+        let mut output = OutputFile::create(path, false)?;
         output.write(&encoded)?;
         output.write(trailing_samples(first, format))?;
         output.finish()?;
@@ -99,7 +99,7 @@ pub fn encode(
     apply_settings(&mut document, writing, notes);
     fit_to_format(&mut document, writing, notes)?;
     if writing.format.is_written_by_frames() {
-        return write_frames(document, writing, Output::in_memory(), threads, notes);
+        return write_frames(document, writing, OutputFile::in_memory(), threads, notes);
     }
     let first = &mut document.series[0];
     let mut encoded = guarded(|| encode_picture(first, writing, notes))?;
@@ -177,7 +177,7 @@ pub fn fit_values(series: &mut Series, format: Format, notes: &mut Vec<String>) 
 fn write_frames(
     mut document: Document,
     writing: WriteSettings,
-    output: Output,
+    output: OutputFile,
     threads: Option<&Device>,
     notes: &mut Vec<String>,
 ) -> Result<Vec<u8>> {

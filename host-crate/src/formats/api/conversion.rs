@@ -81,7 +81,7 @@ impl Conversion {
 fn describe_rgb(header: &mut Series, format: Format, notes: &mut Vec<String>) -> Result<()> {
     ensure!(!format.is_text(), "it is text, and not a picture");
     let size = header.size()?;
-    ensure!(size.len() > 0, "it has no pixels");
+    ensure!(!size.is_empty(), "it has no pixels");
     if size.channels > 4 {
         bail!(error!(Unsupported, "it has {} bands, so it is no RGB picture", size.channels));
     }

@@ -21,7 +21,7 @@ use crate::{
     ops::jpeg::Jpeg,
     runtime::Device,
     spec::number::DType,
-    tensor::{IntoViewMut, Tensor, ViewMut},
+    tensor::{Form, IntoViewMut, Shape, Tensor, ViewMut},
 };
 use anyhow::{Result, bail, ensure};
 use parking_lot::Mutex;
@@ -202,7 +202,7 @@ impl FileReader {
 
     fn produce(&self, device: &Device, frames: Range<usize>, shape: &[usize]) -> error::Result<Tensor> {
         self.check(&frames)?;
-        let mut tensor = Tensor::zeros(device, shape, self.dtype())
+        let mut tensor = unfilled(device, shape, self.dtype())
             .map_err(|why| errors::of_reading(why.into(), self.path.as_deref()))?;
         self.read_frames_into(device, frames, &mut tensor).map(|()| tensor)
     }
@@ -255,6 +255,11 @@ impl fmt::Debug for FileReader {
     }
 }
 
+/// A tensor that the caller fills.
+pub(super) fn unfilled(device: &Device, shape: &[usize], dtype: DType) -> error::Result<Tensor> {
+    Tensor::unfilled(device, Form { dtype, shape: Shape::new(shape)? })
+}
+
 /// Leaves only the series of that `index`, or else the only one.
 fn pick_series(mut document: Document, index: Option<usize>) -> Result<Document> {
     let count = document.series.len();
@@ -276,7 +281,7 @@ pub(super) fn decode_jpegs(device: &Device, pairs: Vec<(&Jpeg, ViewMut)>) -> Vec
     let (jpegs, mut outs): (Vec<&Jpeg>, Vec<ViewMut>) = pairs.into_iter().unzip();
     for (jpeg, out) in jpegs.iter().zip(&outs) {
         let is_repeated = jpeg.shape().len() < out.shape().len();
-        greys.push(is_repeated.then(|| Tensor::zeros(device, jpeg.shape(), DType::U8)).transpose());
+        greys.push(is_repeated.then(|| unfilled(device, jpeg.shape(), DType::U8)).transpose());
     }
     let places = jpegs.iter().zip(&mut outs).zip(&mut greys).filter_map(|((&jpeg, out), grey)| {
         let place = match grey.as_mut().ok()? {

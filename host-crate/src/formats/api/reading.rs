@@ -2,15 +2,11 @@
 
 use super::{
     batch::{PendingFile, decode_into, unpack_all},
-    file_reader::FileReader,
+    file_reader::{FileReader, unfilled},
     metadata::Metadata,
     read_options::ReadOptions,
 };
-use crate::{
-    error::Result,
-    runtime::Device,
-    tensor::{Form, Shape, Tensor},
-};
+use crate::{error::Result, runtime::Device, tensor::Tensor};
 use std::path::Path;
 
 /// A file's samples, and what it says about them.
@@ -67,7 +63,7 @@ impl ReadOptions {
         for file in pending {
             members.push(file.and_then(|file| {
                 let (shape, dtype) = file.form();
-                let tensor = Tensor::unfilled(device, Form { dtype, shape: Shape::new(shape)? })?;
+                let tensor = unfilled(device, shape, dtype)?;
                 Ok((file, tensor))
             }));
         }

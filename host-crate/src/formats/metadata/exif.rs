@@ -4,7 +4,7 @@ use super::{
     fields::{Resolution, Unit},
     ifd::{Dialect, Directory, DirectoryReader, DirectoryWriter, TagValue},
 };
-use crate::formats::storage::Storage;
+use crate::formats::file_bytes::FileBytes;
 
 pub const ORIENTATION: u16 = 274;
 const X_RESOLUTION: u16 = 282;
@@ -22,7 +22,7 @@ const DESCRIPTIVE: [u16; 13] =
 
 /// The first directory of a block, with or without the prefix that JPEG gives it. The second is the thumbnail.
 pub fn parse(block: &[u8]) -> Option<Directory> {
-    let block = Storage::Memory(block.strip_prefix(b"Exif\0\0").unwrap_or(block).into());
+    let block = FileBytes::Memory(block.strip_prefix(b"Exif\0\0").unwrap_or(block).into());
     Some(DirectoryReader::new(&block).ok()?.next_directory().ok()??.1)
 }
 

@@ -5,7 +5,7 @@
 //!            count | tag, type, count, value or its offset | ... | offset of the next
 //! ```
 
-use crate::formats::{promises::TRUNCATED, storage::Storage};
+use crate::formats::{file_bytes::FileBytes, promises::TRUNCATED};
 use anyhow::{Context, Result, bail, ensure};
 use std::collections::{BTreeMap, HashSet};
 
@@ -180,7 +180,7 @@ impl Dialect {
 
 /// Reads the directories of one file.
 pub struct DirectoryReader<'a> {
-    file: &'a Storage<'a>,
+    file: &'a FileBytes<'a>,
     pub dialect: Dialect,
     /// The offset of the next directory, or 0 after the last.
     next: u64,
@@ -190,7 +190,7 @@ pub struct DirectoryReader<'a> {
 }
 
 impl<'a> DirectoryReader<'a> {
-    pub fn new(file: &'a Storage<'a>) -> Result<Self> {
+    pub fn new(file: &'a FileBytes<'a>) -> Result<Self> {
         let (is_big_endian, is_big_tiff) = match &*file.bytes(0, file.len().min(4))? {
             b"II*\0" => (false, false),
             b"MM\0*" => (true, false),
@@ -204,13 +204,13 @@ impl<'a> DirectoryReader<'a> {
         Ok(reader)
     }
 
-    fn with_dialect(file: &'a Storage<'a>, dialect: Dialect) -> Self {
+    fn with_dialect(file: &'a FileBytes<'a>, dialect: Dialect) -> Self {
         let allowance = file.len().saturating_mul(4).saturating_add(64 << 20);
         Self { file, dialect, next: 0, allowance, visited: HashSet::new() }
     }
 
     /// The directory at an `offset` that [`next_directory`](Self::next_directory) has given.
-    pub fn directory_at(file: &'a Storage<'a>, dialect: Dialect, offset: u64) -> Result<Directory> {
+    pub fn directory_at(file: &'a FileBytes<'a>, dialect: Dialect, offset: u64) -> Result<Directory> {
         Ok(Self::with_dialect(file, dialect).directory(offset, 0)?.0)
     }
 
@@ -366,7 +366,7 @@ fn directories_come_back_in_every_dialect() {
     directory.children.insert(34665, directory.clone());
     for (is_big_endian, is_big_tiff) in [(false, false), (false, true), (true, false), (true, true)] {
         let file = DirectoryWriter::file_of(Dialect { is_big_endian, is_big_tiff }, &[&directory; 2]);
-        let file = Storage::Memory(file.into());
+        let file = FileBytes::Memory(file.into());
         let mut reader = DirectoryReader::new(&file).unwrap();
         let found = [(); 3].map(|()| reader.next_directory().unwrap().map(|(_, directory)| directory));
         assert_eq!(found, [Some(directory.clone()), Some(directory.clone()), None]);

@@ -5,11 +5,11 @@ use crate::{
     formats::{
         array::{Array, Elements},
         budget::Budget,
-        document::{FrameSource, Samples, Series},
+        document::{FrameSamples, FrameSource, Series},
+        file_bytes::FileBytes,
         format::NPY_MAGIC as MAGIC,
         io::excerpt,
         promises::{TRUNCATED, check_size},
-        storage::Storage,
     },
     runtime::Device,
     spec::number::DType,
@@ -91,7 +91,7 @@ impl NpyLayout {
     }
 
     /// The series, whose samples stay in the `file`.
-    pub fn open(self, file: Storage<'static>) -> Result<Series> {
+    pub fn open(self, file: FileBytes<'static>) -> Result<Series> {
         self.check_fits(file.len())?;
         let array = Array { shape: self.shape.clone(), elements: self.elements(0, |_| Ok(()))? };
         Ok(Series { source: Some(Box::new(NpyFile { layout: self, file })), ..Series::unnamed(array) })
@@ -143,14 +143,14 @@ impl NpyLayout {
 
 struct NpyFile {
     layout: NpyLayout,
-    file: Storage<'static>,
+    file: FileBytes<'static>,
 }
 
 impl FrameSource for NpyFile {
-    fn read(&self, frames: Range<usize>, frame_len: usize, _: Option<&Device>) -> Result<Samples> {
+    fn read(&self, frames: Range<usize>, frame_len: usize, _: Option<&Device>) -> Result<FrameSamples> {
         let offset = self.layout.start + frames.start * frame_len * self.layout.stored.size();
         let fill = |bytes: &mut [u8]| self.file.copy_to(offset as u64, bytes);
-        Ok(Samples { elements: self.layout.elements(frames.len() * frame_len, fill)?, mask: None })
+        Ok(FrameSamples { elements: self.layout.elements(frames.len() * frame_len, fill)?, mask: None })
     }
 }
 

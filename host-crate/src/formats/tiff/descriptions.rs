@@ -3,7 +3,7 @@
 use super::{
     ome,
     page::Page,
-    stack::{Outer, Stack, StackPart, shaped_description},
+    stack::{OuterAxes, Stack, StackPart, shaped_description},
     tags,
 };
 use crate::formats::document::Series;
@@ -16,7 +16,7 @@ pub fn read(first: &Page, samples: &[usize], notes: &mut Vec<String>) -> Stack {
             notes.push(format!("{maker}'s own tags, with the axes and the pixel size, were left out"));
         }
     }
-    let single = |axes: Outer, lasting: Option<String>, may_be_contiguous: bool| Stack {
+    let single = |axes: OuterAxes, lasting: Option<String>, may_be_contiguous: bool| Stack {
         is_measured: lasting.is_some(),
         parts: vec![StackPart { axes, lasting }],
         may_be_contiguous,
@@ -34,7 +34,7 @@ pub fn read(first: &Page, samples: &[usize], notes: &mut Vec<String>) -> Stack {
     }
 }
 
-fn imagej_axes(text: &str) -> Outer {
+fn imagej_axes(text: &str) -> OuterAxes {
     let count = |key: &str| -> usize {
         let value =
             text.lines().find_map(|line| line.strip_prefix(key)?.strip_prefix('=')?.trim().parse().ok());
@@ -46,7 +46,7 @@ fn imagej_axes(text: &str) -> Outer {
 }
 
 /// From tifffile's `{"shape": [2, 3, 40, 56], "axes": "TZYX"}`. The last axes are those of a page.
-fn shaped_axes(text: &str, page: &Page) -> Option<Outer> {
+fn shaped_axes(text: &str, page: &Page) -> Option<OuterAxes> {
     let list = text.strip_prefix('{')?.split_once("\"shape\": [")?.1.split_once(']')?.0;
     let mut shape: Vec<usize> = list.split(',').map(|len| len.trim().parse().ok()).collect::<Option<_>>()?;
     let mut inner: usize = 1;

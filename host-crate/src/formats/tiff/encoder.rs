@@ -11,12 +11,12 @@ use super::{directories, mask, ome, tags};
 use crate::{
     formats::{
         array::Elements,
-        document::{Samples, Series, Size},
+        document::{FrameSamples, Series, Size},
         metadata::{
             Shown,
             ifd::{Dialect, Directory, DirectoryWriter, TagValue},
         },
-        save::{Output, Spool},
+        save::{OutputFile, Spool},
         threads,
     },
     runtime::Device,
@@ -50,7 +50,7 @@ pub struct TiffEncoder {
 
 impl TiffEncoder {
     /// Begins a file of `all` the series, whose samples are not read.
-    pub fn new(all: &[Series], deflates: bool, output: &mut Output) -> Result<Self> {
+    pub fn new(all: &[Series], deflates: bool, output: &mut OutputFile) -> Result<Self> {
         let bytes = all
             .iter()
             .try_fold(0, |sum: usize, series| most_bytes(series).map(|own| sum.saturating_add(own)))?;
@@ -72,9 +72,9 @@ impl TiffEncoder {
     pub fn write(
         &mut self,
         (index, size): (usize, Size),
-        Samples { mut elements, mask }: Samples,
+        FrameSamples { mut elements, mask }: FrameSamples,
         threads: Option<&Device>,
-        output: &mut Output,
+        output: &mut OutputFile,
     ) -> Result<()> {
         self.used_bits[index] |= match &elements {
             Elements::U8(samples) => samples.iter().fold(0, |any, sample| any | sample).into(),
@@ -99,7 +99,7 @@ impl TiffEncoder {
     }
 
     /// Writes the masks and the directories, after the last frame of `all`.
-    pub fn finish(self, all: &mut [Series], output: &mut Output, notes: &mut Vec<String>) -> Result<()> {
+    pub fn finish(self, all: &mut [Series], output: &mut OutputFile, notes: &mut Vec<String>) -> Result<()> {
         ome::describe_pages(all, &self.used_bits, notes)?;
         let masks_start = output.len();
         self.masks.drain(|block| output.write(block))?;
@@ -203,7 +203,7 @@ fn with_strips(
 fn a_file_that_may_pass_four_gigabytes_is_big_tiff() {
     let signature = |frames: usize| {
         let size = Size { frames, width: 1000, height: 1000, channels: 1 };
-        let mut output = Output::in_memory();
+        let mut output = OutputFile::in_memory();
         TiffEncoder::new(&[Series::images(size, Elements::U16(Vec::new()))], true, &mut output).unwrap();
         output.finish().unwrap()[..4].to_vec()
     };

@@ -8,9 +8,9 @@ use crate::{
     formats::{
         array::{Elements, zeroed},
         budget::Budget,
-        document::{FrameSource, Samples, Series, Size},
+        document::{FrameSamples, FrameSource, Series, Size},
+        file_bytes::FileBytes,
         metadata::ifd::{Dialect, Directory, DirectoryReader},
-        storage::Storage,
         threads,
     },
     runtime::Device,
@@ -22,7 +22,7 @@ use std::{ops::Range, sync::Arc};
 const CHANGED: &str = "the file has been changed since it was opened";
 
 pub struct TiffFile {
-    pub storage: Storage<'static>,
+    pub storage: FileBytes<'static>,
     pub dialect: Dialect,
     /// Whether pages are turned upright.
     pub orients: bool,
@@ -101,7 +101,7 @@ impl SeriesPages {
         })
     }
 
-    fn frame(&self, index: usize) -> Result<Samples> {
+    fn frame(&self, index: usize) -> Result<FrameSamples> {
         let (file, storage) = (&self.file, &self.file.storage);
         let mut series = if let Some(page) = &self.contiguous {
             file.interpret(page, samples::read(storage, page, Some(index))?, None, &mut Vec::new())?
@@ -125,12 +125,12 @@ impl SeriesPages {
             (series.size()?, series.array.elements.dtype()) == (Size { frames: 1, ..self.size }, self.dtype),
             CHANGED
         );
-        Ok(Samples { elements: series.array.elements, mask: series.metadata.mask })
+        Ok(FrameSamples { elements: series.array.elements, mask: series.metadata.mask })
     }
 }
 
 impl FrameSource for SeriesPages {
-    fn read(&self, frames: Range<usize>, frame_len: usize, threads: Option<&Device>) -> Result<Samples> {
+    fn read(&self, frames: Range<usize>, frame_len: usize, threads: Option<&Device>) -> Result<FrameSamples> {
         ensure!(frame_len == self.size.frame_len(), "the frames of a TIFF file are its pages");
         if frames.len() == 1 {
             return Ok(threads::map(None, frames, 0, |index| self.frame(index))?.remove(0));
@@ -150,6 +150,6 @@ impl FrameSource for SeriesPages {
             }
             Ok(())
         })?;
-        Ok(Samples { elements, mask: self.has_mask.then_some(mask) })
+        Ok(FrameSamples { elements, mask: self.has_mask.then_some(mask) })
     }
 }

@@ -10,16 +10,16 @@ use crate::formats::{
     array::Elements,
     budget::Budget,
     document::{FrameSource, Series, Size},
+    file_bytes::FileBytes,
     metadata::ifd::{Directory, DirectoryReader, TagValue},
     promises::{TRUNCATED, unsupported},
-    storage::Storage,
 };
 use anyhow::{Context, Result, ensure};
 use std::sync::Arc;
 
 /// A header for each series, with the source of its frames. Unless it `orients` them, pages stay as they are stored.
 pub fn open(
-    storage: Storage<'static>,
+    storage: FileBytes<'static>,
     orients: bool,
     budget: &mut Budget,
     notes: &mut Vec<String>,
@@ -88,14 +88,14 @@ fn checked_header(
 }
 
 /// The pages, of which there is at least one, and the samples of each one's pixel. Overviews and thumbnails are not pages.
-fn list_pages(storage: &Storage) -> Result<(Vec<PageOffsets>, Vec<usize>)> {
+fn list_pages(storage: &FileBytes) -> Result<(Vec<PageOffsets>, Vec<usize>)> {
     let mut reader = DirectoryReader::new(storage)?;
     let (mut offset, mut directory) =
         reader.next_directory()?.with_context(|| format!("{TRUNCATED}: it has no page"))?;
     ensure!(!directory.tags.contains_key(&tags::DNG_VERSION), unsupported("a camera's raw data (DNG)"));
     let has_sub_directories = directory.tags.contains_key(&tags::SUB_DIRECTORIES);
     // The directories that are no pages serve as pages in a file that has no others.
-    let (mut pages, mut others): (Vec<(PageOffsets, usize)>, Vec<(PageOffsets, usize)>) = Default::default();
+    let (mut pages, mut others) = (Vec::<(PageOffsets, usize)>::new(), Vec::new());
     loop {
         let samples = directory.number(tags::SAMPLES_PER_PIXEL).unwrap_or(1).max(1) as usize;
         let page = (PageOffsets { image: offset, mask: None }, samples);

@@ -8,8 +8,8 @@ use super::{
 };
 use crate::formats::{
     array::{Elements, zeroed},
+    file_bytes::FileBytes,
     promises::{check_size, unsupported},
-    storage::Storage,
 };
 use anyhow::{Result, ensure};
 
@@ -18,7 +18,7 @@ use anyhow::{Result, ensure};
 const MOST_ENCODED: [u64; 2] = [1 << 20, 16];
 
 /// Decodes a page. `frame` picks one of a stack whose frames follow the page's own, with no directories.
-pub fn read(file: &Storage, page: &Page, frame: Option<usize>) -> Result<Elements> {
+pub fn read(file: &FileBytes, page: &Page, frame: Option<usize>) -> Result<Elements> {
     let mut elements = Elements::zeros(page.dtype(), page.size.len())?;
     if let Some(no_data) = tags::no_data(&page.directory).filter(|_| page.chunks.contains(&(0, 0))) {
         let blank = Elements::F64(vec![no_data]).converted(elements.dtype())?;

@@ -5,11 +5,11 @@ use crate::formats::{document::Series, metadata::ifd::TagValue};
 use anyhow::Result;
 
 /// The names and lengths of the axes before the rows, slowest first.
-pub type Outer = Vec<(char, usize)>;
+pub type OuterAxes = Vec<(char, usize)>;
 
 /// Pages that follow one another and make one series.
 pub struct StackPart {
-    pub axes: Outer,
+    pub axes: OuterAxes,
     /// The description, if it stays true of the filtered pages.
     pub lasting: Option<String>,
 }

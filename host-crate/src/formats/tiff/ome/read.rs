@@ -3,7 +3,7 @@
 use super::xml::{image_of, number, parse};
 use crate::formats::{
     metadata::xml::{Edits, named},
-    tiff::stack::{Outer, Stack, StackPart},
+    tiff::stack::{OuterAxes, Stack, StackPart},
 };
 use roxmltree::Node;
 use std::collections::{BTreeMap, BTreeSet};
@@ -148,7 +148,7 @@ impl OmePlanes {
     }
 
     /// The axes of the planes that are here, to which `edits` cut the description down. `None` if they make no whole grid.
-    fn describe(&self, pixels: Node, edits: &mut Edits) -> Option<Outer> {
+    fn describe(&self, pixels: Node, edits: &mut Edits) -> Option<OuterAxes> {
         let present =
             [0, 1, 2].map(|axis| self.pages.keys().map(|index| index[axis]).collect::<BTreeSet<usize>>());
         let grid = present.iter().fold(1, |count: usize, indices| count.saturating_mul(indices.len()));

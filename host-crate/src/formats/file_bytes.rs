@@ -6,12 +6,12 @@ use anyhow::{Result, bail};
 use std::{borrow::Cow, fs::File, io::ErrorKind};
 
 /// Threads may share it: a read from disk names its offset, and moves no cursor.
-pub enum Storage<'a> {
+pub enum FileBytes<'a> {
     Memory(Cow<'a, [u8]>),
     Disk { file: File, len: u64 },
 }
 
-impl Storage<'_> {
+impl FileBytes<'_> {
     pub fn len(&self) -> u64 {
         match self {
             Self::Memory(bytes) => bytes.len() as u64,
