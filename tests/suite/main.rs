@@ -24,6 +24,7 @@ mod quantiles;
 mod ranks;
 mod reductions;
 mod resizes;
+mod running;
 mod scans;
 mod support;
 mod system;

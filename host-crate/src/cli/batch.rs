@@ -1,12 +1,13 @@
-//! Filters files, one on each core. Each worker holds one file at a time, which bounds the memory. One file's kernels run while
-//! others are read and written.
+//! Filters files, one on each core. Each worker holds one file, or one part of a large stack, which bounds the memory. One
+//! file's kernels run while others are read and written.
 
 use super::{
-    chain::Chain,
+    chain::{FileContext, StepChain},
     chooser::{Backlog, Chooser},
-    jobs::{self, Job},
-    options::{Files, Reading},
+    jobs::{self, FileJob},
+    options::{FileOptions, Reading},
     stderr::tell,
+    supply,
 };
 use crate::formats::{self, Document, Format, NoTable, Pictures, io};
 use anyhow::{Context, Result, ensure};
@@ -22,9 +23,9 @@ pub fn run(
     devices: &Chooser,
     inputs: &[PathBuf],
     reading: &Reading,
-    common: &Files,
+    common: &FileOptions,
     tag: &str,
-    chain: &Chain,
+    chain: &StepChain,
 ) -> Result<()> {
     let jobs = jobs::plan(inputs, &reading.files_read.lock(), &common.writing, common.recursive, tag)?;
     // It draws only on a terminal.
@@ -32,16 +33,25 @@ pub fn run(
     bar.set_style(ProgressStyle::with_template("{wide_bar} {pos}/{len} files, {eta} left")?);
     let workers = devices.threads().min(jobs.len());
     let next = AtomicUsize::new(0);
-    let process = |job: &Job, notes: &mut Vec<String>| -> Result<()> {
+    let process = |job: &FileJob, notes: &mut Vec<String>| -> Result<()> {
         let files_left = jobs.len().saturating_sub(next.load(Relaxed).max(1));
         let files = Backlog { at_once: workers.min(1 + files_left), in_all: 1 + files_left };
-        let announce = |pixels: u64| devices.expect(chain.guess_cost(pixels), files);
+        let announce = |pixels: u64| devices.expect(|| chain.guess_cost(pixels), files);
         let settings = formats::ReadSettings { announce: &announce, ..reading.settings() };
-        filter_file(job, settings, common, notes, &|document, writing, notes| {
-            chain.apply(document, writing, devices, files, notes)
+        filter_file(job, settings, notes, &|mut document, notes| {
+            common.axes.iter().try_for_each(|axes| document.name_axes(axes))?;
+            let writing = common.writing.settings(job.format.unwrap_or(document.format));
+            let context = FileContext { devices, backlog: files, writing };
+            if writing.format.is_written_by_frames() && supply::is_large(&document, reading.max_pixels) {
+                return create_folder(job).and_then(|()| chain.stream(document, &job.output, context, notes));
+            }
+            document.load(settings, Some(devices.cpu()?))?;
+            chain.apply(&mut document, context, notes)?;
+            create_folder(job)?;
+            formats::write(&job.output, document, writing, notes)
         })
     };
-    let attempt = |job: &Job| {
+    let attempt = |job: &FileJob| {
         let mut notes: Vec<String> = Vec::new();
         let outcome = process(job, &mut notes).with_context(|| io::name(&job.input));
         notes
@@ -80,33 +90,25 @@ pub fn run(
     Ok(())
 }
 
-/// Changes a document that will be written so, and may add to the notes.
-type Filter<'a> = dyn Fn(&mut Document, formats::WriteSettings, &mut Vec<String>) -> Result<()> + 'a;
+fn create_folder(job: &FileJob) -> Result<()> {
+    let Some(folder) = &job.folder else { return Ok(()) };
+    fs::create_dir_all(folder).with_context(|| format!("cannot create the folder {}", folder.display()))
+}
 
+/// Gives `finish` the job's document, or each picture of a stream, to filter and write. It may add to the notes.
 fn filter_file(
-    job: &Job,
+    job: &FileJob,
     reading: formats::ReadSettings,
-    common: &Files,
     notes: &mut Vec<String>,
-    filter: &Filter,
+    finish: &dyn Fn(Document, &mut Vec<String>) -> Result<()>,
 ) -> Result<()> {
-    let finish = |mut document: Document, notes: &mut Vec<String>| {
-        common.axes.iter().try_for_each(|axes| document.name_axes(axes))?;
-        let writing = common.writing.settings(job.format.unwrap_or(document.format));
-        filter(&mut document, writing, notes)?;
-        if let Some(folder) = &job.folder {
-            fs::create_dir_all(folder)
-                .with_context(|| format!("cannot create the folder {}", folder.display()))?;
-        }
-        formats::write(&job.output, document, writing, notes)
-    };
     let mut pictures = Pictures::open(&job.input, reading)?;
     let is_stream = pictures.streaming_format().is_some()
         && job.format.is_none_or(Format::streams)
         && io::is_standard(&job.output);
     if !is_stream {
         let may_be_notes = job.is_found && Format::of_extension(&job.input) == Some(Format::Txt);
-        return match pictures.all(notes) {
+        return match pictures.lazily(notes) {
             Err(why) if may_be_notes && why.is::<NoTable>() => {
                 notes.push("skipped, since it is no table of numbers".to_owned());
                 Ok(())

@@ -1,6 +1,6 @@
 //! A GPU that is opened when it is first wanted, or in the background before that.
 
-use super::{lanes::Lanes, options::Choice};
+use super::{lanes::Lanes, options::DeviceChoice};
 use ironwarp::{Device, Error};
 use std::{
     sync::{Arc, Once, OnceLock},
@@ -8,7 +8,7 @@ use std::{
 };
 
 pub struct Card {
-    choice: Choice,
+    choice: DeviceChoice,
     threads: Option<usize>,
     /// Shared with the thread that wakes it.
     device: Arc<OnceLock<Result<Device, Error>>>,
@@ -17,7 +17,7 @@ pub struct Card {
 }
 
 impl Card {
-    pub fn new(choice: Choice, threads: Option<usize>) -> Self {
+    pub fn new(choice: DeviceChoice, threads: Option<usize>) -> Self {
         Self { choice, threads, device: Arc::default(), wake: Once::new(), lanes: Lanes::default() }
     }
 
@@ -61,12 +61,12 @@ impl Card {
     }
 }
 
-/// The CPU for [`Choice::Cpu`], and otherwise a GPU.
-pub fn open(choice: Choice, threads: Option<usize>) -> Result<Device, Error> {
+/// The CPU for [`DeviceChoice::Cpu`], and otherwise a GPU.
+pub fn open(choice: DeviceChoice, threads: Option<usize>) -> Result<Device, Error> {
     let device = match choice {
-        Choice::Cpu => Device::cpu(),
-        Choice::Gpu(Some(index)) => Device::gpu(index)?,
-        Choice::Gpu(None) | Choice::Auto => Device::auto()?,
+        DeviceChoice::Cpu => Device::cpu(),
+        DeviceChoice::Gpu(Some(index)) => Device::gpu(index)?,
+        DeviceChoice::Gpu(None) | DeviceChoice::Auto => Device::auto()?,
     };
     match (device.fallback_reason(), threads) {
         (Some(why), _) => Err(why.clone()),

@@ -1,242 +1,266 @@
 //! Takes a document through a command's steps.
 //!
-//! Each frame, or each volume, goes through all of them on one device. So it crosses the bus once each way, and does
-//! that compressed where its file is a JPEG.
+//! The steps are one plan, and each part of a series goes through all of it on one device. So the part crosses the bus
+//! once each way, and does that compressed where its file is a JPEG.
 //!
 //! ```text
-//! samples ──────────────┐                       ┌──────────────> samples
-//! JPEG file ──decode──> step ──> .. ──> step ───┴──encode──> JPEG file
+//! samples in memory ─────┐                       ┌──────────> samples in memory
+//! frames of a large file ┼─> step ─> .. ─> step ─┼──────────> frames of a TIFF or .npy file
+//! JPEG file ────decode───┘                       └─encode───> JPEG file
 //! ```
 
 use super::{
     chooser::{Backlog, Chooser},
-    cost::Cost,
-    samples::Samples,
-    step::{Origin, Pass, Step, Subject},
-    workspace::{Room, Workspace},
+    compressed::CompressedFrame,
+    holes::{ResultHoles, StreamedHoles},
+    image_step::ImageStep,
+    samples::SampleOptions,
+    series_plan::{FileFacts, SeriesPlan},
+    supply::{FrameSupply, PART_BYTES},
 };
 use crate::formats::{
-    Document, OnCollision, Series, Size, WriteSettings,
+    Document, FrameWriter, OnCollision, Series, WriteSettings,
     array::{Array, Elements},
 };
 use anyhow::{Result, ensure};
-use ironwarp::{DType, Jpeg, JpegOptions, Missing, View, ViewMut};
+use ironwarp::{
+    Device, ErrorKind, Jpeg, JpegOptions, View,
+    pipeline::{Cost, Origin, Plan},
+};
+use std::{path::Path, sync::Arc};
 
 /// At least one step.
-pub struct Chain {
-    pub steps: Vec<Box<dyn Step>>,
+pub struct StepChain {
+    pub steps: Vec<ImageStep>,
     pub max_pixels: u64,
-    pub samples: Samples,
+    pub samples: SampleOptions,
 }
 
-impl Chain {
+/// How one file's work is done and written.
+#[derive(Clone, Copy)]
+pub struct FileContext<'a> {
+    pub devices: &'a Chooser,
+    /// It counts files.
+    pub backlog: Backlog,
+    pub writing: WriteSettings,
+}
+
+impl StepChain {
     /// The likely cost of a file of which only the number of pixels is known.
     pub fn guess_cost(&self, pixels: u64) -> Cost {
         self.steps.iter().map(|step| step.guess_cost(pixels)).sum::<Cost>()
             + Cost::of_transfer(2 * 3 * pixels as usize)
     }
 
-    /// `backlog` counts files.
+    /// Replaces the samples of `document`, which are in memory, with the result.
     pub fn apply(
         &self,
         document: &mut Document,
-        writing: WriteSettings,
-        devices: &Chooser,
-        mut backlog: Backlog,
+        context: FileContext,
         notes: &mut Vec<String>,
     ) -> Result<()> {
-        // A step that takes a series whose axes are unknown takes it as one piece of work.
-        backlog.in_all *=
-            document.series.iter().map(|series| series.size().map_or(1, |size| size.frames)).sum::<usize>();
+        for (work, series) in self.plan(document, context, notes)?.into_iter().zip(&mut document.series) {
+            let (holes, jpeg) = (work.holes, work.jpeg.clone());
+            match context.writing.jpeg_options(series, work.plan.dtype).filter(|_| holes.is_none()) {
+                Some(options) => series.jpeg = Some(work.encode(options, context)?),
+                None => series.array.elements = work.collect(context)?,
+            }
+            notes.extend(jpeg.and_then(|jpeg| jpeg.warning()));
+            holes.map_or(Ok(()), |holes| holes.declare(series))?;
+        }
+        Ok(())
+    }
+
+    /// Writes the result to `output` a few frames at a time, as they are read.
+    pub fn stream(
+        &self,
+        mut document: Document,
+        output: &Path,
+        context: FileContext,
+        notes: &mut Vec<String>,
+    ) -> Result<()> {
+        let works = self.plan(&mut document, context, notes)?;
+        let declare = |(work, header): (&SeriesWork, &mut Series)| {
+            StreamedHoles::new(work.holes, header, context.writing.format)
+        };
+        let holes: Vec<StreamedHoles> =
+            works.iter().zip(&mut document.series).map(declare).collect::<Result<_>>()?;
+        let (mut writer, threads) =
+            (FrameWriter::create(output, document, context.writing, notes)?, context.devices.cpu()?);
+        // Each reader is closed before the output can replace its file.
+        for (work, holes) in works.into_iter().zip(holes) {
+            work.run(context, |part| writer.write(holes.frames(part)?, Some(threads), notes))?;
+        }
+        writer.finish(notes)
+    }
+
+    /// Takes the samples out of each series, and leaves the header of its result.
+    fn plan(
+        &self,
+        document: &mut Document,
+        context: FileContext,
+        notes: &mut Vec<String>,
+    ) -> Result<Vec<SeriesWork>> {
         self.samples.apply(document)?;
-        let is_map = document.is_geotiff();
-        for series in &mut document.series {
+        let (is_map, is_image, cpu) =
+            (document.is_geotiff(), document.format.is_image(), context.devices.cpu()?);
+        let origin = self.steps.iter().map(|step| step.effect.origin).max().unwrap_or(Origin::Moved);
+        let keeps_palette = match origin {
+            Origin::Moved => true,
+            Origin::Selected => self.samples.indices || is_map,
+            Origin::Computed => false,
+        };
+        let is_typed = self.steps.iter().any(|step| step.dtype().is_some());
+        let has_difference = self.steps.iter().any(|step| step.effect.is_difference);
+
+        let plan_series = |series: &mut Series| {
+            let jpeg = series.jpeg.as_deref().map(Jpeg::new).transpose()?;
             // What only the CPU can decode would otherwise keep one of a GPU's few streams idle meanwhile.
-            if series.jpeg.as_deref().map(Jpeg::new).transpose()?.is_some_and(|jpeg| !jpeg.suits_gpu())
-                || series.metadata.declares_missing()
-            {
-                series.decode(devices.cpu()?, notes)?;
+            if jpeg.is_some_and(|jpeg| !jpeg.suits_gpu()) || series.metadata.declares_missing() {
+                series.decode(cpu, notes)?;
             }
-            self.prepare(series, is_map)?;
-            let (shape, dtype) = (series.array.shape.clone(), series.array.elements.dtype());
-            let holes = series.take_missing()?;
-            let mut subject = Subject {
-                series,
-                dtype,
-                wanted: None,
-                is_typed: false,
-                is_image: document.format.is_image(),
-                holds_any_type: writing.takes_any_type(),
-                missing: holes.filter(|holes| holes.occur).map(|_| Missing::NAN),
+            let supply =
+                FrameSupply::take(series, !keeps_palette && !self.samples.indices, self.max_pixels, cpu)?;
+            series.metadata.palette.take_if(|_| !keeps_palette);
+            let stored = series.array.elements.dtype();
+            ensure!(
+                origin == Origin::Computed || supply.fits_f64(stored)?,
+                "it holds whole numbers past 2^53, which this filter would round"
+            );
+            let facts = FileFacts {
+                is_image,
+                holds_any_type: context.writing.takes_any_type(),
+                has_holes: supply.has_holes(),
+                is_streamed: supply.is_in_file(),
                 max_pixels: self.max_pixels,
-                notes,
             };
-            let mut stages: Vec<Stage> = Vec::new();
-            for step in &self.steps {
-                let pass = step.plan(&mut subject)?;
-                if pass.is_difference && matches!(pass.gives, DType::U8 | DType::U16 | DType::U32) {
-                    subject.notes.push(format!(
-                        "the kernel sums to 0, and {} clips its negative results; tif or npy keeps them, without --type or with a signed one",
-                        pass.gives
-                    ));
-                }
-                subject.dtype = pass.gives;
-                stages.push(Stage { pass, size: subject.series.size()? });
-            }
-            let (gives, has_difference) =
-                (subject.dtype, stages.iter().any(|stage| stage.pass.is_difference));
-            let is_typed = subject.is_typed;
-            let encoding = writing.jpeg_options(subject.series, gives).filter(|_| holes.is_none());
-            Plan { from: series.size_with_shape(&shape)?, stages, encoding }.run(
-                series,
-                devices,
-                &mut backlog,
-                notes,
-            )?;
-            if let Some(mut holes) = holes {
-                holes.keeps_no_data |= is_typed && !gives.is_float() && !writing.format.is_image();
-                let keeps_units = gives == dtype && !has_difference;
+            let jpeg = series
+                .jpeg
+                .take()
+                .map(|file| series.size().map(|size| CompressedFrame::new(file, size)))
+                .transpose()?;
+            let plan = SeriesPlan::new(&self.steps, series, jpeg.as_ref(), facts, notes)?;
+            series.array.elements = Elements::zeros(plan.dtype, 0)?;
+            let holes = supply.holes.map(|mut holes| {
+                holes.keeps_no_data |=
+                    is_typed && !plan.dtype.is_float() && !context.writing.format.is_image();
+                let keeps_units = plan.dtype == stored && !has_difference;
                 let on_collision =
                     if keeps_units { OnCollision::MoveResult } else { OnCollision::ChangeNoData };
-                let declaration = holes.declare(&mut series.array.elements, gives, on_collision)?;
-                series.declare(declaration);
+                ResultHoles { holes, dtype: plan.dtype, on_collision }
+            });
+            Ok(SeriesWork { part_bytes: self.part_bytes(&plan.plan, &supply), plan, supply, jpeg, holes })
+        };
+        document.series.iter_mut().map(plan_series).collect()
+    }
+
+    /// The memory for one part of `plan`.
+    fn part_bytes(&self, plan: &Plan, supply: &FrameSupply) -> usize {
+        if !supply.is_in_file() {
+            // A volume that is in memory already is not worth computing its halos twice.
+            return if self.steps.iter().any(|step| step.effect.takes_volumes) {
+                usize::MAX
+            } else {
+                PART_BYTES
+            };
+        }
+        let samples: usize = plan.inputs()[0].shape().iter().product();
+        let bytes = plan.operand_bytes() as f64 + plan.temporary_bytes() as f64;
+        PART_BYTES.min((bytes * self.max_pixels as f64 / samples as f64) as usize)
+    }
+}
+
+struct SeriesWork {
+    plan: SeriesPlan,
+    supply: FrameSupply,
+    /// If the plan starts by decoding it, and so takes nothing of the supply.
+    jpeg: Option<Arc<CompressedFrame>>,
+    holes: Option<ResultHoles>,
+    part_bytes: usize,
+}
+
+impl SeriesWork {
+    /// Gives `write` the result's samples in order, some whole frames at a time.
+    fn run(&self, context: FileContext, mut write: impl FnMut(Elements) -> Result<()>) -> Result<()> {
+        let (SeriesPlan { plan, repeats, .. }, files) = (&self.plan, context.backlog);
+        for repeat in 0..*repeats {
+            let parts = plan.parts(self.part_bytes);
+            let count = parts.len();
+            for (index, part) in parts.enumerate() {
+                let part = part?;
+                let output = part.plan.outputs()[0];
+                let mut result = Array::zeros(output.shape().into(), output.dtype())?;
+                let backlog = Backlog { in_all: (files.in_all * repeats - repeat) * count - index, ..files };
+                let first = plan.inputs().first().map_or(0, |whole| {
+                    let len = |axes: &[usize]| axes.iter().product::<usize>();
+                    repeat * len(whole.shape()) + part.inputs[0].start * len(&whole.shape()[1..])
+                });
+                self.with_inputs(&part.plan, first, |inputs| {
+                    context.devices.run(
+                        part.plan.cost_from_host() + self.decoding_cost(),
+                        backlog,
+                        |device| part.plan.run_into(device, inputs, &mut [result.view_mut()?]),
+                    )
+                })?;
+                let slice_len: usize = output.shape()[1..].iter().product();
+                write(match &part.kept {
+                    Some(kept) => result.elements.slice(kept.start * slice_len..kept.end * slice_len)?,
+                    None => result.elements,
+                })?;
             }
         }
         Ok(())
     }
 
-    /// Chooses between a palette's indices and its colours, and refuses samples that an exact step would round.
-    fn prepare(&self, series: &mut Series, is_map: bool) -> Result<()> {
-        let origin = self.steps.iter().map(|step| step.origin()).max().unwrap_or(Origin::Moved);
-        ensure!(
-            origin > Origin::Selected || series.array.elements.fits_f64(),
-            "it holds whole numbers past 2^53, which this filter would round"
-        );
-        match origin {
-            Origin::Moved => {}
-            Origin::Selected if self.samples.indices || is_map => {}
-            _ if self.samples.indices => series.metadata.palette = None,
-            _ => series.apply_palette()?,
-        }
-        Ok(())
+    /// All the result's samples.
+    fn collect(self, context: FileContext) -> Result<Elements> {
+        let mut result = Elements::zeros(self.plan.plan.outputs()[0].dtype(), 0)?;
+        self.run(context, |part| {
+            if result.len() > 0 {
+                return result.append(&part);
+            }
+            result = part;
+            Ok(())
+        })?;
+        Ok(result)
     }
-}
 
-struct Stage<'a> {
-    pass: Pass<'a>,
-    /// Of its result.
-    size: Size,
-}
+    fn decoding_cost(&self) -> Cost {
+        self.jpeg.as_ref().map_or(Cost::default(), |jpeg| jpeg.cost())
+    }
 
-/// The work on one series.
-struct Plan<'a> {
-    from: Size,
-    stages: Vec<Stage<'a>>,
-    /// If the result is encoded where it is made.
-    encoding: Option<JpegOptions>,
-}
+    /// The one frame of the result as a JPEG file, which is encoded where the frame is computed.
+    fn encode(self, options: JpegOptions, context: FileContext) -> Result<Vec<u8>> {
+        let (plan, output) = (&self.plan.plan, self.plan.plan.outputs()[0]);
+        let encode = |device: &Device, inputs: &[View]| match plan.run(device, inputs) {
+            Ok(results) => Ok(device.encode_jpeg(results[0].view().select(0, 0)?, options)?),
+            // The picture then lies on the host, and streams through the GPU.
+            Err(why) if why.kind() == ErrorKind::OutOfMemory && device.gpu_info().is_some() => {
+                let mut picture = Array::zeros(output.shape().into(), output.dtype())?;
+                plan.run_into(device, inputs, &mut [picture.view_mut()?])?;
+                Ok(device.encode_jpeg(picture.view()?.select(0, 0)?, options)?)
+            }
+            Err(why) => Err(anyhow::Error::from(why)),
+        };
+        let samples: usize = output.shape().iter().product();
+        let cost = plan.cost()
+            + self.decoding_cost()
+            + Cost::of_transfer(plan.operand_bytes() - samples)
+            + Cost::of_encoding(samples);
+        self.with_inputs(plan, 0, |inputs| {
+            context.devices.run(cost, context.backlog, |device| encode(device, inputs))
+        })
+    }
 
-impl Plan<'_> {
-    /// `series` has the result's shape, and gets its samples. `backlog` counts frames.
-    fn run(
+    /// Gives `work` the input of `plan`, which starts at the series' sample `first`. A plan that decodes a JPEG has none.
+    fn with_inputs<T>(
         &self,
-        series: &mut Series,
-        devices: &Chooser,
-        backlog: &mut Backlog,
-        notes: &mut Vec<String>,
-    ) -> Result<()> {
-        let file = series.jpeg.take();
-        let jpeg = file.as_deref().map(Jpeg::new).transpose()?;
-        // The frames lie along `before` indices of other axes, then `depth` that make a piece, and then any others.
-        let (shape, depth_axis) =
-            (&series.array.shape, self.stages.iter().find_map(|stage| stage.pass.depth_axis));
-        let [before, depth] = depth_axis.map_or([1, 1], |axis| [shape[..axis].iter().product(), shape[axis]]);
-        let after = self.from.frames / (before * depth).max(1);
-        let arranged = |size: Size| [before, depth, after, size.height, size.width, size.channels];
-
-        let (last, source) = (&self.stages[self.stages.len() - 1], &series.array.elements);
-        let len = if self.encoding.is_some() { 0 } else { last.size.len() };
-        let mut result = Array {
-            shape: arranged(last.size).into(),
-            elements: Elements::zeros(last.pass.frame_type(), len)?,
-        };
-        let cost = self.cost(file.as_deref(), source.size()).times(depth as f64);
-        let pieces = if self.from.len().max(last.size.len()) == 0 { 0 } else { before * after };
-        for [outer, inner] in (0..pieces).map(|piece| [piece / after, piece % after]) {
-            let mut piece = |space: &Workspace| {
-                let from = match &jpeg {
-                    Some(jpeg) => Held::Room(self.decode(space, jpeg)?),
-                    None => Held::View(
-                        source.view()?.reshape(arranged(self.from))?.select(0, outer)?.select(1, inner)?,
-                    ),
-                };
-                match self.encoding {
-                    Some(options) => {
-                        let picture = through(&self.stages, space, from)?;
-                        Ok(Some(space.device.encode_jpeg(picture.view()?.select(0, 0)?, options)?))
-                    }
-                    None => self
-                        .fill(space, from, result.view_mut()?.select(0, outer)?.select(1, inner)?)
-                        .map(|()| None),
-                }
-            };
-            let in_pieces = Backlog { in_all: backlog.in_all.div_ceil(depth.max(1)), ..*backlog };
-            series.jpeg = devices.run(cost, in_pieces, |device| Workspace::with(device, &mut piece))?;
-            backlog.in_all = backlog.in_all.saturating_sub(depth).max(1);
-        }
-        notes.extend(jpeg.and_then(|jpeg| jpeg.warning()));
-        series.array.elements = result.elements;
-        Ok(())
+        plan: &Plan,
+        first: usize,
+        work: impl FnOnce(&[View]) -> Result<T>,
+    ) -> Result<T> {
+        let Some(input) = plan.inputs().first() else { return work(&[]) };
+        let samples = self.supply.read(first..first + input.shape().iter().product::<usize>())?;
+        work(&[samples.view(input.shape())?])
     }
-
-    /// Of a frame that comes from a JPEG file, or else has samples of so many bytes.
-    fn cost(&self, jpeg: Option<&[u8]>, sample_bytes: usize) -> Cost {
-        let last = &self.stages[self.stages.len() - 1];
-        let arriving = match jpeg {
-            Some(file) => Cost::of_decoding(self.from.len(), file.len()),
-            None => Cost::of_transfer(self.from.frame_len() * sample_bytes),
-        };
-        let leaving = match self.encoding {
-            Some(_) => Cost::of_encoding(last.size.len()),
-            None => Cost::of_transfer(last.size.frame_len() * last.pass.gives.size()),
-        };
-        arriving + self.stages.iter().map(|stage| stage.pass.cost).sum() + leaving
-    }
-
-    fn decode(&self, space: &Workspace, jpeg: &Jpeg) -> Result<Room> {
-        let mut room = space.room(&[1, self.from.height, self.from.width, self.from.channels], DType::U8)?;
-        space.device.decode_jpeg_into(jpeg, (room.view_mut()?, jpeg.shape()))?;
-        Ok(room)
-    }
-
-    /// The last stage writes `to` where that lies.
-    fn fill(&self, space: &Workspace, from: Held, to: ViewMut) -> Result<()> {
-        let (last, earlier) = self.stages.split_last().expect("a chain has a step");
-        last.pass.run(space, through(earlier, space, from)?.view()?, to)
-    }
-}
-
-/// Frames on their way.
-enum Held<'a> {
-    View(View<'a>),
-    Room(Room),
-}
-
-impl Held<'_> {
-    fn view(&self) -> ironwarp::Result<View<'_>> {
-        match self {
-            Self::View(view) => Ok(*view),
-            Self::Room(room) => room.view(),
-        }
-    }
-}
-
-/// Each stage's input is dropped as soon as it is done with.
-fn through<'a>(stages: &[Stage], space: &Workspace, from: Held<'a>) -> Result<Held<'a>> {
-    stages.iter().try_fold(from, |held, Stage { pass, size }| {
-        let from = held.view()?;
-        let mut room =
-            space.room(&[from.shape()[0], size.height, size.width, size.channels], pass.frame_type())?;
-        pass.run(space, from, room.view_mut()?).map(|()| Held::Room(room))
-    })
 }

@@ -8,7 +8,7 @@ use std::{
     path::{self, Path, PathBuf},
 };
 
-pub struct Job {
+pub struct FileJob {
     pub input: PathBuf,
     pub output: PathBuf,
     /// `None` is the input's.
@@ -39,7 +39,7 @@ pub fn plan(
     writing: &Writing,
     is_recursive: bool,
     tag: &str,
-) -> Result<Vec<Job>> {
+) -> Result<Vec<FileJob>> {
     let several = inputs.len() > 1 || inputs.iter().any(|input| input.is_dir());
     let ends_in_slash = |path: &Path| path.to_string_lossy().ends_with(path::is_separator);
     let folder = writing.output.clone().filter(|output| several || output.is_dir() || ends_in_slash(output));
@@ -58,7 +58,7 @@ pub fn plan(
     // Only an output file that the user has named may be its own input.
     let is_named = folder.is_none() && writing.output.is_some();
     // `within` is the input's place under the folder that it was found in.
-    let job = |input: PathBuf, within: Option<&Path>| -> Result<Job> {
+    let job = |input: PathBuf, within: Option<&Path>| -> Result<FileJob> {
         let folder =
             folder.as_ref().map(|folder| within.map_or(folder.clone(), |within| folder.join(within)));
         let output = match (&folder, &writing.output) {
@@ -72,11 +72,11 @@ pub fn plan(
         } else {
             writing.format.or(Format::of_extension(&output))
         };
-        Ok(Job { input, output, format, folder, is_found: within.is_some() })
+        Ok(FileJob { input, output, format, folder, is_found: within.is_some() })
     };
     let results = folder.as_deref().map(FilePlace::of);
     let search = Search { is_recursive, results: results.as_ref(), tag };
-    let mut jobs: Vec<Job> = Vec::new();
+    let mut jobs: Vec<FileJob> = Vec::new();
     for input in inputs {
         if !input.is_dir() {
             jobs.push(job(input.clone(), None)?);

@@ -1,12 +1,10 @@
 //! The few streams of a GPU that a batch's threads take turns on.
 
-use ironwarp::{Device, Stream};
+use ironwarp::{Device, Stream, pipeline::Cost};
 use parking_lot::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-/// Enough to overlap copies with kernels. With a stream for each of 16 threads, they contend in the driver, and each
-/// allocates memory of its own.
-const LANES: usize = 4;
+const LANES: usize = Cost::GPU_STREAMS;
 
 #[derive(Default)]
 pub struct Lanes {

@@ -1,34 +1,38 @@
 //! The command line. `commands` has a file for each command, and the rest is what they share.
 
 mod allocator;
-mod arithmetic;
 mod batch;
+mod blocks;
+mod calculation;
 mod card;
 mod chain;
 mod chooser;
 mod collisions;
 mod colours;
 mod commands;
-mod cost;
+mod compressed;
+mod evaluation;
 mod folders;
+mod formula_input;
+mod holes;
+mod image_step;
 mod inputs;
 mod jobs;
 mod lanes;
 mod named;
-mod operand;
+mod operations;
 mod options;
 mod race;
-mod recipe;
 mod region;
 mod results;
-mod retype;
 mod run;
 mod samples;
+mod series_plan;
 mod stderr;
-mod step;
+mod supply;
 mod then;
 mod usage;
+mod weights;
 mod wildcards;
-mod workspace;
 
 pub use run::run;

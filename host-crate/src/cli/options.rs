@@ -1,10 +1,9 @@
 //! The options that several commands share.
 
-use super::{region::Region, retype::ResultType, samples::Samples, usage::usage};
+use super::{samples::SampleOptions, usage::usage};
 use crate::formats::{self, AxisNames, Background, Decimal, Format, TableHints};
 use anyhow::Result;
 use clap::{Args, ValueEnum, builder::BoolishValueParser, value_parser};
-use ironwarp::Border;
 use parking_lot::Mutex;
 use std::{
     path::{Path, PathBuf},
@@ -13,10 +12,10 @@ use std::{
 
 #[derive(Args)]
 #[command(next_help_heading = "Options of every command")]
-pub struct Options {
+pub struct GlobalOptions {
     /// auto, cpu, gpu or gpu:N. auto takes whichever will finish first, and only it falls back to the CPU
     #[arg(long, global = true, default_value = "auto")]
-    pub device: Choice,
+    pub device: DeviceChoice,
     /// The most threads to use [default: one a core]
     #[arg(long, global = true, value_name = "N", value_parser = value_parser!(u16).range(1..=1024))]
     pub threads: Option<u16>,
@@ -26,7 +25,7 @@ pub struct Options {
 
 #[derive(Args)]
 pub struct Reading {
-    /// The most pixels, or array elements, in one file
+    /// The most pixels, or array elements, of one file to hold at once
     #[arg(long, global = true, value_name = "N", default_value_t = 1 << 30)]
     pub max_pixels: u64,
     /// The decimal mark of text files [default: found from the file]
@@ -42,7 +41,7 @@ pub struct Reading {
     #[arg(long, global = true)]
     pub ignore_position: bool,
     #[command(flatten)]
-    pub samples: Samples,
+    pub samples: SampleOptions,
     /// The files that have been read before a batch starts, such as kernels.
     #[arg(skip)]
     pub files_read: Mutex<Vec<PathBuf>>,
@@ -68,10 +67,10 @@ pub struct Writing {
     quality: Option<u8>,
     /// TIFF compression
     #[arg(long, default_value = "none")]
-    compression: Compression,
+    compression: CompressionChoice,
     /// What to copy from the input, where the output can hold it
     #[arg(long, default_value = "essential")]
-    metadata: Metadata,
+    metadata: MetadataChoice,
     /// The value that is white in a picture [default: that of the integers from which the values came, or else 1 for floats]
     #[arg(long, value_name = "V", value_parser = white)]
     white: Option<f64>,
@@ -89,13 +88,13 @@ fn white(text: &str) -> Result<f64, &'static str> {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
-enum Compression {
+enum CompressionChoice {
     None,
     Deflate,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
-enum Metadata {
+enum MetadataChoice {
     /// What gives the samples their meaning: colour, resolution, axes and geography
     Essential,
     /// EXIF and XMP too, but never the thumbnail
@@ -108,8 +107,8 @@ impl Writing {
             format,
             quality: self.quality,
             subsampling: None,
-            deflates: self.compression == Compression::Deflate,
-            keeps_descriptions: self.metadata == Metadata::All,
+            deflates: self.compression == CompressionChoice::Deflate,
+            keeps_descriptions: self.metadata == MetadataChoice::All,
             white: self.white,
             background: self.background,
         }
@@ -130,35 +129,9 @@ impl Writing {
     }
 }
 
+// What every command on images takes.
 #[derive(Args)]
-pub struct Filtering {
-    /// replicate, symmetric, reflect101, wrap, constant or constant=V [default: replicate]
-    #[arg(long, value_name = "MODE")]
-    pub border: Option<Border>,
-    /// [default: for images, weighted in a blur and otherwise keep; for arrays and with --like, independent]
-    #[arg(long)]
-    pub alpha: Option<AlphaMode>,
-    #[command(flatten)]
-    pub region: Region,
-}
-
-/// A command on images, whose step has the settings `S`.
-#[derive(Args)]
-pub struct OnImages<S: Args> {
-    /// Files, folders, or - for standard input
-    #[arg(value_name = "INPUT", required = true)]
-    pub inputs: Vec<PathBuf>,
-    #[command(flatten)]
-    pub settings: S,
-    #[command(flatten)]
-    pub files: Files,
-}
-
-/// What every command on images takes.
-#[derive(Args)]
-pub struct Files {
-    #[command(flatten)]
-    pub result: ResultType,
+pub struct FileOptions {
     /// A further step, such as "sharpen --amount 2", any number of times. The data stays on the device between them
     #[arg(long, value_name = "COMMAND OPTIONS")]
     pub then: Vec<String>,
@@ -182,34 +155,15 @@ pub struct ArrayDemo {
     pub json: bool,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
-pub enum AlphaMode {
-    /// An invisible pixel lends no colour to its neighbours
-    Weighted,
-    /// Alpha is one more channel
-    Independent,
-    /// Only the colours are filtered
-    Keep,
-}
-
-/// For the filters that are no weighted sums.
-#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
-pub enum PlainAlpha {
-    /// Alpha is one more channel
-    Independent,
-    /// Alpha stays as it is
-    Keep,
-}
-
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Choice {
+pub enum DeviceChoice {
     Auto,
     Cpu,
     /// With no number, the first that works, and the others too for several files.
     Gpu(Option<usize>),
 }
 
-impl FromStr for Choice {
+impl FromStr for DeviceChoice {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
@@ -222,66 +176,6 @@ impl FromStr for Choice {
                 .and_then(|index| index.parse().ok())
                 .map(|index| Self::Gpu(Some(index)))
                 .ok_or("use auto, cpu, gpu or gpu:N"),
-        }
-    }
-}
-
-/// One value for both axes, or one for x and one for y.
-#[derive(Clone, Copy)]
-pub struct Pair<T>(pub T, pub T);
-
-impl<T: FromStr<Err: std::fmt::Display>> FromStr for Pair<T> {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Self, String> {
-        let (x, y) = text.split_once(',').unwrap_or((text, text));
-        let parse = |part: &str| {
-            part.trim().parse().map_err(|why| format!("{why}; give one number, or two with a comma between"))
-        };
-        Ok(Self(parse(x)?, parse(y)?))
-    }
-}
-
-/// One value for every axis, one each for x and y, or one each for x, y and z.
-#[derive(Clone, Copy)]
-pub enum PerAxis<T> {
-    All(T),
-    Two(T, T),
-    Three(T, T, T),
-}
-
-impl<T: Copy> PerAxis<T> {
-    pub fn in_plane(self) -> Pair<T> {
-        match self {
-            Self::All(value) => Pair(value, value),
-            Self::Two(x, y) | Self::Three(x, y, _) => Pair(x, y),
-        }
-    }
-
-    /// That for z, if the filter turns out to have a depth.
-    pub fn in_depth(self) -> Option<T> {
-        match self {
-            Self::All(z) | Self::Three(.., z) => Some(z),
-            Self::Two(..) => None,
-        }
-    }
-
-    pub fn names_depth(self) -> bool {
-        matches!(self, Self::Three(..))
-    }
-}
-
-impl<T: Copy + FromStr<Err: std::fmt::Display>> FromStr for PerAxis<T> {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Self, String> {
-        let advice = "give one number, or two or three with commas between";
-        let parse = |part: &str| part.trim().parse().map_err(|why| format!("{why}; {advice}"));
-        match text.split(',').map(parse).collect::<Result<Vec<T>, String>>()?[..] {
-            [value] => Ok(Self::All(value)),
-            [x, y] => Ok(Self::Two(x, y)),
-            [x, y, z] => Ok(Self::Three(x, y, z)),
-            _ => Err(advice.to_owned()),
         }
     }
 }

@@ -1,38 +1,12 @@
-//! `--region`: a step that changes only one rectangle.
+//! `--region`: the rectangle that a step changes, and the pixels around it that the step reads.
 
-use super::{
-    cost::Cost,
-    step::{Origin, Pass, Step, Subject},
-    workspace::Workspace,
-};
 use anyhow::{Result, ensure};
-use clap::Args;
-use ironwarp::{IntoViewMut, View, ViewMut};
+use ironwarp::pipeline::SplitAxis;
 use std::{ops::Range, str::FromStr};
 
-#[derive(Args)]
-pub struct Region {
-    /// Filter only this rectangle, from its real neighbours, and keep the rest. X and Y count from the top left
-    #[arg(long, value_name = "X,Y,W,H", allow_hyphen_values = true)]
-    region: Option<Rectangle>,
-}
-
-impl Region {
-    pub fn is_given(&self) -> bool {
-        self.region.is_some()
-    }
-
-    pub fn confine(&self, step: impl Step + 'static) -> Box<dyn Step> {
-        match self.region.clone() {
-            Some(rectangle) => Box::new(Confined { step, rectangle }),
-            None => Box::new(step),
-        }
-    }
-}
-
-/// Its columns and its rows.
+/// Its rows and its columns.
 #[derive(Clone)]
-struct Rectangle([Range<usize>; 2]);
+pub struct Rectangle(pub [Range<usize>; 2]);
 
 impl FromStr for Rectangle {
     type Err = &'static str;
@@ -41,7 +15,7 @@ impl FromStr for Rectangle {
         let number = |part: &str| part.trim().parse::<u32>().ok().map(|number| number as usize);
         match text.split(',').map(number).collect::<Option<Vec<usize>>>().as_deref() {
             Some(&[x, y, width @ 1..=usize::MAX, height @ 1..=usize::MAX]) => {
-                Ok(Self([x..x + width, y..y + height]))
+                Ok(Self([y..y + height, x..x + width]))
             }
             _ => Err(
                 "give four whole numbers with commas between: the left, the top, and a width and height of at least 1",
@@ -50,57 +24,40 @@ impl FromStr for Rectangle {
     }
 }
 
-struct Confined<S> {
-    step: S,
-    rectangle: Rectangle,
-}
-
-impl<S: Step> Step for Confined<S> {
-    fn guess_cost(&self, pixels: u64) -> Cost {
-        let [columns, rows] = &self.rectangle.0;
-        self.step.guess_cost(pixels.min(columns.len() as u64 * rows.len() as u64))
+impl Rectangle {
+    pub fn area(&self) -> u64 {
+        self.0[0].len() as u64 * self.0[1].len() as u64
     }
 
-    fn plan(&self, subject: &mut Subject) -> Result<Pass<'_>> {
-        let (pass, size) = (self.step.plan(subject)?, subject.series.size()?);
-        let (inner, sides) = (&self.rectangle.0, [size.width, size.height]);
+    /// Itself and its halo, in frames of `shape`, which ends with rows, columns and channels. `splits` are the axes along
+    /// which the step can work on a part.
+    pub fn with_halo(&self, shape: &[usize], splits: &[SplitAxis]) -> Result<Self> {
+        let ([rows, columns], first) = (&self.0, shape.len() - 3);
+        let [height, width] = [shape[first], shape[first + 1]];
         ensure!(
-            inner[0].end <= size.width && inner[1].end <= size.height,
-            "--region reaches to {},{}, but the image is {}x{}",
-            inner[0].end,
-            inner[1].end,
-            size.width,
-            size.height
+            columns.end <= width && rows.end <= height,
+            "--region reaches to {},{}, but the image is {width}x{height}",
+            columns.end,
+            rows.end
         );
-        // Where the neighbours cross an edge, the border may lead anywhere along that axis.
-        let outer = [0, 1].map(|axis| {
-            let (start, end) = (
-                inner[axis].start.checked_sub(pass.reach[axis]),
-                inner[axis].end.saturating_add(pass.reach[axis]),
-            );
-            start.filter(|_| end <= sides[axis]).map_or(0..sides[axis], |start| start..end)
-        });
-        let share = (outer[0].len() * outer[1].len()) as f64 / (size.width * size.height) as f64;
-        let cost = pass.cost.times(share);
-        let Pass { gives, is_difference, depth_axis, .. } = pass;
-
-        let work = move |space: &Workspace, from: View, mut to: ViewMut| {
-            let window = from.slice(2, outer[0].clone())?.slice(1, outer[1].clone())?;
-            let mut filtered = space.room(window.shape(), pass.frame_type())?;
-            pass.run(space, window, filtered.view_mut()?)?;
-            space.convert(from, (&mut to).into_view_mut()?)?;
-            let [columns, rows] =
-                [0, 1].map(|axis| inner[axis].start - outer[axis].start..inner[axis].end - outer[axis].start);
-            space.convert(
-                filtered.view()?.slice(2, columns)?.slice(1, rows)?,
-                to.slice(2, inner[0].clone())?.slice(1, inner[1].clone())?,
-            )
-        };
-        let pass = Pass::new(subject, cost, work);
-        Ok(Pass { takes: subject.dtype, writes: gives, gives, is_difference, depth_axis, ..pass })
+        Ok(Self([0, 1].map(|side| {
+            let (inner, len) = (&self.0[side], shape[first + side]);
+            let is_inside = |split: &SplitAxis| split.halo <= inner.start && inner.end + split.halo <= len;
+            // A border that wraps reads the far end of the axis.
+            match splits.iter().find(|split| split.outputs == [first + side]) {
+                Some(split) if !split.wraps || is_inside(split) => {
+                    inner.start.saturating_sub(split.halo)..(inner.end + split.halo).min(len)
+                }
+                _ => 0..len,
+            }
+        })))
     }
 
-    fn origin(&self) -> Origin {
-        self.step.origin()
+    /// The same pixels, counted from the corner of `outer`.
+    pub fn within(&self, outer: &Self) -> Self {
+        Self(
+            [0, 1]
+                .map(|side| self.0[side].start - outer.0[side].start..self.0[side].end - outer.0[side].start),
+        )
     }
 }

@@ -2,18 +2,18 @@
 
 use super::options::Writing;
 use super::stderr::tell;
-use crate::formats::{self, Document, Format, Series, array::Array};
+use crate::formats::{self, Document, Format, FrameWriter};
 use anyhow::Result;
 use std::path::Path;
 
 /// Where a result goes, which is checked before any work.
-pub struct Destination<'a> {
+pub struct ResultFile<'a> {
     path: &'a Path,
     format: Format,
     writing: &'a Writing,
 }
 
-impl<'a> Destination<'a> {
+impl<'a> ResultFile<'a> {
     /// Text on standard output, unless `writing` says otherwise.
     pub fn new(writing: &'a Writing) -> Result<Self> {
         let path = writing.output.as_deref().unwrap_or(Path::new("-"));
@@ -44,19 +44,17 @@ impl<'a> Destination<'a> {
         Ok(())
     }
 
-    /// Writes `array`, which has what `source` has of the axes that are not `reduced`, and keeps what is known of those.
-    /// `finish` adds what is known of the result alone.
-    pub fn write_from(
-        &self,
-        mut source: Document,
-        array: Array,
-        reduced: &[usize],
-        finish: impl FnOnce(&mut Series),
-    ) -> Result<()> {
-        let mut notes: Vec<String> = Vec::new();
-        let mut series = source.series.remove(0).derived(array, reduced, &mut notes);
-        finish(&mut series);
-        notes.iter().filter(|_| self.is_image()).for_each(|note| self.warn(note));
-        self.write(Document::single(source.format, series))
+    pub fn format(&self) -> Format {
+        self.format
+    }
+
+    /// Whether it can be written a few frames at a time.
+    pub fn takes_frames(&self) -> bool {
+        self.format.is_written_by_frames()
+    }
+
+    /// Begins a file that has the header of `document`.
+    pub fn begin(&self, document: Document, notes: &mut Vec<String>) -> Result<FrameWriter> {
+        FrameWriter::create(self.path, document, self.writing.settings(self.format), notes)
     }
 }

@@ -5,7 +5,7 @@ use anyhow::{Result, ensure};
 use clap::Args;
 
 #[derive(Args, Clone, Copy)]
-pub struct Samples {
+pub struct SampleOptions {
     /// The no-data value of the inputs, or none to read the stored values [default: each file's own value or mask]
     #[arg(long, global = true, value_name = "none|nan|V", allow_hyphen_values = true)]
     missing: Option<GivenMissing>,
@@ -14,7 +14,7 @@ pub struct Samples {
     pub indices: bool,
 }
 
-impl Samples {
+impl SampleOptions {
     pub fn apply(self, document: &mut Document) -> Result<()> {
         for metadata in document.series.iter_mut().map(|series| &mut series.metadata) {
             self.missing.into_iter().for_each(|given| metadata.override_missing(given));

@@ -34,7 +34,7 @@ fn huge_headers_are_refused_under_a_memory_cap() {
     for (file, words) in [
         (b"P5 100000 100000 255\n".to_vec(), "--max-pixels"),
         (b"P6 30000 30000 65535\n".to_vec(), "promises"),
-        (npy("99999999999, 99999999999"), "--max-pixels"),
+        (npy("99999999999, 99999999999"), "promises"),
         (npy("30000, 30000"), "promises"),
         (strip(65535), "--max-pixels"),
         (strip(32000), "promises"),

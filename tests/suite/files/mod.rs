@@ -5,6 +5,7 @@ mod colour;
 mod damage;
 mod geography;
 mod jpeg;
+mod large;
 mod library;
 mod linear;
 pub mod made;

@@ -2,28 +2,24 @@
 
 use crate::{
     cli::{
-        arithmetic::Arithmetic,
-        chooser::{Backlog, Chooser},
-        cost::Cost,
-        operand::Operand,
+        calculation::Calculation,
+        chooser::Chooser,
+        evaluation::FormulaWork,
+        formula_input::FormulaInput,
         options::{ArrayDemo, Reading, Writing},
         race::{compare, numbers, race},
-        results::Destination,
+        results::ResultFile,
         usage::usage,
     },
-    formats::{
-        Series,
-        array::{Array, Elements, zeroed},
-        io,
-    },
+    formats::io,
 };
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, ensure};
 use clap::Args;
 use ironwarp::{DType, Formula};
 use std::path::{Path, PathBuf};
 
 #[derive(Args)]
-pub struct Add {
+pub struct AddCommand {
     /// Two files. With none, time each device on large arrays
     #[arg(value_name = "A B", group = "given")]
     pub inputs: Vec<PathBuf>,
@@ -33,7 +29,7 @@ pub struct Add {
     demo: ArrayDemo,
 }
 
-impl Add {
+impl AddCommand {
     pub fn run(&self, devices: &Chooser, reading: &Reading) -> Result<()> {
         match &self.inputs[..] {
             [] => self.time_devices(devices),
@@ -46,35 +42,35 @@ impl Add {
         if paths.iter().all(|path| io::is_standard(path)) {
             return Err(usage("standard input can be only one of the two arrays"));
         }
-        let destination = Destination::new(&self.writing)?;
+        let destination = ResultFile::new(&self.writing)?;
         devices.prepare();
-        let mut operands = Operand::read(&paths, reading)?;
-        let (a, mut b) = (operands.remove(0), operands.remove(0));
+        let mut inputs = FormulaInput::open(&paths, reading, devices, destination.takes_frames())?;
+        let (a, b) = (&inputs[0], &inputs[1]);
         ensure!(
-            same_shape(&a.values.shape, &b.values.shape) || same_pictures(&a, &b),
+            same_shape(&a.shape, &b.shape) || same_pictures(a, b),
             "the shapes differ: {} is {} but {} is {}",
             a.name,
-            a.values.shape_text(),
+            a.shape_text(),
             b.name,
-            b.values.shape_text()
+            b.shape_text()
         );
-        if same_shape(&a.values.shape, &b.values.shape) {
-            b.values.shape.clone_from(&a.values.shape);
+        let is_plain = inputs.iter().all(|input| input.supply.holes.is_none() && !input.has_alpha());
+        let is_exact = is_plain && DType::common(&[a.dtype, b.dtype]) == DType::I64;
+        if same_shape(&a.shape, &b.shape) {
+            inputs[1].shape = inputs[0].shape.clone();
         }
-        let is_plain = [&a, &b].iter().all(|operand| operand.holes.is_none() && !operand.has_alpha());
-        if is_plain && DType::common(&[a.dtype(), b.dtype()]) == DType::I64 {
-            let sum = Array { elements: exact_sum(devices, &a, &b)?, shape: a.values.shape };
-            return destination.write_from(a.document, sum, &[], Series::forget_units);
-        }
-        let formula: Formula = "a + b".parse()?;
-        Arithmetic {
+        let text = "a + b";
+        let formula: Formula = text.parse()?;
+        Calculation {
+            text,
             formula: &formula,
-            reduction: None,
-            dtype: None,
+            work: if is_exact { FormulaWork::ExactSum } else { FormulaWork::Values },
+            dtype: is_exact.then_some(DType::I64),
             keeps_alpha: true,
             destination: &destination,
+            max_pixels: reading.max_pixels,
         }
-        .run(devices, vec![a, b])
+        .run(devices, inputs)
     }
 
     fn time_devices(&self, devices: &Chooser) -> Result<()> {
@@ -95,24 +91,13 @@ fn same_shape(a: &[usize], b: &[usize]) -> bool {
 }
 
 /// Images that are equal in shape but for alpha.
-fn same_pictures(a: &Operand, b: &Operand) -> bool {
-    let colours = |operand: &Operand| {
-        let (channels, shape) = (operand.channels()?, &operand.values.shape);
+fn same_pictures(a: &FormulaInput, b: &FormulaInput) -> bool {
+    let colours = |input: &FormulaInput| {
+        let (channels, shape) = (input.channels?, &input.shape);
         Some((
             shape[..shape.len() - usize::from(channels > 1)].to_vec(),
-            channels - usize::from(operand.has_alpha()),
+            channels - usize::from(input.has_alpha()),
         ))
     };
     colours(a).is_some() && colours(a) == colours(b)
-}
-
-/// A formula would round 64-bit integers.
-fn exact_sum(devices: &Chooser, a: &Operand, b: &Operand) -> Result<Elements> {
-    let (a, b) = (a.values.elements.to::<i64>()?, b.values.elements.to::<i64>()?);
-    let mut sums = zeroed::<i64>(a.len())?;
-    devices.run(Cost::ONE_PASS, Backlog::SINGLE, |device| device.saturating_add(&a, &b, &mut sums))?;
-    if let Some(i) = (0..sums.len()).find(|&i| a[i].wrapping_add(b[i]) != sums[i]) {
-        bail!("{} + {} is beyond i64; `calc a+b --type f64` gives the nearest floats", a[i], b[i]);
-    }
-    Ok(Elements::I64(sums))
 }

@@ -2,11 +2,12 @@
 
 use crate::{
     cli::{
-        arithmetic::{Arithmetic, letter},
+        calculation::{Calculation, letter},
         chooser::Chooser,
-        operand::Operand,
+        evaluation::FormulaWork,
+        formula_input::FormulaInput,
         options::{Reading, Writing},
-        results::Destination,
+        results::ResultFile,
         usage::{usage, usage_with_excerpt},
     },
     formats::io,
@@ -30,7 +31,7 @@ Examples:
   ironwarp calc \"mean((a - b)^2)\" x.png y.png";
 
 #[derive(Args)]
-pub struct Calc {
+pub struct CalcCommand {
     /// Such as "sqrt(a*a + b*b)"
     #[arg(allow_hyphen_values = true)]
     formula: String,
@@ -44,22 +45,33 @@ pub struct Calc {
     writing: Writing,
 }
 
-impl Calc {
+impl CalcCommand {
     pub fn run(&self, devices: &Chooser, reading: &Reading) -> Result<()> {
-        let (formula, destination) = (self.parse()?, Destination::new(&self.writing)?);
+        let (formula, destination) = (self.parse()?, ResultFile::new(&self.writing)?);
         devices.prepare();
-        let operands = Operand::read(&self.inputs, reading)?;
+        let work =
+            formula.reduction().map_or(FormulaWork::Values, |(op, axes)| FormulaWork::Reduction(op, axes));
+        let can_stream = formula.reduction().is_some() || destination.takes_frames();
+        let inputs = FormulaInput::open(&self.inputs, reading, devices, can_stream)?;
         devices.check()?;
-        for operand in operands.iter().filter(|_| self.dtype.is_none() && !formula.is_input()) {
+        for input in inputs.iter().filter(|_| self.dtype.is_none() && !formula.is_input()) {
+            // A no-data value may be as large as it likes.
             ensure!(
-                operand.values.elements.fits_f64(),
+                input.supply.has_holes() || input.supply.fits_f64(input.dtype)?,
                 "{} holds whole numbers past 2^53, which a formula would round; --type f64 accepts that",
-                operand.name
+                input.name
             );
         }
-        let (reduction, destination) = (formula.reduction(), &destination);
-        Arithmetic { formula: &formula, reduction, dtype: self.dtype, keeps_alpha: true, destination }
-            .run(devices, operands)
+        Calculation {
+            text: &self.formula,
+            formula: &formula,
+            work,
+            dtype: self.dtype,
+            keeps_alpha: true,
+            destination: &destination,
+            max_pixels: reading.max_pixels,
+        }
+        .run(devices, inputs)
     }
 
     fn parse(&self) -> Result<Formula> {

@@ -1,12 +1,8 @@
-//! A file for each command, with its arguments. One on images gives its `step`, and any other has a `run`.
+//! A file for each command, with its arguments and its `run`. Those on images share one.
 
 pub mod add;
-pub mod bilateral;
 pub mod blur;
 pub mod calc;
-pub mod convolve;
 pub mod devices;
-pub mod rank;
+pub mod on_images;
 pub mod reduce;
-pub mod resize;
-pub mod sharpen;

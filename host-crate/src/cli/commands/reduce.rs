@@ -2,13 +2,13 @@
 
 use crate::{
     cli::{
-        arithmetic::Arithmetic,
-        chooser::{Backlog, Chooser},
-        cost::Cost,
-        operand::Operand,
+        calculation::Calculation,
+        chooser::{Backlog, Chooser, cost_of},
+        evaluation::FormulaWork,
+        formula_input::FormulaInput,
         options::{ArrayDemo, Reading, Writing},
         race::{compare, numbers, race},
-        results::Destination,
+        results::ResultFile,
         usage::usage,
     },
     formats::{
@@ -19,17 +19,17 @@ use crate::{
 };
 use anyhow::{Context, Result, ensure};
 use clap::{Args, ValueEnum};
-use ironwarp::{Axes, DType, Device, Element, Formula, Slice, Statistic};
+use ironwarp::{Axes, DType, Device, Element, Formula, Slice, Statistic, View, arguments, pipeline::Cost};
 use std::path::PathBuf;
 
 #[derive(Args)]
-pub struct Reduce {
+pub struct ReduceCommand {
     /// A file, or - for standard input. With none, time each device on a large array
     #[arg(group = "given")]
     pub input: Option<PathBuf>,
     /// var and std are of the population. Indices count from 0, row by row
     #[arg(long, default_value = "sum")]
-    op: Op,
+    op: ReduceChoice,
     /// The axes to reduce, counted as NumPy does: an image is rows, columns, channels, and -1 is the last [default: all]
     #[arg(
         long,
@@ -49,7 +49,7 @@ pub struct Reduce {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
-enum Op {
+enum ReduceChoice {
     Sum,
     Mean,
     Var,
@@ -62,14 +62,19 @@ enum Op {
     Median,
 }
 
-impl Op {
+impl ReduceChoice {
     /// `None` for the median.
     fn statistic(self) -> Option<Statistic> {
         self.to_possible_value()?.get_name().parse().ok()
     }
+
+    /// For all of `values`.
+    fn cost(self, values: View) -> Cost {
+        cost_of(if self == Self::Median { "quantile" } else { "reduce" }, &arguments!(), &[values])
+    }
 }
 
-impl Reduce {
+impl ReduceCommand {
     pub fn run(&self, devices: &Chooser, reading: &Reading) -> Result<()> {
         let is_written = self.writing.output.is_some() || self.writing.format.is_some();
         let Some(path) = &self.input else {
@@ -79,39 +84,53 @@ impl Reduce {
                 self.time_devices(devices)
             };
         };
-        if self.op == Op::Median && !self.axis.is_empty() {
+        if self.op == ReduceChoice::Median && !self.axis.is_empty() {
             return Err(usage("a median is of all the elements, so it takes no --axis"));
         }
-        let destination = Destination::new(&self.writing)?;
+        let destination = ResultFile::new(&self.writing)?;
         devices.prepare();
-        let operand = Operand::read(&[path], reading)?.remove(0);
+        let input = FormulaInput::open(&[path], reading, devices, self.op != ReduceChoice::Median)?.remove(0);
         devices.check()?;
-        if self.axis.is_empty() && self.dtype.is_none() && !is_written && operand.missing().is_none() {
-            let result = typed!(&operand.values.elements, values => {
-                devices.run(Cost::ONE_PASS, Backlog::SINGLE, |device| evaluate(device, self.op, values.into()))
+        let is_plain =
+            self.axis.is_empty() && self.dtype.is_none() && !is_written && input.missing().is_none();
+        if let Some(elements) = input.supply.in_memory().filter(|_| is_plain) {
+            let cost = self.op.cost(elements.view()?);
+            let result = typed!(elements, values => {
+                devices.run(cost, Backlog::SINGLE, |device| evaluate(device, self.op, values.into()))
             });
             return io::print(result.with_context(|| io::name(path))? + "\n");
         }
         let Some(statistic) = self.op.statistic() else {
-            let median = self.median(devices, &operand).with_context(|| io::name(path))?;
+            let median = self.median(devices, &input).with_context(|| io::name(path))?;
             return destination.write(Document::single(Format::Npy, Series::unnamed(median)));
         };
         let axes = if self.axis.is_empty() { Axes::from(..) } else { Axes::signed(&self.axis) };
         // The sum or the deviation of alpha is no opacity, and alpha is no colour to average with the others.
-        let reduced = axes.among(&operand.values.shape).with_context(|| io::name(path))?;
-        let merges_channels = reduced.contains(&operand.values.shape.len().saturating_sub(1));
-        let keeps_alpha =
-            destination.is_image() && (merges_channels || !matches!(self.op, Op::Mean | Op::Min | Op::Max));
-        let (formula, reduction): (Formula, _) = ("a".parse()?, Some((statistic, axes)));
-        Arithmetic { formula: &formula, reduction, dtype: self.dtype, keeps_alpha, destination: &destination }
-            .run(devices, vec![operand])
+        let reduced = axes.among(&input.shape).with_context(|| io::name(path))?;
+        let merges_channels = reduced.contains(&input.shape.len().saturating_sub(1));
+        let keeps_alpha = destination.is_image()
+            && (merges_channels
+                || !matches!(self.op, ReduceChoice::Mean | ReduceChoice::Min | ReduceChoice::Max));
+        let text = "a";
+        let formula: Formula = text.parse()?;
+        Calculation {
+            text,
+            formula: &formula,
+            work: FormulaWork::Reduction(statistic, axes),
+            dtype: self.dtype,
+            keeps_alpha,
+            destination: &destination,
+            max_pixels: reading.max_pixels,
+        }
+        .run(devices, vec![input])
     }
 
-    fn median(&self, devices: &Chooser, operand: &Operand) -> Result<Array> {
-        let (view, mut result) =
-            (operand.values.view()?, Array::zeros(Vec::new(), self.dtype.unwrap_or(DType::F64))?);
-        let median = devices.run(Cost::ONE_PASS, Backlog::SINGLE, |device| {
-            device.quantile_valid(view, 0.5, operand.missing())
+    fn median(&self, devices: &Chooser, input: &FormulaInput) -> Result<Array> {
+        let (samples, mut result) =
+            (input.read(&[])?, Array::zeros(Vec::new(), self.dtype.unwrap_or(DType::F64))?);
+        let view = samples.view()?;
+        let median = devices.run(self.op.cost(view), Backlog::SINGLE, |device| {
+            device.quantile_valid(view, 0.5, input.missing())
         })?;
         ensure!(
             !median.is_nan() || result.elements.is_float(),
@@ -132,7 +151,12 @@ impl Reduce {
             let value: f64 = evaluate(&device, op, (&values).into())?.parse()?;
             Ok((device, value))
         };
-        let bound = if matches!(op, Op::Sum | Op::Mean | Op::Var | Op::Std) { 2e-6 } else { 0.0 };
+        let bound =
+            if matches!(op, ReduceChoice::Sum | ReduceChoice::Mean | ReduceChoice::Var | ReduceChoice::Std) {
+                2e-6
+            } else {
+                0.0
+            };
         compare(&ran.into_iter().map(result).collect::<Result<Vec<_>>>()?, |a, b| {
             (a - b).abs() <= bound * a.abs()
         })?;
@@ -143,18 +167,18 @@ impl Reduce {
 /// The result, as it is printed.
 fn evaluate<T: Element<Sum: Printed> + Printed>(
     device: &Device,
-    op: Op,
+    op: ReduceChoice,
     values: Slice<T>,
 ) -> ironwarp::Result<String> {
     match op {
-        Op::Sum => device.sum(values).map(Printed::text),
-        Op::Mean => device.mean(values).map(Printed::text),
-        Op::Var => device.var(values).map(Printed::text),
-        Op::Std => device.std(values).map(Printed::text),
-        Op::Median => device.quantile(values, 0.5).map(Printed::text),
-        Op::Min => device.min(values).map(Printed::text),
-        Op::Max => device.max(values).map(Printed::text),
-        Op::Argmin => device.argmin(values).map(Printed::text),
-        Op::Argmax => device.argmax(values).map(Printed::text),
+        ReduceChoice::Sum => device.sum(values).map(Printed::text),
+        ReduceChoice::Mean => device.mean(values).map(Printed::text),
+        ReduceChoice::Var => device.var(values).map(Printed::text),
+        ReduceChoice::Std => device.std(values).map(Printed::text),
+        ReduceChoice::Median => device.quantile(values, 0.5).map(Printed::text),
+        ReduceChoice::Min => device.min(values).map(Printed::text),
+        ReduceChoice::Max => device.max(values).map(Printed::text),
+        ReduceChoice::Argmin => device.argmin(values).map(Printed::text),
+        ReduceChoice::Argmax => device.argmax(values).map(Printed::text),
     }
 }
