@@ -29,6 +29,32 @@ typedef struct ironwarp_device ironwarp_device;
 // while it is being changed.
 typedef struct ironwarp_filter ironwarp_filter;
 
+// A graph of operations that is being built. Only one thread may use it at a time.
+typedef struct ironwarp_pipeline ironwarp_pipeline;
+
+// A pipeline that is ready to run, any number of times and on any device. Threads may share it.
+typedef struct ironwarp_plan ironwarp_plan;
+
+// What a parameter takes: `IRONWARP_TAKES_FLAG` and so on. All but bytes may also be given as text, as on the command line.
+typedef uint32_t ironwarp_takes;
+
+// A parameter's name and its value. It owns nothing, and the call that takes it checks it and copies what it needs.
+// `ironwarp_flag`, `ironwarp_number`, `ironwarp_numbers`, `ironwarp_array`, `ironwarp_text` and `ironwarp_bytes` make one.
+typedef struct ironwarp_argument {
+    // The parameter's name.
+    const char *name;
+    // What the value is.
+    ironwarp_takes takes;
+    // A number, or a flag as 0 or 1.
+    double number;
+    // The numbers, the text or the bytes.
+    const void *data;
+    // The length of a list or of the bytes, or the rank of an array.
+    size_t len;
+    // The lengths of an array's axes.
+    const size_t *shape;
+} ironwarp_argument;
+
 // `IRONWARP_OK`, or an `IRONWARP_ERROR_` code. Later releases may add codes.
 typedef int32_t ironwarp_status;
 
@@ -184,6 +210,50 @@ typedef struct ironwarp_crop {
 // A reduction: `IRONWARP_SUM` and so on.
 typedef uint32_t ironwarp_statistic;
 
+// One setting of an operation.
+typedef struct ironwarp_parameter {
+    // The name that its argument has.
+    const char *name;
+    // One line of help.
+    const char *help;
+    // The default as text, or null. Without one, the help says what leaving the argument out means.
+    const char *default_text;
+    // The words that it allows, with commas between, or null if it is no choice among words.
+    const char *choices;
+    // What it takes.
+    ironwarp_takes takes;
+    // 1 if a call must give it, and otherwise 0.
+    uint32_t is_required;
+} ironwarp_parameter;
+
+// An operation that `ironwarp_call` and a pipeline know.
+typedef struct ironwarp_operation {
+    // By which it is called.
+    const char *name;
+    // One line of help.
+    const char *summary;
+    // The fewest tensors that it takes.
+    size_t least_inputs;
+    // The most tensors that it takes, or `SIZE_MAX` for any number.
+    size_t most_inputs;
+    // Its settings.
+    const struct ironwarp_parameter *parameters;
+    // How many those are.
+    size_t parameter_count;
+} ironwarp_operation;
+
+// An array within a pipeline. It has a type and a shape, but no elements until a plan runs.
+typedef struct ironwarp_value {
+    // By which its pipeline knows it. It is never 0.
+    uint64_t id;
+    // The type of its elements.
+    ironwarp_type element;
+    // The number of axes.
+    size_t rank;
+    // The length of each axis, the outermost first. Where a length depends on the data, this is the most that it can be.
+    size_t shape[IRONWARP_MAX_AXES];
+} ironwarp_value;
+
 // What a rank filter takes from each window: one of `IRONWARP_PICK_`.
 typedef uint32_t ironwarp_pick;
 
@@ -281,6 +351,24 @@ typedef struct ironwarp_window {
 
 // Full.
 #define IRONWARP_YUV_444 2
+
+// Yes or no, from `ironwarp_flag`.
+#define IRONWARP_TAKES_FLAG 1
+
+// One number, from `ironwarp_number`.
+#define IRONWARP_TAKES_NUMBER 2
+
+// One number or a list, from `ironwarp_numbers`. A list for each axis is in the tensor's order: z, y, x.
+#define IRONWARP_TAKES_NUMBERS 3
+
+// An array of numbers, from `ironwarp_array`.
+#define IRONWARP_TAKES_ARRAY 4
+
+// A name or a formula, from `ironwarp_text`.
+#define IRONWARP_TAKES_TEXT 5
+
+// The contents of a file, from `ironwarp_bytes`.
+#define IRONWARP_TAKES_BYTES 6
 
 // A windowed sinc of three lobes.
 #define IRONWARP_RESIZE_LANCZOS 0
@@ -414,6 +502,27 @@ extern "C" {
 
 // The library's version, such as "0.1.0".
 const char *ironwarp_version(void);
+
+// Yes, unless `value` is 0.
+struct ironwarp_argument ironwarp_flag(const char *name, int value);
+
+// One number.
+struct ironwarp_argument ironwarp_number(const char *name, double value);
+
+// A list of `count` numbers.
+struct ironwarp_argument ironwarp_numbers(const char *name, const double *values, size_t count);
+
+// An array with `rank` lengths, row by row, such as a convolution's kernel.
+struct ironwarp_argument ironwarp_array(const char *name,
+                                        const double *values,
+                                        size_t rank,
+                                        const size_t *shape);
+
+// A name such as "wrap" or "f32", a formula, or numbers such as "2,0.5" or "1 2 1; 2 4 2".
+struct ironwarp_argument ironwarp_text(const char *name, const char *value);
+
+// The `len` bytes of a file.
+struct ironwarp_argument ironwarp_bytes(const char *name, const uint8_t *data, size_t len);
 
 // Makes a buffer of `len` zeros on the device.
 ironwarp_status ironwarp_buffer_zeros(const struct ironwarp_device *device,
@@ -718,6 +827,72 @@ ironwarp_status ironwarp_reduce_valid(const struct ironwarp_device *device,
                                       double missing,
                                       struct ironwarp_tensor out);
 
+// Points `out` to all the operations, of which there are `count`. They are valid until the process ends.
+ironwarp_status ironwarp_operations(const struct ironwarp_operation **out, size_t *count);
+
+// Calls one of the `ironwarp_operations` on the tensors `inputs`, and writes each of its results to one of the `outputs`.
+// If it has the parameter "type" and no argument gives that, the result gets the type of its output.
+ironwarp_status ironwarp_call(const struct ironwarp_device *device,
+                              const char *operation,
+                              const struct ironwarp_tensor *inputs,
+                              size_t input_count,
+                              const struct ironwarp_argument *arguments,
+                              size_t argument_count,
+                              const struct ironwarp_tensor *outputs,
+                              size_t output_count);
+
+// Makes a pipeline with no inputs and no calls.
+ironwarp_status ironwarp_pipeline_new(struct ironwarp_pipeline **out);
+
+// Adds the next input. Each run gives a tensor of this type and shape for it, with any strides and in any memory.
+ironwarp_status ironwarp_pipeline_input(struct ironwarp_pipeline *pipeline,
+                                        ironwarp_type element,
+                                        size_t rank,
+                                        const size_t *shape,
+                                        struct ironwarp_value *out);
+
+// Adds a call of one of the `ironwarp_operations`, and sets `results` to the values that it gives. The call is checked
+// now, and one that fails leaves the pipeline usable.
+ironwarp_status ironwarp_pipeline_call(struct ironwarp_pipeline *pipeline,
+                                       const char *operation,
+                                       const struct ironwarp_value *inputs,
+                                       size_t input_count,
+                                       const struct ironwarp_argument *arguments,
+                                       size_t argument_count,
+                                       struct ironwarp_value *results,
+                                       size_t result_count);
+
+// Plans the calls that the `count` values `outputs` need: it merges neighbouring formulas into one kernel, and lets
+// intermediate arrays share memory. The plan does not depend on the pipeline, which stays usable.
+ironwarp_status ironwarp_pipeline_plan(const struct ironwarp_pipeline *pipeline,
+                                       const struct ironwarp_value *outputs,
+                                       size_t count,
+                                       struct ironwarp_plan **out);
+
+// Frees a pipeline.
+void ironwarp_pipeline_free(struct ironwarp_pipeline *pipeline);
+
+// Makes a copy of a plan that records itself as a CUDA graph the first time that it runs on tensors in a GPU's memory.
+// Later runs replay the graph in one launch, on any tensors with the same strides and alignment. The copy keeps its
+// intermediate arrays until it is freed. Where it cannot be recorded, it runs as `plan` does.
+ironwarp_status ironwarp_plan_recorded(const struct ironwarp_plan *plan,
+                                       struct ironwarp_plan **out);
+
+// Counts the CUDA graphs that a plan holds. It is 0 until a recorded plan has run on a GPU, or if it cannot be recorded.
+ironwarp_status ironwarp_plan_graph_count(const struct ironwarp_plan *plan,
+                                          size_t *out);
+
+// Runs a plan, with a tensor for each of its pipeline's inputs and for each of its outputs, in order.
+ironwarp_status ironwarp_plan_run(const struct ironwarp_device *device,
+                                  const struct ironwarp_plan *plan,
+                                  const struct ironwarp_tensor *inputs,
+                                  size_t input_count,
+                                  const struct ironwarp_tensor *outputs,
+                                  size_t output_count);
+
+// Frees a plan, and any graphs that it has recorded.
+void ironwarp_plan_free(struct ironwarp_plan *plan);
+
 // The sum, into one element: `IRONWARP_F64` for floats, `IRONWARP_U64` for unsigned and `IRONWARP_I64` for signed
 // integers. An integer sum is exact or an error. If `x` and `out` are both on a GPU, that error comes from
 // `ironwarp_device_synchronize`.
@@ -808,7 +983,8 @@ ironwarp_status ironwarp_buffer_address(const struct ironwarp_device *device,
 
 // Opens the same GPU again, to work on a `cudaStream_t` or `CUstream` that another library owns. Null is the default
 // stream. The stream is of the GPU's primary context, and stays valid until this device and the buffers made with it are
-// freed. While it is being captured into a CUDA graph, calls on the device fail with `IRONWARP_ERROR_UNSUPPORTED`.
+// freed. While it is being captured into a CUDA graph, calls on the device join that graph. A call that has host operands,
+// or waits for the GPU, then fails with `IRONWARP_ERROR_UNSUPPORTED`.
 ironwarp_status ironwarp_device_on_stream(const struct ironwarp_device *device,
                                           void *stream,
                                           struct ironwarp_device **out);

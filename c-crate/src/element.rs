@@ -1,7 +1,7 @@
 //! Element types as values, and the way from a value to generic code.
 
 use crate::status::{Failure, Result, failure};
-use ironwarp::{Pod, f16};
+use ironwarp::{DType, Pod, f16};
 
 /// The type of an element: `IRONWARP_U8` and so on.
 pub type ironwarp_type = u32;
@@ -26,6 +26,29 @@ pub const IRONWARP_F32: ironwarp_type = 8;
 pub const IRONWARP_F64: ironwarp_type = 9;
 /// `int16_t`.
 pub const IRONWARP_I16: ironwarp_type = 10;
+
+/// The types that operations take.
+const DTYPES: [(ironwarp_type, DType); 9] = [
+    (IRONWARP_U8, DType::U8),
+    (IRONWARP_U16, DType::U16),
+    (IRONWARP_U32, DType::U32),
+    (IRONWARP_I16, DType::I16),
+    (IRONWARP_I32, DType::I32),
+    (IRONWARP_I64, DType::I64),
+    (IRONWARP_F16, DType::F16),
+    (IRONWARP_F32, DType::F32),
+    (IRONWARP_F64, DType::F64),
+];
+
+/// The library's type for `code`, which is the argument `name`.
+pub(crate) fn dtype_of(code: ironwarp_type, name: &str) -> Result<DType> {
+    let found = DTYPES.into_iter().find(|&(own, _)| own == code);
+    found.map(|(_, dtype)| dtype).ok_or_else(|| refusal(code, name, &DTYPES.map(|(own, _)| own)))
+}
+
+pub(crate) fn type_of(dtype: DType) -> ironwarp_type {
+    DTYPES.into_iter().find(|&(_, own)| own == dtype).expect("each of the library's types has a code").0
+}
 
 /// A type that a slice may hold.
 pub(crate) trait Stored: Pod + Send + Sync {

@@ -7,6 +7,7 @@
 #![allow(clippy::missing_safety_doc, reason = "all functions share the contract above")]
 #![warn(missing_docs, clippy::undocumented_unsafe_blocks)]
 
+pub mod argument;
 pub mod buffer;
 pub mod device;
 pub mod element;
@@ -16,6 +17,8 @@ pub mod jpeg;
 pub mod linear;
 pub mod map;
 pub mod missing;
+pub mod operation;
+pub mod pipeline;
 mod pointer;
 pub mod reduce;
 pub mod resize;

@@ -1,7 +1,13 @@
 //! Checked use of the caller's pointers. Each must be null, or valid for what is asked of it.
 
 use crate::status::{Result, ensure, guard};
-use std::{ptr, ptr::NonNull, slice};
+use std::{
+    borrow::Cow,
+    ffi::{CStr, c_char},
+    ptr,
+    ptr::NonNull,
+    slice,
+};
 
 /// Checks what can be checked of a pointer to `len` elements. For none, any pointer will do.
 pub fn checked<T>(pointer: *const T, len: usize, name: &str) -> Result<*mut T> {
@@ -37,6 +43,12 @@ pub unsafe fn borrow_mut<'a, T>(pointer: *mut T, name: &str) -> Result<&'a mut T
 pub unsafe fn elements<'a, T>(pointer: *const T, len: usize, name: &str) -> Result<&'a [T]> {
     // SAFETY: as in `borrow`.
     checked(pointer, len, name).map(|pointer| unsafe { slice::from_raw_parts(pointer, len) })
+}
+
+/// A string that ends with a null byte.
+pub unsafe fn text<'a>(pointer: *const c_char, name: &str) -> Result<Cow<'a, str>> {
+    // SAFETY: as in `borrow`.
+    checked(pointer, 1, name).map(|pointer| unsafe { CStr::from_ptr(pointer) }.to_string_lossy())
 }
 
 /// Sets `*out` to `value()`, or to `blank` if that fails.

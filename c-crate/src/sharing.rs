@@ -64,7 +64,8 @@ pub unsafe extern "C" fn ironwarp_buffer_address(
 
 /// Opens the same GPU again, to work on a `cudaStream_t` or `CUstream` that another library owns. Null is the default
 /// stream. The stream is of the GPU's primary context, and stays valid until this device and the buffers made with it are
-/// freed. While it is being captured into a CUDA graph, calls on the device fail with `IRONWARP_ERROR_UNSUPPORTED`.
+/// freed. While it is being captured into a CUDA graph, calls on the device join that graph. A call that has host operands,
+/// or waits for the GPU, then fails with `IRONWARP_ERROR_UNSUPPORTED`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ironwarp_device_on_stream(
     device: *const ironwarp_device,

@@ -4,7 +4,7 @@ use crate::{
     device::{ironwarp_device, on},
     element::{Stored, with_type},
     pointer::elements,
-    slice::{Input, Operand, ironwarp_slice},
+    slice::{Input, Operand, Output, ironwarp_slice},
     status::{Result, ensure, ironwarp_status},
 };
 use ironwarp::{Device, Element, View, ViewMut};
@@ -122,6 +122,17 @@ impl<T: Element + Stored> Reading for (Input<'_, T>, &Shaped<'_>) {
     }
 }
 
+/// The same for an output.
+trait Writing {
+    fn view_mut(&mut self) -> Result<ViewMut<'_>>;
+}
+
+impl<T: Element + Stored> Writing for (Output<'_, T>, &Shaped<'_>) {
+    fn view_mut(&mut self) -> Result<ViewMut<'_>> {
+        Ok(ViewMut::with_strides(self.0.get()?, self.1.shape, self.1.strides)?)
+    }
+}
+
 impl Shaped<'_> {
     pub fn read(&self) -> Result<Box<dyn Reading + '_>> {
         with_type!(element T = self.data.element, self.data.name => Ok(Box::new((self.data.read::<T>()?, self))))
@@ -129,11 +140,33 @@ impl Shaped<'_> {
 
     /// Has `work` write it. `inputs` are all the tensors that are read meanwhile.
     pub fn write(&self, inputs: &[Shaped], work: impl FnOnce(ViewMut) -> Result<()>) -> Result<()> {
-        let inputs: Vec<&Operand> = inputs.iter().map(|input| &input.data).collect();
-        with_type!(element T = self.data.element, self.data.name => {
-            work(ViewMut::with_strides(self.data.write::<T>(&inputs)?.get()?, self.shape, self.strides)?)
-        })
+        work(self.writing(inputs)?.view_mut()?)
     }
+
+    /// `others` are all the tensors that have been borrowed, or are read, while the result lives.
+    fn writing(&self, others: &[Shaped]) -> Result<Box<dyn Writing + '_>> {
+        let others: Vec<&Operand> = others.iter().map(|other| &other.data).collect();
+        with_type!(element T = self.data.element, self.data.name => Ok(Box::new((self.data.write::<T>(&others)?, self))))
+    }
+}
+
+/// Gives `work` any number of inputs and outputs. Their pointers must be null or valid.
+pub(crate) unsafe fn with_views(
+    [inputs, outputs]: [&[ironwarp_tensor]; 2],
+    work: impl FnOnce(&[View], &mut [ViewMut]) -> Result<()>,
+) -> Result<()> {
+    let named =
+        inputs.iter().map(|input| (input, "inputs")).chain(outputs.iter().map(|output| (output, "outputs")));
+    // SAFETY: the caller vouches for them.
+    let all: Vec<Shaped> =
+        named.map(|(tensor, name)| unsafe { tensor.shaped(name) }).collect::<Result<_>>()?;
+    let written = (inputs.len()..all.len()).map(|place| all[place].writing(&all[..place]));
+    let mut written = written.collect::<Result<Vec<_>>>()?;
+    let read = all[..inputs.len()].iter().map(Shaped::read).collect::<Result<Vec<_>>>()?;
+    work(
+        &read.iter().map(|input| input.view()).collect::<Result<Vec<View>>>()?,
+        &mut written.iter_mut().map(|output| output.view_mut()).collect::<Result<Vec<ViewMut>>>()?,
+    )
 }
 
 /// Runs the body of a function from `x` to `out`.

@@ -2,12 +2,12 @@
 
 use crate::{
     device::{ironwarp_device, on},
-    pointer::{checked, elements, put},
+    pointer::{elements, put, text},
     status::{Result, ensure, failure, ironwarp_status},
     tensor::{Shaped, from_one, ironwarp_tensor},
 };
 use ironwarp::{Axes, Expr, Formula, Statistic};
-use std::ffi::{CStr, c_char};
+use std::ffi::c_char;
 
 /// A reduction: `IRONWARP_SUM` and so on.
 pub type ironwarp_statistic = u32;
@@ -68,8 +68,7 @@ pub unsafe extern "C" fn ironwarp_calc(
     // SAFETY: the header's contract.
     unsafe {
         on(device, |device| {
-            let formula: Formula =
-                CStr::from_ptr(checked(formula, 1, "formula")?).to_string_lossy().parse()?;
+            let formula: Formula = text(formula, "formula")?.parse()?;
             ensure!(
                 count <= NAMES.len(),
                 IRONWARP_ERROR_TOO_LARGE,

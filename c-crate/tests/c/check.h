@@ -29,6 +29,7 @@ void test_images(const ironwarp_device *device);
 void test_jpeg(const ironwarp_device *device);
 void test_linear(const ironwarp_device *device);
 void test_memory(const ironwarp_device *device);
+void test_pipelines(const ironwarp_device *device);
 void test_refusals(const ironwarp_device *device);
 void test_tensors(const ironwarp_device *device);
 

@@ -47,6 +47,7 @@ static void test_on(const ironwarp_device *device) {
     test_linear(device);
     test_images(device);
     test_jpeg(device);
+    test_pipelines(device);
     printf("ok: the C interface on %s (%s)\n", describe(device)->name, describe(device)->product);
 }
 
