@@ -10,12 +10,22 @@ use ironwarp::Device;
 use std::{fs, path::Path, process::Command, time::Instant};
 
 /// Each case's name, arguments and rounds.
-const CASES: [(&str, &str, usize); 4] = [
+const CASES: [(&str, &str, usize); 5] = [
     ("`reduce`, 1,000 numbers", "reduce numbers.txt", 51),
-    ("`blur --sigma 4`, one JPEG", "blur in.jpg -o out.jpg --sigma 4", 15),
-    ("`convolve`, a disc of 31x31, one JPEG", "convolve in.jpg -o out.jpg --normalize --kernel 31.txt", 5),
-    ("`convolve`, a disc of 101x101, one JPEG", "convolve in.jpg -o out.jpg --normalize --kernel 101.txt", 3),
+    ("`blur --sigma 4`, one JPEG of 3840x2160", "blur in.jpg -o out.jpg --sigma 4", 15),
+    (
+        "`convolve`, a disc of 31x31, one JPEG of 3840x2160",
+        "convolve in.jpg -o out.jpg --normalize --kernel 31.txt",
+        5,
+    ),
+    (
+        "`convolve`, a disc of 101x101, one JPEG of 3840x2160",
+        "convolve in.jpg -o out.jpg --normalize --kernel 101.txt",
+        3,
+    ),
+    ("`blur --sigma 4`, 10,000 JPEGs of 500x375", "blur small -o out --sigma 4", 3),
 ];
+const SMALL_FILES: usize = 10_000;
 
 /// The wall time of the command, run in `folder`.
 pub fn seconds(folder: &Path, args: &str, device: &str) -> Result<f64> {
@@ -29,6 +39,9 @@ pub fn seconds(folder: &Path, args: &str, device: &str) -> Result<f64> {
 
 fn make_inputs(folder: &Path) -> Result<()> {
     seconds(folder, "blur --sigma 0.7 -o in.jpg", "cpu")?;
+    seconds(folder, "resize in.jpg --size 500,375 -o small/", "cpu")?;
+    let small = |name: &str| folder.join("small").join(name).with_extension("jpg");
+    (1..SMALL_FILES).try_for_each(|i| fs::hard_link(small("in"), small(&i.to_string())))?;
     fs::write(folder.join("numbers.txt"), "1.5\n".repeat(1000))?;
     for radius in [15_i32, 50] {
         let weight = |x: i32, y: i32| if x * x + y * y <= radius * radius { "1 " } else { "0 " };
@@ -46,21 +59,24 @@ pub fn table(gpu: Device) -> Result<Table> {
     let scratch = tempfile::tempdir()?;
     let folder = scratch.path();
     make_inputs(folder)?;
-    let caption = format!(
-        "Seconds of wall time for 3840x2160 files, with {} CPU threads and a warm JIT cache",
-        gpu.threads()
-    );
+    let caption = format!("Seconds of wall time, with {} CPU threads and a warm JIT cache", gpu.threads());
     let mut table =
         Table::on_gpu(&gpu, &caption, "Case | `cpu` | `gpu` | `auto` (goal: within 10% of the faster)");
     drop(gpu);
     for (case, args, rounds) in CASES {
-        // It fills the JIT cache.
-        seconds(folder, args, "gpu")?;
-        let time = |device: &str, rounds: usize| {
-            (0..rounds).map(|_| seconds(folder, args, device)).collect::<Result<Vec<f64>>>()
+        let run = |device: &str| {
+            // Replacing a folder of results would wait for the disk.
+            if folder.join("out").exists() {
+                fs::remove_dir_all(folder.join("out"))?;
+            }
+            seconds(folder, args, device)
         };
+        // It fills the JIT cache.
+        run("gpu")?;
+        let time =
+            |device: &str, rounds: usize| (0..rounds).map(|_| run(device)).collect::<Result<Vec<f64>>>();
         // In turn, so that both see the same machine.
-        let pairs = (0..rounds).map(|_| Ok((seconds(folder, args, "cpu")?, seconds(folder, args, "auto")?)));
+        let pairs = (0..rounds).map(|_| Ok((run("cpu")?, run("auto")?)));
         let (on_cpu, auto): (Vec<f64>, Vec<f64>) = pairs.collect::<Result<_>>()?;
         let [on_cpu, on_gpu, auto] = [on_cpu, time("gpu", rounds.min(5))?, auto].map(median);
         let text = |seconds: f64| format!("{seconds:.*}", if seconds < 0.01 { 4 } else { 2 });
