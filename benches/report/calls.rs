@@ -2,7 +2,7 @@
 
 use crate::{
     median,
-    table::{Table, against_goal, micros},
+    table::{Table, micros, verdict},
     wall_time,
 };
 use anyhow::{Result, ensure};
@@ -55,7 +55,8 @@ fn chain(gpu: &Device, blur: &Filter, x: View, out: &mut ViewMut) -> ironwarp::R
 pub fn table(gpu: &Device) -> Result<Table> {
     let mut table = Table::on_gpu(gpu, "Microseconds of host time for one call", "Case | ironwarp | Goal");
     let mut row = |case: &str, time: f64, goal: Option<f64>| {
-        table.row(&[&case, &goal.map_or(format!("{} | ", micros(time)), |goal| against_goal(time, goal))]);
+        let time = verdict(micros(time), goal.is_none_or(|goal| time <= goal));
+        table.row(&[&case, &time, &goal.map_or(String::new(), |goal| goal.to_string())]);
     };
     let (blur, other) = (Filter::gaussian(2.0)?, gpu.stream()?);
     let handle = other.raw_stream().unwrap_or_default();
