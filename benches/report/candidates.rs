@@ -154,6 +154,16 @@ impl Sweep<'_> {
         Ok(())
     }
 
+    /// Images so large that a launch's latency and its last wave no longer count.
+    fn large_images(&mut self) -> Result<()> {
+        for (dtype, channels) in [(U8, 1), (U8, 3), (U8, 4), (F32, 1)] {
+            let blur = |taps: usize| Ok((format!("blur {taps}"), vec![gaussian(taps)?]));
+            let cases = [3, 13, 49, 193].into_iter().map(blur).collect::<Result<_>>()?;
+            self.run(&[1, 6912, 12000, channels], [dtype; 2], cases)?;
+        }
+        Ok(())
+    }
+
     fn volumes(&mut self) -> Result<()> {
         for shape in [[128, 512, 512], [100, 201, 301], [64, 64, 64]] {
             for dtype in [U8, U16, I16, F16, F32] {
@@ -262,6 +272,7 @@ pub fn table(gpu: &Device, log: Option<&Path>) -> Result<Table> {
     let mut sweep = Sweep { gpu, jobs: Vec::new(), log };
     sweep.volumes()?;
     sweep.filters_for_each_image()?;
+    sweep.large_images()?;
     sweep.images()?;
     println!("## margins\n\n{}", sweep.margins());
     Ok(sweep.wrong_picks())

@@ -35,7 +35,7 @@ use std::f64::consts::TAU;
 /// The error of a result, in roundings of the largest input times the filter's gain. A sample passes through 40 stages of
 /// butterflies and a weight through 20, whose errors mostly cancel. The worst error on a 4K image of noise is a fifth of this.
 const ROUNDINGS: f64 = 40.0;
-/// Below this many weights an FFT is slower than direct sums on every card, even in `f64`.
+/// Below this many weights an FFT never pays, and is not offered.
 const FEWEST_TAPS: usize = 64;
 
 /// The type in which an FFT keeps the bound, if it can take this filter.

@@ -1,6 +1,7 @@
 //! The filter kernels. docs/internals/linear-filters.md says which filters each family serves.
 //!
-//! A variant is here only if it is the fastest candidate for some job by 10%, or a figure in the manual needs it.
+//! A variant is here only if it is the fastest candidate for some job by 10%, a figure in the manual needs it, or
+//! some job has no other kernel.
 
 use super::args::{FftArgs, FilterArgs, GeneralMmaArgs, ReformatArgs, RegtileArgs, VolumeArgs, WarpMmaArgs};
 
@@ -22,7 +23,7 @@ kernel_table! {
         }
         /// 3x3 blurs of `u8`, by channels.
         SEPARABLE_FMA_VECTOR: usize = separable_fma_vector, for "sm_75" {
-            separable_fma_vector_c1(1) separable_fma_vector_c3(3) separable_fma_vector_c4(4)
+            separable_fma_vector_c1(1) separable_fma_vector_c3(3)
         }
         /// By the types of samples and sums, as are the next three families.
         SEPARABLE_FMA_COLUMN: (DType, DType) = separable_fma_column, for "sm_75" {
@@ -67,7 +68,7 @@ kernel_table! {
             separable_mma_block_c4_k7(4, false, 7) separable_mma_block_c4_k8(4, false, 8)
             separable_mma_block_c4_k9(4, false, 9) separable_mma_block_c4_k10(4, false, 10)
             separable_mma_block_c2w_k2(2, true, 2) separable_mma_block_c2w_k3(2, true, 3)
-            separable_mma_block_c2w_k4(2, true, 4) separable_mma_block_c2w_k5(2, true, 5)
+            separable_mma_block_c2w_k4(2, true, 4)
             separable_mma_block_c2w_k6(2, true, 6) separable_mma_block_c2w_k7(2, true, 7)
             separable_mma_block_c4w_k2(4, true, 2) separable_mma_block_c4w_k3(4, true, 3)
             separable_mma_block_c4w_k4(4, true, 4) separable_mma_block_c4w_k5(4, true, 5)
