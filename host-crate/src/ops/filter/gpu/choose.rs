@@ -42,7 +42,8 @@ fn by_fma(job: &ImageJob) -> Vec<Candidate> {
     let own = fitted.shape.sample;
     let is_native = own == fitted.target.dtype && !matches!(own, DType::I16 | DType::F16);
     // Weighted colours are divided by alpha as it is stored, so an alpha that may saturate needs a kernel of its own type.
-    let may_widen = !(is_native && fitted.weighted && !own.is_float() && !fitted.window.weights.is_blur());
+    let alpha_may_saturate = fitted.weighted && !own.is_float() && !fitted.window.weights.is_blur();
+    let may_widen = !(is_native && alpha_may_saturate);
     let mut types = vec![own; usize::from(is_native)];
     types.extend((may_widen && fitted.sum_type(TAP_SEGMENT) == DType::F32).then_some(DType::F32));
     types.extend(may_widen.then_some(DType::F64));

@@ -167,7 +167,7 @@ pub struct StageLayout {
     pub columns: i32,
     pub before: i32,
     /// The column at which the first output's window starts.
-    pub window: i32,
+    pub window_start: i32,
     /// The stride between rows.
     pub pitch: i32,
 }

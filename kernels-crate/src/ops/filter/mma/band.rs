@@ -3,11 +3,12 @@
 //! A 1-D filter is a product with a band (Toeplitz) matrix. With the three taps `a b c`:
 //!
 //! ```text
-//!              block 0: inputs 0..16    block 1: inputs 16..32
-//! output 0   | a b c . . . . . . . .  |  . . . . . . . . . . . |
-//! output 1   | . a b c . . . . . . .  |  . . . . . . . . . . . |      weight(output, input) = taps[input - output]
-//!   ...      |                        |                        |
-//! output 15  | . . . . . . . . . . a  |  b c . . . . . . . . . |
+//!              block 0                           block 1
+//! input        0 1 2 3 4 5 6 7 8 9 . . . . . 15  16 . . . . . . . . . . . . . 31
+//! output 0   | a b c 0 0 0 0 0 0 0 0 0 0 0 0 0 | 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 |
+//! output 1   | 0 a b c 0 0 0 0 0 0 0 0 0 0 0 0 | 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 |    weight = taps[input - output]
+//!   ...      |                                 |                                 |
+//! output 15  | 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 a | b c 0 0 0 0 0 0 0 0 0 0 0 0 0 0 |
 //! ```
 //!
 //! One `mma.m16n8k16` computes `D += A * B`. A is one 16x16 *block* of that matrix. Each of B's 8 columns holds 16 inputs of
@@ -28,13 +29,19 @@
 //! So a lane **supplies** four adjacent inputs of line `g`, which is one vector load. It **receives** outputs `2g` and `2g + 1`
 //! of lines `2q` and `2q + 1`.
 //!
+//! TF32 has only `m16n8k8`, where a lane's k are `q` and `q + 4`. A block then takes two MMAs. In the first those k stand for
+//! inputs `4q` and `4q + 1`, and in the second for `4q + 2` and `4q + 3`.
+//!
+//! A *tile* is 16 outputs of 16 lines, and a warp holds `T` tiles side by side. A *quad* is four adjacent `f32` in one lane.
+//!
 //! A is never stored as a matrix. A weight depends only on `input - output`, so each lane gathers its fragment from a short
 //! [`ToeplitzTable`] in which entry `16 + input - output` holds that weight. The 16 keeps indices from being negative.
 //!
 //! # Precision
 //!
-//! An `f16` or TF32 operand has 11 significant bits. That is enough for `u8`. Wider samples and their weights are each split
-//! into `high + low`, and take three products: `w.low * x.high + w.high * x.low + w.high * x.high` (Ootomo and Yokota,
+//! An `f16` or TF32 operand has 11 significant bits. That holds a `u8` exactly. Its weights and horizontal sums are
+//! rounded, which the host checks against the bound of 0.75 levels (docs/accuracy.md has each type's bound). Wider samples and
+//! their weights are each split into `high + low`, and take three products: `w.low * x.high + w.high * x.low + w.high * x.high` (Ootomo and Yokota,
 //! arXiv 2203.03341). Tensor cores truncate when they accumulate, which would bias a long sum. For these types each block
 //! therefore starts from zero, and an ordinary, rounding `f32` addition adds it to the total.
 //!
@@ -43,6 +50,17 @@
 //! | `u8` | `f16` | 1 |
 //! | `u16`, `i16` | `f16`, high and low | 3 |
 //! | `f16`, `f32` | TF32, high and low; `m16n8k8` takes half a block | 6 |
+//!
+//! # Scales
+//!
+//! An integer is never converted. Its byte becomes the low byte of an `f16`, which is then the subnormal `byte * 2^-24`. One
+//! `f16` weight cannot undo so large a factor, so the host shares it between the two passes. For a blur, roughly:
+//!
+//! ```text
+//! level * 2^-24  --horizontal weights * 2^15-->  level * 2^-9  --vertical weights * 2^9-->  level
+//! ```
+//!
+//! The horizontal sums, which [`MmaSample::split`] turns into operands again, are thus at most 128 even for `u16`, and fit `f16`.
 
 use crate::{
     collective::Warp,
@@ -112,13 +130,13 @@ pub type WeightFragment = [u32; 4];
 /// `2g`, input `4q` and output `2g + 1`, input `4q + 2` and output `2g`, and input `4q + 2` and output `2g + 1`.
 pub const FRAGMENT_ENTRIES: [i32; 4] = [0, -1, 2, 1];
 
-/// One pass's weights in shared memory: one or more *planes*, each with `tuning::table_entries(blocks)` entries.
+/// One pass's weights in shared memory: one or more *planes*, each with `16 * blocks + 16` entries.
 ///
 /// | Sample | Planes | An entry |
 /// |---|---|---|
 /// | `u8` | The weights | Two `f16`: a weight and the next |
 /// | `u16` | Their high parts, their low parts | The same |
-/// | Floats | High parts, low parts | Four TF32: a whole A fragment |
+/// | Floats | High parts, low parts | Four TF32, a whole A fragment: for entry `e`, the weights `e`, `e - 1`, `e + 1` and `e` |
 /// | | Then the unsplit weights | One `f32`, which is NaN where there is no tap or a zero one |
 #[derive(Clone, Copy)]
 pub struct ToeplitzTable {
@@ -128,7 +146,7 @@ pub struct ToeplitzTable {
 }
 
 impl ToeplitzTable {
-    /// The address of this lane's entry for `block`, in a table whose entries all have the type `T`.
+    /// The address of this lane's entry for `block`. Both entries and planes are counted as if every entry were a `T`.
     #[inline(always)]
     unsafe fn entry<T: Copy>(&self, plane: i32, block: i32) -> Shared<T> {
         // Opaque to LLVM, which would otherwise hoist the address of every block and plane out of the main loop, and raise
@@ -205,10 +223,10 @@ pub trait MmaSample: Copy {
     }
 }
 
-/// A byte in the low half of an `f16` is the subnormal `byte * 2^-24`, so a sample needs no conversion. The host scales the
-/// weights to undo the 2^-24.
+/// A sample is the low byte of an `f16`: see "Scales" above. The byte permutes (`prmt`) zero-extend two bytes to two `f16`.
 impl MmaSample for u8 {
     const IS_FLOAT: bool = false;
+    // The MMA adds onto the sums itself, so there is no addition to drop.
     const NOTHING: f32 = 0.0;
     type Weights = WeightFragment;
     type Inputs = [u32; 2];
@@ -332,7 +350,8 @@ impl<S: Tf32Sample> MmaSample for S {
 
     #[inline(always)]
     fn split(values: SumQuad) -> Self::Inputs {
-        // Multiplying by 1 lets ptxas put each value in the register that `mma` needs. It would otherwise add a move for every MMA.
+        // One multiplication by 1 lets ptxas put each value in the register that `mma` needs. It would otherwise move the value there
+        // again for each of the `K` blocks.
         in_parts(values.map(|value| simt::scale_f32(value, 1.0)))
     }
 
@@ -360,13 +379,14 @@ impl<S: Tf32Sample> MmaSample for S {
         // This lane computes its own four elements of D. It fetches each of the block's 16 inputs by a shuffle from the lane that
         // holds it. The unsplit weights follow two planes of 16-byte entries, which take as much room as 8 planes of `f32`.
         let first = table.entry::<f32>(8, block).at(-4 * table.lane.thread_in_group());
-        for quad in 0..simt::opaque(4) {
+        // An opaque bound keeps this rare loop from being unrolled. `supplier` is the `q` of the lanes that hold the inputs.
+        for supplier in 0..simt::opaque(4) {
             for i in 0..4 {
-                let own = first.at(4 * quad + i as i32);
+                let own = first.at(4 * supplier + i as i32);
                 let weights = [own.read(), own.at(-1).read()];
                 for n in 0..4 * T {
                     let (tile, set, line) = (n / 4, n / 2 % 2, n % 2);
-                    let owner = 4 * (2 * table.lane.thread_in_group() + line as i32) + quad;
+                    let owner = 4 * (2 * table.lane.thread_in_group() + line as i32) + supplier;
                     let input = Warp::full().shuffle(inputs[tile][set].high[i], owner as u32);
                     for output in 0..2 {
                         let sum = &mut sums[tile][set][2 * output + line];

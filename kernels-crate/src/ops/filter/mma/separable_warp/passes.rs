@@ -1,6 +1,7 @@
 //! The horizontal and the vertical pass of one step, as MMAs. Read `band.rs` first: it defines blocks, lines, `g` and `q`.
 //!
-//! The naive version, for a strip of `T` tiles. Each name stands for a 16x16 matrix, and `*` filters along one axis:
+//! The naive version, for a strip of `T` tiles. Each name stands for a 16x16 matrix, and `*` filters along one axis. The
+//! horizontal weights have `blocks` blocks and the vertical ones `K`, which has nothing to do with the MMA's k.
 //!
 //! ```text
 //! for step in 0..steps:                                       // 16 input rows each
@@ -46,9 +47,12 @@
 //!
 //! 4. **Special floats are detected afterwards.** An MMA multiplies every input of a line by every weight, zeros included, so
 //!    one NaN or infinity spoils all 16 outputs. Tiny values lose their low part to underflow. Rather than test each input,
-//!    the warp tests the horizontal sums, and votes. If any is suspect, both passes of this step use FMAs instead.
+//!    the warp tests the horizontal sums, and votes. If any is suspect, both passes of this step use FMAs instead:
+//!    the vertical pass too, or it would spread a NaN down its column. Tiny values beside ordinary ones pass the test, and may,
+//!    since the error bound is relative to the largest input.
 //!
-//! 5. **A purely vertical filter of `f32` skips the horizontal pass**, and loads its quads straight from the stage.
+//! 5. **A purely vertical filter of `f32` skips the horizontal pass**, and loads its quads straight from the stage. The host
+//!    asks for that with `blocks == 0`, except of the kernels with `K` = 1 or 4, which lack this path.
 //!
 //! # Safety
 //!
@@ -91,7 +95,7 @@ pub unsafe fn filter_rows<S: MmaSample, const K: usize, const T: usize>(
         return (rows, needs_fma_fallback(8 * T, |n| rows[n / 8][n / 4 % 2][n % 4]));
     }
     let (own_line, quad) = (table.lane.group_id(), table.lane.thread_in_group());
-    let lines = [own_line, own_line + 8].map(|i| line(i).at(args.stage.window + 4 * quad));
+    let lines = [own_line, own_line + 8].map(|i| line(i).at(args.stage.window_start + 4 * quad));
     let load = |block: i32| lines.map(|line| S::load(line.at(16 * block), args.signed != 0));
 
     // Optimisation 1. Block `n` of the stage is at `inputs[n % T]`, and tile `t` multiplies block `t + b` by the weights' block `b`.
@@ -136,11 +140,12 @@ unsafe fn unfiltered<const T: usize>(lane: MmaLane, line: impl Fn(i32) -> Shared
     })
 }
 
-/// Whether, in any lane, the mean magnitude of a constant `count` of values is not finite, or is so small that their low
-/// parts would be subnormal.
+/// Whether, in any lane, half the mean magnitude of a constant `count` of values is not finite, or is tiny without being 0.
 #[inline(always)]
 unsafe fn needs_fma_fallback(count: usize, value: impl Fn(usize) -> f32) -> bool {
+    // About 2^13 times the least normal `f32`: below this, the 13 bits of a low part start to be subnormal.
     const TINY: f32 = 1e-34;
+    // Four partial sums shorten the dependency chain, and the factor of a half keeps them from overflowing.
     let mut parts = [0.0; 4];
     for n in 0..count {
         parts[n % 4] = simt::fma_f32(value(n).abs(), 0.5 / count as f32, parts[n % 4]);
@@ -152,8 +157,12 @@ unsafe fn needs_fma_fallback(count: usize, value: impl Fn(usize) -> f32) -> bool
 /// The vertical pass: adds a step's `rows` to the groups of output that read them, and calls `finish` with the one that is then
 /// complete.
 ///
-/// On return, `pending[age]` holds the partial sums of group `step - age`, which has had the weights' blocks `0..=age`.
-/// `is_wanted(age)` is false if that group lies outside the band. Sums of `u8` start from [`BIAS`], which makes rounding cheap.
+/// On return, `pending[age]` holds the partial sums of group `step - age`, which has had the weights' blocks `0..=age`. The last
+/// entry is never used: it exists because an array's length cannot be written `K - 1`. `is_wanted(age)` is false if that group
+/// lies outside the rows that this warp writes.
+///
+/// Sums of `u8` start from [`BIAS`], which is 1024. They are still `f32` with a fraction here. The store converts them to `f16`,
+/// whose spacing from 1024 on is 1, and that rounds each to the nearest level and leaves the level in the low byte.
 #[inline(always)]
 pub unsafe fn filter_columns<S: MmaSample, const K: usize, const T: usize>(
     (rows, uses_fma): (&WarpQuads<T>, bool),
@@ -164,6 +173,7 @@ pub unsafe fn filter_columns<S: MmaSample, const K: usize, const T: usize>(
 ) {
     let inputs: [[S::Inputs; 2]; T] = core::array::from_fn(|tile| rows[tile].map(S::split));
     let start = if size_of::<S>() == 1 { BIAS } else { S::NOTHING };
+    // Oldest first, so that `pending[age - 1]` is read before it is overwritten.
     for age in (0..K).rev() {
         if is_wanted(age) {
             let mut sums = if age == 0 { [[[start; 4]; 2]; T] } else { pending[age - 1] };

@@ -1,5 +1,9 @@
 //! Copies the 16 input rows of a step into a *stage*: a buffer in shared memory that is private to one warp.
 //!
+//! A warp filters one vertical *strip* of the image, typically 64 samples wide, and 16 rows in each *step*. Half of the warps
+//! walk upwards (`strip.direction` is -1), so that vertical neighbours meet in their common halo and share it in L2. For them
+//! "row 0" of a step is its lowest. A stage has `columns` samples in a row, of which `before` lie left of the strip.
+//!
 //! The naive version, where a *line* is a row of the stage:
 //!
 //! ```text
@@ -13,9 +17,10 @@
 //! 1. **Asynchronous copies.** [`request`](StageLoader::request) issues `cp.async` for a later step and returns at once, and
 //!    [`receive`](StageLoader::receive) waits for the data. The MMAs in between hide the latency.
 //!
-//! 2. **Chunks.** A lane copies 16 bytes at a time if the image's rows are aligned to 16, and otherwise 4.
+//! 2. **Chunks.** A lane copies 16 bytes at a time if the image's rows are aligned to 16, and otherwise 4. The host
+//!    first copies an image whose rows are not even aligned to 4.
 //!
-//! 3. **Coalescing.** L2 serves about as many requests for 128 bytes in a second as for 32. Eight adjacent lanes therefore copy
+//! 3. **Coalescing.** A request to L2 for 32 bytes costs as much as one for 128. Eight adjacent lanes therefore copy
 //!    a *run* of 8 adjacent chunks of one row. Runs are aligned to the strip's own first column, not to the halo's, so that in
 //!    an aligned image they are whole cache lines:
 //!
@@ -36,8 +41,8 @@
 //!    ```
 //!
 //! 5. **Borders off the fast path.** If all 16 rows are inside the image, their addresses are a fixed stride apart. Otherwise
-//!    each row is mapped into the image, or filled with the constant border. Columns beyond the left and right edges are not
-//!    copied at all: `border.rs` fills them once the rest has arrived.
+//!    each row is mapped into the image, or filled with the constant border. Chunks wholly beyond the left and right
+//!    edges are not copied. Once the rest has arrived, `border.rs` fills those columns, and any that the last chunk overhung.
 
 use super::{border::BorderColumns, strip::WarpStrip};
 use crate::{
@@ -63,6 +68,7 @@ pub struct StageLoader<'a, S> {
 impl<'a, S: Copy> StageLoader<'a, S> {
     const BYTES: i32 = size_of::<S>() as i32;
 
+    /// If the samples are floats, `border.rs` also clears the columns that no tap reaches, since stale NaN there would spread.
     #[inline(always)]
     pub fn new(src: Global<u8>, strip: &'a WarpStrip<'a>, is_float: bool) -> Self {
         let (args, shape) = (strip.args, &strip.args.stage);
@@ -71,18 +77,20 @@ impl<'a, S: Copy> StageLoader<'a, S> {
         let end = (args.x.len * args.channels - first_column).min(shape.columns);
         let copied = (-first_column).max(0) * Self::BYTES..end * Self::BYTES;
         let chunk = if args.in_vectors != 0 { 16 } else { 4 };
-        let own = shape.before * Self::BYTES;
-        let earlier_runs = (own - copied.start + 8 * chunk - 1) & -(8 * chunk);
+        // In bytes: where the strip's own columns start, and the left halo rounded up to whole runs.
+        let own_start = shape.before * Self::BYTES;
+        let halo_bytes = (own_start - copied.start + 8 * chunk - 1) & -(8 * chunk);
         Self {
             strip,
             origin: image.skip(i64::from(first_column) * i64::from(Self::BYTES)),
             copied,
-            first_chunk: own - earlier_runs + strip.lane.0 % 8 * chunk,
+            first_chunk: own_start - halo_bytes + strip.lane.0 % 8 * chunk,
             border: BorderColumns::new(image, strip, is_float),
         }
     }
 
-    /// Starts to copy the rows of `step` to `stage`. A step past the last of `steps` commits an empty `cp.async` group.
+    /// Starts to copy the rows of `step` to `stage`. It always commits one `cp.async` group, even for a step past the last of `steps`,
+    /// because the kernel's wait for its weights counts groups.
     ///
     /// # Safety
     ///
@@ -90,9 +98,10 @@ impl<'a, S: Copy> StageLoader<'a, S> {
     #[inline(always)]
     pub unsafe fn request(&self, stage: Shared<u8>, step: i32, steps: i32) {
         let (strip, args) = (self.strip, self.strip.args);
-        let first = strip.lane.0 / 8;
-        let y = |i: i32| strip.input(16 * step + first + 4 * i);
-        let line = |i: i32| stage.at((first / 2 + first % 2 * 8 + 2 * i) * args.stage.pitch);
+        let group = strip.lane.0 / 8;
+        let y = |i: i32| strip.input(16 * step + group + 4 * i);
+        // Optimisation 4: row `r = group + 4 * i` goes to line `r / 2 + r % 2 * 8`.
+        let line = |i: i32| stage.at((group / 2 + group % 2 * 8 + 2 * i) * args.stage.pitch);
         let source = |y: i32| self.origin.skip(i64::from(y) * args.src.row);
         let is_inside =
             args.y.contains(strip.input(16 * step)) & args.y.contains(strip.input(16 * step + 15));
@@ -107,8 +116,9 @@ impl<'a, S: Copy> StageLoader<'a, S> {
             };
             self.copy_rows(4, |i| (line(i as i32), sources[i]));
         } else if step < steps {
+            // A constant border. `args.fill` is its sample, repeated to fill a word.
             for i in 0..simt::opaque(4) {
-                let cell = |[first, further]: [i32; 2]| line(i).at(first + further);
+                let cell = |[base, further]: [i32; 2]| line(i).at(base + further);
                 if args.y.contains(y(i)) {
                     self.copy_rows(1, |_| (line(i), source(y(i))));
                 } else if args.in_vectors != 0 {
@@ -138,25 +148,26 @@ impl<'a, S: Copy> StageLoader<'a, S> {
     /// Calls `each` with the byte offset of each of this lane's chunks of a line. `U` is the type of a chunk.
     ///
     /// An offset comes as `[variable, constant]`, so that the constant becomes the instruction's immediate offset. The last chunk
-    /// may overhang the end of the image's row, but it is aligned and starts inside the row, so it stays within the allocation.
+    /// may overhang the end of the image's row. It is aligned and starts inside the row, so it cannot reach another memory page.
     #[inline(always)]
     fn each_chunk<U>(&self, each: impl Fn([i32; 2])) {
-        // The runs that are unrolled: as many as a typical line has. A strip of `u8` mostly spans its whole image, and has no halo.
+        // The runs that are unrolled: as many as a typical line has. A strip of 64 samples is one run of `u16` or two of `f32`, and
+        // each halo adds one. The `u8` kernels mostly get thumbnails, whose whole row fits in one run.
         let runs = match (size_of::<U>(), Self::BYTES) {
             (16, 1) => 1,
             (16, 2) => 3,
             _ => 4,
         };
         // Opaque to LLVM, which would otherwise hoist every chunk's address out of the main loop and raise register pressure.
-        let (run, mut first) = (8 * size_of::<U>() as i32, simt::opaque(self.first_chunk));
+        let (run, mut base) = (8 * size_of::<U>() as i32, simt::opaque(self.first_chunk));
         loop {
             for further in (0..runs).map(|i| i * run) {
-                if self.copied.contains(&(first + further)) {
-                    each([first, further]);
+                if self.copied.contains(&(base + further)) {
+                    each([base, further]);
                 }
             }
-            first += runs * run;
-            if first >= self.copied.end {
+            base += runs * run;
+            if base >= self.copied.end {
                 return;
             }
         }
@@ -175,12 +186,12 @@ impl<'a, S: Copy> StageLoader<'a, S> {
     }
 }
 
-/// Issues the `cp.async` for the chunk at the offset `first + further` of one row.
+/// Issues the `cp.async` for the chunk at the offset `base + further` of one row.
 ///
 /// # Safety
 ///
 /// Both sides have that chunk, and no lane reads the line any longer.
 #[inline(always)]
-unsafe fn copy<U: Copy>((line, source): RowCopy, [first, further]: [i32; 2]) {
-    line.at(first).at(further).cast::<U>().copy_from(source.skip(first.into()).skip(further.into()).cast());
+unsafe fn copy<U: Copy>((line, source): RowCopy, [base, further]: [i32; 2]) {
+    line.at(base).at(further).cast::<U>().copy_from(source.skip(base.into()).skip(further.into()).cast());
 }

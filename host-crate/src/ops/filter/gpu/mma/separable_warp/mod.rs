@@ -29,7 +29,7 @@ use crate::{
     runtime::Launcher,
 };
 use batch::BatchWindow;
-use launch::{MOST_WINDOW, WarpKernel};
+use launch::{MOST_VERTICAL_BLOCKS, WarpKernel};
 use tables::WeightTables;
 
 /// For separable filters without weighted alpha, on source rows aligned to 4 bytes.
@@ -46,7 +46,7 @@ pub fn candidates(job: &ImageJob) -> Vec<Candidate> {
         Some(Candidate::new([cost], move || build(&job, batch, kernel, store_width)))
     };
     // A window of 1 stands for the transposing kernel.
-    let windows = tuning::window(0, batch.y.taps - 1).max(2)..=MOST_WINDOW;
+    let windows = tuning::window(0, batch.y.taps - 1).max(2)..=MOST_VERTICAL_BLOCKS;
     windows.filter_map(candidate).take(WINDOWS_OFFERED).chain(transposing::candidate(job, batch)).collect()
 }
 
@@ -62,18 +62,24 @@ fn build(
     mut kernel: WarpKernel,
     store_width: usize,
 ) -> Option<BuiltMethod> {
-    let tables = WeightTables::new(&job.filters, [kernel.blocks, kernel.window], false, &job.context)?;
+    let tables = WeightTables::new(
+        &job.filters,
+        [kernel.horizontal_blocks, kernel.vertical_blocks],
+        false,
+        &job.context,
+    )?;
     let mut constants: Vec<u8> = Vec::new();
     for (index, fitted) in job.filters.iter().enumerate() {
         tables.push_horizontal(index, kernel.placement(fitted.window.x), &mut constants);
         for upwards in [false, true] {
-            let placement = batch.vertical_placement(fitted, kernel.window, upwards);
+            let placement = batch.vertical_placement(fitted, kernel.vertical_blocks, upwards);
             tables.push_vertical(index, placement, upwards, &mut constants);
         }
     }
     kernel.set_weights(&constants, job.filters.len());
     kernel.set_results(job.filter().target.dtype, tables.result_scales().iter().product(), store_width);
-    let affordable_rows = batch.rows_per_launch(kernel.blocks + kernel.window, &job.context);
+    let affordable_rows =
+        batch.rows_per_launch(kernel.horizontal_blocks + kernel.vertical_blocks, &job.context);
     Some(BuiltMethod::new(OneLaunch { batch, kernel, affordable_rows }, constants))
 }
 

@@ -50,13 +50,14 @@ pub fn candidate(job: &ImageJob, batch: BatchWindow) -> Option<Candidate> {
 
     let filters = job.filters.clone();
     Some(Candidate::new(costs, move || {
-        let tables = WeightTables::new(&filters, [first.blocks, second.blocks], true, &context)?;
+        let tables =
+            WeightTables::new(&filters, [first.horizontal_blocks, second.horizontal_blocks], true, &context)?;
         let (mut constants, mut vertical): (Vec<u8>, Vec<u8>) = Default::default();
         for (index, fitted) in filters.iter().enumerate() {
             tables.push_horizontal(index, first.placement(fitted.window.x), &mut constants);
             tables.push_vertical(
                 index,
-                batch.vertical_placement(fitted, second.blocks, false),
+                batch.vertical_placement(fitted, second.horizontal_blocks, false),
                 false,
                 &mut vertical,
             );
@@ -69,7 +70,7 @@ pub fn candidate(job: &ImageJob, batch: BatchWindow) -> Option<Candidate> {
         first.set_results(DType::F32, first_scale, 16);
         second.set_results(result, second_scale, store_width);
 
-        let by_time = batch.rows_per_launch(first.blocks + second.blocks, &context);
+        let by_time = batch.rows_per_launch(first.horizontal_blocks + second.horizontal_blocks, &context);
         let affordable_rows = by_time.min(INTERMEDIATE_BYTES / (4 * shape.row_len()));
         Some(BuiltMethod::new(TransposingPasses { batch, first, second, offset, affordable_rows }, constants))
     }))
