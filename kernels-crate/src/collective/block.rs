@@ -30,8 +30,7 @@ pub(super) fn assert_fits<T>() {
 /// The calling thread's block. Every thread of the block must call each `unsafe` method together.
 ///
 /// The scans and the reduction have barriers of their own, so one may follow another directly. Their values have up to 32 bytes, and are
-/// combined in thread order, so `combine` need only be associative. They share 1 KiB of static
-/// shared memory.
+/// combined in thread order, so `combine` need only be associative. They share 1 KiB of static shared memory.
 #[derive(Clone, Copy)]
 pub struct Block {
     thread: u32,

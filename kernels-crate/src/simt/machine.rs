@@ -154,6 +154,10 @@ pub unsafe fn load_argument_pair(address: usize) -> u64 {
 }
 
 /// Loads a word of global memory that another block may be storing to. It bypasses the L1 cache.
+///
+/// # Safety
+///
+/// `from` is an aligned word of global memory.
 #[inline(always)]
 pub unsafe fn load_relaxed(from: *const u64) -> u64 {
     let value: u64;
@@ -162,6 +166,10 @@ pub unsafe fn load_relaxed(from: *const u64) -> u64 {
 }
 
 /// Stores a word of global memory that another block may be loading.
+///
+/// # Safety
+///
+/// `to` is an aligned word of global memory.
 #[inline(always)]
 pub unsafe fn store_relaxed(to: *mut u64, value: u64) {
     asm!("st.relaxed.gpu.global.u64 [{}], {};", in(reg64) to, in(reg64) value, options(nostack))
@@ -173,12 +181,20 @@ pub unsafe fn prefetch<T>(from: *const T) {
 }
 
 /// Adds `value` to a word of global memory. Nothing is returned, so the thread does not wait (`red`).
+///
+/// # Safety
+///
+/// `to` is an aligned word of global memory.
 #[inline(always)]
 pub unsafe fn atomic_add_global(to: *mut u64, value: u64) {
     asm!("red.global.add.u64 [{}], {};", in(reg64) to, in(reg64) value, options(nostack))
 }
 
 /// Returns a `counter` in global memory and adds one to it, or resets it to 0 if it was `last` (`atom.inc`).
+///
+/// # Safety
+///
+/// `counter` is an aligned word of global memory.
 #[inline(always)]
 pub unsafe fn atomic_increment(counter: *mut u32, last: u32) -> u32 {
     let old: u32;
@@ -187,6 +203,10 @@ pub unsafe fn atomic_increment(counter: *mut u32, last: u32) -> u32 {
 }
 
 /// Adds `value` to a word of shared memory.
+///
+/// # Safety
+///
+/// `to` is an aligned word of shared memory.
 #[inline(always)]
 pub unsafe fn atomic_add_shared(to: *mut u32, value: u32) {
     core::sync::atomic::AtomicU32::from_ptr(to).fetch_add(value, core::sync::atomic::Ordering::Relaxed);

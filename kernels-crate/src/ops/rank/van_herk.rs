@@ -1,8 +1,11 @@
 //! The maximum filter of a rectangular window (grey dilation), in one launch.
 //!
-//! The kernel compares *keys*: samples mapped so that they sort in the wanted order (`keys.rs`). A minimum filter is
-//! the same kernel on reversed keys. A *sample* is one channel of one pixel, and channels are interleaved. A *column*
-//! here is a column of samples, so horizontal neighbours are `channels` columns apart.
+//! A *sample* is one channel of one pixel, and channels are interleaved. A *column* here is a column of samples, so
+//! horizontal neighbours are `channels` columns apart.
+//!
+//! The kernel compares *keys*: samples mapped so that they sort in the wanted order (`keys.rs`). The mapping XORs each
+//! sample with the mask `args.flip`. For a minimum filter that mask reverses the order, and the kernel is the same. In
+//! either order NaN wins every comparison, so a NaN in the window gives NaN.
 //!
 //! # The naive algorithm
 //!
@@ -12,31 +15,34 @@
 //!                 src[y - y.lead + dy][x + (dx - x.lead) * channels]
 //! ```
 //!
-//! That is `y.taps * x.taps` loads and comparisons for each output. `lead` is the number of taps before the anchor.
+//! That is `y.taps * x.taps` loads and comparisons for each output. `lead` is the number of taps before the anchor,
+//! which is always inside the rectangle: `0 <= lead < taps`.
 //!
 //! # The optimisations
 //!
 //! **1. Separate the axes.** The maximum of a rectangle is the horizontal maximum of its columns' vertical maxima.
 //! [`vertical_pass`] reads global memory and leaves its results in registers. [`horizontal_pass`] then combines the
-//! results of neighbouring threads through shared memory, and [`write`] stores them.
+//! results of neighbouring threads through shared memory, and [`write()`] stores them.
 //!
-//! **2. Give each thread 4 adjacent columns of `ROWS` rows,** where `ROWS` is 8 or 16. A row of four samples, a *quad*,
-//! is one vector load, and a warp's loads are coalesced. A block is one row of threads. It writes `ROWS` rows of
-//! `block_samples` samples, and reads a halo on both sides:
+//! **2. Give each thread 4 adjacent columns of `ROWS` rows.** A row of four samples, a *quad*, is one vector load, and
+//! a warp's loads are coalesced. A block is one row of threads. It writes `ROWS` rows of `block_samples` samples, and
+//! reads a halo on both sides, each rounded up to whole quads:
 //!
 //! ```text
-//!          |<- left halo ->|<------ block_samples ------>|<- right halo ->|
-//! reads    | thread 0 | thread 1 | thread 2 |     ...     | the last thread |
-//! writes                   | thread 0 | thread 1 |  ...  |
+//!          |<---- left halo ---->|<-------- block_samples -------->|<- right halo ->|
+//! reads    | thread 0 | thread 1 | thread 2 | thread 3 | thread 4  |    thread 5    |
+//! writes                         | thread 0 | thread 1 | thread 2  |
 //! ```
 //!
-//! A thread's reads thus start one left halo before its outputs. After the horizontal pass, its registers hold the
-//! maxima of the windows that *start* at its columns, which are its outputs. The last threads write nothing: they only
-//! supply the right halo.
+//! A thread's reads thus start one rounded left halo before its outputs. After the horizontal pass, its registers hold
+//! the maxima of its own outputs' windows. The last threads write nothing: they only load.
+//!
+//! The host's `launch_van_herk` gives the block enough threads for `block_samples` and both halos. It picks `ROWS` = 16
+//! for windows of at least 16 rows, unless the samples have 8 bytes, and otherwise `ROWS` = 8.
 //!
 //! **3. Share the vertical work between a thread's outputs,** as van Herk and Gil-Werman do ([`van_herk_maxima`]).
-//! Output `i` needs the source rows `i..i + taps`. All `ROWS` windows contain the *core*, `ROWS - 1..taps`. With `ROWS`
-//! = 4 and `taps` = 6, for the picture's sake:
+//! Output `i` needs the source rows `i..i + taps`. If `taps >= ROWS`, all `ROWS` windows contain the *core*,
+//! `ROWS - 1..taps`. This picture has 4 outputs and 6 taps:
 //!
 //! ```text
 //! source row   0 1 2 3 4 5 6 7 8
@@ -46,12 +52,14 @@
 //! output 3           C C C p p p
 //! ```
 //!
-//! Each source row is loaded once, and `ROWS` outputs take about `taps + 2 * ROWS` comparisons. A window of fewer than
-//! 8 rows has no core, and is built by doubling instead ([`doubling_maxima`]).
+//! For its `ROWS` outputs, a thread needs `taps + ROWS - 1` rows, and about `taps + 2 * ROWS` comparisons. A window of
+//! fewer than 8 rows has no core even with `ROWS` = 8, and is built by doubling instead ([`doubling_maxima`]).
 //!
-//! **4. Grow the horizontal window fourfold in each round.** Before a round, each column holds the maximum of the
-//! `span` pixels that start at it. The round combines up to four such spans. Counting a sample twice does not change a
-//! maximum, so the last span is moved left to end with the window. A width of 64 takes three rounds. For a width of 11:
+//! **4. Grow the horizontal window fourfold in each round.** Van Herk's running maxima are serial, and a row is spread
+//! over many threads, so this pass is a log-step one instead. Before a round, each column holds the maximum of the
+//! `span` pixels that start at it. The round combines up to four such spans, which takes half as many barriers and
+//! stores as combining two. Counting a sample twice does not change a maximum, so the last span is moved left to end
+//! with the window. A width of 64 takes three rounds. For a width of 11:
 //!
 //! ```text
 //! pixel               0 1 2 3 4 5 6 7 8 9 10
@@ -60,24 +68,42 @@
 //!                                   c c c c     `c` starts at 7, not 8; column 0 now covers 0..11
 //! ```
 //!
-//! **5. Compare two `u8` keys in one instruction.** A register, a [`KeyPack`], holds two such keys, and one key of any
-//! wider type. In the vertical pass the two keys are adjacent columns, as they lie in memory. The horizontal pass
-//! shifts by single columns, so before that pass the keys are regrouped into *paired rows*: the same column of rows
-//! `2n` and `2n + 1`. Only the first `ROWS / C::KEYS` entries of a [`ThreadKeys`] are then in use.
+//! **5. Compare two `u8` keys in one instruction.** Keys are held in [`KeyPack`]s. A pack of `u8` is one register with
+//! two keys, which `max.f16x2` compares: as `f16`, the numbers 0 to 255 sort as integers do. Not all 16-bit keys would,
+//! and sm_80 has no packed integer maximum, so a pack of any wider type has one key.
 //!
-//! **6. Keep the loads aligned.** The left halo need not be a multiple of 4 samples, so the reads start up to 3 samples
-//! earlier still ([`misalignment`]). The first horizontal round shifts the results back.
+//! A row of a thread's [`ThreadKeys`] always has four packs. With `u8`, half of the array is dead, and LLVM removes it:
 //!
-//! **7. Keep borders out of the inner loop.** A replicated border only repeats samples that the window has already.
-//! Rows outside the image are therefore clamped to its edge, and columns outside it get the least key, `args.fill`.
-//! With a constant border, `args.fill` is the constant, and it is also combined into the windows that cross the top or
-//! the bottom. Only a warp that needs reflected or wrapped samples, or whose quads are unaligned or straddle the row's
-//! end, loads sample by sample.
+//! ```text
+//!                     in the vertical pass                 from then on: paired rows
+//!                     pack 0     pack 1     packs 2, 3     pack 0     pack 1     pack 2     pack 3
+//! entry 0             r0c0 r0c1  r0c2 r0c3  dead           r0c0 r1c0  r0c1 r1c1  r0c2 r1c2  r0c3 r1c3
+//! entry 1             r1c0 r1c1  r1c2 r1c3  dead           r2c0 r3c0  r2c1 r3c1  r2c2 r3c2  r2c3 r3c3
+//! entries ROWS / 2..  as above                             dead
+//! ```
+//!
+//! The first layout is the order in memory. In the second, a shift by one column moves whole registers.
+//!
+//! **6. Keep the loads aligned.** Rounding the left halo up to whole quads starts the reads up to 3 samples before the
+//! first window ([`misalignment`]). The first horizontal round shifts the results back. A window of width 1 has no
+//! round, but it has no halo either.
+//!
+//! **7. Keep borders out of the inner loop.** A replicated border only repeats samples that the window has already,
+//! since the window contains its anchor. Rows outside the image are therefore clamped to its edge, and columns outside
+//! it get `args.fill`, which is the sample with the least key. With a constant border, `args.fill` is the constant, and
+//! it is also combined into the windows that cross the top or the bottom. A warp loads sample by sample only if it
+//! needs reflected or wrapped samples, or if its quads are unaligned or do not fit in the row.
 //!
 //! # Other footprints
 //!
-//! The host splits a disk or a cross into rectangles, and launches this kernel for each. Every launch but the first has
-//! `args.accumulates` set, and takes the maximum with what the output already holds.
+//! The host splits a disk or a cross into rectangles that each contain the anchor, and launches this kernel for each.
+//! Every launch but the first has `args.accumulates` set, and takes the maximum with what the output already holds.
+//!
+//! # Register pressure
+//!
+//! A thread's keys take most of its registers. Throughout this file, `simt::opaque` hides an index from LLVM, which
+//! would otherwise compute all the addresses in advance and hold them in registers too. The batch sizes, the resident
+//! blocks and the positions of the warp barriers are tuning for the same limit, and do not affect the result.
 
 use super::{
     keys::{KeyPack, SampleQuad},
@@ -147,6 +173,7 @@ fn misalignment(args: &RankTileArgs) -> i32 {
 }
 
 /// The `[row, column]` of this thread's first load, within the source image. Either may lie outside the image.
+/// `args.top` is the source row on which the launch's first output row is centred.
 #[inline(always)]
 fn first_read<const ROWS: usize>(args: &RankTileArgs) -> [i32; 2] {
     let [top, x] = first_output::<ROWS>(args);
@@ -161,9 +188,9 @@ unsafe fn vertical_pass<C: KeyPack, const ROWS: usize, const IS_SHORT: bool>(
 ) -> ThreadKeys<C, ROWS> {
     let [y, x] = first_read::<ROWS>(args);
     let (taps, row_len) = (args.y.taps, source.row_len());
-    // A `slope` of 0 means a replicated or a constant border. A column outside the row takes the fill with those
-    // borders, and with any border if it lies past the last window. What is loaded for such a column is overwritten
-    // below.
+    // The border rule maps a position `i` outside the image to `offset + slope * i`, so a `slope` of 0 means a
+    // replicated or a constant border. A column outside the row takes the fill with those borders, and with any border
+    // if it lies past the last window. What is loaded for such a column is overwritten below.
     let takes_fill = |x: i32| {
         !source.has_column(x) & ((args.x.slope == 0) | (x >= row_len + args.x.trail() * args.channels))
     };
@@ -173,7 +200,7 @@ unsafe fn vertical_pass<C: KeyPack, const ROWS: usize, const IS_SHORT: bool>(
     let can_load_quads =
         may_clamp & source.is_aligned() & (row_len >= 4) & (has_quad | takes_fill(x) & takes_fill(x + 3));
 
-    // The whole warp takes one branch, because `van_herk_maxima` has warp barriers.
+    // The whole warp takes one branch, because with 16 rows `van_herk_maxima` has warp barriers.
     let mut maxima: ThreadKeys<C, ROWS> = if Warp::full().all(can_load_quads) {
         let column = if has_quad { x as u32 } else { 0 };
         van_herk_maxima::<C, ROWS, IS_SHORT>(taps, |row| {
@@ -183,6 +210,7 @@ unsafe fn vertical_pass<C: KeyPack, const ROWS: usize, const IS_SHORT: bool>(
             )
         })
     } else {
+        // `source.column` and `args.y.source` apply the border rule.
         let columns: [u32; 4] = from_fn(|i| source.column(x + i as i32));
         van_herk_maxima::<C, ROWS, IS_SHORT>(taps, |row| {
             let first = source.at(args.y.source(simt::opaque(y + row)), 0);
@@ -190,7 +218,9 @@ unsafe fn vertical_pass<C: KeyPack, const ROWS: usize, const IS_SHORT: bool>(
         })
     };
 
+    // Recomputed, so that no register holds the position during the loads above.
     let [y, x] = first_read::<ROWS>(args);
+    // `args.fill` holds a sample's bits. They are mapped to a key below, as a loaded sample's are.
     let fill: C::Sample = Key::from_word(args.fill);
     // A constant border above or below: clamping has left the constant out of the windows that cross the edge.
     if (args.constant != 0) & !source.has_rows(y, taps + ROWS as i32 - 1) {
@@ -285,6 +315,7 @@ fn doubling_maxima<C: KeyPack, const ROWS: usize>(
     if (taps >= 3) & (taps % 2 == 1) {
         lengthen(1);
     }
+    // The remainder only keeps the index in bounds for `ROWS` = 16, which is compiled but never calls this.
     from_fn(|i| maxima[i % SOURCE_ROWS])
 }
 
@@ -341,6 +372,8 @@ impl<C: KeyPack, const ROWS: usize> SharedColumn<C, ROWS> {
             let other = Self::at(simt::opaque(offset) + column as i32).read();
             for row in 0..ROWS / C::KEYS {
                 packs[row][column] = combine(packs[row][column], other[row]);
+                // Finishes this comparison now. LLVM would otherwise issue all the loads first, and run out of
+                // registers.
                 simt::keep(packs[row][column]);
             }
         }
@@ -391,6 +424,7 @@ unsafe fn write<C: KeyPack, const ROWS: usize>(
     rows: i32,
     samples: i32,
 ) {
+    // `to` plus `row` times the output's row stride in bytes.
     let row_at = |row: usize| to.stepped(simt::opaque(row as i32) as u32, args.dst_row);
     let is_aligned = (to.address() as u32 | args.dst_row) & (SampleQuad::alignment::<C::Sample>() - 1) == 0;
     // The usual case is one vector store for each row. At the output's edges, each sample is tested and stored alone.
