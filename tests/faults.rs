@@ -160,6 +160,20 @@ fn graphs_report_driver_failures_and_leak_nothing() {
 
 #[test]
 #[ignore = "needs the simulator: run `cargo xtask test`"]
+fn a_frequent_small_kernel_gets_one_graph_that_ends_with_its_stream() {
+    let device = Device::gpu(0).unwrap();
+    let mut x = device.zeros::<i32>(4).unwrap();
+    let mut launch =
+        |times: usize| (0..times).try_for_each(|_| device.scale_assign(2, &mut x)).map(|()| live());
+    let (cold, hot) = (launch(10).unwrap(), launch(300).unwrap());
+    // A graph and its executable graph.
+    assert_eq!([hot, launch(600).unwrap()], [cold + 2; 2]);
+    drop((x, device));
+    assert_eq!(live(), 0);
+}
+
+#[test]
+#[ignore = "needs the simulator: run `cargo xtask test`"]
 fn jpeg_reports_driver_failures_but_turns_to_the_cpu_for_lack_of_memory() {
     for failure in FAILURES {
         let share = share_reported(jpeg_workload, failure);

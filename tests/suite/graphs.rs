@@ -152,6 +152,27 @@ fn a_recording_does_not_take_other_threads_calls() {
     }
 }
 
+/// After some hundreds of launches on one stream, a small kernel is launched through a graph of one node.
+#[test]
+fn frequent_small_launches_keep_their_own_arguments_and_order() {
+    for gpu in gpus() {
+        // A small launch has fewer blocks than the GPU has multiprocessors.
+        let len = if is_simulated(&gpu) { 200 } else { 50_000 };
+        let streams = [gpu.stream().unwrap(), gpu.stream().unwrap()];
+        let (ones, mut counts) = (gpu.upload(&vec![1_i32; len]).unwrap(), gpu.zeros::<i32>(len).unwrap());
+        let mut expected = vec![0; len];
+        for turn in 0..1500 {
+            // The addresses and the grid change from launch to launch.
+            let part = turn % 7 * 4..len - turn % 5 * len / 5;
+            let (total, one) = (counts.slice_mut(part.clone()).unwrap(), ones.slice(part.clone()).unwrap());
+            streams[turn / 3 % 2].add_assign(total, one).unwrap();
+            expected[part].iter_mut().for_each(|count| *count += 1);
+        }
+        drop(streams);
+        assert_eq!(counts.to_vec().unwrap(), expected);
+    }
+}
+
 /// Makes the calls that no graph can hold, while `gpu` is under a capture. `x` is bytes on the GPU.
 fn assert_refusals(gpu: &Device, x: &Tensor, file: &[u8]) {
     let (mut buffer, mut pinned) = (gpu.unfilled::<u8>(3).unwrap(), gpu.pinned::<u8>(3).unwrap());

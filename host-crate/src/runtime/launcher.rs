@@ -6,8 +6,9 @@
 use super::{
     capture::{Capture, uncapturable},
     cpu::Cpu,
-    driver::{Dims, Direction, Facts, Fields, GpuAction, GpuCommand, LoadedKernel, Space, fields_of},
+    driver::{Dims, Direction, Facts, GpuAction, GpuCommand, LoadedKernel, Space, fields_of},
     gpu::Gpu,
+    hot_kernels,
     kernel::{BuiltinKernel, Call},
     memory::{Allocation, Pool},
     overflow,
@@ -207,9 +208,14 @@ impl<'a> Launcher<'a> {
         let function = self.gpu.modules.function(kernel, &self.gpu.driver, self.facts())?;
         let parameters = call.parameters();
         let parameters = parameters.as_ref();
-        let mut sizes = iter::repeat_n(size_of::<u64>(), parameters.len() - 1).chain([size_of::<C::Args>()]);
+        let sizes = iter::repeat_n(size_of::<u64>(), parameters.len() - 1).chain([size_of::<C::Args>()]);
+        let is_small = hot_kernels::is_small(&dims, size_of::<C::Args>(), self.facts());
         // SAFETY: the table ties the kernel to these parameters, and the caller vouches for their values.
-        unsafe { self.enqueue(&function, dims, parameters, &mut sizes, Some(fields_of::<C::Args>)) }
+        unsafe {
+            let mut command =
+                || GpuCommand::launch(&function, dims, parameters, sizes.clone(), Some(fields_of::<C::Args>));
+            self.enqueue((&**function, &dims, parameters), &mut command, is_small)
+        }
     }
 
     /// Launches a user's kernel, given the bytes of each parameter.
@@ -226,19 +232,23 @@ impl<'a> Launcher<'a> {
         let parameters: Vec<*mut c_void> =
             values.iter().map(|value| value.as_ptr().cast_mut().cast()).collect();
         // SAFETY: as the caller says.
-        unsafe { self.enqueue(function, dims, &parameters, &mut values.iter().map(Vec::len), None) }
+        unsafe {
+            let mut command =
+                || GpuCommand::launch(function, dims, &parameters, values.iter().map(Vec::len), None);
+            self.enqueue((&**function, &dims, &parameters), &mut command, false)
+        }
     }
 
+    /// `command` describes the same launch as data, for a graph. `may_be_hot` is for the library's own small kernels.
+    ///
     /// # Safety
     ///
-    /// As for [`launch`](Self::launch) and [`GpuCommand::launch`].
+    /// As for [`launch`](Self::launch).
     unsafe fn enqueue(
         &self,
-        function: &Arc<dyn LoadedKernel>,
-        dims: Dims,
-        parameters: &[*mut c_void],
-        sizes: &mut dyn Iterator<Item = usize>,
-        last_fields: Option<Fields>,
+        launch @ (kernel, dims, parameters): (&dyn LoadedKernel, &Dims, &[*mut c_void]),
+        command: &mut dyn FnMut() -> GpuCommand,
+        may_be_hot: bool,
     ) -> Result<()> {
         if let Some(cpu) = self.throttled_by
             && self.queue.in_flight.fetch_add(1, Ordering::Relaxed) >= MOST_IN_FLIGHT
@@ -250,10 +260,11 @@ impl<'a> Launcher<'a> {
         // SAFETY: as the caller says.
         unsafe {
             match self.capture {
-                Some(capture) => {
-                    capture.add(stream, GpuCommand::launch(function, dims, parameters, sizes, last_fields))
+                Some(capture) => capture.add(stream, command()),
+                None if may_be_hot => {
+                    self.queue.hot_kernels.launch(&self.gpu.graph_driver, stream.handle, launch, command)
                 }
-                None => function.launch(stream.handle, &dims, parameters),
+                None => kernel.launch(stream.handle, dims, parameters),
             }
         }
     }

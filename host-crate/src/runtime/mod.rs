@@ -7,6 +7,7 @@
 //! |---|---|
 //! | `device`, `gpu`, `queue` | The public handle, what a GPU's streams share, and what one stream's launches share |
 //! | `launcher`, `kernel`, `modules` | Enqueueing work, typed kernel tables, and the cache of JIT-compiled modules |
+//! | `hot_kernels` | A cheaper way to launch frequent small kernels |
 //! | `memory`, `users`, `region` | The caching allocator, ordering between streams, and borrowed bytes |
 //! | `stream`, `event` | Streams, ours and other libraries', and events |
 //! | `transfer`, `chunks` | Copies, and overlapping them with kernels |
@@ -27,6 +28,7 @@ mod event;
 pub mod fallible;
 mod gpu;
 mod graph;
+mod hot_kernels;
 mod launcher;
 mod memory;
 mod modules;

@@ -2,6 +2,7 @@
 
 use super::{
     driver::Driver,
+    hot_kernels::HotKernels,
     memory::Allocation,
     overflow::WatchedFlags,
     stream::{ForeignStream, RawStream},
@@ -16,6 +17,7 @@ pub struct Queue {
     /// The overflow flag of the stream's own launches.
     pub overflow: OnceLock<Allocation>,
     pub watched: WatchedFlags,
+    pub hot_kernels: HotKernels,
     /// The number of throttled launches since the last synchronisation. See `Launcher::throttled_by`.
     pub in_flight: AtomicU32,
 }
@@ -28,6 +30,7 @@ impl Queue {
             scratch: OnceLock::new(),
             overflow: OnceLock::new(),
             watched: WatchedFlags::default(),
+            hot_kernels: HotKernels::default(),
             in_flight: AtomicU32::new(0),
         })
     }

@@ -109,6 +109,8 @@ fn every_kind_of_stream_is_captured_and_outlasts_refusals() {
             (PER_THREAD, wrap(&gpu, PER_THREAD)),
         ] {
             let x = stream.tensor((&[2_u8; 64], [8, 8])).unwrap();
+            // Enough that the stream's kernel has a graph of its own.
+            (0..300).for_each(|_| drop(x.add(&x).unwrap()));
             let (mut spare, event) = (gpu.upload(&[5_u8; 1000]).unwrap(), stream.record().unwrap());
             let (graph, result) = TheirGraph::capture(handle, || {
                 assert!(stream.is_capturing().unwrap() && !gpu.is_capturing().unwrap());
@@ -117,6 +119,7 @@ fn every_kind_of_stream_is_captured_and_outlasts_refusals() {
                 assert_refusals(&stream, &x, &file);
                 // These allocate, wait, query and free, which by default no thread may do during a capture.
                 gpu.scale_assign(2, &mut spare).unwrap();
+                (0..300).for_each(|_| gpu.scale_assign(1, &mut spare).unwrap());
                 drop(gpu.unfilled::<u8>(1 << 20).unwrap());
                 assert!(gpu.synchronize().is_ok() && event.is_done().unwrap());
                 blurred.add(&x).unwrap()

@@ -36,6 +36,14 @@ pub trait Executable: Send {
     fn update(&mut self, index: usize, command: &GpuCommand) -> Result<()>;
     /// The memory that the commands use must stay valid, and free of other use, until `stream` has done the work.
     unsafe fn launch(&mut self, stream: usize) -> Result<()>;
+    /// For a graph whose one node is a launch of `kernel`: does what [`LoadedKernel::launch`] does, through that node.
+    unsafe fn launch_kernel(
+        &mut self,
+        stream: usize,
+        kernel: &dyn LoadedKernel,
+        dims: &Dims,
+        parameters: &[*mut c_void],
+    ) -> Result<()>;
 }
 
 /// A [`Driver`] with its calls on CUDA graphs.

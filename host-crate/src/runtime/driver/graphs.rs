@@ -2,6 +2,7 @@
 
 use super::{
     command::{Executable, GpuAction, GpuCommand, GraphDriver},
+    interface::{Dims, LoadedKernel},
     real::Cuda,
 };
 use crate::error::Result;
@@ -29,21 +30,10 @@ enum NodeParameters {
 
 /// Calls `work` with the description of `command`, which points into the command.
 fn described<T>(command: &GpuCommand, work: impl FnOnce(&NodeParameters) -> T) -> T {
-    let mut parameters = command.parameters();
+    let parameters = command.parameters();
     work(&match command.action {
         GpuAction::Launch { ref function, dims, .. } => {
-            NodeParameters::Kernel(sys::CUDA_KERNEL_NODE_PARAMS {
-                func: function.handle() as sys::CUfunction,
-                gridDimX: dims.grid[0],
-                gridDimY: dims.grid[1],
-                gridDimZ: dims.grid[2],
-                blockDimX: dims.block[0],
-                blockDimY: dims.block[1],
-                blockDimZ: dims.block[2],
-                sharedMemBytes: dims.shared,
-                kernelParams: parameters.as_mut_ptr(),
-                extra: ptr::null_mut(),
-            })
+            NodeParameters::Kernel(kernel_node(&**function, &dims, &parameters))
         }
         GpuAction::Copy { bytes } => {
             NodeParameters::Copy(linear_copy(command.words[0], command.words[1], bytes))
@@ -57,6 +47,25 @@ fn described<T>(command: &GpuCommand, work: impl FnOnce(&NodeParameters) -> T) -
             height: 1,
         }),
     })
+}
+
+fn kernel_node(
+    kernel: &dyn LoadedKernel,
+    dims: &Dims,
+    parameters: &[*mut c_void],
+) -> sys::CUDA_KERNEL_NODE_PARAMS {
+    sys::CUDA_KERNEL_NODE_PARAMS {
+        func: kernel.handle() as sys::CUfunction,
+        gridDimX: dims.grid[0],
+        gridDimY: dims.grid[1],
+        gridDimZ: dims.grid[2],
+        blockDimX: dims.block[0],
+        blockDimY: dims.block[1],
+        blockDimZ: dims.block[2],
+        sharedMemBytes: dims.shared,
+        kernelParams: parameters.as_ptr().cast_mut(),
+        extra: ptr::null_mut(),
+    }
 }
 
 fn linear_copy(from: u64, to: u64, bytes: usize) -> sys::CUDA_MEMCPY3D {
@@ -156,6 +165,23 @@ impl Executable for LinearGraph {
     unsafe fn launch(&mut self, stream: usize) -> Result<()> {
         // SAFETY: the caller vouches for the memory.
         self.cuda.call("launch a CUDA graph", || unsafe { sys::cuGraphLaunch(self.executable, stream as _) })
+    }
+
+    unsafe fn launch_kernel(
+        &mut self,
+        stream: usize,
+        kernel: &dyn LoadedKernel,
+        dims: &Dims,
+        parameters: &[*mut c_void],
+    ) -> Result<()> {
+        let (executable, node) = (self.executable, kernel_node(kernel, dims, parameters));
+        // SAFETY: the handles are live, and the caller vouches for the parameters.
+        self.cuda.call("launch a kernel", || unsafe {
+            match sys::cuGraphExecKernelNodeSetParams(executable, self.nodes[0], &node) {
+                CUresult::CUDA_SUCCESS => sys::cuGraphLaunch(executable, stream as _),
+                failure => failure,
+            }
+        })
     }
 }
 

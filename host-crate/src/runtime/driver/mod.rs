@@ -19,7 +19,7 @@ pub use absent::{count, current, describe, open};
 #[cfg(feature = "cuda")]
 pub use real::{count, current, describe, open};
 pub use {
-    command::{Executable, Fields, GpuAction, GpuCommand, GraphDriver, fields_of},
+    command::{Executable, GpuAction, GpuCommand, GraphDriver, fields_of},
     info::{Facts, GpuInfo},
     interface::{
         CaptureStatus, Dims, Direction, Driver, LoadedKernel, LoadedModule, PRESERVES_CURRENT_GPU, Space,

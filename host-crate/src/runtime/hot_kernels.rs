@@ -1,0 +1,71 @@
+//! Launches a stream's frequent small kernels through CUDA graphs of one node.
+//!
+//! Most of a small call's host time is `cuLaunchKernel`. Setting the parameters of an instantiated kernel node and
+//! launching its graph does the same work on the GPU, and takes the host about a microsecond less (H100, CUDA 13.0).
+
+use super::driver::{Dims, Executable, Facts, GpuCommand, GraphDriver, LoadedKernel};
+use crate::error::Result;
+use parking_lot::Mutex;
+use std::{ffi::c_void, sync::Arc};
+
+/// A kernel gets a graph at this launch. By then the launches would have saved about as much as instantiating costs.
+const LAUNCHES_UNTIL_HOT: u32 = 256;
+/// The most kernels that a stream counts. Each graph holds a little device memory.
+const MOST_KERNELS: usize = 64;
+/// Setting larger arguments in a node costs as much as the graph saves.
+const MOST_ARGUMENT_BYTES: usize = 1024;
+
+/// One stream's. Launches of a graph are serialised, so streams cannot share one.
+#[derive(Default)]
+pub struct HotKernels(Mutex<Vec<Counted>>);
+
+struct Counted {
+    /// The `CUfunction` of one of the library's own kernels, which stay loaded for as long as any stream of their GPU.
+    handle: usize,
+    launches: u32,
+    graph: Option<Box<dyn Executable>>,
+}
+
+/// Whether a launch is small enough for its host time to matter. The others stay plain launches, which profilers show by
+/// their kernels' names.
+pub fn is_small(dims: &Dims, argument_bytes: usize, facts: &Facts) -> bool {
+    let blocks: usize = dims.grid.iter().map(|&blocks| blocks as usize).product();
+    blocks < facts.multiprocessors && argument_bytes <= MOST_ARGUMENT_BYTES
+}
+
+impl HotKernels {
+    /// Launches `kernel` on `stream`, which is not being captured. `command` describes the same launch.
+    ///
+    /// # Safety
+    ///
+    /// As for [`LoadedKernel::launch`].
+    pub unsafe fn launch(
+        &self,
+        driver: &Arc<dyn GraphDriver>,
+        stream: usize,
+        (kernel, dims, parameters): (&dyn LoadedKernel, &Dims, &[*mut c_void]),
+        command: &mut dyn FnMut() -> GpuCommand,
+    ) -> Result<()> {
+        let (mut kernels, handle) = (self.0.lock(), kernel.handle());
+        match kernels.iter().position(|counted| counted.handle == handle) {
+            Some(index) => {
+                let Counted { launches, graph, .. } = &mut kernels[index];
+                *launches = (*launches + 1) % LAUNCHES_UNTIL_HOT;
+                if *launches == 0 && graph.is_none() {
+                    *graph = Some(driver.clone().instantiate(&[command()])?);
+                }
+                if let Some(graph) = graph {
+                    // SAFETY: as the caller says.
+                    return unsafe { graph.launch_kernel(stream, kernel, dims, parameters) };
+                }
+            }
+            None if kernels.len() < MOST_KERNELS => {
+                kernels.push(Counted { handle, launches: 1, graph: None })
+            }
+            None => {}
+        }
+        drop(kernels);
+        // SAFETY: as the caller says.
+        unsafe { kernel.launch(stream, dims, parameters) }
+    }
+}
