@@ -257,7 +257,7 @@ export! {
         if references == 0 || flags != NO_DESTRUCTOR_SYNC {
             return Err(INVALID_VALUE);
         }
-        put(handle, driver.add(Object::UserObject { object: Arc::new(UserObject { destructor, pointer }), references })?)
+        put(handle, driver.add(Object::User { object: Arc::new(UserObject { destructor, pointer }), references })?)
     }
     fn cuGraphRetainUserObject(graph: u64, object: u64, count: u32, flags: u32) {
         const MOVE: u32 = 1;

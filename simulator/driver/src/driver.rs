@@ -33,8 +33,8 @@ pub enum Object {
         source: u64,
         last_launch: Option<Point>,
     },
-    /// With the number of references that the program holds.
-    UserObject {
+    /// A user object, with the number of references that the program holds.
+    User {
         object: Arc<UserObject>,
         references: u32,
     },

@@ -111,7 +111,7 @@ impl Driver {
 
     /// Gives `graph` references to a user object: new ones, or with `moves` the caller's.
     pub fn retain_user_object(&mut self, graph: u64, handle: u64, count: u32, moves: bool) -> Result<()> {
-        let Object::UserObject { object, .. } = self.object(handle)? else {
+        let Object::User { object, .. } = self.object(handle)? else {
             return misuse("the handle is not a user object");
         };
         let object = object.clone();
@@ -121,8 +121,8 @@ impl Driver {
 
     pub fn release_user_object(&mut self, handle: u64, count: u32) -> Result<()> {
         match self.object(handle)? {
-            Object::UserObject { references, .. } if *references > count => *references -= count,
-            Object::UserObject { references, .. } if *references == count => self.remove(handle)?,
+            Object::User { references, .. } if *references > count => *references -= count,
+            Object::User { references, .. } if *references == count => self.remove(handle)?,
             _ => return misuse("the caller does not hold that many references to a user object"),
         }
         Ok(())

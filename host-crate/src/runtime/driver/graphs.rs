@@ -136,9 +136,8 @@ fn instantiate(cuda: Arc<Cuda>, commands: &[GpuCommand]) -> Result<Box<dyn Execu
         chain.nodes.push(node);
     }
     // SAFETY: the graph is live, and it writes one handle.
-    chain
-        .cuda
-        .call(doing, || unsafe { sys::cuGraphInstantiateWithFlags(&mut chain.executable, chain.graph, 0) })?;
+    let finish = || unsafe { sys::cuGraphInstantiateWithFlags(&mut chain.executable, chain.graph, 0) };
+    chain.cuda.call(doing, finish)?;
     Ok(Box::new(chain))
 }
 

@@ -45,6 +45,7 @@ pub enum Direction {
 
 /// Whether a stream is being captured into a CUDA graph.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(not(feature = "cuda"), expect(dead_code, reason = "only a driver reports a capture"))]
 pub enum CaptureStatus {
     None,
     /// `id` is unique in the process, and `graph` is the `CUgraph` that the capture is building.
