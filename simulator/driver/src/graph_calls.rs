@@ -132,3 +132,118 @@ impl Driver {
 fn index_in(graph: u64, node: u64) -> Result<usize> {
     split_handle(node).filter(|(own, _)| *own == graph).map(|(_, index)| index).ok_or(INVALID_VALUE)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{
+        card::Card,
+        driver::CURRENT,
+        failure::{CAPTURE_ISOLATION, CAPTURE_MERGE, CAPTURE_UNMATCHED},
+        graph::UserObject,
+    };
+    use std::sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    };
+
+    const GLOBAL: u32 = 0;
+
+    /// A driver, two non-blocking streams, an event, and a byte of device memory.
+    fn open() -> (Driver, [u64; 2], u64, u64) {
+        let mut driver = Driver::new(Card::parse_all("sm_90:1").unwrap());
+        driver.retain(0).unwrap();
+        CURRENT.set(Some(0));
+        let streams = [(); 2].map(|()| driver.create_stream(false).unwrap());
+        let (event, byte) = (driver.add(Object::Event(None)).unwrap(), driver.allocate(1, false).unwrap());
+        (driver, streams, event, byte)
+    }
+
+    fn fill(to: u64, value: u8) -> Task {
+        Task::Fill { to, value, bytes: 1 }
+    }
+
+    #[test]
+    fn only_a_dependency_orders_two_nodes() {
+        for (is_ordered, expected) in [(true, 2), (false, 1)] {
+            let (mut driver, [stream, _], _, byte) = open();
+            let graph = driver.add(Object::Graph(Graph::default())).unwrap();
+            let first = [driver.add_node(graph, &[], fill(byte, 1)).unwrap()];
+            driver.add_node(graph, &first[..usize::from(is_ordered)], fill(byte, 2)).unwrap();
+            driver.instantiate(graph).and_then(|executable| driver.launch_graph(executable, stream)).unwrap();
+            assert_eq!(driver.settled_memory().unwrap().read(byte, 1).unwrap(), [expected]);
+        }
+    }
+
+    #[test]
+    fn a_forked_stream_must_be_joined() {
+        for is_joined in [true, false] {
+            let (mut driver, [main, side], event, byte) = open();
+            driver.begin_capture(main, GLOBAL).and(driver.record(event, main)).unwrap();
+            driver.wait(side, event).and(driver.enqueue(side, fill(byte, 1))).unwrap();
+            if is_joined {
+                driver.record(event, side).and(driver.wait(main, event)).unwrap();
+            }
+            assert_eq!(driver.end_capture(main).err(), (!is_joined).then_some(CAPTURE_UNJOINED));
+        }
+    }
+
+    #[test]
+    fn a_forbidden_call_invalidates_the_capture() {
+        type Forbidden = fn(&mut Driver, [u64; 2], u64) -> Result<()>;
+        let calls: [(Forbidden, _); 5] = [
+            (|driver, _, _| driver.allocate(1, false).map(drop), CAPTURE_UNSUPPORTED),
+            (|driver, [main, _], _| driver.synchronize(main), CAPTURE_UNSUPPORTED),
+            (
+                |driver, [main, side], event| driver.record(event, side).and(driver.wait(main, event)),
+                CAPTURE_ISOLATION,
+            ),
+            (
+                |driver, [main, side], event| {
+                    driver
+                        .begin_capture(side, GLOBAL)
+                        .and(driver.record(event, side))
+                        .and(driver.wait(main, event))
+                },
+                CAPTURE_MERGE,
+            ),
+            (
+                |driver, [main, side], event| {
+                    driver
+                        .record(event, main)
+                        .and(driver.wait(side, event))
+                        .and(driver.end_capture(side).map(drop))
+                },
+                CAPTURE_UNMATCHED,
+            ),
+        ];
+        for (call, failure) in calls {
+            let (mut driver, streams, event, _) = open();
+            driver.begin_capture(streams[0], GLOBAL).unwrap();
+            assert_eq!(call(&mut driver, streams, event), Err(failure));
+            assert_eq!(driver.end_capture(streams[0]), Err(CAPTURE_INVALIDATED));
+        }
+    }
+
+    #[test]
+    fn a_pending_launch_keeps_a_user_object() {
+        static IS_DESTROYED: AtomicBool = AtomicBool::new(false);
+        extern "C" fn destructor(_: usize) {
+            IS_DESTROYED.store(true, Ordering::Relaxed)
+        }
+        let (mut driver, [stream, _], _, _) = open();
+        let object = Object::User { object: Arc::new(UserObject { destructor, pointer: 0 }), references: 1 };
+        let [graph, object] =
+            [Object::Graph(Graph::default()), object].map(|object| driver.add(object).unwrap());
+        driver.retain_user_object(graph, object, 1, true).unwrap();
+        let executable = driver.instantiate(graph).unwrap();
+        driver
+            .launch_graph(executable, stream)
+            .and(driver.remove(graph))
+            .and(driver.remove(executable))
+            .unwrap();
+        assert!(!IS_DESTROYED.load(Ordering::Relaxed));
+        driver.synchronize(stream).unwrap();
+        assert!(IS_DESTROYED.load(Ordering::Relaxed));
+    }
+}
