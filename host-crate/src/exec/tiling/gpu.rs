@@ -315,7 +315,7 @@ pub struct GpuTiling {
 }
 
 impl GpuTiling {
-    /// For a kernel that writes `out` at every index. The caller has cut the space so that its indices fit 32 bits, and
+    /// For a kernel that writes `out` at every index. The space has at most `spec::walk::MOST_ELEMENTS`, and
     /// its axes are in the order of `out`'s strides.
     pub fn for_storing(
         mut space: IterationSpace,
@@ -388,7 +388,7 @@ impl GpuTiling {
             WARP
         };
         let preferred = |axis: usize, usable: usize| match (axis, space.axes[axis].is_reduced) {
-            // A power of two of threads divides a warp, so that they can merge their sums by shuffles.
+            // A power of two, so that a warp reads either whole lines along axis 0 or a part of only one.
             (0, true) => (usable / PATCHES_PER_THREAD).next_power_of_two().max(2),
             (_, true) => (usable / PATCHES_PER_THREAD).max(1),
             (0, false) if elements_per_result >= LONG_REDUCTION => narrow_tile_threads,
