@@ -3,7 +3,7 @@
 use crate::{
     device::Device,
     element::Element,
-    failure::{Result, ensure, failure},
+    failure::{Failure, Result, ensure, failure},
     fork::ProcessBound,
     memory::Memory,
     span::{Layout, Span},
@@ -12,7 +12,12 @@ use dlpark::{
     DlpackFlags, Managed, ManagedTensorBase,
     ffi::{DLDevice, DLDeviceType, DLManagedTensor, DLManagedTensorVersioned},
     metadata::Dynamic,
-    python::{DlpackStream, ImportedDlpack, StreamArg, consumer::stream, from_dlpack},
+    python::{
+        DlpackStream, ImportedDlpack, StreamArg,
+        consumer::{exchange::ExchangeApi, stream},
+        from_dlpack,
+    },
+    tensor::TensorRef,
 };
 use pyo3::prelude::*;
 use std::{cell::Cell, ffi::c_void, sync::Arc};
@@ -43,9 +48,8 @@ unsafe impl DlpackStream for CurrentStream {
     }
 }
 
-fn span_of(imported: ImportedDlpack) -> Result<Span> {
-    let malformed = |why: dlpark::tensor::Error| failure!(PyBufferError, "{why}");
-    let tensor = imported.validate().map_err(malformed)?;
+/// The elements of `tensor`, and their GPU.
+fn layout_of(tensor: &TensorRef) -> Result<(Layout, Option<usize>)> {
     let element = Element::of_dlpack(tensor.dtype())?;
     // CuPy up to 14 divides a stride in bytes by the element's size as unsigned numbers, which makes a negative one huge.
     // Multiplying back restores its sign, and leaves any stride that real memory can have as it is.
@@ -57,8 +61,30 @@ fn span_of(imported: ImportedDlpack) -> Result<Span> {
         shape: tensor.shape().iter().map(|&len| len as usize).collect(),
         strides: tensor.strides_or_compact().map_err(malformed)?.iter().map(signed).collect(),
     };
-    let (gpu, is_read_only) = (gpu_of(tensor.device())?, imported.flags().contains(DlpackFlags::READ_ONLY));
+    Ok((layout, gpu_of(tensor.device())?))
+}
+
+fn malformed(why: dlpark::tensor::Error) -> Failure {
+    failure!(PyBufferError, "{why}")
+}
+
+fn span_of(imported: ImportedDlpack) -> Result<Span> {
+    let (layout, gpu) = layout_of(&imported.validate().map_err(malformed)?)?;
+    let is_read_only = imported.flags().contains(DlpackFlags::READ_ONLY);
     Ok(Span { memory: Arc::new(Memory::borrowed(imported, layout.addresses()?, gpu)), layout, is_read_only })
+}
+
+/// The memory of an `array` that has DLPack's C exchange API, and its library's current stream. It is quicker than
+/// [`borrow_current`], but the span does not keep the memory alive, and must not outlive the caller's hold on `array`.
+pub fn view_of(array: &Bound<PyAny>) -> Result<(Span, usize)> {
+    let api = ExchangeApi::from_object(array.as_borrowed())?;
+    let api = api.ok_or_else(|| failure!(PyBufferError, "the array's library has no C exchange API"))?;
+    api.with_tensor_view_no_sync(array.as_borrowed(), |tensor, stream| {
+        // SAFETY: the producer has just described its array in `tensor`.
+        let (layout, gpu) = layout_of(&unsafe { TensorRef::from_raw(tensor) }.map_err(malformed)?)?;
+        let memory = Arc::new(Memory::unowned(layout.addresses()?, gpu));
+        Ok((Span { memory, layout, is_read_only: false }, stream as usize))
+    })?
 }
 
 /// The memory in a capsule. It is ready on the first stream that uses it.

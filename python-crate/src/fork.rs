@@ -47,6 +47,11 @@ impl<T> ProcessBound<T> {
         Self { value: ManuallyDrop::new(value), forks: FORKS.load(Relaxed) }
     }
 
+    /// For a value that any process may use, though only its maker may drop what it holds of a GPU.
+    pub fn get_anywhere(&self) -> &T {
+        &self.value
+    }
+
     pub fn get(&self) -> Result<&T> {
         ensure!(self.forks == FORKS.load(Relaxed), PyRuntimeError, "{ADVICE}");
         Ok(&self.value)

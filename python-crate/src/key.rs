@@ -74,7 +74,7 @@ impl Key {
             let Ok(text) = text.to_str() else { return Ok(false) };
             self.push(Tag::Text, text.len() as u64);
             self.0.extend(text.as_bytes());
-        } else if let Ok(items) = value.cast_exact::<PyTuple>() {
+        } else if let Ok(items) = value.cast::<PyTuple>() {
             return self.add_items(value, items.iter(), depth);
         } else if let Ok(items) = value.cast_exact::<PyList>() {
             return self.add_items(value, items.iter(), depth);

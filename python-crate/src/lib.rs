@@ -24,6 +24,10 @@ mod files;
 mod key;
 mod pipeline;
 
+mod program;
+
+mod short_path;
+
 mod dispatch;
 
 #[pyo3::pymodule]
@@ -32,12 +36,13 @@ mod _native {
     use crate::{
         batches::{decode_files, encode_files},
         device::{Device, Event, current_gpu, gpus},
-        dispatch::{Dispatcher, Program},
+        dispatch::Dispatcher,
         dlpack::{borrow, borrow_current, export},
         file_options::format_named,
         files::{FileReader, FileWriter, write_file},
         fork::note_fork,
         pipeline::{Cost, Pipeline, Plan, Value, gaussian_weights},
+        program::Program,
         span::Span,
     };
 

@@ -22,7 +22,10 @@ pub struct Memory {
 }
 
 enum Owner {
-    Host { _keeper: Box<dyn Any + Send + Sync> },
+    /// Memory whose streams need no ordering by us.
+    Untracked {
+        _keeper: Box<dyn Any + Send + Sync>,
+    },
     Gpu(ProcessBound<Mutex<OnGpu>>),
 }
 
@@ -101,7 +104,7 @@ impl Memory {
             addresses: start..start + bytes as u64,
             gpu: None,
             came_unversioned: false,
-            owner: Owner::Host { _keeper: Box::new(words) },
+            owner: Owner::Untracked { _keeper: Box::new(words) },
         })
     }
 
@@ -110,9 +113,14 @@ impl Memory {
         let came_unversioned = matches!(tensor, ImportedDlpack::Legacy(_));
         let owner = match gpu {
             Some(_) => Owner::gpu(OnGpu::Borrowed { _tensor: tensor, last_use: LastUse::None }),
-            None => Owner::Host { _keeper: Box::new(tensor) },
+            None => Owner::Untracked { _keeper: Box::new(tensor) },
         };
         Self { addresses, gpu, came_unversioned, owner }
+    }
+
+    /// Memory that the caller keeps alive, and orders with its library's work.
+    pub fn unowned(addresses: Range<u64>, gpu: Option<usize>) -> Self {
+        Self { addresses, gpu, came_unversioned: false, owner: Owner::Untracked { _keeper: Box::new(()) } }
     }
 
     /// Whether another library would reuse it, were it dropped while our work on it is under way.

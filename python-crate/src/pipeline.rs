@@ -5,13 +5,15 @@ use crate::{
     device::Device,
     element::Element,
     failure::{Result, failure, guard},
+    fork::ProcessBound,
     span::Span,
 };
 use ironwarp::{IntoView, Taps, View, ViewMut, pipeline};
 use pyo3::{
     prelude::*,
-    types::{PyDict, PyFloat, PyTuple},
+    types::{PyDict, PyTuple},
 };
+use smallvec::SmallVec;
 use std::{collections::HashMap, mem, ops::Range, slice};
 
 #[pyclass(frozen, from_py_object, module = "ironwarp._native")]
@@ -60,12 +62,12 @@ impl Pipeline {
     }
 
     fn include(&mut self, plan: &Plan, inputs: Vec<Value>) -> Result<Vec<Value>> {
-        Ok(wrapped(self.0.include(&plan.0, &unwrapped(&inputs))?))
+        Ok(wrapped(self.0.include(plan.get(), &unwrapped(&inputs))?))
     }
 
     /// It leaves the pipeline empty.
     fn finish(&mut self, outputs: Vec<Value>) -> Result<Plan> {
-        guard(|| Ok(Plan(mem::take(&mut self.0).finish(&unwrapped(&outputs))?)))
+        guard(|| Ok(Plan::of(mem::take(&mut self.0).finish(&unwrapped(&outputs))?.with_cached_launch())))
     }
 }
 
@@ -85,9 +87,17 @@ type Pickled<'py> = (Vec<InputForm>, Vec<PickledCall<'py>>, Vec<usize>);
 type Split = (Vec<Option<usize>>, Vec<usize>, usize, bool);
 
 #[pyclass(frozen, module = "ironwarp._native")]
-pub struct Plan(pub pipeline::Plan);
+pub struct Plan(ProcessBound<pipeline::Plan>);
 
 impl Plan {
+    fn of(plan: pipeline::Plan) -> Self {
+        Self(ProcessBound::new(plan))
+    }
+
+    fn get(&self) -> &pipeline::Plan {
+        self.0.get_anywhere()
+    }
+
     /// `device` has claimed the memory of the operands.
     pub fn run_claimed(
         &self,
@@ -95,18 +105,15 @@ impl Plan {
         inputs: &[PlanInput],
         outputs: &[Span],
     ) -> Result<()> {
-        let inputs: Vec<View> = inputs.iter().map(|input| input.view(device)).collect::<Result<_>>()?;
-        let mut outputs: Vec<ViewMut> =
+        let inputs: SmallVec<[View; 3]> =
+            inputs.iter().map(|input| input.view(device)).collect::<Result<_>>()?;
+        let mut outputs: SmallVec<[ViewMut; 1]> =
             outputs.iter().map(|span| span.writable(device)).collect::<Result<_>>()?;
-        Ok(self.0.run_into(device, &inputs, &mut outputs)?)
+        Ok(self.get().run_into(device, &inputs, &mut outputs)?)
     }
 }
 
 impl PlanInput<'_> {
-    pub fn span(&self) -> Option<&Span> {
-        if let Self::Array(span) = self { Some(span) } else { None }
-    }
-
     fn view<'a>(&'a self, device: &'a ironwarp::Device) -> Result<View<'a>> {
         match self {
             Self::Array(span) => span.readable(device),
@@ -134,13 +141,13 @@ impl Plan {
         for (name, inputs, arguments) in calls {
             values.extend(pipeline.call(&name, &numbered(&values, inputs)?, &arguments_of(&arguments)?)?.0);
         }
-        Ok(Self(pipeline.finish(&numbered(&values, outputs)?)?))
+        Ok(Self::of(pipeline.finish(&numbered(&values, outputs)?)?))
     }
 
     fn __getnewargs__<'py>(&self, py: Python<'py>) -> Result<Pickled<'py>> {
-        let computed = self.0.calls().iter().flat_map(|call| call.results());
+        let computed = self.get().calls().iter().flat_map(|call| call.results());
         let numbers: HashMap<&pipeline::Value, usize> =
-            self.0.inputs().iter().chain(computed).zip(0..).collect();
+            self.get().inputs().iter().chain(computed).zip(0..).collect();
         let numbered = |values: &[pipeline::Value]| values.iter().map(|value| numbers[value]).collect();
         let form = |input: &pipeline::Value| {
             (!input.is_number()).then(|| (input.shape().to_vec(), input.dtype().to_string()))
@@ -149,56 +156,67 @@ impl Plan {
             let (operation, arguments) = call.operation().expect("Python makes only declared calls");
             Ok((operation.name.to_owned(), numbered(call.inputs()), keywords_of(py, arguments)?))
         };
-        let calls = self.0.calls().iter().map(pickle).collect::<Result<_>>()?;
-        Ok((self.0.inputs().iter().map(form).collect(), calls, numbered(self.0.outputs())))
+        let calls = self.get().calls().iter().map(pickle).collect::<Result<_>>()?;
+        Ok((self.get().inputs().iter().map(form).collect(), calls, numbered(self.get().outputs())))
     }
 
-    /// Each input is a `Span` or a `float`. The outputs overlap none of them, unless the plan is one element-wise stage.
+    /// Each input is a `Span` or a number, and a complex span stands for two of the plan's arrays. No output
+    /// [conflicts](Self::conflicts) with an input.
     fn run(&self, py: Python, device: &Device, inputs: Vec<Bound<PyAny>>, outputs: Vec<Span>) -> Result<()> {
-        let inputs = inputs.iter().map(|input| match input.cast::<PyFloat>() {
-            Ok(number) => Ok(PlanInput::Number(number.value())),
-            Err(_) => Ok(PlanInput::Array(input.cast::<Span>()?.get())),
-        });
-        let inputs: Vec<PlanInput> = inputs.collect::<PyResult<_>>()?;
-        let operands: Vec<&Span> = inputs.iter().filter_map(PlanInput::span).chain(&outputs).collect();
-        device.run(py, &operands, |device| self.run_claimed(device, &inputs, &outputs))
+        let parts: Vec<Option<Vec<Span>>> =
+            inputs.iter().map(|input| Some(input.cast::<Span>().ok()?.get().parts())).collect();
+        let mut plan_inputs: Vec<PlanInput> = Vec::new();
+        for (input, parts) in inputs.iter().zip(&parts) {
+            match parts {
+                Some(parts) => plan_inputs.extend(parts.iter().map(PlanInput::Array)),
+                None => plan_inputs.push(PlanInput::Number(input.extract()?)),
+            }
+        }
+        let outputs: Vec<Span> = outputs.iter().flat_map(Span::parts).collect();
+        let operands: Vec<&Span> = parts.iter().flatten().flatten().chain(&outputs).collect();
+        device.run(py, &operands, |device| self.run_claimed(device, &plan_inputs, &outputs))
+    }
+
+    /// Whether it cannot write `output` while it reads `input`.
+    pub fn conflicts(&self, input: &Span, output: &Span) -> Result<bool> {
+        Ok(input.overlaps(output)? && !(input.layout == output.layout && self.get().works_in_place()))
     }
 
     fn recorded(&self) -> Self {
-        Self(self.0.recorded())
+        Self::of(self.get().recorded())
     }
 
     #[getter]
     fn stages(&self) -> usize {
-        self.0.stages()
+        self.get().stages()
     }
 
     #[getter]
     fn graphs(&self) -> usize {
-        self.0.graphs()
+        self.get().graphs()
     }
 
     /// For operands on the host.
     #[getter]
     fn cost(&self) -> Cost {
-        Cost(self.0.cost_from_host())
+        Cost(self.get().cost_from_host())
     }
 
     #[getter]
     fn output_shapes(&self) -> Vec<Vec<usize>> {
-        self.0.outputs().iter().map(|output| output.shape().to_vec()).collect()
+        self.get().outputs().iter().map(|output| output.shape().to_vec()).collect()
     }
 
     /// Whether some call has an argument for each image, so that a part of the plan depends on where that part lies.
     #[getter]
     fn has_per_image_arguments(&self) -> bool {
         let mut parameters =
-            self.0.calls().iter().filter_map(|call| call.operation()).flat_map(|(own, _)| own.parameters);
+            self.get().calls().iter().filter_map(|call| call.operation()).flat_map(|(own, _)| own.parameters);
         parameters.any(|parameter| matches!(parameter.kind, pipeline::Kind::PerImage(_)))
     }
 
     fn split_axes(&self) -> Vec<Split> {
-        self.0
+        self.get()
             .split_axes()
             .into_iter()
             .map(|axis| (axis.inputs, axis.outputs, axis.halo, axis.wraps))
@@ -206,14 +224,14 @@ impl Plan {
     }
 
     fn corresponding_axes(&self) -> Vec<Vec<Vec<(usize, usize)>>> {
-        self.0.corresponding_axes()
+        self.get().corresponding_axes()
     }
 
     /// `parts` has a start and a stop for each axis of each input.
     fn for_part(&self, parts: Vec<Vec<(usize, usize)>>) -> Result<Self> {
         let ranges = |part: Vec<(usize, usize)>| part.into_iter().map(|(start, stop)| start..stop).collect();
         let parts: Vec<Vec<Range<usize>>> = parts.into_iter().map(ranges).collect();
-        guard(|| Ok(Self(self.0.for_part(&parts)?)))
+        guard(|| Ok(Self::of(self.get().for_part(&parts)?)))
     }
 }
 

@@ -18,7 +18,7 @@ pub struct Span {
     pub is_read_only: bool,
 }
 
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub struct Layout {
     /// The address of element `[0, 0, ..]`.
     pub origin: u64,
@@ -88,6 +88,11 @@ impl Span {
     pub fn within(memory: &Arc<Memory>, offset: u64, layout: Layout) -> Self {
         let layout = Layout { origin: memory.addresses.start + offset, ..layout };
         Self { memory: memory.clone(), layout, is_read_only: false }
+    }
+
+    pub fn overlaps(&self, other: &Self) -> Result<bool> {
+        let (own, theirs) = (self.layout.addresses()?, other.layout.addresses()?);
+        Ok(self.memory.gpu == other.memory.gpu && own.start < theirs.end && theirs.start < own.end)
     }
 
     /// The lowest element, and how many there are from there to the highest.
@@ -185,6 +190,19 @@ impl Span {
         if self.memory.is_borrowed_from_gpu() { end - start } else { 0 }
     }
 
+    /// Itself, or if it is complex its real and its imaginary parts.
+    pub fn parts(&self) -> Vec<Self> {
+        let Element::Complex(dtype) = self.layout.element else { return vec![self.clone()] };
+        let part = |index: u64| {
+            let mut part = self.clone();
+            part.layout.element = Element::Plain(dtype);
+            part.layout.origin += index * dtype.size() as u64;
+            part.layout.strides.iter_mut().for_each(|stride| *stride = stride.wrapping_mul(2));
+            part
+        };
+        vec![part(0), part(1)]
+    }
+
     #[pyo3(signature = (shape, strides, offset = 0, dtype = None))]
     fn view(&self, shape: Vec<usize>, strides: Vec<isize>, offset: i64, dtype: Option<&str>) -> Result<Self> {
         ensure!(shape.len() == strides.len(), PyValueError, "each axis needs a stride");
@@ -209,10 +227,5 @@ impl Span {
     /// For the memory of an immutable array, whose library does not say so.
     fn made_read_only(&self) -> Self {
         Self { is_read_only: true, ..self.clone() }
-    }
-
-    fn overlaps(&self, other: &Self) -> Result<bool> {
-        let (own, theirs) = (self.layout.addresses()?, other.layout.addresses()?);
-        Ok(self.memory.gpu == other.memory.gpu && own.start < theirs.end && theirs.start < own.end)
     }
 }

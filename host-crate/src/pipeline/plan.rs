@@ -74,7 +74,19 @@ impl Plan {
     /// [numbers](crate::Pipeline::number), and keeps its intermediate arrays for as long as the plan lives. Where no graph can
     /// serve, the plan runs as usual: on the CPU, with operands in host memory, or if an operation waits for the GPU.
     pub fn recorded(&self) -> Self {
-        Self { recordings: Some(Arc::default()), ..self.clone() }
+        Self { recordings: Some(Arc::new(Recordings::new(false))), ..self.clone() }
+    }
+
+    /// The same plan. If it is one kernel launch, it keeps that launch once it has run a few times, and repeats it with new
+    /// addresses, which skips the checks and the choice of a kernel. Unlike [`recorded`](Self::recorded), it keeps no
+    /// intermediate arrays.
+    pub fn with_cached_launch(self) -> Self {
+        Self { recordings: (self.stages() == 1).then(|| Arc::new(Recordings::new(true))), ..self }
+    }
+
+    /// Whether an output may be the very elements of an input, because the plan is one element-wise kernel.
+    pub fn works_in_place(&self) -> bool {
+        self.stages() == 1 && self.all_nodes().all(|node| matches!(node.work, Work::Elementwise(_)))
     }
 
     /// How many CUDA graphs a [`recorded`](Self::recorded) plan holds.

@@ -40,7 +40,8 @@ struct Instance {
     commands: Vec<GpuCommand>,
     /// The indices of the commands that have changed since `executable` got them.
     stale: Vec<usize>,
-    executable: Box<dyn Executable>,
+    /// `None` for a single command, which is quicker to enqueue than a graph is to update and launch.
+    executable: Option<Box<dyn Executable>>,
 }
 
 /// An operand that a graph can be rebound to.
@@ -138,7 +139,8 @@ impl Graph {
             commands[relocation.command].words[relocation.word] =
                 relocation.value(|operand| addresses[operand]);
         }
-        let executable = gpu.graph_driver.clone().instantiate(&commands)?;
+        let executable =
+            (commands.len() > 1).then(|| gpu.graph_driver.clone().instantiate(&commands)).transpose()?;
         Ok(Self {
             instance: Mutex::new(Instance { commands, stale: Vec::new(), executable }),
             gpu_index: gpu.info.index(),
@@ -220,12 +222,16 @@ impl Graph {
                         gpu.queue.stream.note_use_of_memory()?;
                         self.last_launch.claim(&gpu.queue.stream, Access::Write)?;
                     }
-                    instance.refresh(&self.driver)?;
                     // SAFETY: as above.
-                    unsafe { instance.executable.launch(gpu.queue.stream.handle) }
+                    unsafe { instance.launch(&self.driver, gpu.queue.stream.handle) }
                 }
             }
         })
+    }
+
+    /// Whether it is one kernel launch, copy or memset at most.
+    pub(crate) fn is_single(&self) -> bool {
+        self.instance.lock().executable.is_none()
     }
 
     fn claim_resources(&self, gpu: Launcher) -> Result<()> {
@@ -252,21 +258,33 @@ impl Instance {
         // A copy or memset node refers to the allocation at its address, which may have been freed and allocated anew.
         let is_current = command.words[word] == value && matches!(command.action, GpuAction::Launch { .. });
         command.words[word] = value;
-        if !is_current && !self.stale.contains(&index) {
+        if !is_current && self.executable.is_some() && !self.stale.contains(&index) {
             self.stale.push(index);
         }
     }
 
-    /// Brings the driver's graph up to date. Launches that are in flight keep their addresses.
-    fn refresh(&mut self, driver: &Arc<dyn GraphDriver>) -> Result<()> {
+    /// Brings the driver's graph up to date, and launches it. Launches that are in flight keep their addresses.
+    ///
+    /// # Safety
+    ///
+    /// `stream` has claimed all the memory that the commands use.
+    unsafe fn launch(&mut self, driver: &Arc<dyn GraphDriver>, stream: usize) -> Result<()> {
+        let Some(executable) = &mut self.executable else {
+            // SAFETY: as the caller says.
+            return self
+                .commands
+                .iter()
+                .try_for_each(|command| unsafe { command.enqueue(&**driver, stream) });
+        };
         let updated =
-            self.stale.iter().try_for_each(|&index| self.executable.update(index, &self.commands[index]));
+            self.stale.iter().try_for_each(|&index| executable.update(index, &self.commands[index]));
         // The driver refuses to move a copy or memset node between some kinds of allocation.
         if updated.is_err() {
-            self.executable = driver.clone().instantiate(&self.commands)?;
+            *executable = driver.clone().instantiate(&self.commands)?;
         }
         self.stale.clear();
-        Ok(())
+        // SAFETY: as the caller says.
+        unsafe { executable.launch(stream) }
     }
 }
 

@@ -104,6 +104,10 @@ impl RebindableGraph {
         }
     }
 
+    pub(crate) fn is_single(&self) -> bool {
+        self.graph.is_single()
+    }
+
     fn obstacle(&self, inputs: &[View], outputs: &[ViewMut]) -> Option<&'static str> {
         if (inputs.len(), outputs.len()) != (self.inputs.len(), self.outputs.len()) {
             return Some("it was recorded with another number of inputs or outputs");

@@ -12,7 +12,7 @@ from .._calls import symbols
 from .._calls.dispatch import call_on
 from .._calls.run import NUMBER_TYPES
 from .._calls.symbols import Number, Symbol
-from .._runtime import dtypes
+from .._runtime import dtypes, operands
 
 # The library's formula for each of NumPy's names.
 _FORMULAS = {
@@ -40,7 +40,11 @@ _WHOLE = _SELECTIONS | {"add", "subtract", "multiply", "negative"}
 
 def operand_of(value: Any) -> Any:
     """An array as it is, and any real number as one of Python's."""
-    if type(value) in NUMBER_TYPES or not isinstance(value, numbers.Real | np.bool_):
+    if (
+        type(value) in NUMBER_TYPES
+        or type(value) in operands.KINDS
+        or not isinstance(value, numbers.Real | np.bool_)
+    ):
         return value
     return (
         bool(value)
@@ -53,13 +57,15 @@ def operand_of(value: Any) -> Any:
 
 def compute(function: str, *arguments: Any) -> Any:
     """The result of the function that NumPy calls so, or inside `fuse` an expression for it."""
+    if len(arguments) == 1 and type(arguments[0]) in operands.KINDS:
+        return call_on(elementwise, arguments, None, function, ())
     values = tuple(map(operand_of, arguments))
     if all(type(value) in NUMBER_TYPES for value in values):
         values = (np.asarray(arguments[0]), *values[1:])
-    return call_on(elementwise, values, None, function, limits_for(function, values))
+    return call_on(elementwise, values, None, function, _limits(function, values))
 
 
-def limits_for(function: str, values: Sequence[Any]) -> tuple[float, ...]:
+def _limits(function: str, values: Sequence[Any]) -> tuple[float, ...]:
     """The numbers on whose values the type of the result depends."""
     if function not in _SELECTIONS:
         return ()
@@ -98,7 +104,7 @@ def astype(array: Symbol, _: str | None, dtype: str) -> Symbol:
 
 
 def assigned(
-    inputs: Sequence[Symbol | Number], _: None, function: str | None, dtype: str, shape: tuple[int, ...]
+    inputs: Sequence[Symbol | Number], dtype: str, function: str | None, shape: tuple[int, ...]
 ) -> Symbol:
     """What an array of that type and shape gets: its one input, or with a `function` the result of that."""
     value = inputs[0] if function is None else elementwise(inputs, None, function, ())

@@ -41,10 +41,13 @@ class Array(Values):
         return type(self)(view.of_span(self._span))
 
     def _assign(self, function: str | None, values: tuple[Any, ...]) -> None:
-        own = Ours.for_writing(self)
-        borrowed = Borrowed(values, beside=own)
-        recipe = Recipe(arithmetic.assigned, False, None, (function, own.span.dtype, own.span.shape))
-        borrowed.fill(dispatch.program_for(borrowed, recipe), own, is_elementwise=function is not None)
+        arguments = function, self._span.shape
+        if DISPATCHER.call(values, arithmetic.assigned, False, self, arguments) is None:
+            own = Ours.for_writing(self)
+            borrowed = Borrowed(values, beside=own)
+            borrowed.fill(
+                dispatch.program_for(borrowed, (arithmetic.assigned, False, own.span.dtype, arguments)), own
+            )
 
     def _fetched(self, recipe: Recipe) -> float:
         borrowed = Borrowed([self])
@@ -69,13 +72,13 @@ class Array(Values):
 
     @property
     def real(self) -> Self:
-        return type(self)(spans.part(self._span, 0)) if self._span.is_complex else self
+        return type(self)(self._span.parts()[0]) if self._span.is_complex else self
 
     @property
     def imag(self) -> Self:
         if not self._span.is_complex:
             raise TypeError(f"an array of {self.dtype} has no imaginary parts")
-        return type(self)(spans.part(self._span, 1))
+        return type(self)(self._span.parts()[1])
 
     def reshape(self, *shape: Any, order: str = "C") -> Self:
         """The same elements, row by row, in another shape. One length may be -1. It copies only if it must."""
@@ -179,12 +182,12 @@ class Ours(Operand):
         return self._fresh(Array(span), span)
 
 
-def _keep_array(array: Array, stream: Device, _: None) -> None:
+def _keep_array(array: Array, stream: Device) -> None:
     keeper.hold(stream, array._span)
 
 
 operands.KINDS[Array] = Ours
-DISPATCHER.register(ArrayLibrary(Array, lambda gpu, _: (devices.stream(gpu), None), _keep_array, None))
+DISPATCHER.register(ArrayLibrary(Array, devices.stream, _keep_array))
 
 
 def asarray(values: Any, dtype: Any = None, *, device: object = None, copy: bool | None = None) -> Array:

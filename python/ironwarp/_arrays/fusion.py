@@ -58,16 +58,14 @@ class Expression(Values, Deferred):
                 "a fused function cannot change an argument in place, nor an array that shares its elements "
                 "with a view; write x = x + y instead of x += y"
             )
-        self.node = dispatch.call_on(
-            arithmetic.assigned, values, None, function, self.dtype.name, self.shape
-        ).node
+        self.node = dispatch.call_on(arithmetic.assigned, values, self.dtype.name, function, self.shape).node
 
     def _fetched(self, recipe: Recipe) -> float:
         if _is_recording.get():
             raise TypeError(
                 "a function with record=True cannot fetch a number, which every replay would then reuse"
             )
-        trace = Trace([dispatch.deferred_call([self.node], recipe)])
+        trace = Trace([dispatch.deferred_call((self.node,), recipe)])
         return float(dispatch.fetch(trace.program(), trace.operands()))
 
     def __bool__(self) -> bool:
@@ -142,7 +140,7 @@ def _signature(given: tuple[Any, ...], keywords: dict[str, Any]) -> bytes | None
     """`None` if some argument cannot be compared with those of other calls."""
     # This function's own address marks an array, and a `torch.Size` is no plain tuple.
     described = [(_signature, tuple(one.shape), one.dtype) if _is_array(one) else one for one in given]
-    return Dispatcher.key((), (described, tuple(keywords)))
+    return Dispatcher.key((described, tuple(keywords)))
 
 
 class _Place(NamedTuple):

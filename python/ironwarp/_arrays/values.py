@@ -235,7 +235,7 @@ class Values(ABC):
 
     def quantile(self, q: float) -> float:
         """The exact quantile of all elements, for `q` from 0 to 1. It waits for the GPU."""
-        return self._fetched(Recipe(reductions.quantile, True, None, (q,)))
+        return self._fetched((reductions.quantile, True, None, (q,)))
 
 
 def _refuse(out: object) -> None:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from .._native import Pipeline, Program
+from .._runtime import keeper
 from . import programs
 from .programs import Input
 from .run import NUMBER_TYPES
@@ -97,6 +98,7 @@ class Trace:
 
 
 _programs: dict[tuple[object, ...], Program] = {}
+keeper.on_trim(_programs.clear)
 
 
 def _parts(value: Symbol | Number) -> Sequence[Any]:

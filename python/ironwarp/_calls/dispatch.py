@@ -26,40 +26,45 @@ _short_call = DISPATCHER.call
 
 def call(build: Callable[..., Symbol], array: Any, output: Any, *arguments: object) -> Any:
     """`output` is `None` for the call's own type, another type, or an array to fill. `Recipe` describes `build`."""
-    if (result := _short_call((array,), (build, True, output, arguments))) is not None:
+    if (result := _short_call((array,), build, True, output, arguments)) is not None:
         return result
     own = masks.unmasked(array) if type(array) in NUMBER_TYPES else array
-    return _general_call([own], Recipe(build, True, output, arguments))
+    return _general_call((own,), (build, True, output, arguments))
 
 
 def call_on(build: Callable[..., Symbol], values: tuple[Any, ...], output: Any, *arguments: object) -> Any:
     """The same for several `values`, which may be Python's numbers. At least one is an array."""
-    if (result := _short_call(values, (build, False, output, arguments))) is not None:
+    if (result := _short_call(values, build, False, output, arguments)) is not None:
         return result
-    return _general_call(values, Recipe(build, False, output, arguments))
+    return _general_call(values, (build, False, output, arguments))
 
 
 def _general_call(values: Sequence[Any], recipe: Recipe) -> Any:
-    fills = recipe.output is not None and not dtypes.is_dtype(recipe.output)
-    asked = None if recipe.output is None or fills else dtypes.name_of(recipe.output)
-    if not all(type(one) in operands.KINDS or type(one) in NUMBER_TYPES for one in values):
-        if any(isinstance(one, Deferred) for one in values):
-            _refuse_output(fills, "in a fused function")
-            return _defer(values, recipe, asked)
+    build, takes_one, output, arguments = recipe
+    fills = output is not None and not dtypes.is_dtype(output)
+    # Loops, since a generator costs more than a small call's checks.
+    is_plain = True
+    for one in values:
+        if type(one) not in operands.KINDS and type(one) not in NUMBER_TYPES:
+            if isinstance(one, Deferred):
+                _refuse_output(fills, "in a fused function")
+                return one.of(deferred_call(tuple(map(node_of, values)), recipe))
+            is_plain = False
+    if not is_plain:
         arrays = [labels.unlabelled(one) for one in values]
         is_lazy = any(map(operands.is_dask, arrays))
         _refuse_output(fills and is_lazy, "for a Dask array")
         if not fills and (is_lazy or any(map(labels.is_labelled, values))):
-            return run(
-                _program([input_of(node_of(one)) for one in values], recipe, asked, is_stored=True), values
-            )[0]
+            return run(_program(tuple(map(node_of, values)), recipe, is_stored=True), values)[0]
         values = arrays
 
     borrowed = Borrowed(values)
     if not fills:
-        return borrowed.produce(program_for(borrowed, recipe), asked)[0]
-    output = operands.borrow_output(recipe.output, borrowed.lead)
-    return borrowed.fill(program_for(borrowed, recipe._replace(output=output.span.dtype)), output)
+        return borrowed.produce(
+            program_for(borrowed, recipe), None if output is None else dtypes.name_of(output)
+        )[0]
+    written = operands.borrow_output(output, borrowed.lead)
+    return borrowed.fill(program_for(borrowed, (build, takes_one, written.span.dtype, arguments)), written)
 
 
 def _refuse_output(fills: bool, where: str) -> None:
@@ -68,24 +73,16 @@ def _refuse_output(fills: bool, where: str) -> None:
 
 
 def program_for(borrowed: Borrowed, recipe: Recipe) -> Program:
-    """The recipe's `output` is `None` or a type."""
-
-    def make() -> Program:
-        asked = None if recipe.output is None else dtypes.plain(dtypes.name_of(recipe.output))
-        return programs.built(borrowed.inputs(), recipe, asked, is_stored=True)
-
-    return programs.cached(borrowed.spans_and_numbers(), tuple(recipe), make)
+    return DISPATCHER.cached(
+        borrowed.inputs, recipe, lambda: programs.built(borrowed.forms(), recipe, is_stored=True)
+    )
 
 
-def _program(
-    inputs: Sequence[programs.Input], recipe: Recipe, asked: str | None, *, is_stored: bool
-) -> Program:
+def _program(nodes: Sequence[Node | float], recipe: Recipe, *, is_stored: bool) -> Program:
     """For inputs that have no memory to borrow."""
-    described = tuple(tuple(one) if isinstance(one, Form) else one for one in inputs)
-    return programs.cached(
-        (),
-        (described, is_stored, *recipe),
-        lambda: programs.built(inputs, recipe, asked and dtypes.plain(asked), is_stored=is_stored),
+    inputs = tuple(map(input_of, nodes))
+    return DISPATCHER.cached(
+        (), (inputs, is_stored, recipe), lambda: programs.built(inputs, recipe, is_stored=is_stored)
     )
 
 
@@ -108,14 +105,9 @@ def node_of(value: Any) -> Node | float:
     return value.node if isinstance(value, Deferred) else leaf_of(value)
 
 
-def deferred_call(nodes: Sequence[Node | float], recipe: Recipe, asked: str | None = None) -> Call:
-    program = _program([input_of(node) for node in nodes], recipe, asked, is_stored=False)
-    return Call(program, tuple(nodes), program.results[0])
-
-
-def _defer(values: Sequence[Any], recipe: Recipe, asked: str | None) -> Deferred:
-    kind = next(type(one) for one in values if isinstance(one, Deferred))
-    return kind.of(deferred_call([node_of(one) for one in values], recipe, asked))
+def deferred_call(nodes: tuple[Node | float, ...], recipe: Recipe) -> Call:
+    program = _program(nodes, recipe, is_stored=False)
+    return Call(program, nodes, program.results[0])
 
 
 def run(program: Program, values: Sequence[Any]) -> list[Any]:

@@ -180,8 +180,10 @@ def _run_on_chunks(
     if name != "cpu":
         workers.take_a_gpu()
     plan = program.plan.for_part([parts[place] for place in labels.owners_of_inputs(chunks)])
+    shapes = (tuple(plan.output_shapes[place]) for place in programs.places_of_results(program))
+    results = tuple(form._replace(shape=shape) for form, shape in zip(program.results, shapes, strict=True))
     with host.use_device(name):
-        return tuple(Borrowed(chunks).produce(program, plan=plan))
+        return tuple(Borrowed(chunks).produce(Program(plan, results)))
 
 
 def _only(chunk: Any) -> Any:

@@ -1,29 +1,28 @@
 """Builds the plan of a call, and caches it."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 from .._native import Dispatcher, Pipeline, Program
-from .._runtime import dtypes
+from .._runtime import dtypes, keeper
 from .symbols import Form, Number, Symbol
 
 Input = Form | type
 """An array's form, or the Python type of a number."""
 
 DISPATCHER = Dispatcher()
+keeper.on_trim(DISPATCHER.forget)
 
 
-class Recipe(NamedTuple):
-    """All of a call but its arrays and numbers."""
+Recipe = tuple[Callable[..., Symbol], bool, Any, tuple[Any, ...]]
+"""All of a call but its arrays and numbers:
 
-    build: Callable[..., Symbol]
-    """Checks the arguments, and adds the call to a pipeline. It is given the inputs, the type that the caller asked for
-    or `None`, and then the `arguments`."""
-    takes_one: bool
-    """Whether `build` is given its one input, and not a list."""
-    output: Any
-    """`None`, or the type that the caller asked for, as the caller gave it."""
-    arguments: tuple[Any, ...]
+1. `build`, which checks the arguments and adds the call to a pipeline. It is given the inputs, then the name of the type
+   that the caller asked for or `None`, and then the arguments.
+2. Whether `build` is given its one input, and not a list.
+3. `None`, or the type that the caller asked for, as the caller gave it.
+4. The other arguments.
+"""
 
 
 def symbols_for(pipeline: Pipeline, inputs: Sequence[Input]) -> list[Any]:
@@ -40,22 +39,13 @@ def finished(pipeline: Pipeline, results: Sequence[Symbol]) -> Program:
     return Program(plan, tuple(result.form for result in results))
 
 
-def built(inputs: Sequence[Input], recipe: Recipe, asked: str | None, *, is_stored: bool) -> Program:
+def built(inputs: Sequence[Input], recipe: Recipe, *, is_stored: bool) -> Program:
     """Unless it `is_stored`, the result is for a longer pipeline, and stays in the type in which it is held."""
-    pipeline = Pipeline()
+    (build, takes_one, output, arguments), pipeline = recipe, Pipeline()
     symbols = symbols_for(pipeline, inputs)
-    result = recipe.build(symbols[0] if recipe.takes_one else symbols, asked, *recipe.arguments)
+    asked = None if output is None else dtypes.plain(dtypes.name_of(output))
+    result = build(symbols[0] if takes_one else symbols, asked, *arguments)
     return finished(pipeline, [result.encoded() if is_stored else result])
-
-
-def cached(operands: Sequence[Any], arguments: tuple[Any, ...], make: Callable[[], Program]) -> Program:
-    """The program for `operands`, which are spans and numbers, and `arguments`, which say all else that it depends on."""
-    key = Dispatcher.key(operands, arguments)
-    if key is None or (program := DISPATCHER.find(key)) is None:
-        program = make()
-        if key is not None:
-            DISPATCHER.remember(key, program, arguments)
-    return program
 
 
 def places_of_results(program: Program) -> list[int]:

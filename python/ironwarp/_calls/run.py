@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from .._native import Device, Plan, Program, Span
 from .._runtime import host, keeper, operands, spans
 from .._runtime.operands import NumPy, Operand, Torch
-from . import programs, short_path
+from . import short_path
 from .programs import Input
 from .symbols import Form
 
@@ -19,48 +19,46 @@ NUMBER_TYPES = (bool, int, float)
 class Borrowed:
     """The arrays and numbers of one call. `beside` is an array that its result is for."""
 
+    __slots__ = ("arrays", "inputs", "lead")
+
     def __init__(self, values: Sequence[Any], beside: Operand | None = None) -> None:
-        self._all = [one if type(one) in NUMBER_TYPES else operands.borrow(one) for one in values]
-        self.arrays: list[Operand] = [one for one in self._all if isinstance(one, Operand)]
+        self.arrays: list[Operand] = []
+        self.inputs: list[Any] = []
+        """A span for each array, and each number as it is."""
+        for one in values:
+            if type(one) not in NUMBER_TYPES:
+                self.arrays.append(operands.borrow(one))
+                one = self.arrays[-1].span
+            self.inputs.append(one)
         self.lead = lead_of([beside, *self.arrays] if beside else self.arrays)
         if type(self.lead) is Torch:
             short_path.admit_torch()
 
-    def spans_and_numbers(self) -> list[Any]:
-        return [one.span if isinstance(one, Operand) else one for one in self._all]
+    def forms(self) -> list[Input]:
+        return [Form(one.dtype, one.shape) if type(one) is Span else type(one) for one in self.inputs]
 
-    def inputs(self) -> list[Input]:
-        return [
-            Form(one.span.dtype, one.span.shape) if isinstance(one, Operand) else type(one)
-            for one in self._all
-        ]
-
-    def produce(self, program: Program, asked: str | None = None, plan: Plan | None = None) -> list[Any]:
-        """New arrays of the operands' library. `plan` stands in for the program's own, on a part of its inputs."""
-        plan, own = plan or program.plan, self.lead.span
-        shapes, results = plan.output_shapes, []
-        for form, place in zip(program.results, programs.places_of_results(program), strict=True):
-            shape = tuple(shapes[place])
+    def produce(self, program: Program, asked: str | None = None) -> list[Any]:
+        """New arrays of the operands' library. `asked` is the caller's name for the type of the one result."""
+        lead, own, results, outputs = self.lead, self.lead.span, [], []
+        for dtype, shape, _, _ in program.results:
             # `None` keeps what a span does not tell of the operand, such as an extended type or torch's memory format.
-            dtype = asked or (None if form.dtype == own.dtype else form.dtype)
-            results.append(self.lead.empty(dtype, None if shape == own.shape else shape))
-        self._run(plan, [result.span for result in results])
+            results.append(
+                lead.empty(
+                    asked or (None if dtype == own.dtype else dtype), None if shape == own.shape else shape
+                )
+            )
+            outputs.append(results[-1].span)
+        self._run(program.plan, outputs)
         return [result.deliver(*self.arrays) for result in results]
 
-    def fill(self, program: Program, output: Operand, *, is_elementwise: bool = False) -> Any:
-        """If the program `is_elementwise`, each result needs only the elements at its own index."""
-        dst = output.span
-        if dst.shape != program.results[0].shape:
-            raise RuntimeError(
-                f"output shape not correct: it is {dst.shape}, and the result's is {program.results[0].shape}"
-            )
-        may_share = is_elementwise and program.plan.stages == 1
-        overlaps = any(
-            one.span.overlaps(dst) and not (may_share and spans.are_same(one.span, dst))
-            for one in self.arrays
-        )
+    def fill(self, program: Program, output: Operand) -> Any:
+        dst, plan, shape = output.span, program.plan, program.results[0].shape
+        if dst.shape != shape:
+            raise RuntimeError(f"output shape not correct: it is {dst.shape}, and the result's is {shape}")
         try:
-            self._run(program.plan, [dst], through_temporary=overlaps)
+            self._run(
+                plan, [dst], through_temporary=any(plan.conflicts(one.span, dst) for one in self.arrays)
+            )
         finally:
             output.keep()
         return output.deliver(*self.arrays)
@@ -74,34 +72,32 @@ class Borrowed:
         return fetched
 
     def _run(self, plan: Plan, outputs: list[Span], *, through_temporary: bool = False) -> None:
-        if not any(output.size for output in outputs):
-            return
-
         def work(device: Device) -> None:
-            inputs = [part for one in self._all for part in self._plan_inputs(device, one)]
-            written = [spans.temporary(device, one) for one in outputs] if through_temporary else outputs
-            plan.run(device, inputs, [part for one in written for part in spans.parts(one)])
-            if through_temporary:
-                for temporary, output in zip(written, outputs, strict=True):
-                    spans.copy(device, temporary, output)
+            if not through_temporary:
+                return plan.run(device, inputs, outputs)
+            temporary = spans.temporary(device, outputs[0])
+            plan.run(device, inputs, [temporary])
+            return spans.copy(device, temporary, outputs[0])
 
-        if self.lead.stream is None:
+        inputs, stream = self.inputs, self.lead.stream
+        if stream is None:
             return host.compute(work, plan.cost)
         try:
-            work(self.lead.stream)
+            if len(self.arrays) > 1 or self.arrays[0] is not self.lead:
+                inputs = [
+                    spans.uploaded(stream, one) if type(one) is Span and one.gpu is None else one
+                    for one in inputs
+                ]
+            return work(stream)
         finally:
             for operand in self.arrays:
                 operand.keep()
 
-    def _plan_inputs(self, device: Device, operand: Any) -> Sequence[Span | float]:
-        if not isinstance(operand, Operand):
-            return [float(operand)]
-        span = operand.span
-        return spans.parts(span if span.gpu == self.lead.span.gpu else spans.uploaded(device, span))
-
 
 def lead_of(arrays: Sequence[Operand]) -> Operand:
     """The operand whose library and device the result has. Those of NumPy go with any."""
+    if len(arrays) == 1:
+        return arrays[0]
     lead, *others = [operand for operand in arrays if not isinstance(operand, NumPy)] or arrays
     for other in others:
         if type(other) is not type(lead):

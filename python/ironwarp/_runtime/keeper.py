@@ -9,7 +9,7 @@ import atexit
 import contextlib
 import threading
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from .._native import Device, Event, Span
@@ -155,9 +155,19 @@ def synchronize() -> None:
             steps.callback(gpu.synchronize_all)
 
 
+_caches: list[Callable[[], object]] = []
+
+
+def on_trim(forget: Callable[[], object]) -> None:
+    """Has `trim` empty a cache that may hold GPU memory."""
+    _caches.append(forget)
+
+
 def trim() -> None:
     """Waits for the GPUs, and gives the memory in ironwarp's pools back to the driver."""
     synchronize()
+    for forget in _caches:
+        forget()
     for gpu in devices.opened_gpus():
         gpu.trim()
 

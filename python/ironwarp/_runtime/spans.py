@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from .._native import Device, Span
-from . import devices, dtypes
+from . import devices
 
 
 def members(batch: Span) -> list[Span]:
@@ -12,31 +12,11 @@ def members(batch: Span) -> list[Span]:
     return [batch.view(shape[1:], strides[1:], index * strides[0]) for index in range(shape[0])]
 
 
-def part(span: Span, index: int) -> Span:
-    """The real (0) or imaginary (1) parts of complex elements."""
-    return span.view(span.shape, [2 * stride for stride in span.strides], index, dtypes.PARTS[span.dtype])
-
-
-def parts(span: Span) -> list[Span]:
-    """The span itself, or its two parts if it is complex."""
-    return [part(span, 0), part(span, 1)] if span.is_complex else [span]
-
-
-def are_same(one: Span, other: Span) -> bool:
-    """Whether both have the same elements at the same indices."""
-    return (one.address, one.dtype, one.shape, one.strides) == (
-        other.address,
-        other.dtype,
-        other.shape,
-        other.strides,
-    )
-
-
 def reshaped(device: Device, span: Span, shape: Sequence[int]) -> Span | None:
     """`None` where that needs a copy."""
     if not span.is_complex:
         return device.reshape(span, shape)
-    real = device.reshape(part(span, 0), shape)
+    real = device.reshape(span.parts()[0], shape)
     return real and span.view(shape, [stride // 2 for stride in real.strides])
 
 
@@ -48,7 +28,7 @@ def temporary(device: Device, like: Span) -> Span:
 def copy(device: Device, src: Span, dst: Span) -> None:
     """The two have one type and one shape, and do not overlap."""
     if src.size:
-        for source, result in zip(parts(src), parts(dst), strict=True):
+        for source, result in zip(src.parts(), dst.parts(), strict=True):
             device.copy(source, result)
 
 
