@@ -33,6 +33,16 @@ def test_the_example_of_missing_samples(tmp_path):
     assert follow("Axes, types and missing samples", tmp_path) == "[-9999   100]\n"
 
 
+def test_the_example_of_files(tmp_path):
+    assert follow("Files", tmp_path) == "(48, 40, 3) ValueError\n"
+    assert np.array_equal(tifffile.imread(tmp_path / "top.tif"), np.ones((48, 40)))
+    assert np.array_equal(tifffile.imread(tmp_path / "smooth.tif"), np.ones((8, 48, 40)))
+
+
+def test_the_example_of_a_fused_function(tmp_path):
+    assert follow("Fused functions", tmp_path) == "float32 0.0\n"
+
+
 def test_a_microscope_stack(tmp_path):
     stack = noise((8, 48, 40), "uint16") * 9
     tifffile.imwrite(tmp_path / "stack.tif", stack)
@@ -44,16 +54,18 @@ def test_a_microscope_stack(tmp_path):
     assert float(printed) == pytest.approx(np.quantile(spots, 0.99), abs=0.02)
 
 
-def test_a_training_loader(tmp_path):
+def test_a_training_loader_takes_a_misnamed_png_and_skips_bad_files(tmp_path):
     library("torch")
     (tmp_path / "photos").mkdir()
     for index in range(70):
         grey = Image.fromarray(np.full((300 + index, 400 - index), 128, np.uint8))
         (grey.convert("RGB") if index % 9 else grey).save(tmp_path / f"photos/{index}.jpg")
-    shapes = [
-        line.partition(" torch.float16")[0] for line in follow("A training loader", tmp_path).splitlines()
-    ]
-    assert shapes == ["torch.Size([64, 3, 224, 224])", "torch.Size([6, 3, 224, 224])"]
+    grey.save(tmp_path / "photos/png.jpg", "PNG")
+    (tmp_path / "photos/page.jpg").write_bytes(b"<html>")
+    (tmp_path / "photos/empty.jpg").write_bytes(b"")
+    (tmp_path / "photos/cut.jpg").write_bytes((tmp_path / "photos/1.jpg").read_bytes()[:900])
+    sizes = re.findall(r"\[(\d+), 3, 224, 224\]\) torch.float16", follow("A training loader", tmp_path))
+    assert (len(sizes), sum(map(int, sizes))) == (2, 71)
 
 
 def test_a_volume_on_a_cluster(tmp_path):

@@ -12,7 +12,7 @@ pub enum Disposal {
     Restore,
 }
 
-pub struct Patch<'a, T> {
+pub struct FramePatch<'a, T> {
     pub left: usize,
     pub top: usize,
     pub width: usize,
@@ -41,7 +41,7 @@ impl<T: CanvasSample> Canvas<T> {
         Ok(Self { size, frames: zeroed(size.len())?, drawn: 0 })
     }
 
-    pub fn draw(&mut self, patch: Patch<T>) -> Result<()> {
+    pub fn draw(&mut self, patch: FramePatch<T>) -> Result<()> {
         let Size { frames, width, height, channels } = self.size;
         ensure!(self.drawn < frames, "{TRUNCATED}: it has more frames than it says");
         let (frame, later) =

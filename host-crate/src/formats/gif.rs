@@ -3,7 +3,7 @@
 use super::{
     array::{Elements, zeroed},
     budget::Budget,
-    canvas::{Canvas, Disposal, Patch},
+    canvas::{Canvas, Disposal, FramePatch},
     document::{Series, Size},
     metadata::{Palette, Timing},
     promises::{check_size, damaged},
@@ -77,7 +77,7 @@ fn decode_colours(bytes: &[u8], size: Size) -> Result<Series> {
         };
         let mut samples = zeroed::<u8>(decoder.buffer_size())?;
         decoder.read_into_buffer(&mut samples).map_err(damaged)?;
-        canvas.draw(Patch { left, top, width, samples: &samples, blends: true, disposal })?;
+        canvas.draw(FramePatch { left, top, width, samples: &samples, blends: true, disposal })?;
     }
     Ok(Series::images(size, Elements::U8(canvas.finish()?)))
 }

@@ -3,7 +3,7 @@
 use super::{
     array::{Elements, StoredElement, zeroed},
     budget::Budget,
-    canvas::{Canvas, CanvasSample, Disposal, Patch},
+    canvas::{Canvas, CanvasSample, Disposal, FramePatch},
     document::{Series, Size},
     metadata::{Palette, Resolution, Timing, Unit, exif},
     promises::{TRUNCATED, check_size, damaged},
@@ -118,7 +118,7 @@ fn decode<T: CanvasSample + StoredElement>(reader: &mut PngReader, size: Size) -
         let control = reader.info().frame_control.context(TRUNCATED)?;
         let per_second = if control.delay_den == 0 { 100 } else { u32::from(control.delay_den) };
         delays_ms.push((1000 * u32::from(control.delay_num) + per_second / 2) / per_second);
-        canvas.draw(Patch {
+        canvas.draw(FramePatch {
             left: control.x_offset as usize,
             top: control.y_offset as usize,
             width: control.width as usize,

@@ -2,6 +2,7 @@
 
 pub mod bilateral;
 pub mod border;
+pub mod catalog;
 mod checks;
 mod copy;
 pub mod custom;
@@ -23,36 +24,3 @@ pub mod reduce;
 pub mod resize;
 mod scan;
 pub mod temporaries;
-
-/// Every operation, in the order of the command's help.
-pub static DECLARATIONS: &[&declare::Declaration] = &[
-    &filter::BLUR,
-    &filter::CONVOLVE,
-    &filter::SHARPEN,
-    &resize::RESIZE,
-    &rank::MEDIAN,
-    &rank::DILATE,
-    &rank::ERODE,
-    &rank::OPEN,
-    &rank::CLOSE,
-    &bilateral::BILATERAL,
-    &filter::BLUR_EACH,
-    &filter::SEPARABLE,
-    &filter::CORRELATE,
-    &rank::RANK,
-    &resize::RESIZE_BATCH,
-    &formula::CALC,
-    &elementwise::ADD,
-    &elementwise::SUBTRACT,
-    &elementwise::MULTIPLY,
-    &elementwise::CONVERT,
-    &reduce::REDUCE,
-    &reduce::DOT,
-    &scan::CUMSUM,
-    &histogram::HISTOGRAM,
-    &quantile::QUANTILE,
-    &copy::VIEW,
-    &copy::PASTE,
-    &jpeg::DECODE_JPEG,
-    &jpeg::ENCODE_JPEG,
-];

@@ -3,7 +3,7 @@
 use crate::{
     error::{Result, error},
     ops::{
-        DECLARATIONS,
+        catalog::DECLARATIONS,
         declare::{Arguments, Declaration, Dependence, Node, Value},
     },
 };

@@ -213,3 +213,19 @@ fn a_wrong_call_names_its_cause_and_leaves_the_pipeline_usable() -> Result<()> {
     assert_fails(plan.run(&device, &[pixels.view(), pixels.view()]), Mismatch, "input 1 is a number");
     Ok(())
 }
+
+#[test]
+fn the_manual_lists_every_operation_with_its_parameters() {
+    let manual = include_str!("../../../docs/pipelines.md");
+    let section = manual.split("\n## ").find(|section| section.starts_with("Operations")).unwrap();
+    let rows: Vec<Vec<&str>> = section.lines().map(|line| line.split('|').map(str::trim).collect()).collect();
+    for declaration in ironwarp::pipeline::operations() {
+        let quoted = format!("`{}`", declaration.name);
+        let row = rows.iter().find(|row| row.len() == 5 && row[1].contains(&quoted)).expect(&quoted);
+        let names = declaration.parameters.iter().map(|parameter| match parameter.is_required {
+            true => format!("**`{}`**", parameter.name),
+            false => format!("`{}`", parameter.name),
+        });
+        assert_eq!(row[3], names.collect::<Vec<_>>().join(", "), "{quoted}");
+    }
+}

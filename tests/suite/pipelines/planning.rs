@@ -159,6 +159,27 @@ fn a_recorded_plan_replays_one_graph_on_new_operands() -> Result<()> {
 }
 
 #[test]
+fn only_a_plan_of_one_launch_caches_that_launch() -> Result<()> {
+    for device in gpus() {
+        for (blurs, graphs) in [(1, 1), (2, 0)] {
+            let mut pipeline = Pipeline::new();
+            let image = pipeline.input(SHAPE, DType::F32)?;
+            let blur = |value, _| pipeline.apply("blur", &[value], &arguments!(sigma = 0.5));
+            let smooth = (0..blurs).try_fold(image, blur)?;
+            let plan = pipeline.finish(&[smooth])?;
+            let (cached, mut kept) = (plan.clone().with_cached_launch(), Vec::new());
+            for seed in 0..12 {
+                let image = levels(&device, &SHAPE, DType::F32, seed);
+                kept.push((cached.run(&device, &[image.view()])?, plan.run(&device, &[image.view()])?, image));
+            }
+            assert_eq!(cached.graphs(), graphs);
+            kept.iter().for_each(|(got, expected, _)| assert_eq!(contents(&got[0]), contents(&expected[0])));
+        }
+    }
+    Ok(())
+}
+
+#[test]
 fn a_recorded_plan_that_waits_for_the_gpu_runs_as_usual() -> Result<()> {
     for device in gpus() {
         let mut pipeline = Pipeline::new();

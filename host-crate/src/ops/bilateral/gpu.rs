@@ -18,13 +18,13 @@ use std::ops::Range;
 const SINGLE_CLOCKS: usize = 16;
 const DOUBLE_CLOCKS: usize = 1024;
 
-pub struct Plan {
+pub struct BilateralGpuPlan {
     pub blur: Bilateral,
     pub shape: ImageShape,
     pub facts: Facts,
 }
 
-impl GpuPlan<1> for Plan {
+impl GpuPlan<1> for BilateralGpuPlan {
     fn source_rows(&self, _input: usize, rows: Range<usize>) -> Range<i64> {
         let radius = self.blur.radius as i64;
         rows.start as i64 - radius..rows.end as i64 + radius

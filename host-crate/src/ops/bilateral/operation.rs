@@ -21,10 +21,10 @@ impl Operation<1> for Bilateral {
     }
 
     fn on_gpu(&self, gpu: Launcher, job: &Job<1>) -> Result<impl GpuPlan<1>> {
-        Ok(gpu::Plan { blur: *self, shape: ImageShape::of_job(job.form), facts: *gpu.facts() })
+        Ok(gpu::BilateralGpuPlan { blur: *self, shape: ImageShape::of_job(job.form), facts: *gpu.facts() })
     }
 
     fn on_cpu(&self, cpu: &Cpu, job: &Job<1>) -> impl CpuPlan<1> {
-        cpu::Plan::new(*self, ImageShape::of_job(job.form), job.outputs[0].images, cpu)
+        cpu::BilateralCpuPlan::new(*self, ImageShape::of_job(job.form), job.outputs[0].images, cpu)
     }
 }

@@ -64,14 +64,14 @@ impl Loop {
     }
 }
 
-pub struct MapPlan {
+pub struct MapCpuPlan {
     pub common: Loop,
     pub dtype: DType,
     pub op: Op,
     pub factor: u64,
 }
 
-impl CpuPlan<2> for MapPlan {
+impl CpuPlan<2> for MapCpuPlan {
     fn split(&self) -> Split {
         self.common.split
     }
@@ -90,14 +90,14 @@ impl CpuPlan<2> for MapPlan {
     }
 }
 
-pub struct ConvertPlan {
+pub struct ConvertCpuPlan {
     pub common: Loop,
     pub from: DType,
     pub to: DType,
     pub saturate: bool,
 }
 
-impl CpuPlan<1> for ConvertPlan {
+impl CpuPlan<1> for ConvertCpuPlan {
     fn split(&self) -> Split {
         self.common.split
     }

@@ -16,13 +16,13 @@ fn covering(bytes: usize) -> Dims {
     Dims::new([bytes.div_ceil(16 * THREADS * VECTORS), 1, 1], THREADS)
 }
 
-pub struct MapPlan {
+pub struct MapGpuPlan {
     pub dtype: DType,
     pub op: Op,
     pub factor: u64,
 }
 
-impl GpuPlan<2> for MapPlan {
+impl GpuPlan<2> for MapGpuPlan {
     unsafe fn launch(&self, gpu: Launcher, band: &Band<2>) -> Result<()> {
         let (len, [a, b]) = (band.rows.len(), band.input_starts());
         let args = MapArgs { len: len as u64, factor: self.factor, op: self.op };
@@ -32,13 +32,13 @@ impl GpuPlan<2> for MapPlan {
     }
 }
 
-pub struct ConvertPlan {
+pub struct ConvertGpuPlan {
     pub from: DType,
     pub to: DType,
     pub saturate: bool,
 }
 
-impl GpuPlan<1> for ConvertPlan {
+impl GpuPlan<1> for ConvertGpuPlan {
     unsafe fn launch(&self, gpu: Launcher, band: &Band<1>) -> Result<()> {
         let (len, [x]) = (band.rows.len(), band.input_starts());
         let args = ConvertArgs { len: len as u64, to: self.to, saturate: self.saturate.into() };

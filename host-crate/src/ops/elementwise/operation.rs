@@ -55,12 +55,12 @@ impl Operation<2> for Map {
     }
 
     fn on_gpu(&self, _: Launcher, job: &Job<2>) -> Result<impl GpuPlan<2>> {
-        Ok(gpu::MapPlan { dtype: job.form.dtype, op: self.op, factor: self.factor_bits() })
+        Ok(gpu::MapGpuPlan { dtype: job.form.dtype, op: self.op, factor: self.factor_bits() })
     }
 
     fn on_cpu(&self, cpu: &Cpu, job: &Job<2>) -> impl CpuPlan<2> {
         let common = cpu::Loop::new(cpu.arch, &job.outputs[0]);
-        cpu::MapPlan { common, dtype: job.form.dtype, op: self.op, factor: self.factor_bits() }
+        cpu::MapCpuPlan { common, dtype: job.form.dtype, op: self.op, factor: self.factor_bits() }
     }
 }
 
@@ -87,11 +87,11 @@ impl Operation<1> for Convert {
     }
 
     fn on_gpu(&self, _: Launcher, job: &Job<1>) -> Result<impl GpuPlan<1>> {
-        Ok(gpu::ConvertPlan { from: job.form.dtype, to: self.to, saturate: self.saturate })
+        Ok(gpu::ConvertGpuPlan { from: job.form.dtype, to: self.to, saturate: self.saturate })
     }
 
     fn on_cpu(&self, cpu: &Cpu, job: &Job<1>) -> impl CpuPlan<1> {
         let common = cpu::Loop::new(cpu.arch, &job.outputs[0]);
-        cpu::ConvertPlan { common, from: job.form.dtype, to: self.to, saturate: self.saturate }
+        cpu::ConvertCpuPlan { common, from: job.form.dtype, to: self.to, saturate: self.saturate }
     }
 }

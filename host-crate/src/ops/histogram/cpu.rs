@@ -13,12 +13,12 @@ use std::{
     sync::atomic::{AtomicU64, Ordering},
 };
 
-pub struct Plan {
+pub struct HistogramCpuPlan {
     dtype: DType,
     share: usize,
 }
 
-impl Plan {
+impl HistogramCpuPlan {
     pub fn new(input: Form, cpu: &Cpu) -> Self {
         // The upper limit keeps a task's counts within 32 bits, and bounds the wait for an interrupt.
         let share = input.shape.elements().div_ceil(cpu.threads()).clamp(PARALLEL_BYTES, 1 << 26);
@@ -26,7 +26,7 @@ impl Plan {
     }
 }
 
-impl CpuPlan<1> for Plan {
+impl CpuPlan<1> for HistogramCpuPlan {
     fn split(&self) -> Split {
         Split { rows: self.share, is_parallel: true }
     }

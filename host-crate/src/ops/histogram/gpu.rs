@@ -14,12 +14,12 @@ use crate::{
 /// The most blocks for each multiprocessor.
 const BLOCKS: usize = 4;
 
-pub struct Plan {
+pub struct HistogramGpuPlan {
     pub dtype: DType,
     pub facts: Facts,
 }
 
-impl GpuPlan<1> for Plan {
+impl GpuPlan<1> for HistogramGpuPlan {
     fn largest_launch(&self, _: usize) -> BandSize {
         // In the worst case, every `u16` is an atomic addition to the same few bins, and those complete one in each
         // clock.

@@ -27,10 +27,10 @@ impl Operation<1> for Histogram {
     }
 
     fn on_gpu(&self, gpu: Launcher, job: &Job<1>) -> Result<impl GpuPlan<1>> {
-        Ok(gpu::Plan { dtype: job.form.dtype, facts: *gpu.facts() })
+        Ok(gpu::HistogramGpuPlan { dtype: job.form.dtype, facts: *gpu.facts() })
     }
 
     fn on_cpu(&self, cpu: &Cpu, job: &Job<1>) -> impl CpuPlan<1> {
-        cpu::Plan::new(job.form, cpu)
+        cpu::HistogramCpuPlan::new(job.form, cpu)
     }
 }

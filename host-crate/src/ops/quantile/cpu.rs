@@ -11,13 +11,13 @@ use std::{
     sync::atomic::{AtomicU64, Ordering},
 };
 
-pub struct Plan {
+pub struct QuantileCpuPlan {
     pub dtype: DType,
     pub pass: RadixPass,
     pub split: Split,
 }
 
-impl CpuPlan<1> for Plan {
+impl CpuPlan<1> for QuantileCpuPlan {
     fn split(&self) -> Split {
         self.split
     }

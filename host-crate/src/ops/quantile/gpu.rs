@@ -14,12 +14,12 @@ use crate::{
 /// Blocks for each multiprocessor, at most. Each ends with thousands of atomic additions.
 const BLOCKS: usize = 2;
 
-pub struct Plan {
+pub struct QuantileGpuPlan {
     pub dtype: DType,
     pub pass: RadixPass,
 }
 
-impl GpuPlan<1> for Plan {
+impl GpuPlan<1> for QuantileGpuPlan {
     unsafe fn launch(&self, gpu: Launcher, band: &Band<1>) -> Result<()> {
         let (len, [x]) = (band.rows.len(), band.input_starts());
         // A block's counts in shared memory are 32-bit, so no block gets more than 2^31 elements.

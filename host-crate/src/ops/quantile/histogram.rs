@@ -24,10 +24,14 @@ impl Operation<1> for RadixHistogram {
     }
 
     fn on_gpu(&self, _: Launcher, job: &Job<1>) -> Result<impl GpuPlan<1>> {
-        Ok(gpu::Plan { dtype: job.form.dtype, pass: self.0 })
+        Ok(gpu::QuantileGpuPlan { dtype: job.form.dtype, pass: self.0 })
     }
 
     fn on_cpu(&self, _: &Cpu, job: &Job<1>) -> impl CpuPlan<1> {
-        cpu::Plan { dtype: job.form.dtype, pass: self.0, split: Split::of_elements(&job.inputs[0]) }
+        cpu::QuantileCpuPlan {
+            dtype: job.form.dtype,
+            pass: self.0,
+            split: Split::of_elements(&job.inputs[0]),
+        }
     }
 }

@@ -53,6 +53,6 @@ impl Operation<1> for RankFilter {
     }
 
     fn on_cpu(&self, cpu: &Cpu, job: &Job<1>) -> impl CpuPlan<1> {
-        cpu::Plan::new(self.fitted_to(job), job.outputs[0].images, cpu)
+        cpu::RankCpuPlan::new(self.fitted_to(job), job.outputs[0].images, cpu)
     }
 }

@@ -19,14 +19,14 @@ const RUN: usize = 64;
 /// more than with one.
 const STREAMS: usize = 6;
 
-pub struct Plan {
+pub struct ReduceCpuPlan {
     pub arch: Arch,
     pub split: Split,
     pub fold: Fold,
     pub dtype: DType,
 }
 
-impl CpuPlan<2> for Plan {
+impl CpuPlan<2> for ReduceCpuPlan {
     fn split(&self) -> Split {
         self.split
     }

@@ -35,13 +35,13 @@ const CARDS: [(u32, ReduceTuning); 1] = [
     (90, ReduceTuning { blocks: 8, lean_blocks: 6, variance_tiles: 16 }),
 ];
 
-pub struct Plan {
+pub struct ReduceGpuPlan {
     pub fold: Fold,
     pub dtype: DType,
     pub kind: ResultKind,
 }
 
-impl Plan {
+impl ReduceGpuPlan {
     fn blocks(&self, facts: &Facts, bytes: usize) -> usize {
         let card = facts.tuning(&CARDS);
         let each = match self.fold {
@@ -56,7 +56,7 @@ impl Plan {
     }
 }
 
-impl GpuPlan<2> for Plan {
+impl GpuPlan<2> for ReduceGpuPlan {
     unsafe fn launch(&self, gpu: Launcher, band: &Band<2>) -> Result<()> {
         let family = match self.fold {
             Fold::Sum => &SUM,

@@ -61,14 +61,14 @@ impl Merge for MinMax<Reduce> {
     }
 }
 
-impl GpuPlan<2, 2> for MinMax<gpu::Plan> {
+impl GpuPlan<2, 2> for MinMax<gpu::ReduceGpuPlan> {
     unsafe fn launch(&self, gpu: Launcher, band: &Band<2, 2>) -> Result<()> {
         // SAFETY: as the caller says.
         (0..2).try_for_each(|output| unsafe { self.0[output].launch(gpu, &band.for_output(output)) })
     }
 }
 
-impl CpuPlan<2, 2> for MinMax<cpu::Plan> {
+impl CpuPlan<2, 2> for MinMax<cpu::ReduceCpuPlan> {
     fn split(&self) -> Split {
         self.0[0].split()
     }

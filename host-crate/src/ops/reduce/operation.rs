@@ -48,16 +48,16 @@ impl Reduce {
     }
 
     /// The kernel writes the result itself if the job `is_on_gpu`, and else a summary for each band.
-    pub fn gpu_plan(&self, is_on_gpu: bool) -> gpu::Plan {
-        gpu::Plan {
+    pub fn gpu_plan(&self, is_on_gpu: bool) -> gpu::ReduceGpuPlan {
+        gpu::ReduceGpuPlan {
             fold: self.fold,
             dtype: self.dtype,
             kind: if is_on_gpu { self.kind } else { ResultKind::State },
         }
     }
 
-    pub fn cpu_plan(&self, cpu: &Cpu, split: Split) -> cpu::Plan {
-        cpu::Plan { arch: cpu.arch, split, fold: self.fold, dtype: self.dtype }
+    pub fn cpu_plan(&self, cpu: &Cpu, split: Split) -> cpu::ReduceCpuPlan {
+        cpu::ReduceCpuPlan { arch: cpu.arch, split, fold: self.fold, dtype: self.dtype }
     }
 
     /// Not generic, so that the executor is compiled here and not in every crate that calls it.

@@ -19,11 +19,11 @@ impl Operation<1> for Resizer {
     }
 
     fn on_gpu(&self, gpu: Launcher, job: &Job<1>) -> Result<impl GpuPlan<1>> {
-        gpu::Plan::new(gpu, FittedResize::new(self, job.form)?, job.cpu)
+        gpu::ResizeGpuPlan::new(gpu, FittedResize::new(self, job.form)?, job.cpu)
     }
 
     fn on_cpu(&self, cpu: &Cpu, job: &Job<1>) -> impl CpuPlan<1> {
-        cpu::Plan::new(
+        cpu::ResizeCpuPlan::new(
             FittedResize::new(self, job.form).expect("a job has been checked"),
             job.outputs[0].images,
             cpu,

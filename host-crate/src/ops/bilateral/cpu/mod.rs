@@ -6,4 +6,4 @@
 mod plan;
 mod runs;
 
-pub use plan::Plan;
+pub use plan::BilateralCpuPlan;

@@ -17,14 +17,14 @@ const TILE_ROWS: usize = 64;
 /// Below this many neighbours, waking the threads costs more than they save.
 const PARALLEL_WORK: usize = 1 << 18;
 
-pub struct Plan {
+pub struct BilateralCpuPlan {
     blur: Bilateral,
     shape: ImageShape,
     split: Split,
     cpu: Cpu,
 }
 
-impl Plan {
+impl BilateralCpuPlan {
     pub fn new(blur: Bilateral, shape: ImageShape, images: usize, cpu: &Cpu) -> Self {
         let is_parallel =
             (images * shape.height * shape.width).saturating_mul(3 * blur.radius.pow(2)) >= PARALLEL_WORK;
@@ -64,7 +64,7 @@ impl Plan {
     }
 }
 
-impl CpuPlan<1> for Plan {
+impl CpuPlan<1> for BilateralCpuPlan {
     fn split(&self) -> Split {
         self.split
     }
@@ -83,9 +83,9 @@ impl CpuPlan<1> for Plan {
     }
 }
 
-/// Blurs one tile, under the safety conditions of [`Plan::run`]. pulp compiles it for each instruction set.
+/// Blurs one tile, under the safety conditions of [`BilateralCpuPlan::run`]. pulp compiles it for each instruction set.
 struct BilateralTask<'a, T, R> {
-    plan: &'a Plan,
+    plan: &'a BilateralCpuPlan,
     band: &'a Band<1>,
     columns: Range<usize>,
     /// The planes have room for whole runs, and for their halo.

@@ -15,14 +15,14 @@ pub type StencilLoop<'a> = dyn Fn(Arch, &Sweep, &Band<1>) -> Result<()> + Sync +
 /// About how many places of windows a task visits.
 const TASK: usize = 1 << 20;
 
-pub struct Plan<'a> {
+pub struct StencilCpuPlan<'a> {
     pub arch: Arch,
     pub body: &'a StencilLoop<'a>,
     pub sweep: Sweep,
     pub images: usize,
 }
 
-impl CpuPlan<1> for Plan<'_> {
+impl CpuPlan<1> for StencilCpuPlan<'_> {
     fn split(&self) -> Split {
         let [width, height] = self.sweep.sides;
         let rows = (TASK / (self.sweep.row_len() * width * height)).max(height);

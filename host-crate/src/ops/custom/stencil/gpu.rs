@@ -16,13 +16,13 @@ use crate::{
 };
 use std::ops::Range;
 
-pub struct Plan<'a> {
+pub struct StencilGpuPlan<'a> {
     pub safe: &'a Safe,
     pub sweep: Sweep,
     pub result_bytes: usize,
 }
 
-impl GpuPlan<1> for Plan<'_> {
+impl GpuPlan<1> for StencilGpuPlan<'_> {
     /// As far on both sides, since a reflection takes from one what is missing on the other.
     fn source_rows(&self, _input: usize, rows: Range<usize>) -> Range<i64> {
         let reach = self.sweep.sides[1] as i64 / 2;

@@ -113,10 +113,19 @@ impl Operation<1> for UserStencil<'_> {
     }
 
     fn on_gpu(&self, _: Launcher, job: &Job<1>) -> Result<impl GpuPlan<1>> {
-        Ok(gpu::Plan { safe: &self.safe, sweep: self.sweep(job), result_bytes: self.result.bytes() })
+        Ok(gpu::StencilGpuPlan {
+            safe: &self.safe,
+            sweep: self.sweep(job),
+            result_bytes: self.result.bytes(),
+        })
     }
 
     fn on_cpu(&self, cpu: &Cpu, job: &Job<1>) -> impl CpuPlan<1> {
-        cpu::Plan { arch: cpu.arch, body: &*self.body, sweep: self.sweep(job), images: job.outputs[0].images }
+        cpu::StencilCpuPlan {
+            arch: cpu.arch,
+            body: &*self.body,
+            sweep: self.sweep(job),
+            images: job.outputs[0].images,
+        }
     }
 }

@@ -10,4 +10,4 @@ mod plan;
 mod radix_select;
 mod tile;
 
-pub use plan::Plan;
+pub use plan::RankCpuPlan;

@@ -46,7 +46,7 @@ struct CpuStagePlan {
     spans: Option<Spans>,
 }
 
-pub struct Plan {
+pub struct RankCpuPlan {
     fitted: FittedRank,
     /// One for each stage.
     stages: Vec<CpuStagePlan>,
@@ -54,7 +54,7 @@ pub struct Plan {
     cpu: Cpu,
 }
 
-impl Plan {
+impl RankCpuPlan {
     pub fn new(fitted: FittedRank, images: usize, cpu: &Cpu) -> Self {
         let plan = |stage: &RankStage| CpuStagePlan {
             method: match stage.small_median() {
@@ -122,7 +122,7 @@ impl Plan {
     }
 }
 
-impl CpuPlan<1> for Plan {
+impl CpuPlan<1> for RankCpuPlan {
     fn split(&self) -> Split {
         self.split
     }
@@ -152,7 +152,7 @@ struct TileBuffers<K> {
     columns: Vec<ColumnHistogram>,
 }
 
-/// Computes one tile, under the safety conditions of [`Plan::run`]. pulp compiles it for each instruction set.
+/// Computes one tile, under the safety conditions of [`RankCpuPlan::run`]. pulp compiles it for each instruction set.
 struct RankTask<'a, K> {
     cpu: &'a Cpu,
     tile: &'a HaloTile,

@@ -32,9 +32,9 @@ pub struct PlannedStages {
 /// row strides fit in 32 bits.
 type RankPlanKey = (FittedRank, Option<u64>, bool);
 
-pub struct Plan(Arc<Prepared<RankPlanKey, PlannedStages>>);
+pub struct RankGpuPlan(Arc<Prepared<RankPlanKey, PlannedStages>>);
 
-pub fn plan(gpu: Launcher, fitted: FittedRank, job: &Job<1>) -> Result<Plan> {
+pub fn plan(gpu: Launcher, fitted: FittedRank, job: &Job<1>) -> Result<RankGpuPlan> {
     let has_short_strides = u32::try_from(job.inputs[0].row_stride.max(job.outputs[0].row_stride)).is_ok();
     let key = (fitted.clone(), fitted.fill(), has_short_strides);
     let make = || {
@@ -55,10 +55,10 @@ pub fn plan(gpu: Launcher, fitted: FittedRank, job: &Job<1>) -> Result<Plan> {
         let most_layers = methods.iter().map(limit).fold(usize::MAX, usize::min);
         Ok((PlannedStages { fitted, methods, most_layers }, constants))
     };
-    exec::prepare(gpu, key, make).map(Plan)
+    exec::prepare(gpu, key, make).map(RankGpuPlan)
 }
 
-impl GpuPlan<1> for Plan {
+impl GpuPlan<1> for RankGpuPlan {
     fn source_rows(&self, _input: usize, rows: Range<usize>) -> Range<i64> {
         let fitted = &self.0.plan.fitted;
         let radius = fitted.radius(fitted.banded()) as i64;

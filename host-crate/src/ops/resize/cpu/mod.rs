@@ -6,4 +6,4 @@
 mod passes;
 mod plan;
 
-pub use plan::Plan;
+pub use plan::ResizeCpuPlan;

@@ -22,7 +22,7 @@ enum HorizontalWeights {
     Double(AxisWeights<f64>),
 }
 
-pub struct Plan {
+pub struct ResizeCpuPlan {
     fitted: FittedResize,
     /// If computing the weights failed, every band returns that error before it writes anything.
     across: Result<HorizontalWeights>,
@@ -30,7 +30,7 @@ pub struct Plan {
     cpu: Cpu,
 }
 
-impl Plan {
+impl ResizeCpuPlan {
     pub fn new(mut fitted: FittedResize, images: usize, cpu: &Cpu) -> Self {
         let (x, y) = (fitted.x, fitted.y);
         let across = match fitted.sum_type() {
@@ -108,7 +108,7 @@ impl Plan {
     }
 }
 
-impl CpuPlan<1> for Plan {
+impl CpuPlan<1> for ResizeCpuPlan {
     fn split(&self) -> Split {
         self.split
     }

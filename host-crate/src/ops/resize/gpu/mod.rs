@@ -4,4 +4,4 @@ mod plan;
 mod table;
 mod tiles;
 
-pub use plan::{Plan, is_one_segment, launch_batch};
+pub use plan::{ResizeGpuPlan, is_one_segment, launch_batch};

@@ -162,12 +162,12 @@ impl ResizeLaunch {
 }
 
 /// The plan for images that all have one size.
-pub struct Plan {
+pub struct ResizeGpuPlan {
     fitted: FittedResize,
     cpu: Cpu,
 }
 
-impl Plan {
+impl ResizeGpuPlan {
     /// Uploads the first segment's weights now, before bands of host data take the free memory.
     pub fn new(gpu: Launcher, fitted: FittedResize, cpu: &Cpu) -> Result<Self> {
         let plan = Self { fitted, cpu: cpu.clone() };
@@ -190,7 +190,7 @@ impl Plan {
     }
 }
 
-impl GpuPlan<1> for Plan {
+impl GpuPlan<1> for ResizeGpuPlan {
     fn source_rows(&self, _input: usize, rows: Range<usize>) -> Range<i64> {
         let reach = self.fitted.y.reach(rows);
         reach.start as i64..reach.end as i64
