@@ -23,4 +23,5 @@ pub mod rank;
 pub mod reduce;
 pub mod resize;
 mod scan;
+mod simd_loops;
 pub mod temporaries;

@@ -1,6 +1,5 @@
 //! The values that a computation can give, and the element type that holds them all.
 
-use super::filter::Filter;
 use crate::{float16::f16, spec::number::DType};
 
 /// An interval of values, by which the type of a result is chosen before any sample is read.
@@ -118,18 +117,5 @@ impl DType {
         };
         let holds_all = |&outer: &Self| dtypes.iter().all(|&inner| holds(outer, inner));
         [U8, U16, I16, U32, I32, I64, F16, F32].into_iter().find(holds_all).unwrap_or(F64)
-    }
-}
-
-impl Filter {
-    /// The results that it can give for `samples`, with independent alpha.
-    pub fn range(&self, samples: ValueRange) -> ValueRange {
-        let samples = self.border().fill().map_or(samples, |fill| samples.union(ValueRange::only(fill)));
-        let (positive, negative) = self.signed_sums();
-        let ends = [
-            positive * samples.least + negative * samples.greatest,
-            positive * samples.greatest + negative * samples.least,
-        ];
-        ValueRange::around(ends, samples.is_whole && self.has_whole_weights())
     }
 }

@@ -170,7 +170,11 @@ fn only_a_plan_of_one_launch_caches_that_launch() -> Result<()> {
             let (cached, mut kept) = (plan.clone().with_cached_launch(), Vec::new());
             for seed in 0..12 {
                 let image = levels(&device, &SHAPE, DType::F32, seed);
-                kept.push((cached.run(&device, &[image.view()])?, plan.run(&device, &[image.view()])?, image));
+                kept.push((
+                    cached.run(&device, &[image.view()])?,
+                    plan.run(&device, &[image.view()])?,
+                    image,
+                ));
             }
             assert_eq!(cached.graphs(), graphs);
             kept.iter().for_each(|(got, expected, _)| assert_eq!(contents(&got[0]), contents(&expected[0])));

@@ -7,10 +7,11 @@ use super::{
 use crate::{
     error::Result,
     exec::{Band, CpuPlan, PitchedArray, Split},
+    ops::simd_loops::{Zip, convert_slice},
     spec::number::{DType, Number, with_type},
     tensor::Element,
 };
-use pulp::{Arch, Simd, WithSimd};
+use pulp::Arch;
 use std::slice;
 
 /// The elements of an input that are copied to a buffer at a time, when the operation is in place.
@@ -113,45 +114,4 @@ impl CpuPlan<1> for ConvertCpuPlan {
     }
 }
 
-/// Converts `len` elements at `from` to the nearest values of the type of `to`, on this thread.
-///
-/// # Safety
-///
-/// Both arrays hold that many elements of their types and do not overlap, and no other thread uses `to`.
-pub unsafe fn convert(arch: Arch, from: (*const u8, DType), to: (*mut u8, DType), len: usize) {
-    with_type!(from.1, T => with_type!(to.1, U => {
-        // SAFETY: as the caller says.
-        let (x, out) = unsafe { (slice::from_raw_parts(from.0.cast::<T>(), len), slice::from_raw_parts_mut(to.0.cast::<U>(), len)) };
-        convert_slice(arch, x, out, true)
-    }))
-}
-
-#[inline(never)]
-fn convert_slice<T: Element, U: Element>(arch: Arch, a: &[T], out: &mut [U], saturate: bool) {
-    if const { !U::TYPE.is_float() } && saturate {
-        arch.dispatch(Zip { a, b: a, out, f: |x: T, _: T| U::from_value(x.to_value(), true) })
-    } else {
-        arch.dispatch(Zip { a, b: a, out, f: |x: T, _: T| U::from_value(x.to_value(), false) })
-    }
-}
-
 type Zipper<'a, T, U> = dyn Fn(&[T], &[T], &mut [U]) + 'a;
-
-/// The inner loop, which pulp compiles for each instruction set.
-struct Zip<'a, T, U, F> {
-    a: &'a [T],
-    b: &'a [T],
-    out: &'a mut [U],
-    f: F,
-}
-
-impl<T: Copy, U, F: Fn(T, T) -> U> WithSimd for Zip<'_, T, U, F> {
-    type Output = ();
-
-    #[inline(always)]
-    fn with_simd<S: Simd>(self, _: S) {
-        for ((out, a), b) in self.out.iter_mut().zip(self.a).zip(self.b) {
-            *out = (self.f)(*a, *b);
-        }
-    }
-}

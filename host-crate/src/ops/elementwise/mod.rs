@@ -9,6 +9,4 @@ mod slices;
 mod spec;
 mod tensors;
 
-pub use cpu::convert;
-
 pub(super) use declaration::{ADD, CONVERT, MULTIPLY, SUBTRACT};

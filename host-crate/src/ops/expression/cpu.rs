@@ -3,7 +3,7 @@
 use crate::{
     error::Result,
     exec::{CPU_TILE_ELEMENTS, CpuTile, CpuTiling, IterationSpace, OperandId, TilePointer},
-    ops::elementwise::convert,
+    ops::simd_loops::convert,
     runtime::{Cpu, PARALLEL_BYTES},
     spec::{
         number::DType,

@@ -9,6 +9,7 @@ use super::{
 use crate::{
     error::Result,
     exec::Operation,
+    ops::range::ValueRange,
     runtime::Device,
     spec::number::DType,
     tensor::{Form, View, ViewMut},
@@ -34,12 +35,19 @@ impl Filter {
         self.sum().abs() < TYPING_ERROR / 10.0 * self.gain()
     }
 
-    /// The sum of the positive weights, and that of the negative weights.
-    pub(in crate::ops) fn signed_sums(&self) -> (f64, f64) {
-        ((self.sum() + self.gain()) / 2.0, (self.sum() - self.gain()) / 2.0)
+    /// The results that the filter can give for `samples`, with independent alpha.
+    pub fn range(&self, samples: ValueRange) -> ValueRange {
+        let samples = self.border().fill().map_or(samples, |fill| samples.union(ValueRange::only(fill)));
+        // The sum of the positive weights, and that of the negative weights.
+        let (positive, negative) = ((self.sum() + self.gain()) / 2.0, (self.sum() - self.gain()) / 2.0);
+        let ends = [
+            positive * samples.least() + negative * samples.greatest(),
+            positive * samples.greatest() + negative * samples.least(),
+        ];
+        ValueRange::around(ends, samples.is_whole() && self.has_whole_weights())
     }
 
-    pub(in crate::ops) fn has_whole_weights(&self) -> bool {
+    fn has_whole_weights(&self) -> bool {
         self.window.weights.are_whole()
             && self.depth.iter().flat_map(|z| &z.taps).all(|tap| tap.fract() == 0.0)
     }

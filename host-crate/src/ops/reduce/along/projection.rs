@@ -27,10 +27,10 @@ pub unsafe fn try_reduce(
     space: IterationSpace,
     out: OperandId,
 ) -> Result<bool> {
-    let reduce = match request.dtype {
-        DType::U8 => reduce::<u8>,
-        DType::U16 => reduce::<u16>,
-        DType::I16 => reduce::<i16>,
+    let project = match request.dtype {
+        DType::U8 => project::<u8>,
+        DType::U16 => project::<u16>,
+        DType::I16 => project::<i16>,
         _ => return Ok(false),
     };
     let tiling = CpuTiling::for_reducing(space, CPU_TILE_ELEMENTS);
@@ -45,12 +45,12 @@ pub unsafe fn try_reduce(
     let suits = is_projection && is_packed(0) && is_packed(out) && tiling.groups >= cpu.threads();
     if suits {
         // SAFETY: as the caller says, and both operands have packed rows of this type.
-        unsafe { reduce(cpu, &tiling, out, request.fold == Fold::Min)? }
+        unsafe { project(cpu, &tiling, out, request.fold == Fold::Min)? }
     }
     Ok(suits)
 }
 
-unsafe fn reduce<T: Number + Ord>(
+unsafe fn project<T: Number + Ord>(
     cpu: &Cpu,
     tiling: &CpuTiling,
     out: OperandId,
