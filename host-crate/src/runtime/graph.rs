@@ -5,6 +5,7 @@ use super::{
     device::Device,
     driver::{Executable, GpuAction, GpuCommand, GraphDriver},
     gpu::Gpu,
+    hot_kernels::{self, LAUNCHES_UNTIL_HOT},
     launcher::Launcher,
     memory::GRAIN,
     recording,
@@ -40,8 +41,27 @@ struct Instance {
     commands: Vec<GpuCommand>,
     /// The indices of the commands that have changed since `executable` got them.
     stale: Vec<usize>,
-    /// `None` for a single command, which is quicker to enqueue than a graph is to update and launch.
+    /// A single command has none until it is hot, since instantiating costs as much as hundreds of launches save.
     executable: Option<Box<dyn Executable>>,
+    /// Set for a single small launch.
+    streak: Option<Streak>,
+}
+
+/// How many launches in a row went to one stream.
+#[derive(Default)]
+struct Streak {
+    stream: usize,
+    launches: u32,
+}
+
+impl Streak {
+    /// Counts a launch, and says whether it should go through the driver's graph. Launches of one graph are serialised,
+    /// so a command that alternates between streams does not.
+    fn is_hot_after(&mut self, stream: usize) -> bool {
+        let earlier = if stream == self.stream { self.launches } else { 0 };
+        *self = Self { stream, launches: earlier.saturating_add(1) };
+        self.launches >= LAUNCHES_UNTIL_HOT
+    }
 }
 
 /// An operand that a graph can be rebound to.
@@ -141,8 +161,11 @@ impl Graph {
         }
         let executable =
             (commands.len() > 1).then(|| gpu.graph_driver.clone().instantiate(&commands)).transpose()?;
+        let is_small = matches!(&commands[..], [GpuCommand { action: GpuAction::Launch { dims, .. }, .. }]
+            if hot_kernels::has_few_blocks(dims, &gpu.info.facts));
+        let streak = is_small.then(Streak::default);
         Ok(Self {
-            instance: Mutex::new(Instance { commands, stale: Vec::new(), executable }),
+            instance: Mutex::new(Instance { commands, stale: Vec::new(), executable, streak }),
             gpu_index: gpu.info.index(),
             driver: gpu.graph_driver.clone(),
             alignments: addresses.iter().map(|address| address % GRAIN as u64).collect(),
@@ -231,7 +254,7 @@ impl Graph {
 
     /// Whether it is one kernel launch, copy or memset at most.
     pub(crate) fn is_single(&self) -> bool {
-        self.instance.lock().executable.is_none()
+        self.instance.lock().commands.len() <= 1
     }
 
     fn claim_resources(&self, gpu: Launcher) -> Result<()> {
@@ -269,12 +292,18 @@ impl Instance {
     ///
     /// `stream` has claimed all the memory that the commands use.
     unsafe fn launch(&mut self, driver: &Arc<dyn GraphDriver>, stream: usize) -> Result<()> {
-        let Some(executable) = &mut self.executable else {
+        let is_graph =
+            self.commands.len() > 1 || self.streak.as_mut().is_some_and(|streak| streak.is_hot_after(stream));
+        if !is_graph {
             // SAFETY: as the caller says.
             return self
                 .commands
                 .iter()
                 .try_for_each(|command| unsafe { command.enqueue(&**driver, stream) });
+        }
+        let executable = match &mut self.executable {
+            Some(executable) => executable,
+            none => none.insert(driver.clone().instantiate(&self.commands)?),
         };
         let updated =
             self.stale.iter().try_for_each(|&index| executable.update(index, &self.commands[index]));

@@ -9,7 +9,7 @@ use parking_lot::Mutex;
 use std::{ffi::c_void, sync::Arc};
 
 /// A kernel gets a graph at this launch. By then the launches would have saved about as much as instantiating costs.
-const LAUNCHES_UNTIL_HOT: u32 = 256;
+pub const LAUNCHES_UNTIL_HOT: u32 = 256;
 /// The most kernels that a stream counts. Each graph holds a little device memory.
 const MOST_KERNELS: usize = 64;
 /// Setting larger arguments in a node costs as much as the graph saves.
@@ -28,9 +28,13 @@ struct Counted {
 
 /// Whether a launch is small enough for its host time to matter. The others stay plain launches, which profilers show by
 /// their kernels' names.
+pub fn has_few_blocks(dims: &Dims, facts: &Facts) -> bool {
+    dims.grid.iter().map(|&blocks| blocks as usize).product::<usize>() < facts.multiprocessors
+}
+
+/// Whether a launch is one for [`HotKernels`].
 pub fn is_small(dims: &Dims, argument_bytes: usize, facts: &Facts) -> bool {
-    let blocks: usize = dims.grid.iter().map(|&blocks| blocks as usize).product();
-    blocks < facts.multiprocessors && argument_bytes <= MOST_ARGUMENT_BYTES
+    has_few_blocks(dims, facts) && argument_bytes <= MOST_ARGUMENT_BYTES
 }
 
 impl HotKernels {

@@ -168,7 +168,8 @@ fn only_a_plan_of_one_launch_caches_that_launch() -> Result<()> {
             let smooth = (0..blurs).try_fold(image, blur)?;
             let plan = pipeline.finish(&[smooth])?;
             let (cached, mut kept) = (plan.clone().with_cached_launch(), Vec::new());
-            for seed in 0..12 {
+            // A single launch goes through a graph once it is hot, after 256 runs.
+            for seed in 0..[0, 270, 6][blurs] {
                 let image = levels(&device, &SHAPE, DType::F32, seed);
                 kept.push((
                     cached.run(&device, &[image.view()])?,
