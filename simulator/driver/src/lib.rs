@@ -1,4 +1,4 @@
-//! A `libcuda.so.1` for tests. `cargo ptx sim` puts it on the library path; docs/testing.md has its settings.
+//! A `libcuda.so.1` for tests. `cargo ptx sim` puts it on the library path; docs/simulator.md has its settings.
 //!
 //! A failure that a real driver could report comes back as its error code. A misuse, by a kernel or
 //! by the host, ends the process with a message, since a destructor could swallow an error code.
