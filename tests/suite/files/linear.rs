@@ -42,6 +42,7 @@ fn every_step_rounds_once_to_its_type() {
         ("convolve bytes.pgm --kernel 2 --type u16", "<u2", &[0.0, 2.0, 400.0, 510.0]),
         ("resize bytes.pgm --size 2,1 --method box --type f32", "<f4", &[0.5, 227.5]),
         ("dilate bytes.pgm --size 3 --type i16", "<i2", &[1.0, 200.0, 255.0, 255.0]),
+        ("erode bytes.pgm --size 3,1 --border constant=-2 --type i16", "<i2", &[0.0, 0.0, 1.0, 0.0]),
         ("convolve reals.npy --kernel 10 --type u8", "|u1", &[4.0, 4.0, 0.0, 255.0]),
         ("convolve reals.npy --kernel 10 --region 0,0,1,1 --type u8", "|u1", &[4.0, 0.0, 0.0, 255.0]),
         (

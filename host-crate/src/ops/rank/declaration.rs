@@ -3,10 +3,15 @@
 use super::{any_axes, description::RankFilter, footprint::Footprint};
 use crate::{
     error::Result,
-    ops::declare::{
-        ALPHA, AXES, AlphaMode, Arithmetic, BORDER, CHANNEL_AXIS, CONSTANT, Declaration, Domain, Halo,
-        ImageAxes, ImageWork, Invocation, Kind, MISSING, OPACITY, Outcome, Parameter, TYPE,
+    ops::{
+        border::Border,
+        declare::{
+            ALPHA, AXES, AlphaMode, Arithmetic, BORDER, CHANNEL_AXIS, CONSTANT, Declaration, Domain, Halo,
+            ImageAxes, ImageWork, Invocation, Kind, MISSING, OPACITY, Outcome, Parameter, TYPE,
+        },
+        range::ValueRange,
     },
+    spec::number::DType,
     tensor::Form,
 };
 
@@ -97,6 +102,15 @@ pub static RANK: Declaration = Declaration {
     expand: any_axes::expand,
 };
 
+/// A constant border is a sample, and so is rounded to the samples' type, whatever type the result has.
+fn in_samples(border: Border, dtype: DType) -> Border {
+    let range = ValueRange::of(dtype);
+    let fill = border.fill().filter(|fill| fill.is_finite() && !dtype.is_float());
+    fill.map_or(border, |fill| {
+        Border::Constant(fill.round_ties_even().clamp(range.least(), range.greatest()))
+    })
+}
+
 fn expand(call: &mut Invocation, describe: fn(Footprint) -> RankFilter) -> Result<Outcome> {
     let count = ["size", "axes"]
         .iter()
@@ -108,7 +122,8 @@ fn expand(call: &mut Invocation, describe: fn(Footprint) -> RankFilter) -> Resul
         call.per_axis("size", count)?.into_iter().flatten().map(|len| len as usize).collect();
     let footprint =
         if call.text("shape") == Some("disk") { Footprint::disk(&size) } else { Footprint::full(&size) }?;
-    let (axes, border) = (ImageAxes::of(call, count)?, call.border().unwrap_or_default());
+    let (axes, border) =
+        (ImageAxes::of(call, count)?, in_samples(call.border().unwrap_or_default(), call.inputs[0].dtype()));
     let filter = describe(footprint).with_border(ImageWork::kernel_border(Arithmetic::Selection, border));
     let halo = |len: usize| Halo::new(filter.stages().count() * (len / 2), border);
     let work = ImageWork {
