@@ -10,7 +10,7 @@ use ironwarp::Device;
 use std::{fs, path::Path, process::Command, time::Instant};
 
 /// Each case's name, arguments and rounds.
-const CASES: [(&str, &str, usize); 5] = [
+const CASES: [(&str, &str, usize); 6] = [
     ("`reduce`, 1,000 numbers", "reduce numbers.txt", 51),
     ("`blur --sigma 4`, one JPEG of 3840x2160", "blur in.jpg -o out.jpg --sigma 4", 15),
     (
@@ -24,6 +24,7 @@ const CASES: [(&str, &str, usize); 5] = [
         3,
     ),
     ("`blur --sigma 4`, 10,000 JPEGs of 500x375", "blur small -o out --sigma 4", 3),
+    ("`resize --fit 224,224`, the same files", "resize small -o out --fit 224,224", 1),
 ];
 const SMALL_FILES: usize = 10_000;
 
@@ -71,8 +72,8 @@ pub fn table(gpu: Device) -> Result<Table> {
             }
             seconds(folder, args, device)
         };
-        // It fills the JIT cache.
-        run("gpu")?;
+        // It fills the JIT cache, for which one file of a folder is enough.
+        seconds(folder, &args.replace("small -o out", "small/in.jpg -o out.jpg"), "gpu")?;
         let time =
             |device: &str, rounds: usize| (0..rounds).map(|_| run(device)).collect::<Result<Vec<f64>>>();
         // In turn, so that both see the same machine.

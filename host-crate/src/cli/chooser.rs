@@ -258,6 +258,13 @@ mod tests {
         assert!(400.0 * photo.saving(16, 16) > GPU_START);
         assert!(coding(300_000_000).saving(16, 1) > GPU_START);
         assert!(coding(64 * 64 * 3).saving(16, 16) < 0.0);
+
+        // Each file's latency is more than its kernels, but several files wait at once.
+        let pixels = (&[0_u8], []).into_view().unwrap().broadcast([375, 500, 3]).unwrap();
+        let mut resize = cost_of("resize", &arguments!(fit = 224), &[pixels]);
+        resize.bytes = 0.0;
+        let thumbnail = Cost::of_decoding(pixels.len(), 68_000) + resize + Cost::of_encoding(224 * 168 * 3);
+        assert!(10_000.0 * thumbnail.saving(16, 16) > 2.0 * GPU_START);
     }
 
     #[test]

@@ -16,6 +16,8 @@ const SHORT_CALL: f64 = 0.01;
 const GPU_SPEEDUP: f64 = 1e3;
 /// The seconds of one CPU thread for one element of one pass over memory.
 const CPU_PASS: f64 = 0.18e-9;
+/// How many times as long a thread takes in a batch, where every thread is busy throughout and they share cores and caches.
+const BATCH_SLOWDOWN: f64 = 1.3;
 
 /// An estimate of the time for work on data in ordinary host memory. Every interface chooses its device by it.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -76,7 +78,8 @@ impl Cost {
 
     /// The seconds that it takes `threads` threads, which have `at_once` such pieces of work in progress.
     pub fn cpu_seconds(&self, threads: usize, at_once: usize) -> f64 {
-        self.on_cpu / threads as f64 + self.repeated + self.serial / at_once as f64
+        let slowdown = if at_once > 1 { BATCH_SLOWDOWN } else { 1.0 };
+        slowdown * (self.on_cpu / threads as f64 + self.repeated + self.serial / at_once as f64)
     }
 
     /// The seconds that it takes a GPU that is running, with the transfers that `threads` threads feed. The latencies

@@ -12,8 +12,8 @@ use crate::{
 };
 
 /// The seconds of one CPU thread for a sample that is decoded, for a byte of its file, and for a sample that is encoded.
-const CPU_DECODED: f64 = 0.6e-9;
-const CPU_HUFFMAN: f64 = 12e-9;
+const CPU_DECODED: f64 = 1.2e-9;
+const CPU_HUFFMAN: f64 = 10.5e-9;
 const CPU_ENCODED: f64 = 1.5e-9;
 /// The seconds of the GPU for a sample of either, and the latency of a file however small.
 const GPU_SAMPLE: f64 = 3e-11;

@@ -19,8 +19,10 @@ use crate::{
     tensor::{Form, IntoViewMut, Shape},
 };
 
-/// The seconds of one CPU thread for a byte in or out, and for the weights of one row or column.
+/// The seconds of one CPU thread for a byte in or out, for each tap on a sample in or out, and for the weights of one
+/// row or column.
 const CPU_BYTE: f64 = 0.5e-9;
+const CPU_TAP: f64 = 0.2e-9;
 const CPU_WEIGHTS: f64 = 6e-9;
 
 const SIZE: Parameter =
@@ -132,10 +134,20 @@ fn resizer(call: &Invocation, input: Value, axes: &ImageAxes, crop: Option<Crop>
     FittedResize::new(&resizer, Form { dtype: DType::U8, shape: Shape::new(&from)? }).map(|_| resizer)
 }
 
-fn cost(from: Form, axes: &ImageAxes, size: [usize; 2]) -> Cost {
+fn cost(from: Form, axes: &ImageAxes, resizer: &Resizer) -> Cost {
+    let size = resizer.size();
+    // The filter's width, in pixels of the coarser grid.
+    let taps = match resizer.method() {
+        Resize::Lanczos => 6.0,
+        Resize::Bicubic => 4.0,
+        Resize::Bilinear => 2.0,
+        Resize::Box => 1.0,
+        Resize::Nearest => 0.0,
+    };
     let sides = [0, 1].map(|side| from.shape[axes.spatial[side]]);
     let growth = (size[0] as f64 / sides[0] as f64) * (size[1] as f64 / sides[1] as f64);
     Cost::by_count(CPU_BYTE * (1.0 + growth), from.bytes())
+        + Cost::by_count(CPU_TAP * taps * (1.0 + growth), from.shape.elements())
         + Cost::by_count(CPU_WEIGHTS, sides[0].max(size[0]) + sides[1].max(size[1]))
 }
 
@@ -156,7 +168,7 @@ fn resize(call: &mut Invocation, input: Value, crop: Option<Crop>) -> Result<Out
     work.expand(
         call,
         input,
-        |form| cost(form, &axes, resizer.size()),
+        |form| cost(form, &axes, &resizer),
         move |device, src, dst, missing| device.resize_valid(src, dst, &resizer, missing),
     )
 }
@@ -192,7 +204,7 @@ fn batch(call: &mut Invocation) -> Result<Outcome> {
         let [dtype, _] = Arithmetic::Rounded.kernel_types(inputs[0].dtype(), gives, Default::default());
         let images: Vec<Value> =
             inputs.iter().map(|&input| call.flow.converted(input, dtype)).collect::<Result<_>>()?;
-        let cost = images.iter().map(|image| cost(image.form, &axes, resizer.size())).sum();
+        let cost = images.iter().map(|image| cost(image.form, &axes, &resizer)).sum();
         let batch = call.flow.pass(&images, Form { dtype, shape }, cost, move |device, images, out| {
             device.resize_batch_into(
                 &images.iter().copied().zip(crops.iter().copied()).collect::<Vec<_>>(),
