@@ -112,29 +112,29 @@ impl ironwarp_tensor {
 }
 
 /// What borrows the elements of an input, whatever their type.
-pub(crate) trait Reading {
+pub(crate) trait InputBorrow {
     fn view(&self) -> Result<View<'_>>;
 }
 
-impl<T: Element + Stored> Reading for (Input<'_, T>, &Shaped<'_>) {
+impl<T: Element + Stored> InputBorrow for (Input<'_, T>, &Shaped<'_>) {
     fn view(&self) -> Result<View<'_>> {
         Ok(View::with_strides(self.0.get()?, self.1.shape, self.1.strides)?)
     }
 }
 
 /// The same for an output.
-trait Writing {
+trait OutputBorrow {
     fn view_mut(&mut self) -> Result<ViewMut<'_>>;
 }
 
-impl<T: Element + Stored> Writing for (Output<'_, T>, &Shaped<'_>) {
+impl<T: Element + Stored> OutputBorrow for (Output<'_, T>, &Shaped<'_>) {
     fn view_mut(&mut self) -> Result<ViewMut<'_>> {
         Ok(ViewMut::with_strides(self.0.get()?, self.1.shape, self.1.strides)?)
     }
 }
 
 impl Shaped<'_> {
-    pub fn read(&self) -> Result<Box<dyn Reading + '_>> {
+    pub fn read(&self) -> Result<Box<dyn InputBorrow + '_>> {
         with_type!(element T = self.data.element, self.data.name => Ok(Box::new((self.data.read::<T>()?, self))))
     }
 
@@ -144,7 +144,7 @@ impl Shaped<'_> {
     }
 
     /// `others` are all the tensors that have been borrowed, or are read, while the result lives.
-    fn writing(&self, others: &[Shaped]) -> Result<Box<dyn Writing + '_>> {
+    fn writing(&self, others: &[Shaped]) -> Result<Box<dyn OutputBorrow + '_>> {
         let others: Vec<&Operand> = others.iter().map(|other| &other.data).collect();
         with_type!(element T = self.data.element, self.data.name => Ok(Box::new((self.data.write::<T>(&others)?, self))))
     }

@@ -5,7 +5,7 @@ use super::{
     chain::{FileContext, StepChain},
     chooser::{Backlog, Chooser},
     jobs::{self, FileJob},
-    options::{FileOptions, Reading},
+    options::{FileOptions, InputOptions},
     stderr::tell,
     supply,
 };
@@ -22,7 +22,7 @@ use std::{
 pub fn run(
     devices: &Chooser,
     inputs: &[PathBuf],
-    reading: &Reading,
+    reading: &InputOptions,
     common: &FileOptions,
     tag: &str,
     chain: &StepChain,

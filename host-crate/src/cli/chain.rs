@@ -216,7 +216,7 @@ impl SeriesWork {
     fn collect(self, context: FileContext) -> Result<Elements> {
         let mut result = Elements::zeros(self.plan.plan.outputs()[0].dtype(), 0)?;
         self.run(context, |part| {
-            if result.len() > 0 {
+            if !result.is_empty() {
                 return result.append(&part);
             }
             result = part;

@@ -3,7 +3,7 @@
 use super::{
     chooser::Chooser,
     inputs,
-    options::Reading,
+    options::InputOptions,
     supply::{self, FrameSupply, SampleRun},
 };
 use crate::formats::{AlphaKind, Document, Format, Series, array::Array, io};
@@ -56,7 +56,7 @@ impl FormulaInput {
     /// One for each of the `paths`. A large stack stays in its file, if the work `can_stream`.
     pub fn open(
         paths: &[impl AsRef<Path>],
-        reading: &Reading,
+        reading: &InputOptions,
         devices: &Chooser,
         can_stream: bool,
     ) -> Result<Vec<Self>> {
@@ -71,7 +71,7 @@ impl FormulaInput {
         documents.map(|(path, document)| open((path, document)).with_context(|| io::name(path))).collect()
     }
 
-    fn new(name: String, mut document: Document, reading: &Reading, cpu: &Device) -> Result<Self> {
+    fn new(name: String, mut document: Document, reading: &InputOptions, cpu: &Device) -> Result<Self> {
         reading.samples.apply(&mut document)?;
         let applies_palette = !reading.samples.indices && !document.is_geotiff();
         let (format, mut header) = (document.format, document.series.remove(0));

@@ -1,6 +1,6 @@
 //! One operation on images, as a command or a `--then` asks for it.
 
-use super::{operations, options::Reading, region::Rectangle, usage::usage, weights::Weights};
+use super::{operations, options::InputOptions, region::Rectangle, usage::usage, weights::Weights};
 use anyhow::{Result, anyhow};
 use clap::ArgMatches;
 use ironwarp::{
@@ -23,7 +23,11 @@ pub struct ImageStep {
 
 impl ImageStep {
     /// `matches` are those of [`operations::with_options`].
-    pub fn new(declaration: &'static Declaration, matches: &ArgMatches, reading: &Reading) -> Result<Self> {
+    pub fn new(
+        declaration: &'static Declaration,
+        matches: &ArgMatches,
+        reading: &InputOptions,
+    ) -> Result<Self> {
         let region = operations::takes_region(declaration).then(|| matches.get_one("region").cloned());
         let mut step = Self {
             declaration,

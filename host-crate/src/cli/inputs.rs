@@ -1,13 +1,13 @@
 //! Reads the single files that some commands take.
 
-use super::{options::Reading, stderr::tell};
+use super::{options::InputOptions, stderr::tell};
 use crate::formats::{Document, Pictures, io};
 use anyhow::{Context, Result, bail};
 use ironwarp::Device;
 use std::path::Path;
 
 /// Opens a file, and prints its warnings. The samples of a TIFF or `.npy` file are not read yet.
-fn open(path: &Path, reading: &Reading) -> Result<Document> {
+fn open(path: &Path, reading: &InputOptions) -> Result<Document> {
     let mut notes: Vec<String> = Vec::new();
     reading.files_read.lock().push(path.to_owned());
     let document = Pictures::open(path, reading.settings())?.lazily(&mut notes).and_then(|mut document| {
@@ -19,14 +19,14 @@ fn open(path: &Path, reading: &Reading) -> Result<Document> {
 }
 
 /// Reads all of a file, and prints its warnings.
-pub fn read(path: &Path, reading: &Reading) -> Result<Document> {
+pub fn read(path: &Path, reading: &InputOptions) -> Result<Document> {
     let mut document = open(path, reading)?;
     document.load(reading.settings(), None).map(|()| document)
 }
 
 /// Opens files whose elements will be paired. The pages or frames of each must make one array, and rasters that say where
 /// they lie must lie in one place.
-pub fn open_aligned(paths: &[impl AsRef<Path>], reading: &Reading) -> Result<Vec<Document>> {
+pub fn open_aligned(paths: &[impl AsRef<Path>], reading: &InputOptions) -> Result<Vec<Document>> {
     let open_single = |path: &Path| {
         open(path, reading)
             .and_then(|document| document.check_single().map(|()| document))

@@ -1,6 +1,6 @@
 //! Turns inputs and `-o` into pairs of files.
 
-use super::{collisions::Originals, folders::Search, options::Writing, usage::usage};
+use super::{collisions::Originals, folders::Search, options::OutputOptions, usage::usage};
 use crate::formats::{FilePlace, Format, io};
 use anyhow::Result;
 use std::{
@@ -36,7 +36,7 @@ fn renamed(input: &Path, tag: Option<&str>, format: Option<Format>) -> OsString 
 pub fn plan(
     inputs: &[PathBuf],
     kernels: &[PathBuf],
-    writing: &Writing,
+    writing: &OutputOptions,
     is_recursive: bool,
     tag: &str,
 ) -> Result<Vec<FileJob>> {

@@ -20,11 +20,11 @@ pub struct GlobalOptions {
     #[arg(long, global = true, value_name = "N", value_parser = value_parser!(u16).range(1..=1024))]
     pub threads: Option<u16>,
     #[command(flatten)]
-    pub reading: Reading,
+    pub reading: InputOptions,
 }
 
 #[derive(Args)]
-pub struct Reading {
+pub struct InputOptions {
     /// The most pixels, or array elements, of one file to hold at once
     #[arg(long, global = true, value_name = "N", default_value_t = 1 << 30)]
     pub max_pixels: u64,
@@ -47,7 +47,7 @@ pub struct Reading {
     pub files_read: Mutex<Vec<PathBuf>>,
 }
 
-impl Reading {
+impl InputOptions {
     pub fn settings(&self) -> formats::ReadSettings<'static> {
         let table = TableHints { decimal: self.decimal, has_header: self.header, has_totals: self.totals };
         formats::ReadSettings { max_pixels: self.max_pixels, table, ..Default::default() }
@@ -55,7 +55,7 @@ impl Reading {
 }
 
 #[derive(Args)]
-pub struct Writing {
+pub struct OutputOptions {
     /// The output: a file, a folder for several inputs, or - for standard output
     #[arg(short, long, value_name = "PATH")]
     pub output: Option<PathBuf>,
@@ -101,7 +101,7 @@ enum MetadataChoice {
     All,
 }
 
-impl Writing {
+impl OutputOptions {
     pub fn settings(&self, format: Format) -> formats::WriteSettings {
         formats::WriteSettings {
             format,
@@ -142,7 +142,7 @@ pub struct FileOptions {
     #[arg(long)]
     pub recursive: bool,
     #[command(flatten)]
-    pub writing: Writing,
+    pub writing: OutputOptions,
 }
 
 #[derive(Args)]

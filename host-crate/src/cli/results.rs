@@ -1,6 +1,6 @@
 //! Writes an array that a command has computed from files.
 
-use super::options::Writing;
+use super::options::OutputOptions;
 use super::stderr::tell;
 use crate::formats::{self, Document, Format, FrameWriter};
 use anyhow::Result;
@@ -10,12 +10,12 @@ use std::path::Path;
 pub struct ResultFile<'a> {
     path: &'a Path,
     format: Format,
-    writing: &'a Writing,
+    writing: &'a OutputOptions,
 }
 
 impl<'a> ResultFile<'a> {
     /// Text on standard output, unless `writing` says otherwise.
-    pub fn new(writing: &'a Writing) -> Result<Self> {
+    pub fn new(writing: &'a OutputOptions) -> Result<Self> {
         let path = writing.output.as_deref().unwrap_or(Path::new("-"));
         Ok(Self { path, format: writing.format_for(path)?.unwrap_or(Format::Txt), writing })
     }

@@ -9,7 +9,7 @@ use super::{
         reduce::ReduceCommand,
     },
     operations,
-    options::{GlobalOptions, Reading},
+    options::{GlobalOptions, InputOptions},
     stderr::tell,
     usage::Usage,
     wildcards,
@@ -65,7 +65,7 @@ enum OtherCommand {
     Completions { shell: clap_complete::Shell },
 }
 
-fn dispatch(matches: &ArgMatches, devices: &Chooser, reading: &Reading) -> Result<()> {
+fn dispatch(matches: &ArgMatches, devices: &Chooser, reading: &InputOptions) -> Result<()> {
     for declaration in operations::on_images() {
         if let Some(own) = matches.subcommand_matches(declaration.name) {
             return on_images::run(declaration, own, devices, reading);

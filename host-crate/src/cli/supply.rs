@@ -35,7 +35,7 @@ pub struct FrameSupply {
 
 enum SamplePlace {
     Memory { elements: Elements, fit_f64: bool },
-    File(FileFrames),
+    File(Box<FileFrames>),
 }
 
 struct FileFrames {
@@ -94,7 +94,7 @@ impl FrameSupply {
                     holes.occur =
                         frames.any(|mut part| Ok(part.take_missing()?.is_some_and(|own| own.occur)))?;
                 }
-                SamplePlace::File(frames)
+                SamplePlace::File(Box::new(frames))
             }
         };
         let dtype = if holes.is_some_and(|holes| holes.occur) { Missing::float_for(stored) } else { stored };

@@ -1,15 +1,15 @@
 //! `--then`: the further steps of a command.
 
-use super::{image_step::ImageStep, operations, options::Reading, usage::usage};
+use super::{image_step::ImageStep, operations, options::InputOptions, usage::usage};
 use anyhow::{Context, Result};
 use clap::{Command, error::ErrorKind};
 
 /// `text` is split into words as a shell would.
-pub fn step(text: &str, reading: &Reading) -> Result<ImageStep> {
+pub fn step(text: &str, reading: &InputOptions) -> Result<ImageStep> {
     parse(text, reading).with_context(|| format!("--then \"{text}\""))
 }
 
-fn parse(text: &str, reading: &Reading) -> Result<ImageStep> {
+fn parse(text: &str, reading: &InputOptions) -> Result<ImageStep> {
     let words = shlex::split(text).ok_or_else(|| usage("a quote is not closed"))?;
     let name = words.first().map(String::as_str);
     let Some(declaration) = operations::on_images().find(|declaration| Some(declaration.name) == name) else {

@@ -1,6 +1,6 @@
 //! An option whose value is an array, such as `--kernel`: rows of numbers, a file, or a name.
 
-use super::{inputs, named, operations::long_name, options::Reading, usage::usage};
+use super::{inputs, named, operations::long_name, options::InputOptions, usage::usage};
 use crate::formats::{self, Series, array::Array, io};
 use anyhow::{Error, Result};
 use ironwarp::pipeline::{Argument, Parameter};
@@ -22,7 +22,7 @@ enum WeightSource {
 
 impl Weights {
     /// A file comes before a kernel of the same name.
-    pub fn read(parameter: &Parameter, path: &Path, reading: &Reading) -> Result<Self> {
+    pub fn read(parameter: &Parameter, path: &Path, reading: &InputOptions) -> Result<Self> {
         let (text, is_file) = (path.to_string_lossy(), io::is_standard(path) || path.exists());
         let looks_like_a_name = !text.contains([' ', ';', ','])
             && text.parse::<f64>().is_err()
@@ -59,7 +59,7 @@ fn refusal(source: WeightSource, subject: String, why: Error) -> Error {
     if source == WeightSource::File { why.context(subject) } else { usage(format!("{subject}: {why:#}")) }
 }
 
-fn read_file(path: &Path, reading: &Reading) -> Result<Array> {
+fn read_file(path: &Path, reading: &InputOptions) -> Result<Array> {
     let mut document = inputs::read(path, reading)?;
     document.series.iter_mut().try_for_each(Series::apply_palette)?;
     document.into_array()

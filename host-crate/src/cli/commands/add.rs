@@ -6,7 +6,7 @@ use crate::{
         chooser::Chooser,
         evaluation::FormulaWork,
         formula_input::FormulaInput,
-        options::{ArrayDemo, Reading, Writing},
+        options::{ArrayDemo, InputOptions, OutputOptions},
         race::{compare, numbers, race},
         results::ResultFile,
         usage::usage,
@@ -24,13 +24,13 @@ pub struct AddCommand {
     #[arg(value_name = "A B", group = "given")]
     pub inputs: Vec<PathBuf>,
     #[command(flatten)]
-    writing: Writing,
+    writing: OutputOptions,
     #[command(flatten)]
     demo: ArrayDemo,
 }
 
 impl AddCommand {
-    pub fn run(&self, devices: &Chooser, reading: &Reading) -> Result<()> {
+    pub fn run(&self, devices: &Chooser, reading: &InputOptions) -> Result<()> {
         match &self.inputs[..] {
             [] => self.time_devices(devices),
             [a, b] => self.add_files(devices, [a, b], reading),
@@ -38,7 +38,7 @@ impl AddCommand {
         }
     }
 
-    fn add_files(&self, devices: &Chooser, paths: [&Path; 2], reading: &Reading) -> Result<()> {
+    fn add_files(&self, devices: &Chooser, paths: [&Path; 2], reading: &InputOptions) -> Result<()> {
         if paths.iter().all(|path| io::is_standard(path)) {
             return Err(usage("standard input can be only one of the two arrays"));
         }

@@ -6,7 +6,7 @@ use crate::{
         chooser::Chooser,
         evaluation::FormulaWork,
         formula_input::FormulaInput,
-        options::{Reading, Writing},
+        options::{InputOptions, OutputOptions},
         results::ResultFile,
         usage::{usage, usage_with_excerpt},
     },
@@ -42,11 +42,11 @@ pub struct CalcCommand {
     #[arg(long = "type", value_name = "TYPE")]
     dtype: Option<DType>,
     #[command(flatten)]
-    writing: Writing,
+    writing: OutputOptions,
 }
 
 impl CalcCommand {
-    pub fn run(&self, devices: &Chooser, reading: &Reading) -> Result<()> {
+    pub fn run(&self, devices: &Chooser, reading: &InputOptions) -> Result<()> {
         let (formula, destination) = (self.parse()?, ResultFile::new(&self.writing)?);
         devices.prepare();
         let work =

@@ -7,7 +7,7 @@ use crate::cli::{
     chooser::Chooser,
     image_step::ImageStep,
     operations,
-    options::{FileOptions, Reading},
+    options::{FileOptions, InputOptions},
     then, wildcards,
 };
 use anyhow::Result;
@@ -35,7 +35,7 @@ pub fn run(
     declaration: &'static Declaration,
     matches: &ArgMatches,
     devices: &Chooser,
-    reading: &Reading,
+    reading: &InputOptions,
 ) -> Result<()> {
     let mut inputs: Vec<PathBuf> = matches.get_many("inputs").into_iter().flatten().cloned().collect();
     wildcards::expand(&mut inputs)?;

@@ -6,7 +6,7 @@ use crate::{
         chooser::{Backlog, Chooser, cost_of},
         evaluation::FormulaWork,
         formula_input::FormulaInput,
-        options::{ArrayDemo, Reading, Writing},
+        options::{ArrayDemo, InputOptions, OutputOptions},
         race::{compare, numbers, race},
         results::ResultFile,
         usage::usage,
@@ -43,7 +43,7 @@ pub struct ReduceCommand {
     #[arg(long = "type", value_name = "TYPE", requires = "given")]
     dtype: Option<DType>,
     #[command(flatten)]
-    writing: Writing,
+    writing: OutputOptions,
     #[command(flatten)]
     demo: ArrayDemo,
 }
@@ -75,7 +75,7 @@ impl ReduceChoice {
 }
 
 impl ReduceCommand {
-    pub fn run(&self, devices: &Chooser, reading: &Reading) -> Result<()> {
+    pub fn run(&self, devices: &Chooser, reading: &InputOptions) -> Result<()> {
         let is_written = self.writing.output.is_some() || self.writing.format.is_some();
         let Some(path) = &self.input else {
             return if is_written {
