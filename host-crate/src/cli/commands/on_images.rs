@@ -12,10 +12,17 @@ use crate::cli::{
 };
 use anyhow::Result;
 use clap::{Arg, ArgMatches, Args, Command, FromArgMatches, value_parser};
-use ironwarp::pipeline::Declaration;
+use ironwarp::pipeline::{self, Declaration};
 use std::{iter, path::PathBuf};
 
-pub fn command(declaration: &'static Declaration) -> Command {
+/// Its arguments are added only if it is the command that runs, which keeps the program's start short.
+pub fn command(declaration: &Declaration) -> Command {
+    Command::new(declaration.name).about(declaration.summary).defer(with_arguments)
+}
+
+fn with_arguments(command: Command) -> Command {
+    let declaration =
+        pipeline::operation(command.get_name()).expect("the command is named after its operation");
     let has_race = declaration.name == blur::NAME;
     let inputs = Arg::new("inputs").value_name("INPUT").num_args(1..).action(clap::ArgAction::Append);
     let inputs = inputs.value_parser(value_parser!(PathBuf)).required(!has_race).help(if has_race {
@@ -23,7 +30,7 @@ pub fn command(declaration: &'static Declaration) -> Command {
     } else {
         "Files, folders, or - for standard input"
     });
-    let command = operations::with_options(Command::new(declaration.name).arg(inputs), declaration);
+    let command = operations::with_options(command.arg(inputs), declaration);
     let command = FileOptions::augment_args(command);
     let command = if has_race { BlurRace::augment_args(command) } else { command };
     operations::examples(declaration)
