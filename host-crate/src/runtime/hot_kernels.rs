@@ -2,11 +2,20 @@
 //!
 //! Most of a small call's host time is `cuLaunchKernel`. Setting the parameters of an instantiated kernel node and
 //! launching its graph does the same work on the GPU, and takes the host about 1.5 microseconds less (H100, CUDA 13.0).
+//!
+//! A small kernel that follows a large one, as the merge of a reduction's partial results does, stays a plain launch. The host
+//! is ahead of the GPU there, and such a kernel was measured to run several microseconds longer from a graph.
 
 use super::driver::{Dims, Executable, Facts, GpuCommand, GraphDriver, LoadedKernel};
 use crate::error::Result;
 use parking_lot::Mutex;
-use std::{ffi::c_void, sync::Arc};
+use std::{
+    ffi::c_void,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
+};
 
 /// A kernel gets a graph at this launch. By then the launches would have saved about as much as instantiating costs.
 pub const LAUNCHES_UNTIL_HOT: u32 = 256;
@@ -17,9 +26,12 @@ const MOST_ARGUMENT_BYTES: usize = 1024;
 
 /// One stream's. Launches of a graph are serialised, so streams cannot share one.
 #[derive(Default)]
-pub struct HotKernels(Mutex<Vec<Counted>>);
+pub struct HotKernels {
+    kernels: Mutex<Vec<CountedKernel>>,
+    last_launch_was_large: AtomicBool,
+}
 
-struct Counted {
+struct CountedKernel {
     /// The `CUfunction` of one of the library's own kernels, which stay loaded for as long as any stream of their GPU.
     handle: usize,
     launches: u32,
@@ -32,12 +44,14 @@ pub fn has_few_blocks(dims: &Dims, facts: &Facts) -> bool {
     dims.grid.iter().map(|&blocks| blocks as usize).product::<usize>() < facts.multiprocessors
 }
 
-/// Whether a launch is one for [`HotKernels`].
-pub fn is_small(dims: &Dims, argument_bytes: usize, facts: &Facts) -> bool {
-    has_few_blocks(dims, facts) && argument_bytes <= MOST_ARGUMENT_BYTES
-}
-
 impl HotKernels {
+    /// Notes the stream's next launch, and says whether it should go through [`launch`](Self::launch).
+    pub fn admits(&self, dims: &Dims, argument_bytes: usize, facts: &Facts) -> bool {
+        let is_large = !has_few_blocks(dims, facts);
+        let follows_large = self.last_launch_was_large.swap(is_large, Ordering::Relaxed);
+        !is_large && !follows_large && argument_bytes <= MOST_ARGUMENT_BYTES
+    }
+
     /// Launches `kernel` on `stream`, which is not being captured. `command` describes the same launch.
     ///
     /// # Safety
@@ -50,10 +64,10 @@ impl HotKernels {
         (kernel, dims, parameters): (&dyn LoadedKernel, &Dims, &[*mut c_void]),
         command: &mut dyn FnMut() -> GpuCommand,
     ) -> Result<()> {
-        let (mut kernels, handle) = (self.0.lock(), kernel.handle());
+        let (mut kernels, handle) = (self.kernels.lock(), kernel.handle());
         match kernels.iter().position(|counted| counted.handle == handle) {
             Some(index) => {
-                let Counted { launches, graph, .. } = &mut kernels[index];
+                let CountedKernel { launches, graph, .. } = &mut kernels[index];
                 *launches = (*launches + 1) % LAUNCHES_UNTIL_HOT;
                 if *launches == 0 && graph.is_none() {
                     *graph = Some(driver.clone().instantiate(&[command()])?);
@@ -64,7 +78,7 @@ impl HotKernels {
                 }
             }
             None if kernels.len() < MOST_KERNELS => {
-                kernels.push(Counted { handle, launches: 1, graph: None })
+                kernels.push(CountedKernel { handle, launches: 1, graph: None })
             }
             None => {}
         }

@@ -8,7 +8,6 @@ use super::{
     cpu::Cpu,
     driver::{Dims, Direction, Facts, GpuAction, GpuCommand, LoadedKernel, Space, fields_of},
     gpu::Gpu,
-    hot_kernels,
     kernel::{BuiltinKernel, Call},
     memory::{Allocation, Pool},
     overflow,
@@ -209,12 +208,12 @@ impl<'a> Launcher<'a> {
         let parameters = call.parameters();
         let parameters = parameters.as_ref();
         let sizes = iter::repeat_n(size_of::<u64>(), parameters.len() - 1).chain([size_of::<C::Args>()]);
-        let is_small = hot_kernels::is_small(&dims, size_of::<C::Args>(), self.facts());
+        let may_be_hot = self.queue.hot_kernels.admits(&dims, size_of::<C::Args>(), self.facts());
         // SAFETY: the table ties the kernel to these parameters, and the caller vouches for their values.
         unsafe {
             let mut command =
                 || GpuCommand::launch(&function, dims, parameters, sizes.clone(), Some(fields_of::<C::Args>));
-            self.enqueue((&**function, &dims, parameters), &mut command, is_small)
+            self.enqueue((&**function, &dims, parameters), &mut command, may_be_hot)
         }
     }
 
