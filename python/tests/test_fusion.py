@@ -170,6 +170,7 @@ def test_a_dask_array_gets_one_task_for_each_chunk():
     [
         lambda x, y: (x * y / x.shape[0], ndimage.maximum_filter(x + y, 3, mode="wrap")),
         lambda x, y: (ndimage.uniform_filter(x, 3).max(axis=0).T - y[0, :, None],),
+        lambda x, y: (ndimage.uniform_filter(x, 3).reshape(7, -1), x.T.reshape(-1), x.max().reshape(1, 1)),
         lambda x, y: (x - x.mean(), x[::-1, 2:].cumsum(2)),
         lambda x, y: (ndimage.minimum_filter1d(iw.blur(x, np.arange(7) / 3, axes=(1, 2)), 3, 0),),
         lambda x, y: (ndimage.convolve(x, np.full((1, 2, 3), 1j)), x.sum()),
@@ -218,6 +219,43 @@ def test_data_arrays_with_other_coordinates_are_not_paired():
     stack = labelled(noise((4, 6, 6)))
     with pytest.raises(ValueError, match="different coordinates along 'x'"):
         iw.maximum(stack, stack.isel(x=slice(None, None, -1)))
+
+
+@pytest.mark.parametrize("dtype", ["bool", "int8", "int64", "uint64", "float16", "complex64"])
+def test_a_reshape_keeps_the_order_of_the_elements(put, dtype):
+    def shapes(x):
+        return (
+            x.reshape(-1),
+            x.T.reshape(6, 2, 2),
+            x[::-1].reshape(2, 12),
+            x[:1, :1, :1].reshape(()),
+            x.reshape(x.shape),
+        )
+
+    values = np.arange(24).reshape(2, 3, 4).astype(dtype)
+    for got, expected in zip(iw.fuse(shapes)(put(values)), shapes(values), strict=True):
+        same(got, expected)
+
+
+def test_an_argument_may_be_a_filters_weights(put):
+    image, weights = put(noise((6, 7), "float32")), np.ones((3, 3))
+    fused = iw.fuse(lambda x, weights: ndimage.convolve(x, weights) + 1)
+    for _ in range(2):
+        same(fused(image, weights), ndimage.convolve(image, weights) + 1)
+        weights[0] = 5
+    same(
+        iw.fuse(ndimage.maximum_filter)(image, footprint=weights > 1),
+        ndimage.maximum_filter(image, footprint=weights > 1),
+    )
+    with pytest.raises(TypeError, match="pass weights as a list"):
+        iw.fuse(ndimage.convolve, record=True)(image, weights)
+
+
+def test_a_recording_never_reads_an_earlier_calls_listed_array():
+    fused, first = iw.fuse(lambda x, offsets: x + offsets[0], record=True), np.ones(3)
+    fused(np.zeros(3), [first])
+    first += 1
+    same(fused(np.zeros(3), [np.ones(3)]), np.ones(3))
 
 
 def test_an_output_array_is_refused():

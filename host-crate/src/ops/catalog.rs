@@ -33,6 +33,7 @@ pub static DECLARATIONS: &[&Declaration] = &[
     &histogram::HISTOGRAM,
     &quantile::QUANTILE,
     &copy::VIEW,
+    &copy::RESHAPE,
     &copy::PASTE,
     &jpeg::DECODE_JPEG,
     &jpeg::ENCODE_JPEG,

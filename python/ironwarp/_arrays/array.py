@@ -80,12 +80,7 @@ class Array(Values):
             raise TypeError(f"an array of {self.dtype} has no imaginary parts")
         return type(self)(self._span.parts()[1])
 
-    def reshape(self, *shape: Any, order: str = "C") -> Self:
-        """The same elements, row by row, in another shape. One length may be -1. It copies only if it must."""
-        if order != "C":
-            raise NotImplementedError("only the order 'C' is offered")
-        # An array that takes no memory applies NumPy's rules.
-        lengths = np.broadcast_to(np.False_, self.shape).reshape(*shape).shape
+    def _reshaped(self, lengths: tuple[int, ...]) -> Self:
         view = spans.reshaped(devices.of(self._span.gpu), self._span, lengths)
         return type(self)(view) if view else self.copy().reshape(lengths)
 

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, Self, overload
 import numpy as np
 
 from .._calls import dispatch, labels
-from .._calls.deferred import Deferred, Node, Trace
+from .._calls.deferred import Deferred, Leaf, Node, Trace
 from .._calls.programs import Recipe
 from .._native import Dispatcher, Program
 from .._runtime import operands
@@ -47,7 +47,12 @@ class Expression(Values, Deferred):
         return np.dtype(self.node.form.dtype)
 
     def _viewed(self, view: indexing.View) -> Self:
-        viewed = self._call(indexing.viewed, None, tuple(view))
+        return self._sharing_with(self._call(indexing.viewed, None, tuple(view)))
+
+    def _reshaped(self, lengths: tuple[int, ...]) -> Self:
+        return self._sharing_with(self._call(indexing.reshaped, None, lengths))
+
+    def _sharing_with(self, viewed: Self) -> Self:
         self._aliases += viewed._aliases
         viewed._aliases, viewed._is_argument = self._aliases, self._is_argument
         return viewed
@@ -71,8 +76,16 @@ class Expression(Values, Deferred):
     def __bool__(self) -> bool:
         raise TypeError("a fused function cannot branch on its arrays; use ironwarp.where")
 
-    def __array__(self, *_: Any, **__: Any) -> Any:
-        raise TypeError("a fused function can only give its arrays to ironwarp's own operations")
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Any:
+        """An argument that is NumPy's already has its values, and so can be a filter's weights or footprint."""
+        if not isinstance(self.node, Leaf) or type(self.node.array) is not np.ndarray:
+            raise TypeError("a fused function can only give its arrays to ironwarp's own operations")
+        if _is_recording.get():
+            raise TypeError(
+                "a function with record=True cannot read an array's values, which every replay would then reuse; "
+                "pass weights as a list"
+            )
+        return np.array(np.broadcast_to(self.node.array, self.shape), dtype, copy=copy)
 
     def __repr__(self) -> str:
         return f"<ironwarp expression of {self.dtype} with shape {self.shape}>"
@@ -139,8 +152,15 @@ def _is_array(value: Any) -> bool:
 def _signature(given: tuple[Any, ...], keywords: dict[str, Any]) -> bytes | None:
     """`None` if some argument cannot be compared with those of other calls."""
     # This function's own address marks an array, and a `torch.Size` is no plain tuple.
-    described = [(_signature, tuple(one.shape), one.dtype) if _is_array(one) else one for one in given]
+    described = [
+        (_signature, tuple(one.shape), one.dtype) if _is_array(one) else _nested(one) for one in given
+    ]
     return Dispatcher.key((described, tuple(keywords)))
+
+
+def _nested(value: Any) -> Any:
+    """A recording may hold on to an array within a list, so that array counts by its identity as well as its values."""
+    return (id(value), value) if isinstance(value, np.ndarray) else _mapped(value, _nested)
 
 
 class _Place(NamedTuple):
@@ -179,7 +199,9 @@ class _Traced(NamedTuple):
 
     def recorded(self, given: tuple[Any, ...]) -> Self:
         program = Program(self.program.plan.recorded(), self.program.results)
-        return self._replace(program=program, kept=[one.dtype if _is_array(one) else one for one in given])
+        return self._replace(
+            program=program, kept=[one.dtype if _is_array(one) else _nested(one) for one in given]
+        )
 
     def run(self, given: tuple[Any, ...]) -> Any:
         values = self.operands.copy()

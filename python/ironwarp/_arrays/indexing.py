@@ -37,6 +37,14 @@ def viewed(array: Symbol, _: None, view: tuple[tuple[int, ...], ...]) -> Symbol:
     return array.viewed(axes=axes, start=start or None, step=step or None, shape=shape or None)
 
 
+def reshaped(array: Symbol, _: None, lengths: tuple[int, ...]) -> Symbol:
+    """The first axes that keep their lengths also keep their Dask chunks and their labels."""
+    kept = 0
+    while kept < min(array.ndim, len(lengths)) and array.shape[kept] == lengths[kept]:
+        kept += 1
+    return array.viewed("reshape", shape=lengths[kept:], kept=kept)
+
+
 def transposition(order: Sequence[int]) -> View:
     return View(tuple(order), (0,) * len(order), (1,) * len(order), (-1,) * len(order))
 

@@ -66,6 +66,9 @@ class Values(ABC):
     def _viewed(self, view: indexing.View) -> Self: ...
 
     @abstractmethod
+    def _reshaped(self, lengths: tuple[int, ...]) -> Self: ...
+
+    @abstractmethod
     def _assign(self, function: str, values: tuple[Any, ...]) -> None:
         """Replaces the elements by that function of the `values`, and keeps the type and the shape."""
 
@@ -104,6 +107,13 @@ class Values(ABC):
     def __getitem__(self, key: Any) -> Self:
         view = self._viewed(indexing.indexing(key, self.shape))
         return view.copy() if indexing.is_element(key, self.ndim) else view
+
+    def reshape(self, *shape: Any, order: str = "C") -> Self:
+        """The same elements, row by row, in another shape. One length may be -1. An `Array` is copied only if it must be."""
+        if order != "C":
+            raise NotImplementedError("only the order 'C' is offered")
+        # An array that takes no memory applies NumPy's rules.
+        return self._reshaped(np.broadcast_to(np.False_, self.shape).reshape(*shape).shape)
 
     def copy(self) -> Self:
         """A contiguous copy."""

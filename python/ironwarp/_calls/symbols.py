@@ -135,10 +135,10 @@ class Symbol:
             "calc", self.values, {"formula": formula, "type": held_as, "unrounded": True}
         )[0]
 
-    def viewed(self, **arguments: Any) -> "Symbol":
-        """By the library's `view`."""
+    def viewed(self, name: str = "view", **arguments: Any) -> "Symbol":
+        """By the library's `view`, or another of its operations that only move elements."""
         return replace(
-            self, values=tuple(self.pipeline.call("view", [one], arguments)[0] for one in self.values)
+            self, values=tuple(self.pipeline.call(name, [one], arguments)[0] for one in self.values)
         )
 
     def apply(self, name: str, dtype: str, **arguments: Any) -> "Symbol":

@@ -126,6 +126,12 @@ fn every_operation_gives_what_its_method_does() -> Result<()> {
                 arguments!(axes = [1, 0], start = [8, 2, 1], step = [-1, 3, 1]),
                 a.select(2, 1)?.flip(0)?.slice(1, 2..)?.step_by(1, 3)?.permute([1, 0])?,
             ),
+            (
+                "reshape",
+                vec![a.flip(1)?],
+                arguments!(shape = a.len() / a.shape()[0], kept = 1),
+                a.flip(1)?.reshape([a.shape()[0], a.len() / a.shape()[0]])?,
+            ),
             ("paste", vec![a.clone(), other.slice(0, ..4)?], arguments!(start = [2, 3, 0]), pasted),
             ("decode_jpeg", vec![], arguments!(file = file.clone()), device.decode_jpeg(&file)?),
             ("encode_jpeg", vec![a.clone()], arguments!(quality = 80), device.tensor(&file)?),
@@ -228,4 +234,22 @@ fn the_manual_lists_every_operation_with_its_parameters() {
         });
         assert_eq!(row[3], names.collect::<Vec<_>>().join(", "), "{quoted}");
     }
+}
+
+#[test]
+fn a_reshape_fills_an_output_of_any_strides() -> Result<()> {
+    for device in devices() {
+        let image = levels(&device, &[4, 6], DType::U8, 1);
+        let mut pipeline = Pipeline::new();
+        let input = pipeline.input([4, 6], DType::U8)?;
+        let reshaped = pipeline.apply("reshape", &[input], &arguments!(shape = [3, 8]))?;
+        let mut out = Tensor::zeros(&device, [8, 3], DType::U8)?;
+        pipeline.finish(&[reshaped])?.run_into(
+            &device,
+            &[image.view()],
+            &mut [out.view_mut()?.permute([1, 0])?],
+        )?;
+        assert_eq!(contents(&out), contents(&image.reshape([3, 8])?.permute([1, 0])?));
+    }
+    Ok(())
 }

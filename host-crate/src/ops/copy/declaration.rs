@@ -1,12 +1,12 @@
-//! `view` and `paste`: the operations of a pipeline that only move elements.
+//! `view`, `reshape` and `paste`: the operations of a pipeline that only move elements.
 
 use crate::{
     error::{Result, ensure},
-    exec,
+    exec::{self, Temporary},
     ops::declare::{
         Cost, Declaration, Dependence, Domain, Effect, Invocation, Kind, Origin, Outcome, Parameter,
     },
-    tensor::{Geometry, IntoViewMut, Shape, ViewMut},
+    tensor::{Form, Geometry, IntoViewMut, Shape, ViewMut},
 };
 use std::iter;
 
@@ -39,6 +39,23 @@ pub static VIEW: Declaration = Declaration {
     ],
     command: None,
     expand: view,
+};
+
+pub static RESHAPE: Declaration = Declaration {
+    name: "reshape",
+    summary: "A copy of the elements, in row-major order, in another shape",
+    inputs: 1..=1,
+    parameters: &[
+        Parameter::new("shape", Kind::Numbers(Domain::INDEX), "The lengths of the new axes").required(),
+        Parameter::new(
+            "kept",
+            Kind::Number(Domain::INDEX),
+            "How many of the input's first axes stay as they are, before the new ones. Streaming can cut only those",
+        )
+        .default("0"),
+    ],
+    command: None,
+    expand: reshape,
 };
 
 pub static PASTE: Declaration = Declaration {
@@ -124,6 +141,30 @@ fn view(call: &mut Invocation) -> Result<Outcome> {
     Ok(Outcome {
         effect: Effect { origin: Origin::Moved, ..Effect::default() },
         ..Outcome::new(result, dependences)
+    })
+}
+
+fn reshape(call: &mut Invocation) -> Result<Outcome> {
+    let (input, kept) = (call.inputs[0], call.number("kept").unwrap_or_default() as usize);
+    let count = input.shape().len();
+    ensure!(kept <= count, InvalidArgument, "an array of {count} axes cannot keep {kept} of them");
+    let lengths = [&input.shape()[..kept], &call.sizes("shape").unwrap_or_default()].concat();
+    let form = Form { shape: Geometry::contiguous(input.form.shape).reshape(&lengths)?.shape, ..input.form };
+    let result =
+        call.flow.pass(&[input], form, Cost::of_passes(1, input.elements()), |device, inputs, out| {
+            let source = inputs[0];
+            if let Some(geometry) = out.geometry.try_reshape(source.shape())? {
+                return exec::copy(device, source, ViewMut { geometry, ..out });
+            }
+            // The output's strides do not allow the input's shape.
+            let mut packed = Temporary::beside(device, &source)?;
+            exec::copy(device, source, packed.view_mut())?;
+            exec::copy(device, packed.view().reshape(out.shape())?, out)
+        });
+    let dependence = |axis: usize| if axis < kept { Dependence::point(axis) } else { Dependence::Whole };
+    Ok(Outcome {
+        effect: Effect { origin: Origin::Moved, ..Effect::default() },
+        ..Outcome::new(result, (0..count).map(dependence).collect())
     })
 }
 

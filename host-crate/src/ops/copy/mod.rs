@@ -7,4 +7,4 @@ mod to_image;
 #[cfg(feature = "ndarray")]
 mod to_ndarray;
 
-pub(super) use declaration::{PASTE, VIEW};
+pub(super) use declaration::{PASTE, RESHAPE, VIEW};
