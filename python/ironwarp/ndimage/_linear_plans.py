@@ -108,8 +108,9 @@ def _for_weights(
         return _for_parts(input, asked, cval, make(weights))
     dtype = dtypes.PARTS[asked or input.dtype]
     if not input.is_complex:
+        constant = real_constant(cval)
         return symbols.complex_of(
-            *(make(own)(input, real_constant(cval), dtype) for own in (weights.real, weights.imag))
+            *(make(own)(input, constant, dtype) for own in (weights.real, weights.imag))
         )
 
     def products(of_real: NDArray[Any], of_imaginary: NDArray[Any]) -> Symbol:
