@@ -6,7 +6,7 @@ use super::{
 };
 use crate::{command::Scratch, support::devices};
 use ironwarp::{
-    DType, Device, ErrorKind, Tensor,
+    DType, Device, ErrorKind,
     formats::{
         self, FileReader, FileWriter, Format, ReadOptions, WriteOptions,
         internal::{self, FrameWriter, OnCollision, Pictures, ReadSettings, WriteSettings, array::Elements},
@@ -264,7 +264,7 @@ fn a_frame_is_found_in_a_file_far_larger_than_memory() {
     let file = fs::File::options().write(true).open(dir.path("huge.npy")).unwrap();
     file.write_all_at(&[42], header.len() as u64 + (1 << 39) - 1).unwrap();
     let reader = FileReader::open(dir.path("huge.npy")).unwrap();
-    let last: Tensor = reader.read_frames(&Device::cpu(), (1 << 20) - 1..1 << 20).unwrap();
+    let last = reader.read_frames(&Device::cpu(), (1 << 20) - 1..1 << 20).unwrap();
     assert_eq!((last.shape(), last.sum(..).unwrap().scalar::<i64>().unwrap()), (&[1, 512, 1024][..], 42));
     assert_eq!(reader.chunks(32 << 20).nth(1), Some(64..128));
 }
