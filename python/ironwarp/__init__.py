@@ -6,6 +6,7 @@ on the same device. Dask's and xarray's arrays work too. :mod:`ironwarp.ndimage`
 
 from . import ndimage
 from ._arrays.array import Array, asarray
+from ._arrays.compaction import argwhere, count_nonzero, nonzero
 from ._arrays.functions import abs, clip, exp, floor, log, maximum, minimum, round, sqrt, where
 from ._arrays.fusion import fuse
 from ._files import decode, encode, read, write
@@ -21,10 +22,12 @@ __all__ = [
     "DeviceInfo",
     "__version__",
     "abs",
+    "argwhere",
     "asarray",
     "bilateral",
     "blur",
     "clip",
+    "count_nonzero",
     "decode",
     "decode_jpeg",
     "devices",
@@ -37,6 +40,7 @@ __all__ = [
     "maximum",
     "minimum",
     "ndimage",
+    "nonzero",
     "read",
     "resize",
     "round",

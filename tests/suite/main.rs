@@ -5,6 +5,7 @@ mod arrays;
 mod bilaterals;
 mod command;
 mod commands;
+mod compactions;
 mod custom;
 mod expressions;
 mod files;

@@ -133,7 +133,7 @@ impl<T: Value> Laid<T> {
             let [is_stepped, is_padded, is_flipped] = quirks[axis];
             let stride = room * (1 + usize::from(is_stepped));
             strides[axis] = if is_flipped { -(stride as isize) } else { stride as isize };
-            origin += if is_flipped { stride * (shape[axis] - 1) } else { 0 };
+            origin += if is_flipped { stride * shape[axis].saturating_sub(1) } else { 0 };
             room = stride * shape[axis] + usize::from(is_padded) * rng.usize(1..5);
         }
         let mut places = vec![origin];

@@ -1,8 +1,8 @@
 //! The list of all declarations.
 
 use super::{
-    bilateral, copy, declare::Declaration, elementwise, filter, formula, histogram, jpeg, quantile, rank,
-    reduce, resize, scan,
+    bilateral, compact, copy, declare::Declaration, elementwise, filter, formula, histogram, jpeg, quantile,
+    rank, reduce, resize, scan,
 };
 
 /// Every operation, in the order of the command's help.
@@ -32,6 +32,9 @@ pub static DECLARATIONS: &[&Declaration] = &[
     &scan::CUMSUM,
     &histogram::HISTOGRAM,
     &quantile::QUANTILE,
+    &compact::COUNT_NONZERO,
+    &compact::ARGWHERE,
+    &compact::COMPRESS,
     &copy::VIEW,
     &copy::RESHAPE,
     &copy::PASTE,

@@ -4,6 +4,7 @@ pub mod bilateral;
 pub mod border;
 pub mod catalog;
 mod checks;
+mod compact;
 mod copy;
 pub mod custom;
 pub mod declare;

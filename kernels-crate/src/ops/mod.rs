@@ -1,6 +1,7 @@
 //! A folder for each operation. Its `mod.rs` takes in the host's `spec`, which has its table of kernels.
 
 mod bilateral;
+mod compact;
 mod elementwise;
 mod expression;
 mod filter;

@@ -15,7 +15,7 @@ from .._calls.short_path import ArrayLibrary
 from .._native import Device, Span
 from .._runtime import devices, dlpack, dtypes, host, keeper, masks, operands, spans
 from .._runtime.operands import Operand
-from . import arithmetic, indexing
+from . import arithmetic, compaction, indexing
 from .values import Values
 
 # Bytes a second between ordinary memory and a GPU, on a slow bus.
@@ -83,6 +83,10 @@ class Array(Values):
     def _reshaped(self, lengths: tuple[int, ...]) -> Self:
         view = spans.reshaped(devices.of(self._span.gpu), self._span, lengths)
         return type(self)(view) if view else self.copy().reshape(lengths)
+
+    def __getitem__(self, key: Any) -> Self:
+        result: Self = compaction.masked(self, key) if compaction.is_mask(key) else super().__getitem__(key)
+        return result
 
     def __setitem__(self, key: Any, value: Any) -> None:
         value = arithmetic.operand_of(value)

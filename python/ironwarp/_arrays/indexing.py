@@ -100,7 +100,8 @@ def _spelled_out(key: Any, ndim: int) -> list[int | slice | None]:
 def _index(item: Any) -> int:
     if isinstance(item, bool | np.bool_ | list | tuple) or getattr(item, "ndim", 0) > 0:
         raise NotImplementedError(
-            "indexing by masks and lists is not offered; ironwarp.where selects by a mask"
+            "integer arrays are not offered as indices, and masks only as the whole index of a read outside a fused function; "
+            "ironwarp.where chooses by a mask"
         )
     try:
         return operator.index(item)

@@ -29,6 +29,7 @@ fn every_operation_gives_what_its_method_does() -> Result<()> {
         let (window, weights) = (Footprint::full([3, 5])?, [1.0, 2.0, 0.0, -1.0, 3.0, 1.0]);
         let rank = |describe: fn(Footprint) -> RankFilter| a.rank_filter(&describe(window.clone()));
         let crop = |x: f64| Some(Crop { x, y: 1.0, width: 4.0, height: 5.0 });
+        let mask = b.select(2, 0)?.expr().gt(128.0).eval::<i16>()?;
         let mut pasted = a.add(&device.tensor(&[0_u8])?)?;
         other.slice(0, ..4)?.copy_into(pasted.view_mut()?.slice(0, 2..6)?.slice(1, 3..9)?)?;
 
@@ -132,6 +133,14 @@ fn every_operation_gives_what_its_method_does() -> Result<()> {
                 arguments!(shape = a.len() / a.shape()[0], kept = 1),
                 a.flip(1)?.reshape([a.shape()[0], a.len() / a.shape()[0]])?,
             ),
+            (
+                "count_nonzero",
+                vec![batch.clone()],
+                arguments!(),
+                device.tensor((&[batch.count_nonzero()? as i64], []))?,
+            ),
+            ("argwhere", vec![mask.clone()], arguments!(), mask.argwhere()?),
+            ("compress", vec![a.clone(), mask.clone()], arguments!(capacity = 100), a.compress(&mask)?),
             ("paste", vec![a.clone(), other.slice(0, ..4)?], arguments!(start = [2, 3, 0]), pasted),
             ("decode_jpeg", vec![], arguments!(file = file.clone()), device.decode_jpeg(&file)?),
             ("encode_jpeg", vec![a.clone()], arguments!(quality = 80), device.tensor(&file)?),

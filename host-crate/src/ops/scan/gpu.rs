@@ -3,9 +3,10 @@
 use super::{
     lines::Lines,
     spec::{
-        COLUMNS, Carries, ColumnsArgs, ColumnsCall, ColumnsPhase, LEVELS, LOOK_BACK, RUN, RowsArgs, RowsCall,
-        SERIAL, Summand, THREADS, VECTORS,
+        COLUMNS, Carries, ColumnsArgs, ColumnsCall, ColumnsPhase, LOOK_BACK, RUN, RowsArgs, RowsCall, SERIAL,
+        Summand, THREADS, VECTORS,
     },
+    tree::LookBackTree,
 };
 use crate::{
     error::Result,
@@ -15,7 +16,6 @@ use crate::{
         walk::Divisor,
     },
 };
-use std::array;
 
 /// A block has at least this many adjacent lines, if the array does, so that its loads are coalesced.
 const ADJACENT_LINES: usize = 32;
@@ -37,18 +37,16 @@ unsafe fn rows(
 ) -> Result<()> {
     let in_vector = 16 / with_type!(dtype, T => size_of::<<T as Summand>::Stored>());
     let tiles = (outer * len).div_ceil(THREADS * VECTORS * in_vector);
-    let nodes_below = |level: usize| 1 + (0..level).map(|lower| tiles >> (5 * lower)).sum::<usize>();
-    let tree_bytes = nodes_below(LEVELS) * 2 * size_of::<u64>();
+    let LookBackTree { bytes: tree_bytes, level_starts } = LookBackTree::new(tiles);
     let tree = gpu.temporary(tree_bytes)?;
     let args = RowsArgs {
         carries,
         elements: (outer * len) as u32,
         len: len as u32,
         by_len: Divisor::new(len as u32),
-        level_starts: array::from_fn(|level| nodes_below(level) as u32),
+        level_starts,
     };
-    // SAFETY: the tree is claimed, and has the ticket counter, a node for each tile, and one for each full set of 32
-    // siblings. The caller vouches for the rest.
+    // SAFETY: the tree is claimed, and is laid out for these tiles. The caller vouches for the rest.
     unsafe {
         gpu.clear(tree.address(), tree_bytes)?;
         gpu.launch(

@@ -6,6 +6,7 @@ mod gpu;
 mod lines;
 mod methods;
 mod operation;
-mod spec;
+pub(super) mod spec;
+mod tree;
 
-pub(super) use declaration::CUMSUM;
+pub(super) use {declaration::CUMSUM, tree::LookBackTree};

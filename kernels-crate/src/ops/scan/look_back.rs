@@ -14,7 +14,7 @@
 //! for earlier tiles, whose blocks have taken their tickets and so are running or done.
 
 use super::{
-    spec::{LEVELS, PrefixSum, RowsArgs},
+    spec::{LEVELS, PrefixSum},
     sums::{plus_if, wrapping_sum},
 };
 use crate::{
@@ -39,12 +39,16 @@ pub struct TileSummary<S> {
 ///
 /// One whole warp of each block calls this, and `nodes` started as zeros.
 #[inline(always)]
-pub unsafe fn look_back<S: PrefixSum>(nodes: Global<u64>, summary: TileSummary<S>, args: &RowsArgs) -> S {
+pub unsafe fn look_back<S: PrefixSum>(
+    nodes: Global<u64>,
+    summary: TileSummary<S>,
+    level_starts: &[u32; LEVELS],
+) -> S {
     const BITS: usize = WARP.ilog2() as usize;
     let (warp, lane) = (Warp::full(), Warp::full().lane());
     let over_warp = |sum: S| warp.reduce_commutative(sum, WARP as u32, wrapping_sum);
     let node = |level: usize, index: u32| {
-        FlaggedWord::new(nodes.at(2 * (args.level_starts[level] + index) as usize).pointer(), 1)
+        FlaggedWord::new(nodes.at(2 * (level_starts[level] + index) as usize).pointer(), 1)
     };
     let own = |level: usize| summary.tile >> (BITS * level);
     let sibling = |level: usize| own(level) / WARP as u32 * WARP as u32 + lane;

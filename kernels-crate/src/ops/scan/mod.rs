@@ -1,7 +1,7 @@
 //! Prefix sums (`cumsum`).
 
 mod columns;
-mod look_back;
+pub(super) mod look_back;
 mod rows;
 mod sums;
 

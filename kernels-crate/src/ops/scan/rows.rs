@@ -280,7 +280,7 @@ unsafe fn across_tiles<S: PrefixSum>(
             total: within_tile(WARPS as u32),
             has_one_row: column_at(WARPS as u32) > tile_len,
         };
-        let sum = look_back(tree, summary, args);
+        let sum = look_back(tree, summary, &args.level_starts);
         if thread == 0 {
             before_tile.write(sum);
         }

@@ -1,0 +1,63 @@
+//! `count_nonzero`, `argwhere` and `compress`, as operations of a pipeline. None of them waits for the GPU.
+
+use super::description::Compaction;
+use crate::{
+    error::Result,
+    exec,
+    ops::declare::{Cost, Declaration, Domain, Elementwise, Invocation, Kind, Outcome, Parameter, Value},
+    spec::number::DType,
+    tensor::Form,
+};
+
+const CAPACITY: Parameter = Parameter::new(
+    "capacity",
+    Kind::Number(Domain::INDEX),
+    "The most rows of the result. Further rows are counted, but not written [default: one for each element of the mask]",
+);
+
+pub static COUNT_NONZERO: Declaration = Declaration {
+    name: "count_nonzero",
+    summary: "How many elements are not 0, as an i64",
+    inputs: 1..=1,
+    parameters: &[],
+    command: None,
+    expand: |call| expand(call, |_| Compaction::Count),
+};
+
+pub static ARGWHERE: Declaration = Declaration {
+    name: "argwhere",
+    summary: "A row of i64 indices for each element that is not 0, and the number of rows as an i64",
+    inputs: 1..=1,
+    parameters: &[CAPACITY],
+    command: None,
+    expand: |call| expand(call, |capacity| Compaction::Indices { capacity }),
+};
+
+pub static COMPRESS: Declaration = Declaration {
+    name: "compress",
+    summary: "NumPy's a[b] for a mask b, and the number of rows as an i64",
+    inputs: 2..=2,
+    parameters: &[CAPACITY],
+    command: None,
+    expand: |call| expand(call, |capacity| Compaction::Rows { capacity }),
+};
+
+/// The mask is the call's last input.
+fn expand(call: &mut Invocation, with_capacity: fn(usize) -> Compaction) -> Result<Outcome> {
+    let mut inputs: Vec<Value> = call.inputs.iter().rev().copied().collect();
+    if inputs[0].dtype() != DType::U8 {
+        let is_nonzero = Elementwise::selection(|inputs| Ok(inputs[0].clone().ne(0.0)));
+        inputs[0] = call.flow.elementwise(&inputs[..1], DType::U8, 1, is_nonzero)?;
+    }
+    let compaction =
+        with_capacity(call.number("capacity").map_or(inputs[0].elements(), |rows| rows as usize));
+    let forms = compaction.forms(&inputs.iter().map(|input| input.form).collect::<Vec<Form>>())?;
+    let cost = Cost::of_passes(1, inputs.iter().map(Value::elements).sum());
+    let mut results = call.flow.work(&inputs, &forms, cost, move |device, inputs, outputs| {
+        exec::run_whole(device, &mut { compaction }, inputs, outputs)
+    });
+    if let [rows, count] = &mut results[..] {
+        rows.length = Some(count.index);
+    }
+    Ok(Outcome::of_whole(results, call.inputs))
+}

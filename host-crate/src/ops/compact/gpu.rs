@@ -1,0 +1,193 @@
+//! Compaction on a GPU: chooses the kernels, and cuts a long mask into launches.
+
+use super::{
+    description::Compaction,
+    spec::{
+        BATCH, COUNT, CompactIndicesArgs, CompactIndicesCall, CompactRowsArgs, CompactRowsCall, CountArgs,
+        CountCall, GATHER, GatherRowsArgs, GatherRowsCall, INDICES, MASK_ALIGNMENT, MaskScanArgs, ROWS,
+        THREADS, TILE,
+    },
+};
+use crate::{
+    error::Result,
+    exec::{ScratchLayout, StagedOperands},
+    ops::scan::LookBackTree,
+    runtime::{Dims, Launcher},
+    spec::{number::DType, walk::Divisor},
+    tensor::View,
+};
+use std::{array, ops::Range};
+
+/// The bytes of the mask in one launch. Indices within a launch then have 32 bits.
+const MOST_MASK_BYTES: usize = 1 << 30;
+/// A block copies all the kept rows of its tile, so wider rows would leave a short mask with too few blocks. Those rows
+/// are gathered by a second launch, and their 8-byte indices then cost little beside them.
+const MOST_NARROW_BYTES: usize = 64;
+/// The blocks for each multiprocessor in a grid-stride loop.
+const BLOCKS: usize = 8;
+
+/// Offsets within the scratch memory.
+pub struct CompactionScratch {
+    tree: u64,
+    /// The running count after each launch but the last.
+    counts: u64,
+    /// For wide rows, the flat index of each kept row.
+    indices: u64,
+    pub bytes: usize,
+}
+
+impl CompactionScratch {
+    pub fn of(compaction: Compaction, inputs: &[View]) -> Self {
+        let (len, mut layout) = (inputs[0].len(), ScratchLayout::default());
+        let indices = match compaction {
+            Compaction::Count => return Self { tree: 0, counts: 0, indices: 0, bytes: 0 },
+            Compaction::Rows { capacity } if row_bytes(inputs) > MOST_NARROW_BYTES => capacity.min(len),
+            _ => 0,
+        };
+        let most_tiles = (len.min(MOST_MASK_BYTES) + MASK_ALIGNMENT).div_ceil(TILE);
+        Self {
+            tree: layout.add::<u8>(LookBackTree::new(most_tiles).bytes),
+            counts: layout.add::<u64>(len / MOST_MASK_BYTES),
+            indices: layout.add::<u64>(indices),
+            bytes: layout.bytes(),
+        }
+    }
+}
+
+/// Of the inputs `[mask, x]`.
+fn row_bytes(inputs: &[View]) -> usize {
+    inputs[1].form().bytes().checked_div(inputs[0].len()).unwrap_or(0)
+}
+
+/// # Safety
+///
+/// The operands are those of `compaction`. They are resident and claimed, and so is their [`CompactionScratch`].
+pub unsafe fn compact(gpu: Launcher, compaction: Compaction, operands: &StagedOperands) -> Result<()> {
+    let (inputs, out) = (operands.inputs, operands.outputs[0].alias());
+    let (offsets, scratch) = (CompactionScratch::of(compaction, inputs), operands.scratch.address());
+    let launches = MaskLaunches {
+        gpu,
+        mask: inputs[0].origin() as u64,
+        len: inputs[0].len(),
+        count: operands.outputs[operands.outputs.len() - 1].alias().origin() as u64,
+        tree: scratch + offsets.tree,
+        counts: scratch + offsets.counts,
+    };
+    let has_rows = !out.is_empty() && launches.len > 0;
+    // SAFETY: as the caller says.
+    unsafe {
+        match compaction {
+            Compaction::Indices { capacity } if has_rows => {
+                launches.indices(inputs[0].shape(), capacity, out.origin() as u64)
+            }
+            Compaction::Rows { capacity } if has_rows => {
+                let addresses = [inputs[1], out].map(|view| view.origin() as u64);
+                launches.rows(addresses, row_bytes(inputs), capacity, scratch + offsets.indices)
+            }
+            _ => launches.count(),
+        }
+    }
+}
+
+/// A mask, and the addresses that every kind of compaction needs.
+struct MaskLaunches<'a> {
+    gpu: Launcher<'a>,
+    mask: u64,
+    len: usize,
+    count: u64,
+    tree: u64,
+    counts: u64,
+}
+
+/// # Safety
+///
+/// Each method needs claimed memory, of the sizes that the mask and its own arguments imply.
+impl MaskLaunches<'_> {
+    /// Each launch's range of the mask, and its number of tiles.
+    fn parts(&self) -> impl Iterator<Item = (Range<usize>, usize)> {
+        (0..self.len).step_by(MOST_MASK_BYTES).map(|start| {
+            let part = start..self.len.min(start + MOST_MASK_BYTES);
+            let tiles = (self.mask as usize % MASK_ALIGNMENT + part.len()).div_ceil(TILE);
+            (part, tiles)
+        })
+    }
+
+    fn grid_stride(&self, blocks: usize) -> Dims {
+        Dims::new([blocks.min(BLOCKS * self.gpu.facts().multiprocessors), 1, 1], THREADS)
+    }
+
+    unsafe fn count(&self) -> Result<()> {
+        // SAFETY: as the caller says.
+        unsafe { self.gpu.clear(self.count, size_of::<u64>())? };
+        self.parts().try_for_each(|(part, tiles)| {
+            let args = CountArgs { len: part.len() as u32 };
+            let call = CountCall { mask: self.mask + part.start as u64, count: self.count, args };
+            // SAFETY: as the caller says.
+            unsafe { self.gpu.launch(COUNT.get(()), self.grid_stride(tiles), &call) }
+        })
+    }
+
+    /// Calls `launch` for each part of the mask, with the index of the part's first byte.
+    unsafe fn scan(
+        &self,
+        capacity: usize,
+        launch: impl Fn(u64, Dims, MaskScanArgs) -> Result<()>,
+    ) -> Result<()> {
+        let mut count_before = 0;
+        for (index, (part, tiles)) in self.parts().enumerate() {
+            let LookBackTree { bytes, level_starts } = LookBackTree::new(tiles);
+            let is_last = part.end == self.len;
+            let count_after =
+                if is_last { self.count } else { self.counts + (index * size_of::<u64>()) as u64 };
+            let (capacity, len) = (capacity as u64, part.len() as u32);
+            // SAFETY: the scratch has the tree of the longest part.
+            unsafe { self.gpu.clear(self.tree, bytes)? };
+            let args = MaskScanArgs { count_before, count_after, capacity, len, level_starts };
+            launch(part.start as u64, Dims::new([tiles, 1, 1], THREADS), args)?;
+            count_before = count_after;
+        }
+        Ok(())
+    }
+
+    unsafe fn indices(&self, shape: &[usize], capacity: usize, out: u64) -> Result<()> {
+        let lengths = array::from_fn(|axis| shape.iter().rev().nth(axis).map_or(1, |&len| len as u64));
+        // SAFETY: as the caller says.
+        unsafe {
+            self.scan(capacity, |start, dims, scan| {
+                let args = CompactIndicesArgs { scan, start, lengths, axes: shape.len() as u32 };
+                let call = CompactIndicesCall { mask: self.mask + start, tree: self.tree, out, args };
+                self.gpu.launch(INDICES.get(()), dims, &call)
+            })
+        }
+    }
+
+    /// `indices` is scratch memory, which only wide rows use.
+    unsafe fn rows(&self, [x, out]: [u64; 2], row_bytes: usize, capacity: usize, indices: u64) -> Result<()> {
+        let divides = |unit: &DType| (x | out | row_bytes as u64).is_multiple_of(unit.size() as u64);
+        let unit = [DType::I64, DType::U32, DType::U16].into_iter().find(divides).unwrap_or(DType::U8);
+        let (width, capacity) = (row_bytes / unit.size(), capacity.min(self.len));
+        // SAFETY: as the caller says, and both arrays are aligned to the unit.
+        unsafe {
+            if row_bytes > MOST_NARROW_BYTES {
+                self.indices(&[self.len], capacity, indices)?;
+                let args = GatherRowsArgs { capacity: capacity as u64, width: width as u64 };
+                let dims = self.grid_stride((capacity * width).div_ceil(THREADS * BATCH));
+                return self.gpu.launch(
+                    GATHER.get(unit),
+                    dims,
+                    &GatherRowsCall { indices, count: self.count, x, out, args },
+                );
+            }
+            self.scan(capacity, |start, dims, scan| {
+                let args =
+                    CompactRowsArgs { scan, width: width as u32, by_width: Divisor::new(width as u32) };
+                let (mask, x) = (self.mask + start, x + start * row_bytes as u64);
+                self.gpu.launch(
+                    ROWS.get(unit),
+                    dims,
+                    &CompactRowsCall { mask, tree: self.tree, x, out, args },
+                )
+            })
+        }
+    }
+}

@@ -1,0 +1,11 @@
+//! Stream compaction: the rows that a mask keeps, their indices, and their number.
+
+mod cpu;
+mod declaration;
+mod description;
+mod gpu;
+mod methods;
+mod operation;
+mod spec;
+
+pub(super) use declaration::{ARGWHERE, COMPRESS, COUNT_NONZERO};

@@ -1,0 +1,68 @@
+//! Reads a mask of bytes as bits, and counts them.
+
+use super::spec::{CountArgs, MASK_ALIGNMENT, RUN, THREADS, nonzero_bits};
+use crate::{
+    collective::{Block, atomic},
+    simt::{self, Global},
+};
+
+/// A mask, addressed from the aligned address at or before its first byte, so that whole runs are vector loads.
+///
+/// ```text
+/// position   0       head                              end
+///            [ ...... mask ][ run 1       ][ run 2 ... ]
+/// ```
+pub struct AlignedMask {
+    origin: Global<u8>,
+    /// The position of the mask's first byte.
+    pub head: u32,
+    pub end: u32,
+}
+
+impl AlignedMask {
+    #[inline(always)]
+    pub fn new(mask: Global<u8>, len: u32) -> Self {
+        let head = (mask.address() % MASK_ALIGNMENT) as u32;
+        Self { origin: mask.skip(-i64::from(head)), head, end: head + len }
+    }
+
+    /// A bit for each position of the run from `start`, which is set if the mask has a byte there that is not 0.
+    #[inline(always)]
+    pub unsafe fn bits(&self, start: u32) -> u64 {
+        if (start >= self.head) & (start + RUN as u32 <= self.end) {
+            let vectors = self.origin.at(start as usize).cast::<[u32; 4]>();
+            let mut words = [0; RUN / 4];
+            for v in 0..RUN / 16 {
+                let vector = vectors.at(v).read_words();
+                (0..4).for_each(|i| words[4 * v + i] = vector[i]);
+            }
+            return nonzero_bits(words);
+        }
+        let mut bits = 0;
+        for position in start.max(self.head)..self.end.min(start + RUN as u32) {
+            bits |= u64::from(self.origin.at(position as usize).read() != 0) << (position - start);
+        }
+        bits
+    }
+}
+
+/// The kernel that counts.
+///
+/// # Safety
+///
+/// `mask` has `args.len` bytes.
+#[inline(always)]
+pub unsafe fn count(mask: Global<u8>, count: Global<u8>, args: &CountArgs) {
+    simt::launch_bounds::<THREADS, 4>();
+    let mask = AlignedMask::new(mask, args.len);
+    let mut start = (simt::block_index()[0] * THREADS as u32 + simt::thread_index()) * RUN as u32;
+    let mut own = 0;
+    while start < mask.end {
+        own += mask.bits(start).count_ones();
+        start += simt::grid_size() * (THREADS * RUN) as u32;
+    }
+    let total = Block::linear::<THREADS>().reduce(own, |a, b| a + b);
+    if simt::thread_index() == 0 {
+        atomic::add_global(count.cast::<u64>().pointer(), total.into());
+    }
+}

@@ -1,0 +1,151 @@
+//! Stream compaction in a single pass, with decoupled look-back.
+//!
+//! ```text
+//! rank = 0
+//! for i in 0..len:
+//!     if mask[i] != 0: out[rank] = x[i]; rank += 1
+//! ```
+//!
+//! 1. Each block takes a tile by ticket. Each thread loads 64 bytes of the mask, as the bits of a `u64`.
+//! 2. A block scan of the population counts gives each thread its rank within the tile, and a look-back gives the tile's rank.
+//! 3. Each thread writes the offsets of its set bits to shared memory, at their ranks within the tile.
+//! 4. The block walks that list. Its stores are then coalesced, and it loads only the sectors of `x` that have kept rows.
+
+use super::{
+    mask::AlignedMask,
+    spec::{AXES, BATCH, CompactIndicesArgs, CompactRowsArgs, MaskScanArgs, RUN, THREADS, TILE},
+};
+use crate::{
+    collective::{Block, Warp},
+    ops::scan::look_back::{TileSummary, look_back},
+    simt::{self, Global, Shared, WARP, shared},
+    spec::number::Number,
+};
+
+/// The rows that one tile keeps.
+struct KeptRows {
+    /// The offset of each within the tile.
+    offsets: Shared<u16>,
+    /// How many of them fit in the output.
+    count: u32,
+    /// The rank of the first.
+    rank: u64,
+    /// The launch's index of offset 0. In the first tile it may be negative.
+    origin: i64,
+}
+
+/// Where the offset of this rank within the tile is stored. A word of padding after each run avoids bank conflicts in step 3
+/// where the mask is dense.
+const fn slot(rank: usize) -> usize {
+    rank + rank / RUN * 2
+}
+
+impl KeptRows {
+    /// Steps 1 to 3. The whole block calls this together.
+    #[inline(always)]
+    unsafe fn find(mask: Global<u8>, tree: Global<u8>, args: &MaskScanArgs) -> Self {
+        let (block, thread) = (Block::linear::<THREADS>(), simt::thread_index());
+        let (offsets, rank_and_total) = (shared![u16; slot(TILE)], shared![u64; 2]);
+        let (mask, tile) = (AlignedMask::new(mask, args.len), block.take_ticket(tree.cast().pointer()));
+        let bits = mask.bits(tile * TILE as u32 + thread * RUN as u32);
+        let end = block.inclusive_scan(bits.count_ones(), |a, b| a + b);
+
+        // The last warp knows the tile's total.
+        if thread as usize >= THREADS - WARP {
+            let total = Warp::full().shuffle(end, WARP as u32 - 1);
+            let summary = TileSummary { tile, reach: tile, total: i64::from(total), has_one_row: true };
+            let mut rank = look_back(tree.cast(), summary, &args.level_starts) as u64;
+            if thread as usize == THREADS - 1 {
+                if args.count_before != 0 {
+                    rank += Global::new(args.count_before as *const u64).read();
+                }
+                if tile + 1 == simt::grid_size() {
+                    Global::new(args.count_after as *const u64).write(rank + u64::from(total));
+                }
+                rank_and_total.write(rank);
+                rank_and_total.at(1).write(total.into());
+            }
+        }
+
+        let mut rank = end - bits.count_ones();
+        for half in 0..2 {
+            let (mut bits, start) = ((bits >> (32 * half)) as u32, thread * RUN as u32 + 32 * half);
+            while bits != 0 {
+                offsets.at(slot(rank as usize) as i32).write((start + bits.trailing_zeros()) as u16);
+                (bits, rank) = (bits & (bits - 1), rank + 1);
+            }
+        }
+        simt::sync_block();
+        let (rank, total) = (rank_and_total.read(), rank_and_total.at(1).read());
+        let count = total.min(args.capacity.saturating_sub(rank)) as u32;
+        Self { offsets, count, rank, origin: i64::from(tile * TILE as u32) - i64::from(mask.head) }
+    }
+
+    #[inline(always)]
+    unsafe fn offset(&self, row: u32) -> u32 {
+        self.offsets.at(slot(row as usize) as i32).read().into()
+    }
+}
+
+/// The kernel for narrow rows, whose unit is `T`.
+///
+/// # Safety
+///
+/// `x` has a row for each byte of the mask, and `out` has its capacity in rows.
+#[inline(always)]
+pub unsafe fn rows<T: Number>(
+    mask: Global<u8>,
+    tree: Global<u8>,
+    x: Global<u8>,
+    out: Global<u8>,
+    args: &CompactRowsArgs,
+) {
+    simt::launch_bounds::<THREADS, 6>();
+    let (kept, width) = (KeptRows::find(mask, tree, &args.scan), args.width);
+    let x = x.skip(kept.origin * i64::from(width) * size_of::<T>() as i64).cast::<T>();
+    let out = out.cast::<T>().at((kept.rank * u64::from(width)) as usize);
+    let (mut first, units) = (simt::thread_index(), kept.count * width);
+    while first < units {
+        let mut batch = [T::ZERO; BATCH];
+        for i in 0..BATCH {
+            let unit = first + (i * THREADS) as u32;
+            if unit < units {
+                let row = args.by_width.divide(unit);
+                batch[i] = x.at((unit + (kept.offset(row) - row) * width) as usize).read();
+            }
+        }
+        for i in 0..BATCH {
+            let unit = first + (i * THREADS) as u32;
+            if unit < units {
+                out.at(unit as usize).write(batch[i]);
+            }
+        }
+        first += (BATCH * THREADS) as u32;
+    }
+}
+
+/// The kernel for indices.
+///
+/// # Safety
+///
+/// The mask has at least one axis, and `out` has its capacity in rows.
+#[inline(always)]
+pub unsafe fn indices(mask: Global<u8>, tree: Global<u8>, out: Global<u8>, args: &CompactIndicesArgs) {
+    simt::launch_bounds::<THREADS, 6>();
+    let (kept, axes) = (KeptRows::find(mask, tree, &args.scan), args.axes as usize);
+    let mut row = simt::thread_index();
+    while row < kept.count {
+        let coordinates = out.cast::<u64>().at((kept.rank + u64::from(row)) as usize * axes);
+        let mut index = args.start.wrapping_add_signed(kept.origin + i64::from(kept.offset(row)));
+        for inner in 0..AXES - 1 {
+            // `max` removes the check for a division by zero.
+            let len = args.lengths[inner].max(1);
+            if inner + 1 < axes {
+                coordinates.at(axes - 1 - inner).write(index % len);
+                index /= len;
+            }
+        }
+        coordinates.write(index);
+        row += THREADS as u32;
+    }
+}
