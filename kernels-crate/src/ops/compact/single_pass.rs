@@ -22,6 +22,9 @@ use crate::{
     spec::number::Number,
 };
 
+/// The blocks for each multiprocessor. Six would leave 40 registers for each thread, and the kernels would spill.
+const RESIDENT_BLOCKS: usize = 5;
+
 /// The rows that one tile keeps.
 struct KeptRows {
     /// The offset of each within the tile.
@@ -100,7 +103,7 @@ pub unsafe fn rows<T: Number>(
     out: Global<u8>,
     args: &CompactRowsArgs,
 ) {
-    simt::launch_bounds::<THREADS, 6>();
+    simt::launch_bounds::<THREADS, RESIDENT_BLOCKS>();
     let (kept, width) = (KeptRows::find(mask, tree, &args.scan), args.width);
     let x = x.skip(kept.origin * i64::from(width) * size_of::<T>() as i64).cast::<T>();
     let out = out.cast::<T>().at((kept.rank * u64::from(width)) as usize);
@@ -131,7 +134,7 @@ pub unsafe fn rows<T: Number>(
 /// The mask has at least one axis, and `out` has its capacity in rows.
 #[inline(always)]
 pub unsafe fn indices(mask: Global<u8>, tree: Global<u8>, out: Global<u8>, args: &CompactIndicesArgs) {
-    simt::launch_bounds::<THREADS, 6>();
+    simt::launch_bounds::<THREADS, RESIDENT_BLOCKS>();
     let (kept, axes) = (KeptRows::find(mask, tree, &args.scan), args.axes as usize);
     let mut row = simt::thread_index();
     while row < kept.count {
