@@ -21,6 +21,12 @@ def noise(shape, dtype="float32", seed=0):
     return np.asarray(levels - 50 * (dtype.kind in "if")).astype(dtype)
 
 
+def same(got, expected):
+    got, expected = np.asarray(got), np.asarray(expected)
+    assert (got.dtype, got.shape) == (expected.dtype, expected.shape)
+    np.testing.assert_array_equal(got, expected)
+
+
 def assert_within_bound(got, exact, largest=100.0):
     """The bounds of docs/accuracy.md, against an unrounded result."""
     assert got.shape == exact.shape

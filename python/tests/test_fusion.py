@@ -10,7 +10,7 @@ import xarray as xr
 
 import ironwarp as iw
 from ironwarp import ndimage
-from support import REAL_TYPES, assert_within_bound, noise
+from support import REAL_TYPES, assert_within_bound, noise, same
 
 
 def spots(stack):
@@ -24,12 +24,6 @@ def everything(image, other, gain=2.0):
     edges = ndimage.gaussian_gradient_magnitude(iw.bilateral(image, 1, 1.0, 30.0), 1.0) * gain
     batch = iw.resize([image, other[2:, ::-1]], (4, 4))
     return small, (edges > edges.mean()).sum(axis=0), ndimage.grey_opening(edges, 3).T.cumsum(1), batch, image
-
-
-def same(got, expected):
-    got, expected = np.asarray(got), np.asarray(expected)
-    assert (got.dtype, got.shape) == (expected.dtype, expected.shape)
-    np.testing.assert_array_equal(got, expected)
 
 
 @pytest.fixture

@@ -5,13 +5,7 @@ import numpy as np
 import pytest
 
 import ironwarp as iw
-from support import REAL_TYPES, noise
-
-
-def same(got, expected):
-    got = np.asarray(got)
-    assert (got.dtype, got.shape) == (expected.dtype, expected.shape)
-    np.testing.assert_array_equal(got, expected)
+from support import REAL_TYPES, noise, same
 
 
 @pytest.mark.parametrize("dtype", [*REAL_TYPES, "complex64"])

@@ -85,7 +85,8 @@ class Array(Values):
         return type(self)(view) if view else self.copy().reshape(lengths)
 
     def __getitem__(self, key: Any) -> Self:
-        result: Self = compaction.masked(self, key) if compaction.is_mask(key) else super().__getitem__(key)
+        mask = compaction.as_mask(key)
+        result: Self = super().__getitem__(key) if mask is None else compaction.masked(self, mask)
         return result
 
     def __setitem__(self, key: Any, value: Any) -> None:

@@ -35,15 +35,15 @@ def nonzero(x: Any) -> tuple[Any, ...]:
     return tuple(indices[:, axis] for axis in range(indices.shape[1]))
 
 
-def is_mask(key: Any) -> bool:
-    """Whether an index is an array, or a list, of booleans."""
-    is_array = type(key) is list or getattr(key, "ndim", 0) > 0
-    return is_array and operands.borrow(key).span.dtype == "bool"
+def as_mask(key: Any) -> Any:
+    """An index as a boolean array, or `None` if it is not an array or a list of booleans."""
+    array = masks.unmasked(key) if type(key) is list else key
+    return array if getattr(array, "ndim", 0) > 0 and operands.dtype_of(array) == "bool" else None
 
 
 def masked(array: Any, mask: Any) -> Any:
     """`array[mask]`"""
-    shape = operands.borrow(mask).span.shape
+    shape = tuple(mask.shape)
     if shape != array.shape[: len(shape)]:
         raise IndexError(f"a mask of the shape {shape} does not match the first axes of {array.shape}")
     return _compacted("compress", [array, mask])
