@@ -4,7 +4,7 @@
 //! launching its graph does the same work on the GPU, and takes the host about 1.5 microseconds less (H100, CUDA 13.0).
 //!
 //! A small kernel that follows a large one, as the merge of a reduction's partial results does, stays a plain launch. The host
-//! is ahead of the GPU there, and such a kernel was measured to run several microseconds longer from a graph.
+//! is ahead of the GPU there, so a graph would save nothing.
 
 use super::driver::{Dims, Executable, Facts, GpuCommand, GraphDriver, LoadedKernel};
 use crate::error::Result;

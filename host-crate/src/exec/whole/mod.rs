@@ -13,7 +13,7 @@
 //! for each file, uses the layer below that, [`WholeArrayCall`].
 
 mod call;
-#[cfg_attr(not(test), expect(dead_code, reason = "no operation of the library leaves a count on the device"))]
+#[cfg_attr(not(test), expect(dead_code, reason = "no method of the library returns a `Counted`"))]
 mod counted;
 mod host_slices;
 mod operation;
