@@ -10,7 +10,8 @@
 
 mod bindings;
 #[allow(dead_code, reason = "the host uses the rest")]
-#[path = "../../../host-crate/src/ops/custom/description.rs"]
+#[cfg_attr(not(vendored), path = "../../../host-crate/src/ops/custom/description.rs")]
+#[cfg_attr(vendored, path = "../linked/host-crate/src/ops/custom/description.rs")]
 mod description;
 mod notes;
 mod tool;

@@ -28,14 +28,18 @@ mod float;
 pub mod warp;
 
 // ironwarp's own kernels compile these modules too, and that crate reports their dead code.
-#[path = "../../../kernels-crate/src/collective/mod.rs"]
+#[cfg_attr(not(vendored), path = "../../../kernels-crate/src/collective/mod.rs")]
+#[cfg_attr(vendored, path = "../linked/kernels-crate/src/collective/mod.rs")]
 pub mod collective;
 #[doc(hidden)]
 #[allow(clippy::missing_safety_doc, reason = "the contract is that of the `kernels` crate")]
-#[path = "../../../kernels-crate/src/simt/mod.rs"]
+#[cfg_attr(not(vendored), path = "../../../kernels-crate/src/simt/mod.rs")]
+#[cfg_attr(vendored, path = "../linked/kernels-crate/src/simt/mod.rs")]
 pub mod simt;
 #[doc(hidden)]
-#[path = "../../../host-crate/src"]
+#[rustfmt::skip] // It does not follow this `cfg_attr`, and formats these files as part of `host`.
+#[cfg_attr(not(vendored), path = "../../../host-crate/src")]
+#[cfg_attr(vendored, path = "../linked/host-crate/src")]
 pub mod spec {
     #[path = "spec/axis.rs"]
     pub mod axis;

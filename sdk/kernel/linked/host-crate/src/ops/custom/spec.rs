@@ -1,0 +1,1 @@
+../../../../../../../host-crate/src/ops/custom/spec.rs
