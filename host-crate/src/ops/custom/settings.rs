@@ -1,6 +1,9 @@
 //! All that a call of a safe kernel takes besides arrays.
 
-use crate::{ops::border::Border, spec::number::DType};
+use crate::{
+    ops::{border::Border, reduce::Axes},
+    spec::number::DType,
+};
 use bytemuck::Pod;
 use std::any;
 
@@ -15,6 +18,8 @@ pub struct Settings {
     pub types: Vec<(String, DType)>,
     /// For a stencil.
     pub border: Option<Border>,
+    /// For a reduction: the axes of items that it merges. `None` is all of them.
+    pub axes: Option<Axes>,
     /// For a selection that must not wait for the GPU: the length of its results. One further result, an `i64`, then
     /// counts the values, even those that had no room. The items past that count hold anything.
     pub capacity: Option<usize>,
