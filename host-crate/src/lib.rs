@@ -81,7 +81,7 @@ pub use {
     ops::{
         bilateral::Bilateral,
         border::Border,
-        custom::{Args, Grid, IntoItems, IntoItemsMut, Kernel, Module},
+        custom::{Args, Grid, IntoItems, IntoItemsMut, IntoSlice, IntoSliceMut, IntoUniform, Kernel, Module},
         expression::Expr,
         filter::{Filter, Gaussian, Like, Stencil, Taps},
         formula::Formula,
@@ -121,7 +121,7 @@ pub use ops::filter::FilterCandidate;
 pub mod generated {
     pub use crate::ops::custom::{
         Call, Description, Embedded, Entry, HostType, Instance, ItemType, NewBuffer, NewTensor, NewValue,
-        Output, Parameter, Role, SafeKernel, Settings, TypeRecord, Uniform,
+        Output, Parameter, Role, SafeKernel, Setting, Settings, TypeRecord, Uniform, results_of_step,
     };
 }
 

@@ -11,6 +11,7 @@ pub static UFUNC: Declaration = Declaration {
     name: "ufunc",
     summary: "Apply one of NumPy's element-wise functions",
     inputs: 1..=3,
+    takes_numbers: true,
     parameters: &[
         Parameter::new("function", Kind::Text, "NumPy's name for it, such as floor_divide, bitwise_and or where")
             .required(),

@@ -1,12 +1,13 @@
 //! Builds a pipeline, call by call.
 
 use super::{
-    call::{Callee, PlannedCall, operation},
+    call::{Callee, PlannedCall, operation, operations},
     plan::Plan,
 };
 use crate::{
     error::{Result, ensure},
     ops::{
+        custom::{self, SafeKernel, Settings},
         declare::{Argument, Arguments, Cost, Dataflow, Declaration, Effect, Kind, Node, Outcome, Value},
         expression::NumberKind,
     },
@@ -15,9 +16,6 @@ use crate::{
     tensor::{Form, Shape, View, ViewMut},
 };
 use std::{fmt, ops::Range, sync::Arc};
-
-/// The operations that take a [number](Pipeline::number) as an input.
-const TAKE_NUMBERS: [&str; 6] = ["calc", "ufunc", "full_like", "pad", "scatter", "scatter_masked"];
 
 /// A graph of operations that is being built. [`finish`](Self::finish) makes a [`Plan`] of it, which runs.
 ///
@@ -49,7 +47,7 @@ impl Pipeline {
         Ok(value)
     }
 
-    /// The next input, as a number for `calc` or `ufunc`. Each run gives one `f64` in host memory for it, which costs no memory access.
+    /// The next input, as a number for `calc`, `ufunc` or a kernel's uniform. Each run gives one `f64` in host memory for it, which costs no memory access.
     pub fn number(&mut self) -> Value {
         self.number_of(NumberKind::Float)
     }
@@ -82,7 +80,7 @@ impl Pipeline {
         self.apply("calc", inputs, &Arguments::new().with("formula", formula))
     }
 
-    /// Any work of the caller's, such as typed methods or a kernel of their own. `run` is given the `inputs`, and must fill
+    /// Any work of the caller's, such as typed methods or a raw kernel. `run` is given the `inputs`, and must fill
     /// an array of each of the shapes and types in `results`.
     pub fn custom(
         &mut self,
@@ -97,6 +95,23 @@ impl Pipeline {
         let outcome = Outcome::of_whole(self.flow.work(inputs, &forms, cost, run), inputs);
         let node = self.flow.nodes.last().expect("a node has just been added").clone();
         Ok(self.note(Callee::Custom(node), inputs, outcome))
+    }
+
+    /// A safe kernel, for the generated functions in `steps`. `inputs` has the kernel's inputs, its tables of atomics, and a
+    /// number for each of the uniforms that [each run supplies](crate::generated::Uniform::supplied).
+    ///
+    /// It gives the kernel's results, and then the updated tables.
+    #[doc(hidden)]
+    pub fn kernel(
+        &mut self,
+        kernel: &'static SafeKernel,
+        inputs: &[Value],
+        settings: Settings,
+    ) -> Result<Vec<Value>> {
+        self.check_operands(inputs, true)?;
+        let settings = Arc::new(settings);
+        let outcome = custom::expand(&mut self.flow, kernel, inputs, &settings)?;
+        Ok(self.note(Callee::Kernel(kernel, settings), inputs, outcome))
     }
 
     /// All the calls of `plan`, on these `inputs`, which have the types and shapes of its own. It gives the plan's outputs.
@@ -142,7 +157,7 @@ impl Pipeline {
         inputs: &[Value],
         arguments: Arc<Arguments>,
     ) -> Result<(Vec<Value>, Effect)> {
-        self.check_operands(inputs, TAKE_NUMBERS.contains(&declaration.name))?;
+        self.check_operands(inputs, declaration.takes_numbers)?;
         let outcome = declaration.invoke(&mut self.flow, inputs, &arguments)?;
         let effect = outcome.effect;
         Ok((self.note(Callee::Declared(declaration, arguments), inputs, outcome), effect))
@@ -159,13 +174,15 @@ impl Pipeline {
     }
 
     fn check_operands(&self, inputs: &[Value], takes_numbers: bool) -> Result<()> {
+        let takers =
+            || operations().iter().filter(|own| own.takes_numbers).map(|own| own.name).collect::<Vec<_>>();
         for &input in inputs {
             ensure!(self.flow.owns(input), InvalidArgument, "{input:?} belongs to another pipeline");
             ensure!(
                 takes_numbers || !input.is_number(),
                 InvalidArgument,
                 "the operations that take a number as an input are {}",
-                TAKE_NUMBERS.join(", ")
+                takers().join(", ")
             );
             ensure!(
                 input.length.is_none(),
@@ -197,6 +214,7 @@ impl Plan {
                     let images = call.inputs.first().and_then(|first| ranges[first.index].clone());
                     pipeline.invoke(declaration, &inputs, for_images(declaration, arguments, images))?.0
                 }
+                Callee::Kernel(kernel, settings) => pipeline.kernel(kernel, &inputs, (**settings).clone())?,
                 Callee::Custom(node) => {
                     let node =
                         Node { inputs: call.inputs.clone(), outputs: call.results.clone(), ..node.clone() };

@@ -4,6 +4,7 @@ use crate::{
     error::{Result, error},
     ops::{
         catalog::DECLARATIONS,
+        custom::{SafeKernel, Settings},
         declare::{Arguments, Declaration, Dependence, Node, Value},
     },
 };
@@ -35,16 +36,27 @@ pub struct PlannedCall {
 #[derive(Clone)]
 pub(super) enum Callee {
     Declared(&'static Declaration, Arc<Arguments>),
+    /// A safe kernel of the user's.
+    Kernel(&'static SafeKernel, Arc<Settings>),
     /// A closure of the user's, as the node that runs it.
     Custom(Node),
 }
 
 impl PlannedCall {
-    /// The operation and its checked arguments, or `None` for a [closure](super::Pipeline::custom).
+    /// The operation and its checked arguments, or `None` for a [closure](super::Pipeline::custom) or a user's kernel.
     pub fn operation(&self) -> Option<(&'static Declaration, &Arguments)> {
         match &self.callee {
             Callee::Declared(declaration, arguments) => Some((declaration, arguments)),
-            Callee::Custom(_) => None,
+            Callee::Kernel(..) | Callee::Custom(_) => None,
+        }
+    }
+
+    /// The user's safe kernel and its settings, if it calls one.
+    #[doc(hidden)]
+    pub fn kernel(&self) -> Option<(&'static SafeKernel, &Settings)> {
+        match &self.callee {
+            Callee::Kernel(kernel, settings) => Some((kernel, settings)),
+            Callee::Declared(..) | Callee::Custom(_) => None,
         }
     }
 

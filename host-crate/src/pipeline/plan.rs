@@ -86,7 +86,17 @@ impl Plan {
 
     /// Whether an output may be the very elements of an input, because the plan is one element-wise kernel.
     pub fn works_in_place(&self) -> bool {
-        self.stages() == 1 && self.all_nodes().all(|node| matches!(node.work, Work::Elementwise(_)))
+        let is_elementwise =
+            |node: &Node| matches!(node.work, Work::Elementwise(_)) || node.conduct.works_in_place;
+        self.stages() == 1 && self.all_nodes().all(is_elementwise)
+    }
+
+    /// Whether it can run on the CPU device. It cannot if it has a kernel that was loaded from PTX alone.
+    pub fn runs_on_cpu(&self) -> bool {
+        self.calls
+            .iter()
+            .filter_map(PlannedCall::kernel)
+            .all(|(kernel, _)| kernel.instances()[0].runs_on_cpu())
     }
 
     /// Whether its output may be the very elements of its first input, whatever the other inputs overlap, because the plan is

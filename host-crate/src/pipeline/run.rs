@@ -33,7 +33,9 @@ impl Plan {
         )?;
         for (place, output) in self.outputs().iter().enumerate() {
             if let Some(count) = self.outputs().iter().position(|other| Some(other.index) == output.length) {
-                results[place] = results[place].slice(0, ..results[count].scalar::<i64>()? as usize)?;
+                // A user's selection also counts the values that had no room.
+                let len = output.shape()[0].min(results[count].scalar::<i64>()? as usize);
+                results[place] = results[place].slice(0, ..len)?;
             }
         }
         Ok(results)

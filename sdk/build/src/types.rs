@@ -71,14 +71,16 @@ pub fn argument(name: &Ident, ty: &Type) -> Argument {
         _ => (on_host(target), false, is_mutable || is_atomic(target)),
     };
     let (view, method) = match (has_len, is_written) {
-        (true, false) => (quote!(Slice), quote!(slice)),
-        (true, true) => (quote!(SliceMut), quote!(slice_mut)),
-        (false, false) => (quote!(Slice), quote!(pointer)),
-        (false, true) => (quote!(SliceMut), quote!(pointer_mut)),
+        (true, false) => (quote!(IntoSlice), quote!(slice)),
+        (true, true) => (quote!(IntoSliceMut), quote!(slice_mut)),
+        (false, false) => (quote!(IntoSlice), quote!(pointer)),
+        (false, true) => (quote!(IntoSliceMut), quote!(pointer_mut)),
     };
+    // The launch function appends `_` to a name that it uses itself.
+    let label = format!("the parameter `{}`", name.to_string().trim_end_matches('_'));
     Argument {
-        ty: quote!(impl Into<::ironwarp::#view<'a, #plain>>),
-        pass: quote!(.#method::<#plain>(#name)),
+        ty: quote!(impl ::ironwarp::#view<'a, #plain>),
+        pass: quote!(.#method::<#plain>(#name).checked(device, #label)?),
         plain,
     }
 }

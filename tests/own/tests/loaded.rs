@@ -66,10 +66,19 @@ fn a_selection_with_a_capacity_counts_the_values_that_it_drops() {
 }
 
 #[test]
-fn a_description_of_another_revision_or_kind_is_refused() {
-    for (line, words) in [("f 1 map k f", "this version"), ("f 2 warp k f", "#[warp]"), ("f", "cannot read")]
-    {
-        let loaded = unsafe { SafeKernel::load(&format!("// ironwarp safe {line}\n")) };
-        assert_fails(loaded.map(drop), ErrorKind::InvalidPtx, words);
-    }
+fn ptx_that_is_foreign_damaged_or_of_another_revision_is_refused() {
+    let refuses = |ptx: &str, words| {
+        assert_fails(unsafe { SafeKernel::load(ptx) }.map(drop), ErrorKind::InvalidPtx, words)
+    };
+    let (code, revision) =
+        (".version 7.1\n.entry f() {}\n", load("add").instances()[0].description().revision);
+    let described = |line: &str| format!("{code}// ironwarp crate k\n// ironwarp safe {line}\n");
+    refuses(&described("f 1 map k f"), "this version");
+    refuses(&described(&format!("f {revision} warp k f")), "#[warp]");
+    refuses(&described("f"), "cannot read");
+    refuses(&described(&format!("g {revision} map k g")), "describes the kernel `g`, but lacks its code");
+    refuses("fn main() {}", "not PTX");
+    refuses(code, "not written by `cargo ptx`");
+    refuses(&format!("{code}// ironwarp crate k\n"), "no safe kernels");
+    refuses(&own::PTX[..own::PTX.len() - 9], "middle of a line");
 }

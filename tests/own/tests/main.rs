@@ -7,6 +7,7 @@ mod graphs;
 mod loaded;
 mod maps;
 mod mismatched;
+mod pipelines;
 mod raw;
 mod reductions;
 mod scatters;

@@ -1,7 +1,7 @@
 //! Raw kernels: their typed functions, and what warps and blocks do together.
 
 use crate::{assert_fails, assert_same, gpu, random};
-use ironwarp::{Device, ErrorKind, Grid};
+use ironwarp::{Args, DType, Device, ErrorKind, Grid, Tensor};
 use own_kernels::raw::{Particle, compose};
 
 #[test]
@@ -18,6 +18,46 @@ fn a_typed_function_passes_each_kind_of_argument() {
         [Particle { place: -1.0, speed: 1.0 }, Particle { place: 8.0, speed: 3.0 }]
     );
     assert_eq!(moved.to_vec().unwrap(), [2]);
+}
+
+#[test]
+fn a_tensor_stands_for_a_slice_or_a_pointer_once_it_has_been_checked() {
+    let Some(gpu) = gpu() else { return };
+    let (wind, grid) = (Particle { place: 0.0, speed: 1.0 }, Grid::covering(2, 32));
+    let mut particles = gpu.tensor((&[0.0_f32, 1.0, 10.0, 3.0], [2, 2])).unwrap();
+    let table = gpu.tensor((&[7.0_f32, 7.0, 9.0, 0.5], [2, 2])).unwrap();
+    let mut moved = Tensor::zeros(&gpu, [], DType::U32).unwrap();
+    let mut drift = |particles: &mut Tensor, steps: &Tensor| unsafe {
+        own::drift(&gpu, grid, particles, wind, true, steps, &mut moved)
+    };
+    drift(&mut particles, &table.select(0, 1).unwrap()).unwrap();
+    for (steps, kind, words) in [
+        (
+            table.convert(DType::F64),
+            ErrorKind::Mismatch,
+            "the parameter `grid`: the tensor must be f32, not f64",
+        ),
+        (
+            table.select(1, 0),
+            ErrorKind::InvalidArgument,
+            "the parameter `grid`: the tensor must be contiguous",
+        ),
+        (Device::cpu().tensor(&[1.0_f32, 2.0]), ErrorKind::WrongDevice, "the parameter `grid`: a buffer of"),
+    ] {
+        assert_fails(drift(&mut particles, &steps.unwrap()), kind, words);
+    }
+    let mut triples = Tensor::zeros(&gpu, [2, 3], DType::F32).unwrap();
+    assert_fails(drift(&mut triples, &table), ErrorKind::Mismatch, "a last axis of 8 bytes");
+    assert_eq!(particles.to_vec::<f32>().unwrap(), [-1.0, 1.0, 8.0, 3.0]);
+    assert_eq!(moved.scalar::<u32>().unwrap(), 2);
+
+    let set = gpu.load_ptx(own::PTX).unwrap().kernel("set").unwrap();
+    let set = |values: &mut Tensor| unsafe {
+        gpu.launch(&set, Grid::covering(1, 1), Args::new().pointer_mut::<f32>(values).value(4_usize))
+    };
+    set(&mut triples).unwrap();
+    assert_eq!(triples.to_vec::<f32>().unwrap(), [0.0, 0.0, 0.0, 0.0, 1.0, 0.0]);
+    assert_fails(set(&mut moved), ErrorKind::Mismatch, "argument 1 of `set`: the tensor must be f32");
 }
 
 #[test]

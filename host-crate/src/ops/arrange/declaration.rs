@@ -29,6 +29,7 @@ pub static CONCATENATE: Declaration = Declaration {
     name: "concatenate",
     summary: "The inputs, one after another along an axis that they have",
     inputs: 1..=usize::MAX,
+    takes_numbers: false,
     parameters: JOINING,
     command: None,
     expand: |call| join(call, false),
@@ -38,6 +39,7 @@ pub static STACK: Declaration = Declaration {
     name: "stack",
     summary: "The inputs, one after another along a new axis",
     inputs: 1..=usize::MAX,
+    takes_numbers: false,
     parameters: JOINING,
     command: None,
     expand: |call| join(call, true),
@@ -47,6 +49,7 @@ pub static PAD: Declaration = Declaration {
     name: "pad",
     summary: "The first input, with a border around it. A second input, a number or an array with no axes, is a constant border's value",
     inputs: 1..=2,
+    takes_numbers: true,
     parameters: &[
         Parameter::new("before", Kind::PerAxis(Domain::INDEX), "The elements to add before each axis")
             .required(),
@@ -66,6 +69,7 @@ pub static ROLL: Declaration = Declaration {
     name: "roll",
     summary: "A cyclic shift along any axes",
     inputs: 1..=1,
+    takes_numbers: false,
     parameters: &[Parameter::new(
         "shift",
         Kind::PerAxis(Domain::INTEGER),

@@ -18,6 +18,7 @@ pub static BILATERAL: Declaration = Declaration {
     name: "bilateral",
     summary: "Blur, but not across edges, as OpenCV's bilateralFilter does",
     inputs: 1..=1,
+    takes_numbers: false,
     parameters: &[
         Parameter::new(
             "radius",

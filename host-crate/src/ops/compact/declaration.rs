@@ -18,6 +18,7 @@ pub static COUNT_NONZERO: Declaration = Declaration {
     name: "count_nonzero",
     summary: "How many elements are not 0, as an i64",
     inputs: 1..=1,
+    takes_numbers: false,
     parameters: &[],
     command: None,
     expand: |call| expand(call, |_| Compaction::Count),
@@ -27,6 +28,7 @@ pub static ARGWHERE: Declaration = Declaration {
     name: "argwhere",
     summary: "A row of i64 indices for each element that is not 0, and the number of rows as an i64",
     inputs: 1..=1,
+    takes_numbers: false,
     parameters: &[
         CAPACITY,
         Parameter::new(
@@ -46,6 +48,7 @@ pub static COMPRESS: Declaration = Declaration {
     name: "compress",
     summary: "NumPy's a[b] for a mask b, and the number of rows as an i64",
     inputs: 2..=2,
+    takes_numbers: false,
     parameters: &[CAPACITY],
     command: None,
     expand: |call| expand(call, |capacity| Compaction::Rows { capacity }),

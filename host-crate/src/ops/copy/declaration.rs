@@ -14,6 +14,7 @@ pub static VIEW: Declaration = Declaration {
     name: "view",
     summary: "Transpose, slice, flip or broadcast, without a copy",
     inputs: 1..=1,
+    takes_numbers: false,
     parameters: &[
         Parameter::new(
             "axes",
@@ -45,6 +46,7 @@ pub static RESHAPE: Declaration = Declaration {
     name: "reshape",
     summary: "A copy of the elements, in row-major order, in another shape",
     inputs: 1..=1,
+    takes_numbers: false,
     parameters: &[
         Parameter::new("shape", Kind::Numbers(Domain::INDEX), "The lengths of the new axes").required(),
         Parameter::new(
@@ -62,6 +64,7 @@ pub static PASTE: Declaration = Declaration {
     name: "paste",
     summary: "The first input, with a box of it replaced by the second, in the first one's type",
     inputs: 2..=2,
+    takes_numbers: false,
     parameters: &[Parameter::new(
         "start",
         Kind::Numbers(Domain::INDEX),

@@ -4,11 +4,12 @@ use super::{
     bound::{self, Bound},
     description::Role,
     instance::{Instance, Parameter},
-    settings::Settings,
+    settings::{Setting, Settings},
 };
 use crate::{
     error::{Result, ensure, error},
     exec::{check_apart, check_outputs_apart},
+    ops::declare::Dependence,
     runtime::{Access, Device},
     spec::number::DType,
     tensor::{Form, Shape, View, ViewMut},
@@ -18,6 +19,17 @@ use crate::{
 pub(super) trait Kind: Sync {
     /// The type and shape of each result, or why these inputs are refused. The whole arrays have been checked.
     fn results(&self, call: &Call, inputs: &[Form]) -> Result<Vec<Form>>;
+
+    /// The settings that a call of `instance` takes, for a caller that has only the description.
+    fn settings(&self, _instance: &Instance) -> Vec<Setting> {
+        Vec::new()
+    }
+
+    /// What the results need of each axis of each input, which [`results`](Self::results) has accepted. By this a pipeline cuts
+    /// a call into tiles with halos. `None` means that they need everything.
+    fn dependences(&self, _call: &Call, _inputs: &[Form]) -> Result<Option<Vec<Vec<Dependence>>>> {
+        Ok(None)
+    }
 
     /// Whether an output may be an [operand](Role::Operand), item for item.
     fn works_in_place(&self) -> bool {
@@ -105,10 +117,7 @@ impl Call<'_> {
         );
         self.check_uniforms()?;
         self.check_outputs(&self.results(&forms_of(inputs))?, outputs)?;
-        self.check_count("tables of atomics", self.instance.with_role(Role::Atomics).count(), tables.len())?;
-        for (parameter, table) in self.instance.with_role(Role::Atomics).zip(tables.iter()) {
-            parameter.places(table.form())?;
-        }
+        self.check_tables(tables.iter().map(ViewMut::form))?;
 
         // On the CPU, this also waits for transfers of pinned memory.
         inputs.iter().try_for_each(|input| device.admit(input.region, Access::Read).map(drop))?;
@@ -145,7 +154,13 @@ impl Call<'_> {
         Ok(())
     }
 
-    fn check_uniforms(&self) -> Result<()> {
+    pub(super) fn check_tables(&self, tables: impl ExactSizeIterator<Item = Form>) -> Result<()> {
+        let parameters = || self.instance.with_role(Role::Atomics);
+        self.check_count("tables of atomics", parameters().count(), tables.len())?;
+        parameters().zip(tables).try_for_each(|(parameter, table)| parameter.places(table).map(drop))
+    }
+
+    pub(super) fn check_uniforms(&self) -> Result<()> {
         let (parameters, uniforms) = (|| self.instance.with_role(Role::Uniform), &self.settings.uniforms);
         self.check_count("uniform values", parameters().count(), uniforms.len())?;
         for (Parameter { entry, label, .. }, uniform) in parameters().zip(uniforms) {
@@ -191,6 +206,11 @@ pub(super) fn allocate<'a>(
         results.len()
     );
     results.iter_mut().zip(forms).map(|(result, &form)| result.allocate(device, form)).collect()
+}
+
+/// [`Setting::Shape`], if `instance` has no element-wise operand that gives the shape.
+pub(super) fn shape_setting(instance: &Instance) -> Vec<Setting> {
+    instance.with_role(Role::Operand).next().is_none().then_some(Setting::Shape).into_iter().collect()
 }
 
 /// The shape to which the element-wise operands and the settings' shape broadcast. The `#[index]` must suit it.

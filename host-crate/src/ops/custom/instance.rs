@@ -5,13 +5,15 @@ use super::{
     embedded,
     item::{ItemType, MOST_ALIGNMENT},
     launch::KernelEntry,
+    settings::Uniform,
     spec::REVISION,
     types,
 };
 use crate::{
     error::{Result, ensure, error},
+    ops::expression::Literal,
     runtime::Gpu,
-    tensor::{Form, Shape},
+    tensor::{Form, Shape, View},
 };
 use pulp::Arch;
 use std::{ptr, sync::Arc};
@@ -23,7 +25,7 @@ pub(super) type CpuFunction = Box<dyn Fn(Arch, &[Vec<u8>]) + Send + Sync>;
 pub struct Instance {
     description: Description,
     parameters: Vec<Parameter>,
-    ptx: &'static &'static str,
+    pub(super) ptx: &'static &'static str,
     pub(super) cpu: Option<CpuFunction>,
 }
 
@@ -50,6 +52,35 @@ impl Parameter {
             );
         }
         Ok(places)
+    }
+
+    /// The value of a uniform that is an element or an array of elements. Each of `numbers` is one element of any type, in host
+    /// memory. A float type takes the nearest value, and any other type must hold the number exactly.
+    pub fn uniform_of(&self, numbers: &[View]) -> Result<Uniform> {
+        let (Self { entry, item, label }, given) = (self, numbers.len());
+        let (dtype, ty) = (item.dtype, &entry.ty.name);
+        let fits = !item.is_struct && given == item.elements();
+        ensure!(fits, Mismatch, "{label} is `{ty}`, which cannot be made of {given} numbers");
+        let mut bytes = Vec::with_capacity(item.bytes());
+        for number in numbers {
+            let number = Literal::in_view(number)
+                .ok_or_else(|| error!(InvalidArgument, "{label} takes numbers in host memory"))?;
+            let (word, real) = (number.to_word(dtype), number.to_f64());
+            let whole = number.whole().or((real.fract() == 0.0).then_some(real as i128));
+            ensure!(
+                dtype.is_float() || whole.is_some(),
+                InvalidArgument,
+                "{label} is `{ty}`, so it needs a whole number, not {real}"
+            );
+            ensure!(
+                dtype.is_float() || Literal::from_word(dtype, word).whole() == whole,
+                Overflow,
+                "{label} is `{ty}`, which cannot hold {}",
+                number.whole().map_or(format!("{real:?}"), |whole| whole.to_string())
+            );
+            bytes.extend(&word.to_le_bytes()[..dtype.size()]);
+        }
+        Ok(Uniform::from_bytes(bytes))
     }
 }
 

@@ -27,7 +27,8 @@ pub struct ItemType {
 }
 
 impl ItemType {
-    pub(crate) fn new(record: &TypeRecord) -> Result<Self> {
+    /// For a type as a description records it.
+    pub fn new(record: &TypeRecord) -> Result<Self> {
         let TypeRecord { size, align, .. } = *record;
         let is_valid = size > 0 && align.is_power_of_two() && size.is_multiple_of(align);
         ensure!(is_valid, Unsupported, "a kernel cannot take or return {record}");
@@ -42,6 +43,11 @@ impl ItemType {
             name => name.parse()?,
         };
         Ok(Self { dtype, axes: Shape::new(&lengths)?, align, is_struct: false })
+    }
+
+    /// For the host's type `T`.
+    pub(crate) fn of<T>() -> Result<Self> {
+        Self::new(&TypeRecord::new(size_of::<T>(), align_of::<T>(), std::any::type_name::<T>()))
     }
 
     /// The type of its elements. For a struct, that of a new result.

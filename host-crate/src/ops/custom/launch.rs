@@ -1,10 +1,12 @@
 //! Loads and launches a user's own kernels.
 
-use super::signature::{self, Signature};
+use super::{
+    raw_arrays::{IntoSlice, IntoSliceMut},
+    signature::{self, Signature},
+};
 use crate::{
-    error::{Result, ensure, error},
+    error::{Error, Result, ensure, error},
     runtime::{Access, Device, Dims, GRID_LIMIT, Gpu, Launcher, LoadedKernel, LoadedModule, Region},
-    tensor::{Slice, SliceMut},
 };
 use bytemuck::Pod;
 use std::{fmt, slice, sync::Arc};
@@ -45,11 +47,13 @@ pub struct Grid {
     shared: usize,
 }
 
-/// A kernel's arguments, in order.
+/// A kernel's arguments, in order. A tensor that does not suit its parameter is the error of the launch.
 #[derive(Default)]
 pub struct Args<'a> {
     values: Vec<Vec<u8>>,
     regions: Vec<(Region<'a>, Access)>,
+    /// The index among the `values` of the first tensor that cannot be passed, and the reason.
+    refusal: Option<(usize, Error)>,
 }
 
 impl Module {
@@ -119,6 +123,9 @@ impl KernelEntry {
 
     pub fn check(&self, grid: &Grid, args: &Args) -> Result<Dims> {
         let (name, sizes) = (&self.signature.name, &self.signature.sizes);
+        if let Some((index, why)) = &args.refusal {
+            return Err(Error::new(why.kind(), format!("argument {} of `{name}`: {why}", index + 1)));
+        }
         let given = args.values.len();
         ensure!(
             given == sizes.len(),
@@ -192,26 +199,32 @@ impl<'a> Args<'a> {
     }
 
     /// For a parameter `*const T`.
-    pub fn pointer<T: Pod>(self, elements: impl Into<Slice<'a, T>>) -> Self {
-        self.region(elements.into().region, Access::Read)
+    pub fn pointer<T: Pod>(self, elements: impl IntoSlice<'a, T>) -> Self {
+        self.array::<T>(elements.into_slice().map(|slice| slice.region), Access::Read, false)
     }
 
     /// For a parameter `*mut T`.
-    pub fn pointer_mut<T: Pod>(self, elements: impl Into<SliceMut<'a, T>>) -> Self {
-        self.region(elements.into().region, Access::Write)
+    pub fn pointer_mut<T: Pod>(self, elements: impl IntoSliceMut<'a, T>) -> Self {
+        self.array::<T>(elements.into_slice_mut().map(|slice| slice.region), Access::Write, false)
     }
 
     /// For a parameter `&[T]`, which is a pointer and a length.
-    pub fn slice<T: Pod>(self, elements: impl Into<Slice<'a, T>>) -> Self {
-        let elements: Slice<T> = elements.into();
-        self.pointer(elements).value(elements.len())
+    pub fn slice<T: Pod>(self, elements: impl IntoSlice<'a, T>) -> Self {
+        self.array::<T>(elements.into_slice().map(|slice| slice.region), Access::Read, true)
     }
 
     /// For a parameter `*mut [T]`, or a slice of atomics such as `&[AtomicU32]`: a pointer and a length.
-    pub fn slice_mut<T: Pod>(self, elements: impl Into<SliceMut<'a, T>>) -> Self {
-        let elements: SliceMut<T> = elements.into();
-        let len = elements.len();
-        self.pointer_mut(elements).value(len)
+    pub fn slice_mut<T: Pod>(self, elements: impl IntoSliceMut<'a, T>) -> Self {
+        self.array::<T>(elements.into_slice_mut().map(|slice| slice.region), Access::Write, true)
+    }
+
+    /// Fails if the latest argument, which a message calls `label`, cannot be passed to a kernel on `device`.
+    #[doc(hidden)]
+    pub fn checked(self, device: &Device, label: &str) -> Result<Self> {
+        device.needs_gpu()?;
+        let latest = self.regions.last().map_or(Ok(()), |&(region, access)| admit(device, region, access));
+        let outcome = self.refusal.clone().map_or(latest, |(_, why)| Err(why));
+        outcome.map(|()| self).map_err(|why| Error::new(why.kind(), format!("{label}: {why}")))
     }
 
     /// One of `spec`'s structs, which have no padding.
@@ -230,10 +243,29 @@ impl<'a> Args<'a> {
         self.values
     }
 
-    fn region(mut self, region: Region<'a>, access: Access) -> Self {
-        self.regions.push((region, access));
-        self.value(region.address())
+    fn array<T>(mut self, region: Result<Region<'a>>, access: Access, has_len: bool) -> Self {
+        match region {
+            Ok(region) => {
+                self.regions.push((region, access));
+                let pointer = self.value(region.address());
+                if has_len { pointer.value(region.bytes / size_of::<T>()) } else { pointer }
+            }
+            Err(why) => {
+                self.refusal.get_or_insert((self.values.len(), why));
+                self
+            }
+        }
     }
+}
+
+/// Checks that a raw kernel on `device` can reach `region`.
+fn admit(device: &Device, region: Region, access: Access) -> Result<()> {
+    ensure!(
+        !device.admit(region, access)?.is_ordinary(),
+        WrongDevice,
+        "a kernel cannot reach ordinary host memory; upload it to a buffer first"
+    );
+    Ok(())
 }
 
 /// # Your own kernels
@@ -259,14 +291,7 @@ impl Device {
             kernel.device
         );
         let dims = kernel.entry.check(&grid, &args)?;
-        for (region, access) in &args.regions {
-            let region = self.admit(*region, *access)?;
-            ensure!(
-                !region.is_ordinary(),
-                WrongDevice,
-                "a kernel cannot reach ordinary host memory; upload it to a buffer first"
-            );
-        }
+        args.regions.iter().try_for_each(|&(region, access)| admit(self, region, access))?;
         self.on_gpu(|gpu| {
             args.regions.iter().try_for_each(|(region, access)| gpu.claim(region, *access))?;
             // SAFETY: the arguments have the PTX's sizes, their memory is claimed, and the caller vouches for the kernel.

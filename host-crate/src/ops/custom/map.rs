@@ -2,13 +2,17 @@
 
 use super::{
     bound::Bound,
-    call::{Call, Kind, common_places},
+    call::{Call, Kind, common_places, shape_setting},
+    description::Role,
+    instance::{Instance, Parameter},
     launch::{Args, Grid},
+    settings::Setting,
     spec::{MAP_THREADS, MAP_VECTORS, MapArgs, Part},
     traversal::{Operand, Traversal, cpu_task, largest_launch, traverse},
 };
 use crate::{
     error::Result,
+    ops::declare::Dependence,
     runtime::{Access, ChunkedOperand, Launcher, chunk_bytes, shrinking},
     tensor::{Form, View, ViewMut},
 };
@@ -23,6 +27,29 @@ pub struct Map;
 impl Kind for Map {
     fn results(&self, call: &Call, inputs: &[Form]) -> Result<Vec<Form>> {
         call.results_at(&common_places(call.instance, call.settings, inputs)?)
+    }
+
+    fn settings(&self, instance: &Instance) -> Vec<Setting> {
+        shape_setting(instance)
+    }
+
+    /// A tile's indices would start at 0 again, so a function that takes its index is never cut.
+    fn dependences(&self, call: &Call, inputs: &[Form]) -> Result<Option<Vec<Vec<Dependence>>>> {
+        let places = common_places(call.instance, call.settings, inputs)?;
+        let can_cut = call.instance.with_role(Role::Index).next().is_none() && call.settings.shape.is_none();
+        let of_input = |(parameter, &form): (&Parameter, &Form)| {
+            let mut dependences = vec![Dependence::Whole; form.shape.len()];
+            if parameter.entry.role == Role::Operand {
+                let own = parameter.places(form)?;
+                let added = places.len() - own.len();
+                for axis in (added..places.len()).filter(|&axis| own[axis - added] == places[axis]) {
+                    dependences[axis - added] =
+                        if can_cut { Dependence::point(axis) } else { Dependence::Line { axis } };
+                }
+            }
+            Ok(dependences)
+        };
+        call.instance.inputs().zip(inputs).map(of_input).collect::<Result<_>>().map(Some)
     }
 
     fn works_in_place(&self) -> bool {

@@ -2,6 +2,7 @@
 //!
 //! ```text
 //! typed.rs       What the generated launch functions take and return
+//! step.rs        A call as a step of a pipeline
 //! safe.rs        SafeKernel: chooses an instance by the operands' types
 //! call.rs        Call: checks the operands, and finds or allocates the results
 //! map.rs, ..     one Kind for each attribute: the results' forms, the launches and the CPU's tasks
@@ -17,6 +18,7 @@ mod instance;
 mod item;
 mod launch;
 mod map;
+mod raw_arrays;
 mod reduce;
 mod safe;
 mod select;
@@ -24,6 +26,7 @@ mod settings;
 mod signature;
 mod spec;
 mod stencil;
+mod step;
 mod traversal;
 mod typed;
 mod types;
@@ -35,8 +38,10 @@ pub use {
     instance::{Instance, Parameter},
     item::ItemType,
     launch::{Args, Grid, Kernel, Module},
+    raw_arrays::{IntoSlice, IntoSliceMut},
     safe::SafeKernel,
-    settings::{Settings, Uniform},
+    settings::{IntoUniform, Setting, Settings, Uniform},
+    step::{expand, results_of_step},
     typed::{IntoItems, IntoItemsMut, NewBuffer, NewTensor, NewValue},
     types::HostType,
 };

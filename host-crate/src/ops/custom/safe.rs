@@ -8,11 +8,13 @@ use super::{
     map::Map,
     reduce::Reduce,
     select::Select,
-    settings::Settings,
+    settings::{Setting, Settings},
+    signature,
     stencil::Stencil,
 };
 use crate::{
     error::{Result, ensure, error},
+    ops::declare::Value,
     tensor::{Form, View},
 };
 use parking_lot::Mutex;
@@ -54,6 +56,7 @@ impl SafeKernel {
         if let Some(kernels) = loaded.get(ptx) {
             return Ok(kernels);
         }
+        check_complete(ptx)?;
         let ptx: &'static &'static str = Box::leak(Box::new(&*ptx.to_owned().leak()));
         let mut functions: BTreeMap<String, Vec<Result<Instance>>> = BTreeMap::new();
         for line in Description::lines(ptx) {
@@ -74,6 +77,24 @@ impl SafeKernel {
         &self.instances
     }
 
+    /// The module that holds its code.
+    pub fn ptx(&self) -> &'static str {
+        self.instances[0].ptx
+    }
+
+    /// The fields of [`Settings`] that a call takes, besides the uniforms and the choice of an instance.
+    pub fn settings(&self) -> Vec<Setting> {
+        self.kind.settings(&self.instances[0])
+    }
+
+    /// The places among the [instances](Self::instances) of those whose types agree with the `inputs` of a pipeline's step.
+    pub fn instances_for(&self, inputs: &[Value]) -> Vec<usize> {
+        let forms: Vec<Form> = inputs.iter().map(|input| input.form).collect();
+        (0..self.instances.len())
+            .filter(|&place| takes(&self.instances[place], &forms, &Settings::default()))
+            .collect()
+    }
+
     /// Chooses the first instance that takes these inputs and settings. The uniforms may still be missing.
     pub fn call<'a>(&'static self, inputs: &[View], settings: &'a Settings) -> Result<Call<'a>> {
         self.call_on_forms(&forms_of(inputs), settings)
@@ -86,7 +107,8 @@ impl SafeKernel {
         settings: &'a Settings,
     ) -> Result<Call<'a>> {
         let chosen = match &self.instances[..] {
-            // Its own checks give a better message.
+            // An instance's own checks give a better message.
+            instances if let Some(place) = settings.instance => instances.get(place),
             [only] if only.description().with_role(Role::Generic).next().is_none() => Some(only),
             instances => instances.iter().find(|instance| takes(instance, inputs, settings)),
         };
@@ -107,6 +129,34 @@ impl SafeKernel {
         })?;
         Ok(Call { instance, settings, kind: self.kind })
     }
+}
+
+/// Refuses a text that is not all of a module from our compiler, with at least one safe kernel.
+fn check_complete(ptx: &str) -> Result<()> {
+    let has_line = |start: &str| ptx.lines().any(|line| line.starts_with(start));
+    ensure!(has_line(".version"), InvalidPtx, "this is not PTX: it has no `.version` directive");
+    ensure!(
+        has_line("// ironwarp crate "),
+        InvalidPtx,
+        "the PTX lacks the comments at its end that describe its kernels: it was not written by `cargo ptx` or \
+         `ironwarp-build`, or it has been cut short"
+    );
+    ensure!(ptx.ends_with('\n'), InvalidPtx, "the PTX is damaged: it ends in the middle of a line");
+    ensure!(
+        Description::lines(ptx).next().is_some(),
+        InvalidPtx,
+        "the PTX has no safe kernels, such as a #[map]; a raw #[kernel] can only be launched from Rust"
+    );
+    let entries = signature::parse(ptx)?;
+    for symbol in Description::lines(ptx).filter_map(|line| line.split(' ').next()) {
+        let has_code = entries.iter().any(|entry| entry.name == symbol);
+        ensure!(
+            has_code,
+            InvalidPtx,
+            "the PTX is damaged: it describes the kernel `{symbol}`, but lacks its code"
+        );
+    }
+    Ok(())
 }
 
 /// Whether the types agree. A window's shape is for its kind to judge.

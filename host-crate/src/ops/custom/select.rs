@@ -6,10 +6,11 @@
 
 use super::{
     bound::Bound,
-    call::{Call, Kind, Output, allocate, common_places, forms_of},
+    call::{Call, Kind, Output, allocate, common_places, forms_of, shape_setting},
     description::Role,
+    instance::Instance,
     launch::{Args, Grid},
-    settings::Settings,
+    settings::{Setting, Settings},
     spec::{SELECT_THREADS, SELECT_TILE, SelectArgs},
     traversal::{Traversal, cpu_task, largest_launch, traverse},
 };
@@ -43,6 +44,10 @@ impl Kind for Select {
             )
         })?;
         Ok([call.results_at(&[capacity])?, vec![COUNT]].concat())
+    }
+
+    fn settings(&self, instance: &Instance) -> Vec<Setting> {
+        [shape_setting(instance), vec![Setting::Capacity]].concat()
     }
 
     unsafe fn run(&self, kernel: &Bound, inputs: &[View], outputs: &mut [ViewMut]) -> Result<()> {

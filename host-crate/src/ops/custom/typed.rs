@@ -1,6 +1,6 @@
 //! The types by which generated launch functions take and return arrays of items.
 
-use super::{call::Output, description::TypeRecord, item::ItemType};
+use super::{call::Output, item::ItemType};
 use crate::{
     error::{Result, ensure},
     runtime::Device,
@@ -43,8 +43,7 @@ pub enum ViaShape {}
 
 /// A tensor that has one `T` at each of `places`, which must be `len`.
 fn form_of<T>(places: &[usize], len: usize) -> Result<Form> {
-    let item = ItemType::new(&TypeRecord::new(size_of::<T>(), align_of::<T>(), any::type_name::<T>()))?;
-    let form = item.form(places)?;
+    let form = ItemType::of::<T>()?.form(places)?;
     ensure!(form.bytes() == len * size_of::<T>(), Mismatch, "the shape {places:?} does not have {len} items");
     Ok(form)
 }

@@ -113,6 +113,8 @@ pub struct Conduct {
     pub checks_inputs: bool,
     /// Whether its result may be the very elements of its first input, whatever the other inputs overlap.
     pub updates_first_input: bool,
+    /// Whether a result may be the very elements of any input, as that of an element-wise kernel may.
+    pub works_in_place: bool,
 }
 
 /// Each node comes after the nodes whose results it reads.

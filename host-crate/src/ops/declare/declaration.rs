@@ -20,6 +20,8 @@ pub struct Declaration {
     pub summary: &'static str,
     /// How many arrays it takes.
     pub inputs: RangeInclusive<usize>,
+    /// Whether an input may be a [number](crate::Pipeline::number).
+    pub takes_numbers: bool,
     /// Its settings.
     pub parameters: &'static [Parameter],
     /// Examples for the command's help, if it is a command on images and a step of `--then`.

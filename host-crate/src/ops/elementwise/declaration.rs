@@ -19,7 +19,15 @@ const fn binary(
     summary: &'static str,
     expand: fn(&mut Invocation) -> Result<Outcome>,
 ) -> Declaration {
-    Declaration { name, summary, inputs: 2..=2, parameters: &[WRAP], command: None, expand }
+    Declaration {
+        name,
+        summary,
+        inputs: 2..=2,
+        takes_numbers: false,
+        parameters: &[WRAP],
+        command: None,
+        expand,
+    }
 }
 
 pub static ADD: Declaration =
@@ -35,6 +43,7 @@ pub static CONVERT: Declaration = Declaration {
     name: "convert",
     summary: "The nearest values of another type",
     inputs: 1..=1,
+    takes_numbers: false,
     parameters: &[
         TYPE.help("The result's type").required(),
         WRAP.help("Integers wrap and fractions are cut off, as in NumPy"),

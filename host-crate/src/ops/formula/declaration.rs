@@ -15,6 +15,7 @@ pub static CALC: Declaration = Declaration {
     name: "calc",
     summary: "Work out a formula on arrays, in one pass",
     inputs: 1..=MOST_INPUTS,
+    takes_numbers: true,
     parameters: &[
         Parameter::new("formula", Kind::Text, "Of the inputs a, b and so on, such as sqrt(a*a + b*b)")
             .required(),

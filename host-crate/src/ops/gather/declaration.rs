@@ -54,6 +54,7 @@ pub static GATHER: Declaration = Declaration {
     name: "gather",
     summary: "The elements of the first input that the other inputs, which are integers, name",
     inputs: 2..=1 + MAX_AXES,
+    takes_numbers: false,
     parameters: &[AXES, ALONG, POSITION, MODE, ERROR_AXES],
     command: None,
     expand,

@@ -20,6 +20,7 @@ pub static HISTOGRAM_EDGES: Declaration = Declaration {
     name: "histogram_edges",
     summary: "NumPy's edges for bins of equal width",
     inputs: 1..=1,
+    takes_numbers: false,
     parameters: &[
         Parameter::new("bins", Kind::Number(Domain::LENGTH), "The number of bins").default("10"),
         Parameter::new(
@@ -39,6 +40,7 @@ pub static HISTOGRAM: Declaration = Declaration {
     name: "histogram",
     summary: "NumPy's histogram of a, for the edges b and any weights c. With no edges, how often each value of u8 or u16 occurs",
     inputs: 1..=3,
+    takes_numbers: false,
     parameters: &[
         Parameter::new(
             "density",
@@ -55,6 +57,7 @@ pub static BINCOUNT_LENGTH: Declaration = Declaration {
     name: "bincount_length",
     summary: "The length of NumPy's bincount, as an i64. A negative value is an error. It waits for the GPU",
     inputs: 1..=1,
+    takes_numbers: false,
     parameters: &[Parameter::new("minlength", Kind::Number(Domain::INDEX), "The least length").default("0")],
     command: None,
     expand: |call| {
@@ -73,6 +76,7 @@ pub static BINCOUNT: Declaration = Declaration {
     name: "bincount",
     summary: "How often each integer occurs in a, as an i64, or the sum of its weights b, as an f64",
     inputs: 1..=2,
+    takes_numbers: false,
     parameters: &[
         Parameter::new("length", Kind::Number(Domain::INDEX), "The number of bins").required(),
         Parameter::new(

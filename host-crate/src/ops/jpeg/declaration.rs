@@ -31,6 +31,7 @@ pub static DECODE_JPEG: Declaration = Declaration {
     name: "decode_jpeg",
     summary: "The upright u8 picture of a JPEG file. It waits for the GPU",
     inputs: 0..=0,
+    takes_numbers: false,
     parameters: &[Parameter::new("file", Kind::Bytes, "The file's contents").required()],
     command: None,
     expand: decode,
@@ -40,6 +41,7 @@ pub static ENCODE_JPEG: Declaration = Declaration {
     name: "encode_jpeg",
     summary: "A JPEG file of a u8 picture, and the file's length as an i64. It waits for the GPU",
     inputs: 1..=1,
+    takes_numbers: false,
     parameters: &[
         Parameter::new("quality", Kind::Number(Domain::whole(1, 100)), "From 1 to 100").default("90"),
         Parameter::new(

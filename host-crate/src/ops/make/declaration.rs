@@ -24,7 +24,7 @@ const fn of_numbers(
     parameters: &'static [Parameter],
     expand: fn(&mut Invocation) -> Result<Outcome>,
 ) -> Declaration {
-    Declaration { name, summary, inputs: 0..=0, parameters, command: None, expand }
+    Declaration { name, summary, inputs: 0..=0, takes_numbers: false, parameters, command: None, expand }
 }
 
 pub static FULL: Declaration =
@@ -34,6 +34,7 @@ pub static FULL_LIKE: Declaration = Declaration {
     name: "full_like",
     summary: "An array of one value, with the first input's shape and type. A second input is broadcast in place of the value",
     inputs: 1..=2,
+    takes_numbers: true,
     parameters: &[VALUE, SHAPE.help("The result's shape [default: the input's]"), TYPE],
     command: None,
     expand: full_like,

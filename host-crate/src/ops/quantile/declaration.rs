@@ -21,6 +21,7 @@ pub static QUANTILE: Declaration = Declaration {
     name: "quantile",
     summary: "Exact quantiles of all the elements, or along axes",
     inputs: 1..=1,
+    takes_numbers: false,
     parameters: &[
         Parameter::new("q", Kind::Numbers(Domain::Any), "From 0 to 1. Several give the result a first axis")
             .default("0.5"),

@@ -46,7 +46,15 @@ const fn on_window(
     examples: &'static str,
     expand: fn(&mut Invocation) -> Result<Outcome>,
 ) -> Declaration {
-    Declaration { name, summary, inputs: 1..=1, parameters: WINDOW, command: Some(examples), expand }
+    Declaration {
+        name,
+        summary,
+        inputs: 1..=1,
+        takes_numbers: false,
+        parameters: WINDOW,
+        command: Some(examples),
+        expand,
+    }
 }
 
 pub static MEDIAN: Declaration = on_window(
@@ -78,6 +86,7 @@ pub static RANK: Declaration = Declaration {
     name: "rank",
     summary: "Any rank of any window, along any axes. The least or greatest of a box may have any size",
     inputs: 1..=1,
+    takes_numbers: false,
     parameters: &[
         Parameter::new("rank", Kind::Number(Domain::INTEGER), "0 is the least sample, and -1 the greatest")
             .required(),

@@ -26,6 +26,7 @@ pub static REDUCE: Declaration = Declaration {
     name: "reduce",
     summary: "Reduce an array to one number, or along axes",
     inputs: 1..=1,
+    takes_numbers: false,
     parameters: &[
         Parameter::new(
             "op",
@@ -73,6 +74,7 @@ pub static DOT: Declaration = Declaration {
     name: "dot",
     summary: "The sum of the products of two arrays of one type and shape",
     inputs: 2..=2,
+    takes_numbers: false,
     parameters: &[],
     command: None,
     expand: dot,

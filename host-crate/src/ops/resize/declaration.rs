@@ -47,6 +47,7 @@ pub static RESIZE: Declaration = Declaration {
     name: "resize",
     summary: "Resize images or arrays, as Pillow does",
     inputs: 1..=1,
+    takes_numbers: false,
     parameters: &[
         SIZE,
         Parameter::new(
@@ -89,6 +90,7 @@ pub static RESIZE_BATCH: Declaration = Declaration {
     name: "resize_batch",
     summary: "Resize images of any sizes, each with its own crop, to one batch",
     inputs: 1..=usize::MAX,
+    takes_numbers: false,
     parameters: &[
         SIZE.required(),
         METHOD,

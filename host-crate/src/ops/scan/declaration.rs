@@ -13,6 +13,7 @@ pub static CUMSUM: Declaration = Declaration {
     name: "cumsum",
     summary: "Running sums along an axis",
     inputs: 1..=1,
+    takes_numbers: false,
     parameters: &[
         Parameter::new(
             "axis",

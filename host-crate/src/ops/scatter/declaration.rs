@@ -20,6 +20,7 @@ pub static SCATTER: Declaration = Declaration {
     name: "scatter",
     summary: "The first input, with the second at the places that the other inputs, which are integers, name",
     inputs: 3..=2 + MAX_AXES,
+    takes_numbers: true,
     parameters: &[AXES, ALONG, POSITION, MODE, ERROR_AXES],
     command: None,
     expand: |call| {
@@ -36,6 +37,7 @@ pub static SCATTER_MASKED: Declaration = Declaration {
     name: "scatter_masked",
     summary: "NumPy's a after a[c] = b, for a mask c",
     inputs: 3..=3,
+    takes_numbers: true,
     parameters: &[Parameter::new("axis", Kind::Number(Domain::INDEX), "The first axis that the mask covers")
         .default("0")],
     command: None,
@@ -63,6 +65,10 @@ fn update(
         }
         write(device, inputs[1], &inputs[2..], out)
     });
-    call.flow.declare_conduct(Conduct { checks_inputs: true, updates_first_input: true });
+    call.flow.declare_conduct(Conduct {
+        checks_inputs: true,
+        updates_first_input: true,
+        ..Conduct::default()
+    });
     Outcome::of_whole(vec![result], call.inputs)
 }

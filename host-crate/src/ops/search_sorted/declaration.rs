@@ -13,6 +13,7 @@ pub static SEARCH_SORTED: Declaration = Declaration {
     name: "searchsorted",
     summary: "For each element of the second input, the i64 index at which it belongs in the first, which is sorted",
     inputs: 2..=2,
+    takes_numbers: false,
     parameters: &[Parameter::new(
         "side",
         Kind::Choice(&[("left", "Before equal elements"), ("right", "After equal elements")]),

@@ -15,6 +15,7 @@ pub static UNIQUE: Declaration = Declaration {
     name: "unique",
     summary: "The distinct elements in order, then each optional result that is asked for, and their number as an i64",
     inputs: 1..=1,
+    takes_numbers: false,
     parameters: &[
         Parameter::new(
             "capacity",

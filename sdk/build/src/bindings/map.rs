@@ -6,13 +6,22 @@ use quote::quote;
 
 pub fn map(launcher: Launcher) -> TokenStream {
     let (producing, writing) = (launcher.producing("Applies `{}` at every index."), launcher.writing());
-    quote!(#producing #writing)
+    let step = launcher.step(&[]);
+    quote!(#producing #writing #step)
 }
 
 pub fn for_each(launcher: Launcher) -> TokenStream {
-    launcher.producing("Calls `{}` for every index. The tables of atomics start from what they hold.")
+    let producing =
+        launcher.producing("Calls `{}` for every index. The tables of atomics start from what they hold.");
+    let step = launcher.step(&[]);
+    quote!(#producing #step)
 }
 
-pub fn select(launcher: Launcher) -> TokenStream {
-    launcher.producing("The `Some` values of `{}`, in index order. It waits for their number.")
+pub fn select(mut launcher: Launcher) -> TokenStream {
+    let producing =
+        launcher.producing("The `Some` values of `{}`, in index order. It waits for their number.");
+    launcher.declared.push(quote!(capacity: usize));
+    launcher.settings.push(quote!(capacity: Some(capacity)));
+    let step = launcher.step(&["count"]);
+    quote!(#producing #step)
 }

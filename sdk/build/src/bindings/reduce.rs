@@ -2,8 +2,10 @@
 
 use super::safe::Launcher;
 use proc_macro2::TokenStream;
+use quote::quote;
 
 pub fn reduce(mut launcher: Launcher) -> TokenStream {
     launcher.results.iter_mut().for_each(|result| result.return_by_value());
-    launcher.producing("Merges all of `input` by `{}`.")
+    let (producing, step) = (launcher.producing("Merges all of `input` by `{}`."), launcher.step(&[]));
+    quote!(#producing #step)
 }

@@ -9,13 +9,16 @@
 //! | An index, if there is no element-wise operand | The length, or the shape |
 //! | A generic type that no input or uniform decides | A `DType`, after the others |
 //! | A result | A `Tensor`, or a `Buffer` of structs |
+//!
+//! The function that adds a step to a pipeline takes and gives a `Value` for each array, and `impl IntoUniform` for a number.
 
 use crate::description::{Description, Entry, Role};
 use proc_macro2::{Ident, Literal, Span, TokenStream};
-use quote::{format_ident, quote};
+use quote::{ToTokens, format_ident, quote};
+use std::collections::BTreeMap;
 
 /// The names that a launch function uses for itself.
-const TAKEN: [&str; 6] = ["device", "border", "axes", "out", "settings", "inputs"];
+const TAKEN: [&str; 8] = ["device", "pipeline", "border", "axes", "capacity", "out", "settings", "inputs"];
 
 /// The parts of a kernel's launch functions, which its kind may edit.
 #[derive(Clone)]
@@ -30,6 +33,18 @@ pub struct Launcher<'a> {
     pub results: Vec<Returned>,
     inputs: Vec<TokenStream>,
     tables: Vec<TokenStream>,
+    uniforms: Vec<TokenStream>,
+    step: StepParts,
+}
+
+/// Where the function that adds a step to a pipeline differs from the launch functions.
+#[derive(Clone, Default)]
+struct StepParts {
+    /// By the index of the declaration that each replaces.
+    declared: BTreeMap<usize, TokenStream>,
+    inputs: Vec<Ident>,
+    tables: Vec<Ident>,
+    uniforms: Vec<TokenStream>,
 }
 
 /// One result.
@@ -91,6 +106,11 @@ fn map_elements(value: TokenStream, depth: usize, convert: &TokenStream) -> Toke
     quote!(#value.map(|inner| #inner))
 }
 
+/// One item as it is, and any other number of them as a tuple.
+fn tuple(items: Vec<&impl ToTokens>) -> TokenStream {
+    if let [only] = items[..] { quote!(#only) } else { quote!((#(#items),*)) }
+}
+
 /// `name` as an identifier, even if it is a keyword.
 fn identifier(name: &str) -> Ident {
     syn::parse_str(name)
@@ -131,9 +151,9 @@ impl Returned {
 
 impl<'a> Launcher<'a> {
     pub fn new(instances: &'a [Description]) -> Self {
-        let (generics, declared, settings, results, inputs, tables) = Default::default();
-        let mut launcher = Self { instances, generics, declared, settings, results, inputs, tables };
-        let mut uniforms: Vec<TokenStream> = Vec::new();
+        let (generics, declared, settings, results, inputs, tables, uniforms, step) = Default::default();
+        let mut launcher =
+            Self { instances, generics, declared, settings, results, inputs, tables, uniforms, step };
         for (index, entry) in instances[0].entries.iter().enumerate() {
             let is_taken = TAKEN.contains(&&*entry.name) || entry.name.starts_with("out_");
             let name = if is_taken { format_ident!("{}_", entry.name) } else { identifier(&entry.name) };
@@ -141,11 +161,12 @@ impl<'a> Launcher<'a> {
             match entry.role {
                 Role::Generic | Role::Option => {}
                 Role::Result => launcher.results.push(Returned::new(entry, item)),
-                Role::Uniform => uniforms.push(launcher.declare_uniform(&name, &item)),
+                Role::Uniform => launcher.declare_uniform(&name, &item),
                 Role::Index => launcher.declare_shape(entry),
                 Role::Atomics => {
                     let table = launcher.declare_array(&name, None, true);
                     launcher.tables.push(table);
+                    launcher.step.tables.push(name);
                 }
                 role => {
                     let input = launcher.declare_array(
@@ -154,10 +175,10 @@ impl<'a> Launcher<'a> {
                         false,
                     );
                     launcher.inputs.push(input);
+                    launcher.step.inputs.push(name);
                 }
             }
         }
-        launcher.settings.push(quote!(uniforms: vec![#(#uniforms),*]));
         launcher.declare_open_types();
         launcher
     }
@@ -182,12 +203,12 @@ impl<'a> Launcher<'a> {
                 (quote!(#view<'a>), format_ident!("into_view{method_suffix}"))
             }
         };
+        self.step.declared.insert(self.declared.len(), quote!(#name: ::ironwarp::pipeline::Value));
         self.declared.push(quote!(#name: impl ::ironwarp::#bound));
         quote!(#name.#method()?)
     }
 
-    /// Returns the `Uniform`.
-    fn declare_uniform(&mut self, name: &Ident, item: &Item) -> TokenStream {
+    fn declare_uniform(&mut self, name: &Ident, item: &Item) {
         let (ty, uniform) = match item {
             Item::Generic => (quote!(impl ::ironwarp::Pod), quote!(generic(#name))),
             Item::Elements { ty, depth, is_bool: true } => {
@@ -196,8 +217,15 @@ impl<'a> Launcher<'a> {
             }
             Item::Elements { ty, .. } | Item::Struct(ty) => (ty.clone(), quote!(new(#name))),
         };
+        let uniform = quote!(::ironwarp::generated::Uniform::#uniform);
+        if let Item::Elements { depth: 0, .. } = item {
+            self.step.declared.insert(self.declared.len(), quote!(#name: impl ::ironwarp::IntoUniform<#ty>));
+            self.step.uniforms.push(quote!(#name.into_uniform(&mut inputs)));
+        } else {
+            self.step.uniforms.push(uniform.clone());
+        }
         self.declared.push(quote!(#name: #ty));
-        quote!(::ironwarp::generated::Uniform::#uniform)
+        self.uniforms.push(uniform);
     }
 
     /// In place of an index, unless the operands give the shape.
@@ -270,9 +298,6 @@ impl<'a> Launcher<'a> {
 
     /// The function `NAME`, which returns new results. In `summary`, `{}` stands for the kernel's name.
     pub fn producing(&self, summary: &str) -> TokenStream {
-        let tuple = |items: Vec<&TokenStream>| {
-            if let [only] = items[..] { quote!(#only) } else { quote!((#(#items),*)) }
-        };
         let names: Vec<&Ident> = self.results.iter().map(|result| &result.name).collect();
         let outputs = self.results.iter().map(|result| &result.output);
         let (call, tables) = (self.call(), &self.tables);
@@ -298,13 +323,47 @@ impl<'a> Launcher<'a> {
         launcher.function("_into", "As [`{}`], into the given outputs.", quote!(()), body)
     }
 
+    /// The function `steps::NAME`, which adds a call to a pipeline. It gives the kernel's results, the `further` results that
+    /// its kind adds, and the updated tables.
+    pub fn step(&self, further: &[&str]) -> TokenStream {
+        let Self { settings, step: StepParts { inputs, tables, uniforms, .. }, .. } = self;
+        let declared = self
+            .declared
+            .iter()
+            .enumerate()
+            .map(|(index, own)| self.step.declared.get(&index).unwrap_or(own));
+        let results = self.results.iter().map(|result| result.name.clone());
+        let results = results.chain(further.iter().map(|name| format_ident!("out_{name}")));
+        let results: Vec<Ident> = results.chain(tables.iter().cloned()).collect();
+        let (name, value) = (&self.instances[0].name, quote!(::ironwarp::pipeline::Value));
+        let listed: Vec<String> = results.iter().map(|result| format!("`{result}`")).collect();
+        let summary = format!(" Adds a call of `{name}` to `pipeline`, and gives {}.", listed.join(", "));
+        let (kernel, name) = (format_ident!("__{name}"), identifier(name));
+        let (returned, finished) = (tuple(vec![&value; results.len()]), tuple(results.iter().collect()));
+        quote! {
+            pub mod steps {
+                #[doc = #summary]
+                #[inline]
+                pub fn #name(pipeline: &mut ::ironwarp::Pipeline #(, #declared)*) -> ::ironwarp::Result<#returned> {
+                    let mut inputs = vec![#(#inputs,)* #(#tables),*];
+                    let settings = ::ironwarp::generated::Settings {
+                        uniforms: vec![#(#uniforms),*], #(#settings,)* ..Default::default()
+                    };
+                    let [#(#results),*] =
+                        ::ironwarp::generated::results_of_step(pipeline.kernel(super::#kernel()?, &inputs, settings)?)?;
+                    Ok(#finished)
+                }
+            }
+        }
+    }
+
     fn call(&self) -> TokenStream {
         let kernel = format_ident!("__{}", self.instances[0].name);
         quote!(#kernel()?.call(&inputs, &settings)?)
     }
 
     fn function(&self, suffix: &str, summary: &str, returned: TokenStream, body: TokenStream) -> TokenStream {
-        let Self { generics, declared, settings, inputs, .. } = self;
+        let Self { generics, declared, settings, inputs, uniforms, .. } = self;
         let name = &self.instances[0].name;
         let (summary, name) =
             (format!(" {}", summary.replace("{}", name)), identifier(&format!("{name}{suffix}")));
@@ -312,7 +371,7 @@ impl<'a> Launcher<'a> {
             #[doc = #summary]
             #[inline]
             pub fn #name<'a #(, #generics)*>(device: &::ironwarp::Device #(, #declared)*) -> ::ironwarp::Result<#returned> {
-                let settings = ::ironwarp::generated::Settings { #(#settings,)* ..Default::default() };
+                let settings = ::ironwarp::generated::Settings { uniforms: vec![#(#uniforms),*], #(#settings,)* ..Default::default() };
                 let inputs = [#(#inputs),*];
                 #body
             }

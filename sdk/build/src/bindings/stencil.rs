@@ -8,5 +8,6 @@ pub fn stencil(mut launcher: Launcher) -> TokenStream {
     launcher.declared.push(quote!(border: ::ironwarp::Border));
     launcher.settings.push(quote!(border: Some(border)));
     let (producing, writing) = (launcher.producing("Applies `{}` around every pixel."), launcher.writing());
-    quote!(#producing #writing)
+    let step = launcher.step(&[]);
+    quote!(#producing #writing #step)
 }

@@ -12,9 +12,10 @@ use crate::{
             description::Role,
             instance::Instance,
             item::ItemType,
-            settings::Settings,
+            settings::{Setting, Settings},
             spec::{STENCIL_CHANNELS, STENCIL_ITEM_BYTES},
         },
+        declare::{Dependence, Halo},
         image::ImageShape,
     },
     runtime::{Cpu, Launcher},
@@ -26,6 +27,21 @@ pub struct Stencil;
 impl Kind for Stencil {
     fn results(&self, call: &Call, inputs: &[Form]) -> Result<Vec<Form>> {
         Ok(vec![Window::new(call.instance, call.settings)?.forms(inputs[0])?.1])
+    }
+
+    fn settings(&self, _: &Instance) -> Vec<Setting> {
+        vec![Setting::Border]
+    }
+
+    fn dependences(&self, call: &Call, inputs: &[Form]) -> Result<Option<Vec<Vec<Dependence>>>> {
+        let Window { sides: [width, height], border, .. } = Window::new(call.instance, call.settings)?;
+        let (axes, rows) = (inputs[0].shape.len(), inputs[0].shape.len().saturating_sub(3));
+        let along = |axis: usize| match axis.checked_sub(rows) {
+            None => Dependence::point(axis),
+            Some(own @ ..2) => Dependence::Window { axis, halo: Halo::new([height, width][own] / 2, border) },
+            Some(_) => Dependence::Whole,
+        };
+        Ok(Some(vec![(0..axes).map(along).collect()]))
     }
 
     unsafe fn run(&self, kernel: &Bound, inputs: &[View], outputs: &mut [ViewMut]) -> Result<()> {

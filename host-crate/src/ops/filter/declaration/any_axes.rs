@@ -25,6 +25,7 @@ pub static SEPARABLE: Declaration = Declaration {
     name: "separable",
     summary: "Correlate along each of any axes with its own weights, and round once",
     inputs: 1..=1,
+    takes_numbers: false,
     parameters: &[
         AXES.help("The axes to filter").required(),
         Parameter::new(
@@ -54,6 +55,7 @@ pub static CORRELATE: Declaration = Declaration {
     name: "correlate",
     summary: "Correlate with a kernel that has an axis for each of the array's",
     inputs: 1..=1,
+    takes_numbers: false,
     parameters: &[
         Parameter::new(
             "weights",

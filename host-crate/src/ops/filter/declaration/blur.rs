@@ -27,6 +27,7 @@ pub static BLUR: Declaration = Declaration {
     name: "blur",
     summary: "Gaussian blur of images or arrays",
     inputs: 1..=1,
+    takes_numbers: false,
     parameters: &[
         Parameter::new(
             "sigma",
@@ -76,6 +77,7 @@ pub static BLUR_EACH: Declaration = Declaration {
     name: "blur_each",
     summary: "Gaussian blur of a batch, with a sigma for each image, in one launch",
     inputs: 1..=1,
+    takes_numbers: false,
     parameters: &[
         Parameter::new("sigma", Kind::PerImage(Domain::NonNegative), "One for each index of the first axis")
             .required(),
@@ -93,6 +95,7 @@ pub static SHARPEN: Declaration = Declaration {
     name: "sharpen",
     summary: "Sharpen images or arrays with an unsharp mask",
     inputs: 1..=1,
+    takes_numbers: false,
     parameters: &[
         Parameter::new(
             "sigma",

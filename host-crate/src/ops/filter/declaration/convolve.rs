@@ -16,6 +16,7 @@ pub static CONVOLVE: Declaration = Declaration {
     name: "convolve",
     summary: "Convolve images or arrays with any kernel",
     inputs: 1..=1,
+    takes_numbers: false,
     parameters: &[
         Parameter::new(
             "kernel",
