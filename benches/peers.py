@@ -4,6 +4,7 @@
     peers.py tensors           torch, torch.compile and CuPy, on expressions and along axes
     peers.py numpy THREADS     numexpr and NumPy, on the same
     peers.py resize            torch's antialiased resize
+    peers.py softmax           torch's softmax of rows
     peers.py ranks             CuPy's median and dilation, and torch's max_pool2d
     peers.py ranks-cpu THREADS OpenCV's and SciPy's, OpenCV's bilateral blur, and SciPy's Gaussian of a volume
     peers.py jpeg FILE         nvJPEG through torchvision, and libjpeg-turbo through Pillow
@@ -62,6 +63,16 @@ def wall_time(call: Callable[[], object], runs: int) -> float:
         call()
         times.append((time.perf_counter() - start) * 1e6)
     return statistics.median(times[1:])
+
+
+def softmax() -> None:
+    import torch
+
+    for name, dtype in (("f16", torch.float16), ("f32", torch.float32)):
+        for columns in (1000, 4096):
+            scores = [torch.randn(1 << 16, columns, device="cuda", dtype=dtype) for _ in range(SETS)]
+            time_taken = kernel_time(partial(lambda sets, turn: torch.softmax(sets[turn], 1), scores))
+            print(f"softmax {columns} {name}\t{time_taken}")
 
 
 def arrays(power: int) -> None:
@@ -310,6 +321,8 @@ def main() -> None:
             tensors()
         case ["resize"]:
             resize()
+        case ["softmax"]:
+            softmax()
         case ["ranks"]:
             ranks()
         case ["ranks-cpu", threads]:

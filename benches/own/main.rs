@@ -7,9 +7,12 @@ mod report {
     pub mod cupti;
     pub mod measure;
     pub mod nvcc;
+    #[allow(dead_code, reason = "every peer here has every case")]
+    pub mod peers;
     pub mod table;
 }
 
+mod blocks;
 mod maps;
 
 use anyhow::Result;
@@ -81,6 +84,7 @@ fn main() -> Result<()> {
         Table::on_gpu(gpu, "Microseconds", "A user's kernel | Time | Beside | Time | Ratio | Goal");
     arrays(gpu, &mut table)?;
     maps::rows(gpu, &mut table)?;
+    blocks::rows(gpu, &mut table)?;
     let laplace = |image: &Tensor, out: &mut Tensor| own::laplace_into(gpu, image, Border::Replicate, out);
     stencil::<f32>((gpu, &mut table), ("3x3 stencil, 4K f32", &[2160, 3840], Some(1.3)), laplace)?;
     stencil::<f32>((gpu, &mut table), ("The same, of 4 channels", &[2160, 3840, 4], Some(1.3)), laplace)?;

@@ -90,6 +90,18 @@ impl<'a, T, const N: usize> Array<'a, T, N> {
     }
 }
 
+impl<'a, T> Array<'a, T, 2> {
+    /// Row `y`. It panics if there is no such row.
+    #[inline(always)]
+    #[track_caller]
+    pub fn row(&self, y: usize) -> &'a [T] {
+        let [height, width] = self.shape;
+        assert!(y < height, "the row is out of bounds for the array's shape");
+        // SAFETY: there are as many items as the shape has.
+        unsafe { self.items.get_unchecked(y * width..(y + 1) * width) }
+    }
+}
+
 impl<T, I: Coordinate, const N: usize> Index<[I; N]> for Array<'_, T, N> {
     type Output = T;
 

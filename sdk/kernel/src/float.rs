@@ -21,6 +21,8 @@ use half::{bf16, f16};
 /// ```
 pub trait Float:
     Pod
+    + Send
+    + Sync
     + PartialOrd
     + Neg<Output = Self>
     + Add<Output = Self>
@@ -84,6 +86,17 @@ float!(f16, f32, [f16::ZERO, f16::ONE], widen_f16, narrow_f16);
 float!(bf16, f32, [bf16::ZERO, bf16::ONE], widen_bf16, bf16::from_f32);
 float!(f32, f32, [0.0, 1.0], f32::from, f32::from);
 float!(f64, f64, [0.0, 1.0], f64::from, f64::from);
+
+/// CUDA's `__expf`: `exp` in two GPU instructions, with an error of up to `2 + 1.2 * x.abs()` units in the last place, and
+/// with subnormal results flushed to zero. On the CPU it is `exp`.
+#[inline(always)]
+pub fn fast_exp(x: f32) -> f32 {
+    if cfg!(target_arch = "nvptx64") {
+        crate::simt::exp2(x * core::f32::consts::LOG2_E)
+    } else {
+        GpuFloat::exp(x)
+    }
+}
 
 #[inline(always)]
 fn widen_f16(value: f16) -> f32 {

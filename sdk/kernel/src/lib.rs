@@ -10,9 +10,15 @@
 //! assert_eq!(mix(0.25, 0.0, 8.0), 2.0);
 //! ```
 //!
-//! [`kernel`], [`collective`], [`warp`] and [`block`] are for raw `cuda_std` kernels. docs/kernels.md is the reference.
+//! [`block`](macro@block) makes a kernel of a function of a thread block, with shared memory and barriers.
+//!
+//! [`kernel`], [`collective`], [`warp`] and [`block`](mod@block) are for raw `cuda_std` kernels. docs/kernels.md is the reference.
 #![no_std]
-#![cfg_attr(target_arch = "nvptx64", feature(portable_simd, core_intrinsics), allow(internal_features))]
+#![cfg_attr(
+    target_arch = "nvptx64",
+    feature(portable_simd, core_intrinsics, rustc_attrs),
+    allow(internal_features)
+)]
 #![allow(unsafe_op_in_unsafe_fn, reason = "nearly every line of a kernel touches memory")]
 #![allow(clippy::needless_range_loop, reason = "these indices name registers")]
 #![warn(missing_docs)]
@@ -22,9 +28,11 @@ extern crate alloc;
 mod array;
 mod atomics;
 pub mod block;
+mod blocks;
 #[doc(hidden)]
 pub mod drivers;
 mod float;
+mod unroll;
 pub mod warp;
 
 // ironwarp's own kernels compile these modules too, and that crate reports their dead code.
@@ -62,11 +70,13 @@ unsafe impl bytemuck::Pod for Bool {}
 pub use {
     array::{Array, Coordinate},
     atomics::{AtomicCounter, AtomicF32, AtomicF64},
+    blocks::{AtomicNumber, Atomics, Block, Destination, PerThread, Row, Shared, SharedView, Thread, Tile},
     cuda_std::{self, GpuFloat},
-    float::Float,
+    float::{Float, fast_exp},
     half::{bf16, f16},
-    ironwarp_kernel_macros::{for_each, kernel, map, reduce, select, stencil},
+    ironwarp_kernel_macros::{block, for_each, kernel, map, reduce, select, stencil},
     spec::boolean::Bool,
+    unroll::unroll,
 };
 
 /// Tells the simulator that the calling function reads memory which may never have been written, and makes no use of

@@ -65,6 +65,23 @@ pub fn reduce(arguments: TokenStream, item: TokenStream) -> TokenStream {
     expand("reduce", kinds::reduce::reduce, arguments.into(), item.into()).into()
 }
 
+/// Makes a kernel of a function of one thread block, which owns a tile or a row of each output.
+///
+/// | Parameter | Is |
+/// |---|---|
+/// | `block: Block<256>` | The block, with its number of threads |
+/// | `all: &[f32]`, `image: Array<f32, 2>`, `#[uniform] dt: f32` | As for a [`macro@map`] |
+/// | `mut tile: Shared<f32, 32, 32, 1>` | An array in shared memory, here with one item of padding in each row |
+/// | `out: Tile<f32, 16, 16>`, `Tile<f32, 256>`, `mut out: Row<f32>` | The block's part of an output |
+/// | `bins: Atomics<u32, 2>` | A table to scatter into |
+///
+/// `#[block(shape = [a[0], b[1]])]` or `shape = a` takes the first output's shape from the arrays' axes. `resident = 2`
+/// limits the registers so that two blocks fit a multiprocessor. `cost` and generic types are as for a map.
+#[proc_macro_attribute]
+pub fn block(arguments: TokenStream, item: TokenStream) -> TokenStream {
+    expand("block", kinds::block::block, arguments.into(), item.into()).into()
+}
+
 /// `cuda_std`'s `#[kernel]` on a GPU, and nothing on a CPU.
 ///
 /// `cuda_std`'s own exports the function there too. In a program that depends on the crate, a kernel called `exp` or

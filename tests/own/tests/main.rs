@@ -1,5 +1,6 @@
 //! Kernels of a user's own, through the functions that `ironwarp-build` generates.
 
+mod blocks;
 mod broken;
 mod collectives;
 mod general_maps;

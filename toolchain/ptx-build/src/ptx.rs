@@ -44,7 +44,13 @@ pub(crate) fn apply_launch_bounds(ptx: &str) -> Result<String> {
                 bail!("launch bounds must be two numbers, not `{bounds}`")
             };
             let start = body_start.take().context("launch bounds must be stated once, in a kernel")?;
-            lines.insert(start, format!(".maxntid {threads}\n.minnctapersm {blocks}\n.pragma \"nounroll\";"));
+            // With no number of blocks, ptxas chooses the registers and the unrolling as it does for CUDA C.
+            let tuning = if blocks == 0 {
+                String::new()
+            } else {
+                format!("\n.minnctapersm {blocks}\n.pragma \"nounroll\";")
+            };
+            lines.insert(start, format!(".maxntid {threads}{tuning}"));
             continue;
         }
         match line {

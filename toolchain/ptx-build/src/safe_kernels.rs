@@ -2,29 +2,95 @@
 //!
 //! ironwarp chooses which thread computes which elements, and how often a thread calls the function. An index would be
 //! meaningless there, and a barrier could hang the GPU.
+//!
+//! A `#[block]` kernel reaches barriers through `ironwarp-kernel`, so its body must take the same path in every thread.
+//! Types keep a thread's values out of that body. This file refuses what types cannot see: atomics and the heap.
 
 use crate::{
     ir::{DYNAMIC_SHARED, NAME_OR_STRING, source_name},
+    records::SAFE,
     regex,
 };
-use anyhow::{Result, bail};
+use anyhow::{Result, ensure};
 use regex::Regex;
 use std::collections::{HashMap, HashSet};
 
 /// How the name of a static starts that points to a safe kernel's functions. The kernel's name follows.
 pub(crate) const BODY: &str = "// ironwarp body ";
 
-/// What is refused, and a pattern that finds it in unoptimised IR: as an intrinsic, or as inline PTX.
-fn refused() -> [(&'static str, Regex); 5] {
+/// Which rules apply to a function. It follows from the calls that lead there.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Scope {
+    /// Every kind of kernel but `#[block]`.
+    Elementwise,
+    /// A block kernel's own body, which must compute the same values in every thread.
+    Uniform,
+    /// A block kernel's closure that sees a thread.
+    PerThread,
+    /// `ironwarp-kernel`'s own use of the GPU's instructions.
+    Privileged,
+}
+
+/// The functions that change the scope within a block kernel, by how their names start. A panic ends the whole launch,
+/// so its handler may allocate and print.
+const SCOPES: [(&str, Scope); 4] = [
+    ("ironwarp_kernel::blocks::scope::privileged", Scope::Privileged),
+    ("ironwarp_kernel::blocks::scope::uniform", Scope::Uniform),
+    ("ironwarp_kernel::blocks::scope::per_thread", Scope::PerThread),
+    ("__rustc::rust_begin_unwind", Scope::PerThread),
+];
+
+impl Scope {
+    /// The scope of the function `name`, when it is called from this scope.
+    fn entering(self, name: &str) -> Self {
+        if self == Self::Elementwise {
+            return self;
+        }
+        let name = source_name(name);
+        SCOPES.iter().find(|(start, _)| name.starts_with(start)).map_or(self, |&(_, scope)| scope)
+    }
+}
+
+/// Something that is refused.
+struct Rule {
+    what: &'static str,
+    /// Finds it in unoptimised IR: as an intrinsic, as an instruction or as inline PTX.
+    pattern: Regex,
+    scopes: &'static [Scope],
+    remedy: &'static str,
+}
+
+fn rules() -> Vec<Rule> {
     let instruction = |names: &str| format!(r#"@llvm\.nvvm\.(?:{names})| asm [^"]*"[^"]*\b(?:{names})"#);
-    [
+    let intrinsics = [
         ("a thread's or block's index, or another special register", r#"@llvm\.nvvm\.read\.ptx\.sreg| asm [^"]*"[^"]*%(?:n?tid|n?ctaid|lane|n?warpid|n?smid|clock|globaltimer|\w+_smem_size)"#.to_owned()),
         ("a barrier", instruction(r"bar\.|barrier")),
-        ("a warp-wide instruction", instruction(r"shfl\.|vote\.|match\.|redux\.|activemask|w?mma\.")),
+        ("a warp-wide instruction", instruction(r"shfl\.|vote\.|match\.|redux\.|activemask|w?mma\.|ldmatrix|cp\.async")),
         ("shared memory", format!(r#"section "\.shared"|{DYNAMIC_SHARED}"#)),
         ("a GPU's fence, sleep or debugging instruction", r#"@__nvvm_\w+_fence| asm [^"]*"(?:nanosleep|pmevent|brkpt)"#.to_owned()),
-    ]
-    .map(|(what, pattern)| (what, regex(&pattern)))
+    ];
+    let intrinsics = intrinsics.into_iter().map(|(what, pattern)| Rule {
+        what,
+        pattern: regex(&pattern),
+        scopes: &[Scope::Elementwise, Scope::Uniform, Scope::PerThread],
+        remedy: "A safe kernel sees only its parameters, and runs on the CPU too; thread intrinsics need a raw #[kernel]",
+    });
+    let in_ptx = instruction(r"atom(?:ic)?\.|red\.|(?:ld|st)\.(?:volatile|relaxed|acquire|release)");
+    let atomics = Rule {
+        what: "an atomic or volatile access",
+        pattern: regex(&format!(
+            r"= (?:atomicrmw|cmpxchg) |(?:= load|  store) (?:atomic|volatile) |{in_ptx}"
+        )),
+        scopes: &[Scope::Uniform, Scope::PerThread],
+        remedy: "The threads of a block could then disagree about a barrier; take a parameter such as `Atomics<u32, 1>`",
+    };
+    let heap = Rule {
+        what: "the heap or printing outside a thread's closure",
+        pattern: regex(r"@(?:malloc|vprintf)\b"),
+        scopes: &[Scope::Uniform],
+        remedy: "Each thread would get another address or print again; move this into a closure such as `block.each`'s",
+    };
+    intrinsics.chain([atomics, heap]).collect()
 }
 
 /// The text of each function and static, by its name with the `@`.
@@ -38,35 +104,44 @@ fn globals(text: &str) -> impl Iterator<Item = &str> {
     NAME_OR_STRING.find_iter(text).map(|token| token.as_str()).filter(|token| token.starts_with('@'))
 }
 
+/// The error has a line for each kernel that breaks a rule.
 pub(crate) fn check(ir: &str) -> Result<()> {
     if !ir.contains(BODY) {
         return Ok(());
     }
-    let (definitions, refused, bytes) = (definitions(ir), refused(), regex(r#" c"[^"]*""#));
+    let (definitions, rules, bytes) = (definitions(ir), rules(), regex(r#" c"[^"]*""#));
+    let block_description = regex(r#" c"\S+ \d+ block "#);
     let kernel_of =
         |name: &'_ str| Some(name.strip_prefix("@\"")?.strip_prefix(BODY)?.trim_end_matches('"').to_owned());
     let mut roots: Vec<(String, &str)> =
         definitions.keys().filter_map(|&name| Some((kernel_of(name)?, name))).collect();
     roots.sort_unstable();
-    let mut seen: HashSet<&str> = HashSet::new();
+    let (mut seen, mut refusals) = (HashSet::new(), Vec::new());
     for (kernel, root) in roots {
-        let mut paths: Vec<Vec<&str>> = vec![vec![root]];
-        while let Some(path) = paths.pop() {
+        let description = definitions.get(format!("@\"{SAFE}{kernel}\"").as_str());
+        let is_block = description.is_some_and(|text| block_description.is_match(text));
+        let mut paths = vec![(vec![root], if is_block { Scope::Uniform } else { Scope::Elementwise })];
+        while let Some((path, scope)) = paths.pop() {
             let text = definitions[path[path.len() - 1]];
             // A static's bytes are data, whatever they spell.
             let code = if text.starts_with('@') { bytes.replace_all(text, "") } else { text.into() };
-            if let Some((what, _)) = refused.iter().find(|(_, pattern)| pattern.is_match(&code)) {
-                let calls: Vec<String> = path[1..].iter().map(|name| source_name(name)).collect();
-                bail!(
-                    "the safe kernel `{kernel}` uses {what}, through {}. A safe kernel sees only its \
-                     parameters, and runs on the CPU too; thread intrinsics need a raw #[kernel]",
-                    calls.join(" -> ")
-                );
+            let broken =
+                rules.iter().find(|rule| rule.scopes.contains(&scope) && rule.pattern.is_match(&code));
+            if let Some(Rule { what, remedy, .. }) = broken {
+                let calls =
+                    path[1..].iter().map(|name| source_name(name)).collect::<Vec<String>>().join(" -> ");
+                refusals.push(format!("the safe kernel `{kernel}` uses {what}, through {calls}. {remedy}"));
+                // The next kernel may reach the same function.
+                seen.clear();
+                break;
             }
-            let callees = globals(text).filter(|name| definitions.contains_key(name) && seen.insert(name));
-            paths.extend(callees.map(|name| [&path[..], &[name]].concat()));
+            let callees = globals(text)
+                .skip(1)
+                .filter(|name| definitions.contains_key(name) && seen.insert((*name, scope)));
+            paths.extend(callees.map(|name| ([&path[..], &[name]].concat(), scope.entering(name))));
         }
     }
+    ensure!(refusals.is_empty(), "{}", refusals.join("\n"));
     Ok(())
 }
 

@@ -103,16 +103,20 @@ pub fn bind(
     })
 }
 
-/// A contiguous, aligned copy of `view` on the device, unless the view is that already.
-fn staged(device: &Device, parameter: &Parameter, view: View) -> Result<Option<Temporary>> {
+/// Contiguous, aligned memory on the device for `view`, unless the view is that already.
+pub fn stand_in(device: &Device, parameter: &Parameter, view: &View) -> Result<Option<Temporary>> {
     let is_gpu = device.gpu_side().is_some();
     let is_usable =
-        view.is_contiguous() && parameter.item.is_aligned_in(&view) && view.region.is_on_gpu() == is_gpu;
+        view.is_contiguous() && parameter.item.is_aligned_in(view) && view.region.is_on_gpu() == is_gpu;
     if is_usable || view.is_empty() {
         return Ok(None);
     }
-    let mut staged =
-        if is_gpu { Temporary::on_gpu(device, view.form()) } else { Temporary::on_host(view.form()) }?;
+    if is_gpu { Temporary::on_gpu(device, view.form()) } else { Temporary::on_host(view.form()) }.map(Some)
+}
+
+/// The same, with a copy of the view's items.
+fn staged(device: &Device, parameter: &Parameter, view: View) -> Result<Option<Temporary>> {
+    let Some(mut staged) = stand_in(device, parameter, &view)? else { return Ok(None) };
     copy(device, view, staged.view_mut()).map(|()| Some(staged))
 }
 

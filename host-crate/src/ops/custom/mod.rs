@@ -10,6 +10,7 @@
 //! instance.rs    Instance: one compiled form of a kernel, with its description.rs
 //! ```
 
+mod block;
 mod bound;
 mod call;
 mod description;

@@ -1,6 +1,7 @@
 //! A safe kernel with all its instances, and the choice among them.
 
 use super::{
+    block::Block,
     call::{Call, Kind, forms_of},
     description::{Description, Role, TypeRecord},
     instance::Instance,
@@ -21,8 +22,14 @@ use parking_lot::Mutex;
 use std::collections::BTreeMap;
 
 /// By the name of the attribute.
-const KINDS: [(&str, &dyn Kind); 5] =
-    [("map", &Map), ("for_each", &Map), ("select", &Select), ("stencil", &Stencil), ("reduce", &Reduce)];
+const KINDS: [(&str, &dyn Kind); 6] = [
+    ("map", &Map),
+    ("for_each", &Map),
+    ("select", &Select),
+    ("stencil", &Stencil),
+    ("reduce", &Reduce),
+    ("block", &Block),
+];
 
 /// A function with one of `ironwarp-kernel`'s attributes. It lasts as long as the program, as a loaded library does.
 pub struct SafeKernel {

@@ -2,6 +2,7 @@
 //!
 //! `safe.rs` has what the launch functions of all safe kernels share, and each kind adds its own in a file.
 
+mod block;
 mod map;
 mod raw;
 mod reduce;
@@ -62,6 +63,7 @@ fn safe_functions(instances: &[Description]) -> Result<TokenStream> {
         "select" => map::select(launcher),
         "stencil" => stencil::stencil(launcher),
         "reduce" => reduce::reduce(launcher),
+        "block" => block::block(launcher, &instances[0]),
         kind => {
             bail!("#[{kind}] is unknown; take `ironwarp-build` and `ironwarp-kernel` from the same commit")
         }

@@ -234,11 +234,12 @@ impl<'a> Launcher<'a> {
         if kernel.entries.iter().any(|entry| matches!(entry.role, Role::Operand | Role::Window)) {
             return;
         }
-        let axes = index
-            .ty
-            .elements()
-            .and_then(|(_, lengths)| lengths.first().copied())
-            .map(Literal::usize_unsuffixed);
+        self.declare_shape_of(index.ty.elements().and_then(|(_, lengths)| lengths.first().copied()));
+    }
+
+    /// Declares a shape of this many `axes`, or else a length.
+    pub fn declare_shape_of(&mut self, axes: Option<usize>) {
+        let (kernel, axes) = (&self.instances[0], axes.map(Literal::usize_unsuffixed));
         let name = if axes.is_some() { "shape" } else { "len" };
         let suffix = if kernel.entries.iter().any(|entry| entry.name == name) { "_of_call" } else { "" };
         let name = format_ident!("{name}{suffix}");

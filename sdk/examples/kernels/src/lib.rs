@@ -2,5 +2,7 @@
 #![forbid(unsafe_code)]
 
 pub mod hash_search;
+pub mod matrix_product;
 pub mod n_body;
 pub mod ray_tracer;
+pub mod softmax;

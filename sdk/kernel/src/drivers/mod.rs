@@ -5,6 +5,7 @@
 //! Each runs with arguments that ironwarp's host has planned, as `ops/custom/spec.rs` there describes.
 #![allow(missing_docs, clippy::missing_safety_doc)]
 
+mod block;
 mod counters;
 mod description;
 mod items;
@@ -15,11 +16,12 @@ mod reduce;
 mod select;
 mod stencil;
 mod tile;
-mod vectors;
+pub(crate) mod vectors;
 
 pub use {
     crate::spec::custom::{MapArgs, ReductionArgs, SelectArgs, StencilArgs, per_vector},
     alloc::{string::String, vec::Vec},
+    block::{Invocation, Part, SharedParameter, blocks, blocks_on_cpu, checked_side, checked_threads},
     counters::{with_counters, with_counters_on_cpu},
     description::{Piece, described, described_len, description},
     items::{Atomic, Flags, Index, Item},

@@ -1,5 +1,6 @@
 //! One file for each kind of safe kernel. Its own parameters are those that the host's file of the same name passes.
 
+pub mod block;
 mod elementwise;
 pub mod map;
 pub mod reduce;
