@@ -5,13 +5,13 @@ use crate::{
     failure::Result,
     key::Key,
     program::Program,
-    short_path::{ArrayLibrary, ShortCall},
+    short_path::{ArrayLibrary, Few, ShortCall},
     span::Span,
 };
 use parking_lot::Mutex;
 use pyo3::{
     prelude::*,
-    types::{PyBytes, PyTuple},
+    types::{PyBool, PyBytes, PyTuple},
 };
 use std::{collections::HashMap, mem, sync::OnceLock};
 
@@ -88,18 +88,23 @@ impl Dispatcher {
         output: &Bound<'py, PyAny>,
         arguments: &Bound<'py, PyAny>,
     ) -> Result<Option<Bound<'py, PyAny>>> {
-        let Some(mut call) = ShortCall::of(self.libraries(), objects.iter())? else { return Ok(None) };
-        let (mut key, asked) = (call.key()?, call.take_output(output)?);
-        for item in [build, takes_one, asked.as_ref().unwrap_or(output), arguments] {
-            if !key.add(item)? {
-                return Ok(None);
-            }
-        }
-        let Some(program) = self.find(objects.py(), &key) else { return Ok(None) };
-        Ok(call.run(program.get())?.and_then(|results| results.into_iter().next()))
+        let results = self.short_call(objects, [build, takes_one], output, arguments)?;
+        Ok(results.and_then(|results| results.into_iter().next()))
     }
 
-    /// The same for the call of `build` on one array, with no arguments, whose result is one `int64`. It waits for the GPU, and
+    /// The same with all the results, for a `build` that takes a list.
+    fn call_for_all<'py>(
+        &self,
+        objects: &Bound<'py, PyTuple>,
+        build: &Bound<'py, PyAny>,
+        output: &Bound<'py, PyAny>,
+        arguments: &Bound<'py, PyAny>,
+    ) -> Result<Option<Vec<Bound<'py, PyAny>>>> {
+        let takes_one = PyBool::new(objects.py(), false);
+        Ok(self.short_call(objects, [build, takes_one.as_any()], output, arguments)?.map(Few::into_vec))
+    }
+
+    /// As `call`, for `build` on one array, with no arguments, whose result is one `int64`. It waits for the GPU, and
     /// also gives the stream.
     fn fetch_integer<'py>(
         &self,
@@ -127,6 +132,23 @@ impl Dispatcher {
 }
 
 impl Dispatcher {
+    fn short_call<'py>(
+        &self,
+        objects: &Bound<'py, PyTuple>,
+        [build, takes_one]: [&Bound<'py, PyAny>; 2],
+        output: &Bound<'py, PyAny>,
+        arguments: &Bound<'py, PyAny>,
+    ) -> Result<Option<Few<Bound<'py, PyAny>>>> {
+        let Some(mut call) = ShortCall::of(self.libraries(), objects.iter())? else { return Ok(None) };
+        let (mut key, asked) = (call.key()?, call.take_output(output)?);
+        for item in [build, takes_one, asked.as_ref().unwrap_or(output), arguments] {
+            if !key.add(item)? {
+                return Ok(None);
+            }
+        }
+        self.find(objects.py(), &key).map_or(Ok(None), |program| call.run(program.get()))
+    }
+
     fn libraries(&self) -> [Option<&ArrayLibrary>; 2] {
         [self.ours.get(), self.torch.get()]
     }

@@ -25,6 +25,7 @@ enum Tag {
     Integer,
     Float,
     Text,
+    Bytes,
     Sequence,
     Array,
     Operand,
@@ -83,6 +84,13 @@ impl Key {
             let Ok(text) = text.to_str() else { return Ok(false) };
             self.push(Tag::Text, text.len() as u64);
             self.0.extend(text.as_bytes());
+        } else if let Ok(bytes) = value.cast_exact::<PyBytes>() {
+            let bytes = bytes.as_bytes();
+            if bytes.len() > MOST_BYTES {
+                return Ok(false);
+            }
+            self.push(Tag::Bytes, bytes.len() as u64);
+            self.0.extend(bytes);
         } else if let Ok(items) = value.cast::<PyTuple>() {
             return self.add_items(value, items.iter(), depth);
         } else if let Ok(items) = value.cast_exact::<PyList>() {

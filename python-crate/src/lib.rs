@@ -23,6 +23,9 @@ mod dlpack;
 mod files;
 mod key;
 mod number;
+
+mod kernels;
+
 mod pipeline;
 
 mod program;
@@ -42,6 +45,7 @@ mod _native {
         file_options::format_named,
         files::{FileReader, FileWriter, write_file},
         fork::note_fork,
+        kernels::{Kernel, load_kernels},
         number::number_kind,
         pipeline::{Cost, Pipeline, Plan, Value, gaussian_weights},
         program::Program,

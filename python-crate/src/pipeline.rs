@@ -6,6 +6,7 @@ use crate::{
     element::Element,
     failure::{Result, failure, guard},
     fork::ProcessBound,
+    kernels::{Kernel, KernelSettings},
     number::{PlanNumber, kind_named, name_of},
     span::Span,
 };
@@ -68,6 +69,17 @@ impl Pipeline {
         guard(|| Ok(wrapped(self.0.call(name, &unwrapped(&inputs), &arguments)?.0)))
     }
 
+    /// `inputs` and the results are as for the library's `Pipeline::kernel`.
+    fn kernel(&mut self, kernel: Kernel, inputs: Vec<Value>, settings: KernelSettings) -> Result<Vec<Value>> {
+        guard(|| Ok(wrapped(self.0.kernel(kernel.0, &unwrapped(&inputs), settings.into_settings()?)?)))
+    }
+
+    /// The places of the instances of `kernel` whose types agree with the `inputs`.
+    #[staticmethod]
+    fn instances_for(kernel: Kernel, inputs: Vec<Value>) -> Vec<usize> {
+        kernel.0.instances_for(&unwrapped(&inputs))
+    }
+
     fn include(&mut self, plan: &Plan, inputs: Vec<Value>) -> Result<Vec<Value>> {
         Ok(wrapped(self.0.include(plan.get(), &unwrapped(&inputs))?))
     }
@@ -86,12 +98,18 @@ pub enum PlanInput<'a> {
 
 /// An input's shape and type, or for a number `None` and its kind.
 type InputForm = (Option<Vec<usize>>, String);
-/// An operation's name, the numbers of the values that it reads, and its arguments. The plan's inputs are numbered first,
+/// An operation's name or a user's kernel, the numbers of the values that it reads, and its arguments. The plan's inputs are numbered first,
 /// and then each call's results.
-type PickledCall<'py> = (String, Vec<usize>, Bound<'py, PyDict>);
+type PickledCall<'py> = (Callee, Vec<usize>, Bound<'py, PyDict>);
 type Pickled<'py> = (Vec<InputForm>, Vec<PickledCall<'py>>, Vec<usize>);
 /// The fields of the library's `SplitAxis`.
 type Split = (Vec<Option<usize>>, Vec<usize>, usize, bool);
+
+#[derive(FromPyObject, IntoPyObject)]
+enum Callee {
+    Operation(String),
+    Kernel(Kernel),
+}
 
 #[pyclass(frozen, module = "ironwarp._native")]
 pub struct Plan(ProcessBound<pipeline::Plan>);
@@ -152,8 +170,16 @@ impl Plan {
                 numbers.into_iter().map(|number| values.get(number).copied()).collect();
             found.ok_or_else(|| failure!(PyValueError, "a pickled plan reads a value that it never computes"))
         };
-        for (name, inputs, arguments) in calls {
-            values.extend(pipeline.call(&name, &numbered(&values, inputs)?, &arguments_of(&arguments)?)?.0);
+        for (callee, inputs, arguments) in calls {
+            let inputs = numbered(&values, inputs)?;
+            values.extend(match callee {
+                Callee::Operation(name) => pipeline.call(&name, &inputs, &arguments_of(&arguments)?)?.0,
+                Callee::Kernel(kernel) => pipeline.kernel(
+                    kernel.0,
+                    &inputs,
+                    arguments.extract::<KernelSettings>()?.into_settings()?,
+                )?,
+            });
         }
         Ok(Self::of(pipeline.finish(&numbered(&values, outputs)?)?))
     }
@@ -168,8 +194,16 @@ impl Plan {
             None => (Some(input.shape().to_vec()), input.dtype().to_string()),
         };
         let pickle = |call: &pipeline::PlannedCall| {
-            let (operation, arguments) = call.operation().expect("Python makes only declared calls");
-            Ok((operation.name.to_owned(), numbered(call.inputs()), keywords_of(py, arguments)?))
+            let inputs = numbered(call.inputs());
+            if let Some((kernel, settings)) = call.kernel() {
+                return Ok((
+                    Callee::Kernel(Kernel(kernel)),
+                    inputs,
+                    KernelSettings::of(settings).into_pyobject(py)?,
+                ));
+            }
+            let (operation, arguments) = call.operation().expect("Python adds no closure to a pipeline");
+            Ok((Callee::Operation(operation.name.to_owned()), inputs, keywords_of(py, arguments)?))
         };
         let calls = self.get().calls().iter().map(pickle).collect::<Result<_>>()?;
         Ok((self.get().inputs().iter().map(form).collect(), calls, numbered(self.get().outputs())))
@@ -211,6 +245,11 @@ impl Plan {
     #[getter]
     fn graphs(&self) -> usize {
         self.get().graphs()
+    }
+
+    #[getter]
+    fn runs_on_cpu(&self) -> bool {
+        self.get().runs_on_cpu()
     }
 
     /// For operands on the host.

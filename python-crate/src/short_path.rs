@@ -15,7 +15,7 @@ use pyo3::{
 use smallvec::SmallVec;
 
 /// Room on the stack for the operands of most calls.
-type Few<T> = SmallVec<[T; 3]>;
+pub type Few<T> = SmallVec<[T; 3]>;
 
 /// What the short path needs of the package for one array library. `_calls/short_path.py` describes each field.
 #[derive(FromPyObject)]

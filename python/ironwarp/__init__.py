@@ -59,6 +59,7 @@ from ._arrays.statistics import nanmax, nanmean, nanmin, nanstd, nansum, nanvar
 from ._files import decode, encode, read, write
 from ._images import bilateral, blur, resize
 from ._jpeg import decode_jpeg, encode_jpeg
+from ._kernels.loading import load
 from ._native import VERSION as __version__
 from ._runtime.devices import DeviceInfo, devices, set_threads
 from ._runtime.host import use_device
@@ -109,6 +110,7 @@ __all__ = [
     "isinf",
     "isnan",
     "linspace",
+    "load",
     "log",
     "log2",
     "log10",

@@ -57,8 +57,12 @@ class Expression(Values, Deferred):
         viewed._aliases, viewed._is_argument = self._aliases, self._is_argument
         return viewed
 
+    def _can_change(self) -> bool:
+        """Whether an update in place would be seen through this expression alone."""
+        return not self._is_argument and sum(alias() is not None for alias in self._aliases) == 1
+
     def _assign(self, function: str, values: tuple[Any, ...]) -> None:
-        if self._is_argument or sum(alias() is not None for alias in self._aliases) > 1:
+        if not self._can_change():
             raise TypeError(
                 "a fused function cannot change an argument in place, nor an array that shares its elements "
                 "with a view; write x = x + y instead of x += y"

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any, Self
 
 from .._native import Pipeline, Program, number_kind
@@ -25,14 +26,23 @@ class Leaf:
 
 @dataclass(eq=False, slots=True)
 class Call:
-    """The result of a program, on leaves, other calls and numbers."""
+    """The first result of a program, on leaves, other calls and numbers."""
 
     program: Program
-    inputs: tuple["Leaf | Call | float", ...]
+    inputs: tuple["Node | float", ...]
     form: Form
 
 
-Node = Leaf | Call
+@dataclass(eq=False, slots=True)
+class LaterResult:
+    """Another result of a call. It is numbered among the calls, as one that only picks that result."""
+
+    number: int
+    inputs: tuple[Call]
+    form: Form
+
+
+Node = Leaf | Call | LaterResult
 
 
 class Deferred(ABC):
@@ -63,7 +73,7 @@ class Trace:
         number_places = iter(range(len(leaves), len(leaves) + len(numbers)))
         self._calls = tuple(
             (
-                call.program,
+                call.program if isinstance(call, Call) else call.number,
                 tuple(places[one] if isinstance(one, Node) else next(number_places) for one in call.inputs),
             )
             for call in calls
@@ -85,11 +95,20 @@ class Trace:
     def _planned(self) -> Program:
         pipeline = Pipeline()
         values: list[Symbol | Number] = programs.symbols_for(pipeline, self._inputs)
+        results_of_call: dict[int, list[Symbol]] = {}
         for program, places in self._calls:
-            parts = [part for place in places for part in _parts(values[place])]
-            values.append(
-                Symbol(pipeline, tuple(pipeline.include(program.plan, parts)), program.results[0].dtype)
+            if isinstance(program, int):
+                values.append(results_of_call[places[0]][program])
+                continue
+            outputs = pipeline.include(
+                program.plan, [part for place in places for part in _parts(values[place])]
             )
+            bounds = pairwise([*programs.places_of_results(program), len(outputs)])
+            own = results_of_call[len(values)] = [
+                Symbol(pipeline, tuple(outputs[start:stop]), form.dtype)
+                for (start, stop), form in zip(bounds, program.results, strict=True)
+            ]
+            values.append(own[0])
         results = [values[place] for place in self._results]
         return programs.finished(pipeline, [result for result in results if isinstance(result, Symbol)])
 
@@ -102,15 +121,15 @@ def _parts(value: Symbol | Number) -> Sequence[Any]:
     return value.values if isinstance(value, Symbol) else [value.value]
 
 
-def _in_order(roots: Sequence[Node]) -> tuple[list[Call], list[Leaf]]:
+def _in_order(roots: Sequence[Node]) -> tuple[list[Call | LaterResult], list[Leaf]]:
     """Each call comes after its inputs. It does not recurse, since a loop in a fused function makes a deep graph."""
-    calls: list[Call] = []
+    calls: list[Call | LaterResult] = []
     leaves: list[Leaf] = []
     seen: set[Node] = set()
     pending: list[tuple[Node, bool]] = [(root, False) for root in reversed(roots)]
     while pending:
         node, has_inputs = pending.pop()
-        if has_inputs and isinstance(node, Call):
+        if has_inputs and not isinstance(node, Leaf):
             calls.append(node)
         elif node not in seen:
             seen.add(node)

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from .._native import Program
 from .._runtime import dtypes, masks, operands
 from . import labels, programs
-from .deferred import Call, Deferred, Leaf, Node, input_of
+from .deferred import Call, Deferred, LaterResult, Leaf, Node, input_of
 from .programs import DISPATCHER, Recipe
 from .run import NUMBER_TYPES, Borrowed
 from .symbols import Form, Symbol
@@ -37,6 +37,26 @@ def call_on(build: Callable[..., Symbol], values: tuple[Any, ...], output: Any, 
     if (result := _short_call(values, build, False, output, arguments)) is not None:
         return result
     return _general_call(values, (build, False, output, arguments))
+
+
+def call_for_all(
+    build: Callable[..., list[Symbol]], values: tuple[Any, ...], *arguments: object
+) -> list[Any]:
+    """As `call_on`, for a call with several results, which are all new arrays."""
+    if (results := DISPATCHER.call_for_all(values, build, None, arguments)) is not None:
+        return results
+    recipe = build, False, None, arguments
+    if all(type(one) in operands.KINDS or type(one) in NUMBER_TYPES for one in values):
+        borrowed = Borrowed(values)
+        return borrowed.produce(program_for(borrowed, recipe))
+    first = deferred_call(tuple(map(node_of, values)), recipe)
+    for one in values:
+        if isinstance(one, Deferred):
+            later = [
+                LaterResult(number, (first,), form) for number, form in enumerate(first.program.results)
+            ][1:]
+            return [one.of(first), *map(one.of, later)]
+    return run(first.program, values)
 
 
 def _general_call(values: Sequence[Any], recipe: Recipe) -> Any:

@@ -14,11 +14,11 @@ DISPATCHER = Dispatcher()
 keeper.on_trim(DISPATCHER.forget)
 
 
-Recipe = tuple[Callable[..., Symbol], bool, Any, tuple[Any, ...]]
+Recipe = tuple[Callable[..., Symbol | list[Symbol]], bool, Any, tuple[Any, ...]]
 """All of a call but its arrays and numbers:
 
 1. `build`, which checks the arguments and adds the call to a pipeline. It is given the inputs, then the name of the type
-   that the caller asked for or `None`, and then the arguments.
+   that the caller asked for or `None`, and then the arguments. It gives the result, or a list of results.
 2. Whether `build` is given its one input, and not a list.
 3. `None`, or the type that the caller asked for, as the caller gave it.
 4. The other arguments.
@@ -54,7 +54,9 @@ def built(inputs: Sequence[Input], recipe: Recipe) -> Program:
     symbols = symbols_for(pipeline, inputs)
     asked = None if output is None else dtypes.plain(dtypes.name_of(output))
     result = build(symbols[0] if takes_one else symbols, asked, *arguments)
-    return finished(pipeline, [result], keeps_order=build in _KEEP_ORDER)
+    return finished(
+        pipeline, result if isinstance(result, list) else [result], keeps_order=build in _KEEP_ORDER
+    )
 
 
 def places_of_results(program: Program) -> list[int]:

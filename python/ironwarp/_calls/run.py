@@ -1,6 +1,6 @@
 """Runs a program on arrays in memory: the general path, for every library and device."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -56,12 +56,31 @@ class Borrowed:
         if dst.shape != shape:
             raise RuntimeError(f"output shape not correct: it is {dst.shape}, and the result's is {shape}")
         try:
-            self._run(
-                plan, [dst], through_temporary=any(plan.conflicts(one.span, dst) for one in self.arrays)
-            )
+            self._run(plan, [dst], [0] if any(plan.conflicts(one.span, dst) for one in self.arrays) else ())
         finally:
             output.keep()
         return output.deliver(*self.arrays)
+
+    def fill_some(
+        self, program: Program, given: Sequence[Operand | None], updated: Mapping[int, int]
+    ) -> list[Any]:
+        """Writes each result to the `given` array, which has its type and shape, or else to a new one.
+
+        `updated` has, by the place of a result, the place among the arrays of an input that the plan can update in place.
+        """
+        outputs = [own or self.lead.empty(*form) for own, form in zip(given, program.results, strict=True)]
+        staged = [
+            place
+            for place, output in enumerate(given)
+            for number, one in enumerate(self.arrays)
+            if output and updated.get(place) != number and program.plan.conflicts(one.span, output.span)
+        ]
+        try:
+            self._run(program.plan, [output.span for output in outputs], sorted(set(staged)))
+        finally:
+            for output in filter(None, given):
+                output.keep()
+        return [output.deliver(*self.arrays) for output in outputs]
 
     def fetch(self, program: Program) -> NDArray[Any]:
         """The one result, on the host."""
@@ -73,17 +92,23 @@ class Borrowed:
         fetched: NDArray[Any] = result.deliver()
         return fetched
 
-    def _run(self, plan: Plan, outputs: list[Span], *, through_temporary: bool = False) -> None:
+    def _run(self, plan: Plan, outputs: list[Span], staged: Sequence[int] = ()) -> None:
+        """The outputs at the places in `staged` overlap an input, and so are written through a temporary array."""
+
         def work(device: Device) -> None:
-            if not through_temporary:
+            if not staged:
                 return plan.run(device, inputs, outputs)
-            temporary = spans.temporary(device, outputs[0])
-            plan.run(device, inputs, [temporary])
-            return spans.copy(device, temporary, outputs[0])
+            written = [
+                spans.temporary(device, one) if place in staged else one for place, one in enumerate(outputs)
+            ]
+            plan.run(device, inputs, written)
+            for place in staged:
+                spans.copy(device, written[place], outputs[place])
+            return None
 
         inputs, stream = self.inputs, self.lead.stream
         if stream is None:
-            return host.compute(work, plan.cost)
+            return (host.compute if plan.runs_on_cpu else host.compute_on_gpu)(work, plan.cost)
         try:
             if len(self.arrays) > 1 or (self.arrays and self.arrays[0] is not self.lead):
                 inputs = [

@@ -108,7 +108,10 @@ def apply(name: str, inputs: Sequence[Symbol | Number], dtype: str | None, **arg
         raise TypeError(f"the result of {name} cannot be complex")
     pipeline = next(one.pipeline for one in inputs if isinstance(one, Symbol))
     typed = arguments | {"type": dtype and library_name(dtype)}
-    value = pipeline.call(name, [one.value for one in inputs], typed)[0]
+    return symbol_of(pipeline, pipeline.call(name, [one.value for one in inputs], typed)[0])
+
+
+def symbol_of(pipeline: Pipeline, value: Value) -> Symbol:
     return Symbol(pipeline, (value,), _NUMPY_NAMES[value.dtype])
 
 

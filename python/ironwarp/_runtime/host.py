@@ -50,6 +50,17 @@ def compute(work: Callable[[Device], T], cost: Cost) -> T:
     return interruptibly(work, devices.cpu() if stays_on_cpu else devices.named(name), seconds)
 
 
+def compute_on_gpu(work: Callable[[Device], T], cost: Cost) -> T:
+    """The same for work that has kernels from `load`, which have no code for the CPU."""
+    if (name := choice()) == "cpu":
+        raise ValueError("a kernel that was loaded from PTX needs a GPU, but the chosen device is the CPU")
+    try:
+        device = devices.named("gpu" if name == "auto" else name)
+    except RuntimeError as error:
+        raise RuntimeError(f"a kernel that was loaded from PTX needs a GPU: {error}") from None
+    return interruptibly(work, device, cost.seconds)
+
+
 def interruptibly(work: Callable[[Device], T], device: Device, seconds: float) -> T:
     """Python handles signals on its main thread alone, so that one waits while another does long work."""
     if seconds < _SHORT or threading.current_thread() is not threading.main_thread():

@@ -29,6 +29,8 @@ pub enum Module {
     Fused,
     /// No feature, but a small batch of `cargo xtask fuzz`
     Generated,
+    /// No feature, but the crate `tests/own/kernels`, which the Python tests load
+    Own,
 }
 
 impl Module {
@@ -40,6 +42,7 @@ impl Module {
         let builder = Builder::new(&target().join("ptx"))?;
         let feature = match self {
             Self::Generated => return fuzz::batch(&builder, fuzz::QUICK),
+            Self::Own => return builder.build(&root().join("tests/own/kernels"), &quietly(&["--locked"])),
             Self::Panics => Self::Output,
             Self::Fused => Self::Pairs,
             own => own,

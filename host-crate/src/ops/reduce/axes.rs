@@ -45,6 +45,12 @@ impl Axes {
         Self { are_kept: true, ..self }
     }
 
+    /// The axes as they were named, or `None` for all, and whether they are [kept](Self::kept).
+    #[doc(hidden)]
+    pub fn parts(&self) -> (Option<&[isize]>, bool) {
+        (self.count.map(|count| &self.named[..count]), self.are_kept)
+    }
+
     /// Which axes of a tensor of `shape` they are, in rising order.
     pub fn among(&self, shape: &[usize]) -> Result<Vec<usize>> {
         let set = self.set(&Shape::new(shape)?)?;
