@@ -1,11 +1,18 @@
 //! Starts `CudaBuilder` in an environment where it finds what it looks for.
 
-use crate::{ROLE, cargo, flags, limits, link, stage, system, tools, wrapper};
-use anyhow::{Context, Result, ensure};
+use crate::{
+    ROLE, cargo, dependencies,
+    diagnostics::{self, Failure, Record},
+    flags, library, link,
+    package::Package,
+    stage, system, tools, wrapper,
+};
+use anyhow::{Context, Result};
 use std::{
     env::{self, consts},
     fs,
     hash::{DefaultHasher, Hash, Hasher},
+    io::{self, BufRead, BufReader, IsTerminal, Write},
     path::{Path, PathBuf},
     process::{Command, Stdio},
 };
@@ -38,6 +45,8 @@ pub struct Settings {
     pub stack: Option<u32>,
     /// Whether to inline and unroll as the library's own kernels expect, and not as LLVM sees fit.
     pub tuned: bool,
+    /// Whether to stop before optimisation. The result is then only sure to have the comments that describe the kernels.
+    pub check: bool,
     pub cargo_args: Vec<String>,
 }
 
@@ -63,6 +72,26 @@ impl Builder {
         ))
     }
 
+    /// Keeps other processes from building with `settings` until the returned file is closed. Cargo's own lock ends
+    /// before its output is read, when an editor's check may be waiting to replace that output.
+    pub(crate) fn claim(&self, package: &Package, settings: &Settings) -> io::Result<fs::File> {
+        let work = self.work(settings);
+        fs::create_dir_all(&work)?;
+        let turn = fs::File::create(work.with_extension("lock"))?;
+        turn.lock()?;
+        // Crates of one name share one output, and cargo would take another crate's PTX for this one's.
+        let output = work.join(wrapper::TARGET).join(format!("release/deps/{}.ptx", package.library));
+        let (owner, folder) =
+            (work.join(format!("{}.owner", package.library)), package.folder.to_string_lossy());
+        if fs::read_to_string(&owner).ok().as_deref() != Some(&folder) {
+            if output.exists() {
+                fs::remove_file(output)?;
+            }
+            fs::write(owner, folder.as_bytes())?;
+        }
+        Ok(turn)
+    }
+
     /// The source files of the crate `library`, and of its dependencies by path, at its last build with `settings`.
     pub(crate) fn sources(&self, library: &str, settings: &Settings) -> Result<Vec<PathBuf>> {
         let file = self.work(settings).join(wrapper::TARGET).join(format!("release/lib{library}.d"));
@@ -76,8 +105,29 @@ impl Builder {
             .collect())
     }
 
-    /// The PTX of the crate in `folder`.
+    /// The PTX of the crate in `folder`. The compiler's errors go to standard error.
     pub fn build(&self, folder: &Path, settings: &Settings) -> Result<String> {
+        let mut records = match self.attempt(folder, settings, &mut io::stderr())? {
+            Ok(ptx) => return Ok(ptx),
+            Err(records) => records,
+        };
+        let is_from_linker = |records: &[Record]| matches!(records, [Record::Linker(_), ..]);
+        if is_from_linker(&records) && !settings.line_info && !settings.tuned {
+            let with_lines = Settings { line_info: true, check: true, ..settings.clone() };
+            let again = self.attempt(folder, &with_lines, &mut io::sink())?;
+            records = again.err().filter(|again| is_from_linker(again)).unwrap_or(records);
+        }
+        let diagnostics = report(records, folder, settings);
+        Err(Failure { folder: folder.to_owned(), diagnostics }.into())
+    }
+
+    /// Runs cargo once, with its messages going to `log`, for the PTX or else what is wrong with the crate.
+    fn attempt(
+        &self,
+        folder: &Path,
+        settings: &Settings,
+        log: &mut dyn Write,
+    ) -> Result<Result<String, Vec<Record>>> {
         let (number, work) = ((settings.arch as u32).to_string(), self.work(settings));
         let panic = if settings.panic_messages { "abort" } else { "immediate-abort" };
         let this = env::current_exe()?;
@@ -87,7 +137,7 @@ impl Builder {
         let inherited = env::var_os("PATH").unwrap_or_default();
         let own = [scratch.path().to_owned(), self.sysroot.join("bin")];
         let path = env::join_paths(own.into_iter().chain(env::split_paths(&inherited)))?;
-        let output = scratch.path().join("output.ptx");
+        let [output, records] = ["output.ptx", "records"].map(|name| scratch.path().join(name));
         let mut command = Command::new(&this);
         command.arg(folder).arg(&output).arg(number).args(profile(settings)).args(&settings.cargo_args);
         command
@@ -95,19 +145,63 @@ impl Builder {
             .env(flags::PANIC, panic)
             .env(stage::RECIPE, digest(&stage::recipe()))
             .env(cargo::LINK_ARGS, link_args(settings))
+            .env(diagnostics::FILE, &records)
+            .env(library::ROOT, library::workspace(&self.sysroot, &work)?)
             .env("PATH", path)
             .env("LD_LIBRARY_PATH", &work)
             .env("CARGO_TARGET_DIR", &work)
             .env("RUSTC_WRAPPER", &this)
             .env("RUSTC_BOOTSTRAP", "1");
-        for name in ["RUSTC", "RUSTC_WORKSPACE_WRAPPER", "CARGO", "OUT_DIR"] {
+        for name in ["RUSTC", "RUSTC_WORKSPACE_WRAPPER", "CARGO", "CARGO_PRIMARY_PACKAGE", "OUT_DIR"] {
             command.env_remove(name);
         }
-        let status = command.stdout(Stdio::null()).status().context("cannot start the kernel build")?;
-        ensure!(status.success(), "cannot compile {} to PTX", folder.display());
-        let ptx = fs::read_to_string(&output).with_context(|| format!("cannot read {}", output.display()))?;
-        limits::apply(&ptx, settings.stack)
+        if io::stderr().is_terminal()
+            && ["NO_COLOR", "CARGO_TERM_COLOR"].iter().all(|name| env::var_os(name).is_none())
+        {
+            command.env("CARGO_TERM_COLOR", "always");
+        }
+        let mut child = command
+            .stdout(Stdio::null())
+            .stderr(Stdio::piped())
+            .spawn()
+            .context("cannot start the kernel build")?;
+        for line in BufReader::new(child.stderr.take().context("it has no standard error")?).split(b'\n') {
+            let line = String::from_utf8_lossy(&line?).into_owned();
+            // These would come before the errors that they refer to.
+            let is_summary = line.contains(" could not compile `") && line.contains(" due to ")
+                || line.contains(" build failed, waiting for other jobs");
+            if !is_summary {
+                writeln!(log, "{line}")?;
+            }
+        }
+        if !child.wait()?.success() {
+            return Ok(Err(Record::load(&records)));
+        }
+        fs::read_to_string(&output).map(Ok).with_context(|| format!("cannot read {}", output.display()))
     }
+}
+
+/// Prints the errors that cargo has not, and returns them all. Only the first of the dependencies that failed counts.
+fn report(records: Vec<Record>, folder: &Path, settings: &Settings) -> Vec<serde_json::Value> {
+    let printed = |error: serde_json::Value| {
+        eprint!("{}", diagnostics::rendered(&error));
+        error
+    };
+    let mut has_dependency = false;
+    let diagnostic = |record: Record| match record {
+        Record::Compiler(mut error) => {
+            diagnostics::add(
+                &mut error,
+                "note",
+                "in the build for the GPU, which has `core` and `alloc` but no `std`",
+            );
+            Some(error)
+        }
+        Record::Linker(error) => Some(printed(error)),
+        Record::Dependency { name, version, error } => (!std::mem::replace(&mut has_dependency, true))
+            .then(|| printed(dependencies::explain(&name, &version, &error, folder, &settings.cargo_args))),
+    };
+    records.into_iter().filter_map(diagnostic).collect()
 }
 
 /// Readies `work`, and returns a folder in it for this build alone, where `cargo` is `this` program.
@@ -147,6 +241,7 @@ fn link_args(settings: &Settings) -> String {
     let sources = [
         include_str!("link.rs"),
         include_str!("ir.rs"),
+        include_str!("limits.rs"),
         include_str!("lines.rs"),
         include_str!("lower.rs"),
         include_str!("ptx.rs"),
@@ -156,10 +251,12 @@ fn link_args(settings: &Settings) -> String {
     ];
     let flag = |is_set: bool, flag: &'static str| if is_set { flag } else { "" };
     format!(
-        "--recipe={} {} {}",
+        "--recipe={} {} {} {} {}",
         digest(&sources),
         flag(settings.tuned, link::TUNED),
-        flag(settings.fma, link::FMA)
+        flag(settings.fma, link::FMA),
+        flag(settings.check, link::CHECK),
+        settings.stack.map(|bytes| format!("{} {bytes}", link::STACK)).unwrap_or_default()
     )
 }
 

@@ -1,7 +1,7 @@
 //! The edits to textual LLVM IR that stand for what Rust cannot say.
 
-use crate::regex;
-use anyhow::{Context, Result, ensure};
+use crate::{blame::Blame, regex};
+use anyhow::Result;
 use regex::{Captures, Regex};
 use std::{collections::HashMap, sync::LazyLock};
 
@@ -19,6 +19,29 @@ pub(crate) fn source_name(global: &str) -> String {
     format!("{:#}", rustc_demangle::demangle(global.trim_start_matches('@').trim_matches('"')))
 }
 
+/// The names of the globals in `text`, each with its `@`.
+pub(crate) fn globals(text: &str) -> impl Iterator<Item = &str> {
+    let lines = text.lines().filter(|line| line.contains('@'));
+    let tokens = lines.flat_map(|line| NAME_OR_STRING.find_iter(line));
+    tokens.map(|token| token.as_str()).filter(|token| token.starts_with('@'))
+}
+
+/// The text of each function and static, by its name with the `@`.
+pub(crate) fn definitions(ir: &str) -> HashMap<&str, &str> {
+    let (mut texts, mut function, mut start): (Vec<&str>, Option<usize>, usize) = Default::default();
+    for line in ir.split('\n') {
+        if line.starts_with('@') {
+            texts.push(line);
+        } else if line.starts_with("define ") {
+            function = Some(start);
+        } else if line == "}" {
+            texts.extend(function.take().map(|first| &ir[first..=start]));
+        }
+        start += line.len() + 1;
+    }
+    texts.into_iter().filter_map(|text| Some((globals(text).next()?, text))).collect()
+}
+
 /// Moves the statics that `#[address_space]` put in a section, and the dynamic shared array, to their address
 /// spaces. Each use becomes a cast to a generic pointer, which LLVM then folds into loads and stores of that space.
 pub(crate) fn place_statics(ir: &str) -> Result<String> {
@@ -28,37 +51,34 @@ pub(crate) fn place_statics(ir: &str) -> Result<String> {
     let mut uses: HashMap<&str, String> = HashMap::new();
     let mut lines: Vec<String> = Vec::new();
     for line in ir.lines() {
-        let (old, new, space, declaration) = if line
-            .strip_prefix(DYNAMIC_SHARED)
-            .is_some_and(|rest| rest.starts_with(" = "))
-        {
-            let declaration = "external addrspace(3) global [0 x i8], align 16".to_owned();
-            (DYNAMIC_SHARED, "@dynamic_shared".to_owned(), 3, declaration)
-        } else if let Some(found) = placed.captures(line) {
-            let (_, [name, linkage, kind, value, section, align]) = found.extract();
-            if section == "shared" {
-                let ty = value.strip_suffix(" undef").filter(|_| kind == "global").with_context(|| {
-                        format!(
-                            "the shared static `{}` must be mutable and have no initial value: make it a `static mut` of `MaybeUninit`",
-                            source_name(name)
-                        )
-                    })?;
-                let align = align.parse::<u32>()?.max(16);
-                let declaration = format!("internal addrspace(3) global {ty} undef, align {align}");
-                (name, format!("@shared_{}", uses.len()), 3, declaration)
+        let (old, new, space, declaration) =
+            if line.strip_prefix(DYNAMIC_SHARED).is_some_and(|rest| rest.starts_with(" = ")) {
+                let declaration = "external addrspace(3) global [0 x i8], align 16".to_owned();
+                (DYNAMIC_SHARED, "@dynamic_shared".to_owned(), 3, declaration)
+            } else if let Some(found) = placed.captures(line) {
+                let (_, [name, linkage, kind, value, section, align]) = found.extract();
+                if section == "shared" {
+                    let ty = value.strip_suffix(" undef").filter(|_| kind == "global").ok_or_else(|| {
+                    let remedy =
+                        "must be mutable and have no initial value: make it a `static mut` of `MaybeUninit`";
+                    Blame::on(name, format!("the shared static `{}` {remedy}", source_name(name)))
+                })?;
+                    let align = align.parse::<u32>()?.max(16);
+                    let declaration = format!("internal addrspace(3) global {ty} undef, align {align}");
+                    (name, format!("@shared_{}", uses.len()), 3, declaration)
+                } else {
+                    let space = if section == "const" { 4 } else { 1 };
+                    (
+                        name,
+                        name.to_owned(),
+                        space,
+                        format!("{linkage}addrspace({space}) {kind} {value}, align {align}"),
+                    )
+                }
             } else {
-                let space = if section == "const" { 4 } else { 1 };
-                (
-                    name,
-                    name.to_owned(),
-                    space,
-                    format!("{linkage}addrspace({space}) {kind} {value}, align {align}"),
-                )
-            }
-        } else {
-            lines.push(line.to_owned());
-            continue;
-        };
+                lines.push(line.to_owned());
+                continue;
+            };
         lines.push(format!("{new} = {declaration}"));
         uses.insert(old, format!("addrspacecast (ptr addrspace({space}) {new} to ptr)"));
     }
@@ -158,17 +178,19 @@ pub(crate) fn hide_constant_pointers(ir: &str) -> String {
 
 /// Fails if the module needs a function or static that nothing defines: the driver would refuse its PTX.
 pub(crate) fn check_defined(ir: &str) -> Result<()> {
-    let is_external = |line: &str| line.starts_with('@') && line.contains(" = external ");
+    let is_external = |line: &str| {
+        line.starts_with('@') && line.contains(" = external ") && !line.starts_with(DYNAMIC_SHARED)
+    };
     let declared = ir
         .lines()
         .filter(|line| line.starts_with("declare ") || is_external(line) && !line.contains("addrspace(3)"))
-        .filter_map(|line| NAME_OR_STRING.find_iter(line).find_map(|token| token.as_str().strip_prefix('@')));
-    let missing: Vec<String> = declared
-        .filter(|name| !name.starts_with("llvm.") && !SYSTEM_CALLS.contains(name))
-        .map(source_name)
-        .collect();
-    ensure!(missing.is_empty(), "the kernels use what nothing defines on a GPU: {}", missing.join(", "));
-    Ok(())
+        .filter_map(|line| globals(line).next());
+    let missing: Vec<&str> =
+        declared.filter(|name| !name.starts_with("@llvm.") && !SYSTEM_CALLS.contains(&&name[1..])).collect();
+    let Some(first) = missing.first() else { return Ok(()) };
+    let names: Vec<String> = missing.iter().map(|name| source_name(name)).collect();
+    Err(Blame::on(first, format!("the kernels use what nothing defines on a GPU: {}", names.join(", ")))
+        .into())
 }
 
 #[cfg(test)]

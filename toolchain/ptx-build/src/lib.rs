@@ -4,14 +4,18 @@
 //! prepared environment, as the `cargo` that this starts, as that build's rustc wrapper, and as its
 //! linker. Its `main` therefore begins with [`play_role`].
 
+mod blame;
 mod builder;
 mod cargo;
 #[cfg(unix)]
 mod cuda;
+mod dependencies;
+mod diagnostics;
 mod edits;
 mod flags;
 mod inject;
 mod ir;
+mod library;
 mod limits;
 mod lines;
 mod link;

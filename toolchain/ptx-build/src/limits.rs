@@ -1,6 +1,6 @@
 //! Checks each kernel's PTX against the limits for which the driver would refuse it, and notes the stack that it needs.
 
-use crate::regex;
+use crate::{blame::Blame, ir, regex};
 use anyhow::{Result, ensure};
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -51,24 +51,32 @@ pub(crate) fn apply(ptx: &str, stack: Option<u32>) -> Result<String> {
     };
 
     let constant: usize = items.values().map(|item| bytes(&item.text, "const")).sum();
-    ensure!(
-        constant <= CONSTANT,
-        "the statics in constant memory take {constant} bytes, and {CONSTANT} is the limit"
-    );
+    if constant > CONSTANT {
+        let largest =
+            items.iter().max_by_key(|(_, item)| bytes(&item.text, "const")).map_or("", |(name, _)| name);
+        let message =
+            format!("the statics in constant memory take {constant} bytes, and {CONSTANT} is the limit");
+        return Err(Blame::on(&format!("@{largest}"), message).into());
+    }
     let mut out = ptx.to_owned();
     for (name, kernel) in items.iter().filter(|(_, item)| item.kind == "entry") {
         let reached = reach(name);
         let texts = || reached.iter().map(|name| &items[*name].text).chain([&kernel.text]);
         let total = |space: &str| texts().map(|text| bytes(text, space)).sum::<usize>();
         let shared = total("shared");
+        let blame = |message: String| Blame::on(&format!("@{name}"), message);
         ensure!(
             shared <= SHARED,
-            "`{name}` has {shared} bytes of static shared memory, and {SHARED} is the limit; `dynamic_shared_mem` can give more"
+            blame(format!(
+                "`{name}` has {shared} bytes of static shared memory, and {SHARED} is the limit; `dynamic_shared_mem` can give more"
+            ))
         );
         let parameters = bytes(kernel.text.split('{').next().unwrap_or_default(), "param");
         ensure!(
             parameters <= PARAMETERS,
-            "the parameters of `{name}` take {parameters} bytes, and {PARAMETERS} is the limit; pass a slice"
+            blame(format!(
+                "the parameters of `{name}` take {parameters} bytes, and {PARAMETERS} is the limit; pass a slice"
+            ))
         );
         let is_unbounded = texts().any(|text| text.contains(".callprototype"))
             || reached.iter().any(|name| items[*name].kind == "func" && reach(name).contains(name));
@@ -78,6 +86,45 @@ pub(crate) fn apply(ptx: &str, stack: Option<u32>) -> Result<String> {
         }
     }
     Ok(out)
+}
+
+/// Whether [`apply`] might refuse the PTX of this unoptimised IR. Optimisation only removes statics, so this errs towards yes.
+pub(crate) fn may_refuse(ir: &str) -> bool {
+    let (definitions, array) = (ir::definitions(ir), regex(r"\[(\d+) x (?:i(\d+))?"));
+    // Each field or parameter counts as a 128-bit number with its padding, in addition to the elements of arrays.
+    let size = |declaration: &str| {
+        let bytes = |found: regex::Captures| {
+            let bits = found.get(2).and_then(|bits| bits.as_str().parse().ok()).unwrap_or(64_usize);
+            found[1].parse::<usize>().unwrap_or(0) * bits.div_ceil(8)
+        };
+        array.captures_iter(declaration).map(bytes).sum::<usize>() + 32 * declaration.split(',').count()
+    };
+    let total = |texts: &mut dyn Iterator<Item = &str>, section: &str| -> usize {
+        let section = format!("section \".{section}\"");
+        texts.filter(|text| text.starts_with('@') && text.contains(&section)).map(size).sum()
+    };
+    let reached_from = |kernel: &str| {
+        let (mut seen, mut next) = (BTreeSet::new(), Vec::from_iter(ir::globals(definitions[kernel])));
+        while let Some(name) = next.pop() {
+            next.extend(
+                definitions
+                    .get(name)
+                    .filter(|_| seen.insert(name))
+                    .into_iter()
+                    .flat_map(|text| ir::globals(text)),
+            );
+        }
+        seen.into_iter().map(|name| definitions[name])
+    };
+    let all_shared = total(&mut definitions.values().copied(), "shared");
+    let is_too_large = |(name, text): (&&str, &&str)| {
+        let Some(signature) = text.lines().next().filter(|line| line.contains(" ptx_kernel ")) else {
+            return false;
+        };
+        size(signature) > PARAMETERS
+            || all_shared > SHARED && total(&mut reached_from(name), "shared") > SHARED
+    };
+    total(&mut definitions.values().copied(), "const") > CONSTANT || definitions.iter().any(is_too_large)
 }
 
 /// What the module defines, by name.
@@ -132,6 +179,24 @@ mod tests {
         };
         assert_eq!(apply(&module(9152), None).unwrap(), module(9152));
         assert!(apply(&module(9153), None).unwrap_err().to_string().starts_with("`a` has 49153 bytes"));
+    }
+
+    #[test]
+    fn the_ir_shows_whether_a_limit_is_near() {
+        let statics = |bytes: usize, section: &str| {
+            ["a", "b"]
+                .map(|name| format!("@{name} = global [{bytes} x i8] undef, section \".{section}\"\n"))
+                .concat()
+        };
+        let module = |parameter: &str, body: &str| {
+            format!(
+                "define ptx_kernel void @k({parameter}) {{\n{body}\n}}\ndefine void @f() {{\n  use @b\n}}\n"
+            )
+        };
+        assert!(!may_refuse(&(statics(30_000, "shared") + &module("[400 x i64] %0", "use @a"))));
+        assert!(may_refuse(&(statics(30_000, "shared") + &module("", "use @a, @f"))));
+        assert!(may_refuse(&module("[513 x i64] %0", "")));
+        assert!(may_refuse(&statics(33_000, "const")) && !may_refuse(&statics(32_000, "const")));
     }
 
     #[test]

@@ -2,9 +2,13 @@
 //!
 //! rustc puts the folder of `llvm-tools` on its linker's `PATH`.
 
-use crate::{ir, lines, lower, process, ptx, ptxas, records, safe_kernels, value_of, values_of};
+use crate::{
+    blame::{Blame, Blames},
+    diagnostics::{self, Record},
+    ir, limits, lines, lower, process, ptx, ptxas, records, safe_kernels, value_of, values_of,
+};
 use anyhow::{Context, Result, anyhow, ensure};
-use std::{env, fs, process::Command};
+use std::{env, fs, process::Command, slice};
 
 pub(crate) const NAME: &str = "linker";
 
@@ -13,6 +17,12 @@ pub(crate) const TUNED: &str = "--tuned";
 
 /// The argument that lets a product and a sum be fused.
 pub(crate) const FMA: &str = "--fma";
+
+/// The argument that asks only for errors and for the notes on the kernels.
+pub(crate) const CHECK: &str = "--check";
+
+/// The argument that comes before each thread's bytes of stack.
+pub(crate) const STACK: &str = "--stack";
 
 /// The second `internalize` lets go of the helpers that nothing has come to call.
 const OPTIMISE: &[&str] = &[
@@ -55,6 +65,22 @@ const OPTIMISE_TUNED: &[&str] = &[
 ];
 
 pub(crate) fn run(args: &[String]) -> Result<()> {
+    // Errors are traced to their source in the IR from before any edit.
+    let mut original = String::new();
+    link(args, &mut original).or_else(|error| {
+        let several = error.downcast_ref::<Blames>().map(|blames| &blames.0[..]);
+        let errors = match several.or_else(|| error.downcast_ref::<Blame>().map(slice::from_ref)) {
+            Some(blames) => blames.iter().map(|blame| (blame.to_string(), blame.place(&original))).collect(),
+            None => vec![(format!("{error:#}"), None)],
+        };
+        for (message, place) in errors {
+            Record::Linker(diagnostics::error(&message, place.as_ref())).save()?;
+        }
+        Err(error)
+    })
+}
+
+fn link(args: &[String], original: &mut String) -> Result<()> {
     let output = value_of(args, "-o").context("rustc passed no output to the linker")?;
     let cpu = format!(
         "-mcpu={}",
@@ -81,13 +107,20 @@ pub(crate) fn run(args: &[String]) -> Result<()> {
     let needed = if is_tuned { own.clone() } else { [&own[..], &valued, &lower::HELPERS].concat() };
     tool("opt", &["--passes=internalize,globaldce", &keep(&needed), "-S", &linked, "-o", &pruned])?;
 
-    edit(&pruned, |text| {
-        ensure!(text.contains(" ptx_kernel "), "the crate has no #[kernel] function");
-        safe_kernels::check(text)?;
-        notes.extend(records::read(text)?);
-        let text = ir::mark_convergent(&ir::place_statics(text)?);
-        Ok(if is_tuned { text } else { lower::all(&text) })
-    })?;
+    *original = read(&pruned)?;
+    ensure!(original.contains(" ptx_kernel "), "the crate has no #[kernel] function");
+    safe_kernels::check(original)?;
+    notes.extend(records::read(original)?);
+    notes.sort_unstable();
+    let name = env::var("CARGO_CRATE_NAME").unwrap_or_default();
+    let notes =
+        if is_tuned { String::new() } else { format!("{}crate {name}\n{}\n", ptx::NOTE, notes.join("\n")) };
+    if args.iter().any(|arg| arg == CHECK) && !may_fail(original) {
+        return write(output, &notes);
+    }
+
+    let text = ir::mark_convergent(&ir::place_statics(original)?);
+    write(&pruned, &if is_tuned { text } else { lower::all(&text) })?;
     let (optimise, generate) = if is_tuned { (OPTIMISE_TUNED, &[][..]) } else { (OPTIMISE, GENERATE) };
     tool("opt", &[optimise, &[&cpu, &keep(&own), "-S", &pruned, "-o", &optimised]].concat())?;
     edit(&optimised, |text| {
@@ -104,15 +137,18 @@ pub(crate) fn run(args: &[String]) -> Result<()> {
         "llc",
         &[generate, fusing, &["-O3", &cpu, "--asm-verbose=false", &optimised, "-o", output]].concat(),
     )?;
-    notes.sort_unstable();
-    let described = || {
-        let name = env::var("CARGO_CRATE_NAME").unwrap_or_default();
-        format!("{}crate {name}\n{}\n", ptx::NOTE, notes.join("\n"))
-    };
+    let stack = value_of(args, STACK).map(str::parse).transpose()?;
     edit(output, |text| {
-        Ok(ptx::apply_launch_bounds(&ptxas::avoid_faults(text, is_tuned))?
-            + &if is_tuned { String::new() } else { described() })
+        limits::apply(&(ptx::apply_launch_bounds(&ptxas::avoid_faults(text, is_tuned))? + &notes), stack)
     })
+}
+
+/// Whether a later step might refuse this unoptimised IR. A check then takes those steps too, since the optimiser may
+/// yet remove the cause.
+fn may_fail(ir: &str) -> bool {
+    let statics: String =
+        ir.split_inclusive('\n').filter(|line| line.starts_with('@') && line.contains(" section ")).collect();
+    ir::place_statics(&statics).is_err() || ir::check_defined(ir).is_err() || limits::may_refuse(ir)
 }
 
 /// Runs one of LLVM's programs. They crash on what they cannot compile: the reason and the function are worth showing.
@@ -126,6 +162,13 @@ fn tool(name: &str, args: &[&str]) -> Result<()> {
 }
 
 fn edit(path: &str, change: impl FnOnce(&str) -> Result<String>) -> Result<()> {
-    let text = fs::read_to_string(path).with_context(|| format!("cannot read {path}"))?;
-    fs::write(path, change(&text)?).with_context(|| format!("cannot write {path}"))
+    write(path, &change(&read(path)?)?)
+}
+
+fn read(path: &str) -> Result<String> {
+    fs::read_to_string(path).with_context(|| format!("cannot read {path}"))
+}
+
+fn write(path: &str, text: &str) -> Result<()> {
+    fs::write(path, text).with_context(|| format!("cannot write {path}"))
 }

@@ -15,7 +15,7 @@ pub(crate) struct Package {
     pub target: PathBuf,
     /// Its library's name in Rust.
     pub library: String,
-    /// Its manifest, and its workspace's manifest and lock file.
+    /// Its manifest, and its workspace's manifest and lock file. `ironwarp-build` expects them last in `--sources`.
     pub manifests: [PathBuf; 3],
 }
 

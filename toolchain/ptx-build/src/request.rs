@@ -1,8 +1,12 @@
 //! The command line of `cargo ptx` and `cargo xtask ptx PATH`.
 
-use crate::{Arch, Builder, Settings, package::Package};
+use crate::{Arch, Builder, Settings, diagnostics::Failure, package::Package};
 use anyhow::{Context, Result, ensure};
 use std::{fs, path::PathBuf};
+
+/// The revision of what this compiler and the crates of `sdk` expect of each other: the hidden options, the notes in
+/// the PTX, and the link step's checks of safe kernels. `ironwarp-build` states the same number.
+const INTERFACE: u32 = 1;
 
 /// A user's request to compile one crate.
 #[derive(clap::Args)]
@@ -37,6 +41,15 @@ pub struct Request {
     /// Do not enable the crate's default features
     #[arg(long)]
     no_default_features: bool,
+    /// Stop before optimisation. The output may then hold only the comments that describe the kernels
+    #[arg(long, hide = true)]
+    check_only: bool,
+    /// Write the errors in rustc's JSON format, one on each line
+    #[arg(long, value_name = "FILE")]
+    diagnostics: Option<PathBuf>,
+    /// Fail unless this is the compiler's `INTERFACE`
+    #[arg(long, hide = true)]
+    interface: Option<u32>,
     /// Further arguments for cargo, such as --locked or --quiet
     #[arg(index = 2, last = true, value_name = "CARGO_ARGS")]
     cargo_args: Vec<String>,
@@ -45,6 +58,11 @@ pub struct Request {
 impl Request {
     /// Builds the crate in `ptx` under its own target folder, and writes the output if it differs.
     pub fn run(self) -> Result<()> {
+        ensure!(
+            self.interface.is_none_or(|interface| interface == INTERFACE),
+            "this cargo-ptx does not match ironwarp-build; install the commit that Cargo.lock names: \
+             cargo install --locked --git URL --rev COMMIT cargo-ptx"
+        );
         let output = self.output.display();
         ensure!(!self.output.is_dir(), "the output {output} is a folder; name a file in it");
         let folder = self.output.parent().filter(|folder| !folder.as_os_str().is_empty());
@@ -57,10 +75,21 @@ impl Request {
         let mut cargo_args = self.cargo_args;
         cargo_args.extend(self.features.iter().map(|features| format!("--features={features}")));
         cargo_args.extend(self.no_default_features.then(|| "--no-default-features".to_owned()));
-        let Self { arch, line_info, panic_messages, fma, stack, .. } = self;
-        let settings = Settings { arch, line_info, panic_messages, fma, stack, cargo_args, tuned: false };
+        let Self { arch, line_info, panic_messages, fma, stack, check_only: check, .. } = self;
+        let settings =
+            Settings { arch, line_info, panic_messages, fma, stack, check, cargo_args, tuned: false };
         let builder = Builder::new(&package.target.join("ptx"))?;
-        let ptx = builder.build(&package.folder, &settings)?;
+        let _turn = builder
+            .claim(&package, &settings)
+            .with_context(|| format!("cannot write in {}", package.target.display()))?;
+        let outcome = builder.build(&package.folder, &settings);
+        if let Some(file) = &self.diagnostics {
+            let failure = outcome.as_ref().err().and_then(|error| error.downcast_ref::<Failure>());
+            let errors = failure.iter().flat_map(|failure| &failure.diagnostics);
+            let text: String = errors.map(|error| format!("{error}\n")).collect();
+            fs::write(file, text).with_context(|| format!("cannot write {}", file.display()))?;
+        }
+        let ptx = outcome?;
         if let Some(list) = &self.sources {
             let files = builder.sources(&package.library, &settings)?.into_iter().chain(package.manifests);
             let text: String = files.map(|file| format!("{}\n", file.display())).collect();

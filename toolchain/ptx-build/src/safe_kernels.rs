@@ -7,13 +7,14 @@
 //! Types keep a thread's values out of that body. This file refuses what types cannot see: atomics and the heap.
 
 use crate::{
-    ir::{DYNAMIC_SHARED, NAME_OR_STRING, source_name},
+    blame::{Blame, Blames},
+    ir::{DYNAMIC_SHARED, definitions, globals, source_name},
     records::SAFE,
     regex,
 };
 use anyhow::{Result, ensure};
 use regex::Regex;
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
 /// How the name of a static starts that points to a safe kernel's functions. The kernel's name follows.
 pub(crate) const BODY: &str = "// ironwarp body ";
@@ -93,17 +94,6 @@ fn rules() -> Vec<Rule> {
     intrinsics.chain([atomics, heap]).collect()
 }
 
-/// The text of each function and static, by its name with the `@`.
-fn definitions(ir: &str) -> HashMap<&str, &str> {
-    let definition = regex(r"(?m)^@.*$|^define .*\n(?:.*\n)*?\}$");
-    let texts = definition.find_iter(ir).map(|found| found.as_str());
-    texts.filter_map(|text| Some((globals(text).next()?, text))).collect()
-}
-
-fn globals(text: &str) -> impl Iterator<Item = &str> {
-    NAME_OR_STRING.find_iter(text).map(|token| token.as_str()).filter(|token| token.starts_with('@'))
-}
-
 /// The error has a line for each kernel that breaks a rule.
 pub(crate) fn check(ir: &str) -> Result<()> {
     if !ir.contains(BODY) {
@@ -127,10 +117,12 @@ pub(crate) fn check(ir: &str) -> Result<()> {
             let code = if text.starts_with('@') { bytes.replace_all(text, "") } else { text.into() };
             let broken =
                 rules.iter().find(|rule| rule.scopes.contains(&scope) && rule.pattern.is_match(&code));
-            if let Some(Rule { what, remedy, .. }) = broken {
+            if let Some(Rule { what, remedy, pattern, .. }) = broken {
                 let calls =
                     path[1..].iter().map(|name| source_name(name)).collect::<Vec<String>>().join(" -> ");
-                refusals.push(format!("the safe kernel `{kernel}` uses {what}, through {calls}. {remedy}"));
+                let message = format!("the safe kernel `{kernel}` uses {what}, through {calls}. {remedy}");
+                let path = path.into_iter().map(str::to_owned).collect();
+                refusals.push(Blame { message, path, instruction: Some(pattern.clone()) });
                 // The next kernel may reach the same function.
                 seen.clear();
                 break;
@@ -141,7 +133,7 @@ pub(crate) fn check(ir: &str) -> Result<()> {
             paths.extend(callees.map(|name| ([&path[..], &[name]].concat(), scope.entering(name))));
         }
     }
-    ensure!(refusals.is_empty(), "{}", refusals.join("\n"));
+    ensure!(refusals.is_empty(), Blames(refusals));
     Ok(())
 }
 

@@ -1,6 +1,10 @@
 //! The rustc wrapper: chooses each crate's flags and sources.
 
-use crate::{ROLE, edits, flags, inject, link, shim, stage, value_of};
+use crate::{
+    ROLE, dependencies,
+    diagnostics::{self, Record},
+    edits, flags, inject, link, shim, stage, value_of,
+};
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 use std::{
@@ -60,23 +64,56 @@ pub(crate) fn run(args: &[String]) -> Result<()> {
     compile(rustc, &args).with_context(|| format!("cannot run `{rustc}`"))
 }
 
-/// Runs rustc and ends as it does. Its errors pass through, but for the wrapping of the linker's.
+/// Runs rustc and ends as it does. Its errors in the GPU's crates are recorded, and those in the user's code pass through too.
 fn compile(rustc: &str, args: &[String]) -> Result<()> {
     let mut child = Command::new(rustc).args(args).env(ROLE, link::NAME).stderr(Stdio::piped()).spawn()?;
+    let is_device = value_of(args, "--target") == Some(TARGET);
+    // Cargo caps the lints of every package that is not on a path.
+    let is_foreign = value_of(args, "--cap-lints").is_some();
     for line in BufReader::new(child.stderr.take().context("it has no standard error")?).split(b'\n') {
         let line = String::from_utf8_lossy(&line?).into_owned();
-        eprintln!("{}", linker_error(&line).unwrap_or(line));
+        let error =
+            serde_json::from_str::<Value>(&line).ok().filter(|error| is_device && error["level"] == "error");
+        match error {
+            Some(error) if is_from_our_linker(&error) => withhold_error(),
+            Some(error)
+                if is_foreign
+                    || dependencies::lacks_std(&error) && env::var_os("CARGO_PRIMARY_PACKAGE").is_none() =>
+            {
+                let (name, version) = (env::var("CARGO_PKG_NAME")?, env::var("CARGO_PKG_VERSION")?);
+                Record::Dependency { name, version, error }.save()?;
+                withhold_error();
+                child.kill()?;
+                child.wait()?;
+                exit(1)
+            }
+            Some(mut error)
+                if !error["message"].as_str().is_some_and(|text| text.starts_with("aborting due to")) =>
+            {
+                diagnostics::make_paths_absolute(&mut error, &env::current_dir()?);
+                Record::Compiler(error).save()?;
+                eprintln!("{line}");
+            }
+            _ => eprintln!("{line}"),
+        }
     }
     let status = child.wait()?;
     exit(status.code().with_context(|| format!("it ended with {status}"))?)
 }
 
-/// What our linker said, if `diagnostic` reports its failure. rustc would put pages of arguments before it.
-fn linker_error(diagnostic: &str) -> Option<String> {
-    let diagnostic: Value = serde_json::from_str(diagnostic).ok()?;
-    diagnostic["message"].as_str().filter(|message| message.starts_with("linking with "))?;
-    let mut notes = diagnostic["children"].as_array()?.iter().filter_map(|note| note["message"].as_str());
-    notes.find(|note| note.starts_with("error: ")).map(|note| note.trim_end().to_owned())
+/// Whether `error` reports a failure that our linker has recorded. rustc puts pages of arguments before the cause.
+fn is_from_our_linker(error: &Value) -> bool {
+    let starts =
+        |part: &Value, start: &str| part["message"].as_str().is_some_and(|text| text.starts_with(start));
+    starts(error, "linking with ")
+        && error["children"].as_array().into_iter().flatten().any(|note| starts(note, "error: "))
+}
+
+/// Reports an error with no text, since `builder` will print it. Cargo would otherwise print rustc's whole command line.
+fn withhold_error() {
+    let mut error = diagnostics::error("", None);
+    error["rendered"] = "".into();
+    eprintln!("{error}");
 }
 
 /// What cargo adds to the names of this crate's files.
