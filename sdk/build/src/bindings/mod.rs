@@ -9,15 +9,24 @@ mod reduce;
 mod safe;
 mod stencil;
 
-use crate::{description::Description, notes::Kernel};
+use crate::{
+    description::Description,
+    notes::{self, Kernel},
+};
 use anyhow::{Result, bail};
 use proc_macro2::TokenStream;
 use quote::quote;
 use safe::Launcher;
 
-/// The text of `NAME.rs`, which lies beside `NAME.ptx`.
-pub fn generate(kernels: &[Kernel], name: &str) -> Result<String> {
-    let file = format!("{name}.ptx");
+/// The name of the crate of `ptx`, and the text of its bindings.
+pub fn of(ptx: &str) -> Result<(&str, String)> {
+    let name = notes::crate_name(ptx)?;
+    Ok((name, generate(&notes::read(ptx)?, name)?))
+}
+
+/// Even a committed copy of the bindings takes its PTX from `OUT_DIR`, where stale PTX never gets.
+fn generate(kernels: &[Kernel], name: &str) -> Result<String> {
+    let file = format!("/{name}.ptx");
     let functions = kernels.iter().map(|kernel| match kernel {
         Kernel::Raw(signature) => Ok(raw::function(signature)),
         Kernel::Safe(instances) => safe_functions(instances),
@@ -25,7 +34,7 @@ pub fn generate(kernels: &[Kernel], name: &str) -> Result<String> {
     let functions = functions.collect::<Result<Vec<TokenStream>>>()?;
     let mut code: syn::File = syn::parse2(quote! {
         /// The kernels, for `Device::load_ptx`.
-        pub static PTX: &str = include_str!(#file);
+        pub static PTX: &str = include_str!(concat!(env!("OUT_DIR"), #file));
         #(#functions)*
     })?;
     merge_steps(&mut code.items);
