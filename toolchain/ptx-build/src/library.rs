@@ -24,7 +24,10 @@ pub(crate) fn workspace(sysroot: &Path, work: &Path) -> Result<PathBuf> {
          [dependencies]\ncore.path = {core}\nalloc.path = {alloc}\n"
     );
     fs::create_dir_all(&root)?;
-    fs::write(root.join("Cargo.toml"), manifest)?;
     fs::write(root.join("lib.rs"), "")?;
+    // A parallel build must not find half a file.
+    let file = tempfile::NamedTempFile::new_in(&root)?;
+    fs::write(&file, manifest)?;
+    file.persist(root.join("Cargo.toml"))?;
     Ok(root)
 }

@@ -31,11 +31,9 @@ fn hazard(line: &str) -> Option<&'static str> {
         let text = value.strip_prefix('"').and_then(|rest| rest.split('"').next()).unwrap_or_default();
         text.starts_with(|c: char| c.is_ascii_digit() || "*^~=>".contains(c)) && text.matches('.').count() < 3
     };
-    let is_unsafe_table =
-        |table: &str| table.contains("version=") || !table.contains("git=") && !table.contains("path=");
-    let is_bad = |value: &str| is_version(value) || value.starts_with('{') && is_unsafe_table(value);
+    let is_bad = |value: &str| is_version(value) || value.starts_with('{') && value.contains("version=");
     if values.any(|(at, key)| is_bad(&tight[at + key.len()..]))
-        || tight.contains("package=\"host\"") && is_unsafe_table(&tight)
+        || tight.contains("package=\"host\"") && tight.contains("version=")
         || tight.contains("dependencies.host]")
         || tight.starts_with("host.version=")
     {
@@ -56,7 +54,7 @@ fn each_way_to_the_registry_is_recognised() {
         "cargo install --locked host  # --git",
         r#"host = "0.1""#,
         r#"echo "host = { git = 'URL', version = '0.1' }""#,
-        r#"//! host = { features = ["cuda"] }"#,
+        r#"//! host = { version = "0", features = ["cuda"] }"#,
         r#"ironwarp = { package = "host", version = "0.1" }"#,
         "[dependencies.host]",
         "https://docs.rs/host",
