@@ -16,8 +16,8 @@ use pyo3::{prelude::*, types::PyString};
 pub struct Kernel(pub &'static SafeKernel);
 
 /// An entry's role, name and numbers, Rust's name for its type, and the size of that type. Then NumPy's name for its elements and
-/// the lengths of its nested arrays, unless it is a struct or a const generic.
-type Described = (&'static str, String, Vec<usize>, String, usize, Option<&'static str>, Vec<usize>);
+/// the lengths of its nested arrays, unless it is a struct or a const generic. Last, whether a call takes an array to read for it.
+type Described = (&'static str, String, Vec<usize>, String, usize, Option<&'static str>, Vec<usize>, bool);
 
 /// The library's [`Settings`], as a dictionary.
 #[derive(FromPyObject, IntoPyObject)]
@@ -139,5 +139,14 @@ impl Kernel {
 fn described(Entry { role, name, numbers, ty }: &Entry) -> Described {
     let item = ItemType::new(ty).ok().filter(|item| !item.is_struct());
     let (dtype, axes) = item.map(|item| (Element::Plain(item.dtype()).name(), item.axes().to_vec())).unzip();
-    (role.word(), name.clone(), numbers.clone(), ty.name.clone(), ty.size, dtype, axes.unwrap_or_default())
+    (
+        role.word(),
+        name.clone(),
+        numbers.clone(),
+        ty.name.clone(),
+        ty.size,
+        dtype,
+        axes.unwrap_or_default(),
+        role.is_input(),
+    )
 }

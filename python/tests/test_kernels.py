@@ -306,6 +306,7 @@ def test_a_repeated_call_takes_the_short_path_whatever_its_numbers_are(k, up, mo
     for call in calls:
         call(0.5)
     monkeypatch.delattr(calling.Caller, "_general_call")
+    monkeypatch.delattr(calling, "Borrowed")
     for scale in np.linspace(1, 2, 9).tolist():
         results = [call(scale) for call in calls]
         same(results[0], np.float32([2, 3]) * np.float32(scale))
@@ -369,6 +370,31 @@ def test_dasks_chunks_get_their_halos_and_xarrays_labels_stay(k, gpu):
     same(k.numbered(da.from_array(values, 2)).compute(), 1000 * np.arange(24).reshape(6, 4) + values)
     labelled = xr.DataArray(image, {"y": np.arange(24) * 0.5}, ("y", "x"))
     xr.testing.assert_identical(k.add(labelled, labelled), 2 * labelled)
+
+
+def test_a_panic_is_the_error_of_the_next_call_that_waits(ptx, gpu):
+    """A fault ends its process's use of the GPU."""
+    code = f"""
+        import ironwarp as iw
+        bits, bins = iw.asarray([2], "uint8", device="gpu"), iw.zeros((2, 2), "uint32", device="gpu")
+        try:
+            iw.load({str(ptx)!r}).joint_histogram(bits, bits, bins).tolist()
+        except RuntimeError as error:
+            print(error)
+    """
+    assert "kernel" in run_python(code)
+
+
+def test_bfloat16_and_a_uniform_beyond_its_types_range(k, up):
+    x = up(np.float32([4, 9]))
+    assert k.scaled_root(x.astype("bfloat16"), 0.5).tolist() == [1, 1.5]
+    assert k.scaled_root(x.astype("float16"), 1e6).tolist() == [np.inf, np.inf]
+
+
+def test_the_manuals_example(ptx, tmp_path, gpu):
+    (tmp_path / "kernels.ptx").write_bytes(ptx.read_bytes())
+    code = re.search(r"```python\n(.*?)```", (DOCS / "python-kernels.md").read_text(), re.DOTALL)[1]
+    assert run_python(code, cwd=tmp_path) == "[2.0, 4.0, 6.0]\n6.0"
 
 
 def test_a_call_follows_torchs_stream_and_joins_its_graph(k):

@@ -34,14 +34,32 @@ class Caller:
         self._described, self._build = described, build
         self._is_selection = "capacity" in described.settings
         self._result_count = len(described.results) + self._is_selection
+        is_special = described.tables or described.constants or self._is_selection
+        self._plain_arrays = 0 if is_special else len(described.arrays)
         # The short path can write one array of the caller's: `out`, or else the table of a kernel that has no other result.
         self._is_short = not described.tables or (len(described.tables), self._result_count) == (1, 0)
 
     def call(self, values: tuple[Any, ...], arguments: tuple[Any, ...], out: Any) -> Any:
         """A kernel that has no result but its tables has no `out`, and passes its first table in that place."""
         if not self._is_short or (results := _short_call(values, self._build, out, arguments)) is None:
-            results = self._general_call(values, arguments, out)
+            if out is None and self._is_plain(values):
+                borrowed = Borrowed(values)
+                results = borrowed.produce(
+                    dispatch.program_for(borrowed, (self._build, False, None, arguments))
+                )
+            else:
+                results = self._general_call(values, arguments, out)
         return results[0] if len(results) == 1 else tuple(results)
+
+    def _is_plain(self, values: tuple[Any, ...]) -> bool:
+        """Whether no argument needs converting, as in most calls on CuPy's and JAX's arrays, which have no short path."""
+        if not (count := self._plain_arrays):
+            return False
+        # A loop, since a generator costs more than these checks.
+        for one in values[:count]:
+            if type(one) not in operands.KINDS or type(one) is np.ndarray:
+                return False
+        return count == len(values) or all(type(one) in NUMBER_TYPES for one in values[count:])
 
     def _general_call(self, given: tuple[Any, ...], arguments: tuple[Any, ...], out: Any) -> list[Any]:
         described, count = self._described, len(self._described.arrays)

@@ -8,8 +8,6 @@ import numpy as np
 
 from .._native import Kernel
 
-_NOT_INPUTS = ("atomics", "uniform", "index", "result", "generic")
-
 
 class Entry(NamedTuple):
     """A generic argument, parameter or result of one instance. The library's `description.rs` explains the roles."""
@@ -24,10 +22,7 @@ class Entry(NamedTuple):
     """`None` for a struct."""
     axes: list[int]
     """The last axes of an array that one item fills."""
-
-    @property
-    def is_input(self) -> bool:
-        return self.role not in _NOT_INPUTS
+    is_input: bool
 
 
 class Parameter(NamedTuple):
@@ -58,7 +53,7 @@ class Setting(NamedTuple):
     """An argument that the kernel's kind takes, and that the Rust function does not have."""
 
     keywords: dict[str, object]
-    """With their defaults. `...` marks one that is required."""
+    """With their defaults. `...` marks one that is required, and so positional."""
     convert: Callable[..., object]
     """From the values of the keywords to that of the library's setting."""
     help: str
@@ -130,6 +125,8 @@ class Description:
             for role in ("atomics", "uniform", "generic", "result")
         )
         self.arrays = self.inputs + self.tables
+        self.passed = [own for own in self.parameters if own in self.arrays or own in self.uniforms]
+        """What the caller gives, in the order of the Rust function."""
         self.numbers = [own for own in self.uniforms if own.is_number]
         self.constants = [own for own in self.uniforms if not own.is_number]
         self.settings = {name: SETTINGS[name] for name in kernel.settings}

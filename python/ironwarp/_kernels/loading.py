@@ -58,40 +58,36 @@ def _function(described: Description, module: str) -> Callable[..., Any]:
     """It is compiled from source, as the methods of a dataclass are. Python then binds the arguments itself, which takes far
     less time than `inspect.Signature.bind`."""
     names = _Names()
-    passed = [own for own in described.parameters if own.role not in ("index", "result", "generic")]
-    own = {parameter.name: names.new(parameter.name) for parameter in (*passed, *described.generics)}
+    own = {
+        parameter.name: names.new(parameter.name) for parameter in (*described.passed, *described.generics)
+    }
     ours = {name: names.new(name) for name in (*described.keywords, "like", "out", "_call")}
 
-    # As in Rust, the shape stands in the place of the index.
+    # As in Rust, the shape stands in the place of the index, or else last.
     positional = [
         ours["shape"] if parameter.role == "index" else own[parameter.name]
         for parameter in described.parameters
-        if parameter in passed or (parameter.role == "index" and "shape" in ours)
+        if parameter in described.passed or (parameter.role == "index" and "shape" in ours)
     ]
     defaults = {
         ours[name]: value
         for setting in described.settings.values()
         for name, value in setting.keywords.items()
     }
-    defaults |= {own[generic.name]: None for generic in described.generics}
+    positional += [name for name, value in defaults.items() if value is ... and name not in positional]
     like = [] if described.arrays else [ours["like"]]
-    defaults |= dict.fromkeys(like + [ours["out"]] * bool(described.results))
-    keywords = [
-        name if value is ... else f"{name}={value!r}"
-        for name, value in defaults.items()
-        if name not in positional
-    ]
+    out = [ours["out"]] if described.results else []
+    defaults |= dict.fromkeys([*(own[generic.name] for generic in described.generics), *like, *out])
+    keywords = [f"{name}={value!r}" for name, value in defaults.items() if name not in positional]
 
     values = [own[parameter.name] for parameter in (*described.arrays, *described.numbers)] + like
     arguments = [own[parameter.name] for parameter in (*described.constants, *described.generics)]
     arguments += [ours[name] for name in described.keywords]
-    out = (
-        own[described.tables[0].name]
-        if described.tables and not described.results
-        else ours["out"] * bool(described.results)
-    )
+    written = [*out, *(own[table.name] for table in described.tables), "None"][0]
     name, signature = _Names().new(described.name), ", ".join(positional + ["*"] * bool(keywords) + keywords)
-    source = f"def {name}({signature}): return {ours['_call']}({_tuple(values)}, {_tuple(arguments)}, {out or None})"
+    source = (
+        f"def {name}({signature}): return {ours['_call']}({_tuple(values)}, {_tuple(arguments)}, {written})"
+    )
 
     made: dict[str, Callable[..., Any]] = {}
     outer = {"__name__": module, ours["_call"]: Caller(described).call}
@@ -107,11 +103,7 @@ def _tuple(names: list[str]) -> str:
 def _help(described: Description, own: dict[str, str], ours: dict[str, str]) -> str:
     """`own` and `ours` have the Python names of the kernel's parameters, and of those that ironwarp adds."""
     kernel = described.kernel
-    rows = [
-        (own[one.name], _explained(one))
-        for one in described.parameters
-        if one.role not in ("index", "result")
-    ]
+    rows = [(own[one.name], _explained(one)) for one in (*described.passed, *described.generics)]
     rows += [
         (", ".join(map(ours.__getitem__, one.keywords)), one.help) for one in described.settings.values()
     ]
