@@ -67,15 +67,22 @@ impl<'a, T, const N: usize> Array<'a, T, N> {
         self.items
     }
 
-    /// The item at `index`, or `None` if any coordinate is outside its axis.
+    /// The position of `index` among the items, and whether each coordinate is within its axis.
     #[inline(always)]
-    pub fn get<I: Coordinate>(&self, index: [I; N]) -> Option<&'a T> {
+    fn locate<I: Coordinate>(&self, index: [I; N]) -> (usize, bool) {
         let (mut offset, mut is_inside) = (0_usize, true);
         for axis in 0..N {
             let coordinate = index[axis].to_usize();
             is_inside &= coordinate < self.shape[axis];
             offset = offset.wrapping_mul(self.shape[axis]).wrapping_add(coordinate);
         }
+        (offset, is_inside)
+    }
+
+    /// The item at `index`, or `None` if any coordinate is outside its axis.
+    #[inline(always)]
+    pub fn get<I: Coordinate>(&self, index: [I; N]) -> Option<&'a T> {
+        let (offset, is_inside) = self.locate(index);
         // SAFETY: each coordinate is within its axis, and there are as many items as the shape has.
         if is_inside { Some(unsafe { self.items.get_unchecked(offset) }) } else { None }
     }
@@ -86,7 +93,10 @@ impl<'a, T, const N: usize> Array<'a, T, N> {
     where
         T: Copy,
     {
-        if let Some(item) = self.get(index) { *item } else { default }
+        // An `Option` of a reference would cost a GPU a test for null.
+        let (offset, is_inside) = self.locate(index);
+        // SAFETY: as in `get`.
+        if is_inside { unsafe { *self.items.get_unchecked(offset) } } else { default }
     }
 }
 

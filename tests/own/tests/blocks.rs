@@ -1,7 +1,7 @@
 //! `#[block]` kernels. The simulator checks each of their accesses and barriers.
 
 use crate::{assert_fails, assert_same, devices, gpu, random};
-use ironwarp::{DType, Device, ErrorKind, Tensor, f16};
+use ironwarp::{DType, Device, ErrorKind, Pipeline, Tensor, f16};
 use own_kernels::general::{Mass, pull};
 use std::{env, panic, process::Command};
 
@@ -193,6 +193,24 @@ fn a_grid_may_have_more_rows_than_one_launch() {
     for device in &devices.collect::<Vec<Device>>() {
         let (copy, _) = own::patches(device, (&column, [column.len(), 1])).unwrap();
         assert_same(&copy.to_vec().unwrap(), &column, device);
+    }
+}
+
+#[test]
+fn block_kernels_are_steps_of_a_recorded_pipeline() {
+    let mut pipeline = Pipeline::new();
+    let a = pipeline.input([3, 40], DType::F32).unwrap();
+    let transposed = own::steps::transpose(&mut pipeline, a).unwrap();
+    let gram = own::steps::tiled_product(&mut pipeline, a, transposed).unwrap();
+    let plan = pipeline.finish(&[gram]).unwrap();
+    let values = random(120, |rng| f32::from(rng.i8(..)));
+    let item = |i: usize| (0..40).map(|k| values[i / 3 * 40 + k] * values[i % 3 * 40 + k]).sum();
+    let expected: Vec<f32> = (0..9).map(item).collect();
+    for device in &devices() {
+        let (plan, a) = (plan.recorded(), device.tensor((&values, [3, 40])).unwrap());
+        for _ in 0..2 {
+            assert_same(&plan.run(device, &[a.view()]).unwrap()[0].to_vec().unwrap(), &expected, device);
+        }
     }
 }
 

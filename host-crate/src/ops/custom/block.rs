@@ -8,7 +8,7 @@ use super::{
     description::Role,
     instance::{Instance, Parameter},
     launch::{Args, Grid},
-    settings::Settings,
+    settings::{Setting, Settings},
     spec::Part,
     traversal::{Parts, Traversal, cpu_task, largest_launch},
 };
@@ -26,6 +26,10 @@ impl Kind for Block {
         let tiling = Tiling::new(call.instance, call.settings, inputs)?;
         let form = |result: &Parameter| result.item.form(&tiling.shape_of(result)[..axes(result)]);
         call.instance.with_role(Role::Result).map(form).collect()
+    }
+
+    fn settings(&self, instance: &Instance) -> Vec<Setting> {
+        Vec::from_iter(instance.description().option("shape").is_empty().then_some(Setting::Shape))
     }
 
     unsafe fn run(&self, kernel: &Bound, inputs: &[View], outputs: &mut [ViewMut]) -> Result<()> {

@@ -13,5 +13,6 @@ pub fn block(mut launcher: Launcher, kernel: &Description) -> TokenStream {
     }
     let producing = launcher.producing("Runs `{}` in a thread block for each tile or row of its output.");
     let writing = (!launcher.results.is_empty()).then(|| launcher.writing());
-    quote!(#producing #writing)
+    let step = launcher.step(&[]);
+    quote!(#producing #writing #step)
 }

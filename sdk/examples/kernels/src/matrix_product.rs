@@ -40,16 +40,17 @@ pub fn register_tiled_product<T: Float>(
     block: Block<256>,
     a: Array<T, 2>,
     b: Array<T, 2>,
-    mut left: Shared<f32, 128, 16>,
-    mut right: Shared<f32, 16, 64>,
+    mut left: Shared<T, 128, 16>,
+    mut right: Shared<T, 16, 64>,
     out: Tile<T, 128, 64>,
 ) {
     let ([top, start], depth) = (out.origin(), a.shape()[1]);
     assert!(depth == b.shape()[0], "the matrices' inner sizes differ");
     let mut sums = block.each(|_| [[0.0_f32; 4]; 8]);
     for step in 0..depth.div_ceil(16) {
-        block.fill(&mut left, |_, [y, x]| a.get_or([top + y, 16 * step + x], T::ZERO).to_f32());
-        block.fill(&mut right, |_, [y, x]| b.get_or([16 * step + y, start + x], T::ZERO).to_f32());
+        // The same as `fill` with `get_or`, with less index arithmetic.
+        block.copy(&mut left, a, [top, 16 * step], T::ZERO);
+        block.copy(&mut right, b, [16 * step, start], T::ZERO);
         let (left, right) = (block.share(&mut left), block.share(&mut right));
         block.update(&mut sums, |thread, patch| {
             let [y, x] = thread.position::<16>();
@@ -57,7 +58,7 @@ pub fn register_tiled_product<T: Float>(
             unroll::<16>(|k| {
                 for (i, row) in patch.iter_mut().enumerate() {
                     for (j, sum) in row.iter_mut().enumerate() {
-                        *sum = left[[8 * y + i, k]].mul_add(right[[k, 4 * x + j]], *sum);
+                        *sum = left[[8 * y + i, k]].to_f32().mul_add(right[[k, 4 * x + j]].to_f32(), *sum);
                     }
                 }
             });

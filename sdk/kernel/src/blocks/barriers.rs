@@ -16,7 +16,7 @@ pub struct State {
     pub(crate) has_writes: Cell<bool>,
     /// Whether a view of a shared array has ended since the last barrier. Other threads may still be reading it.
     pub(crate) has_reads: Cell<bool>,
-    /// The number of tiles and rows that are not completely stored.
+    /// The number of tiles and rows that are not completely stored, and on the CPU of unfinished loops over the threads.
     pub(crate) unstored: Cell<u32>,
 }
 

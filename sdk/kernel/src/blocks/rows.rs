@@ -11,7 +11,7 @@
 //! its results do not depend on where its data lies.
 
 use super::{Block, IS_GPU, PerThread, Thread};
-use crate::{drivers::vectors, unroll};
+use crate::{drivers::vectors, simt, unroll};
 use bytemuck::Pod;
 use core::marker::PhantomData;
 
@@ -69,10 +69,61 @@ fn has_vectors<T, const N: usize>(start: *const T, len: usize) -> bool {
     IS_GPU && len.is_multiple_of(GROUP) & vectors::suits::<[T; GROUP]>(start.addr())
 }
 
-/// Whether a thread's `item` is among the first `len` of a part. A part's length fits 32 bits.
+/// One thread's view of a part. Each item is then a constant offset from one address, and one comparison with a constant.
+struct Share<T> {
+    first: *mut T,
+    /// The part's items from `first` on, which is negative if the thread has none.
+    remaining: i32,
+    threads: usize,
+}
+
+impl<T> Share<T> {
+    #[inline(always)]
+    fn new(thread: Thread, start: *mut T, len: usize) -> Self {
+        let offset = thread.offset_of(0);
+        Self {
+            first: start.wrapping_add(offset),
+            remaining: len as i32 - offset as i32,
+            threads: thread.threads(),
+        }
+    }
+
+    /// Calls `access` with the number and the address of every `STEP`th of the thread's `N` items that the part has.
+    #[inline(always)]
+    fn visit<const N: usize, const STEP: usize>(&self, mut access: impl FnMut(usize, *mut T)) {
+        unroll::<N>(
+            #[inline(always)]
+            |item| {
+                let offset = item / GROUP * GROUP * self.threads + item % GROUP;
+                if item.is_multiple_of(STEP) && (offset as i32) < self.remaining {
+                    access(item, self.first.wrapping_add(offset));
+                }
+            },
+        );
+    }
+}
+
+/// Loads groups of up to 8 bytes, each into one register, and unpacks them only once all the loads are in flight. Left to
+/// itself, LLVM splits each load, and waits for it before the next.
+///
+/// # Safety
+///
+/// The share's groups are whole and aligned. All of `items` are the padding.
 #[inline(always)]
-fn is_within(thread: Thread, item: usize, len: usize) -> bool {
-    (thread.offset_of(item) as u32) < len as u32
+unsafe fn load_packed<T: Pod, const N: usize>(share: &Share<T>, items: &mut [T; N]) {
+    let (groups, mut padding) = (items.as_mut_ptr().cast::<[T; GROUP]>(), 0_i64);
+    (&raw mut padding).cast::<[T; GROUP]>().write(groups.read());
+    let mut packed = [padding; N];
+    share.visit::<N, GROUP>(|item, from| {
+        packed[item] =
+            if size_of::<T>() == 2 { from.cast::<i64>().read() } else { from.cast::<u32>().read().into() };
+    });
+    unroll::<N>(|item| {
+        if item.is_multiple_of(GROUP) {
+            let word = simt::opaque_wide(packed[item]);
+            groups.add(item / GROUP).write((&raw const word).cast::<[T; GROUP]>().read());
+        }
+    });
 }
 
 impl<const THREADS: usize> Block<'_, THREADS> {
@@ -91,29 +142,19 @@ impl<const THREADS: usize> Block<'_, THREADS> {
         self.each(
             #[inline(always)]
             |thread| {
-                let mut items = [padding; N];
-                let (from, to) =
-                    (|item| part.as_ptr().wrapping_add(thread.offset_of(item)), items.as_mut_ptr());
+                let (mut items, share) =
+                    ([padding; N], Share::new(thread, part.as_ptr().cast_mut(), part.len()));
+                let to = items.as_mut_ptr();
                 // SAFETY: each item that is read lies within the slice, and each that is written within the array.
                 unsafe {
-                    if has_vectors {
-                        unroll::<N>(
-                            #[inline(always)]
-                            |item| {
-                                if item.is_multiple_of(GROUP) && is_within(thread, item, part.len()) {
-                                    to.add(item).cast::<[T; GROUP]>().write(vectors::read(from(item).cast()));
-                                }
-                            },
-                        );
+                    if has_vectors && matches!(size_of::<T>(), 1 | 2) {
+                        load_packed(&share, &mut items);
+                    } else if has_vectors {
+                        share.visit::<N, GROUP>(|item, from| {
+                            to.add(item).cast::<[T; GROUP]>().write(vectors::read(from.cast()))
+                        });
                     } else {
-                        unroll::<N>(
-                            #[inline(always)]
-                            |item| {
-                                if is_within(thread, item, part.len()) {
-                                    to.add(item).write(from(item).read());
-                                }
-                            },
-                        );
+                        share.visit::<N, 1>(|item, from| to.add(item).write(from.read()));
                     }
                 }
                 items
@@ -132,28 +173,16 @@ impl<const THREADS: usize> Block<'_, THREADS> {
         self.for_threads(
             #[inline(always)]
             |thread| {
-                let (items, to) = (items(thread), |item| start.wrapping_add(thread.offset_of(item)));
-                // SAFETY: each position lies within this part of the row, and is this thread's alone.
+                let (items, share) = (items(thread), Share::new(thread, start, len));
+                let from = items.as_ptr();
+                // SAFETY: each address lies within this part of the row, and is this thread's alone.
                 unsafe {
                     if has_vectors {
-                        unroll::<N>(
-                            #[inline(always)]
-                            |item| {
-                                if item.is_multiple_of(GROUP) && is_within(thread, item, len) {
-                                    let group = items.as_ptr().add(item).cast::<[T; GROUP]>().read();
-                                    vectors::write(to(item).cast(), group);
-                                }
-                            },
-                        );
+                        share.visit::<N, GROUP>(|item, to| {
+                            vectors::write(to.cast(), from.add(item).cast::<[T; GROUP]>().read())
+                        });
                     } else {
-                        unroll::<N>(
-                            #[inline(always)]
-                            |item| {
-                                if is_within(thread, item, len) {
-                                    to(item).write(items[item]);
-                                }
-                            },
-                        );
+                        share.visit::<N, 1>(|item, to| to.write(from.add(item).read()));
                     }
                 }
             },

@@ -2,7 +2,11 @@
 //! which item, so every item is written exactly once.
 
 use super::{Block, IS_GPU, State, Thread};
-use crate::drivers::vectors::{self, unrolled};
+use crate::{
+    Array,
+    drivers::vectors::{self, unrolled},
+    simt,
+};
 use bytemuck::Pod;
 use core::mem::MaybeUninit;
 
@@ -31,6 +35,13 @@ pub struct Area<T> {
 }
 
 impl<T> Area<T> {
+    /// The same area, with an extent that is opaque to LLVM, which would otherwise widen each comparison to 64 bits.
+    #[inline(always)]
+    pub(super) fn narrowed(self) -> Self {
+        let narrow = |len: usize| if IS_GPU { simt::opaque(len as i32) as u32 as usize } else { len };
+        Self { extent: [narrow(self.extent[0]), narrow(self.extent[1])], ..self }
+    }
+
     #[inline(always)]
     pub(crate) fn contains(&self, [y, x]: [usize; 2]) -> bool {
         // A tile's sides fit 32 bits, in which a comparison is one instruction.
@@ -43,16 +54,35 @@ impl<T> Area<T> {
     }
 }
 
-/// The position of item `turn * THREADS + thread` in rows of `COLUMNS`. Where one size divides the other, the turn adds a
-/// constant, which becomes an instruction's immediate offset.
-#[inline(always)]
-fn striped<const THREADS: usize, const COLUMNS: usize>(thread: Thread, turn: usize) -> [usize; 2] {
-    let ([y, x], first) = (thread.position::<COLUMNS>(), turn * THREADS);
-    if THREADS.is_multiple_of(COLUMNS) || COLUMNS.is_multiple_of(THREADS) {
-        [first / COLUMNS + y, first % COLUMNS + x]
-    } else {
-        let item = (first + thread.index()) as u32;
-        [(item / COLUMNS as u32) as usize, (item % COLUMNS as u32) as usize]
+/// A position, as a part that depends on the thread and a part that depends on the turn. With the two apart, a thread
+/// computes one address, and each turn adds an offset that is a constant or is the same for all threads.
+#[derive(Clone, Copy)]
+struct Place {
+    of_thread: [usize; 2],
+    of_turn: [usize; 2],
+}
+
+impl Place {
+    /// Of item `turn * THREADS + thread` in rows of `COLUMNS`.
+    #[inline(always)]
+    fn striped<const THREADS: usize, const COLUMNS: usize>(thread: Thread, turn: usize) -> Self {
+        let first = turn * THREADS;
+        if THREADS.is_multiple_of(COLUMNS) || COLUMNS.is_multiple_of(THREADS) {
+            Self { of_thread: thread.position::<COLUMNS>(), of_turn: [first / COLUMNS, first % COLUMNS] }
+        } else {
+            let (item, columns) = ((first + thread.index()) as u32, COLUMNS as u32);
+            Self { of_thread: [(item / columns) as usize, (item % columns) as usize], of_turn: [0; 2] }
+        }
+    }
+
+    #[inline(always)]
+    fn position(self) -> [usize; 2] {
+        [self.of_thread[0] + self.of_turn[0], self.of_thread[1] + self.of_turn[1]]
+    }
+
+    #[inline(always)]
+    fn address<T>(self, area: &Area<T>) -> *mut T {
+        area.at(self.of_thread).wrapping_add(self.of_turn[0] * area.pitch).wrapping_add(self.of_turn[1])
     }
 }
 
@@ -67,22 +97,66 @@ impl<const THREADS: usize> Block<'_, THREADS> {
         destination: impl Destination<T, ROWS, COLUMNS>,
         item: impl Fn(Thread, [usize; 2]) -> T + Sync,
     ) {
+        self.fill_places(
+            destination,
+            #[inline(always)]
+            |thread, place| item(thread, place.position()),
+        );
+    }
+
+    /// Fills `destination` with the items of `source` from the row and column `origin` on, and with `padding` beyond
+    /// the edges of `source`. It needs less index arithmetic than [`fill`](Self::fill) with `get_or`.
+    #[inline(always)]
+    pub fn copy<T: Pod, const ROWS: usize, const COLUMNS: usize>(
+        self,
+        destination: impl Destination<T, ROWS, COLUMNS>,
+        source: Array<T, 2>,
+        [top, left]: [usize; 2],
+        padding: T,
+    ) {
+        let ([height, width], first) = (source.shape(), source.as_slice().as_ptr().cast_mut());
+        let source = Area {
+            start: first.wrapping_add(top.wrapping_mul(width).wrapping_add(left)),
+            pitch: width,
+            extent: [height.saturating_sub(top).min(ROWS), width.saturating_sub(left).min(COLUMNS)],
+        }
+        .narrowed();
+        self.fill_places(
+            destination,
+            #[inline(always)]
+            |_, place| {
+                // SAFETY: the area lies within the array.
+                if source.contains(place.position()) {
+                    unsafe { place.address(&source).read() }
+                } else {
+                    padding
+                }
+            },
+        );
+    }
+
+    #[inline(always)]
+    fn fill_places<T: Pod, const ROWS: usize, const COLUMNS: usize>(
+        self,
+        destination: impl Destination<T, ROWS, COLUMNS>,
+        item: impl Fn(Thread, Place) -> T,
+    ) {
         let (area, turns) = (destination.open(self.state), (ROWS * COLUMNS).div_ceil(THREADS));
         self.for_threads(
             #[inline(always)]
             |thread| {
                 for batch in 0..turns.div_ceil(BATCH) {
-                    let position = |i: usize| striped::<THREADS, COLUMNS>(thread, batch * BATCH + i);
+                    let place = |i: usize| Place::striped::<THREADS, COLUMNS>(thread, batch * BATCH + i);
                     let mut items = [MaybeUninit::<T>::uninit(); BATCH];
                     unrolled!(i < min(BATCH, (ROWS * COLUMNS).div_ceil(THREADS)), {
-                        if area.contains(position(i)) {
-                            items[i].write(item(thread, position(i)));
+                        if area.contains(place(i).position()) {
+                            items[i].write(item(thread, place(i)));
                         }
                     });
                     unrolled!(i < min(BATCH, (ROWS * COLUMNS).div_ceil(THREADS)), {
-                        if area.contains(position(i)) {
+                        if area.contains(place(i).position()) {
                             // SAFETY: the item was computed above, and its position is this thread's alone.
-                            unsafe { area.at(position(i)).write(items[i].assume_init()) }
+                            unsafe { place(i).address(&area).write(items[i].assume_init()) }
                         }
                     });
                 }

@@ -85,9 +85,12 @@ impl<const THREADS: usize> Block<'_, THREADS> {
                 || work(self.own_thread()),
             )
         } else {
+            // On the CPU a kernel could catch a panic, which may have left a tile half written.
+            self.state.unstored.update(|count| count + 1);
             for index in 0..THREADS as u32 {
                 work(Thread { index, threads: THREADS as u32 });
             }
+            self.state.unstored.update(|count| count - 1);
         }
     }
 

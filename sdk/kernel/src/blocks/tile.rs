@@ -50,7 +50,7 @@ impl<T, const ROWS: usize, const COLUMNS: usize> Sealed<T> for Tile<'_, T, ROWS,
     #[inline(always)]
     fn open(self, state: &State) -> Area<T> {
         state.unstored.update(|count| count - 1);
-        self.area
+        self.area.narrowed()
     }
 }
 

@@ -1,4 +1,5 @@
 use super::{
+    block::block,
     map::{for_each, map},
     reduce::reduce,
     select::select,
@@ -39,6 +40,17 @@ fn a_mistake_is_refused_at_its_tokens_with_its_remedy() {
         (stencil, "", "pub fn f(a: [[u8; 3]; 3], b: u8) -> u8 {}", "f", "one window"),
         (reduce, "", "pub fn f(a: u8) -> u8 {}", "f", "two partial results"),
         (reduce, "|x| x", "pub fn f(a: u8, b: u8) -> u8 {}", "|x| x", "its type"),
+        (block, "", "pub fn f(out: Tile<u8, 32>) {}", "f", "`block: Block<256>`"),
+        (block, "", "pub fn f(a: Block<32>, b: Block<64>) {}", "Block<64>", "one block"),
+        (block, "", "pub fn f(b: Block<32>) {}", "f", "no effect"),
+        (block, "", "pub fn f(b: Block<32>) -> u8 {}", "u8", "returns nothing"),
+        (block, "", "pub fn f(b: Block<32>, n: u8) {}", "u8", "#[uniform]"),
+        (block, "", "pub fn f(b: Block<32>, t: &[AtomicU32]) {}", "&[AtomicU32]", "`Atomics<u32, 1>`"),
+        (block, "", "pub fn f(b: Block<32>, o: Tile<u8>) {}", "Tile<u8>", "`Tile<f32, 256>`"),
+        (block, "", "pub fn f(b: Block<32>, o: Tile<u8, 4, 8>, r: Row<u8>) {}", "Row<u8>", "two axes"),
+        (block, "", "pub fn f(b: Block<32>, o: Tile<u8, 4>, r: Row<u8>) {}", "Row<u8>", "first output"),
+        (block, "shape = c", "pub fn f(b: Block<32>, a: &[u8], o: Row<u8>) {}", "c", "whole arrays"),
+        (block, "shape = [a[0]]", "pub fn f(b: Block<32>, a: &[u8], o: Row<u8>) {}", "[a[0]]", "b[1]]"),
     ];
     for &(kind, arguments, source, tokens, words) in cases {
         let function = syn::parse_str(source).unwrap();

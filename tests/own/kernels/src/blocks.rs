@@ -13,7 +13,7 @@ pub fn transpose<T: bytemuck::Pod + Sync>(
     out: Tile<T, 32, 32>,
 ) {
     let [left, top] = out.origin();
-    block.fill(&mut tile, |_, [y, x]| matrix.get_or([top + y, left + x], T::zeroed()));
+    block.copy(&mut tile, matrix, [top, left], T::zeroed());
     let tile = block.share(&mut tile);
     block.fill(out, |_, [y, x]| tile[[x, y]]);
 }
