@@ -41,6 +41,7 @@ pub mod warp;
 pub mod collective;
 #[doc(hidden)]
 #[allow(clippy::missing_safety_doc, reason = "the contract is that of the `kernels` crate")]
+#[allow(unused_macros, reason = "the `kernels` crate uses them")]
 #[cfg_attr(not(vendored), path = "../../../kernels-crate/src/simt/mod.rs")]
 #[cfg_attr(vendored, path = "../linked/kernels-crate/src/simt/mod.rs")]
 pub mod simt;
