@@ -204,7 +204,7 @@ impl ImageWork {
             samples = blackened(flow, samples, channel)?;
         }
         if let Some((margins, fill)) = &padding {
-            samples = padded(flow, samples, margins.clone(), *fill)?;
+            samples = padded(flow, samples, margins, *fill)?;
         }
 
         let mut shape = samples.shape().to_vec();
@@ -296,21 +296,14 @@ fn blackened(flow: &mut Dataflow, image: Value, channel: usize) -> Result<Value>
 }
 
 /// With `margins` of `fill` on both sides of each axis.
-fn padded(flow: &mut Dataflow, input: Value, margins: Vec<usize>, fill: f64) -> Result<Value> {
+fn padded(flow: &mut Dataflow, input: Value, margins: &[usize], fill: f64) -> Result<Value> {
     let lengths: Vec<usize> =
-        input.shape().iter().zip(&margins).map(|(len, margin)| len + 2 * margin).collect();
+        input.shape().iter().zip(margins).map(|(len, margin)| len + 2 * margin).collect();
     let form = Form { shape: Shape::new(&lengths)?, ..input.form };
-    Ok(flow.pass(
-        &[input],
-        form,
-        Cost::of_passes(2, form.shape.elements()),
-        move |device, inputs, mut dst| {
-            // An expression needs an array, so this one reads, and ignores, the input's first element.
-            let first = (0..margins.len()).try_fold(inputs[0], |view, axis| view.slice(axis, ..1))?;
-            device.expr(first.broadcast(dst.shape())?).choose(fill, fill).eval_into(&mut dst)?;
-            device.copy_view(inputs[0], ViewMut { geometry: interior(&dst.geometry, &margins)?, ..dst })
-        },
-    ))
+    let widths: Vec<[usize; 2]> = margins.iter().map(|&margin| [margin; 2]).collect();
+    Ok(flow.pass(&[input], form, Cost::of_passes(2, form.shape.elements()), move |device, inputs, dst| {
+        device.pad_into(inputs[0], &widths, Border::Constant(fill), dst)
+    }))
 }
 
 fn interior(geometry: &Geometry, margins: &[usize]) -> Result<Geometry> {
