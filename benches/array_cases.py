@@ -3,6 +3,7 @@
 import ast
 import math
 import random
+import re
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
@@ -112,12 +113,14 @@ KINDS: list[tuple[str, str | None, list[str]]] = [
     ("xp.zeros_like(a)", None, NUMBERS),
     ("xp.concatenate([a, b], {axis})", None, NUMBERS),
     ("xp.stack([a, b], -1)", None, NUMBERS),
+    ("xp.concatenate([a[i : i + len(a) // 200 + 1] for i in range(200)], {axis})", None, NUMBERS),
     ("xp.roll(a, 1, {axis})", None, NUMBERS),
     ("xp.flip(a, {axis}).copy()", "a.flip({axis})", NUMBERS),
     ("xp.pad(a, 1)", "xp.nn.functional.pad(a, (1, 1) * a.ndim)", NUMBERS),
     ("a.sum({axis})", None, ["float32", "float32", "float64", "bool", *INTEGERS]),
     ("a.mean({axis})", None, FLOATS),
     ("a.max({axis})", "a.amax({axis})", NUMBERS),
+    ("a.T.max()", "a.permute(*range(a.ndim)[::-1]).amax()", NUMBERS),
     ("a.argmax({axis})", None, NUMBERS),
     ("a.std({axis})", "a.std({axis}, correction=0)", FLOATS),
     ("a.any({axis})", None, ["bool"]),
@@ -158,10 +161,11 @@ SMALL = [
 ]
 
 
-def drawn(rng: random.Random, count: int, elements: int, *, has_bfloat16: bool) -> Iterator[Case]:
-    """Every kind in turn, each time with a random type, shape and axis."""
+def drawn(rng: random.Random, count: int, elements: int, only: str, *, has_bfloat16: bool) -> Iterator[Case]:
+    """Every kind whose code matches `only`, in turn, each time with a random type, shape and axis."""
+    kinds = [kind for kind in KINDS if re.search(only, kind[0])]
     for number in range(count):
-        code, torch, types = KINDS[number % len(KINDS)]
+        code, torch, types = kinds[number % len(kinds)]
         dtype, other = (
             rng.choice([one for one in own if has_bfloat16 or one != "bfloat16"]) for own in (types, NUMBERS)
         )

@@ -1,6 +1,6 @@
 """Times the Python package's array functions beside torch and CuPy on a GPU, and beside NumPy on one CPU thread.
 
-    arrays.py goals|sweep|small|cpu ... [--seed N] [--cases N] [--docs DOCS]
+    arrays.py goals|sweep|small|cpu ... [--seed N] [--cases N] [--only REGEX] [--docs DOCS]
 
 `sweep` and `cpu` draw their cases from the seed, and print the worst first. Every result is compared with the peer's.
 With `--docs` the tables are written to DOCS/performance/arrays.md.
@@ -115,13 +115,13 @@ def summary(timings: list[Timing], peer: str, seed: int) -> Iterator[str]:
     yield from map(str, timings[:WORST_ROWS])
 
 
-def sweep(seed: int, count: int) -> Iterator[str]:
+def sweep(seed: int, count: int, only: str) -> Iterator[str]:
     import torch
 
     source, target = torch.empty(2, GPU_ELEMENTS * 4, dtype=torch.uint8, device="cuda")
     per_byte = kernel_time(lambda _: target.copy_(source)) / (2 * source.nbytes)
     timings = []
-    for case in drawn(random.Random(seed), count, GPU_ELEMENTS, has_bfloat16=True):
+    for case in drawn(random.Random(seed), count, GPU_ELEMENTS, only, has_bfloat16=True):
         ours, theirs, moved = on_gpu(case, 1)
         timings.append(
             Timing(case, ours, theirs, max(MOST_OF_TORCH * theirs, MOST_OF_COPY * moved * per_byte))
@@ -151,12 +151,12 @@ def least_time(call: Callable[[], object]) -> float:
     return 1e6 * min(once, *timeit.repeat(call, number=1, repeat=min(20, math.ceil(0.1 / once))))
 
 
-def cpu(seed: int, count: int) -> Iterator[str]:
+def cpu(seed: int, count: int, only: str) -> Iterator[str]:
     import torch
 
     iw.set_threads(1)
     timings = []
-    for case in drawn(random.Random(seed), count, CPU_ELEMENTS, has_bfloat16=False):
+    for case in drawn(random.Random(seed), count, CPU_ELEMENTS, only, has_bfloat16=False):
         arrays = converted([case.operands(torch, device="cpu")], torch.Tensor.numpy)
         ours, theirs = bound(case.code, iw, converted(arrays, iw.asarray)), bound(case.code, np, arrays)
         own, numpys = np.asarray(first(ours(0))), first(theirs(0))
@@ -175,9 +175,10 @@ def main() -> None:
     parser.add_argument("tables", nargs="+", choices=["goals", "sweep", "small", "cpu"])
     parser.add_argument("--seed", type=int, default=random.randrange(1000))
     parser.add_argument("--cases", type=int, default=200)
+    parser.add_argument("--only", default="", help="a regular expression for the code of the kinds to draw")
     parser.add_argument("--docs")
     options = parser.parse_args()
-    drawing = options.seed, options.cases
+    drawing = options.seed, options.cases, options.only
     # Wall times come first: once the profiler is attached, calls take longer.
     tables: dict[str, Callable[[], Iterator[str]]] = {
         "small": small,

@@ -15,7 +15,7 @@ from .._calls.short_path import ArrayLibrary
 from .._native import Device, Span
 from .._runtime import devices, dlpack, dtypes, host, keeper, masks, operands, spans
 from .._runtime.operands import Operand
-from . import arithmetic, indexing, sorting
+from . import arithmetic, indexing, selection, sorting
 from .values import Values
 
 # Bytes a second between ordinary memory and a GPU, on a slow bus.
@@ -39,6 +39,18 @@ class Array(Values):
 
     def _viewed(self, view: indexing.View) -> Self:
         return type(self)(view.of_span(self._span))
+
+    def __getitem__(self, key: Any) -> Self:
+        if type(key) is slice and self._span.shape:
+            return type(self)(indexing.rows_of(self._span, key))
+        result: Self | None = selection.read_again(self, key) if type(key) is Array else None
+        return super().__getitem__(key) if result is None else result
+
+    def __setitem__(self, key: Any, value: Any) -> None:
+        if not (
+            type(key) is Array and selection.write_again(self, key, value, is_mask=key._type_name == "bool")
+        ):
+            super().__setitem__(key, value)
 
     def _assign(self, function: str | None, values: tuple[Any, ...]) -> None:
         arguments = function, self._span.shape

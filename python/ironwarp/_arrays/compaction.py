@@ -9,8 +9,8 @@ from .._calls.deferred import Deferred
 from .._calls.programs import DISPATCHER
 from .._calls.run import NUMBER_TYPES, Borrowed
 from .._calls.symbols import Symbol
-from .._native import Pipeline, Program, Span
-from .._runtime import keeper, masks, operands
+from .._native import Pipeline, Program
+from .._runtime import masks, operands
 from . import arithmetic
 
 # A capacity is rounded up to this many significant bits, so that similar counts share a plan. That wastes up to 1/16.
@@ -20,7 +20,7 @@ _CAPACITY_BITS = 5
 def count_nonzero(a: Any, axis: int | tuple[int, ...] | None = None, *, keepdims: bool = False) -> Any:
     """How many elements are not 0: an `int`, or an array of the counts along `axis`. NaN counts."""
     if axis is None and not keepdims:
-        return _count(in_memory(a))
+        return dispatch.fetch_integer(_counted, in_memory(a))
     return dispatch.call(_is_nonzero, a, None).sum(axis=axis, keepdims=keepdims)
 
 
@@ -68,32 +68,18 @@ def in_memory(array: Any) -> Any:
     return masks.unmasked(plain) if is_numpys else plain
 
 
-def _count(mask: Any) -> int:
-    if (fetched := DISPATCHER.fetch_integer(mask, _counted)) is not None:
-        keeper.release_after_wait(fetched[1])
-        return fetched[0]
-    borrowed = Borrowed([mask])
-    return int(borrowed.fetch(dispatch.program_for(borrowed, (_counted, True, None, ()))))
-
-
 def _compacted(name: str, sources: Sequence[Any], mask: Any, *, is_flat: bool = False) -> Any:
     """By the library's operation of that name. The mask becomes bytes once, for both the count and that operation."""
     mask = in_memory(mask)
     if operands.dtype_of(mask) not in ("bool", "uint8", "int8"):
         mask = dispatch.call(_is_nonzero, mask, None)
-    count, arrays = _count(mask), (*sources, mask)
+    count, arrays = dispatch.fetch_integer(_counted, mask), (*sources, mask)
     arguments = name, capacity_for(count), is_flat
     if (rows := DISPATCHER.call(arrays, _planned, False, None, arguments)) is None:
         borrowed, recipe = Borrowed(arrays), (_planned, False, None, arguments)
         program = DISPATCHER.cached(borrowed.inputs, recipe, lambda: _planned(borrowed.forms(), *arguments))
         rows = borrowed.produce(program)[0]
-    if count == arguments[1]:
-        return rows
-    # Our own array's slicing takes as long as a small compaction's launches.
-    span = getattr(rows, "_span", None)
-    return (
-        type(rows)(span.view((count, *span.shape[1:]), span.strides)) if type(span) is Span else rows[:count]
-    )
+    return rows if count == arguments[1] else rows[:count]
 
 
 def _planned(forms: Sequence[programs.Input], name: str, capacity: int, is_flat: bool) -> Program:

@@ -11,7 +11,8 @@ from .._calls import dispatch, labels, symbols
 from .._calls.dispatch import call, call_on
 from .._calls.run import NUMBER_TYPES, Borrowed
 from .._calls.symbols import Symbol
-from .._runtime import dtypes, masks, operands
+from .._runtime import dtypes, operands
+from .arguments import as_array, as_indices
 from .compaction import capacity_for, in_memory
 from .functions import where
 
@@ -64,7 +65,7 @@ def bincount(x: Any, /, weights: Any = None, minlength: int = 0) -> Any:
     """
     if (minlength := operator.index(minlength)) < 0:
         raise ValueError("`minlength` must not be negative")
-    x = np.zeros(0, np.int64) if type(x) in (list, tuple) and not x else _array(x)
+    x = labels.unlabelled(as_indices(x))
     borrowed = Borrowed([in_memory(x)])
     length = int(
         borrowed.fetch(
@@ -78,11 +79,7 @@ def bincount(x: Any, /, weights: Any = None, minlength: int = 0) -> Any:
 
 def _array(value: Any) -> Any:
     """A histogram has none of its input's axes, and so no labels."""
-    return (
-        masks.unmasked(value)
-        if type(value) in (list, tuple, range, *NUMBER_TYPES)
-        else labels.unlabelled(value)
-    )
+    return labels.unlabelled(as_array(value))
 
 
 def _is_count(bins: Any) -> bool:

@@ -83,6 +83,14 @@ def indexing(key: Any, lengths: Sequence[int]) -> View:
     return View(tuple(axes), tuple(starts), tuple(steps), tuple(shape))
 
 
+def rows_of(span: Span, key: slice) -> Span:
+    """The same for one slice of an array that has axes, which is the commonest key, in a fraction of the time."""
+    (length, *shape), (stride, *strides) = span.shape, span.strides
+    chosen = range(length)[key]
+    step = chosen.step if len(chosen) > 1 else 1
+    return span.view([len(chosen), *shape], [stride * step, *strides], chosen.start * stride)
+
+
 def is_element(key: Any, ndim: int) -> bool:
     """Whether a valid `key` has an integer for each axis and nothing else. NumPy then gives a copy."""
     items = key if isinstance(key, tuple) else (key,)

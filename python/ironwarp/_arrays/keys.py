@@ -12,10 +12,9 @@ from typing import Any
 
 import numpy as np
 
-from .._calls import labels
-from .._calls.deferred import Deferred
-from .._runtime import masks, operands
+from .._runtime import operands
 from . import indexing
+from .arguments import as_indices
 
 _BASIC_TYPES = frozenset({int, slice, NoneType, EllipsisType})
 _ALL = slice(None)
@@ -63,16 +62,6 @@ def advanced(key: Any, shape: tuple[int, ...], adopt: Callable[[Any], Any]) -> A
     return _taken_apart(items, shape) if IndexArray in map(type, items) else None
 
 
-def as_array(values: Any) -> Any:
-    """An array of any library as it is, and a list or a number as NumPy's array. An empty list is of integers."""
-    if type(values) in operands.KINDS or isinstance(values, Deferred) or operands.is_dask(values):
-        return values
-    if operands.kind_of(values) is not operands.NumPy or labels.is_labelled(values):
-        return values
-    array = masks.unmasked(values)
-    return array if array.size or hasattr(values, "dtype") else array.astype(np.intp)
-
-
 def kind_of_elements(array: Any) -> str:
     """`"bool"`, `"int"` or `"other"`."""
     if type(array) is np.ndarray:
@@ -89,7 +78,7 @@ def _item(item: Any, adopt: Callable[[Any], Any]) -> Any:
         )
         if is_scalar and not isinstance(item, bool | np.bool_):
             return item
-        item = as_array(item)
+        item = as_indices(item)
     if (kind := kind_of_elements(item)) == "other":
         raise IndexError(f"arrays used as indices must be of integers or booleans, not {item.dtype}")
     return IndexArray(adopt(item), kind == "bool", len(item.shape) if kind == "bool" else 1)

@@ -10,11 +10,13 @@ from numpy.lib.array_utils import normalize_axis_index
 
 from .._calls.deferred import Deferred
 from .._calls.dispatch import call, call_on
+from .._calls.programs import DISPATCHER
 from .._calls.run import NUMBER_TYPES
 from .._calls.symbols import Number, Symbol
 from .._runtime import dtypes, operands
 from . import arithmetic, compaction
-from .keys import AdvancedKey, as_array, kind_of_elements
+from .arguments import as_array, as_indices, refuse_out
+from .keys import AdvancedKey, kind_of_elements
 
 
 class _Indexing(NamedTuple):
@@ -42,13 +44,17 @@ class _Indexing(NamedTuple):
         return self._replace(axes=axes)._asdict()
 
 
+# What a key of one integer array comes to.
+_ALONG_FIRST_AXIS = (_Indexing((0,), "raise", False, 0, (0,)),)
+
+
 def take(a: Any, indices: Any, axis: int | None = None, out: None = None, mode: str = "raise") -> Any:
     """The slices of `axis` that `indices` name, or with no `axis` the elements, counted in row-major order.
 
     With `mode="raise"` a negative index counts from the end, and one out of range raises `IndexError`. To learn of that, the
     call waits for the GPU, unless the indices' type has no such value. `"wrap"` and `"clip"` never wait.
     """
-    _refuse(out)
+    refuse_out(out)
     return call_on(_gathered, (as_array(a), _integers(indices)), None, _Indexing(_axes(axis), mode))
 
 
@@ -80,7 +86,7 @@ def put_along_axis(arr: Any, indices: Any, values: Any, axis: int | None) -> Non
 
 def compress(condition: Any, a: Any, axis: int | None = None, out: None = None) -> Any:
     """The slices of `axis` for which `condition` is not 0, or with no `axis` the elements. It waits for the GPU."""
-    _refuse(out)
+    refuse_out(out)
     condition, a = as_array(condition), as_array(a)
     if len(condition.shape) != 1:
         raise ValueError("the condition must have one axis")
@@ -122,6 +128,17 @@ def write(array: Any, key: AdvancedKey, value: Any) -> None:
         array._assign(None, (arithmetic.compute("where", condition, values, array),))
     else:
         _update(view, _scattered_by_mask, values, [mask.array], mask.axis)
+
+
+def read_again(array: Any, indices: Any) -> Any:
+    """`array[indices]` if the short path has that call's plan, whose types and shapes have been checked. Otherwise `None`."""
+    return DISPATCHER.call((array, indices), _gathered, False, None, _ALONG_FIRST_AXIS)
+
+
+def write_again(array: Any, key: Any, value: Any, *, is_mask: bool) -> bool:
+    """The same for `array[key] = value`. Returns whether it has written."""
+    build, arguments = (_scattered_by_mask, (0,)) if is_mask else (_scattered, _ALONG_FIRST_AXIS)
+    return DISPATCHER.call((array, value, key), build, False, array, arguments) is not None
 
 
 def view_refused() -> NotImplementedError:
@@ -194,14 +211,14 @@ def _axes(axis: int | None) -> tuple[int] | None:
 
 def _integers(indices: Any) -> Any:
     """As NumPy's `take` and `put` do, it counts booleans as 0 and 1."""
-    array = as_array(indices)
+    array = as_indices(indices)
     if (kind := kind_of_elements(array)) == "other":
         raise TypeError(f"indices must be integers, not {array.dtype}")
     return array if kind == "int" else call(arithmetic.astype, array, None, "uint8")
 
 
 def _line_indices(indices: Any, axis: int | None) -> Any:
-    array = as_array(indices)
+    array = as_indices(indices)
     if kind_of_elements(array) != "int":
         raise IndexError("`indices` must be an array of integers")
     if axis is None and len(array.shape) != 1:
@@ -213,8 +230,3 @@ def _values(value: Any) -> Any:
     """An array, or one of Python's numbers, which needs no upload."""
     value = arithmetic.operand_of(value)
     return value if type(value) in NUMBER_TYPES else as_array(value)
-
-
-def _refuse(out: object) -> None:
-    if out is not None:
-        raise NotImplementedError("`out` is not offered; assign the result")

@@ -12,8 +12,9 @@ from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 from .._calls import symbols
 from .._calls.dispatch import call, call_on
 from .._calls.symbols import Number, Symbol
-from .._runtime import dtypes, masks
+from .._runtime import dtypes
 from . import indexing
+from .arguments import as_array
 from .arithmetic import operand_of
 from .values import Values
 
@@ -33,7 +34,7 @@ _BORDERS = {
 def concatenate(arrays: Sequence[Any], axis: int | None = 0, *, dtype: Any = None) -> Any:
     """The `arrays`, one after another along `axis`, or with `None` along their one flattened axis."""
     return call_on(
-        _joined, _arrays(arrays), None if dtype is None else dtypes.name_of(dtype), "concatenate", axis
+        _joined, _parts(arrays), None if dtype is None else dtypes.name_of(dtype), "concatenate", axis
     )
 
 
@@ -41,7 +42,7 @@ def stack(arrays: Sequence[Any], axis: int = 0, *, dtype: Any = None) -> Any:
     """The `arrays`, which have one shape, along a new axis that is the result's `axis`."""
     return call_on(
         _joined,
-        _arrays(arrays),
+        _parts(arrays),
         None if dtype is None else dtypes.name_of(dtype),
         "stack",
         operator.index(axis),
@@ -55,7 +56,7 @@ def pad(array: Any, pad_width: Any, mode: str = "constant", *, constant_values: 
     """
     if not isinstance(mode, str) or mode not in _BORDERS or isinstance(pad_width, dict):
         raise NotImplementedError(f"pad takes a list of widths, and one of the modes {', '.join(_BORDERS)}")
-    (array,) = _arrays([array])
+    array = as_array(array)
     widths = np.asarray(pad_width)
     if widths.dtype.kind not in "iu":
         raise TypeError("pad_width must be whole numbers")
@@ -76,7 +77,7 @@ def roll(a: Any, shift: int | Sequence[int], axis: Axes = None) -> Any:
 
 def flip(m: Any, axis: Axes = None) -> Any:
     """With the order of the elements reversed along `axis`, or along all axes."""
-    (m,) = _arrays([m])
+    m = as_array(m)
     axes = range(m.ndim) if axis is None else normalize_axis_tuple(axis, m.ndim)
     key = tuple(slice(None, None, -1 if own in axes else 1) for own in range(m.ndim))
     return _viewed(m, indexing.indexing(key, m.shape))
@@ -84,7 +85,7 @@ def flip(m: Any, axis: Axes = None) -> Any:
 
 def squeeze(a: Any, axis: Axes = None) -> Any:
     """Without the axes of length 1, or without only `axis`."""
-    (a,) = _arrays([a])
+    a = as_array(a)
     return _viewed(a, indexing.squeezing(a.shape, axis))
 
 
@@ -95,13 +96,10 @@ def ravel(a: Any, order: str = "C") -> Any:
     return a.ravel() if isinstance(a, Values) else call(_flat, a, None)
 
 
-def _arrays(values: Sequence[Any]) -> tuple[Any, ...]:
-    arrays = tuple(
-        one if hasattr(one, "ndim") and not np.isscalar(one) else masks.unmasked(one) for one in values
-    )
-    if not arrays:
+def _parts(arrays: Sequence[Any]) -> tuple[Any, ...]:
+    if not (parts := tuple(map(as_array, arrays))):
         raise ValueError("there are no arrays to join")
-    return arrays
+    return parts
 
 
 def _hashable(numbers: Any) -> tuple[int, ...] | None:

@@ -7,13 +7,13 @@ from typing import Any
 from numpy.lib.array_utils import normalize_axis_index
 
 from .._calls import programs
-from .._calls.dispatch import call, call_on
+from .._calls.dispatch import call, call_on, fetch_integer
 from .._calls.programs import DISPATCHER
 from .._calls.run import Borrowed
 from .._calls.symbols import Symbol
 from .._native import Pipeline, Program
 from . import compaction
-from .keys import as_array
+from .arguments import as_array, as_indices
 
 _KINDS = ("quicksort", "mergesort", "heapsort", "stable")
 # A result of `unique` is a view of its whole capacity, unless more than this many elements and this fraction are unused.
@@ -44,7 +44,7 @@ def searchsorted(a: Any, v: Any, side: str = "left", sorter: Any = None) -> Any:
     itself. Elements of different types are compared exactly.
     """
     arrays = (as_array(a), as_array(v))
-    return call_on(_searched, arrays if sorter is None else (*arrays, as_array(sorter)), None, side)
+    return call_on(_searched, arrays if sorter is None else (*arrays, as_indices(sorter)), None, side)
 
 
 def unique(
@@ -78,11 +78,15 @@ def unique(
         return programs.finished(pipeline, [replace(array, values=(values,)), *integers])
 
     *results, count = borrowed.produce(DISPATCHER.cached(borrowed.inputs, ("unique", *wanted.values()), plan))
-    names, length = ["values", *(name for name in wanted if wanted[name])], int(count)
+    names, length = ["values", *(name for name in wanted if wanted[name])], fetch_integer(_itself, count)
     results = [
         one if name == "inverse" else _cut(one, length) for name, one in zip(names, results, strict=True)
     ]
     return tuple(results) if len(results) > 1 else results[0]
+
+
+def _itself(array: Symbol, _: None) -> Symbol:
+    return array
 
 
 def _cut(array: Any, length: int) -> Any:

@@ -11,6 +11,7 @@ from .._calls.dispatch import call, call_on
 from .._calls.programs import Recipe
 from .._runtime import dtypes
 from . import arithmetic, compaction, indexing, keys, reductions, selection, sorting
+from .arguments import refuse_out
 from .arithmetic import compute
 from .numpy_functions import array_function
 from .reductions import Axis
@@ -226,7 +227,7 @@ class Values(ABC):
     def _reduced(
         self, statistic: str, axis: Axis, dtype: Any, out: None, keepdims: bool, ddof: float = 0
     ) -> Self:
-        _refuse(out)
+        refuse_out(out)
         return self._call(reductions.reduce, dtype, statistic, axis, keepdims, ddof)
 
     def sum(self, axis: Axis = None, dtype: Any = None, out: None = None, keepdims: bool = False) -> Self:
@@ -267,12 +268,12 @@ class Values(ABC):
 
     def any(self, axis: Axis = None, out: None = None, keepdims: bool = False) -> Self:
         """Whether any element is other than 0."""
-        _refuse(out)
+        refuse_out(out)
         return self._call(reductions.truth, None, "max", axis, keepdims)
 
     def all(self, axis: Axis = None, out: None = None, keepdims: bool = False) -> Self:
         """Whether all elements are other than 0."""
-        _refuse(out)
+        refuse_out(out)
         return self._call(reductions.truth, None, "min", axis, keepdims)
 
     def argsort(
@@ -289,15 +290,9 @@ class Values(ABC):
 
     def cumsum(self, axis: int | None = None, dtype: Any = None, out: None = None) -> Self:
         """The running sums along `axis`, or of all the elements in one row."""
-        _refuse(out)
+        refuse_out(out)
         return self._call(reductions.cumsum, dtype, axis)
 
     def quantile(self, q: float) -> float:
         """The exact quantile of all elements, for `q` from 0 to 1. It waits for the GPU."""
         return self._fetched((reductions.quantile, True, None, (q,)))
-
-
-def _refuse(out: object) -> None:
-    """The argument exists because NumPy's functions pass it on."""
-    if out is not None:
-        raise NotImplementedError("reductions take no `out`; assign the result")

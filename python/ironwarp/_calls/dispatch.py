@@ -14,7 +14,7 @@ from typing import Any
 from numpy.typing import NDArray
 
 from .._native import Program
-from .._runtime import dtypes, masks, operands
+from .._runtime import dtypes, keeper, masks, operands
 from . import labels, programs
 from .deferred import Call, Deferred, LaterResult, Leaf, Node, input_of
 from .programs import DISPATCHER, Recipe
@@ -57,6 +57,15 @@ def call_for_all(
             ][1:]
             return [one.of(first), *map(one.of, later)]
     return run(first.program, values)
+
+
+def fetch_integer(build: Callable[..., Symbol], array: Any) -> int:
+    """The one `int64` that `build` makes of an array in memory. It waits for the GPU."""
+    if (fetched := DISPATCHER.fetch_integer(array, build)) is not None:
+        keeper.release_after_wait(fetched[1])
+        return fetched[0]
+    borrowed = Borrowed([array])
+    return int(borrowed.fetch(program_for(borrowed, (build, True, None, ()))))
 
 
 def _general_call(values: Sequence[Any], recipe: Recipe) -> Any:
