@@ -81,6 +81,30 @@ fn parts_of_any_type_and_memory_are_joined() -> Result<()> {
 }
 
 #[test]
+fn many_small_parts_are_joined_at_every_alignment() -> Result<()> {
+    for device in devices() {
+        for (unit, count) in [(1, 130), (2, 64), (4, 65), (8, 2), (16, 3)] {
+            let mut rng = Rng::with_seed(unit as u64);
+            let (rows, most) = (rng.usize(2..6), 1500 / count);
+            let widths: Vec<usize> =
+                (0..count).map(|part| unit * if part == 0 { most | 1 } else { rng.usize(..most) }).collect();
+            let parts: Vec<Vec<u8>> =
+                widths.iter().map(|width| (0..rows * width).map(|_| rng.u8(..)).collect()).collect();
+            let tensors: Vec<Tensor> = parts
+                .iter()
+                .map(|part| device.tensor((&part[..], [rows, part.len() / rows])))
+                .collect::<Result<_>>()?;
+            let row_of = |row: usize| {
+                parts.iter().flat_map(move |part| &part[row * part.len() / rows..][..part.len() / rows])
+            };
+            let expected: Vec<u8> = (0..rows).flat_map(row_of).copied().collect();
+            assert_eq!(device.concatenate(&tensors, 1)?.to_vec::<u8>()?, expected, "{count} parts");
+        }
+    }
+    Ok(())
+}
+
+#[test]
 fn tensors_are_made_from_numbers() -> Result<()> {
     for device in devices() {
         assert_eq!(Tensor::full(&device, [2], u64::MAX - 1, DType::U64)?.to_vec::<u64>()?, [u64::MAX - 1; 2]);

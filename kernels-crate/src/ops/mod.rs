@@ -1,5 +1,6 @@
 //! A folder for each operation. Its `mod.rs` takes in the host's `spec`, which has its table of kernels.
 
+mod arrange;
 mod bilateral;
 mod compact;
 mod elementwise;

@@ -1,6 +1,6 @@
 //! Joins arrays along an axis that they have, or along a new one.
 
-use super::place;
+use super::{place, small_parts};
 use crate::{
     error::{Result, ensure, error},
     exec,
@@ -55,6 +55,9 @@ impl Join {
 
     pub fn run(self, device: &Device, parts: &[View], mut out: ViewMut) -> Result<()> {
         Form { dtype: out.dtype, ..self.result_of(parts)? }.check_output(out.form())?;
+        if small_parts::suit(device, parts, &out.alias()) {
+            return small_parts::join(device, parts, self.axis, out);
+        }
         parts.iter().try_for_each(|part| exec::check_apart(part, &out.alias(), false))?;
         let mut start = 0;
         for &part in parts {

@@ -1,11 +1,13 @@
 //! Arrays that are assembled from boxes of others: `concatenate`, `stack`, `pad` and `roll`.
 //!
-//! These have no kernels. Each box is one of the executor's strided copies.
+//! Each box is one of the executor's strided copies, except that a GPU joins small arrays with a kernel of its own.
 
 mod declaration;
 mod join;
 mod pad;
 mod roll;
+mod small_parts;
+mod spec;
 
 pub(super) use declaration::{CONCATENATE, PAD, ROLL, STACK};
 
