@@ -72,11 +72,14 @@ macro_rules! along {
 /// The kernel that reduces elements along axes by scalar loads.
 macro_rules! strided {
     ($reduction:ident, $T:ty) => {
+        strided!($reduction, $T, $crate::ops::reduce::spec::strided::batch(size_of::<$T>()))
+    };
+    ($reduction:ident, $T:ty, $batch:expr) => {
         $crate::ops::reduce::strided::reduce::<
             $T,
             $crate::ops::reduce::spec::$reduction,
-            { $crate::ops::reduce::spec::strided::batch(size_of::<$T>()) },
-            { $crate::ops::reduce::spec::strided::batch(size_of::<$T>()) / 2 },
+            { $batch },
+            { $batch / 2 },
         >
     };
 }
@@ -167,6 +170,10 @@ macro_rules! rows_extreme {
 }
 
 macro_rules! strided_extreme {
+    // The usual batch of `f64` would spill registers.
+    (reduce_strided_extreme_f64; $T:ty) => {
+        strided!(Max, $T, 4)
+    };
     ($name:ident; $T:ty) => {
         strided!(Max, $T)
     };

@@ -86,11 +86,11 @@ kernel_table! {
             reduce_strided_var_i32(I32) reduce_strided_var_i64(I64) reduce_strided_var_f16(F16)
             reduce_strided_var_bf16(BF16) reduce_strided_var_f32(F32) reduce_strided_var_f64(F64)
         }
-        /// The least or the greatest elements, and their indices. One for `f64` would spill registers.
+        /// The least or the greatest elements, and their indices.
         EXTREME: DType = strided_extreme, for "sm_75" {
             reduce_strided_extreme_u8(U8) reduce_strided_extreme_u16(U16) reduce_strided_extreme_i32(I32)
             reduce_strided_extreme_i64(I64) reduce_strided_extreme_f16(F16) reduce_strided_extreme_bf16(BF16)
-            reduce_strided_extreme_f32(F32)
+            reduce_strided_extreme_f32(F32) reduce_strided_extreme_f64(F64)
         }
     }
 }
