@@ -97,6 +97,11 @@ pub unsafe fn load_once(from: *const [u32; 4]) -> [u32; 4] {
     [a, b, c, d]
 }
 
+#[inline(always)]
+pub unsafe fn store_once(to: *mut u64, value: u64) {
+    asm!("st.global.cs.b64 [{}], {};", in(reg64) to, in(reg64) value, options(nostack));
+}
+
 /// Loads a `T` of 2, 4, 8 or 16 bytes as words, in one instruction that LLVM can neither split nor merge with another.
 #[inline(always)]
 pub unsafe fn load_words<T: Copy>(from: *const T) -> [u32; 4] {

@@ -86,6 +86,14 @@ impl<T: Copy> Global<T> {
     }
 }
 
+impl Global<u64> {
+    /// Stores with the evict-first cache policy, for data that this kernel does not read.
+    #[inline(always)]
+    pub unsafe fn write_once(self, value: u64) {
+        machine::store_once(self.0, value)
+    }
+}
+
 /// A pointer into `LEN` floats at the start of the kernel's last parameter. Indexing the argument itself at run time
 /// would make Rust copy it to local memory.
 ///

@@ -4,8 +4,8 @@ use super::{
     description::Compaction,
     spec::{
         BATCH, COUNT, CompactIndicesArgs, CompactIndicesCall, CompactRowsArgs, CompactRowsCall, CountArgs,
-        CountCall, EXPAND, GATHER, GatherRowsArgs, GatherRowsCall, INDICES, MASK_ALIGNMENT, MaskScanArgs,
-        ROWS, THREADS, TILE,
+        CountCall, EXPAND, GATHER, GatherRowsArgs, GatherRowsCall, INDICES, MASK_ALIGNMENT, MaskAxis,
+        MaskScanArgs, ROWS, THREADS, TILE,
     },
 };
 use crate::{
@@ -192,12 +192,14 @@ impl<'a> MaskLaunches<'a> {
     }
 
     unsafe fn indices(&self, shape: &[usize], capacity: usize, out: u64) -> Result<()> {
-        let lengths =
-            array::from_fn(|axis| WideDivisor::new(shape.iter().rev().nth(axis).map_or(1, |&len| len)));
+        let axes = array::from_fn(|axis| MaskAxis {
+            place: WideDivisor::new(shape.iter().skip(axis + 1).product()),
+            len: WideDivisor::new(shape.get(axis).map_or(1, |&len| len)),
+        });
         // SAFETY: as the caller says.
         unsafe {
             self.scan(capacity, |start, dims, scan| {
-                let args = CompactIndicesArgs { scan, start, lengths, axes: shape.len() as u32 };
+                let args = CompactIndicesArgs { scan, start, axes, axis_count: shape.len() as u32 };
                 let call = CompactIndicesCall { mask: self.mask + start, tree: self.tree, out, args };
                 self.gpu.launch(INDICES.get(()), dims, &call)
             })

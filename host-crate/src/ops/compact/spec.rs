@@ -75,15 +75,22 @@ pub struct CompactRowsArgs {
     pub by_width: Divisor,
 }
 
+/// An element's coordinate along this axis is `flat_index / place % len`.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct MaskAxis {
+    pub place: WideDivisor,
+    pub len: WideDivisor,
+}
+
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
 pub struct CompactIndicesArgs {
     pub scan: MaskScanArgs,
     /// The flat index of this launch's first byte of the mask.
     pub start: u64,
-    /// The mask's lengths, with the last axis first.
-    pub lengths: [WideDivisor; AXES],
-    pub axes: u32,
+    pub axes: [MaskAxis; AXES],
+    pub axis_count: u32,
 }
 
 #[derive(Clone, Copy, Debug)]

@@ -24,7 +24,10 @@ macro_rules! expand {
 
 macro_rules! indices {
     ($name:ident;) => {
-        $crate::ops::compact::single_pass::indices
+        |mask, tree, out, args: &$crate::ops::compact::spec::CompactIndicesArgs| {
+            let whole = $crate::simt::ParamPtr::new($crate::simt::argument_address!($name, 3, args));
+            $crate::ops::compact::single_pass::indices(mask, tree, out, args, whole)
+        }
     };
 }
 

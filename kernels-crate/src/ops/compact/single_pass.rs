@@ -10,17 +10,19 @@
 //! 2. A block scan of the population counts gives each thread its rank within the tile, and a look-back gives the tile's rank.
 //! 3. Each thread writes the offsets of its set bits to shared memory, at their ranks within the tile.
 //! 4. The block walks that list. Its stores are then coalesced, and it loads only the sectors of `x` that have kept rows.
+//! 5. Indices are stored with the evict-first policy, so they leave in the L2 cache what the count before has read of the mask.
 
 use super::{
     mask::AlignedMask,
-    spec::{AXES, BATCH, CompactIndicesArgs, CompactRowsArgs, MaskScanArgs, RUN, THREADS, TILE},
+    spec::{BATCH, CompactIndicesArgs, CompactRowsArgs, MaskAxis, MaskScanArgs, RUN, THREADS, TILE},
 };
 use crate::{
     collective::{Block, Warp},
     ops::scan::look_back::{TileSummary, look_back},
-    simt::{self, Global, Shared, WARP, shared},
-    spec::{number::Number, unroll::unrolled},
+    simt::{self, Global, ParamPtr, Shared, WARP, shared},
+    spec::number::Number,
 };
+use core::mem::offset_of;
 
 /// The blocks for each multiprocessor. Six would leave 40 registers for each thread, and the kernels would spill.
 const RESIDENT_BLOCKS: usize = 5;
@@ -141,26 +143,28 @@ pub unsafe fn rows<T: Number, const EXPANDS: bool>(
 ///
 /// The mask has at least one axis, and `out` has its capacity in rows.
 #[inline(always)]
-pub unsafe fn indices(mask: Global<u8>, tree: Global<u8>, out: Global<u8>, args: &CompactIndicesArgs) {
+pub unsafe fn indices(
+    mask: Global<u8>,
+    tree: Global<u8>,
+    out: Global<u8>,
+    args: &CompactIndicesArgs,
+    whole: ParamPtr<CompactIndicesArgs>,
+) {
     simt::launch_bounds::<THREADS, RESIDENT_BLOCKS>();
-    let (kept, axes) = (KeptRows::find(mask, tree, &args.scan), args.axes as usize);
-    let (first, out) =
-        (args.start.wrapping_add_signed(kept.origin), out.cast::<u64>().at(kept.rank as usize * axes));
+    let (kept, axes) = (KeptRows::find(mask, tree, &args.scan), args.axis_count);
+    let first = args.start.wrapping_add_signed(kept.origin);
+    let out = out.cast::<u64>().at(kept.rank as usize * axes as usize);
     if axes == 1 {
         return flat_indices(&kept, first, out);
     }
-    // A thread for each coordinate, so that the stores are coalesced. The threads of one row repeat its divisions.
-    let (rows_at_once, thread) = (THREADS as u32 / args.axes, simt::thread_index());
-    let (mut row, axis) = (thread / args.axes, thread % args.axes);
+    // A thread for each coordinate, so that the stores are coalesced. A thread stays with one axis.
+    let (rows_at_once, thread) = (THREADS as u32 / axes, simt::thread_index());
+    let (mut row, axis) = (thread / axes, thread % axes);
+    let MaskAxis { place, len } = whole.field(offset_of!(CompactIndicesArgs, axes)).at(axis).read();
     let end = if row < rows_at_once { kept.count } else { 0 };
     while row < end {
-        let (mut index, mut own) = (first.wrapping_add(kept.offset(row).into()), 0);
-        unrolled!(INNER < AXES - 1, of 8, if INNER + 1 < axes {
-            let (rest, coordinate) = args.lengths[INNER].divide(index);
-            own = if axis as usize + INNER + 1 == axes { coordinate } else { own };
-            index = rest;
-        });
-        out.at((row * args.axes + axis) as usize).write(if axis == 0 { index } else { own });
+        let (outer, _) = place.divide(first.wrapping_add(kept.offset(row).into()));
+        out.at((row * axes + axis) as usize).write_once(len.divide(outer).1);
         row += rows_at_once;
     }
 }
@@ -175,7 +179,7 @@ unsafe fn flat_indices(kept: &KeptRows, first: u64, out: Global<u64>) {
         for i in 0..BATCH {
             let row = (start + (i * THREADS) as u32).wrapping_sub(lead);
             if row < kept.count {
-                out.at(row as usize).write(first.wrapping_add(kept.offset(row).into()));
+                out.at(row as usize).write_once(first.wrapping_add(kept.offset(row).into()));
             }
         }
         start += (BATCH * THREADS) as u32;
