@@ -113,7 +113,7 @@ KINDS: list[tuple[str, str | None, list[str]]] = [
     ("xp.zeros_like(a)", None, NUMBERS),
     ("xp.concatenate([a, b], {axis})", None, NUMBERS),
     ("xp.stack([a, b], -1)", None, NUMBERS),
-    ("xp.concatenate([a[i : i + len(a) // 200 + 1] for i in range(200)], {axis})", None, NUMBERS),
+    ("xp.concatenate([a[: len(a) // 100 + 1]] * 100, {axis})", None, NUMBERS),
     ("xp.roll(a, 1, {axis})", None, NUMBERS),
     ("xp.flip(a, {axis}).copy()", "a.flip({axis})", NUMBERS),
     ("xp.pad(a, 1)", "xp.nn.functional.pad(a, (1, 1) * a.ndim)", NUMBERS),
