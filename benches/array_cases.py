@@ -125,7 +125,8 @@ KINDS: list[tuple[str, str | None, list[str]]] = [
     ("a.std({axis})", "a.std({axis}, correction=0)", FLOATS),
     ("a.any({axis})", None, ["bool"]),
     ("a.cumsum({axis})", None, ["float64", *INTEGERS]),
-    ("xp.nanmean(a, {axis})", None, FLOATS),
+    # torch adds `float16` in that type, and overflows.
+    ("xp.nanmean(a, {axis})", None, FLOATS[1:]),
     ("xp.sort(a, {axis})", "a.sort({axis})[0]", NUMBERS),
     ("xp.argsort(a, {axis}, kind='stable')", "a.argsort(dim={axis}, stable=True)", NUMBERS),
     ("xp.quantile(a, 0.5, {axis}, method='lower')", "a.median({axis})[0]", NUMBERS),

@@ -416,3 +416,19 @@ fn more_than_2_to_the_32_elements() {
         assert!(running.select(1, SIDE - 1).unwrap().to_vec::<i64>().unwrap() == expected);
     }
 }
+
+#[test]
+fn the_extreme_of_a_large_transposed_array_is_its_first() -> ironwarp::Result<()> {
+    let shape = [1 << 10, 1 << 5, 1 << 5];
+    for device in devices() {
+        // In memory the 0 comes first, and in the transposed array the -0.
+        let mut floats = vec![-1.0_f32; 1 << 20];
+        (floats[5], floats[7 << 10]) = (0.0, -0.0);
+        let transposed = device.tensor((&floats[..], shape))?.permute([2, 1, 0])?;
+        assert_eq!(transposed.max(..)?.scalar::<f32>()?.to_bits(), (-0.0_f32).to_bits());
+        let mut bytes = vec![9_u8; 1 << 20];
+        bytes[123_456] = 4;
+        assert_eq!(device.tensor((&bytes[..], shape))?.permute([2, 1, 0])?.min(..)?.scalar::<u8>()?, 4);
+    }
+    Ok(())
+}

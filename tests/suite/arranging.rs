@@ -48,15 +48,20 @@ fn padding_and_rolling_follow_their_definitions() -> Result<()> {
             let expected =
                 grid(padded, |y, x| read(border, [y, x], widths.map(|[before, _]| before as isize)));
             assert_eq!(x.pad(widths, border)?.to_vec::<i32>()?, expected, "{shape:?} {widths:?} {border}");
+            // Rows that are not adjacent are copied box by box, and each size of element has a kernel of its own.
+            let spaced = device.concatenate([&x, &x], 1)?.slice(1, ..shape[1])?;
+            assert_eq!(spaced.pad(widths, border)?.to_vec::<i32>()?, expected);
+            let dtype = [DType::I8, DType::I16, DType::F64][seed as usize % 3];
+            let converted = x.expr().eval_as(dtype)?.pad(widths, border)?;
+            assert_eq!(converted.expr().eval::<i32>()?.to_vec::<i32>()?, expected, "{dtype}");
             let mut on_host = vec![0; expected.len()];
             device.pad_into(&x, widths, border, (&mut on_host, padded))?;
             assert_eq!(on_host, expected);
 
             let shifts = [rng.isize(-20..20), rng.isize(-20..20)];
-            assert_eq!(
-                x.roll(shifts)?.to_vec::<i32>()?,
-                grid(shape, |y, x| read(Border::Wrap, [y, x], shifts))
-            );
+            let expected = grid(shape, |y, x| read(Border::Wrap, [y, x], shifts));
+            assert_eq!(x.roll(shifts)?.to_vec::<i32>()?, expected);
+            assert_eq!(spaced.roll(shifts)?.to_vec::<i32>()?, expected);
         }
     }
     Ok(())

@@ -34,6 +34,6 @@ pub use {
     },
     whole::{
         OutputLength, ScratchBuffer, ScratchLayout, StagedOperands, Staging, WholeArrayCall,
-        WholeArrayOperation, host_slice, host_slice_mut, produce_whole, run_whole, size_class,
+        WholeArrayOperation, host_slice, host_slice_mut, host_word, produce_whole, run_whole, size_class,
     },
 };

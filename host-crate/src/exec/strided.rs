@@ -14,7 +14,6 @@ use crate::{
     spec::walk::MOST_ELEMENTS,
     tensor::{MAX_AXES, View, ViewMut},
 };
-use std::array;
 
 /// The most bytes of host operands in a chunk. Each transfer is then long enough to be pipelined over several streams.
 const STAGED_BYTES: usize = 128 << 20;
@@ -182,9 +181,7 @@ struct StagedOperand {
 
 impl StagedOperand {
     fn new(device: &Device, view: &View) -> Result<Self> {
-        let mut order: [usize; MAX_AXES] = array::from_fn(|axis| axis);
-        order[..view.shape().len()]
-            .sort_by_key(|&axis| std::cmp::Reverse(view.strides()[axis].unsigned_abs()));
+        let order = view.geometry.memory_order();
         Ok(Self { buffer: Temporary::on_gpu(device, in_memory_order(*view, &order)?.form())?, order })
     }
 

@@ -157,6 +157,13 @@ impl Geometry {
         self.with_axes(axes)
     }
 
+    /// The axes, from the outermost in memory to the innermost. The numbers of the axes that it lacks follow.
+    pub fn memory_order(&self) -> [usize; MAX_AXES] {
+        let mut order = std::array::from_fn(|axis| axis);
+        order[..self.shape.len()].sort_by_key(|&axis| std::cmp::Reverse(self.strides[axis].unsigned_abs()));
+        order
+    }
+
     /// These axes alone, in this order.
     fn with_axes(&self, axes: &[usize]) -> Result<Self> {
         let (mut lengths, mut strides) = ([0; MAX_AXES], [0; MAX_AXES]);

@@ -3,6 +3,7 @@
 use crate::{
     error::Result,
     runtime::{Access, Region},
+    spec::number::{DType, Number, with_type},
     tensor::{Element, View, ViewMut},
 };
 use std::slice;
@@ -33,4 +34,17 @@ fn idle_elements<'a, T: Element>(view: &View<'a>, access: Access) -> Result<Regi
         "the operand has been staged"
     );
     view.span().settled(access)
+}
+
+/// If `view` is one element in ordinary host memory, the bits of the nearest value of `dtype`, to pass in a kernel's arguments.
+pub fn host_word(view: &View, dtype: DType) -> Result<Option<u64>> {
+    if view.len() != 1 || !view.region.is_ordinary() {
+        return Ok(None);
+    }
+    // A value of that type keeps its bits, even as a signalling NaN.
+    if view.dtype == dtype {
+        return Ok(Some(with_type!(dtype, T => host_slice::<T>(view)?[0].to_word())));
+    }
+    let given = with_type!(view.dtype, T => host_slice::<T>(view)?[0].to_value());
+    Ok(Some(with_type!(dtype, T => T::from_value(given, true).to_word())))
 }

@@ -19,7 +19,7 @@ mod scratch;
 
 pub use {
     call::{OutputLength, StagedOperands, Staging, WholeArrayCall},
-    host_slices::{host_slice, host_slice_mut},
+    host_slices::{host_slice, host_slice_mut, host_word},
     operation::{WholeArrayOperation, produce_whole, run_whole},
     scratch::{ScratchBuffer, ScratchLayout, size_class},
 };

@@ -126,8 +126,7 @@ fn pad(call: &mut Invocation) -> Result<Outcome> {
     dependences.resize(inputs.len(), Vec::new());
     let cost = Cost::of_passes(1, form.shape.elements());
     let result = call.flow.pass(inputs, form, cost, move |device, inputs, out| {
-        let constant = inputs.get(1).map(|&value| device.scalar_expr(value));
-        pad::run(device, inputs[0], &widths, (border, constant.as_ref()), out)
+        pad::run(device, inputs[0], &widths, (border, inputs.get(1).copied()), out)
     });
     Ok(moved(result, dependences))
 }

@@ -1,11 +1,12 @@
 //! Arrays that are assembled from boxes of others: `concatenate`, `stack`, `pad` and `roll`.
 //!
-//! Each box is one of the executor's strided copies, except that a GPU joins small arrays with a kernel of its own.
+//! Each box is one of the executor's strided copies, but a GPU has kernels for where those copies would be many and small.
 
 mod declaration;
 mod join;
 mod pad;
 mod roll;
+mod shift;
 mod small_parts;
 mod spec;
 

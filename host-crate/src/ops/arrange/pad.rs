@@ -12,7 +12,10 @@
 //! A reflected or wrapped axis is periodic. Each further copy takes all the whole periods that are filled, so a border
 //! far wider than the array needs only a logarithmic number of copies.
 
-use super::place;
+use super::{
+    place,
+    shift::{SHORT_ROW_BYTES, Shift},
+};
 use crate::{
     error::{Result, ensure},
     exec,
@@ -20,9 +23,6 @@ use crate::{
     runtime::Device,
     tensor::{Form, IntoView, IntoViewMut, Shape, Tensor, View, ViewMut},
 };
-
-/// Each narrow piece of a border is a write to a part of a sector, which costs about as much as filling this many bytes.
-const SHORT_ROW_BYTES: usize = 1024;
 
 /// The elements that are added before and after an axis.
 pub type Widths = [usize; 2];
@@ -47,11 +47,19 @@ pub fn run(
     device: &Device,
     x: View,
     widths: &[Widths],
-    (border, constant): (Border, Option<&Expr>),
+    (border, constant): (Border, Option<View>),
     mut out: ViewMut,
 ) -> Result<()> {
     result(x.form(), widths, border)?.check_output(out.form())?;
     exec::check_apart(&x, &out.alias(), false)?;
+    if let Some(shift) = Shift::of(device, &x, |axis| widths[axis][0], &out.alias()) {
+        let fill = [border.fill().unwrap_or(0.0)];
+        if let Some(word) = exec::host_word(&constant.map_or_else(|| (&fill).into_view(), Ok)?, x.dtype)? {
+            return shift.run(device, x, border, word, out);
+        }
+    }
+    let constant = constant.map(|value| device.scalar_expr(value));
+    let constant = constant.as_ref();
     // The part of `out` that has the whole of the axes before `first`, and only the input's range of the others.
     fn inner_from<'a>(first: usize, widths: &[Widths], out: ViewMut<'a>) -> Result<ViewMut<'a>> {
         widths.iter().enumerate().skip(first).try_fold(out, |part, (axis, &[before, after])| {

@@ -1,9 +1,10 @@
 //! Cyclic shifts. Each shifted axis is cut in two, so `n` of them make `2^n` boxes.
 
-use super::place;
+use super::{place, shift::Shift};
 use crate::{
     error::{Result, ensure},
     exec,
+    ops::border::Border,
     runtime::Device,
     tensor::{IntoView, IntoViewMut, Tensor, View, ViewMut},
 };
@@ -26,7 +27,11 @@ pub fn run(device: &Device, x: View, shifts: &[isize], out: ViewMut) -> Result<(
     ensure!(axes == given, Mismatch, "an array of {axes} axes needs as many shifts, not {given}");
     x.form().check_output(out.form())?;
     exec::check_apart(&x, &out.alias(), false)?;
-    roll_from(device, x, shifts, 0, out)
+    let before = |axis: usize| shifts[axis].rem_euclid(x.shape()[axis] as isize) as usize;
+    match Shift::of(device, &x, before, &out.alias()) {
+        Some(shift) => shift.run(device, x, Border::Wrap, 0, out),
+        None => roll_from(device, x, shifts, 0, out),
+    }
 }
 
 /// # Shifts

@@ -1,6 +1,6 @@
 //! Joins small arrays on a GPU with one launch for many parts, where a copy for each would be bound by the cost of a launch.
 
-use super::spec::{BATCH, JOIN, JoinArgs, JoinCall, JoinedPart, PARTS, THREADS};
+use super::spec::{JOIN, JoinArgs, JoinCall, JoinedPart, PARTS, THREADS, join_batch};
 use crate::{
     error::Result,
     exec::WholeArrayCall,
@@ -54,7 +54,8 @@ pub fn join(device: &Device, parts: &[View], axis: usize, mut out: ViewMut) -> R
             for (slot, part) in args.parts[1..].iter_mut().zip(&mut described) {
                 (*slot, count, longest) = (part, count + 1, longest.max(part.len));
             }
-            let dims = Dims::new([(longest as usize).div_ceil(THREADS * BATCH), count, 1], THREADS);
+            let dims =
+                Dims::new([(longest as usize).div_ceil(THREADS * join_batch(unit)), count, 1], THREADS);
             // SAFETY: the operands are contiguous device memory, so the executor has claimed them where they lie.
             unsafe { gpu.launch(JOIN.get(unit), dims, &JoinCall { out: address as u64, args })? }
         }

@@ -9,15 +9,22 @@ use super::{
 };
 use crate::{
     error::Result,
-    exec,
+    exec::{self, Temporary},
     ops::{
         expression::{CompiledExpr, Expr},
         overflow,
     },
     runtime::{self, Device},
     spec::number::{AnyNumber, DType, Number, with_type},
-    tensor::{Form, IntoView, IntoViewMut, Shape, Slice, SliceMut, Tensor, View, ViewMut},
+    tensor::{
+        Form, Geometry, IntoView, IntoViewMut, MAX_AXES, Shape, Slice, SliceMut, Tensor, View, ViewMut,
+    },
 };
+use smallvec::SmallVec;
+
+/// Below these sizes, reducing a transposed array in two steps saves less than the second step costs.
+const LONG_AXIS: usize = 16;
+const MANY_ELEMENTS: usize = 1 << 20;
 
 /// The methods, for a type that has `reducible`.
 macro_rules! reductions {
@@ -200,6 +207,10 @@ impl<'a> ReduceRequest<'a> {
         if is_flat && !has_options && out.dtype == statistic.dtype(input.dtype) {
             return whole(device, Reduce::new(statistic, input.dtype), [input; 2], out);
         }
+        let is_extreme = matches!(statistic, Statistic::Min | Statistic::Max);
+        if is_extreme && source.program.is_none() && out.len() == 1 && self.is_transposed() {
+            return self.extreme_of_transposed(out);
+        }
         if source.program.is_none() && !ReduceAxes::has_kernels(statistic, input.dtype) {
             let widened = device.expr(input).cast(DType::F32);
             return ReduceRequest { source: &widened.reducible()?, estimator, reduced: *reduced }.run(out);
@@ -210,6 +221,37 @@ impl<'a> ReduceRequest<'a> {
             exec::run_strided(device, &mut along, source.inputs(), out.reshape(&*reduced.with_ones)?)
         };
         if self.may_overflow() { overflow::watching(device, out, along) } else { along(out, 0) }
+    }
+
+    /// Whether the last axis is long, and is the outermost in memory of several.
+    fn is_transposed(&self) -> bool {
+        let input = self.source.inputs()[0];
+        let (Some(&len), Some((last, others))) = (input.shape().last(), input.strides().split_last()) else {
+            return false;
+        };
+        let is_outermost = others.iter().all(|stride| stride.unsigned_abs() < last.unsigned_abs());
+        let has_several = input.len() > len && (others.len() > 1 || !input.dtype.is_float());
+        is_outermost && has_several && len >= LONG_AXIS && input.len() >= MANY_ELEMENTS
+    }
+
+    /// Tracking which of equal elements comes first would keep the axes from merging. Equal integers have equal bits, so they are
+    /// read in the order of memory. Floats, which have -0 and many NaNs, lose their last axis first, and that keeps the rule for ties.
+    fn extreme_of_transposed(&self, out: ViewMut) -> Result<()> {
+        let (device, input) = (self.source.device, self.source.inputs()[0]);
+        let reduce = |values: View, axes: Axes, out: ViewMut| {
+            ReduceRequest::new(&CompiledExpr::plain(device, values), self.estimator, axes)?.run(out)
+        };
+        if !input.dtype.is_float() {
+            let order = input.geometry.memory_order();
+            return reduce(input.permute(&order[..input.shape().len()])?, (..).into(), out);
+        }
+        // The extremes of the lines lie in memory as a transposed array's lines do, so that the stores are coalesced.
+        let last = input.shape().len() - 1;
+        let reversed: SmallVec<[usize; MAX_AXES]> = (0..last).rev().collect();
+        let shape = Geometry::contiguous(Shape::new(&input.shape()[..last])?).permute(&reversed)?.shape;
+        let mut lines = Temporary::near(device, &input, Form { dtype: input.dtype, shape })?;
+        reduce(input, last.into(), lines.view_mut().permute(&reversed)?)?;
+        reduce(lines.view().permute(&reversed)?, (..).into(), out)
     }
 }
 

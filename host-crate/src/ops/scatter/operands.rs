@@ -2,10 +2,10 @@
 
 use crate::{
     error::{Result, ensure},
-    exec::{self, StagedOperands, Staging, Temporary, WholeArrayCall, host_slice},
+    exec::{self, StagedOperands, Staging, Temporary, WholeArrayCall, host_word},
     ops::gather::{DENSE, LoopNest},
     runtime::{Device, Launcher},
-    spec::number::{DType, Number, with_type},
+    spec::number::DType,
     tensor::{Form, Shape, View, ViewMut},
 };
 use std::slice;
@@ -52,14 +52,8 @@ pub enum Values<'a> {
 
 impl<'a> Values<'a> {
     pub fn new(device: &Device, values: View<'a>, out: &View) -> Result<Self> {
-        if values.len() != 1 || !values.region.is_ordinary() {
+        let Some(word) = host_word(&values, out.dtype)? else {
             return Input::new(device, values, out.dtype, out).map(Self::Array);
-        }
-        let given = with_type!(values.dtype, T => host_slice::<T>(&values)?[0].to_value());
-        // A value of the array's own type keeps its bits, even as a signalling NaN.
-        let word = match values.dtype == out.dtype {
-            true => with_type!(out.dtype, T => host_slice::<T>(&values)?[0].to_word()),
-            false => with_type!(out.dtype, T => T::from_value(given, true).to_word()),
         };
         let ones = u64::MAX >> (u64::BITS as usize - 8 * out.dtype.size());
         Ok(Self::Constant((word & ones) * (u64::MAX / ones)))

@@ -1,6 +1,6 @@
 //! Copies many arrays to their places in one result, in a single launch.
 
-use super::spec::{BATCH, JoinArgs, JoinedPart, THREADS};
+use super::spec::{JoinArgs, JoinedPart, THREADS};
 use crate::simt::{self, Global, ParamPtr};
 use core::{array, mem::offset_of};
 
@@ -10,7 +10,7 @@ use core::{array, mem::offset_of};
 ///
 /// No part is empty, and `out` has as many rows as each part.
 #[inline(always)]
-pub unsafe fn join<T: Copy>(out: Global<u8>, args: ParamPtr<JoinArgs>) {
+pub unsafe fn join<T: Copy, const BATCH: usize>(out: Global<u8>, args: ParamPtr<JoinArgs>) {
     simt::launch_bounds::<THREADS, 4>();
     let [block, part, _] = simt::block_index();
     let part = args.field::<JoinedPart>(offset_of!(JoinArgs, parts)).at(part).read();

@@ -31,6 +31,9 @@ const RESIDENT_BLOCKS: usize = 5;
 /// From twice as far, the stores would evict it from the L2 cache before its use.
 const PREFETCH_TILES: u32 = 256;
 
+/// The coordinates that a thread computes at once, for a mask of several axes.
+const COORDINATES: usize = 4;
+
 /// The rows that one tile keeps.
 struct KeptRows {
     /// The offset of each within the tile.
@@ -163,9 +166,18 @@ pub unsafe fn indices(
     let MaskAxis { place, len } = whole.field(offset_of!(CompactIndicesArgs, axes)).at(axis).read();
     let end = if row < rows_at_once { kept.count } else { 0 };
     while row < end {
-        let (outer, _) = place.divide(first.wrapping_add(kept.offset(row).into()));
-        out.at((row * axes + axis) as usize).write_once(len.divide(outer).1);
-        row += rows_at_once;
+        // The divisions of a batch are independent, and so hide each other's latency.
+        let mut coordinates = [0; COORDINATES];
+        for i in 0..COORDINATES {
+            let offset = kept.offset((row + i as u32 * rows_at_once).min(end - 1));
+            coordinates[i] = len.divide(place.divide(first.wrapping_add(offset.into())).0).1;
+        }
+        for i in 0..COORDINATES {
+            if row < end {
+                out.at((row * axes + axis) as usize).write_once(coordinates[i]);
+            }
+            row += rows_at_once;
+        }
     }
 }
 

@@ -1,10 +1,12 @@
 //! Writes one value wherever a contiguous mask is not 0.
 //!
 //! A thread takes 16-byte vectors of the array. It skips a vector that the mask leaves alone, and loads one only if the mask
-//! splits it, so a sparse or a blocky mask costs little more than its own bytes.
+//! splits it, so a sparse or a blocky mask costs little more than its own bytes. The two lanes of a 32-byte sector skip it only
+//! together, since the L2 cache would have to read the rest of a sector that is partly written.
 
 use super::spec::{FILL_VECTORS, FillArgs};
 use crate::{
+    collective::Warp,
     ops::{compact::spec::nonzero_tops, gather::spec::THREADS},
     simt::{self, Global},
     spec::number::Number,
@@ -36,16 +38,18 @@ pub unsafe fn fill<T: Number>(array: Global<u8>, mask: Global<u8>, args: &FillAr
             };
         }
     }
+    let mut is_written = [false; FILL_VECTORS];
     for i in 0..FILL_VECTORS {
         selects[i] = widened(selects[i], size);
         let [a, b, c, d] = selects[i];
-        if a | b | c | d != 0 && a & b & c & d != u32::MAX {
+        let in_sector = Warp::full().ballot(a | b | c | d != 0) >> (Warp::full().lane() & !1) & 0b11;
+        is_written[i] = (in_sector != 0) & (vector(i) < len / elements);
+        if is_written[i] && a & b & c & d != u32::MAX {
             old[i] = vectors.at(vector(i) as usize).read_words();
         }
     }
     for i in 0..FILL_VECTORS {
-        let [a, b, c, d] = selects[i];
-        if a | b | c | d != 0 {
+        if is_written[i] {
             let new = |word: usize| (args.constant >> (word % 2 * 32)) as u32 & selects[i][word];
             vectors
                 .at(vector(i) as usize)
