@@ -1,21 +1,19 @@
 """Sorting, distinct elements, and searching a sorted array."""
 
+import itertools
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
 from numpy.lib.array_utils import normalize_axis_index
 
-from .._calls import programs
-from .._calls.dispatch import call, call_on, fetch_integer
-from .._calls.programs import DISPATCHER
-from .._calls.run import Borrowed
+from .._calls.dispatch import call, call_for_all, call_on, fetch_integer
 from .._calls.symbols import Symbol
-from .._native import Pipeline, Program
 from . import compaction
 from .arguments import as_array, as_indices
 
 _KINDS = ("quicksort", "mergesort", "heapsort", "stable")
+_UNIQUE_FLAGS = ("indices", "inverse", "counts")
 # A result of `unique` is a view of its whole capacity, unless more than this many elements and this fraction are unused.
 _MOST_UNUSED, _MOST_UNUSED_SHARE = 1 << 14, 1 / 16
 
@@ -62,27 +60,26 @@ def unique(
     The flags add, in a tuple: the flat index at which each first occurs, each element's index among the distinct ones, and
     how often each occurs.
     """
-    borrowed = Borrowed([compaction.in_memory(ar)])
-    axes = len(borrowed.lead.span.shape)
-    if axis is not None and normalize_axis_index(axis, axes) + axes != 1:
-        raise NotImplementedError("unique finds distinct elements, and not distinct slices along an axis")
     if not equal_nan:
         raise NotImplementedError("unique always counts all NaNs as one")
-    wanted = {"indices": bool(return_index), "inverse": bool(return_inverse), "counts": bool(return_counts)}
-
-    def plan() -> Program:
-        pipeline = Pipeline()
-        (array,) = programs.symbols_for(pipeline, borrowed.forms())
-        values, *others = pipeline.call("unique", [array.value], wanted)
-        integers = [Symbol(pipeline, (one,), "int64") for one in others]
-        return programs.finished(pipeline, [replace(array, values=(values,)), *integers])
-
-    *results, count = borrowed.produce(DISPATCHER.cached(borrowed.inputs, ("unique", *wanted.values()), plan))
-    names, length = ["values", *(name for name in wanted if wanted[name])], fetch_integer(_itself, count)
+    flags = bool(return_index), bool(return_inverse), bool(return_counts)
+    *results, count = call_for_all(_distinct, (compaction.in_memory(ar),), axis, flags)
+    names, length = ["values", *itertools.compress(_UNIQUE_FLAGS, flags)], fetch_integer(_itself, count)
     results = [
         one if name == "inverse" else _cut(one, length) for name, one in zip(names, results, strict=True)
     ]
     return tuple(results) if len(results) > 1 else results[0]
+
+
+def _distinct(inputs: Sequence[Symbol], _: None, axis: int | None, flags: tuple[bool, ...]) -> list[Symbol]:
+    """The results of `unique` at their whole capacity, and last their length."""
+    (array,) = inputs
+    if axis is not None and normalize_axis_index(axis, array.ndim) + array.ndim != 1:
+        raise NotImplementedError("unique finds distinct elements, and not distinct slices along an axis")
+    values, *others = array.pipeline.call(
+        "unique", [array.value], dict(zip(_UNIQUE_FLAGS, flags, strict=True))
+    )
+    return [replace(array, values=(values,)), *(Symbol(array.pipeline, (one,), "int64") for one in others)]
 
 
 def _itself(array: Symbol, _: None) -> Symbol:
