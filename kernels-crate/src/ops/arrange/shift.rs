@@ -22,7 +22,7 @@ pub unsafe fn shift<T: Number>(x: Global<u8>, out: Global<u8>, args: &ShiftArgs)
         (rests[i], are_inside[i]) = (index(i), index(i) < args.len);
     }
     unrolled!(AXIS < SHIFTED_AXES, of 8, if AXIS < args.axis_count as usize {
-        let axis = &args.axes[AXIS];
+        let axis = &args.axes[AXIS % SHIFTED_AXES];
         for i in 0..SHIFT_BATCH {
             let outer = axis.by_out_len.divide(rests[i]);
             let mut source = (rests[i] - outer * axis.out_len).wrapping_sub(axis.before);
