@@ -1,6 +1,6 @@
 //! Reads a mask of bytes as bits, and counts them.
 
-use super::spec::{CountArgs, MASK_ALIGNMENT, RUN, THREADS, TILE, nonzero_bits};
+use super::spec::{CountArgs, MASK_ALIGNMENT, RUN, THREADS, TILE, nonzero_bits, nonzero_tops};
 use crate::{
     collective::{Block, atomic},
     simt::{self, Global},
@@ -49,6 +49,22 @@ impl AlignedMask {
         bits
     }
 
+    /// This thread's share of the bytes of the tile from `start` that are not 0. A count needs no runs, so the loads are coalesced.
+    #[inline(always)]
+    unsafe fn count_in_tile(&self, start: u32) -> u32 {
+        let thread = simt::thread_index();
+        if (start < self.head) | (start + TILE as u32 > self.end) {
+            return self.bits(start + thread * RUN as u32).count_ones();
+        }
+        let (vectors, mut count) = (self.origin.at(start as usize).cast::<[u32; 4]>().at(thread as usize), 0);
+        for v in 0..RUN / 16 {
+            let words = vectors.at(v * THREADS).read_words();
+            // The four words' top bits are shifted apart, so that one population count serves them all.
+            count += (0..4).fold(0, |bits, i| bits | nonzero_tops(words[i]) >> i).count_ones();
+        }
+        count
+    }
+
     /// Prefetches the run from `start` into the L2 cache, if the mask has all of it.
     #[inline(always)]
     pub unsafe fn prefetch(&self, start: u32) {
@@ -71,7 +87,7 @@ pub unsafe fn count(mask: Global<u8>, tally: Global<u8>, count: Global<u8>, args
     // Backwards, so that the compaction that follows finds the mask's start in the L2 cache.
     let mut tile = mask.end.div_ceil(TILE as u32) as i32 - 1 - simt::block_index()[0] as i32;
     while tile >= 0 {
-        own += mask.bits(tile as u32 * TILE as u32 + simt::thread_index() * RUN as u32).count_ones();
+        own += mask.count_in_tile(tile as u32 * TILE as u32);
         tile -= simt::grid_size() as i32;
     }
     let total = Block::linear::<THREADS>().reduce(own, |a, b| a + b);
