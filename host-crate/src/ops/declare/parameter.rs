@@ -77,7 +77,7 @@ pub enum Domain {
 
 impl Domain {
     /// Up to here, an `f64` holds every whole number.
-    const LARGEST: i64 = 1 << 53;
+    pub(crate) const LARGEST: i64 = 1 << f64::MANTISSA_DIGITS;
     pub(crate) const INTEGER: Self = Self::Whole { least: -Self::LARGEST, most: Self::LARGEST };
     pub(crate) const INDEX: Self = Self::Whole { least: 0, most: Self::LARGEST };
     pub(crate) const LENGTH: Self = Self::Whole { least: 1, most: Self::LARGEST };

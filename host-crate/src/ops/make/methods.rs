@@ -2,21 +2,18 @@
 
 use crate::{
     error::{Result, ensure},
-    ops::expression::Expr,
+    ops::{declare::Domain, expression::Expr},
     runtime::Device,
     spec::number::DType,
     tensor::{Form, Shape, Tensor, ViewMut},
 };
-
-/// Up to here, an `f64` holds every whole number.
-const LARGEST_WHOLE: f64 = (1_u64 << f64::MANTISSA_DIGITS) as f64;
 
 /// The number of steps that end before `stop`.
 pub fn range_len(start: f64, stop: f64, step: f64) -> Result<usize> {
     ensure!(step != 0.0, InvalidArgument, "a range's step cannot be 0");
     let steps = (stop - start) / step;
     ensure!(
-        steps < LARGEST_WHOLE,
+        steps < Domain::LARGEST as f64,
         TooLarge,
         "steps of {step} from {start} to {stop} are too many for an array, or have no number"
     );
