@@ -1,8 +1,8 @@
 //! Host memory for results on the CPU, with a small pool of freed buffers.
 //!
 //! Safe code may read a buffer that nothing has filled, so a new one must be zeroed. When the allocator reuses memory,
-//! that is a `memset`, which takes almost as long as a simple element-wise operation. A freed buffer is initialised
-//! already, and the next request for its size takes it as it is.
+//! that is a `memset`, which takes almost as long as a simple element-wise operation. When the allocator maps fresh pages,
+//! their faults take longer still. A freed buffer is initialised already, and the next request for its size takes it as it is.
 
 use super::memory::zeroed;
 use crate::error::Result;
@@ -14,10 +14,13 @@ use std::{
     ops::{Deref, DerefMut, RangeInclusive},
 };
 
-/// A smaller buffer is zeroed in about a microsecond. For a larger one, glibc maps fresh pages, which need no `memset`.
-const POOLED_BYTES: RangeInclusive<usize> = 64 << 10..=32 << 20;
-/// As much as glibc itself keeps at the top of its heap.
-const MOST_IDLE_BYTES: usize = 64 << 20;
+/// A smaller buffer is zeroed in about a microsecond.
+const POOLED_BYTES: RangeInclusive<usize> = 64 << 10..=MOST_IDLE_BYTES;
+/// Room for two `f32` results of a 4K RGB image.
+const MOST_IDLE_BYTES: usize = 256 << 20;
+/// As much as glibc itself keeps at the top of its heap. The pool keeps no more than this beside a new buffer, so a
+/// program's peak memory hardly grows.
+const MOST_BYTES_BESIDE_NEW: usize = 64 << 20;
 /// Enough for the temporaries of a loop's body.
 const MOST_IDLE: usize = 8;
 
@@ -46,6 +49,11 @@ pub struct HostMemory<T>(Box<[T]>);
 impl<T: Pod> HostMemory<T> {
     /// `len` zeros.
     pub fn zeroed(len: usize) -> Result<Self> {
+        if len.saturating_mul(size_of::<T>()) >= *POOLED_BYTES.start()
+            && let Some(mut idle) = IDLE.try_lock()
+        {
+            free_oldest(&mut idle, MOST_BYTES_BESIDE_NEW);
+        }
         let elements = zeroed(len).or_else(|error| if trim() { zeroed(len) } else { Err(error) })?;
         Ok(Self(elements.into_boxed_slice()))
     }
@@ -65,6 +73,14 @@ fn take_idle(layout: Layout) -> Option<IdleBuffer> {
     idle.iter().rposition(|buffer| buffer.layout == layout).map(|index| idle.remove(index))
 }
 
+/// Frees idle buffers until they have at most `most_bytes`, and are not too many.
+fn free_oldest(idle: &mut Vec<IdleBuffer>, most_bytes: usize) {
+    while idle.len() > MOST_IDLE || idle.iter().map(|buffer| buffer.layout.size()).sum::<usize>() > most_bytes
+    {
+        idle.remove(0);
+    }
+}
+
 /// Frees the idle buffers. Returns whether there were any.
 pub fn trim() -> bool {
     IDLE.try_lock().is_some_and(|mut idle| !mem::take(&mut *idle).is_empty())
@@ -77,11 +93,7 @@ impl<T> Drop for HostMemory<T> {
             return;
         };
         idle.push(IdleBuffer { first: Box::into_raw(mem::take(&mut self.0)).cast(), layout });
-        while idle.len() > MOST_IDLE
-            || idle.iter().map(|buffer| buffer.layout.size()).sum::<usize>() > MOST_IDLE_BYTES
-        {
-            idle.remove(0);
-        }
+        free_oldest(&mut idle, MOST_IDLE_BYTES);
     }
 }
 
