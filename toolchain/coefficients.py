@@ -107,6 +107,14 @@ polynomial(
     (5, 10),
 )
 polynomial(
+    "HALF_EXPM1",
+    "`(exp(2x) - 1) / 2 = x + x^2 P(x)`, for `|x| <= log(2) / 4`.",
+    lambda x: (mp.expm1(2 * x) / 2 - x) / x**2,
+    lambda x: 2 * x**2 / mp.expm1(2 * x),
+    (-mp.ln2 / 4 * MARGIN, mp.ln2 / 4 * MARGIN),
+    (5, 10),
+)
+polynomial(
     "EXP2",
     "`2^x = 1 + x P(x)`, for `|x| <= 1/2`.",
     lambda x: (2**x - 1) / x,

@@ -10,6 +10,26 @@ pub fn sqrt_f64(value: f64) -> f64 {
     value.sqrt()
 }
 
+#[inline(always)]
+pub fn round_f32(value: f32) -> f32 {
+    value.round_ties_even()
+}
+
+#[inline(always)]
+pub fn round_f64(value: f64) -> f64 {
+    value.round_ties_even()
+}
+
+#[inline(always)]
+pub fn floor_f32(value: f32) -> f32 {
+    value.floor()
+}
+
+#[inline(always)]
+pub fn floor_f64(value: f64) -> f64 {
+    value.floor()
+}
+
 /// `value`. On a GPU it is hidden from LLVM.
 #[inline(always)]
 pub fn opaque_wide(value: i64) -> i64 {

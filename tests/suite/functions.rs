@@ -6,7 +6,7 @@ use crate::{
     views::reals,
 };
 use fastrand::Rng;
-use ironwarp::{Device, Expr};
+use ironwarp::{DType, Device, Expr, bf16, f16};
 use std::f64::consts::{E, FRAC_1_SQRT_2, FRAC_PI_2, FRAC_PI_4, PI, SQRT_2};
 
 type Build = for<'a> fn(Expr<'a>, Expr<'a>) -> Expr<'a>;
@@ -205,8 +205,8 @@ fn integer_division_and_shifts_are_numpys_at_every_edge() {
         ];
         for (name, build, oracle) in rules {
             let words_of = |result: Expr| -> Vec<u64> {
-                match least {
-                    0 => result.eval::<u64>().unwrap().to_vec().unwrap(),
+                match T::TYPE {
+                    DType::U64 => result.eval::<u64>().unwrap().to_vec().unwrap(),
                     _ => bytemuck::cast_vec(result.eval::<i64>().unwrap().to_vec::<i64>().unwrap()),
                 }
             };
@@ -227,9 +227,59 @@ fn integer_division_and_shifts_are_numpys_at_every_edge() {
     for device in variants() {
         check::<i16>(&device);
         check::<i32>(&device);
+        check::<u32>(&device);
         check::<i64>(&device);
         check::<u64>(&device);
     }
+}
+
+/// The CPU has one loop for the steps of each of these. In the last case, the inner step has a further reader.
+#[test]
+fn operators_of_several_steps_keep_their_special_cases() {
+    fn check<T: Value>(device: &Device) {
+        let xs: Vec<T> = special_numbers().repeat(3).into_iter().map(T::of_real).collect();
+        let cases: [Case; 6] = [
+            ("abs", |x, _| x.abs(), |x, _| x.abs(), 0.0),
+            ("negate", |x, _| -x, |x, _| -x, 0.0),
+            ("clip", |x, _| x.maximum(-2).minimum(3), |x, _| x.clamp(-2.0, 3.0), 0.0),
+            ("isinf", |x, _| x.isinf(), |x, _| x.is_infinite().into(), 0.0),
+            ("isfinite", |x, _| x.isfinite(), |x, _| x.is_finite().into(), 0.0),
+            (
+                "a shared step",
+                |x, y| x.maximum(1).minimum(2) * y.maximum(1),
+                |x, _| x.clamp(1.0, 2.0) * x.max(1.0),
+                0.0,
+            ),
+        ];
+        for (name, build, oracle, _) in cases {
+            for (x, got) in xs.iter().zip(reals(build(device.expr(&xs), device.expr(&xs)).eval::<T>())) {
+                let expected = T::of_real(oracle(x.real(), 0.0)).real();
+                assert!(are_identical(got, expected), "{device}: {name} of {x:?} is {got:e}");
+            }
+        }
+    }
+    for device in variants() {
+        [check::<f16>, check::<bf16>, check::<f32>, check::<f64>].iter().for_each(|check| check(&device));
+    }
+}
+
+/// One thread looks up the values of a long array in a table, and computes those of a short one.
+#[test]
+fn a_slow_function_of_narrow_elements_does_not_depend_on_their_number() {
+    fn check<Bits: Value, T: Value>(dtype: DType) {
+        let device = Device::cpu().with_threads(1).unwrap();
+        let patterns: Vec<Bits> = (0..1 << (8 * size_of::<T>())).map(Bits::of_whole).collect();
+        let elements: &[T] = bytemuck::cast_slice(&patterns);
+        let values = |x: Expr| reals((x * 0.5).log().eval_as(dtype).unwrap().expr().eval::<f64>());
+        let (short, repeated) =
+            (values(device.expr(elements)), [&elements.repeat(16), &elements[..37]].concat());
+        let long = values(device.expr(&repeated));
+        assert!(long.iter().zip(short.iter().cycle()).all(|(&a, &b)| are_identical(a, b)), "{}", T::TYPE);
+    }
+    check::<u8, u8>(DType::U8);
+    check::<u8, i8>(DType::F64);
+    check::<u16, i16>(DType::F32);
+    check::<u16, f16>(DType::F16);
 }
 
 #[test]

@@ -58,6 +58,7 @@ fn a_sample_of_every_kind_of_kernel() {
             check("where", &|_, a, b| a.expr().gt(b).choose(a, b).eval_as(dtype));
             check("power", &|_, a, _| a.expr().pow(2.2).eval_as(F32));
             check("logarithm", &|_, a, _| a.expr().log().eval_as(F16));
+            check("quotient", &|_, a, b| a.expr().floor_divide(b).eval_as(BF16));
             check("row", &|_, a, b| (a - b.expr().eval_as(dtype)?.select(0, 0)?.expr()).eval_as(dtype));
             check("stencil", &|device, a, _| stencil(device, a.view(), 1).eval_as(dtype));
             check("transposed", &|_, a, _| (a + 1).permute([1, 0]).eval_as(dtype));
@@ -139,9 +140,96 @@ fn shortcuts_give_the_bits_of_the_full_functions() {
             assert_as_on_cpu(&gpu, divisor, |device| (&dividends(device) % divisor).eval_as(I64));
         }
         for function in [Expr::sin, Expr::tan, |x| x % 0.229, |x: Expr<'static>| x.floor_divide(1e-5)] {
-            assert_as_on_cpu(&gpu, "rare arguments", |device| {
-                function(device.tensor(&floats.repeat(16))?.into()).eval_as(F32)
+            for dtype in [F32, F64] {
+                assert_as_on_cpu(&gpu, ("rare arguments", dtype), |device| {
+                    function(device.expr(&floats.repeat(16)).eval_as(dtype)?.into()).eval_as(dtype)
+                });
+            }
+        }
+        let bases: Vec<f32> = floats.iter().map(|&x| if rng.u8(..32) == 0 { x } else { x.abs() }).collect();
+        let exponent =
+            |_| if rng.u8(..16) == 0 { *rng.choice(&real).unwrap() } else { rng.f32() * 8.0 - 4.0 };
+        let exponents: Vec<f32> = (0..16 * len).map(exponent).collect();
+        assert_bits_as_on_cpu(&gpu, "powers", |device| {
+            device.expr(&bases.repeat(16)).pow(device.expr(&exponents)).eval_as(F32)
+        });
+    }
+}
+
+/// Equal bits, apart from those of a NaN. Unlike `==`, it tells the two zeros apart.
+#[track_caller]
+fn assert_bits_as_on_cpu(gpu: &Device, what: impl Debug, compute: impl Fn(&Device) -> Result<Tensor>) {
+    let [got, expected] = [gpu, &Device::cpu()].map(|device| reals(&compute(device).unwrap()));
+    for (index, (got, expected)) in got.iter().zip(&expected).enumerate() {
+        let is_same = got.to_bits() == expected.to_bits() || got.is_nan() && expected.is_nan();
+        assert!(is_same, "{what:?}: element {index} is {got:e}, not {expected:e}");
+    }
+}
+
+#[test]
+fn float_quotients_beside_whole_numbers_are_rounded_down() {
+    for (gpu, (dtype, digits, exponents)) in
+        gpus().iter().flat_map(|gpu| [(F32, 24, -149..128), (F64, 53, -1074..1024)].map(|case| (gpu, case)))
+    {
+        let (mut rng, mut dividends, mut divisors) = (Rng::with_seed(2), Vec::new(), Vec::new());
+        // Each run of elements has quotients of one size, so most threads have no rare element.
+        for _ in 0..rows(gpu, 64) {
+            let (quotient_bits, scale) =
+                (rng.i32(-2..digits + 2), f64::from(rng.i32(exponents.clone())).exp2());
+            for _ in 0..64 {
+                let divisor = f64::from(rng.f32() * 4.0 - 2.0) * scale;
+                let whole = ((rng.f64() * 2.0 - 1.0) * f64::from(quotient_bits).exp2()).round();
+                let error = f64::from(rng.i8(-2..=2)) * f64::from(1 - digits).exp2();
+                dividends.push((whole + [0.0, 0.0, 0.5, -1e-30][rng.usize(..4)]) * (1.0 + error) * divisor);
+                divisors.push(divisor);
+            }
+        }
+        for is_quotient in [true, false] {
+            assert_bits_as_on_cpu(gpu, (dtype, is_quotient), |device| {
+                let [a, b] = [&dividends, &divisors].map(|all| device.expr(all).eval_as(dtype).unwrap());
+                if is_quotient { a.expr().floor_divide(&b) } else { &a % &b }.eval_as(dtype)
             });
+        }
+    }
+}
+
+#[test]
+fn small_integers_are_divided_exactly() {
+    let divisors = [0, 1, -1, 3, -7, 49, 255, 32_767, -32_768, 65_535, 1 << 25, i32::MAX, i32::MIN];
+    for gpu in gpus() {
+        let step = if is_slow(&gpu) { 51 } else { 1 };
+        for (dtype, least) in [(U16, 0), (I16, -32_768)] {
+            for is_quotient in [true, false] {
+                assert_as_on_cpu(&gpu, (dtype, is_quotient), |device| {
+                    let a = (device.index([65_535 / step + 1], 0) * step as i32 + least).eval_as(dtype)?;
+                    let b = device.expr((&divisors, [divisors.len(), 1]));
+                    if is_quotient { a.expr().floor_divide(b) } else { &a % b }.eval_as(I32)
+                });
+            }
+        }
+    }
+}
+
+/// A GPU refines its approximate reciprocals and roots, and from sm_80 on it rounds to `bf16` in one instruction.
+#[test]
+fn floats_of_every_size_give_the_cpus_bits() {
+    for gpu in gpus() {
+        // The high halves go through every exponent. Half of the low halves are at or beside a tie of `bf16`.
+        let (mut rng, len) = (Rng::with_seed(3), rows(&gpu, 1) as u64);
+        let float = |index: u64| {
+            let low = if rng.bool() { rng.u32(..1 << 16) } else { rng.u32(0x7fff..=0x8001) };
+            f32::from_bits((((index << 16) / len) as u32) << 16 | low)
+        };
+        let floats: Vec<f32> = (0..len).map(float).collect();
+        for (number, function) in
+            [Expr::sqrt, Expr::tanh, Expr::arctan, Expr::arcsin, Expr::log].iter().enumerate()
+        {
+            assert_bits_as_on_cpu(&gpu, number, |device| {
+                function(device.tensor(&floats)?.into()).eval_as(F32)
+            });
+        }
+        for dtype in [F16, BF16] {
+            assert_bits_as_on_cpu(&gpu, dtype, |device| (-&device.tensor(&floats)?).eval_as(dtype));
         }
     }
 }

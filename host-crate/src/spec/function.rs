@@ -13,7 +13,7 @@ pub enum Function {
     Add,
     Subtract,
     Multiply,
-    /// NumPy's `floor_divide`. For integers, `x // 0` is 0 and `MIN // -1` is `MIN`.
+    /// NumPy's `floor_divide`. This and the next are for `u32` too. For integers, `x // 0` is 0 and `MIN // -1` is `MIN`.
     FloorDivide,
     /// NumPy's `remainder`, which has the divisor's sign. For integers, `x % 0` and `MIN % -1` are 0.
     Remainder,
@@ -25,7 +25,7 @@ pub enum Function {
 
     // For `i32`, `i64` and `u64`. A count that is negative, or at least the width, shifts every bit out.
     ShiftLeft,
-    /// A signed type shifts its sign in.
+    /// A signed type shifts its sign in. It is for `u32` too.
     ShiftRight,
 
     // For `bool` and every integer type.
@@ -107,12 +107,18 @@ impl Function {
         matches!(self, Self::Less | Self::LessOrEqual | Self::Equal | Self::NotEqual)
     }
 
+    /// Whether it is `//` or `%`.
+    pub const fn is_floor_division(self) -> bool {
+        matches!(self, Self::FloorDivide | Self::Remainder)
+    }
+
     /// Whether it is defined for arguments of `dtype`, as the comments above say.
     pub const fn exists_for(self, dtype: DType) -> bool {
         let is_real = matches!(dtype, DType::F32 | DType::F64);
         let is_signed = matches!(dtype, DType::I32 | DType::I64);
         let is_wide_integer = is_signed || matches!(dtype, DType::U64);
         match self {
+            Self::FloorDivide | Self::Remainder | Self::ShiftRight if matches!(dtype, DType::U32) => true,
             Self::Add | Self::Subtract | Self::Multiply | Self::FloorDivide | Self::Remainder => {
                 is_real || is_wide_integer
             }

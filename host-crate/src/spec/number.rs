@@ -262,7 +262,8 @@ pub fn widen_bf16(value: bf16) -> f32 {
 /// The nearest `bf16`, with ties to even.
 #[inline(always)]
 pub fn narrow_bf16(value: f32) -> bf16 {
-    const QUIET_NAN: u32 = 0x7fc0;
+    /// What a GPU's own conversion gives.
+    const QUIET_NAN: u32 = 0x7fff;
     let bits = value.to_bits();
     let rounded = bits.wrapping_add(0x7fff + (bits >> 16 & 1)) >> 16;
     bf16::from_bits(if value.is_nan() { QUIET_NAN } else { rounded } as u16)

@@ -1,7 +1,7 @@
 //! The two float types in which expressions compute, and the operations on them that IEEE 754 defines exactly.
 
 use super::{integer::Integer, number::Number};
-use crate::intrinsics::{fma_f32, fma_f64, sqrt_f32, sqrt_f64};
+use crate::intrinsics::{floor_f32, floor_f64, fma_f32, fma_f64, round_f32, round_f64, sqrt_f32, sqrt_f64};
 use core::ops::{Add, Div, Mul, Neg, Sub};
 
 /// `f32` or `f64`.
@@ -39,18 +39,9 @@ pub trait IeeeFloat:
     fn sqrt(self) -> Self;
     /// The fused multiply-add `self * factor + addend`, which rounds once.
     fn fma(self, factor: Self, addend: Self) -> Self;
-
     /// The nearest whole number, with ties to even.
-    #[inline(always)]
-    fn round(self) -> Self {
-        if self.abs() < Self::WHOLE { (self.abs() + Self::WHOLE - Self::WHOLE).copysign(self) } else { self }
-    }
-
-    #[inline(always)]
-    fn floor(self) -> Self {
-        let nearest = self.round();
-        if nearest > self { nearest - Self::ONE } else { nearest }
-    }
+    fn round(self) -> Self;
+    fn floor(self) -> Self;
 
     #[inline(always)]
     fn ceil(self) -> Self {
@@ -62,10 +53,47 @@ pub trait IeeeFloat:
     fn flip_sign(self, mask: Self::Bits) -> Self {
         Self::with_bits(self.bits() ^ mask & (-Self::ZERO).bits())
     }
+
+    /// `1 / self`, for NaN or a magnitude from 2^-100 to 2^100. On a GPU this and the next three are cheaper
+    /// than the general forms.
+    #[inline(always)]
+    fn moderate_reciprocal(self) -> Self {
+        Self::ONE / self
+    }
+
+    /// `self / divisor`, where each is NaN or has a magnitude from 2^-60 to 2^60. A divisor of 1 allows any smaller
+    /// dividend but -0.
+    #[inline(always)]
+    fn moderate_quotient(self, divisor: Self) -> Self {
+        self / divisor
+    }
+
+    /// The square root of a value that is 0 or NaN, or has a finite magnitude of at least 2^-100.
+    #[inline(always)]
+    fn moderate_sqrt(self) -> Self {
+        self.sqrt()
+    }
+
+    /// The logarithm if that is infinite or NaN, and else `otherwise`. The value is not subnormal.
+    #[inline(always)]
+    fn non_finite_log_or(self, otherwise: Self) -> Self {
+        let log = self.non_finite_log_of_magnitude_or(otherwise);
+        if self < Self::ZERO { Self::NAN } else { log }
+    }
+
+    /// The same for a value that is not negative.
+    #[inline(always)]
+    fn non_finite_log_of_magnitude_or(self, otherwise: Self) -> Self {
+        let log = if self < Self::INFINITY { otherwise } else { self };
+        if self == Self::ZERO { -Self::INFINITY } else { log }
+    }
 }
 
 macro_rules! reals {
-    ($($float:ident: $bits:ty, $root:path, $fma:path;)*) => {$(
+    ($(
+        $float:ident: $bits:ty, $root:path, $fma:path, $round:path, $floor:path,
+        on a GPU [$($method:ident($($argument:ident)?))*];
+    )*) => {$(
         impl IeeeFloat for $float {
             type Bits = $bits;
             const FRACTION_BITS: u32 = $float::MANTISSA_DIGITS - 1;
@@ -120,13 +148,32 @@ macro_rules! reals {
             fn fma(self, factor: Self, addend: Self) -> Self {
                 $fma(self, factor, addend)
             }
+
+            #[inline(always)]
+            fn round(self) -> Self {
+                $round(self)
+            }
+
+            #[inline(always)]
+            fn floor(self) -> Self {
+                $floor(self)
+            }
+
+            $(
+                #[cfg(not(host))]
+                #[inline(always)]
+                fn $method(self $(, $argument: Self)?) -> Self {
+                    crate::intrinsics::$method(self $(, $argument)?)
+                }
+            )*
         }
     )*};
 }
 
 reals! {
-    f32: i32, sqrt_f32, fma_f32;
-    f64: i64, sqrt_f64, fma_f64;
+    f32: i32, sqrt_f32, fma_f32, round_f32, floor_f32,
+        on a GPU [moderate_reciprocal() moderate_quotient(divisor) moderate_sqrt() non_finite_log_or(otherwise)];
+    f64: i64, sqrt_f64, fma_f64, round_f64, floor_f64, on a GPU [];
 }
 
 /// `a + b`, and its rounding error: Knuth's TwoSum.

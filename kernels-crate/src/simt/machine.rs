@@ -3,12 +3,12 @@
 #[cfg(not(target_arch = "nvptx64"))]
 pub(crate) use super::stand_ins::shared_array;
 #[cfg(not(target_arch = "nvptx64"))]
-use super::stand_ins::{asm, fmaf32, fmaf64, sqrtf32, sqrtf64, u32x2, u32x4};
+use super::stand_ins::{asm, fmaf32, fmaf64, sqrtf64, u32x2, u32x4};
 use core::mem::transmute_copy;
 #[cfg(target_arch = "nvptx64")]
 use core::{
     arch::asm,
-    intrinsics::{fmaf32, fmaf64, sqrtf32, sqrtf64},
+    intrinsics::{fmaf32, fmaf64, sqrtf64},
     simd::{u32x2, u32x4},
 };
 #[cfg(target_arch = "nvptx64")]
@@ -466,6 +466,20 @@ instructions! {
     fn f32_to_f16(value: f32 as reg32) -> u16 as reg16 = "cvt.rn.f16.f32 {}, {};";
     /// `1 / value` within one unit in the last place, for a normal `value`.
     fn reciprocal(value: f32 as reg32) -> f32 as reg32 = "rcp.approx.ftz.f32 {}, {};";
+    /// `1 / sqrt(value)` within two units in the last place, for a normal `value`.
+    fn reciprocal_sqrt(value: f32 as reg32) -> f32 as reg32 = "rsqrt.approx.ftz.f32 {}, {};";
+    /// Roughly the logarithm to base 2. A subnormal `value` counts as 0.
+    fn log2(value: f32 as reg32) -> f32 as reg32 = "lg2.approx.ftz.f32 {}, {};";
+    /// The nearest whole number, with ties to even.
+    fn round_f32(value: f32 as reg32) -> f32 as reg32 = "cvt.rni.f32.f32 {}, {};";
+    fn round_f64(value: f64 as reg64) -> f64 as reg64 = "cvt.rni.f64.f64 {}, {};";
+    fn floor_f32(value: f32 as reg32) -> f32 as reg32 = "cvt.rmi.f32.f32 {}, {};";
+    fn floor_f64(value: f64 as reg64) -> f64 as reg64 = "cvt.rmi.f64.f64 {}, {};";
+    fn floor_to_i32(value: f32 as reg32) -> i32 as reg32 = "cvt.rmi.s32.f32 {}, {};";
+    /// The nearest `bf16`, with ties to even. It needs sm_80.
+    fn f32_to_bf16(value: f32 as reg32) -> u16 as reg16 = "cvt.rn.bf16.f32 {}, {};";
+    /// Two halves as one word. Unlike a `permute`, ptxas merges it with the roundings of two 16-bit floats into one instruction.
+    fn pack_halves(low: u16 as reg16, high: u16 as reg16) -> u32 as reg32 = "mov.b32 {}, {{{}, {}}};";
 }
 
 #[inline(always)]
@@ -476,11 +490,6 @@ pub fn fma_f32(a: f32, b: f32, c: f32) -> f32 {
 #[inline(always)]
 pub fn fma_f64(a: f64, b: f64, c: f64) -> f64 {
     fmaf64(a, b, c)
-}
-
-#[inline(always)]
-pub fn sqrt_f32(value: f32) -> f32 {
-    sqrtf32(value)
 }
 
 #[inline(always)]

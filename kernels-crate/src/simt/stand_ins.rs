@@ -18,7 +18,7 @@ macro_rules! shared_array {
 }
 pub(crate) use shared_array;
 
-pub use {fma as fmaf32, fma as fmaf64, sqrt as sqrtf32, sqrt as sqrtf64};
+pub use {fma as fmaf32, fma as fmaf64, sqrt as sqrtf64};
 
 pub fn fma<T>(_: T, _: T, _: T) -> T {
     unreachable!()

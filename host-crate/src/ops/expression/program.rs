@@ -33,7 +33,7 @@ pub enum StepSource {
     Constant(u16),
     /// A value of any other type, as `Number::from_value` converts it with saturation. To `bool` it is `!= 0`.
     Convert(StepId),
-    /// The same bits: an `i64` as a `u64`, or the reverse.
+    /// The same bits: an `i32` as a `u32`, an `i64` as a `u64`, or the reverse.
     Reinterpret(StepId),
     /// The arguments past the function's arity repeat the last one.
     Apply(Function, [StepId; 3]),

@@ -7,6 +7,9 @@
 //! 1. A block is computed into a local array, and then stored. Nothing can alias that array.
 //! 2. The last block of a row overlaps the one before it, so there is no remainder.
 //! 3. A scalar operand is one block of copies, whose column index is masked to 0.
+//!
+//! A loop also prefetches the operands that stream from or to memory. The hardware's prefetcher loses its lead whenever a
+//! program's other loops run, since those touch only the L1 cache.
 
 use crate::spec::number::Number;
 use pulp::{Arch, Simd, WithSimd};
@@ -14,6 +17,9 @@ use std::{marker::PhantomData, mem::MaybeUninit};
 
 /// The elements of a block: one AVX-512 vector of bytes.
 pub const BLOCK: usize = 64;
+
+/// How far ahead of a block its stream is prefetched: a whole tile of an expression.
+const PREFETCHED_BYTES: usize = 4 << 10;
 
 /// Room for one block of any type.
 #[derive(Clone, Copy)]
@@ -44,23 +50,42 @@ pub struct Argument {
     pub row_stride: isize,
     /// All ones, or 0 if each row is a single block that repeats.
     column_mask: usize,
+    /// Whether the memory that follows is likely to be used soon, and not to be in the cache.
+    pub is_streamed: bool,
 }
 
 impl Argument {
     pub fn rows(first: *mut u8, row_stride: isize) -> Self {
-        Self { first, row_stride, column_mask: usize::MAX }
+        Self { first, row_stride, column_mask: usize::MAX, is_streamed: false }
     }
 
     /// Each row is one block of equal elements.
     pub fn repeated(first: *mut u8, row_stride: isize) -> Self {
-        Self { first, row_stride, column_mask: 0 }
+        Self { first, row_stride, column_mask: 0, is_streamed: false }
     }
 
+    /// The address of a block. If the argument is streamed and the loop `prefetches`, it prefetches a later block.
     #[inline(always)]
-    fn block<T>(&self, row: usize, column: usize) -> *mut T {
+    fn block<T>(&self, row: usize, column: usize, prefetches: bool) -> *mut T {
         let start = self.first.wrapping_offset(row as isize * self.row_stride);
-        start.cast::<T>().wrapping_add(column & self.column_mask)
+        let block = start.cast::<T>().wrapping_add(column & self.column_mask);
+        if prefetches && self.is_streamed {
+            prefetch_block(block.wrapping_byte_add(PREFETCHED_BYTES));
+        }
+        block
     }
+}
+
+#[inline(always)]
+fn prefetch_block<T>(first: *const T) {
+    // A block has one cache line for each byte of an element.
+    #[cfg(target_arch = "x86_64")]
+    for line in 0..size_of::<T>() {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        // SAFETY: every x86-64 CPU has the instruction, and it may name any address.
+        unsafe { _mm_prefetch::<_MM_HINT_T0>(first.wrapping_byte_add(line * BLOCK).cast()) }
+    }
+    let _ = first;
 }
 
 pub struct LoopCall {
@@ -77,16 +102,18 @@ impl LoopCall {
     #[inline(always)]
     pub fn for_each_block<A, B, Out>(&self, work: impl Fn(*const A, *const B, *const B, *mut Out)) {
         let Self { arguments: [a, b, c], out, rows, columns } = *self;
-        let out = Argument::rows(out.first, out.row_stride);
+        let out = Argument { column_mask: usize::MAX, ..out };
+        // A block of bytes takes so few instructions that the tests would slow the loop down.
+        let prefetches = size_of::<A>().max(size_of::<B>()).max(size_of::<Out>()) > 1;
         for row in 0..rows {
             let mut next = 0;
             while next < columns {
                 let column = next.min(columns - BLOCK);
                 work(
-                    a.block(row, column),
-                    b.block(row, column),
-                    c.block(row, column),
-                    out.block(row, column),
+                    a.block(row, column, prefetches),
+                    b.block(row, column, prefetches),
+                    c.block(row, column, prefetches),
+                    out.block(row, column, prefetches),
                 );
                 next += BLOCK;
             }

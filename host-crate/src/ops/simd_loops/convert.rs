@@ -1,6 +1,6 @@
 //! Conversions between any two element types, with the results of [`Number::from_value`].
 
-use super::blocks::{Argument, BLOCK, BlockLoop, ElementFunction, LoopCall, Padded, block_loop};
+use super::blocks::{Argument, BLOCK, BlockLoop, ElementFunction, LoopCall, Padded, block_loop, with_width};
 use crate::spec::{
     number::{AnyNumber, DType, Number, with_type},
     real::IeeeFloat,
@@ -19,6 +19,9 @@ impl Conversion {
     /// Between equal types it copies, and makes each `bool` 0 or 1.
     pub fn new(arch: Arch, from: DType, to: DType, saturate: bool) -> Self {
         let sizes = [from.size(), to.size()];
+        if from == to && from != DType::Bool {
+            return Self { block_loop: with_width!(to.size(), T => loop_of::<T, T>(false)), sizes };
+        }
         #[cfg(target_arch = "x86_64")]
         if let Some(block_loop) = super::f16c::find(arch, from, to) {
             return Self { block_loop, sizes };

@@ -51,6 +51,24 @@ pub const EXP: Coefficients = Coefficients {
     ],
 };
 
+/// `(exp(2x) - 1) / 2 = x + x^2 P(x)`, for `|x| <= log(2) / 4`.
+/// The relative error is 2^-26.1 in `f32` and 2^-55.5 in `f64`.
+pub const HALF_EXPM1: Coefficients = Coefficients {
+    single: &[9.9999994e-01, 6.666617e-01, 3.3334023e-01, 1.3386708e-01, 4.43589e-02],
+    double: &[
+        1.000000000000001e00,
+        6.66666666666664e-01,
+        3.3333333333258897e-01,
+        1.333333333341363e-01,
+        4.444444458367781e-02,
+        1.269841262827283e-02,
+        3.1745925624583234e-03,
+        7.054693486576472e-04,
+        1.414469509516327e-04,
+        2.565863833690845e-05,
+    ],
+};
+
 /// `2^x = 1 + x P(x)`, for `|x| <= 1/2`.
 /// The relative error is 2^-28.0 in `f32` and 2^-57.3 in `f64`.
 pub const EXP2: Coefficients = Coefficients {

@@ -4,6 +4,9 @@ use super::coefficients::{ARCSIN, ARCTAN, HALF_PI};
 use crate::spec::{number::Number, real::IeeeFloat};
 use core::f64::consts::FRAC_PI_4;
 
+/// Beyond this magnitude `arctan` rounds to `pi / 2` in either type.
+const ARCTAN_SATURATES: f64 = 1e30;
+
 /// `quarters * pi / 2 + angle`, where `quarters` is 0, 1 or 2.
 #[inline(always)]
 fn add_quarter_turns<R: IeeeFloat>(quarters: R, angle: R) -> R {
@@ -15,7 +18,7 @@ fn add_quarter_turns<R: IeeeFloat>(quarters: R, angle: R) -> R {
 #[inline(always)]
 fn reduced_arcsin<R: IeeeFloat>(x: R) -> (bool, R) {
     let is_large = x.abs() > R::of(0.5);
-    let root = x.abs().fma(R::of(-0.5), R::of(0.5)).sqrt();
+    let root = x.abs().fma(R::of(-0.5), R::of(0.5)).moderate_sqrt();
     (is_large, ARCSIN.odd_at(if is_large { root } else { x.abs() }))
 }
 
@@ -35,7 +38,9 @@ pub fn arccos<R: IeeeFloat>(x: R) -> R {
 #[inline(always)]
 pub fn arctan<R: IeeeFloat>(x: R) -> R {
     let is_steep = x.abs() > R::ONE;
-    let angle = ARCTAN.odd_at(if is_steep { R::ONE / x.abs() } else { x.abs() });
+    let slope = if x.abs() < R::of(ARCTAN_SATURATES) { x.abs() } else { R::of(ARCTAN_SATURATES) };
+    let reciprocal = slope.moderate_reciprocal();
+    let angle = ARCTAN.odd_at(if is_steep { reciprocal } else { x.abs() });
     let angle = if is_steep { add_quarter_turns(R::ONE, -angle) } else { angle };
     if x.abs() == R::ONE { R::of(FRAC_PI_4) } else { angle }.copysign(x)
 }
@@ -46,7 +51,8 @@ pub fn arctan2<R: IeeeFloat>(y: R, x: R) -> R {
     let (is_steep, is_left) = (y.abs() > x.abs(), x.bits() < R::Bits::ZERO);
     let (least, greatest) = if is_steep { (x.abs(), y.abs()) } else { (y.abs(), x.abs()) };
     let on_diagonal = if least == R::ZERO { R::ZERO } else { R::of(FRAC_PI_4) };
-    let angle = if least == greatest { on_diagonal } else { ARCTAN.odd_at(least / greatest) };
+    let angle = ARCTAN.odd_at(least / greatest);
+    let angle = if least == greatest { on_diagonal } else { angle };
     let on_x_axis = if is_left { R::of(2.0) } else { R::ZERO };
     let quarters = if is_steep { R::ONE } else { on_x_axis };
     add_quarter_turns(quarters, if is_steep == is_left { angle } else { -angle }).copysign(y)

@@ -8,17 +8,17 @@ use core::f64::consts::{FRAC_1_SQRT_2, LOG2_E, LOG10_E};
 /// exponent and the fraction.
 ///
 /// If `x` is not positive and finite, the exponent is its logarithm, which is infinite or NaN, and the fraction is finite.
+/// `non_finite_log_or` is a method of [`IeeeFloat`] that suits the range of `x`.
 #[inline(always)]
-pub fn split<R: IeeeFloat>(x: R) -> (R, R) {
+pub fn split<R: IeeeFloat>(x: R, non_finite_log_or: impl Fn(R, R) -> R) -> (R, R) {
     let is_subnormal = x < R::MIN_POSITIVE;
-    let bits = if is_subnormal { x * R::WHOLE } else { x }.bits();
-    let field = bits.wrapping_sub(R::of(FRAC_1_SQRT_2).bits()) >> R::FRACTION_BITS << R::FRACTION_BITS;
-    let factor = R::with_bits(bits.wrapping_sub(field));
+    let normal = if is_subnormal { x * R::WHOLE } else { x };
+    let field =
+        normal.bits().wrapping_sub(R::of(FRAC_1_SQRT_2).bits()) >> R::FRACTION_BITS << R::FRACTION_BITS;
+    let factor = R::with_bits(normal.bits().wrapping_sub(field));
 
-    let offset = if is_subnormal { -R::of(R::FRACTION_BITS.into()) } else { R::ZERO };
-    let offset = if x < R::INFINITY { offset } else { x };
-    let offset = if x == R::ZERO { -R::INFINITY } else { offset };
-    let offset = if x < R::ZERO { R::NAN } else { offset };
+    let offset =
+        non_finite_log_or(normal, if is_subnormal { -R::of(R::FRACTION_BITS.into()) } else { R::ZERO });
     // The field's top 32 bits hold the exponent, and a multiplication shifts it down.
     let dropped = R::Bits::BITS - 32;
     let unit = R::of(1.0 / f64::from(1_u32 << (R::FRACTION_BITS - dropped)));
@@ -28,7 +28,7 @@ pub fn split<R: IeeeFloat>(x: R) -> (R, R) {
 /// The exponent of `x`, and the natural logarithm of its other factor, which is 0 for a power of two.
 #[inline(always)]
 fn exponent_and_log<R: IeeeFloat>(x: R) -> (R, R) {
-    let (exponent, fraction) = split(x);
+    let (exponent, fraction) = split(x, R::non_finite_log_or);
     (exponent, (fraction * LOG.at(fraction)).fma(fraction, fraction))
 }
 

@@ -1,8 +1,8 @@
 //! The elementary functions of `f32` and `f64`, each within 4 units in the last place (ULP), with C's special cases.
 //!
-//! They use only operations that IEEE 754 defines exactly, so every device gives the same bits. That rules out the GPU's
-//! approximate instructions. An `f32` function never computes in `f64`, which consumer GPUs run at 1/32 or 1/64 of the
-//! rate.
+//! They use only operations that IEEE 754 defines exactly, so every device gives the same bits. No result depends on the
+//! error of a GPU's approximate instructions. An `f32` function never computes in `f64`, which consumer GPUs run at 1/32 or
+//! 1/64 of the rate.
 //!
 //! Each reduces its argument to a short interval, and evaluates a polynomial there. Special cases are selects, not
 //! branches, so that a CPU's loops vectorise. Only huge arguments of the trigonometric functions, and huge quotients,
@@ -31,3 +31,5 @@ pub use {
     pow::{pow, pow_half},
     trig::ReducedAngle,
 };
+#[cfg(not(host))]
+pub use {pow::pow_of_magnitude, rounding::Rounded};

@@ -37,10 +37,18 @@ pub fn pow_from_log<R: IeeeFloat>(base: R, exponent: R, log: (R, R)) -> R {
     if (base.bits() ^ R::ONE.bits()) & compared_with_one == R::Bits::ZERO { R::ONE } else { result }
 }
 
+/// `pow(|base|, exponent)` for a finite exponent, which has hardly any special cases.
+#[cfg(not(host))]
+#[inline(always)]
+pub fn pow_of_magnitude<R: IeeeFloat>(base: R, exponent: R) -> R {
+    let power = unsigned_power(log_for_pow(base), exponent);
+    if exponent == R::ZERO { R::ONE } else { power }
+}
+
 /// `pow(x, 0.5)`. It differs from the square root in giving +0 for -0, and infinity for minus infinity.
 #[inline(always)]
 pub fn pow_half<R: IeeeFloat>(x: R) -> R {
-    if x == -R::INFINITY { R::INFINITY } else { x.sqrt() + R::ZERO }
+    if x == -R::INFINITY { R::INFINITY } else { x }.sqrt() + R::ZERO
 }
 
 #[inline(always)]
@@ -59,7 +67,7 @@ fn unsigned_power<R: IeeeFloat>((log, log_low): (R, R), exponent: R) -> R {
 /// converges fast. Throughout, a fused multiply-add recovers the rounding error of a product.
 #[inline(always)]
 pub fn log_for_pow<R: IeeeFloat>(x: R) -> (R, R) {
-    let (exponent, f) = split(x.abs());
+    let (exponent, f) = split(x.abs(), R::non_finite_log_of_magnitude_or);
     // `s_low` corrects `s`, so 20 bits of the reciprocal are enough for `f32`. A polynomial costs less than a division.
     let reciprocal = if R::IS_SINGLE { RECIPROCAL.at(f) } else { R::ONE / (R::of(2.0) + f) };
     let s = f * reciprocal;

@@ -63,6 +63,7 @@ impl<R: IeeeFloat> ReducedAngle<R> {
     #[inline(always)]
     pub fn tan(self) -> R {
         let tan = TAN.odd_at(self.rest);
-        if self.is_odd() { -(R::ONE / tan) } else { tan }
+        let cotangent = tan.moderate_reciprocal();
+        if self.is_odd() { -cotangent } else { tan }
     }
 }

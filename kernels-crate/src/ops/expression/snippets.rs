@@ -3,7 +3,7 @@
 
 use super::{
     access::{load, load_shifted, store},
-    shortcuts::{Shortcut, reciprocal},
+    shortcuts::{Shortcut, divide_small},
 };
 use crate::{
     simt,
@@ -55,10 +55,16 @@ formulas! {
     /// Whether an element of a patch is inside the arrays.
     has(0 row: u32, 1 column: u32, 2 a: u32, 3 b: u32, 4 c: u32, 5 d: u32, 6 e: u32) =
         Bool::new(has([a, b, c, d, e], row, column));
-    reciprocal(0 divisor: u32) = reciprocal(divisor);
+    reciprocal_I32(0 divisor: i32) = divisor.reciprocal();
+    reciprocal_F32(0 divisor: f32) = divisor.reciprocal();
+    reciprocal_F64(0 divisor: f64) = divisor.reciprocal();
+    FloorDivide_small(0 a: i32, 1 b: i32) = divide_small(Function::FloorDivide, a, b);
+    Remainder_small(0 a: i32, 1 b: i32) = divide_small(Function::Remainder, a, b);
+    /// The joiner takes this in place of `convert_F32_BF16` on a card that has the instruction.
+    convert_F32_BF16_sm_80(0 value: f32) = simt::f32_to_bf16(value);
     /// The low bytes, or the low halves, of two words side by side.
     pack_bytes(0 low: u32, 1 high: u32) = simt::permute(low, high, 0x0040);
-    pack_halves(0 low: u32, 1 high: u32) = simt::permute(low, high, 0x5410);
+    pack_halves(0 low: u32, 1 high: u32) = simt::pack_halves(low as u16, high as u16);
     pack_words(0 low: u32, 1 high: u32) = u64::from(high) << 32 | u64::from(low);
     low_word(0 pair: u64) = pair as u32;
     high_word(0 pair: u64) = (pair >> 32) as u32;
@@ -67,6 +73,29 @@ formulas! {
 /// `Add_F32` and its like. The type is that of the last argument.
 #[inline(always)]
 unsafe fn apply<T: Number>(function: Function) {
+    if !T::TYPE.is_float()
+        && T::TYPE != DType::Bool
+        && size_of::<T>() < 4
+        && function != Function::SaturatingMultiply
+    {
+        return apply_widened::<T>(function);
+    }
+    apply_as_is::<T>(function)
+}
+
+/// A register holds an 8-bit or 16-bit integer as an `i32`. LLVM would compute in 16 bits, and extend each value again.
+#[inline(always)]
+unsafe fn apply_widened<T: Number>(function: Function) {
+    let exact = match function {
+        Function::SaturatingAdd => argument::<i32, 0>().wrapping_add(argument::<i32, 1>()),
+        Function::SaturatingSubtract => argument::<i32, 0>().wrapping_sub(argument::<i32, 1>()),
+        _ => return apply_as_is::<i32>(function),
+    };
+    result::<T, 0>(T::from_value(exact.to_value(), true))
+}
+
+#[inline(always)]
+unsafe fn apply_as_is<T: Number>(function: Function) {
     let is_select = function == Function::Select;
     let first = if is_select { argument::<Bool, 0>().to_word() } else { argument::<T, 0>().to_word() };
     let second = if function.arity() > 1 { argument::<T, 1>().to_word() } else { first };
@@ -88,7 +117,7 @@ macro_rules! functions {
 }
 
 /// `Sin_F32_is_rare` takes two arguments, and whether any earlier ones were rare. `Sin_F32_common` takes two arguments, and
-/// the `reciprocal` of the second, which only integers use.
+/// the `reciprocal` of the second, which only divisions use.
 macro_rules! shortcuts {
     ($($function:ident $T:ident),*) => {$(
         snippet!([$function _ $T _is_rare] {
@@ -101,7 +130,8 @@ macro_rules! shortcuts {
         });
     )*};
 }
-shortcuts!(FloorDivide I32, Remainder I32, FloorDivide F32, Remainder F32, Sin F32, Cos F32, Tan F32);
+shortcuts!(FloorDivide I32, Remainder I32, FloorDivide F32, Remainder F32, FloorDivide F64, Remainder F64);
+shortcuts!(Pow F32, Sin F32, Cos F32, Tan F32, Sin F64, Cos F64, Tan F64);
 
 /// `convert_U8_F32` and its like.
 macro_rules! conversions {

@@ -77,7 +77,7 @@ impl ProgramBuilder {
         }
     }
 
-    /// The bits of an `i64` or a `u64`, as either type.
+    /// The bits of an integer of 32 or 64 bits, as either type of that width.
     pub fn reinterpret(&mut self, step: StepId, dtype: DType) -> StepId {
         match self.word_of(step) {
             _ if self.dtype(step) == dtype => step,

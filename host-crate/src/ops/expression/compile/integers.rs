@@ -1,7 +1,8 @@
 //! Lowers the operators on whole numbers.
 //!
-//! Arithmetic runs in `i32` if the bounds allow, and otherwise on 64 bits. Comparisons, selections and bit operations
-//! run in the narrowest type that holds their operands, so that a CPU has more lanes for them.
+//! Arithmetic runs in `i32` if the bounds allow, and otherwise on 64 bits. Divisions and right shifts may also run in `u32`.
+//! Comparisons, selections and bit operations run in the narrowest type that holds their operands, so that a CPU has more
+//! lanes for them.
 
 use super::{
     super::{bounds::Bounds, literal::Literal, operator::Operator, program::StepId},
@@ -39,7 +40,7 @@ impl ProgramBuilder {
             }
             ShiftLeft | ShiftRight => {
                 let own = a.whole_bounds().word_type().unwrap_or(if a.dtype == U64 { U64 } else { I64 });
-                let dtype = if arithmetic_type(a, b, bounds) == I32 { I32 } else { own };
+                let dtype = narrow_type(operator.function(), a, b, bounds).unwrap_or(own);
                 let arguments = [a, b].map(|term| self.low_bits(term, dtype));
                 let low = self.apply(operator.function(), &arguments);
                 self.with_low_bits(low, bounds, |_| unreachable!("a shift wraps"))
@@ -172,7 +173,7 @@ impl ProgramBuilder {
     /// `//` or `%`.
     fn division(&mut self, function: Function, a: Term, b: Term, bounds: Bounds) -> Held {
         if let Some(word_type) = a.whole_bounds().union(b.whole_bounds()).word_type() {
-            let dtype = if arithmetic_type(a, b, bounds) == I32 { I32 } else { word_type };
+            let dtype = narrow_type(function, a, b, bounds).unwrap_or(word_type);
             let low = self.apply_in(function, a, b, dtype);
             return self.with_low_bits(low, bounds, |builder| builder.convert(low, F64));
         }
@@ -241,6 +242,12 @@ impl ProgramBuilder {
 fn arithmetic_type(a: Term, b: Term, bounds: Bounds) -> DType {
     let all = a.whole_bounds().union(b.whole_bounds()).union(bounds);
     all.first_fitting([I32, I64, U64]).or(bounds.word_type()).unwrap_or(I64)
+}
+
+/// A 32-bit type of `function` that holds the operands and the result's `bounds`.
+fn narrow_type(function: Function, a: Term, b: Term, bounds: Bounds) -> Option<DType> {
+    let all = a.whole_bounds().union(b.whole_bounds()).union(bounds);
+    all.first_fitting([I32, U32]).filter(|&dtype| function.exists_for(dtype))
 }
 
 /// Whole numbers for which the comparison `function` gives what it does for `a` and `b`, if there are any.

@@ -39,7 +39,7 @@ impl ProgramBuilder {
             }
             let zero = self.constant_like(a, 0.0);
             let negated = self.apply(function, &[zero, a]);
-            self.apply(Function::Max, &[a, negated])
+            self.apply(Function::Max, &[negated, a])
         })
     }
 }

@@ -10,7 +10,7 @@ use super::{
 };
 use crate::spec::{
     function::Function,
-    number::DType::{self, Bool, F64, I64, U64},
+    number::DType::{self, Bool, F64, I32, I64, U32, U64},
 };
 
 /// The low bits are the whole value if they are within this distance of the estimate. It is far above the estimate's
@@ -55,6 +55,13 @@ impl ProgramBuilder {
     pub fn converted(&mut self, term: Term, dtype: DType) -> StepId {
         match term.held {
             Held::Number(number) => self.constant(dtype, number),
+            // A number that both types hold has the same bits in each.
+            Held::Step(step)
+                if matches!([self.dtype(step), dtype], [U32, I32] | [I32, U32] | [U64, I64] | [I64, U64])
+                    && term.bounds.is_some_and(|bounds| bounds.fit(dtype)) =>
+            {
+                self.reinterpret(step, dtype)
+            }
             Held::Step(step) => self.convert(step, dtype),
             Held::Wide { low, estimate } if dtype.is_float() || dtype == Bool => {
                 let nearest = self.nearest_f64(low, estimate);

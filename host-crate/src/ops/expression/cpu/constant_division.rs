@@ -19,6 +19,7 @@ pub fn constant_division_loop(function: Function, dtype: DType, divisor: u64) ->
     }
     match dtype {
         DType::I32 => of::<i32, u32>(function, divisor),
+        DType::U32 => of::<u32, u32>(function, divisor),
         DType::I64 => of::<i64, u64>(function, divisor),
         DType::U64 => of::<u64, u64>(function, divisor),
         _ => None,

@@ -15,6 +15,7 @@ use std::marker::PhantomData;
 pub fn division_loop<const IS_QUOTIENT: bool>(arch: Arch, dtype: DType) -> BlockLoop {
     match (dtype, arch) {
         (DType::I32, _) => block_loop::<IntegerDivision<i32, IS_QUOTIENT>>,
+        (DType::U32, _) => block_loop::<IntegerDivision<u32, IS_QUOTIENT>>,
         // Only AVX-512 multiplies vectors of 64-bit integers, and converts them.
         #[cfg(target_arch = "x86_64")]
         (DType::I64, Arch::V4(_)) => block_loop::<IntegerDivision<i64, IS_QUOTIENT>>,
@@ -102,6 +103,14 @@ impl VectorQuotient for i32 {
     }
 }
 
+impl VectorQuotient for u32 {
+    #[inline(always)]
+    fn vector_quotient(self, divisor: Self) -> Self {
+        // SAFETY: the quotient is at most the dividend.
+        unsafe { (f64::from(self) / f64::from(divisor)).to_int_unchecked() }
+    }
+}
+
 impl VectorQuotient for u64 {
     /// Long division with estimates that are never too large. The first is within 2^16 of the quotient, and the second
     /// within 1 of what is left.
@@ -145,6 +154,7 @@ fn quotients_are_those_of_the_division_instruction() {
     let words: Vec<u64> =
         (0..64).flat_map(of_width).flat_map(|word: u64| [word, word.wrapping_neg()]).collect();
     check::<i32>(&words);
+    check::<u32>(&words);
     check::<i64>(&words);
     check::<u64>(&words);
 }

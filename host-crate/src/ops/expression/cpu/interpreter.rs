@@ -43,6 +43,14 @@ impl LoopShape {
         }
     }
 
+    /// An operand's elements where they lie. Unless the rows are far apart, the next tile follows them in memory.
+    fn in_memory(&self, pointer: &TilePointer, size: usize) -> Argument {
+        let mut argument = Argument::rows(pointer.first, pointer.row_stride);
+        let row_bytes = (self.columns * size) as isize;
+        argument.is_streamed = self.rows == 1 || (1..2 * row_bytes).contains(&pointer.row_stride);
+        argument
+    }
+
     fn in_register(&self, register: *mut u8, size: usize) -> Argument {
         Argument::rows(register, (self.columns * size) as isize)
     }
@@ -106,7 +114,7 @@ impl<'a> CpuInterpreter<'a> {
         let is_direct = shape.is_direct(&to, size) && (!is_in_place || shape.columns.is_multiple_of(BLOCK));
         // SAFETY: as the caller says.
         unsafe {
-            let values = self.run(&shape, is_direct.then_some(Argument::rows(to.first, to.row_stride)));
+            let values = self.run(&shape, is_direct.then_some(shape.in_memory(&to, size)));
             if !is_direct {
                 values.copy_to(to, tile, size)
             }
@@ -125,12 +133,15 @@ impl<'a> CpuInterpreter<'a> {
             // SAFETY: as the caller says. A register has room for a tile and for a block, and holds no live value.
             self.values[id] = unsafe {
                 match instruction.action {
-                    Action::Constant(_) => continue,
+                    Action::Constant(_) | Action::Absorbed => continue,
                     Action::Load(place) => load(self.pointer(&shape.tile, place), size, shape, register),
                     Action::Index(place) => addresses(self.pointer(&shape.tile, place), shape, register),
                     Action::Loop(block_loop, ids) => {
                         let out = out.filter(|_| id == last).unwrap_or(shape.in_register(register, size));
-                        let arguments = ids.map(|id| self.values[usize::from(id)]);
+                        let mut arguments = ids.map(|id| self.values[usize::from(id)]);
+                        // A repeated argument is prefetched once.
+                        arguments[1].is_streamed &= ids[1] != ids[0];
+                        arguments[2].is_streamed &= !ids[..2].contains(&ids[2]);
                         block_loop(
                             arch,
                             &LoopCall { arguments, out, rows: shape.rows, columns: shape.columns },
@@ -152,7 +163,7 @@ impl<'a> CpuInterpreter<'a> {
 /// An input's tile as a loop's argument: in place if it can be, and otherwise copied to `register`.
 unsafe fn load(from: TilePointer, size: usize, shape: &LoopShape, register: *mut u8) -> Argument {
     if shape.is_direct(&from, size) {
-        return Argument::rows(from.first, from.row_stride);
+        return shape.in_memory(&from, size);
     }
     let is_scalar = from.column_stride == 0 && (from.row_stride == 0 || shape.tile.rows == 1);
     // SAFETY: the input has this tile, and the register has room for it and for a block.

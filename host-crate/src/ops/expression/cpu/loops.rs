@@ -2,7 +2,7 @@
 
 use super::{integer_division::division_loop, pow::pow_loop};
 use crate::{
-    ops::simd_loops::{BlockLoop, ElementFunction, block_loop, with_width},
+    ops::simd_loops::{BlockLoop, ElementFunction, LoopCall, block_loop, with_width},
     spec::{
         boolean::Bool,
         function::{Function, for_each_function},
@@ -17,19 +17,34 @@ macro_rules! array_of {
     ($($name:ident)*) => { [$(Function::$name),*] };
 }
 /// In the order of their discriminants, which serve as const generic arguments.
-const FUNCTIONS: &[Function] = &for_each_function!(array_of);
+pub const FUNCTIONS: &[Function] = &for_each_function!(array_of);
 
 /// The loop of `function`, whose last argument has the type `dtype`.
 pub fn loop_of(arch: Arch, function: Function, dtype: DType) -> BlockLoop {
     match (function, dtype) {
         (Function::Select, DType::Bool) => block_loop::<Select<Bool>>,
         (Function::Select, _) => with_width!(dtype.size(), T => block_loop::<Select<T>>),
-        (Function::FloorDivide, DType::I32 | DType::I64 | DType::U64) => division_loop::<true>(arch, dtype),
-        (Function::Remainder, DType::I32 | DType::I64 | DType::U64) => division_loop::<false>(arch, dtype),
+        (Function::FloorDivide, _) if !dtype.is_float() => division_loop::<true>(arch, dtype),
+        (Function::Remainder, _) if !dtype.is_float() => division_loop::<false>(arch, dtype),
         (Function::Pow, DType::F32) => pow_loop::<f32>,
         (Function::Pow, _) => pow_loop::<f64>,
         _ => with_scalar_type!(shared_type(function, dtype), T => defined_loop::<T>(function)),
     }
+}
+
+/// A loop that copies the constant `word` of `size` bytes, if those bytes are all equal, as those of 0 are. It calls `memset`,
+/// which writes whole cache lines without reading them first.
+pub fn fill_loop(word: u64, size: usize) -> Option<BlockLoop> {
+    unsafe fn fill<T>(_: Arch, LoopCall { arguments: [constant, ..], out, rows, columns }: &LoopCall) {
+        for row in 0..*rows as isize {
+            // SAFETY: the argument has a block, and the output has this row.
+            unsafe {
+                out.first.offset(row * out.row_stride).write_bytes(*constant.first, columns * size_of::<T>())
+            }
+        }
+    }
+    let is_uniform = word.to_le_bytes()[..size].iter().all(|&byte| byte == word as u8);
+    is_uniform.then_some(with_width!(size, T => fill::<T> as BlockLoop))
 }
 
 /// The type whose loop serves `dtype`. Signed and unsigned integers share a loop where they give the same bits.

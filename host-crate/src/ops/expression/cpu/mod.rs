@@ -5,8 +5,10 @@
 //! ```
 
 mod constant_division;
+mod fusion;
 mod integer_division;
 mod interpreter;
+mod lookup;
 mod loops;
 mod pow;
 mod schedule;
@@ -19,6 +21,7 @@ use crate::{
     exec::{CpuTiling, IterationSpace},
     runtime::{Cpu, PARALLEL_BYTES},
 };
+use lookup::LookupTable;
 
 /// The bytes of the widest value in one task: enough to amortise the task's scheduling, and its interpreter.
 const TASK_BYTES: usize = 512 << 10;
@@ -37,8 +40,21 @@ pub unsafe fn store(
     places: &[InputPlace],
     space: IterationSpace,
 ) -> Result<()> {
+    let dtype = space.dtypes[space.inputs];
+    let table = LookupTable::new(cpu, program, places, dtype, space.product(|_| true))?;
+    let schedule = match &table {
+        Some(table) => table.schedule(cpu.arch),
+        None => Schedule::new(cpu.arch, program, places, dtype),
+    };
+    // SAFETY: as the caller says, and any table outlives the call.
+    unsafe { run(cpu, &schedule, places, space) }
+}
+
+/// # Safety
+///
+/// As for [`store`].
+unsafe fn run(cpu: &Cpu, schedule: &Schedule, places: &[InputPlace], space: IterationSpace) -> Result<()> {
     let out = space.inputs;
-    let schedule = Schedule::new(cpu.arch, program, places, space.dtypes[out]);
     let address =
         |place: &InputPlace| space.addresses[place.operand].wrapping_add_signed(place.offset as i64);
     let is_in_place = places.iter().any(|place| address(place) == space.addresses[out]);
@@ -52,7 +68,7 @@ pub unsafe fn store(
     let is_large =
         space.product(|_| true).saturating_mul(schedule.widest * schedule.loops()) >= PARALLEL_BYTES;
     cpu.try_tasks(tiling.groups.div_ceil(task_tiles), is_large, &|task| {
-        let mut interpreter = CpuInterpreter::new(&schedule, &tiling)?;
+        let mut interpreter = CpuInterpreter::new(schedule, &tiling)?;
         for number in (task * task_tiles..tiling.groups).take(task_tiles) {
             // SAFETY: as the caller says, and each task has its own tiles.
             unsafe { interpreter.store(&tiling.tile(number), out, is_in_place) }

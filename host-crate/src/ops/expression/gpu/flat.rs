@@ -35,9 +35,6 @@ const MOST_LOADED_BYTES: usize = 128;
 const THREAD_INSTRUCTIONS: usize = 1280;
 /// A program of up to this many instructions takes no time beside its loads and stores.
 const COPY_INSTRUCTIONS: usize = 6;
-/// From this many instructions on, 16-bit arrays are bound by instruction throughput, and a thread takes twice the bytes to
-/// amortise its setup. `log` of `f16` is then 11% faster.
-const SLOW_INSTRUCTIONS: usize = 24;
 /// A warp's scalar loads are coalesced only if a thread's adjacent elements span no more than this.
 const COALESCED_BYTES: usize = 4;
 /// The most misaligned inputs that are loaded beside full vectors. Each takes several passes through the L1 cache.
@@ -117,13 +114,7 @@ impl Planner {
             && self.places.is_empty()
             && self.arrays.iter().all(|array| array.step() == 1)
             && self.large_sizes().eq([widest; 2]);
-        let bytes = if is_copy {
-            VECTOR_BYTES
-        } else if widest == 2 && instructions >= SLOW_INSTRUCTIONS {
-            2 * THREAD_BYTES
-        } else {
-            THREAD_BYTES
-        };
+        let bytes = if is_copy { VECTOR_BYTES } else { THREAD_BYTES };
         let most =
             (bytes / widest).min(MOST_LOADED_BYTES / total.max(1)).min(THREAD_INSTRUCTIONS / instructions);
         1 << most.max(1).ilog2()
@@ -247,7 +238,7 @@ pub unsafe fn store(gpu: Launcher, bound: BoundProgram, space: &IterationSpace) 
     let kernel = JoinedKernel {
         skeleton: FLAT.get(()),
         key: (&bound.program.steps, structure, shape),
-        join: &|ptx| join(ptx, words.len(), fill),
+        join: &|ptx| join(gpu.facts(), ptx, words.len(), fill),
     };
     // SAFETY: as the caller says, and the threads take each of the space's elements once.
     unsafe { gpu.launch_joined(kernel, dims, words, &FlatCall { args }) }

@@ -18,7 +18,7 @@
 //! The driver's compiler removes the moves, folds constants, and schedules the instructions. The joiner itself writes only
 //! moves, loads of parameters, and branches.
 
-use crate::runtime::inflate;
+use crate::runtime::{Facts, inflate};
 use std::{collections::HashMap, fmt, sync::LazyLock};
 
 #[cfg(feature = "cuda")]
@@ -40,6 +40,12 @@ static SNIPPETS: LazyLock<HashMap<&str, &str>> = LazyLock::new(|| {
         .filter_map(snippet)
         .collect()
 });
+
+/// The skeletons and most snippets run on any card. This ends the name of a snippet that replaces another from sm_80 on.
+const SM_80_SUFFIX: &str = "_sm_80";
+/// The start of a skeleton, and of a kernel that has such a snippet.
+const SM_75_HEADER: &str = ".version 6.3\n.target sm_75\n";
+const SM_80_HEADER: &str = ".version 7.0\n.target sm_80\n";
 
 pub fn has_snippet(name: &str) -> bool {
     SNIPPETS.contains_key(name)
@@ -90,6 +96,9 @@ pub struct Joiner {
     narrow_registers: usize,
     wide_registers: usize,
     labels: usize,
+    /// Whether the card is sm_80 or later, and whether any snippet so far needs that.
+    has_sm_80: bool,
+    needs_sm_80: bool,
     /// The results of the calls that have surely run by this point. Repeating a call reuses them, so a broadcast value is
     /// loaded and computed once, and arrays with equal strides share their offsets.
     known: HashMap<(String, Vec<Value>), Vec<Value>>,
@@ -98,6 +107,7 @@ pub struct Joiner {
 /// `skeleton`, with a new first parameter of `words` 64-bit words, and with its holes filled. `fill` takes a hole's name and
 /// inputs, and gives its outputs, if the skeleton uses them.
 pub fn join(
+    card: &Facts,
     skeleton: &str,
     words: usize,
     fill: impl Fn(&mut Joiner, &str, &[Value]) -> Vec<Value>,
@@ -113,14 +123,18 @@ pub fn join(
             }
             continue;
         };
-        let (mut joiner, mut inputs) = (Joiner::default(), inputs.split_whitespace());
+        let mut joiner = Joiner { has_sm_80: card.sm >= 80, ..Joiner::default() };
+        let mut inputs = inputs.split_whitespace();
         let name = inputs.next().expect("a hole has a name");
         let inputs: Vec<Value> = inputs.map(|register| joiner.copy_of(register, 32)).collect();
         let values = fill(&mut joiner, name, &inputs);
         for (register, value) in outputs.split_whitespace().zip(values) {
             joiner.write(format_args!("mov.b32 {register}, {value};"));
         }
-        let Joiner { text, narrow_registers, wide_registers, .. } = joiner;
+        let Joiner { text, narrow_registers, wide_registers, needs_sm_80, .. } = joiner;
+        if needs_sm_80 {
+            kernel = kernel.replacen(SM_75_HEADER, SM_80_HEADER, 1);
+        }
         kernel += &format!(
             "{{\n.reg .b32 %narrow<{}>;\n.reg .b64 %wide<{}>;\n.reg .pred %taken;\n{text}}}\n",
             narrow_registers.max(1),
@@ -187,7 +201,9 @@ impl Joiner {
 
     /// Pastes the snippet `name`, and returns its results. No load may follow a store to the same address.
     pub fn call(&mut self, name: &str, arguments: &[Value]) -> Vec<Value> {
-        let body = SNIPPETS.get(name).unwrap_or_else(|| panic!("the PTX has no snippet {name}"));
+        let newer = self.has_sm_80.then(|| SNIPPETS.get(&*format!("{name}{SM_80_SUFFIX}"))).flatten();
+        self.needs_sm_80 |= newer.is_some();
+        let body = newer.or(SNIPPETS.get(name)).unwrap_or_else(|| panic!("the PTX has no snippet {name}"));
         self.once(name, arguments, |joiner| joiner.paste(body, arguments))
     }
 
@@ -245,7 +261,7 @@ impl Joiner {
         merged
     }
 
-    /// A rolled loop that runs `body` with each number below `turns`. Returns the 32-bit values of all the turns, in order.
+    /// A rolled loop that runs `body` with each number below `turns`. Returns the values of all the turns, in order.
     /// Registers cannot be indexed, so each turn shifts the earlier values down, and puts its own at the end.
     pub fn repeat(&mut self, turns: usize, body: impl FnOnce(&mut Self, Value) -> Vec<Value>) -> Vec<Value> {
         let (turn, start) = (self.copy_of(0, 32), self.label());
@@ -253,7 +269,8 @@ impl Joiner {
         let values = self.scoped(|joiner| body(joiner, turn));
         let body = std::mem::replace(&mut self.text, before_loop);
 
-        let all: Vec<Value> = (0..turns * values.len()).map(|_| self.copy_of(0, 32)).collect();
+        let all: Vec<Value> =
+            values.repeat(turns).iter().map(|value| self.copy_of(0, value.bits())).collect();
         self.write(format_args!("{start}:\n.pragma \"nounroll\";\n{body}"));
         self.assign(&all, &[&all[values.len()..], &values].concat());
         self.write(format_args!(

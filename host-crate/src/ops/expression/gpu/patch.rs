@@ -124,6 +124,12 @@ impl PatchCode<'_> {
                 .map(|&value| convert(joiner, value, dtype_of(from), step.dtype))
                 .collect(),
             StepSource::Reinterpret(from) => values_of(from).clone(),
+            StepSource::Apply(function, [a, b, _])
+                if function.is_floor_division() && self.is_small_integer(a) =>
+            {
+                let pairs = values_of(a).iter().zip(values_of(b));
+                pairs.map(|(&a, &b)| joiner.value(&format!("{function:?}_small"), &[a, b])).collect()
+            }
             StepSource::Apply(function, [.., last]) => {
                 let arguments =
                     |place: usize| step.arguments().iter().map(|&id| values_of(id)[place]).collect();
@@ -135,6 +141,15 @@ impl PatchCode<'_> {
                 )
             }
         }
+    }
+
+    /// Whether the step is an `i32` that has been widened from 16 bits or fewer.
+    fn is_small_integer(&self, id: StepId) -> bool {
+        let step = |id: StepId| self.program.steps[usize::from(id)];
+        let ProgramStep { dtype: DType::I32, source: StepSource::Convert(from) } = step(id) else {
+            return false;
+        };
+        !step(from).dtype.is_float() && step(from).dtype.size() <= 2
     }
 
     fn strides(&self, array: usize) -> &Strides {

@@ -107,7 +107,7 @@ impl BoundProgram<'_> {
         }
         let Binding { structure, words, .. } = &binding;
         let join = |ptx: &str| {
-            let kernel = join(ptx, words.len(), |joiner, hole, inputs| match usage {
+            let kernel = join(gpu.facts(), ptx, words.len(), |joiner, hole, inputs| match usage {
                 PatchUse::Reduced { constants, .. } if hole == "constants" => {
                     constants.map(|number| Value::Immediate(number.into())).to_vec()
                 }
