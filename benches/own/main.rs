@@ -1,6 +1,6 @@
-//! Measures a user's safe kernels beside the built-in ones and CUDA C, and writes their table in the manual.
+//! Measures a user's safe kernels beside the built-in ones and CUDA C, and writes their tables in the manual.
 //!
-//! `cargo bench --package own --bench safe -- [--write DOCS]`
+//! `cargo bench --package own --bench safe -- [--only own|stencils] [--write DOCS]`
 
 #[path = "../report"]
 mod report {
@@ -14,9 +14,10 @@ mod report {
 
 mod blocks;
 mod maps;
+mod stencils;
 
 use anyhow::Result;
-use ironwarp::{Border, DType, Device, Element, Tensor};
+use ironwarp::{DType, Device, Element, Tensor};
 use report::{
     cupti::kernel_time,
     measure::{gpu, median, noise},
@@ -67,36 +68,24 @@ fn arrays(gpu: &Device, table: &mut Table) -> Result<()> {
     Ok(())
 }
 
-fn stencil<T: Element>(
-    (gpu, table): (&Device, &mut Table),
-    (case, shape, goal): (&str, &[usize], Option<f64>),
-    apply: impl Fn(&Tensor, &mut Tensor) -> ironwarp::Result<()>,
-) -> Result<()> {
-    let (images, mut out) = (tensors::<T>(gpu, shape)?, tensors::<T>(gpu, shape)?);
-    let copy = time(gpu, |i| images[i].copy_into(&mut out[i]))?;
-    row(table, case, time(gpu, |i| apply(&images[i], &mut out[i]))?, ("A copy", copy), goal);
-    Ok(())
+fn others(gpu: &Device, table: &mut Table) -> Result<()> {
+    arrays(gpu, table)?;
+    maps::rows(gpu, table)?;
+    blocks::rows(gpu, table)
 }
 
 fn main() -> Result<()> {
     let gpu = &gpu()?;
-    let mut table =
-        Table::on_gpu(gpu, "Microseconds", "A user's kernel | Time | Beside | Time | Ratio | Goal");
-    arrays(gpu, &mut table)?;
-    maps::rows(gpu, &mut table)?;
-    blocks::rows(gpu, &mut table)?;
-    let laplace = |image: &Tensor, out: &mut Tensor| own::laplace_into(gpu, image, Border::Replicate, out);
-    stencil::<f32>((gpu, &mut table), ("3x3 stencil, 4K f32", &[2160, 3840], Some(1.3)), laplace)?;
-    stencil::<f32>((gpu, &mut table), ("The same, of 4 channels", &[2160, 3840, 4], Some(1.3)), laplace)?;
-    stencil::<f32>(
-        (gpu, &mut table),
-        ("The same, of 1 channel and 3839 wide", &[2160, 3839], None),
-        laplace,
-    )?;
-    let life = |cells: &Tensor, out: &mut Tensor| own::life_into(gpu, cells, Border::Wrap, out);
-    stencil::<u8>((gpu, &mut table), ("Life, 8192x8192 u8", &[8192, 8192], None), life)?;
-
-    println!("## own\n\n{table}");
-    let docs = env::args().skip_while(|arg| arg != "--write").nth(1);
-    docs.map_or(Ok(()), |docs| table.write(Path::new(&docs), "own"))
+    let after = |option: &str| env::args().skip_while(|arg| arg != option).nth(1);
+    type Rows = fn(&Device, &mut Table) -> Result<()>;
+    for (section, rows) in [("own", others as Rows), ("stencils", stencils::rows)] {
+        if after("--only").is_none_or(|only| only == section) {
+            let mut table =
+                Table::on_gpu(gpu, "Microseconds", "A user's kernel | Time | Beside | Time | Ratio | Goal");
+            rows(gpu, &mut table)?;
+            println!("## {section}\n\n{table}");
+            after("--write").map_or(Ok(()), |docs| table.write(Path::new(&docs), section))?;
+        }
+    }
+    Ok(())
 }

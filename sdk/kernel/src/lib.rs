@@ -32,8 +32,10 @@ mod blocks;
 #[doc(hidden)]
 pub mod drivers;
 mod float;
+mod random;
 mod unroll;
 pub mod warp;
+mod window;
 
 // ironwarp's own kernels compile these modules too, and that crate reports their dead code.
 #[cfg_attr(not(vendored), path = "../../../kernels-crate/src/collective/mod.rs")]
@@ -76,8 +78,11 @@ pub use {
     float::{Float, fast_exp},
     half::{bf16, f16},
     ironwarp_kernel_macros::{block, for_each, kernel, map, reduce, select, stencil},
+    rand_core,
+    random::{Integer, Random},
     spec::boolean::Bool,
     unroll::unroll,
+    window::Window,
 };
 
 /// Tells the simulator that the calling function reads memory which may never have been written, and makes no use of

@@ -3,7 +3,7 @@
 use crate::{
     emit::{self, Kernel},
     instance::{Generic, Instance},
-    parameter::{MARKS, Parameter, results},
+    parameter::{MARKS, Parameter, name_of, results},
 };
 use proc_macro2::{Group, TokenStream, TokenTree};
 use quote::{ToTokens, format_ident, quote};
@@ -76,7 +76,15 @@ fn as_plain_function(mut function: ItemFn) -> ItemFn {
         }
     }
     if !function.attrs.iter().any(|attribute| attribute.path().is_ident("inline")) {
-        function.attrs.push(parse_quote!(#[inline]));
+        // A `Window` is only free of cost once the function is inlined into its loop.
+        let is_window =
+            |input: &FnArg| matches!(input, FnArg::Typed(typed) if name_of(&typed.ty) == "Window");
+        let is_needed = function.sig.inputs.iter().any(is_window);
+        function.attrs.push(if is_needed {
+            parse_quote!(#[inline(always)])
+        } else {
+            parse_quote!(#[inline])
+        });
     }
     // `core` lacks `sqrt` and its like.
     let float_methods = parse_quote!(

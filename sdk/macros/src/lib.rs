@@ -48,16 +48,19 @@ pub fn select(arguments: TokenStream, item: TokenStream) -> TokenStream {
     expand("select", kinds::select::select, arguments.into(), item.into()).into()
 }
 
-/// Makes a kernel of a function of a window, `[[T; WIDTH]; HEIGHT]`, which it applies around every pixel of an image.
+/// Makes a kernel of a function of the neighbourhood of each position.
 ///
-/// With a number for `T`, each channel is taken by itself. With an array, the window holds whole pixels. Other
-/// parameters are marked `#[uniform]`.
+/// | The function takes | And is applied to |
+/// |---|---|
+/// | One or more of `Window<T, DEPTH, HEIGHT, WIDTH>`, with 1 to 3 sides, and any parameters of a [`macro@map`] | Fields, whose last axes are the window's |
+/// | One `[[T; WIDTH]; HEIGHT]`, and uniforms | Images. With a number for `T`, each channel is taken by itself. |
 #[proc_macro_attribute]
 pub fn stencil(arguments: TokenStream, item: TokenStream) -> TokenStream {
     expand("stencil", kinds::stencil::stencil, arguments.into(), item.into()).into()
 }
 
-/// Makes a kernel of a function of two partial results, by which it merges all elements of a tensor, in any order.
+/// Makes a kernel of a function of two partial results, by which it merges the items of a tensor, in any order: all of
+/// them, or those along some axes.
 ///
 /// Where a partial result is not an element, a closure makes one of an element: `#[reduce(|x: f32| [x, x])]`.
 #[proc_macro_attribute]

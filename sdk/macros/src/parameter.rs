@@ -44,7 +44,8 @@ impl Role {
 pub const MARKS: [(&str, Role); 2] = [("uniform", Role::Uniform), ("index", Role::Index)];
 
 /// The types of the form `Name<Item, NUMBER, ..>`: the role of each, and how it is written.
-const CONTAINERS: [(&str, Role, &str); 1] = [("Array", Role::Array, "Array<f32, 2>")];
+const CONTAINERS: [(&str, Role, &str); 2] =
+    [("Array", Role::Array, "Array<f32, 2>"), ("Window", Role::Window, "Window<f32, 3, 3>")];
 
 const ATOMICS: [&str; 7] =
     ["AtomicU32", "AtomicI32", "AtomicU64", "AtomicI64", "AtomicF32", "AtomicF64", "AtomicCounter"];
@@ -121,7 +122,7 @@ impl Parameter {
             {
                 return refuse("a GPU's atomics have 32 or 64 bits: write `AtomicU32`");
             }
-            (None, Role::Array) if is_bool(&item) => {
+            (None, Role::Array | Role::Window) if is_bool(&item) => {
                 return refuse(
                     "a mask may hold any byte: write `ironwarp_kernel::Bool` in place of `bool` here",
                 );

@@ -82,3 +82,16 @@ fn ptx_that_is_foreign_damaged_or_of_another_revision_is_refused() {
     refuses(&format!("{code}// ironwarp crate k\n"), "no safe kernels");
     refuses(&own::PTX[..own::PTX.len() - 9], "middle of a line");
 }
+
+#[test]
+fn a_reduction_merges_the_pieces_of_a_large_host_input_on_the_gpu() {
+    let Some(gpu) = gpu() else { return };
+    let (bytes, settings, mut result) = (vec![3_u8; 5 << 20], Settings::default(), NewTensor::default());
+    let inputs = [(&bytes).into_view().unwrap()];
+    load("total")
+        .call(&inputs, &settings)
+        .unwrap()
+        .produce(&gpu, &inputs, &mut [], &mut [&mut result])
+        .unwrap();
+    assert_eq!(result.finish().to_vec::<u64>().unwrap(), [15 << 20]);
+}

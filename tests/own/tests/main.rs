@@ -3,12 +3,14 @@
 mod blocks;
 mod broken;
 mod collectives;
+mod fields;
 mod general_maps;
 mod graphs;
 mod loaded;
 mod maps;
 mod mismatched;
 mod pipelines;
+mod random_numbers;
 mod raw;
 mod reductions;
 mod scatters;

@@ -88,6 +88,25 @@ fn maps_and_stencils_are_cut_into_tiles_with_their_halos() {
 }
 
 #[test]
+fn stencils_of_volumes_and_reductions_along_axes_are_cut_and_recorded() {
+    let plan = plan([(&[40, 9, 4], DType::F32)], |pipeline, [u]| {
+        let v = steps::seven_points(pipeline, u, Border::Reflect101)?;
+        let (_, v) = steps::react(pipeline, u, v, Border::Constant(2.0))?;
+        Ok(vec![steps::sum_along(pipeline, v, 2)?])
+    });
+    let splits: Vec<_> = plan.split_axes().iter().map(|split| (split.outputs[0], split.halo)).collect();
+    assert_eq!(splits, [(0, 2), (1, 2)]);
+    let values = random(40 * 9 * 4, |rng| rng.f32());
+    let volume = (&values, [40, 9, 4]).into_view().unwrap();
+    for device in devices() {
+        let (tiled, parts) = streamed(&plan, &device, volume, 4000);
+        assert!(parts > 1, "{parts}");
+        let whole = replayed(&plan, &device, &[device.tensor(volume).unwrap().view()]);
+        assert_same(&tiled, &whole[0].to_vec().unwrap(), &device);
+    }
+}
+
+#[test]
 fn a_kernel_that_sees_an_index_a_whole_array_or_a_table_is_not_cut_there() {
     let cuts = |plan: Plan| plan.split_axes().iter().map(|split| split.inputs.clone()).collect::<Vec<_>>();
     let numbered = plan([(&[8, 8], DType::I16)], |pipeline, [x]| Ok(vec![steps::numbered(pipeline, x)?]));

@@ -6,13 +6,13 @@ use ironwarp::{Border, DType, Element, ErrorKind, Tensor};
 use own_kernels::safe;
 use std::array;
 
-const BORDERS: [Border; 5] =
+pub const BORDERS: [Border; 5] =
     [Border::Replicate, Border::Symmetric, Border::Reflect101, Border::Wrap, Border::Constant(1.0)];
 /// Images, rows and columns: smaller than a window, ragged, and of several tiles with rows that are aligned or not.
 const SIZES: [[usize; 3]; 6] = [[1, 1, 1], [2, 2, 3], [1, 17, 16], [3, 5, 36], [1, 35, 1072], [1, 18, 1029]];
 
 /// The place that stands for `at` along an axis of `len`, unless the constant does.
-fn place(border: Border, at: isize, len: usize) -> Option<usize> {
+pub fn place(border: Border, at: isize, len: usize) -> Option<usize> {
     let len = len as isize;
     let mirrored = |period: isize, turn: isize| {
         let at = at.rem_euclid(period.max(1));

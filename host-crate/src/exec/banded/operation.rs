@@ -28,12 +28,6 @@ pub trait Operation<const N: usize, const M: usize = 1> {
         None
     }
 
-    /// Where [`axes_in_row`](Self::axes_in_row) is `None`, how many adjacent elements make a row in place of one. Operands
-    /// are numbered with the inputs first, so the first output is number `N`.
-    fn elements_in_row(&self, _operand: usize) -> usize {
-        1
-    }
-
     /// Whether an output may be the same memory as an input.
     fn works_in_place(&self) -> bool {
         false
@@ -138,24 +132,20 @@ pub struct Split {
 }
 
 impl Split {
-    /// For memory-bound work on the elements of `flat`. Long bands suit the hardware prefetcher.
+    /// For memory-bound work on the elements of `flat`.
     pub fn of_elements(flat: &PitchedArray) -> Self {
-        Self { rows: band_len(flat, 1 << 16), is_parallel: flat.bytes() >= PARALLEL_BYTES }
-    }
-
-    /// For a user's function, which may be compute-bound. Its bands are shorter, and four of them are worth the threads.
-    pub fn of_function(flat: &PitchedArray) -> Self {
-        let rows = band_len(flat, 1 << 13);
-        Self { rows, is_parallel: flat.height >= 4 * rows }
+        Self { rows: band_len(flat), is_parallel: flat.bytes() >= PARALLEL_BYTES }
     }
 }
 
-/// The elements in a band of `flat`, which are at least `least`. The number of threads has no part in it, so that a
+/// The elements in a band of `flat`. The number of threads has no part in it, so that a
 /// reduction's rounding does not depend on that.
-fn band_len(flat: &PitchedArray, least: usize) -> usize {
+fn band_len(flat: &PitchedArray) -> usize {
     /// Enough to balance the load on a large machine.
     const BANDS: usize = 256;
+    /// Long bands suit the hardware prefetcher.
+    const FEWEST_ELEMENTS: usize = 1 << 16;
     /// The interrupt is checked between bands, so they stay short.
     const MOST_ELEMENTS: usize = 1 << 20;
-    (flat.height / BANDS).next_power_of_two().clamp(least, MOST_ELEMENTS)
+    (flat.height / BANDS).next_power_of_two().clamp(FEWEST_ELEMENTS, MOST_ELEMENTS)
 }

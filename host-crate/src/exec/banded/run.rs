@@ -91,7 +91,7 @@ fn run_checked<const N: usize, const M: usize>(
         let output = outputs[index].alias();
         let axes_in_row =
             if let Writes::OwnRows = writes { operation.axes_in_row(output.shape().len()) } else { None };
-        let mut temporary = match as_pitched(operation, N + index, &output, axes_in_row) {
+        let mut temporary = match as_pitched(&output, axes_in_row) {
             _ if adds_on_gpu && !output.region.is_on_gpu() => Temporary::on_gpu(device, output.form())?,
             None => Temporary::beside(device, &output)?,
             Some(pitched) => {
@@ -108,8 +108,7 @@ fn run_checked<const N: usize, const M: usize>(
     let is_empty = inputs.first().is_some_and(View::is_empty);
     let mut pitched_inputs = [pitched_outputs[0]; N];
     for (index, input) in inputs.iter().enumerate().filter(|_| !is_empty) {
-        let Some(pitched) = as_pitched(operation, index, input, operation.axes_in_row(input.shape().len()))
-        else {
+        let Some(pitched) = as_pitched(input, operation.axes_in_row(input.shape().len())) else {
             let mut packed = Temporary::beside(device, input)?;
             copy(device, *input, packed.view_mut())?;
             let inputs = inputs.map(|other| if other.is_same(input) { packed.view() } else { other });
@@ -171,18 +170,10 @@ unsafe fn dispatch<const N: usize, const M: usize>(
     }
 }
 
-/// `view`, which is operand number `operand`, as a pitched array, unless its strides do not allow that.
-fn as_pitched<'a, const N: usize, const M: usize>(
-    operation: &impl Operation<N, M>,
-    operand: usize,
-    view: &View<'a>,
-    axes_in_row: Option<usize>,
-) -> Option<PitchedArray<'a>> {
+/// `view` as a pitched array, unless its strides do not allow that.
+fn as_pitched<'a>(view: &View<'a>, axes_in_row: Option<usize>) -> Option<PitchedArray<'a>> {
     match axes_in_row {
         Some(axes_in_row) => PitchedArray::new(view, axes_in_row),
-        None => {
-            let row_bytes = view.dtype.size() * operation.elements_in_row(operand);
-            view.is_contiguous().then(|| PitchedArray::flat(view.span(), row_bytes))
-        }
+        None => view.is_contiguous().then(|| PitchedArray::flat(view.span(), view.dtype.size())),
     }
 }

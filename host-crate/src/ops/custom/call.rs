@@ -223,6 +223,12 @@ pub(super) fn common_places(instance: &Instance, settings: &Settings, inputs: &[
     let name = &instance.description().name;
     ensure!(places.is_some(), InvalidArgument, "`{name}` has no element-wise operand, so it needs a shape");
     let places = places.unwrap_or(Shape::SCALAR);
+    check_index(instance, &places).map(|()| places)
+}
+
+/// Checks that the `#[index]`, if there is one, has the axes of `places`, and a type that can count them.
+pub(super) fn check_index(instance: &Instance, places: &Shape) -> Result<()> {
+    let name = &instance.description().name;
     if let Some(Parameter { item, entry, .. }) = instance.with_role(Role::Index).next() {
         let ty = &entry.ty.name;
         let count = match *item.axes {
@@ -239,5 +245,5 @@ pub(super) fn common_places(instance: &Instance, settings: &Settings, inputs: &[
             "the index of `{name}` is `{ty}`, which is too small for the shape {places:?}; make it 64 bits"
         );
     }
-    Ok(places)
+    Ok(())
 }

@@ -57,7 +57,8 @@ pub enum Role {
     Array,
     /// As an `Array`, but of atomics, which the kernel updates in place. The type is that of the number in each.
     Atomics,
-    /// An input of which the function gets the neighbourhood of one item.
+    /// An input of which the function gets the neighbourhood of one item. Its numbers are the sides of a `Window`. With
+    /// none, its type is the whole neighbourhood, as an array of pixels.
     Window,
     /// An output.
     Result,

@@ -3,7 +3,7 @@
 use super::description::TypeRecord;
 use crate::{
     error::{Result, ensure},
-    spec::number::DType,
+    spec::number::{AnyNumber, DType, Number, with_type},
     tensor::{Form, Shape, View},
 };
 
@@ -111,6 +111,12 @@ impl ItemType {
     /// A tensor with one item at each of `places`.
     pub(crate) fn form(&self, places: &[usize]) -> Result<Form> {
         Ok(Form { dtype: self.dtype, shape: Shape::new(&[places, &self.axes].concat())? })
+    }
+
+    /// The bytes of an item in which each element is the nearest to `value`.
+    pub(crate) fn filled_with(&self, value: f64) -> Vec<u8> {
+        let word = with_type!(self.dtype, T => T::from_value(AnyNumber::Double(value), true).to_word());
+        word.to_le_bytes()[..self.dtype.size()].repeat(self.elements())
     }
 
     /// Whether each item of `view` is contiguous.

@@ -12,7 +12,7 @@ use super::{
 };
 use crate::{
     error::Result,
-    ops::declare::Dependence,
+    ops::declare::{Dependence, Halo},
     runtime::{Access, ChunkedOperand, Launcher, chunk_bytes, shrinking},
     tensor::{Form, View, ViewMut},
 };
@@ -33,23 +33,9 @@ impl Kind for Map {
         shape_setting(instance)
     }
 
-    /// A tile's indices would start at 0 again, so a function that takes its index is never cut.
     fn dependences(&self, call: &Call, inputs: &[Form]) -> Result<Option<Vec<Vec<Dependence>>>> {
         let places = common_places(call.instance, call.settings, inputs)?;
-        let can_cut = call.instance.with_role(Role::Index).next().is_none() && call.settings.shape.is_none();
-        let of_input = |(parameter, &form): (&Parameter, &Form)| {
-            let mut dependences = vec![Dependence::Whole; form.shape.len()];
-            if parameter.entry.role == Role::Operand {
-                let own = parameter.places(form)?;
-                let added = places.len() - own.len();
-                for axis in (added..places.len()).filter(|&axis| own[axis - added] == places[axis]) {
-                    dependences[axis - added] =
-                        if can_cut { Dependence::point(axis) } else { Dependence::Line { axis } };
-                }
-            }
-            Ok(dependences)
-        };
-        call.instance.inputs().zip(inputs).map(of_input).collect::<Result<_>>().map(Some)
+        broadcast_dependences(call, inputs, &places, |_| Halo::default()).map(Some)
     }
 
     fn works_in_place(&self) -> bool {
@@ -62,6 +48,33 @@ impl Kind for Map {
             None => on_cpu(kernel, traversal),
         })
     }
+}
+
+/// Of inputs that broadcast to `places`, with the `halo` of each of those axes, and of whole arrays. A tile's indices would
+/// start at 0 again, so a function that takes its index is never cut.
+pub fn broadcast_dependences(
+    call: &Call,
+    inputs: &[Form],
+    places: &[usize],
+    halo: impl Fn(usize) -> Halo,
+) -> Result<Vec<Vec<Dependence>>> {
+    let can_cut = call.instance.with_role(Role::Index).next().is_none() && call.settings.shape.is_none();
+    let of_input = |(parameter, &form): (&Parameter, &Form)| {
+        let mut dependences = vec![Dependence::Whole; form.shape.len()];
+        if parameter.entry.role != Role::Array {
+            let own = parameter.places(form)?;
+            let added = places.len() - own.len();
+            for axis in (added..places.len()).filter(|&axis| own[axis - added] == places[axis]) {
+                dependences[axis - added] = if can_cut {
+                    Dependence::Window { axis, halo: halo(axis) }
+                } else {
+                    Dependence::Line { axis }
+                };
+            }
+        }
+        Ok(dependences)
+    };
+    call.instance.inputs().zip(inputs).map(of_input).collect()
 }
 
 /// How many `AtomicCounter`s all the tables have.

@@ -15,6 +15,7 @@ mod bound;
 mod call;
 mod description;
 mod embedded;
+mod fields;
 mod instance;
 mod item;
 mod launch;

@@ -4,6 +4,7 @@ use super::{
     block::Block,
     call::{Call, Kind, forms_of},
     description::{Description, Role, TypeRecord},
+    fields::Fields,
     instance::Instance,
     item::ItemType,
     map::Map,
@@ -49,6 +50,7 @@ impl SafeKernel {
         let unknown =
             || error!(InvalidPtx, "`{name}` is a #[{kind}], which needs a newer version of ironwarp");
         let kind = KINDS.iter().find(|(own, _)| own == kind).ok_or_else(unknown)?.1;
+        let kind = if first.description().kind == "stencil" && Fields::takes(first) { &Fields } else { kind };
         Ok(Self { instances, kind })
     }
 
@@ -169,7 +171,9 @@ fn check_complete(ptx: &str) -> Result<()> {
 /// Whether the types agree. A window's shape is for its kind to judge.
 fn takes(instance: &Instance, inputs: &[Form], settings: &Settings) -> bool {
     let takes_inputs = instance.inputs().zip(inputs).all(|(parameter, &form)| match parameter.entry.role {
-        Role::Window => parameter.item.is_struct || parameter.item.dtype == form.dtype,
+        Role::Window if parameter.entry.numbers.is_empty() => {
+            parameter.item.is_struct || parameter.item.dtype == form.dtype
+        }
         _ => parameter.item.places(form, String::new).is_ok(),
     });
     let takes_uniforms =

@@ -5,7 +5,7 @@
 use crate::spec::axis::Axis;
 
 /// The revision of this file. The host refuses kernels that were built with another.
-pub const REVISION: u32 = 2;
+pub const REVISION: u32 = 3;
 
 /// The largest power of two, up to 16, that divides `bytes`: the widest access by which they can move.
 pub const fn unit(bytes: usize) -> usize {
@@ -89,13 +89,81 @@ pub const fn reduction_tile(item_bytes: usize) -> usize {
     THREADS * VECTORS * per_vector(&[item_bytes])
 }
 
-/// What follows the pointers to the input and to the result. A pointer in here would give slower, generic accesses.
+/// How many results' items a thread loads as one vector. Their partial results are no larger than the largest single one.
+pub const fn column_vector(item_bytes: usize, partial_bytes: usize) -> usize {
+    let mut count = per_vector(&[item_bytes]);
+    while count > 1 && count * partial_bytes > PARTIAL_BYTES {
+        count /= 2;
+    }
+    count
+}
+
+/// The loads of `bytes` each that a thread of a reduction along axes issues before it merges any.
+pub const fn loads_in_flight(bytes: usize) -> usize {
+    match bytes {
+        ..=8 => 8,
+        9..=16 => 4,
+        _ => 2,
+    }
+}
+
+/// Enough for the quotient of any thread's index by `across` to be exact.
+pub const RECIPROCAL_BITS: u32 = 20;
+
+/// What a reduction's launch reads, and in which units.
+#[derive(Clone, Copy)]
+#[repr(u32)]
+#[cfg_attr(not(host), allow(dead_code, reason = "the host chooses"))]
+pub enum ReductionMethod {
+    /// `len` items for one result, which the grid merges through `scratch`. The other arguments are unused.
+    Whole,
+    Items,
+    /// The partial results of an earlier launch.
+    Partials,
+    /// Vectors of `per_vector` items along the reduced axis.
+    VectorsAlong,
+    /// Vectors of `column_vector` items along the inner axis.
+    VectorsAcross,
+}
+
+/// What follows the pointers to the input and to the results. A pointer in here would give slower, generic accesses.
+///
+/// A launch reduces `[outer, len, inner]` units to `[outer, splits, inner]` partial results. A block's threads have the shape
+/// `[rows, ranks, across]` along those axes. The grid's x axis counts blocks along `outer` and `inner`, and its y axis splits.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct ReductionArgs {
-    /// Of items, at least 1.
+    pub outer: u64,
+    /// At least `splits` times the ranks.
     pub len: u64,
+    pub inner: u64,
     pub scratch: u64,
+    pub method: ReductionMethod,
+    pub across: u32,
+    /// 2 to the power of `RECIPROCAL_BITS`, divided by `across` and rounded up.
+    pub across_reciprocal: u32,
+    pub ranks_log2: u32,
+    pub rows: u32,
+    /// The blocks along `inner`.
+    pub blocks_across: u32,
+    pub splits: u32,
+    pub padding: u32,
+}
+
+/// What follows the pointers of a reduction on the CPU, which reduces `[rows, len, columns]` to `[rows, columns]`.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct ReductionTask {
+    pub rows: usize,
+    /// At least 1.
+    pub len: usize,
+    pub columns: usize,
+    /// The input's stride along the reduced axis, in items.
+    pub pitch: usize,
+    /// Of the input and of the output.
+    pub row_strides: [usize; 2],
+    /// Whether the input holds earlier partial results in place of items.
+    pub of_partials: usize,
 }
 
 pub const STENCIL_THREADS: usize = 256;
@@ -106,7 +174,6 @@ pub const STENCIL_CHANNELS: usize = 4;
 /// The most bytes of an item that a stencil reads.
 pub const STENCIL_ITEM_BYTES: usize = 32;
 /// The longest side of a window.
-#[cfg(not(host))]
 pub const STENCIL_SIDE: usize = 15;
 
 /// The shape of a stencil's tile in shared memory, in items.
@@ -197,4 +264,80 @@ pub struct StencilArgs {
     pub first_row: i32,
     pub rows: i32,
     pub is_constant: u32,
+}
+
+/// The threads in a block of a stencil of `Window`s.
+pub const FIELD_THREADS: usize = 256;
+
+/// The positions in a thread's run. The windows have this many `words` in a plane across the run.
+#[cfg(not(host))]
+pub const fn run_len(axes: usize, words: usize) -> usize {
+    match words {
+        // Adjacent threads have the adjacent positions of a line.
+        _ if axes == 1 => 1,
+        ..=9 => 16,
+        10..=27 => 8,
+        28..=100 => 4,
+        _ => 2,
+    }
+}
+
+/// The blocks that must fit a multiprocessor, for such windows. Small windows make a kernel latency-bound, so it gives up
+/// registers for occupancy.
+#[cfg(not(host))]
+pub const fn resident_blocks(words: usize) -> usize {
+    if words <= 27 { 4 } else { 1 }
+}
+
+/// The positions that stand for the nearest ones beyond one end of an axis. A table needs no division or loop, even where
+/// the axis is shorter than the window.
+#[derive(Clone, Copy, Default)]
+#[repr(C)]
+pub struct Beyond {
+    pub least: i32,
+    /// Four bits for each position, from the nearest outwards: how far its source is past `least`.
+    pub table: u32,
+}
+
+impl Beyond {
+    #[cfg(host)]
+    pub const LEN: usize = STENCIL_SIDE / 2;
+
+    /// For the position at this `distance` from the nearest one. A distance outside the table gives any number.
+    #[cfg(not(host))]
+    #[inline(always)]
+    pub fn source(self, distance: i32) -> i32 {
+        self.least + (self.table.wrapping_shr((distance as u32).wrapping_mul(4)) & 15) as i32
+    }
+}
+
+/// One axis of a stencil's fields, with its border rule.
+#[derive(Clone, Copy, Default)]
+#[repr(C)]
+pub struct Edges {
+    pub len: i32,
+    pub before: Beyond,
+    pub after: Beyond,
+    /// The start and the end of the positions at which no constant replaces the item.
+    pub unfilled: [i32; 2],
+}
+
+/// What follows the fields of a stencil of `Window`s. Each window's field, operand and result is the address of the origin and
+/// four strides, and a window's field also has the item of a constant border. The axes are the batch, z, y and x.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct FieldArgs {
+    /// The positions to compute.
+    pub start: [i32; 4],
+    pub end: [i32; 4],
+    /// Along z, y and x.
+    pub edges: [Edges; 3],
+    /// A block has 2 to these powers of threads along each axis.
+    pub threads_log2: [u32; 4],
+    /// The positions that a thread takes along each axis. They are 1, except for a run along either z or y.
+    pub each: [i32; 4],
+    /// The blocks along z. The grid's z axis has as many for each block along the batch.
+    pub blocks_deep: u32,
+    /// Whether adjacent items along x are adjacent in memory, in every field.
+    pub is_dense: u32,
 }

@@ -29,7 +29,7 @@ const USUAL_COST: usize = 2048;
 /// A launch keeps at least this many threads on each multiprocessor, however slow, since fewer would finish no sooner.
 const RESIDENT_THREADS: usize = 2048;
 /// A broadcast operand in host memory is uploaded whole up to this size. A larger one is expanded, so that it can stream.
-const RESIDENT_BYTES: usize = 16 << 20;
+pub const RESIDENT_BYTES: usize = 16 << 20;
 
 /// An element-wise input or output.
 #[derive(Clone, Copy)]
@@ -227,6 +227,15 @@ impl Parts {
         let first = ((z * height + y) * width + x) as u64;
         Part { first, origin: origin.map(|start| start as u64), extent, len: extent.iter().product() }
     }
+}
+
+/// How many of a call's `total` bytes of host data are staged on the GPU at a time, by a kind that stages piece after piece.
+pub fn staged_bytes(total: usize) -> usize {
+    /// Staging then takes little of the GPU's memory beside the results.
+    const PIECES: usize = 4;
+    /// A transfer of this size hides its latency, and one of the larger size is pipelined over several streams.
+    const BYTES: [usize; 2] = [2 << 20, 128 << 20];
+    total.div_ceil(PIECES).clamp(BYTES[0], BYTES[1])
 }
 
 fn cost(kernel: &Bound) -> usize {

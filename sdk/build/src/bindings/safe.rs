@@ -31,6 +31,8 @@ pub struct Launcher<'a> {
     /// Fields of `Settings`.
     pub settings: Vec<TokenStream>,
     pub results: Vec<Returned>,
+    /// What follows the kernel's name in the functions' names, such as `_along`.
+    pub variant: &'static str,
     inputs: Vec<TokenStream>,
     tables: Vec<TokenStream>,
     uniforms: Vec<TokenStream>,
@@ -152,8 +154,18 @@ impl Returned {
 impl<'a> Launcher<'a> {
     pub fn new(instances: &'a [Description]) -> Self {
         let (generics, declared, settings, results, inputs, tables, uniforms, step) = Default::default();
-        let mut launcher =
-            Self { instances, generics, declared, settings, results, inputs, tables, uniforms, step };
+        let mut launcher = Self {
+            instances,
+            generics,
+            declared,
+            settings,
+            results,
+            variant: "",
+            inputs,
+            tables,
+            uniforms,
+            step,
+        };
         for (index, entry) in instances[0].entries.iter().enumerate() {
             let is_taken = TAKEN.contains(&&*entry.name) || entry.name.starts_with("out_");
             let name = if is_taken { format_ident!("{}_", entry.name) } else { identifier(&entry.name) };
@@ -171,7 +183,7 @@ impl<'a> Launcher<'a> {
                 role => {
                     let input = launcher.declare_array(
                         &name,
-                        item.compound().filter(|_| role != Role::Window),
+                        item.compound().filter(|_| role != Role::Window || !entry.numbers.is_empty()),
                         false,
                     );
                     launcher.inputs.push(input);
@@ -321,7 +333,12 @@ impl<'a> Launcher<'a> {
             .collect();
         let (call, tables) = (self.call(), &self.tables);
         let body = quote!(#call.run(device, &inputs, &mut [#(#tables),*], &mut [#(#outputs),*]));
-        launcher.function("_into", "As [`{}`], into the given outputs.", quote!(()), body)
+        launcher.function(
+            "_into",
+            &format!("As [`{{}}{}`], into the given outputs.", self.variant),
+            quote!(()),
+            body,
+        )
     }
 
     /// The function `steps::NAME`, which adds a call to a pipeline. It gives the kernel's results, the `further` results that
@@ -339,7 +356,7 @@ impl<'a> Launcher<'a> {
         let (name, value) = (&self.instances[0].name, quote!(::ironwarp::pipeline::Value));
         let listed: Vec<String> = results.iter().map(|result| format!("`{result}`")).collect();
         let summary = format!(" Adds a call of `{name}` to `pipeline`, and gives {}.", listed.join(", "));
-        let (kernel, name) = (format_ident!("__{name}"), identifier(name));
+        let (kernel, name) = (format_ident!("__{name}"), identifier(&format!("{name}{}", self.variant)));
         let (returned, finished) = (tuple(vec![&value; results.len()]), tuple(results.iter().collect()));
         quote! {
             pub mod steps {
@@ -366,8 +383,10 @@ impl<'a> Launcher<'a> {
     fn function(&self, suffix: &str, summary: &str, returned: TokenStream, body: TokenStream) -> TokenStream {
         let Self { generics, declared, settings, inputs, uniforms, .. } = self;
         let name = &self.instances[0].name;
-        let (summary, name) =
-            (format!(" {}", summary.replace("{}", name)), identifier(&format!("{name}{suffix}")));
+        let (summary, name) = (
+            format!(" {}", summary.replace("{}", name)),
+            identifier(&format!("{name}{}{suffix}", self.variant)),
+        );
         quote! {
             #[doc = #summary]
             #[inline]

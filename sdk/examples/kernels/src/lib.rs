@@ -2,6 +2,7 @@
 #![forbid(unsafe_code)]
 
 pub mod hash_search;
+pub mod heat_3d;
 pub mod matrix_product;
 pub mod n_body;
 pub mod ray_tracer;

@@ -64,7 +64,7 @@ impl Operands for () {
 }
 
 /// The host aligns items in device memory, but not in host memory, where an unaligned access costs nothing.
-const IS_ALIGNED: bool = cfg!(target_arch = "nvptx64");
+pub const IS_ALIGNED: bool = cfg!(target_arch = "nvptx64");
 
 impl<T: Plain, Rest: Operands> Operands for (Strided<T>, Rest) {
     type Items = (T, Rest::Items);

@@ -1,18 +1,22 @@
-//! The kernel around a user's reduction: a grid-stride loop, and then a [`GridReduction`].
+//! The kernel around a user's reduction. For one result, it is a grid-stride loop and then a [`GridReduction`].
+//! `along.rs` has the loops for several results.
 //!
 //! The user gives no identity, so a thread that has met no item holds `None`.
 
-use super::vectors::{self, get, unrolled, zeros};
+use super::{
+    along::{along, of_vector},
+    vectors::{self, unrolled, zeros},
+};
 use crate::{
     collective::{Block, GridReduction},
     simt,
     spec::{
-        custom::{PARTIAL_BYTES, ReductionArgs, SLOTS_OFFSET},
+        custom::{PARTIAL_BYTES, ReductionArgs, ReductionMethod, ReductionTask, SLOTS_OFFSET},
         traversal::{STREAMING_BYTES, THREADS, VECTORS},
     },
 };
 use bytemuck::Pod;
-use core::{array, slice};
+use core::array;
 
 /// The partial results that a CPU thread keeps side by side, so that the compiler can use vectors.
 const LANES: usize = 32;
@@ -22,9 +26,9 @@ fn join<P: Pod>(so_far: Option<P>, next: P, merge: &impl Fn(P, P) -> P) -> Optio
     Some(so_far.map_or(next, |so_far| merge(so_far, next)))
 }
 
-/// A vector has `N` items. `single` makes the partial result of one.
+/// A vector has `N` items, or `ACROSS` if they belong to different results. `single` makes the partial result of one item.
 #[inline(always)]
-pub unsafe fn reduce<const N: usize, T: Pod, P: Pod>(
+pub unsafe fn reduce<const N: usize, const ACROSS: usize, T: Pod, P: Pod>(
     (input, output): (*const T, *mut P),
     args: &ReductionArgs,
     single: impl Fn(T) -> P,
@@ -37,6 +41,9 @@ pub unsafe fn reduce<const N: usize, T: Pod, P: Pod>(
         )
     };
     simt::launch_bounds::<THREADS, 2>();
+    if !matches!(args.method, ReductionMethod::Whole) {
+        return along::<N, ACROSS, T, P>((input, output), args, &single, &merge);
+    }
     let counter = args.scratch as *mut u32;
     let slots = counter.wrapping_byte_add(SLOTS_OFFSET).cast();
     let grid = GridReduction::start(Block::linear::<THREADS>(), counter, slots);
@@ -65,11 +72,7 @@ unsafe fn own_share<const N: usize, T: Pod, P: Pod>(
         if is_aligned {
             let mut loaded = [zeros::<T, N>(); VECTORS];
             unrolled!(v < VECTORS, loaded[v] = vectors::read_streaming(at(v), streams));
-            unrolled!(v < VECTORS, {
-                let mut of_vector = single(get(&loaded[v][0]));
-                unrolled!(i < N - 1, of_vector = merge(of_vector, single(get(&loaded[v][i + 1]))));
-                of_tile = join(of_tile, of_vector, merge);
-            });
+            unrolled!(v < VECTORS, of_tile = join(of_tile, of_vector(&loaded[v], single, merge), merge));
         } else {
             // The same merges in the same order.
             for v in 0..VECTORS {
@@ -86,37 +89,62 @@ unsafe fn own_share<const N: usize, T: Pod, P: Pod>(
     own
 }
 
-/// Reduces `len` items, at least one. If it is `of_partials`, the input holds earlier partial results in place of items.
 #[inline(always)]
 pub unsafe fn reduce_on_cpu<T: Pod, P: Pod>(
     (input, output): (*const T, *mut P),
-    len: usize,
-    of_partials: bool,
+    task: &ReductionTask,
     single: impl Fn(T) -> P,
     merge: impl Fn(P, P) -> P,
 ) {
-    let total = if of_partials {
-        (0..len).map(|index| input.cast::<P>().add(index).read_unaligned()).reduce(merge)
+    if task.of_partials != 0 {
+        reduce_rows((input.cast::<P>(), output), task, |partial| partial, merge)
     } else {
-        fold(slice::from_raw_parts(input, len), single, merge)
-    };
-    output.write_unaligned(total.expect("there are items"));
+        reduce_rows((input, output), task, single, merge)
+    }
 }
 
+/// Both loops read memory in order, and can be vectorised: along the reduced axis if that is innermost, and else across it.
 #[inline(always)]
-fn fold<T: Pod, P: Pod>(items: &[T], single: impl Fn(T) -> P, merge: impl Fn(P, P) -> P) -> Option<P> {
-    let (chunks, rest) = items.as_chunks::<LANES>();
-    let lanes = chunks.split_first().map(
-        #[inline(always)]
-        |(first, others)| {
-            let mut lanes: [P; LANES] = array::from_fn(|lane| single(first[lane]));
-            for chunk in others {
-                for lane in 0..LANES {
-                    lanes[lane] = merge(lanes[lane], single(chunk[lane]));
-                }
+unsafe fn reduce_rows<T: Pod, P: Pod>(
+    (input, output): (*const T, *mut P),
+    &ReductionTask { rows, len, columns, pitch, row_strides, .. }: &ReductionTask,
+    single: impl Fn(T) -> P,
+    merge: impl Fn(P, P) -> P,
+) {
+    for row in 0..rows {
+        let (input, output) = (input.add(row * row_strides[0]), output.add(row * row_strides[1]));
+        let partial = |index: usize| single(input.add(index).read_unaligned());
+        if pitch == 1 {
+            output.write_unaligned(fold(len, partial, &merge));
+            continue;
+        }
+        for column in 0..columns {
+            output.add(column).write_unaligned(partial(column));
+        }
+        for line in 1..len {
+            for column in 0..columns {
+                let so_far = output.add(column);
+                so_far.write_unaligned(merge(so_far.read_unaligned(), partial(line * pitch + column)));
             }
-            lanes
-        },
-    );
-    lanes.into_iter().flatten().chain(rest.iter().map(|&item| single(item))).reduce(&merge)
+        }
+    }
+}
+
+/// Merges the partial results of `len` indices, at least one.
+#[inline(always)]
+fn fold<P: Pod>(len: usize, partial: impl Fn(usize) -> P, merge: impl Fn(P, P) -> P) -> P {
+    let (mut total, mut done) = (partial(0), 1);
+    if len >= 2 * LANES {
+        let mut lanes: [P; LANES] = array::from_fn(&partial);
+        for chunk in 1..len / LANES {
+            for lane in 0..LANES {
+                lanes[lane] = merge(lanes[lane], partial(chunk * LANES + lane));
+            }
+        }
+        (total, done) = (lanes[1..].iter().copied().fold(lanes[0], &merge), len - len % LANES);
+    }
+    for index in done..len {
+        total = merge(total, partial(index));
+    }
+    total
 }

@@ -15,17 +15,19 @@ pub fn check(instance: &mut Instance) -> Result<()> {
         &[Role::Operand, Role::Uniform, Role::Index, Role::Array, Role::Atomics],
         "this belongs to another kind of kernel; take an item by value, or a whole array as `&[T]` or `Array<T, N>`",
     )?;
-    let indices = instance.with_role(Role::Index);
-    if let Some(second) = indices.get(1) {
-        return Err(Error::new_spanned(
-            &second.ty,
-            "write one #[index], such as `#[index] [y, x]: [u32; 2]`",
-        ));
-    }
+    check_one_index(instance)?;
     instance.ensure(
-        !indices.is_empty() || !instance.with_role(Role::Operand).is_empty(),
+        !instance.with_role(Role::Index).is_empty() || !instance.with_role(Role::Operand).is_empty(),
         "nothing says how often to call this: add an `#[index] i: usize`, or an operand that is not #[uniform]",
     )
+}
+
+pub fn check_one_index(instance: &Instance) -> Result<()> {
+    const ONE_INDEX: &str = "write one #[index], such as `#[index] [y, x]: [u32; 2]`";
+    instance
+        .with_role(Role::Index)
+        .get(1)
+        .map_or(Ok(()), |second| Err(Error::new_spanned(&second.ty, ONE_INDEX)))
 }
 
 /// A pointer and the strides for each of `operands`, and the value that gives them to a driver.

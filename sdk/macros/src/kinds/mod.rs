@@ -2,6 +2,7 @@
 
 pub mod block;
 mod elementwise;
+mod fields;
 pub mod map;
 pub mod reduce;
 pub mod select;

@@ -28,8 +28,7 @@ pub fn reduce(instance: &mut Instance) -> Result<Kernel> {
     let (of_one, made, stored_item) =
         (format_ident!("__{}_of_one", instance.symbol), &single.body, input.stored());
 
-    let [item, source, output, args, len, of_partials] =
-        ["item", "source", "output", "args", "len", "of_partials"].map(variable);
+    let [item, source, output, args] = ["item", "source", "output", "args"].map(variable);
     let partials = instance.with_role(Role::Operand).into_iter().map(|partial| &partial.variable);
     let (loaded, merged) = (input.load(&item), result.store(instance.call()));
     let first = result.store(quote!(#of_one(#loaded)));
@@ -39,13 +38,14 @@ pub fn reduce(instance: &mut Instance) -> Result<Kernel> {
         (output.clone(), parse_quote!(*mut #stored_partial)),
     ];
     let per_vector = quote!(__drivers::per_vector(&[size_of::<#stored_item>()]));
+    let across = quote!(__drivers::column_vector(size_of::<#stored_item>(), size_of::<#stored_partial>()));
     let gpu = Entry {
-        body: quote!(__drivers::reduce::<{ #per_vector }, _, _>((#source, #output), &#args, #functions)),
-        parameters: [&pointers[..], &[(args, parse_quote!(__drivers::ReductionArgs))]].concat(),
+        body: quote!(__drivers::reduce::<{ #per_vector }, { #across }, _, _>((#source, #output), &#args, #functions)),
+        parameters: [&pointers[..], &[(args.clone(), parse_quote!(__drivers::ReductionArgs))]].concat(),
     };
     let cpu = Entry {
-        body: quote!(__drivers::reduce_on_cpu((#source, #output), #len, #of_partials != 0, #functions)),
-        parameters: [pointers, vec![(len, parse_quote!(usize)), (of_partials, parse_quote!(u8))]].concat(),
+        body: quote!(__drivers::reduce_on_cpu((#source, #output), &#args, #functions)),
+        parameters: [pointers, vec![(args, parse_quote!(__drivers::ReductionTask))]].concat(),
     };
 
     // The host passes one input, and none of the partial results.

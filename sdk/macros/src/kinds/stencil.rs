@@ -1,5 +1,6 @@
-//! `#[stencil]`.
+//! `#[stencil]` on a function of one array of pixels. A function of `Window`s goes on to `fields.rs`.
 
+use super::fields::fields;
 use crate::{
     emit::{Entry, Kernel, variable},
     instance::Instance,
@@ -9,11 +10,17 @@ use quote::quote;
 use syn::{Result, parse_quote};
 
 pub fn stencil(instance: &mut Instance) -> Result<Kernel> {
-    const ONE_WINDOW: &str =
-        "a stencil takes one window, such as `[[f32; 3]; 3]`; mark other parameters #[uniform]";
+    const ONE_WINDOW: &str = "a stencil takes one window such as `[[f32; 3]; 3]`, and uniforms; for any other \
+                              parameters, write each window as `Window<f32, 3, 3>`";
+    if !instance.with_role(Role::Window).is_empty() {
+        return fields(instance);
+    }
     instance.allow_only(&[Role::Operand, Role::Uniform], ONE_WINDOW)?;
     instance.ensure(instance.with_role(Role::Operand).len() == 1, ONE_WINDOW)?;
-    instance.ensure(instance.results.len() == 1, "a stencil must return one result")?;
+    instance.ensure(
+        instance.results.len() == 1,
+        "a stencil of an array must return one result; for several, take a `Window<f32, 3, 3>`",
+    )?;
     let operands = instance.parameters.iter_mut().filter(|parameter| parameter.role == Role::Operand);
     operands.for_each(|window| window.role = Role::Window);
 

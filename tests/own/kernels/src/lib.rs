@@ -4,8 +4,10 @@
 pub mod blocks;
 pub mod broken;
 pub mod collectives;
+pub mod fields;
 pub mod general;
 pub mod mismatched;
+pub mod random;
 pub mod raw;
 pub mod safe;
 

@@ -1,4 +1,4 @@
-//! A user's function of the window around each pixel.
+//! `#[stencil]` on a function of one array of pixels, `[[T; W]; H]`, which a block takes from a tile in shared memory.
 
 mod cpu;
 mod gpu;

@@ -38,11 +38,8 @@ impl Sweep {
 
     /// The item of a constant border, and then zeros.
     pub fn fill(&self) -> Option<[u64; STENCIL_ITEM_BYTES / 8]> {
-        let (sample, size) =
-            (self.image.nearest_sample(self.border.fill()?).to_le_bytes(), self.item.dtype.size());
-        let mut fill = [0; STENCIL_ITEM_BYTES / 8];
-        let samples = bytemuck::bytes_of_mut(&mut fill)[..self.item.bytes()].chunks_mut(size);
-        samples.for_each(|place| place.copy_from_slice(&sample[..size]));
+        let (item, mut fill) = (self.item.filled_with(self.border.fill()?), [0; STENCIL_ITEM_BYTES / 8]);
+        bytemuck::bytes_of_mut(&mut fill)[..item.len()].copy_from_slice(&item);
         Some(fill)
     }
 }
