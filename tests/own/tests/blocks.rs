@@ -120,13 +120,14 @@ fn scans_and_reductions_round_alike_on_both_devices() {
             (sums.to_vec::<f32>().unwrap(), totals.to_vec::<f32>().unwrap())
         };
         let (sums, totals) = run(&Device::cpu());
-        for row in 0..2 {
+        assert_eq!(totals.len(), 2);
+        for (row, &total) in totals.iter().enumerate() {
             let mut exact = 0.0;
             for i in row * columns..(row + 1) * columns {
                 exact += values[i].to_f64();
                 assert!((f64::from(sums[i]) - exact).abs() <= 1e-6 * exact, "{columns}, {i}");
             }
-            assert!((f64::from(totals[row]) - exact).abs() <= 1e-6 * exact, "{columns}");
+            assert!((f64::from(total) - exact).abs() <= 1e-6 * exact, "{columns}");
         }
         assert!(gpu().is_none_or(|gpu| run(&gpu) == (sums, totals)), "{columns}");
     }
