@@ -88,7 +88,17 @@ GOALS = [
 KINDS: list[tuple[str, str | None, list[str]]] = [
     *(
         (code, None, NUMBERS)
-        for code in ("a > 3", "a == b", "a + b", "a * 3", "a / b", "a + row", "a * column", "abs(a)")
+        for code in (
+            "a > 3",
+            "a == b",
+            "a + b",
+            "a * 3",
+            "a / b",
+            "a + row",
+            "a * column",
+            "abs(a)",
+            "xp.sign(a)",
+        )
     ),
     *(
         (code, None, NUMBERS)
@@ -96,11 +106,11 @@ KINDS: list[tuple[str, str | None, list[str]]] = [
     ),
     *(
         (f"xp.{name}(a)", None, FLOATS)
-        for name in ("sqrt", "exp", "log", "sin", "tan", "tanh", "arctan", "isnan", "ceil")
+        for name in ("sqrt", "exp", "log", "sin", "tan", "tanh", "arctan", "isnan", "isinf", "ceil")
     ),
     *(
         (code, None, FLOATS)
-        for code in ("a ** 2.2", "a ** 0.5", "a ** 2", "xp.hypot(a, b)", "xp.arctan2(a, b)")
+        for code in ("a ** 2.2", "a ** 0.5", "a ** 2", "a ** b", "xp.hypot(a, b)", "xp.arctan2(a, b)")
     ),
     *((code, None, INTEGERS) for code in ("a % b", "a << 2", "a >> 1")),
     *((code, None, [*INTEGERS, "bool", "bool"]) for code in ("a & b", "a ^ b", "~a")),
