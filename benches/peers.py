@@ -5,6 +5,7 @@
     peers.py numpy THREADS     numexpr and NumPy, on the same
     peers.py resize            torch's antialiased resize
     peers.py softmax           torch's softmax of rows
+    peers.py products          cuBLAS's f16 matrix product, through torch
     peers.py ranks             CuPy's median and dilation, and torch's max_pool2d
     peers.py ranks-cpu THREADS OpenCV's and SciPy's, OpenCV's bilateral blur, and SciPy's Gaussian of a volume
     peers.py jpeg FILE         nvJPEG through torchvision, and libjpeg-turbo through Pillow
@@ -73,6 +74,14 @@ def softmax() -> None:
             scores = [torch.randn(1 << 16, columns, device="cuda", dtype=dtype) for _ in range(SETS)]
             time_taken = kernel_time(partial(lambda sets, turn: torch.softmax(sets[turn], 1), scores))
             print(f"softmax {columns} {name}\t{time_taken}")
+
+
+def products() -> None:
+    import torch
+
+    for side in (4096, 4000, 4095):
+        a, b = ((2 * torch.rand(side, side, device="cuda") - 1).half() for _ in range(2))
+        print(f"product {side}\t{kernel_time(partial(lambda a, b, _: a @ b, a, b))}")
 
 
 def arrays(power: int) -> None:
@@ -323,6 +332,8 @@ def main() -> None:
             resize()
         case ["softmax"]:
             softmax()
+        case ["products"]:
+            products()
         case ["ranks"]:
             ranks()
         case ["ranks-cpu", threads]:

@@ -1,6 +1,6 @@
 //! Measures a user's safe kernels beside the built-in ones and CUDA C, and writes their tables in the manual.
 //!
-//! `cargo bench --package own --bench safe -- [--only own|stencils] [--write DOCS]`
+//! `cargo bench --package own --bench safe -- [--only own|stencils|tensor-cores] [--write DOCS]`
 
 #[path = "../report"]
 mod report {
@@ -15,6 +15,7 @@ mod report {
 mod blocks;
 mod maps;
 mod stencils;
+mod tensor_cores;
 
 use anyhow::Result;
 use ironwarp::{DType, Device, Element, Tensor};
@@ -78,7 +79,9 @@ fn main() -> Result<()> {
     let gpu = &gpu()?;
     let after = |option: &str| env::args().skip_while(|arg| arg != option).nth(1);
     type Rows = fn(&Device, &mut Table) -> Result<()>;
-    for (section, rows) in [("own", others as Rows), ("stencils", stencils::rows)] {
+    for (section, rows) in
+        [("own", others as Rows), ("stencils", stencils::rows), ("tensor-cores", tensor_cores::rows)]
+    {
         if after("--only").is_none_or(|only| only == section) {
             let mut table =
                 Table::on_gpu(gpu, "Microseconds", "A user's kernel | Time | Beside | Time | Ratio | Goal");

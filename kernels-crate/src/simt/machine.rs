@@ -1,19 +1,18 @@
 //! Thin wrappers of `cuda_std`, and one inline PTX instruction for each thing that it lacks.
 
 #[cfg(not(target_arch = "nvptx64"))]
-pub(crate) use super::stand_ins::shared_array;
+pub(crate) use super::stand_ins::{asm, shared_array};
 #[cfg(not(target_arch = "nvptx64"))]
-use super::stand_ins::{asm, fmaf32, fmaf64, sqrtf64, u32x2, u32x4};
+use super::stand_ins::{fmaf32, fmaf64, sqrtf64, u32x2, u32x4};
 use core::mem::transmute_copy;
 #[cfg(target_arch = "nvptx64")]
 use core::{
-    arch::asm,
     intrinsics::{fmaf32, fmaf64, sqrtf64},
     simd::{u32x2, u32x4},
 };
-#[cfg(target_arch = "nvptx64")]
-pub(crate) use cuda_std::shared_array;
 use cuda_std::thread;
+#[cfg(target_arch = "nvptx64")]
+pub(crate) use {core::arch::asm, cuda_std::shared_array};
 
 #[inline(always)]
 pub fn thread_index() -> u32 {
@@ -280,26 +279,38 @@ pub fn shared_address(array: *mut u8) -> u32 {
     address as u32
 }
 
+/// The text of an instruction that needs sm_80. In PTX for an older GPU it is a comment, which ironwarp's loader turns back
+/// into the instruction on a GPU that has it.
+#[cfg(not(target_feature = "sm_80"))]
+macro_rules! sm_80 {
+    ($($text:expr),+) => { concat!("// ironwarp sm_80 ", $($text),+) };
+}
+#[cfg(target_feature = "sm_80")]
+macro_rules! sm_80 {
+    ($($text:expr),+) => { concat!($($text),+) };
+}
+pub(crate) use sm_80;
+
 #[inline(always)]
 pub unsafe fn copy_async<T>(base: u32, offset: i32, from: *const T) {
     let to = base.wrapping_add_signed(offset);
     if size_of::<T>() == 16 {
-        asm!("cp.async.cg.shared.global [{}], [{}], 16;", in(reg32) to, in(reg64) from, options(nostack))
+        asm!(sm_80!("cp.async.cg.shared.global [{}], [{}], 16;"), in(reg32) to, in(reg64) from, options(nostack))
     } else {
-        asm!("cp.async.ca.shared.global [{}], [{}], 4;", in(reg32) to, in(reg64) from, options(nostack))
+        asm!(sm_80!("cp.async.ca.shared.global [{}], [{}], 4;"), in(reg32) to, in(reg64) from, options(nostack))
     }
 }
 
 /// Commits this thread's pending `cp.async` copies as one group.
 #[inline(always)]
 pub unsafe fn commit_copies() {
-    asm!("cp.async.commit_group;", options(nostack))
+    asm!(sm_80!("cp.async.commit_group;"), options(nostack))
 }
 
 /// Waits for all of this thread's groups of copies, except the latest `PENDING`.
 #[inline(always)]
 pub unsafe fn wait_for_copies<const PENDING: usize>() {
-    asm!("cp.async.wait_group {};", const PENDING, options(nostack))
+    asm!(sm_80!("cp.async.wait_group {};"), const PENDING, options(nostack))
 }
 
 /// The `value` of the thread in `lane`. The whole warp calls this together.
@@ -346,14 +357,14 @@ pub unsafe fn agreeing_lanes(mut word: u32, all_lanes: u32) -> u32 {
 }
 
 /// Defines an `mma.sync` instruction whose A, B and C fragments take four, two and four registers of each lane.
-macro_rules! mma {
+macro_rules! define_mma {
     ($(#[$doc:meta])* $name:ident, $sum:ty, $instruction:literal) => {
         $(#[$doc])*
         #[inline(always)]
         pub unsafe fn $name(a: [u32; 4], b: [u32; 2], c: [$sum; 4]) -> [$sum; 4] {
             let mut d = [<$sum>::default(); 4];
             asm!(
-                concat!($instruction, " {{{},{},{},{}}}, {{{},{},{},{}}}, {{{},{}}}, {{{},{},{},{}}};"),
+                $crate::simt::sm_80!($instruction, " {{{},{},{},{}}}, {{{},{},{},{}}}, {{{},{}}}, {{{},{},{},{}}};"),
                 out(reg32) d[0], out(reg32) d[1], out(reg32) d[2], out(reg32) d[3],
                 in(reg32) a[0], in(reg32) a[1], in(reg32) a[2], in(reg32) a[3],
                 in(reg32) b[0], in(reg32) b[1],
@@ -364,18 +375,19 @@ macro_rules! mma {
         }
     };
 }
+pub(crate) use define_mma;
 
-mma! {
+define_mma! {
     /// `a * b + c` on a warp's 16x32 matrix of `u8`, 32x8 matrix of `i8` and 16x8 matrix of `i32`.
     mma_bytes, i32, "mma.sync.aligned.m16n8k32.row.col.s32.u8.s8.s32"
 }
 
-mma! {
+define_mma! {
     /// `a * b + c` on a warp's 16x16 and 16x8 matrices of `f16` and 16x8 matrix of `f32`.
     mma, f32, "mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32"
 }
 
-mma! {
+define_mma! {
     /// `a * b + c` on a warp's 16x8 and 8x8 matrices of TF32 and 16x8 matrix of `f32`. A TF32 is an `f32` whose low 13
     /// mantissa bits are ignored.
     mma_tf32, f32, "mma.sync.aligned.m16n8k8.row.col.f32.tf32.tf32.f32"

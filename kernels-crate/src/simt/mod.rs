@@ -23,6 +23,8 @@ pub use machine::{
     round_to_i32, scale_f32, scale_f64, shuffle, shuffle_up, sqrt_f64, store_relaxed, store_relaxed_u32,
     sync_block, sync_warp, thread_index, wait_for_copies,
 };
+#[allow(unused_imports, reason = "for `ironwarp-kernel`'s further instructions")]
+pub(crate) use machine::{asm, define_mma, shared_address, sm_80};
 pub use pointer::{Constants, Global, ParamPtr, Shared};
 
 /// Threads in a warp.

@@ -44,6 +44,10 @@ fn main() -> Result<()> {
             (&left, &right),
             side,
         )?;
+        if dtype == DType::F16 {
+            let product = gpu::tensor_core_product(&device, &a, &b)?;
+            check("The product on the tensor cores", &product, (&left, &right), side)?;
+        }
     }
     Ok(())
 }

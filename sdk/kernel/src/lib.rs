@@ -73,7 +73,9 @@ unsafe impl bytemuck::Pod for Bool {}
 pub use {
     array::{Array, Coordinate},
     atomics::{AtomicCounter, AtomicF32, AtomicF64},
-    blocks::{AtomicNumber, Atomics, Block, Destination, PerThread, Row, Shared, SharedView, Thread, Tile},
+    blocks::{
+        AtomicNumber, Atomics, Block, Destination, PerThread, Row, Shared, SharedView, Thread, Tile, mma,
+    },
     cuda_std::{self, GpuFloat},
     float::{Float, fast_exp},
     half::{bf16, f16},

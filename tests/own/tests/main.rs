@@ -16,6 +16,7 @@ mod reductions;
 mod scatters;
 mod selections;
 mod stencils;
+mod tensor_cores;
 
 use ironwarp::{Device, ErrorKind, Result};
 use std::{env, fmt::Debug, io::Write};

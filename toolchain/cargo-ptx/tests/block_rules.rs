@@ -39,4 +39,6 @@ fn a_kernel_that_breaks_a_rule_does_not_compile() {
     check("types", true);
     check("constants", false);
     check("linked", false);
+    check("warps", true);
+    check("fragments", false);
 }

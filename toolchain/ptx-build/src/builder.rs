@@ -240,6 +240,7 @@ fn profile(settings: &Settings) -> [String; 5] {
 fn link_args(settings: &Settings) -> String {
     let sources = [
         include_str!("link.rs"),
+        include_str!("inlining.rs"),
         include_str!("ir.rs"),
         include_str!("limits.rs"),
         include_str!("lines.rs"),

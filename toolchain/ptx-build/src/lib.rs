@@ -14,6 +14,7 @@ mod diagnostics;
 mod edits;
 mod flags;
 mod inject;
+mod inlining;
 mod ir;
 mod library;
 mod limits;

@@ -5,7 +5,7 @@
 use crate::{
     blame::{Blame, Blames},
     diagnostics::{self, Record},
-    ir, limits, lines, lower, process, ptx, ptxas, records, safe_kernels, value_of, values_of,
+    inlining, ir, limits, lines, lower, process, ptx, ptxas, records, safe_kernels, value_of, values_of,
 };
 use anyhow::{Context, Result, anyhow, ensure};
 use std::{env, fs, process::Command, slice};
@@ -120,7 +120,7 @@ fn link(args: &[String], original: &mut String) -> Result<()> {
     }
 
     let text = ir::mark_convergent(&ir::place_statics(original)?);
-    write(&pruned, &if is_tuned { text } else { lower::all(&text) })?;
+    write(&pruned, &if is_tuned { text } else { lower::all(&inlining::inline_fragment_users(&text)) })?;
     let (optimise, generate) = if is_tuned { (OPTIMISE_TUNED, &[][..]) } else { (OPTIMISE, GENERATE) };
     tool("opt", &[optimise, &[&cpu, &keep(&own), "-S", &pruned, "-o", &optimised]].concat())?;
     edit(&optimised, |text| {

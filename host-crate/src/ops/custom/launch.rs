@@ -2,6 +2,7 @@
 
 use super::{
     raw_arrays::{IntoSlice, IntoSliceMut},
+    retarget::retarget,
     signature::{self, Signature},
 };
 use crate::{
@@ -74,7 +75,10 @@ impl Module {
 
 impl Compiled {
     pub fn new(ptx: &str, gpu: &Gpu) -> Result<Self> {
-        Ok(Self { program: gpu.driver.clone().load(ptx)?, signatures: signature::parse(ptx)? })
+        Ok(Self {
+            program: gpu.driver.clone().load(&retarget(ptx, gpu.info.compute_capability().0))?,
+            signatures: signature::parse(ptx)?,
+        })
     }
 
     fn names(&self) -> impl Iterator<Item = &str> {

@@ -22,6 +22,7 @@ mod launch;
 mod map;
 mod raw_arrays;
 mod reduce;
+mod retarget;
 mod safe;
 mod select;
 mod settings;

@@ -3,7 +3,7 @@
 //! The code outside the closures is the same for the whole block, and each closure is what one thread does. ironwarp puts
 //! in the barriers: these kernels have two for each tile, as in CUDA C.
 
-use ironwarp_kernel::{Array, Block, Float, Shared, Tile, block, f16, unroll};
+use ironwarp_kernel::{Array, Block, Float, Shared, Tile, block, f16, mma::Stages, unroll};
 
 /// The textbook kernel: a block of 16x16 threads makes 16x16 outputs.
 #[block(shape = [a[0], b[1]], cost = 20_000, T = [f16, f32])]
@@ -65,4 +65,33 @@ pub fn register_tiled_product<T: Float>(
         });
     }
     block.store_patches(out, |thread| sums[thread].map(|row| row.map(T::from_f32)));
+}
+
+/// On the tensor cores: 2x2 warps make 128x128 outputs. Each warp keeps 64x64 sums of `f32` in its registers.
+#[block(shape = [a[0], b[1]], cost = 200_000, resident = 2)]
+pub fn tensor_core_product(
+    block: Block<128>,
+    a: Array<f16, 2>,
+    b: Array<f16, 2>,
+    mut left: Stages<f16, 128, 32, 3>,
+    mut right: Stages<f16, 32, 128, 3>,
+    out: Tile<f16, 128, 128>,
+) {
+    let ([top, start], depth) = (out.origin(), a.shape()[1]);
+    assert!(depth == b.shape()[0], "the matrices' inner sizes differ");
+    // `pipelined` lets a warp load its next fragments while it multiplies the last ones.
+    let mut sums = block.each_warp(|warp| warp.zeros::<64, 64>().pipelined());
+    // While a step multiplies its two tiles, `cp.async` copies those of the next two steps.
+    let copies = (left.across(a, [top, 0]), right.down(b, [0, start]));
+    block.pipeline(depth.div_ceil(32), copies, |_, (left, right)| {
+        block.update_warps(&mut sums, |warp, sums| {
+            let [y, x] = warp.position::<2>();
+            unroll::<2>(|k| {
+                let a = warp.load_a(left, [64 * y, 16 * k]);
+                let b = warp.load_b(right, [16 * k, 64 * x]);
+                sums.multiply_add(warp, a, b);
+            });
+        });
+    });
+    block.store_fragments(out, &sums, |_, sum| f16::narrow(sum));
 }

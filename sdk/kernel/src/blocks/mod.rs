@@ -13,11 +13,13 @@
 //! | `rows.rs` | Vector loads and stores of rows of any length |
 //! | `reductions.rs` | Block-wide reductions and scans |
 //! | `atomics.rs` | Tables of atomics, in global or shared memory |
+//! | `mma/` | Warp-level matrix products on the tensor cores |
 //! | `barriers.rs` | Where the barriers go |
 //! | `scope.rs` | Tells the link step which rules apply to a closure |
 
 mod atomics;
 mod barriers;
+pub mod mma;
 mod reductions;
 mod rows;
 mod scope;

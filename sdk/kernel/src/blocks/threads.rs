@@ -85,13 +85,22 @@ impl<const THREADS: usize> Block<'_, THREADS> {
                 || work(self.own_thread()),
             )
         } else {
-            // On the CPU a kernel could catch a panic, which may have left a tile half written.
-            self.state.unstored.update(|count| count + 1);
-            for index in 0..THREADS as u32 {
-                work(Thread { index, threads: THREADS as u32 });
-            }
-            self.state.unstored.update(|count| count - 1);
+            self.loop_on_cpu(
+                THREADS as u32,
+                #[inline(always)]
+                |index| work(Thread { index, threads: THREADS as u32 }),
+            )
         }
+    }
+
+    /// The CPU's loop over threads or warps. A kernel could catch a panic there, which may have left a tile half written.
+    #[inline(always)]
+    pub(crate) fn loop_on_cpu(self, count: u32, mut work: impl FnMut(u32)) {
+        self.state.unstored.update(|count| count + 1);
+        for index in 0..count {
+            work(index);
+        }
+        self.state.unstored.update(|count| count - 1);
     }
 
     /// Calls `value` in every thread, and keeps what each call returns.

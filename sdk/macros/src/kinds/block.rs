@@ -12,7 +12,7 @@ use syn::{
 };
 
 /// The types that implement `SharedParameter`.
-const SHARED: [&str; 1] = ["Shared"];
+const SHARED: [&str; 2] = ["Shared", "Stages"];
 
 /// What the function's parameters add to its entry points.
 #[derive(Default)]

@@ -1,6 +1,7 @@
-//! `mma`: a warp's product of matrices, 16 rows by 8 columns.
+//! `mma`, a warp's product of matrices of 16 rows by 8 columns, and `ldmatrix`, which loads its factors.
 //!
-//! In every shape here, a row of the first factor and a column of the second are eight words, spread over four lanes:
+//! A row of the first factor and a column of the second are eight words, spread over four lanes. The `m16n8k8` of `f16`
+//! has only the first four words.
 //!
 //! ```text
 //!                 words 0-3     words 4-7                      words 0-3     words 4-7
@@ -8,12 +9,14 @@
 //! rows 8-15     register 1    register 3        (lane / 4 is the row or column, and lane % 4 the word)
 //! ```
 
-use super::{Operand, instruction::Instruction, rounding::towards_zero};
+use super::{Operand, access::aligned, instruction::Instruction, rounding::towards_zero};
 use crate::{
-    fault::misuse,
+    context::Context,
+    fault::{Outcome, misuse},
     lanes::{self, Lanes, Row, WARP},
+    memory::Demand,
     step::{Action, Effect, Source},
-    syntax::{Format, Type},
+    syntax::{Format, Space, Type},
 };
 use half::f16;
 use std::array;
@@ -29,15 +32,20 @@ struct Fragments {
 pub fn multiply(i: &mut Instruction) -> Option<Effect> {
     ["sync", "aligned", "row", "col"].iter().all(|word| i.take(word)).then_some(())?;
     let word = Type::Unsigned(32);
-    let rows = i.operands.first()?.items().iter().map(|item| Operand::destination(item).map(|(row, _)| row));
+    let form = [(); 5].map(|()| i.take_with(Some).unwrap_or_default());
+    let (mut a, mut b) = (i.vector(1, word)?, i.vector(2, word)?);
+    if let ["m16n8k8", _, "f16", ..] = form {
+        a.extend([i.constants.get(0), i.constants.get(0)]);
+        b.push(i.constants.get(0));
+    }
     let fragments = Fragments {
-        d: rows.collect::<Option<Vec<usize>>>()?.try_into().ok()?,
-        a: i.vector(1, word)?.try_into().ok()?,
-        b: i.vector(2, word)?.try_into().ok()?,
+        d: destinations(i)?.try_into().ok()?,
+        a: a.try_into().ok()?,
+        b: b.try_into().ok()?,
         c: i.vector(3, word)?.try_into().ok()?,
     };
-    let action = match [(); 5].map(|()| i.take_with(Some).unwrap_or_default()) {
-        ["m16n8k16", "f32", "f16", "f16", "f32"] => product(fragments, [halves; 2], add_floats),
+    let action = match form {
+        ["m16n8k16" | "m16n8k8", "f32", "f16", "f16", "f32"] => product(fragments, [halves; 2], add_floats),
         ["m16n8k16", "f32", "bf16", "bf16", "f32"] => product(fragments, [brain_floats; 2], add_floats),
         ["m16n8k8", "f32", "tf32", "tf32", "f32"] => product(fragments, [tf32; 2], add_floats),
         ["m16n8k32", "s32", a @ ("u8" | "s8"), b @ ("u8" | "s8"), "s32"] => {
@@ -53,6 +61,47 @@ pub fn multiply(i: &mut Instruction) -> Option<Effect> {
         _ => return None,
     };
     Some(Effect::Together(i.constants.get(Lanes::MAX.into()), Some(action)))
+}
+
+/// Loads one, two or four matrices of 8x8 16-bit elements. Lane `8 * m + r` gives the address of row `r` of matrix `m`, and
+/// lane `4 * r + p` receives pair `p` of that row, or of column `r` with `.trans`.
+pub fn load(i: &mut Instruction) -> Option<Effect> {
+    ["sync", "aligned", "m8n8", "b16"].iter().all(|word| i.take(word)).then_some(())?;
+    let count: usize = i.take_one(&["x1", "x2", "x4"])?[1..].parse().ok()?;
+    let (is_transposed, pointer, matrices) = (i.take("trans"), i.pointer(1)?, destinations(i)?);
+    (i.take_space() == Space::Shared && matrices.len() == count).then_some(())?;
+    let action: Action = Box::new(move |context| {
+        require_whole_warp(context, "ldmatrix")?;
+        // Only the lanes that give an address are checked.
+        context.lanes = Lanes::MAX >> (WARP - 8 * count);
+        let (addresses, mut rows) = (aligned(&pointer, 16, context)?, [[0; 16]; WARP]);
+        context.load(Space::Shared, &addresses, context.lanes, Demand::SomeOfEach(2), &mut rows)?;
+        context.lanes = Lanes::MAX;
+        for (&register, rows) in matrices.iter().zip(rows.chunks(8)) {
+            let element = |outer: usize, inner: usize| {
+                let (row, column) = if is_transposed { (inner, outer) } else { (outer, inner) };
+                u64::from(u16::from_le_bytes([rows[row][2 * column], rows[row][2 * column + 1]]))
+            };
+            let pair =
+                |lane: usize| element(lane / 4, lane % 4 * 2) | element(lane / 4, lane % 4 * 2 + 1) << 16;
+            context.set(register, &Row::from_fn(pair));
+        }
+        Ok(())
+    });
+    Some(Effect::Together(i.constants.get(Lanes::MAX.into()), Some(action)))
+}
+
+/// The rows of the first operand's registers.
+fn destinations(i: &Instruction) -> Option<Vec<usize>> {
+    i.operands.first()?.items().iter().map(|item| Operand::destination(item).map(|(row, _)| row)).collect()
+}
+
+#[inline(always)]
+fn require_whole_warp(context: &Context, name: &str) -> Outcome {
+    if context.lanes == Lanes::MAX {
+        return Ok(());
+    }
+    Err(misuse(lanes::first(context.lanes), format!("not all threads arrive: `{name}` needs a whole warp")))
 }
 
 #[inline(always)]
@@ -86,12 +135,7 @@ fn product<const N: usize>(
     add: impl Fn(f64, u32) -> u32 + Send + Sync + 'static,
 ) -> Action {
     Box::new(move |context| {
-        if context.lanes != Lanes::MAX {
-            return Err(misuse(
-                lanes::first(context.lanes),
-                "not all threads arrive: `mma` needs a whole warp",
-            ));
-        }
+        require_whole_warp(context, "mma")?;
         let flushes = context.block.launch.flushes_subnormals;
         let [a, c] = [&a, &c].map(|sources| sources.each_ref().map(|source| source.row(context.rows)));
         let b = b.each_ref().map(|source| source.row(context.rows));

@@ -63,6 +63,7 @@ fn effect(i: &mut Instruction) -> Option<Effect> {
         "bra" | "brx" | "call" | "ret" | "exit" | "bar" | "barrier" => return control::transfer(i),
         "shfl" | "vote" | "match" | "redux" => return warp::exchange(i),
         "mma" => return matrix::multiply(i),
+        "ldmatrix" => return matrix::load(i),
         "trap" | "brkpt" | "nanosleep" | "pmevent" => control::other(i),
         "activemask" => warp::active_mask(i),
         "mov" => moves::mov(i),

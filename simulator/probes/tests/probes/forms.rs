@@ -172,9 +172,15 @@ const FAMILIES: &[(&str, Tolerance, &[&str])] = &[
     ("products of bytes", Tolerance::Exact, &[
         "mma.sync.aligned.m16n8k32.row.col.s32.<s|u>8.<s|u>8.s32 {t0, t1, t2, t3}, {a32, b32, c32, af}, {bf, cf}, {a32, an, bn, cn}; mov.b64 r64, <{t0, t1}|{t2, t3}>",
     ]),
+    // A warp's own 256 bytes of `cells` are 16 rows.
+    ("loads of matrices", Tolerance::Exact, &[
+        "st.shared.b64 [shared], a64; bar.sync 0; and.b32 t0, thread, 96; and.b32 t1, b32, 15; mad.lo.u32 t0, t1, 2, t0; mov.u32 t1, cells; mad.lo.u32 t0, t0, 8, t1; \
+        ldmatrix.sync.aligned.m8n8.<1:x1|x2|x4|x4><|.trans>.shared.b16 <1:{t1}|{t0, t1}|{t0, t1, t2, t3}|{t2, t3, t0, t1}>, [t0]; mov.b64 r64, {t0, t1}; <1:shr.b64 r64, r64, 32;|||> bar.sync 0",
+    ]),
     // A tensor core aligns its terms to the greatest before it adds them.
     ("products of floats", Tolerance::Within(32.0 * f32::EPSILON), &[
         "mma.sync.aligned.m16n8k<1:16|16|8>.row.col.f32.<1:f16.f16|bf16.bf16|tf32.tf32>.f32 {t0, t1, t2, t3}, <1:{ahh, bhh, chh, ahh}|{a32, b32, c32, b32}|{af, bf, cf, af}>, <1:{bhh, chh}|{c32, a32}|{cf, bf}>, {af, bf, cf, af}; mov.b32 r32, t<0|1|2|3>",
+        "mma.sync.aligned.m16n8k8.row.col.f32.f16.f16.f32 {t0, t1, t2, t3}, {ahh, bhh}, {chh}, {af, bf, cf, af}; mov.b32 r32, t<0|1|2|3>",
         "mov.b32 t0, 0; mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32 {t0, t1, t2, t3}, {ahh, bhh, chh, ahh}, {an, bn}, {t0, t0, t0, t0}; mul.f32 r32, t1, 0f47800000",
     ]),
     ("approximations", Tolerance::Within(4.0 * f32::EPSILON), &[

@@ -15,7 +15,7 @@ pub fn ptx(family: &Family) -> String {
     let mut code = format!(
         ".version 7.8\n.target sm_90\n.address_size 64
         .visible .entry probe(.param .u64 operands, .param .u64 results) {{
-        .shared .align 8 .b8 cells[{}];
+        .shared .align 16 .b8 cells[{}];
         .reg .b64 from, global, own, wide, r64; .reg .b32 thread, shared, r32, t<4>; .reg .b16 r16; .reg .pred rp, q;
         mov.u32 t0, %ctaid.x; mov.u32 t1, %tid.x; mad.lo.u32 thread, t0, {BLOCK}, t1; mul.wide.u32 own, thread, 8;
         mov.u32 shared, cells; mad.lo.u32 shared, t1, 8, shared;

@@ -52,10 +52,18 @@ fn what_it_lacks_is_named_with_its_line() {
 fn faults_of_copies_and_warps_are_found() {
     let copy = "mov.u32 t1, cells; mad.lo.u32 t1, t0, 4, t1; cp.async.ca.shared.global [t1], [address], 4; cp.async.commit_group";
     let product = "mma.sync.aligned.m16n8k8.row.col.f32.tf32.tf32.f32 {t0,t1,t2,t3}, {t0,t0,t0,t0}, {t0,t0}, {t0,t0,t0,t0}";
+    let matrix = "mov.u32 t1, cells; ldmatrix.sync.aligned.m8n8.x1.shared.b16 {t2}";
+    let fill = "mov.u32 t1, cells; mad.lo.u32 t1, t0, 4, t1; st.shared.b32 [t1], t0";
     let apart = "setp.lt.u32 p, t0, 9; @p bra other; shfl.sync.idx.b32 t1, t0, 9, 31, -1; ret; other:";
     for (body, words) in [
         (format!("{copy}; cp.async.wait_group 1; ld.shared.b32 t2, [t1]"), "has been awaited"),
         (format!("setp.eq.u32 p, t0, 5; @p ret; {product}"), "`mma` needs a whole warp"),
+        (format!("setp.eq.u32 p, t0, 5; @p ret; {matrix}, [t1]"), "`ldmatrix` needs a whole warp"),
+        (format!("{matrix}, [t1+8]"), "misaligned"),
+        (format!("{matrix}, [t1+256]"), "out of bounds"),
+        (format!("{matrix}, [t1]"), "never written"),
+        (format!("{fill}; {matrix}, [t1]"), "race"),
+        (format!("{copy}; bar.sync 0; {matrix}, [t1]"), "has been awaited"),
         (format!("{apart} shfl.sync.idx.b32 t1, t0, 0, 31, -1"), "not all threads arrive"),
         (format!("{apart} bar.sync 0"), "waits at the barrier"),
         (
@@ -73,6 +81,7 @@ fn faults_of_copies_and_warps_are_found() {
     }
     for body in [
         format!("{copy}; cp.async.wait_group 0; ld.shared.b32 t2, [t1]"),
+        format!("{fill}; bar.sync 0; {matrix}, [t1]"),
         "setp.lt.u32 p, t0, 9; @p bra other; bar.warp.sync -1; ret; other: bar.warp.sync -1".to_owned(),
         "\n// ironwarp reads_unwritten\nld.shared.b32 t1, [cells]".to_owned(),
     ] {

@@ -10,6 +10,7 @@ pub mod mismatched;
 pub mod random;
 pub mod raw;
 pub mod safe;
+pub mod tensor_cores;
 
 // The examples' block kernels, which are tested and timed here.
 #[path = "../../../../sdk/examples/kernels/src/matrix_product.rs"]

@@ -8,7 +8,11 @@
 
 #[cfg(feature = "constants")]
 pub mod constants;
+#[cfg(feature = "fragments")]
+pub mod fragments;
 #[cfg(feature = "linked")]
 pub mod linked;
 #[cfg(feature = "types")]
 pub mod types;
+#[cfg(feature = "warps")]
+pub mod warps;

@@ -93,3 +93,16 @@ pub fn is_accepted(block: Block<64>, out: Tile<u32, 64>) {
     assert!(block.index()[0] < 9, "block {:?} of {}", block.index(), 9.0);
     block.store(out, |thread| alloc::vec![1_u32; thread.index()].iter().sum());
 }
+
+#[block] //~ `branches_a_warp_on_an_address` uses the heap
+pub fn branches_a_warp_on_an_address(block: Block<32>, out: Tile<u32, 32>) {
+    block.each_warp(|_| (&raw const *Box::new(0_u8)).addr());
+    block.store(out, |_| 0);
+}
+
+#[block] //~ `leaks_a_sum_through_an_atomic` uses an atomic
+pub fn leaks_a_sum_through_an_atomic(block: Block<32>, out: Tile<u32, 32>) {
+    let leak = AtomicF32::new(0.0);
+    block.each_warp(|warp| warp.zeros::<16, 16>().map(warp, |_, sum| leak.fetch_add(sum)));
+    block.store(out, |_| 0);
+}
