@@ -366,10 +366,51 @@ def test_dasks_chunks_get_their_halos_and_xarrays_labels_stay(k, gpu):
     lazy = k.laplace(da.from_array(image, (8, 10)), border="symmetric")
     assert lazy.chunks == ((8, 8, 8), (10, 10))
     same(lazy.compute(), scipy.ndimage.correlate(image, LAPLACE))
+    volume = noise((8, 6, 10))
+    lazy = pickle.loads(pickle.dumps(k.sum(k.seven_points(da.from_array(volume, (4, 3, 5))), axis=1)))
+    assert lazy.chunks == ((4, 4), (5, 5))
+    same(lazy.compute(), scipy.ndimage.laplace(volume, mode="nearest").sum(1))
     values = noise((6, 4), "int16")
     same(k.numbered(da.from_array(values, 2)).compute(), 1000 * np.arange(24).reshape(6, 4) + values)
     labelled = xr.DataArray(image, {"y": np.arange(24) * 0.5}, ("y", "x"))
     xr.testing.assert_identical(k.add(labelled, labelled), 2 * labelled)
+
+
+def test_stencils_of_volumes_and_of_several_fields(k, on_gpu):
+    u, v = noise((5, 6, 7)), noise((5, 6, 7), seed=1)
+    x, y = on_gpu.put(u), on_gpu.put(v)
+    same(on_gpu.get(k.seven_points(x, border="wrap")), scipy.ndimage.laplace(u, mode="wrap"))
+    reaction, (du, dv) = u * v * v, (scipy.ndimage.laplace(one, mode="nearest") for one in (u, v))
+    expected = u + np.float32(0.1) * du - reaction, v + np.float32(0.05) * dv + reaction
+    for function in (k.react, iw.fuse(k.react, record=True)):
+        for got, wanted in zip(function(x, v=y), expected, strict=True):
+            same(on_gpu.get(got), wanted)
+
+
+def test_reductions_along_axes(k, on_gpu):
+    values = noise((4, 5, 6))
+    x = on_gpu.put(values)
+    for axis, keepdims in [(0, False), ((0, -1), True), (None, True)]:
+        same(on_gpu.get(k.sum(x, axis=axis, keepdims=keepdims)), values.sum(axis, keepdims=keepdims))
+    below_top = iw.fuse(lambda x: x - k.greatest(x, axis=-1, keepdims=True), record=True)
+    same(on_gpu.get(below_top(x)), values - values.max(-1, keepdims=True))
+    with pytest.raises(ValueError, match="has no axis 3"):
+        k.sum(x, axis=3)
+
+
+def test_block_kernels(k, on_gpu):
+    matrix = noise((33, 40), "uint8")
+    x = on_gpu.put(matrix)
+    same(on_gpu.get(k.transpose(x)), matrix.T)
+    same(on_gpu.get(iw.fuse(lambda x: k.transpose(k.transpose(x)[1:]), record=True)(x)), matrix[:, 1:])
+    rows = noise((3, 20), "uint8")
+    sums, totals = k.running_sums(on_gpu.put(rows.astype("float16")))
+    same(on_gpu.get(sums), rows.cumsum(1, "float32"))
+    same(on_gpu.get(totals), rows.sum(1, "float32"))
+    assert sorted(on_gpu.get(k.rotated(96, like=x))) == list(range(96))
+    tables = (on_gpu.put(np.zeros(*form)) for form in [(256, "uint32"), (2, "float32"), (1, "uint64")])
+    bins, _, _ = k.block_histogram(x, *tables, shape=2)
+    same(on_gpu.get(bins), np.bincount(matrix.ravel(), minlength=256).astype("uint32"))
 
 
 def test_a_panic_is_the_error_of_the_next_call_that_waits(ptx, gpu):

@@ -3,7 +3,7 @@
 
 use crate::{assert_fails, assert_same, devices, random};
 use ironwarp::{
-    Border, DType, Device, ErrorKind, IntoView, Pipeline, Result, Tensor, View, arguments,
+    Border, DType, Device, ErrorKind, IntoView, Pipeline, Result, Tensor, View, arguments, f16,
     pipeline::{NumberKind, Plan, Value},
 };
 use own::steps;
@@ -224,4 +224,43 @@ fn a_wrong_type_or_shape_is_an_error_of_the_call_that_adds_the_step() {
         ErrorKind::InvalidArgument,
         "another pipeline",
     );
+}
+
+#[test]
+fn block_kernels_are_steps() {
+    let plan = plan([(&[33, 5], DType::F16)], |pipeline, [rows]| {
+        let (sums, totals) = steps::running_sums(pipeline, rows)?;
+        Ok(vec![steps::transpose(pipeline, sums)?, totals])
+    });
+    assert!(plan.split_axes().is_empty());
+    let values: Vec<f16> = (0..33 * 5).map(|i| f16::from_f32((i / 5) as f32)).collect();
+    let expected: Vec<f32> = (0..5 * 33).map(|i| ((i / 33 + 1) * (i % 33)) as f32).collect();
+    for device in devices() {
+        let results = replayed(&plan, &device, &[device.tensor((&values, [33, 5])).unwrap().view()]);
+        assert_same(&results[0].to_vec::<f32>().unwrap(), &expected, &device);
+        assert_same(&results[1].to_vec::<f32>().unwrap(), &expected[4 * 33..], &device);
+    }
+}
+
+#[test]
+fn stencils_of_several_fields_and_reductions_along_axes_are_recorded_and_tiled() {
+    let shape = [24, 5, 6];
+    let plan = plan([(&shape, DType::F32)], |pipeline, [u]| {
+        let v = steps::seven_points(pipeline, u, Border::Symmetric)?;
+        let (_, v) = steps::react(pipeline, u, v, Border::Replicate)?;
+        Ok(vec![steps::greatest_along(pipeline, v, 1)?])
+    });
+    let splits: Vec<_> = plan.split_axes().iter().map(|split| (split.inputs[0], split.halo)).collect();
+    assert_eq!(splits, [(Some(0), 2), (Some(2), 2)]);
+    let values = random(24 * 5 * 6, |rng| rng.f32());
+    for device in devices() {
+        let u = device.tensor((&values, shape)).unwrap();
+        let v = own::seven_points(&device, &u, Border::Symmetric).unwrap();
+        let (_, v) = own::react(&device, &u, &v, Border::Replicate).unwrap();
+        let expected = v.max(1).unwrap().to_vec::<f32>().unwrap();
+        assert_same(&replayed(&plan, &device, &[u.view()])[0].to_vec().unwrap(), &expected, &device);
+        let (tiled, parts) = streamed(&plan, &device, (&values, shape).into_view().unwrap(), 4000);
+        assert!(parts > 3, "{parts}");
+        assert_same(&tiled, &expected, &device);
+    }
 }
