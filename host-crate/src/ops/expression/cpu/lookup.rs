@@ -2,7 +2,7 @@
 //!
 //! The program itself fills the table, by running on every bit pattern of the input's type. So the results have the same bits.
 
-use super::schedule::Schedule;
+use super::{schedule::Schedule, tasks};
 use crate::{
     error::Result,
     exec::{AxisSet, IterationSpace},
@@ -77,7 +77,7 @@ impl LookupTable {
         space.simplify(out);
         // SAFETY: the operands are the two new arrays.
         unsafe {
-            super::run(cpu, &Schedule::new(cpu.arch, program, &key_places, dtype), &key_places, space)?
+            tasks::run(cpu, &Schedule::new(cpu.arch, program, &key_places, dtype), &key_places, space)?
         };
         Ok(Some(Self { values, place: places[input], sizes: [key_type.size(), dtype.size()] }))
     }
